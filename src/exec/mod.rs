@@ -1,0 +1,34 @@
+//! Starts builds and programs, offers wait and send, and records what happened.
+
+mod build;
+mod executable;
+mod helper;
+mod memory;
+mod program;
+mod run;
+mod sandbox;
+mod sources;
+mod toolchain;
+
+pub use build::{BuildFailure, Job};
+pub use executable::{Format, imports};
+pub use helper::{ExternalReferee, generate};
+pub use program::{Program, REFERENCE_ARGUMENT, Target};
+pub use run::Dialogue;
+pub use sandbox::Sandbox;
+pub use sources::{
+    CopyError, Products, copy as copy_sources, find_project, is_inward_link, is_litter,
+    required_file, source_files,
+};
+
+/// A fault of the grader, the suite or the machine: never the student's, and never a zero.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Fault(pub String);
+
+impl Fault {
+    /// For `map_err`. `doing` completes "The grader could not".
+    pub fn while_trying(doing: impl std::fmt::Display) -> impl FnOnce(std::io::Error) -> Self {
+        move |error| Self(format!("The grader could not {doing}: {error}."))
+    }
+}

@@ -1,0 +1,159 @@
+//! A program that is ready to run: its command line and what it may read.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::executable::{Format, is_sanitized};
+use super::{BuildFailure, Fault, Sandbox, toolchain};
+use crate::model::Suite;
+use crate::sys::{Folder, Policy, host};
+
+/// The first argument that makes the grader's executable act as a built-in reference.
+pub const REFERENCE_ARGUMENT: &str = "__reference";
+
+#[derive(Clone, Debug)]
+pub enum Target {
+    /// A program, run where it lies, or a folder of sources, built in a copy.
+    Path(PathBuf),
+    BuiltInReference(String),
+}
+
+#[derive(Debug)]
+pub struct Program {
+    pub(super) argv: Vec<OsString>,
+    pub(super) policy: Arc<Policy>,
+    /// Its interpreter, if it has one.
+    pub(super) tools: Vec<PathBuf>,
+    pub(super) sanitized: bool,
+    /// The executable or script itself.
+    pub file: PathBuf,
+    /// The copy of its sources, and the project's folder within that.
+    pub(super) copy: Option<(Folder, PathBuf)>,
+}
+
+impl Program {
+    pub fn can_read(&self, path: &Path) -> bool {
+        self.policy.can_read(path)
+    }
+}
+
+impl Sandbox<'_> {
+    /// Builds the target if it needs that. `notes` gains what the student should know of it, and
+    /// `keep` a copy of the sources as the build left them.
+    pub fn prepare(
+        &self,
+        suite: &Suite,
+        target: &Target,
+        notes: &mut Vec<String>,
+        keep: Option<&Path>,
+    ) -> Result<Program, BuildFailure> {
+        match target {
+            Target::Path(path) if path.is_dir() => self.prepare_sources(suite, path, notes, keep),
+            Target::Path(path) => {
+                let file = path
+                    .canonicalize()
+                    .map_err(Fault::while_trying(format!("open {}", path.display())))?;
+                let mut program = self.program(suite, file, None)?;
+                // One executable may serve under several names, and tell them apart by its path.
+                if let ([only], Ok(as_named)) = (&mut program.argv[..], std::path::absolute(path)) {
+                    *only = as_named.into();
+                }
+                Ok(program)
+            }
+            Target::BuiltInReference(name) => {
+                let found = host::own_argv().and_then(|argv| Ok((argv, host::own_executable()?)));
+                let (mut argv, file) =
+                    found.map_err(Fault::while_trying("find its own executable"))?;
+                argv.extend([REFERENCE_ARGUMENT, name].map(OsString::from));
+                let policy = self.policy(
+                    [vec![file.clone(), argv[0].clone().into()], host::own_libraries()].concat(),
+                );
+                Ok(Program {
+                    argv,
+                    policy: policy.into(),
+                    tools: Vec::new(),
+                    sanitized: false,
+                    file,
+                    copy: None,
+                })
+            }
+        }
+    }
+
+    pub(super) fn program(
+        &self,
+        suite: &Suite,
+        file: PathBuf,
+        copy: Option<(Folder, PathBuf)>,
+    ) -> Result<Program, BuildFailure> {
+        let format = Format::of(&file);
+        let suite_names_it = !suite.interpreter.is_empty() && format != Format::Native;
+        let mut argv = match &format {
+            _ if suite_names_it => {
+                let name = toolchain::find(
+                    &suite.interpreter[0],
+                    suite.folder.as_deref().unwrap_or(Path::new("/")),
+                )?;
+                [name.into()]
+                    .into_iter()
+                    .chain(suite.interpreter[1..].iter().map(OsString::from))
+                    .collect()
+            }
+            Format::Native => Vec::new(),
+            Format::Script(line) => toolchain::interpreter(line)?,
+            Format::Unusable(what) => {
+                let name = file.file_name().unwrap_or_default().display();
+                return Err(BuildFailure::Unusable(format!("{name} cannot be run: it is {what}.")));
+            }
+        };
+        let tools: Vec<PathBuf> = argv.iter().take(1).map(PathBuf::from).collect();
+        let mut read: Vec<PathBuf> =
+            tools.iter().flat_map(|tool| toolchain::folders_of(tool)).collect();
+        if suite_names_it {
+            read.extend_from_slice(&tools);
+        } else {
+            // The student wrote the #! line, and must not open the suite or the class with it.
+            let is_secret =
+                |path: PathBuf| self.hidden.iter().any(|secret| path.starts_with(secret));
+            read.retain(|folder| !folder.canonicalize().is_ok_and(is_secret));
+        }
+        let script_folder = file.parent().filter(|_| copy.is_none() && !tools.is_empty());
+        read.extend(script_folder.into_iter().flat_map(|folder| surroundings(&file, folder)));
+        read.extend(copy.iter().map(|(folder, _)| folder.path().into()).chain([file.clone()]));
+        let mut policy = self.policy(read);
+        // Interpreters list the script's folder to find its modules.
+        script_folder.into_iter().for_each(|folder| policy.allow_listing(folder));
+        argv.push(file.clone().into());
+        Ok(Program {
+            argv,
+            policy: policy.into(),
+            tools,
+            sanitized: is_sanitized(&file),
+            file,
+            copy,
+        })
+    }
+}
+
+/// What a script needs beside it: its folder. A home or temporary folder is nobody's project, so
+/// there it gets only the files of its own kind.
+fn surroundings(script: &Path, folder: &Path) -> Vec<PathBuf> {
+    let shared = [std::env::home_dir(), Some(std::env::temp_dir()), Some("/tmp".into())];
+    if !shared
+        .into_iter()
+        .flatten()
+        .any(|shared| shared.canonicalize().is_ok_and(|shared| shared.starts_with(folder)))
+    {
+        return vec![folder.into()];
+    }
+    let siblings = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    siblings
+        .filter(|path| {
+            path.extension().is_some()
+                && path.extension() == script.extension()
+                && !path.is_symlink()
+        })
+        .collect()
+}

@@ -1,0 +1,92 @@
+//! Finds interpreters and compilers, and the folders they need, wherever they are installed.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::Fault;
+use super::executable::Format;
+use crate::sys::{files, host};
+
+/// What an installation keeps beside its `bin`. The whole prefix is never granted, since it may
+/// be the home folder or hold credentials.
+const PREFIX_PARTS: &[&str] = &[
+    "bin",
+    "lib",
+    "lib64",
+    "libexec",
+    "include",
+    "conf",
+    "release",
+    "pyvenv.cfg",
+    "shims",
+    "version",
+    "versions",
+    "plugins",
+    "installs",
+    "pyenv.d",
+    "rbenv.d",
+];
+
+/// The folders that a tool at this path reads, by the layout that installations share.
+pub fn folders_of(tool: &Path) -> Vec<PathBuf> {
+    let prefix = |tool: &Path| {
+        let folder =
+            tool.parent().filter(|folder| folder.ends_with("bin") || folder.ends_with("shims"))?;
+        folder.parent().map(Path::to_owned)
+    };
+    let prefixes = [prefix(tool), tool.canonicalize().ok().as_deref().and_then(prefix)];
+    let parts = prefixes
+        .into_iter()
+        .flatten()
+        .flat_map(|prefix| PREFIX_PARTS.iter().map(move |part| prefix.join(part)));
+    parts.filter(|part| part.exists()).collect()
+}
+
+/// A name is looked up on the caller's `PATH`; a relative path starts from `base`.
+pub fn find(name: &str, base: &Path) -> Result<PathBuf, Fault> {
+    let found = if name.contains('/') {
+        Some(base.join(name)).filter(|path| path.is_file())
+    } else {
+        host::find_tool(name)
+    };
+    found.ok_or_else(|| {
+        Fault(format!("{name:?} was not found on this machine. Install it, or put it on the PATH."))
+    })
+}
+
+/// The interpreter and its arguments, for the words of a `#!` line.
+///
+/// `env` is resolved here, since the program's own `PATH` is not the caller's.
+pub fn interpreter(words: &[String]) -> Result<Vec<OsString>, Fault> {
+    let mut words = words.to_vec();
+    if let [launcher, rest] = &words[..]
+        && launcher.ends_with("/env")
+        && let Some(inner) = shlex::split(rest.strip_prefix("-S").unwrap_or(rest))
+        && inner.first().is_some_and(|name| !name.starts_with('-') && !name.contains('='))
+    {
+        words = inner;
+    }
+    let Some((name, arguments)) = words.split_first() else {
+        return Err(Fault("The #! line is empty.".into()));
+    };
+    // A script written elsewhere may name a place where this machine keeps nothing.
+    let bare = name.rsplit('/').next().unwrap_or(name);
+    let found = find(name, Path::new("/"))
+        .or_else(|missing| find(bare, Path::new("/")).map_err(|_| missing))?;
+    Ok([found.into()].into_iter().chain(arguments.iter().map(OsString::from)).collect())
+}
+
+/// A staff command as `execve` needs it, even if a script has lost its run bit.
+pub fn staff_command(words: &[String], base: &Path) -> Result<Vec<OsString>, Fault> {
+    let Some((name, arguments)) = words.split_first() else { return Ok(Vec::new()) };
+    let path = find(name, base)?;
+    let mut argv = match Format::of(&path) {
+        Format::Script(line) if name.contains('/') || !files::is_runnable(&path) => {
+            interpreter(&line)?
+        }
+        _ => Vec::new(),
+    };
+    argv.push(path.into());
+    argv.extend(arguments.iter().map(OsString::from));
+    Ok(argv)
+}

@@ -1,0 +1,33 @@
+//! Gathers the failures that one mistake explains.
+
+use std::collections::HashMap;
+
+use crate::model::{CaseResult, Points};
+
+pub struct Cause<'a> {
+    /// The case that is shown for all of them.
+    pub example: &'a CaseResult,
+    pub others: Vec<&'a CaseResult>,
+}
+
+impl Cause<'_> {
+    pub fn points_lost(&self) -> Points {
+        self.example.max_score + self.others.iter().map(|case| case.max_score).sum()
+    }
+}
+
+/// In the order in which each first appears.
+pub fn causes(cases: &[CaseResult]) -> Vec<Cause<'_>> {
+    let mut found: Vec<Cause> = Vec::new();
+    let mut places = HashMap::new();
+    for case in cases.iter().filter(|case| case.verdict.is_failure()) {
+        // Nothing is known of a hidden case's cause, so it is like no other.
+        let cause = if case.evidence.cause.is_empty() { &case.id } else { &case.evidence.cause };
+        let place = *places.entry((case.verdict, cause)).or_insert(found.len());
+        match found.get_mut(place) {
+            Some(known) => known.others.push(case),
+            None => found.push(Cause { example: case, others: Vec::new() }),
+        }
+    }
+    found
+}

@@ -1,0 +1,76 @@
+//! Runs that a signal, a limit or a guard brought to an end.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::normalize::pattern;
+use super::visible::clipped;
+use crate::model::{Breach, End, Finding, Verdict, seconds, size};
+
+/// `who` starts the sentence: "The program", "The build".
+pub fn abnormal_end(who: &str, end: &End) -> Option<Finding> {
+    let sized = |verb: &str, used: u64, what: &str, limit: u64| {
+        // Rounding must not make the two figures look equal.
+        let used = if size(used) == size(limit) { format!("{used} bytes") } else { size(used) };
+        format!("{verb} {used}{what}; the limit is {}", size(limit))
+    };
+    let (verdict, what) = match *end {
+        End::Exited(_) | End::Waiting => return None,
+        End::Crashed(ref signal) => (Verdict::Crash, format!("crashed ({signal})")),
+        End::Exceeded(Breach::Output { used, limit }) => {
+            (Verdict::OutputLimit, sized("was stopped after printing", used, "", limit))
+        }
+        End::Exceeded(Breach::Memory { used, limit }) => {
+            (Verdict::MemoryLimit, sized("used", used, " of memory", limit))
+        }
+        End::Exceeded(Breach::Disk { used, limit }) => {
+            (Verdict::DiskLimit, sized("wrote", used, " to files", limit))
+        }
+        End::Exceeded(Breach::Processes { used, limit }) => (
+            Verdict::ProcessLimit,
+            format!("had {used} processes alive at once; the limit is {limit}"),
+        ),
+        End::Exceeded(Breach::Time { used, limit }) => (
+            Verdict::Timeout,
+            format!("used {} of CPU time; the limit is {}", seconds(used), seconds(limit)),
+        ),
+        End::Exceeded(Breach::Wall { used, limit }) => {
+            let (used, limit) = (seconds(used), seconds(limit));
+            (
+                Verdict::Timeout,
+                format!("was still asleep or blocked after {used}; the wall limit is {limit}"),
+            )
+        }
+    };
+    let mut finding = Finding::new(verdict, format!("{who} {what}."));
+    if !matches!(verdict, Verdict::Crash | Verdict::Timeout) {
+        finding.evidence.cause = who.into();
+    }
+    Some(finding)
+}
+
+static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?-u)[Pp]ermission denied|Operation not permitted|EACCES|EPERM|AccessDenied")
+});
+static ABSOLUTE_PATH: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?-u)(?:^|[\s'"(=])(/[^\s'":(),]+)"#));
+
+/// What to allow, if the output of a confined run complains of being denied something.
+pub fn denial_note(output: &[u8]) -> Option<String> {
+    let found = DENIAL.find(output)?;
+    let start = memchr::memrchr(b'\n', &output[..found.start()]).map_or(0, |at| at + 1);
+    let line = output[start..].split(|&byte| byte == b'\n').next()?;
+    let is_about_a_file = !found.as_bytes().starts_with(b"Op") && found.as_bytes() != b"EPERM";
+    let path = ABSOLUTE_PATH.captures_iter(line).last().filter(|_| is_about_a_file);
+    Some(match path.map(|found| clipped(&found[1], 200)) {
+        Some(path) => format!(
+            "Confinement may have denied {path}. If the assignment needs it, allow its folder with \
+             --allow, or with `read` or `write` under [isolation] in suite.toml."
+        ),
+        None => "Confinement may have denied something: the network, chmod, or a file outside the \
+                 working folder. [isolation] in suite.toml can allow `chmod` and more folders; \
+                 --isolation off allows everything."
+            .into(),
+    })
+}

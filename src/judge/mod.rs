@@ -1,0 +1,19 @@
+//! From what a program did to a verdict and its grounds. No input or output, and no clock.
+
+mod causes;
+mod diff;
+mod ending;
+pub mod excerpt;
+mod matching;
+mod mismatch;
+mod normalize;
+pub mod project;
+mod sentence;
+mod trial;
+pub mod visible;
+
+pub use causes::{Cause, causes};
+pub use diff::diff;
+pub use ending::{abnormal_end, denial_note};
+pub use matching::matches;
+pub use trial::{accepts_end, judge};

@@ -1,0 +1,109 @@
+//! Judges builds, make rules and imported functions.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::diff::lines;
+use super::excerpt::{head, tail};
+use super::normalize::{pattern, without_control};
+use super::visible::clipped;
+use crate::model::{Excerpt, Finding, MakeEffect, MakeRule, Verdict};
+
+static ERROR_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i-u)\berror\b.*:|undefined reference|multiple definition|No rule to make|not found|No such file|cannot find|\bld: ",
+    )
+});
+
+/// From just before the first error; failing that, the end.
+pub fn build_log(log: &[u8]) -> Option<Excerpt> {
+    const SHOWN: usize = 20;
+    let log = without_control(log);
+    let Some(first) = lines(&log).position(|line| ERROR_LINE.is_match(line)) else {
+        return tail("build log", &log, SHOWN);
+    };
+    let start: usize = lines(&log).take(first.saturating_sub(1)).map(<[u8]>::len).sum();
+    head("build log, from the first error", &log[start..], SHOWN)
+}
+
+/// `None` if the rule behaved.
+pub fn make_fault(rule: MakeRule, effect: &MakeEffect, binary: &str) -> Option<String> {
+    let kept_objects = effect.objects_before > 0 && effect.objects_after >= effect.objects_before;
+    Some(match rule {
+        MakeRule::Re if !effect.binary_exists => format!("`make re` leaves no {binary}."),
+        MakeRule::Re if !effect.binary_changed => {
+            format!("`make re` does not build {binary} again.")
+        }
+        MakeRule::Clean if !effect.binary_exists => {
+            format!("`make clean` removes {binary}; only `make fclean` should.")
+        }
+        MakeRule::Clean if kept_objects => "`make clean` removes none of the object files.".into(),
+        MakeRule::Fclean if effect.binary_exists => {
+            format!("`make fclean` does not remove {binary}.")
+        }
+        MakeRule::NoRelink if effect.binary_changed => {
+            format!("A second `make` links {binary} again, though nothing has changed.")
+        }
+        _ => return None,
+    })
+}
+
+/// What compilers and linkers add by themselves.
+const TOOLCHAIN_SYMBOLS: &[&str] = &[
+    "__libc_start_main",
+    "__gmon_start__",
+    "__cxa_finalize",
+    "__stack_chk_fail",
+    "__stack_chk_guard",
+    "__errno_location",
+    "strlen",
+    "memset",
+    "memcpy",
+    "memmove",
+    "stdin",
+    "stdout",
+    "stderr",
+];
+const TOOLCHAIN_PREFIXES: &[&str] = &["_ITM_", "__asan_", "__ubsan_", "__sanitizer_"];
+
+/// The function that the student called, for a symbol that a header put in its place.
+fn as_written(symbol: &str) -> &str {
+    let fortified = symbol.strip_prefix("__").and_then(|rest| rest.strip_suffix("_chk"));
+    let versioned =
+        ["__isoc99_", "__isoc23_"].iter().find_map(|prefix| symbol.strip_prefix(prefix));
+    match symbol {
+        "__getdelim" => "getline",
+        _ => fortified.or(versioned).unwrap_or(symbol),
+    }
+}
+
+/// `imports` is `None` for a program that does not list them.
+pub fn judge_imports(imports: Option<&[String]>, allowed: &[String]) -> Finding {
+    let Some(imports) = imports else {
+        let message = "The program is not a dynamically linked executable, so the functions it uses cannot be checked.";
+        return Finding::new(Verdict::RuleBroken, message);
+    };
+    let is_free = |name: &str| {
+        allowed.iter().any(|function| function == name)
+            || TOOLCHAIN_SYMBOLS.contains(&name)
+            || TOOLCHAIN_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+            // The C library's start-up code calls it on this architecture.
+            || name == "abort" && cfg!(target_arch = "aarch64")
+    };
+    let mut forbidden: Vec<&str> =
+        imports.iter().map(|symbol| as_written(symbol)).filter(|name| !is_free(name)).collect();
+    forbidden.sort_unstable();
+    forbidden.dedup();
+    if forbidden.is_empty() {
+        return Finding::pass();
+    }
+    let names = clipped(forbidden.join(", ").as_bytes(), 400);
+    let puts = "Compilers turn simple printf calls into puts or putchar.";
+    Finding::new(
+        Verdict::RuleBroken,
+        format!("The program uses functions that are not allowed: {names}."),
+    )
+    .noting([format!("Allowed: {}.", allowed.join(", "))])
+    .noting(forbidden.iter().any(|name| matches!(*name, "puts" | "putchar")).then(|| puts.into()))
+}

@@ -1,0 +1,88 @@
+//! The first difference between two texts, in words.
+
+use super::diff::{common_prefix, lines};
+use super::visible::{character_start, clipped, quoted};
+
+pub struct Difference {
+    /// Starts in lower case and has no full stop.
+    pub sentence: String,
+    /// The same for the same slip, wherever in the output it falls.
+    pub cause: String,
+}
+
+/// `subject` names the text: "the output", "stderr". Lines that `same` accepts are passed over.
+pub fn first_difference(
+    subject: &str,
+    expected: &[u8],
+    actual: &[u8],
+    same: &dyn Fn(&[u8], &[u8]) -> bool,
+) -> Difference {
+    let agreed =
+        lines(expected).zip(lines(actual)).take_while(|(one, other)| same(one, other)).count();
+    let line_of = |text| lines(text).nth(agreed).unwrap_or_default();
+    let (wanted, found) = (line_of(expected), line_of(actual));
+    let is_one_line = lines(expected).nth(1).is_none() && lines(actual).nth(1).is_none();
+    let place =
+        if is_one_line { subject.into() } else { format!("line {} of {subject}", agreed + 1) };
+    let slip = |what: String| Difference { sentence: format!("{place} {what}"), cause: what };
+    let whole = |what: String| Difference { sentence: format!("{subject} {what}"), cause: what };
+    let is_blank = |line: &[u8]| line == b"\n";
+
+    if actual.is_empty() {
+        let sentence =
+            format!("{subject} is empty, but should start with {}", quoted(content(wanted)));
+        Difference { sentence, cause: "is empty".into() }
+    } else if expected.is_empty() {
+        whole(format!("should be empty, but starts with {}", quoted(content(found))))
+    } else if wanted.strip_suffix(b"\n") == Some(found) && !found.is_empty() {
+        whole("lacks its last newline".into())
+    } else if found.strip_suffix(b"\n") == Some(wanted) {
+        whole("has an extra newline at the end".into())
+    } else if is_blank(wanted) {
+        slip("should be a blank line".into())
+    } else if is_blank(found) {
+        slip("is an extra blank line".into())
+    } else if found.is_empty() {
+        whole(format!("stops early: {} should come next", quoted(content(wanted))))
+    } else if wanted.is_empty() {
+        whole(format!("should end there, but goes on with {}", quoted(content(found))))
+    } else if let Some(name) = invisible_surplus(wanted, found) {
+        slip(format!("has {name} that should not be there"))
+    } else if let Some(name) = invisible_surplus(found, wanted) {
+        slip(format!("lacks {name}"))
+    } else {
+        let from = character_start(found, common_prefix(wanted, found).saturating_sub(40));
+        let piece = |line: &[u8]| {
+            let lead = if from > 0 { "…" } else { "" };
+            format!("\"{lead}{}\"", clipped(content(&line[from..]), 60))
+        };
+        slip(format!("is {}, but should be {}", piece(found), piece(wanted)))
+    }
+}
+
+fn content(line: &[u8]) -> &[u8] {
+    line.strip_suffix(b"\n").unwrap_or(line)
+}
+
+/// Names the invisible character that `longer` has where it first departs from `shorter`, if
+/// leaving out a run of them mends the line.
+fn invisible_surplus(shorter: &[u8], longer: &[u8]) -> Option<&'static str> {
+    const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+    let (shorter, longer) = (content(shorter), content(longer));
+    if longer.strip_prefix(BYTE_ORDER_MARK) == Some(shorter) {
+        return Some("a byte-order mark");
+    }
+    let at = common_prefix(shorter, longer);
+    let surplus = longer[at..].strip_suffix(&shorter[at..])?;
+    if !surplus.iter().all(|&byte| byte == b' ' || byte.is_ascii_control()) {
+        return None;
+    }
+    Some(match surplus.first()? {
+        b' ' if at == shorter.len() => "a trailing space",
+        b' ' => "a space",
+        b'\t' => "a tab",
+        b'\r' => "a carriage return (CR)",
+        0 => "a NUL byte",
+        _ => "a control character",
+    })
+}

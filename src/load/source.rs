@@ -1,0 +1,151 @@
+//! Where a suite's files come from: a folder, or the grader's own executable.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+
+use globset::GlobSet;
+use walkdir::WalkDir;
+
+use super::DEEPEST_NESTING;
+use crate::model::{BuiltIn, size};
+
+pub const SUITE_FILE: &str = "suite.toml";
+
+/// Other tools' files, which a reference solution may bring along.
+const FOREIGN_TOML: &[&str] = &[
+    "Cargo.toml",
+    "pyproject.toml",
+    "rustfmt.toml",
+    "clippy.toml",
+    "rust-toolchain.toml",
+    "ruff.toml",
+    "deny.toml",
+    "poetry.toml",
+    "uv.toml",
+    "pixi.toml",
+    "mise.toml",
+    "Project.toml",
+    "Manifest.toml",
+];
+const FOREIGN_FOLDERS: &[&str] = &["node_modules", "__pycache__", "__MACOSX"];
+
+pub enum Source<'a> {
+    /// As the user wrote it.
+    Folder(PathBuf),
+    BuiltIn(&'a BuiltIn),
+}
+
+pub fn is_case_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.ends_with(".toml") && name != SUITE_FILE && !FOREIGN_TOML.contains(&name)
+}
+
+impl Source<'_> {
+    /// How messages name a file.
+    pub fn describe(&self, path: &str) -> String {
+        match self {
+            Self::Folder(folder) if folder == Path::new(".") => path.into(),
+            Self::Folder(folder) => folder.join(path).display().to_string(),
+            Self::BuiltIn(built_in) => format!("built-in {}/{path}", built_in.name),
+        }
+    }
+
+    pub(super) fn folder(&self) -> Option<PathBuf> {
+        match self {
+            Self::Folder(folder) => folder.canonicalize().ok(),
+            Self::BuiltIn(_) => None,
+        }
+    }
+
+    /// Every file that belongs to the suite, in path order.
+    pub(super) fn list(&self, exclude: &GlobSet) -> Result<Vec<String>, String> {
+        let mut paths = match self {
+            Self::BuiltIn(built_in) => {
+                built_in.files.iter().map(|&(path, _)| path.to_owned()).collect()
+            }
+            Self::Folder(folder) => list_folder(folder, exclude)?,
+        };
+        // Without the ending, `errors.toml` sorts before `errors-more.toml`.
+        paths.sort_by_cached_key(|path| PathBuf::from(path.strip_suffix(".toml").unwrap_or(path)));
+        Ok(paths)
+    }
+
+    /// The bytes, and whether the file may be run. `Ok(None)` if there is no such file.
+    pub(super) fn read(&self, path: &str, most: u64) -> Result<Option<(Vec<u8>, bool)>, String> {
+        let path = match self {
+            Self::Folder(folder) => folder.join(path),
+            Self::BuiltIn(built_in) => {
+                let found = built_in.files.iter().find(|&&(name, _)| name == path);
+                return Ok(found.map(|&(_, bytes)| (bytes.to_vec(), false)));
+            }
+        };
+        let found = match fs::metadata(&path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
+            found => found.map_err(|error| error.to_string())?,
+        };
+        if !found.is_file() {
+            return Err("it is not an ordinary file".into());
+        } else if found.len() > most {
+            return Err(format!("it has {}, and the limit is {}", size(found.len()), size(most)));
+        }
+        let bytes = fs::read(&path).map_err(|error| error.to_string())?;
+        Ok(Some((bytes, found.permissions().mode() & 0o111 != 0)))
+    }
+}
+
+fn list_folder(folder: &Path, exclude: &GlobSet) -> Result<Vec<String>, String> {
+    let relative = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
+    let belongs = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        // A folder with one of these is another suite, a build cache, or a batch's output.
+        let is_foreign = || {
+            [SUITE_FILE, "CACHEDIR.TAG", "batch.json"]
+                .iter()
+                .any(|file| entry.path().join(file).exists())
+        };
+        !(name.starts_with('.')
+            || FOREIGN_FOLDERS.contains(&&*name)
+            || exclude.is_match(relative(entry.path()))
+            || entry.file_type().is_dir() && is_foreign())
+    };
+    let mut paths = Vec::new();
+    for entry in WalkDir::new(folder).min_depth(1).into_iter().filter_entry(belongs) {
+        let entry = entry.map_err(|error| error.to_string())?;
+        if entry.depth() > DEEPEST_NESTING {
+            return Err(format!(
+                "{} lies more than {DEEPEST_NESTING} folders deep",
+                entry.path().display()
+            ));
+        } else if !entry.file_type().is_dir() {
+            paths.push(relative(entry.path()).to_string_lossy().into_owned());
+        }
+    }
+    Ok(paths)
+}
+
+/// `name` as written in the file `from`, made relative to the suite's folder.
+pub(super) fn resolve(from: &str, name: &str) -> String {
+    let mut path = PathBuf::new();
+    for part in Path::new(from).with_file_name("").join(name).components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if path.file_name().is_some() => drop(path.pop()),
+            _ => path.push(part),
+        }
+    }
+    path.to_string_lossy().into_owned()
+}
+
+/// TOML source as editors save it, made clean. The error is a message and a next step.
+pub fn decode(bytes: &[u8]) -> Result<String, String> {
+    if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
+        return Err("the file is UTF-16".into());
+    }
+    let text = str::from_utf8(bytes).map_err(|error| {
+        let at = error.valid_up_to();
+        let line = memchr::memchr_iter(b'\n', &bytes[..at]).count() + 1;
+        format!("line {line} has the byte 0x{:02X}, which is not UTF-8", bytes[at])
+    })?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}

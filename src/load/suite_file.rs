@@ -1,0 +1,202 @@
+//! `suite.toml`, and through it the rest of the suite.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use globset::{Glob, GlobSet};
+
+use super::node::{Context, Node, Table};
+use super::source::{SUITE_FILE, is_case_file, resolve};
+use super::{Gaps, case_file, content, helper, limits};
+use crate::model::{
+    Access, Build, FORMAT, Helper, Hunt, HuntInput, KnownWrong, Limits, Reference, Suite, Verdict,
+};
+
+const KEYS: [&str; 12] = [
+    "format",
+    "name",
+    "binary",
+    "interpreter",
+    "reference",
+    "exclude",
+    "memory_check",
+    "limits",
+    "build",
+    "isolation",
+    "hunt",
+    "wrong",
+];
+
+pub fn read(context: &Context) -> Option<Suite> {
+    let mut is_newer = false;
+    let header = context.read_toml(SUITE_FILE, |top| {
+        is_newer = has_newer_format(&top);
+        let table = (!is_newer).then(|| top.table(&KEYS))??;
+        Some((settings(context, Some(table)), table.read("exclude", globs)))
+    });
+    // A newer format may mean anything, so nothing more can be said of it.
+    if is_newer {
+        return None;
+    }
+    let is_sound = header.is_some();
+    let (mut suite, exclude) = header.unwrap_or_else(|| (settings(context, None), None));
+    let paths = context.source.list(&exclude.unwrap_or_else(GlobSet::empty));
+    let paths = paths
+        .map_err(|reason| context.complain(SUITE_FILE, reason, "name that folder in `exclude`"))
+        .ok()?;
+    let case_files: Vec<&String> = paths.iter().filter(|path| is_case_file(path)).collect();
+    for path in &case_files {
+        case_file::read(context, path, &mut suite);
+    }
+    if is_sound && case_files.is_empty() && context.gaps == Gaps::Refuse {
+        context.complain(
+            SUITE_FILE,
+            "the suite has no case files",
+            "put a [[case]] in another .toml file beside this one",
+        );
+    }
+    let (side_files, named) = (context.side_files.borrow(), context.named_paths.borrow());
+    let is_used = |path: &String| {
+        path.ends_with(".toml")
+            || side_files.contains_key(path)
+            || named.iter().any(|used| Path::new(path).starts_with(used))
+    };
+    suite.side_files = side_files.keys().cloned().collect();
+    suite.unused_files = paths.into_iter().filter(|path| !is_used(path)).collect();
+    Some(suite)
+}
+
+fn has_newer_format(top: &Node) -> bool {
+    let Some(node) = top.peek("format") else { return false };
+    let newer = node.whole(1..=i64::MAX).filter(|&format| format > FORMAT.into());
+    if let Some(format) = newer {
+        node.complain(
+            format!("the suite has format {format}, and this grader reads up to {FORMAT}"),
+            "install a newer grader",
+        );
+    }
+    newer.is_some()
+}
+
+/// Without a table, the defaults, so that the case files can still be checked.
+fn settings(context: &Context, table: Option<Table>) -> Suite {
+    let get = |key| table?.get(key);
+    let folder = context.source.folder();
+    let name = table.and_then(|table| {
+        table.require("format", "1");
+        table.require("name", "\"my-assignment\"")?.text()
+    });
+    if let (Some(build), None) = (get("build"), get("binary")) {
+        build.complain(
+            "a suite that builds must say what the build makes",
+            "add a line such as: binary = \"adder\"",
+        );
+    }
+    Suite {
+        name: name.unwrap_or_default().into(),
+        binary: get("binary").and_then(|node| content::inner_path(&node, node.text()?)),
+        interpreter: get("interpreter").and_then(|node| node.words()).unwrap_or_default(),
+        reference: get("reference").and_then(|node| reference(&node)),
+        limits: limits::read(get("limits"), Limits::CASE),
+        build: get("build").and_then(|node| build(&node)),
+        access: get("isolation").and_then(|node| access(&node)).unwrap_or_default(),
+        memory_check: get("memory_check").and_then(|node| node.flag()).unwrap_or(false),
+        hunt: get("hunt").and_then(|node| hunt(&node)),
+        wrong: get("wrong")
+            .and_then(|node| node.list(|item| known_wrong(&item)))
+            .unwrap_or_default(),
+        cases: Vec::new(),
+        side_files: Default::default(),
+        unused_files: Default::default(),
+        folder,
+    }
+}
+
+fn globs(node: &Node) -> Option<GlobSet> {
+    let globs = node.list(|item| {
+        let glob = Glob::new(item.text()?.trim_start_matches("./").trim_end_matches('/'));
+        glob.map_err(|error| item.complain(error.to_string(), "mend the pattern")).ok()
+    })?;
+    GlobSet::new(globs).ok()
+}
+
+/// A path from the suite's folder, or from the home folder after `~/`.
+fn path(node: &Node) -> Option<PathBuf> {
+    let (context, written) = (node.file.context, node.word()?);
+    context.named_paths.borrow_mut().push(resolve("", &written));
+    match written.strip_prefix("~/").zip(std::env::home_dir()) {
+        Some((rest, home)) => Some(home.join(rest)),
+        None => Some(context.source.folder().unwrap_or_default().join(written)),
+    }
+}
+
+fn reference(node: &Node) -> Option<Reference> {
+    if node.value().is_table() {
+        let name = node.table(&["builtin"])?.one_of(&["builtin"])?;
+        return helper::built_in(&name, |_| true).map(Reference::BuiltIn);
+    }
+    // The reference's sources lie beside it.
+    if let Some((folder, _)) = node.text()?.trim_start_matches("./").rsplit_once('/') {
+        node.file.context.named_paths.borrow_mut().push(resolve("", folder));
+    }
+    path(node).map(Reference::Path)
+}
+
+fn build(node: &Node) -> Option<Build> {
+    let table = node.table(&["command", "require", "files", "env", "limits"])?;
+    let (mut files, mut env) = (BTreeMap::new(), BTreeMap::new());
+    content::add_files(&mut files, table.get("files"));
+    content::add_variables(&mut env, table.get("env"));
+    let required = |list: &Node| list.list(|item| content::inner_path(&item, item.text()?));
+    let require = table.read("require", required).unwrap_or_default();
+    let limits = limits::read(table.get("limits"), Limits::BUILD);
+    let command = table.require("command", "\"make\"")?;
+    let command = match command.value().is_array() {
+        true => shlex::try_join(command.words()?.iter().map(String::as_str)).ok()?,
+        false => command.word()?,
+    };
+    Some(Build { command, require, files, env, limits })
+}
+
+fn access(node: &Node) -> Option<Access> {
+    let table = node.table(&["read", "write", "pass_env", "chmod"])?;
+    let paths = |key| table.read(key, |list| list.list(|item| path(&item))).unwrap_or_default();
+    Some(Access {
+        read: paths("read"),
+        write: paths("write"),
+        pass_env: table.read("pass_env", Node::words).unwrap_or_default(),
+        chmod: table.read("chmod", Node::flag).unwrap_or(false),
+    })
+}
+
+fn hunt(node: &Node) -> Option<Hunt> {
+    let table = node.table(&["generator", "like", "input", "max_size"])?;
+    let input = table.read("input", |node| match node.text()? {
+        "stdin" => Some(HuntInput::Stdin),
+        "args" => Some(HuntInput::Args),
+        file => content::inner_path(node, file).map(HuntInput::File),
+    });
+    let like = table.read("like", Node::word);
+    let max_size =
+        table.read("max_size", |node| node.whole(1..=1_000_000_000)).unwrap_or(100) as u64;
+    let written = table.require("generator", "{ command = [\"./generate.py\"] }")?;
+    let generator = helper::read(&written, |_| true)?;
+    if matches!(&generator, Helper::BuiltIn { settings, .. } if !settings.is_empty()) {
+        written.table(&["builtin"]);
+    }
+    Some(Hunt { generator, like, input, max_size })
+}
+
+fn known_wrong(node: &Node) -> Option<KnownWrong> {
+    if node.value().is_str() {
+        return Some(KnownWrong { program: path(node)?, verdict: None });
+    }
+    let table = node.table(&["program", "verdict"])?;
+    let failures: Vec<_> =
+        Verdict::NAMES[1..].iter().copied().filter(|(_, verdict)| verdict.is_failure()).collect();
+    let verdict = table.read("verdict", |node| node.choice(&failures));
+    Some(KnownWrong {
+        program: path(&table.require("program", "\"wrong/off_by_one.py\"")?)?,
+        verdict,
+    })
+}

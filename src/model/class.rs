@@ -1,0 +1,122 @@
+//! A class: who each student is, and where each stands. Parts of this are stored by a batch.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{CaseResult, Points, Verdict};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Student {
+    /// Unique in the class, and safe as a folder's name.
+    pub id: String,
+    pub name: String,
+    /// The number that the course site knows the student, or the submission, by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub number: Option<String>,
+    #[serde(default)]
+    pub late: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Graded,
+    BuildFailed,
+    BadArchive,
+    GraderError,
+    /// On the roster, with no submission.
+    Missing,
+    /// Left out by `--student`, with no result yet.
+    NotGraded,
+    /// Left out by `--student`, with a result from before something changed.
+    Outdated,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(match self {
+            Self::Graded => "graded",
+            Self::BuildFailed => "build-failed",
+            Self::BadArchive => "bad-archive",
+            Self::GraderError => "grader-error",
+            Self::Missing => "missing",
+            Self::NotGraded => "not-graded",
+            Self::Outdated => "outdated",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Adjustment {
+    pub points: Points,
+    /// Whether `points` is a percentage of what the cases earned.
+    #[serde(default)]
+    pub percent: bool,
+    pub reason: String,
+}
+
+impl Adjustment {
+    pub fn worth(&self, earned: Points) -> Points {
+        if self.percent {
+            Points::nearest(earned.value() * self.points.value() / 100.0)
+        } else {
+            self.points
+        }
+    }
+}
+
+/// What a batch adds to a report.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Standing {
+    #[serde(flatten)]
+    pub student: Student,
+    pub status: Status,
+    #[serde(default)]
+    pub adjustments: Vec<Adjustment>,
+    /// Of the submission, and of the settings that bear on every case.
+    pub fingerprint: String,
+    /// Of what decides each case's verdict, in the order of the cases.
+    pub case_fingerprints: Vec<String>,
+}
+
+/// A class in brief: enough for the gradebook and the overview, however many students there are.
+pub struct Class {
+    pub suite: String,
+    pub case_ids: Vec<String>,
+    pub groups: Vec<String>,
+    pub rows: Vec<Row>,
+    /// The most common first.
+    pub mistakes: Vec<Mistake>,
+    /// What was not taken as a submission, and why.
+    pub ignored: Vec<String>,
+    /// Which confinement was in force, as a sentence.
+    pub confinement: String,
+    /// The page in each student's folder that shows staff everything.
+    pub staff_page: &'static str,
+}
+
+pub struct Row {
+    pub student: Student,
+    pub status: Status,
+    pub score: Option<Points>,
+    pub max_score: Points,
+    pub adjustment: Points,
+    /// By the class's groups and cases. Empty for a student with no result.
+    pub group_scores: Vec<Option<Points>>,
+    pub verdicts: Vec<Option<Verdict>>,
+    /// Why the status is not `graded`.
+    pub remark: String,
+}
+
+impl Row {
+    pub fn percent(&self) -> Option<Points> {
+        self.score.map(|score| score.percent_of(self.max_score))
+    }
+}
+
+pub struct Mistake {
+    pub example: CaseResult,
+    /// Each row that made it, with the index of the first case that shows it.
+    pub made_by: Vec<(usize, usize)>,
+}

@@ -1,0 +1,29 @@
+//! Plain data: suites, what a program did, and what came of it.
+
+mod case;
+mod class;
+mod content;
+mod limits;
+mod matcher;
+mod observation;
+mod outcome;
+mod plugin;
+mod points;
+mod random;
+mod suite;
+mod verdict;
+
+pub use case::{
+    Case, Exit, Helper, MakeRule, Origin, ProjectCheck, Reply, Setting, Step, Task, Trial,
+};
+pub use class::{Adjustment, Class, Mistake, Row, Standing, Status, Student};
+pub use content::{Content, Part};
+pub use limits::{Breach, Limits, seconds, size};
+pub use matcher::{Ignore, Matcher, Pattern, Rule};
+pub use observation::{End, Exchange, LeftFile, MakeEffect, Observation};
+pub use outcome::{CaseResult, DiffLine, Event, Excerpt, FORMAT, Finding, LineKind, Report, Span};
+pub use plugin::{Answer, BuiltIn, Referee, RefereeSetup, Ruling};
+pub use points::Points;
+pub use random::Random;
+pub use suite::{Access, Build, Hunt, HuntInput, KnownWrong, Reference, Suite};
+pub use verdict::Verdict;

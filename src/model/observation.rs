@@ -1,0 +1,73 @@
+//! What a program did in one run. Nothing here says whether that was right.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::{Breach, Reply, Ruling};
+
+#[derive(Clone, Debug)]
+pub struct Observation {
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    pub exchanges: Vec<Exchange>,
+    pub end: End,
+    /// The files that the case asks about.
+    pub files: BTreeMap<String, LeftFile>,
+    pub cpu: Duration,
+    pub ruling: Option<Ruling>,
+    /// What a memory checker complained of.
+    pub memory_report: Option<String>,
+    /// True if the host hid whether the program was waiting for input.
+    pub guessed: bool,
+}
+
+/// One input, and how much of stdout came before it.
+#[derive(Clone, Debug)]
+pub struct Exchange {
+    pub printed: usize,
+    pub reply: Reply,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum End {
+    Exited(i32),
+    /// With the signal in words.
+    Crashed(String),
+    /// Stopped while it was asking for input.
+    Waiting,
+    Exceeded(Breach),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LeftFile {
+    Bytes(Vec<u8>),
+    /// With the names that are there instead.
+    Missing(Vec<String>),
+    /// A folder, a pipe, or a link that leads outside.
+    NotAFile,
+    TooLarge(u64),
+}
+
+/// What running one make rule did to a project that had just been built.
+pub struct MakeEffect {
+    pub binary_exists: bool,
+    pub binary_changed: bool,
+    pub objects_before: usize,
+    pub objects_after: usize,
+}
+
+impl Observation {
+    pub fn both_streams(&self) -> Vec<u8> {
+        [&*self.stdout, &self.stderr].concat()
+    }
+
+    /// What was printed after input `index - 1` and before input `index`, if it came to that.
+    pub fn segment(&self, index: usize) -> Option<&[u8]> {
+        let start = match index.checked_sub(1) {
+            Some(previous) => self.exchanges.get(previous)?.printed,
+            None => 0,
+        };
+        let end = self.exchanges.get(index).map_or(self.stdout.len(), |exchange| exchange.printed);
+        Some(&self.stdout[start..end])
+    }
+}

@@ -1,0 +1,234 @@
+//! Results, as reports show them and as a batch stores them.
+//!
+//! Every text here is safe to show: control characters were made visible when it was cut out.
+//! These types are a stored format, so a new field needs a default and no field may go.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Case, Points, Standing, Verdict};
+
+/// The version of suites and of result files.
+pub const FORMAT: u32 = 1;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    pub format: u32,
+    pub suite: String,
+    /// With any adjustments. A batch leaves it empty where the grader failed.
+    pub score: Option<Points>,
+    pub max_score: Points,
+    pub target: String,
+    /// The command that grades the target again; `--case` can be added to it.
+    pub command: String,
+    /// Why this suite was used.
+    pub chosen: String,
+    /// The confinement in force.
+    pub guards: Vec<String>,
+    /// The confinement not in force.
+    pub missing_guards: Vec<String>,
+    pub notes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub student: Option<Standing>,
+    pub cases: Vec<CaseResult>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CaseResult {
+    pub id: String,
+    pub verdict: Verdict,
+    pub score: Points,
+    pub max_score: Points,
+    pub message: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hidden: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub description: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hint: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub evidence: Evidence,
+    /// True if the host hid whether the program was waiting for input.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub input_guessed: bool,
+    /// Not stored, so that grading twice writes the same files.
+    #[serde(skip)]
+    pub elapsed: Duration,
+    /// Of the slowest run.
+    #[serde(skip)]
+    pub cpu: Duration,
+}
+
+/// A verdict and its grounds, before points come into it.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub verdict: Verdict,
+    pub message: String,
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Evidence {
+    /// Equal for failures that one mistake explains.
+    pub cause: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub diff: Vec<DiffLine>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub excerpts: Vec<Excerpt>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub notes: Vec<String>,
+    /// A shell command that gives the program the same input without the grader.
+    #[serde(skip_serializing_if = "is_default")]
+    pub replay: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DiffLine {
+    pub kind: LineKind,
+    pub spans: Vec<Span>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LineKind {
+    Same,
+    Expected,
+    Actual,
+    /// Stands for lines that were left out.
+    Gap,
+}
+
+/// A titled piece of input or output.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub title: String,
+    pub lines: Vec<Vec<Span>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    pub text: String,
+    /// In a diff, changed text. In a transcript, typed text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub marked: bool,
+}
+
+/// What happens while one program is graded.
+pub enum Event<'a> {
+    /// A case has ended. These come in any order.
+    Progress,
+    /// The next result in the suite's order has been added to this report.
+    Graded(&'a Report),
+}
+
+impl Span {
+    pub fn plain(text: impl Into<String>) -> Self {
+        Self { text: text.into(), marked: false }
+    }
+}
+
+impl Finding {
+    /// Findings whose messages differ only in their numbers share a cause.
+    pub fn new(verdict: Verdict, message: impl Into<String>) -> Self {
+        let message = message.into();
+        let mut evidence = Evidence::default();
+        if verdict.is_failure() {
+            let words = message.split(|letter: char| letter.is_ascii_digit() || letter == '.');
+            evidence.cause = words.filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join("#");
+        }
+        Self { verdict, message, evidence }
+    }
+
+    pub fn pass() -> Self {
+        Self::new(Verdict::Pass, "")
+    }
+
+    pub fn showing(mut self, excerpts: impl IntoIterator<Item = Excerpt>) -> Self {
+        self.evidence.excerpts.extend(excerpts);
+        self
+    }
+
+    pub fn noting(mut self, notes: impl IntoIterator<Item = String>) -> Self {
+        self.evidence.notes.extend(notes);
+        self
+    }
+}
+
+impl CaseResult {
+    pub fn new(case: &Case, finding: Finding) -> Self {
+        let verdict = finding.verdict;
+        let max_score = if verdict == Verdict::Skipped { Points::ZERO } else { case.points };
+        let if_failed =
+            |text: &String| if verdict.is_failure() { text.clone() } else { String::new() };
+        Self {
+            score: if verdict == Verdict::Pass { max_score } else { Points::ZERO },
+            max_score,
+            hidden: case.hidden,
+            description: if_failed(&case.description),
+            hint: if_failed(&case.hint),
+            ..Self::unscored(&case.id, finding)
+        }
+    }
+
+    /// A finding that belongs to no case of a suite.
+    pub fn unscored(id: &str, Finding { verdict, message, evidence }: Finding) -> Self {
+        Self { id: id.into(), verdict, message, evidence, ..Self::default() }
+    }
+
+    /// The group and the name.
+    pub fn place(&self) -> (&str, &str) {
+        self.id.rsplit_once('/').unwrap_or(("", &self.id))
+    }
+
+    /// A case worth nothing is reported, but fails nobody.
+    pub fn costs_points(&self) -> bool {
+        self.score < self.max_score
+    }
+
+    /// All that a student may see of this result.
+    pub fn for_student(&self) -> Self {
+        let mut shown = self.clone();
+        if self.hidden {
+            (shown.message, shown.description, shown.hint) = Default::default();
+            shown.evidence = Evidence::default();
+        }
+        shown
+    }
+}
+
+impl Report {
+    pub fn add(&mut self, result: CaseResult) {
+        const GUESSED: &str = "The grader could not see when the program was waiting for input, so \
+            it waited for the expected text, or for a short silence where there was none.";
+        if result.input_guessed && !self.notes.iter().any(|note| note == GUESSED) {
+            self.notes.push(GUESSED.into());
+        }
+        self.score = self.score.map(|score| score + result.score);
+        self.max_score = self.max_score + result.max_score;
+        self.cases.push(result);
+    }
+
+    pub fn for_student(&self) -> Self {
+        Self { cases: self.cases.iter().map(CaseResult::for_student).collect(), ..self.clone() }
+    }
+
+    /// What the cases earned, before any adjustment.
+    pub fn earned(&self) -> Points {
+        self.cases.iter().map(|case| case.score).sum()
+    }
+
+    pub fn has(&self, verdict: Verdict) -> bool {
+        self.cases.iter().any(|case| case.verdict == verdict)
+    }
+
+    /// The cases of each group, in order.
+    pub fn groups(&self) -> impl Iterator<Item = &[CaseResult]> {
+        self.cases.chunk_by(|one, next| one.place().0 == next.place().0)
+    }
+}

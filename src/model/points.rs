@@ -1,0 +1,68 @@
+//! Scores, kept in hundredths so that sums are exact.
+
+use std::fmt;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Points(i64);
+
+impl Points {
+    pub const ZERO: Self = Self(0);
+    pub const ONE: Self = Self(100);
+
+    /// `None` for more than two decimals, or a size no course uses.
+    pub fn exactly(value: f64) -> Option<Self> {
+        let points = Self::nearest(value);
+        (value.abs() <= 1e6 && (points.value() - value).abs() < 1e-9).then_some(points)
+    }
+
+    pub fn nearest(value: f64) -> Self {
+        Self((value * 100.0).round() as i64)
+    }
+
+    pub fn value(self) -> f64 {
+        self.0 as f64 / 100.0
+    }
+
+    /// Rounded down, so that only full marks read as 100.
+    pub fn percent_of(self, whole: Self) -> Self {
+        Self((i128::from(self.0) * 10_000).checked_div(whole.0.into()).unwrap_or(0) as i64)
+    }
+}
+
+impl std::ops::Add for Points {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+}
+
+impl std::iter::Sum for Points {
+    fn sum<I: Iterator<Item = Self>>(items: I) -> Self {
+        items.fold(Self::ZERO, |sum, item| sum + item)
+    }
+}
+
+impl fmt::Display for Points {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.value().fmt(out)
+    }
+}
+
+impl Serialize for Points {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        if self.0 % 100 == 0 {
+            out.serialize_i64(self.0 / 100)
+        } else {
+            out.serialize_f64(self.value())
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Points {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        f64::deserialize(source).map(Self::nearest)
+    }
+}

@@ -1,0 +1,229 @@
+//! Turns one case and one submission into a result.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::project::build_finding;
+use crate::exec::{Fault, Program, Sandbox, Target};
+use crate::judge::visible::{clipped, escape};
+use crate::judge::{denial_note, judge};
+use crate::load::SUITE_FILE;
+use crate::model::{
+    BuiltIn, Case, CaseResult, FORMAT, Finding, Observation, Points, Reference, Report, Suite,
+    Task, Trial, Verdict,
+};
+use crate::sys::{Engine, host};
+
+pub struct Grader<'a> {
+    pub suite: &'a Suite,
+    pub sandbox: Sandbox<'a>,
+    built_ins: &'a [BuiltIn],
+}
+
+/// A target that has been built, or has failed to be.
+pub struct Submission {
+    pub program: Result<Program, Finding>,
+    /// What its student would type to start it.
+    pub command: String,
+    pub notes: Vec<String>,
+    /// Whether it came as sources for the suite to build.
+    pub is_project: bool,
+}
+
+impl<'a> Grader<'a> {
+    /// Programs may read none of the `secrets`, nor the suite or its reference.
+    pub fn new(
+        engine: &'a Engine,
+        suite: &'a Suite,
+        built_ins: &'a [BuiltIn],
+        secrets: &[PathBuf],
+    ) -> Self {
+        let installed = host::own_executable().unwrap_or_default();
+        let references = built_ins.iter().map(|built_in| installed.with_file_name(built_in.name));
+        // A system command that serves as the reference must stay usable.
+        let own_reference = reference_path(suite).filter(|path| !path.starts_with("/usr/bin"));
+        let hidden = secrets
+            .iter()
+            .cloned()
+            .chain(suite.folder.clone())
+            .chain(own_reference)
+            .chain(references);
+        Self { suite, sandbox: Sandbox::new(engine, &suite.access, hidden), built_ins }
+    }
+
+    pub fn built_in(&self, name: &str) -> Option<&'a BuiltIn> {
+        self.built_ins.iter().find(|built_in| built_in.name == name)
+    }
+
+    /// `keep` gets a copy of the sources as the build left them.
+    pub fn prepare(&self, target: &Target, keep: Option<&Path>) -> Submission {
+        let mut notes = Vec::new();
+        let program = self
+            .sandbox
+            .prepare(self.suite, target, &mut notes, keep)
+            .map_err(|failure| build_finding(self, failure));
+        let is_folder = matches!(target, Target::Path(path) if path.is_dir());
+        let name = match target {
+            Target::Path(path) if !is_folder => {
+                path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+            }
+            _ => self.suite.binary.clone().unwrap_or_else(|| "program".into()),
+        };
+        let command = self.command_for(&format!("./{name}"));
+        let notes = notes.iter().map(escape).collect();
+        Submission { program, command, notes, is_project: is_folder && self.suite.build.is_some() }
+    }
+
+    /// How a student starts the program at `path`.
+    pub fn command_for(&self, path: &str) -> String {
+        let words = self.suite.interpreter.iter().map(String::as_str).chain([path]);
+        words.map(crate::judge::visible::shell_word).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Warnings about staff files that this submission could read in spite of the guards.
+    pub fn exposures(&self, target: &Path, submission: &Submission) -> Vec<String> {
+        let target = target.canonicalize().unwrap_or_default();
+        // A folder of sources is copied whole, and a reference is welcome to read itself.
+        let is_readable = |path: &Path| {
+            path != target
+                && (path.parent() == Some(&target) && path.ends_with(SUITE_FILE)
+                    || submission.program.as_ref().is_ok_and(|program| program.can_read(path)))
+        };
+        self.warn_of(is_readable)
+    }
+
+    /// The same, for what every submission could read.
+    pub fn shared_exposures(&self) -> Vec<String> {
+        self.warn_of(|path| self.sandbox.exposes(path))
+    }
+
+    fn warn_of(&self, is_readable: impl Fn(&Path) -> bool) -> Vec<String> {
+        let secrets = [
+            ("suite", self.suite.folder.as_ref().map(|folder| folder.join(SUITE_FILE))),
+            ("reference", reference_path(self.suite)),
+        ];
+        let warn = |(what, path): (&str, Option<PathBuf>)| {
+            let path =
+                path.filter(|path| self.sandbox.engine().guards().files && is_readable(path))?;
+            Some(format!(
+                "The {what} lies where submissions can read it: {}.",
+                escape(path.as_os_str().as_encoded_bytes())
+            ))
+        };
+        secrets.into_iter().filter_map(warn).collect()
+    }
+
+    /// A report with no results yet.
+    pub fn report(&self, target: &str, chosen: &str, notes: Vec<String>) -> Report {
+        let guards = Sandbox::guards(self.sandbox.engine());
+        let named = |wanted| {
+            guards
+                .iter()
+                .filter(|&&(_, in_force)| in_force == wanted)
+                .map(|&(name, _)| name.into())
+                .collect()
+        };
+        Report {
+            format: FORMAT,
+            suite: escape(&self.suite.name),
+            score: Some(Points::ZERO),
+            max_score: Points::ZERO,
+            target: escape(target),
+            chosen: escape(chosen),
+            guards: named(true),
+            missing_guards: named(false),
+            command: String::new(),
+            student: None,
+            notes,
+            cases: Vec::new(),
+        }
+    }
+
+    /// Why the case does not apply, if it does not.
+    pub fn skip(&self, case: &Case, is_project: bool) -> Option<Finding> {
+        let reason = match &case.task {
+            Task::Project(_) if !is_project => {
+                "Project checks apply only when the grader builds the sources."
+            }
+            Task::Run(trial) if trial.memory_check && !self.suite.memory_check => {
+                "The memory check is off; --memory-check turns it on."
+            }
+            _ => return None,
+        };
+        Some(Finding::new(Verdict::Skipped, reason))
+    }
+
+    pub fn grade_case(&self, submission: &Submission, case: &Case) -> CaseResult {
+        let started = Instant::now();
+        let (mut input_guessed, mut cpu) = (false, Duration::ZERO);
+        let note = |seen: &Observation| {
+            (input_guessed, cpu) = (input_guessed || seen.guessed, cpu.max(seen.cpu))
+        };
+        let finding = self.skip(case, submission.is_project).unwrap_or_else(|| {
+            match (&submission.program, &case.task) {
+                (Err(failure), _) => failure.clone(),
+                (Ok(program), Task::Project(check)) => self.check_project(program, check),
+                (Ok(program), Task::Run(trial)) => {
+                    self.try_every_run(program, &submission.command, case, trial, note)
+                }
+            }
+        });
+        host::halt_if_interrupted();
+        CaseResult {
+            input_guessed,
+            cpu,
+            elapsed: started.elapsed(),
+            ..CaseResult::new(case, finding)
+        }
+    }
+
+    fn try_every_run(
+        &self,
+        program: &Program,
+        command: &str,
+        case: &Case,
+        trial: &Trial,
+        mut note: impl FnMut(&Observation),
+    ) -> Finding {
+        for run in 0..trial.runs {
+            let finding = self.observe(program, trial, trial.seed_for(&case.id, run)).map_or_else(
+                grader_error,
+                |seen| {
+                    note(&seen);
+                    self.judge(trial, &seen, command)
+                },
+            );
+            if finding.verdict != Verdict::Pass {
+                return finding.noting((trial.runs > 1).then(|| {
+                    format!("This was run {} of {}; all must pass.", run + 1, trial.runs)
+                }));
+            }
+        }
+        Finding::pass()
+    }
+
+    pub fn judge(&self, trial: &Trial, seen: &Observation, command: &str) -> Finding {
+        let finding = judge(trial, seen, command);
+        let denial = finding
+            .verdict
+            .is_failure()
+            .then(|| self.denial(&seen.stderr).or_else(|| self.denial(&seen.stdout)));
+        finding.noting(denial.flatten())
+    }
+
+    pub(super) fn denial(&self, output: &[u8]) -> Option<String> {
+        let guards = self.sandbox.engine().guards();
+        (guards.files || guards.system_calls).then(|| denial_note(output))?
+    }
+}
+
+pub fn grader_error(fault: Fault) -> Finding {
+    Finding::new(Verdict::GraderError, clipped(fault.0.as_bytes(), 1000))
+}
+
+fn reference_path(suite: &Suite) -> Option<PathBuf> {
+    match suite.reference.as_ref()? {
+        Reference::Path(path) => path.canonicalize().ok(),
+        Reference::BuiltIn(_) => None,
+    }
+}

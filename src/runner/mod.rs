@@ -1,0 +1,11 @@
+//! Drives cases to their results, in parallel, and tells of them in order. Never prints.
+
+mod choice;
+mod drive;
+mod grader;
+mod project;
+mod schedule;
+
+pub use choice::recognise;
+pub use grader::{Grader, Submission, grader_error};
+pub use schedule::pool;

@@ -1,0 +1,63 @@
+//! Findings about a project rather than a run: its build, its make rules, its imports.
+
+use super::Grader;
+use super::grader::grader_error;
+use crate::exec::{BuildFailure, Job, Program, imports};
+use crate::judge::abnormal_end;
+use crate::judge::project::{build_log, judge_imports, make_fault};
+use crate::judge::visible::{clipped, escape};
+use crate::model::{End, Finding, MakeRule, ProjectCheck, Verdict};
+
+pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
+    match failure {
+        BuildFailure::Fault(fault) => grader_error(fault),
+        BuildFailure::Unusable(reason) => {
+            Finding::new(Verdict::BuildFailed, clipped(reason.as_bytes(), 1000))
+        }
+        BuildFailure::Command(job) => {
+            let binary = escape(grader.suite.binary.as_deref().unwrap_or_default());
+            let made_nothing =
+                || format!("`{}` succeeded, but did not make {binary}.", escape(&job.command));
+            let finding =
+                Finding::new(Verdict::BuildFailed, job_failure(&job).unwrap_or_else(made_nothing));
+            finding.showing(build_log(&job.log)).noting(grader.denial(&job.log))
+        }
+    }
+}
+
+fn job_failure(job: &Job) -> Option<String> {
+    let command = format!("`{}`", escape(&job.command));
+    match job.end {
+        End::Exited(0) => None,
+        End::Exited(code) => Some(format!("{command} failed with exit code {code}.")),
+        _ => abnormal_end(&command, &job.end).map(|finding| finding.message),
+    }
+}
+
+impl Grader<'_> {
+    pub(super) fn check_project(&self, program: &Program, check: &ProjectCheck) -> Finding {
+        let rule = match check {
+            ProjectCheck::AllowedFunctions(allowed) => {
+                return judge_imports(imports(&program.file).as_deref(), allowed);
+            }
+            ProjectCheck::Make(rule) => *rule,
+        };
+        let command = match rule {
+            MakeRule::Re => "make re",
+            MakeRule::Clean => "make clean",
+            MakeRule::Fclean => "make fclean",
+            MakeRule::NoRelink => "make",
+        };
+        let (job, effect) = match self.sandbox.try_make(self.suite, program, command) {
+            Ok(tried) => tried,
+            Err(failure) => return build_finding(self, failure),
+        };
+        let binary = escape(self.suite.binary.as_deref().unwrap_or_default());
+        match job_failure(&job).or_else(|| make_fault(rule, &effect, &binary)) {
+            Some(message) => {
+                Finding::new(Verdict::RuleBroken, message).showing(build_log(&job.log))
+            }
+            None => Finding::pass(),
+        }
+    }
+}

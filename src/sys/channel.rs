@@ -1,0 +1,104 @@
+//! The messages between the grader and a keeper, and the descriptors that travel with them.
+
+use std::ffi::CString;
+use std::io::{self, IoSlice, IoSliceMut, Read};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use nix::errno::Errno;
+use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, sendmsg};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub enum Order {
+    /// Comes with stdin and stdout (unless on a terminal), stderr, and any Landlock ruleset.
+    Start(Launch),
+    Stop,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Launch {
+    pub argv: Vec<CString>,
+    pub env: Vec<CString>,
+    pub folder: CString,
+    pub terminal: bool,
+    pub largest_file: u64,
+    pub cpu_seconds: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Notice {
+    Ready {
+        filtered: bool,
+    },
+    /// Comes with the pty's master.
+    Terminal,
+    NotStarted {
+        errno: i32,
+    },
+    /// Sent when the whole tree is gone.
+    Ended(Ending),
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Ending {
+    /// The first process's status, as `wait` gives it.
+    pub status: i32,
+    pub cpu: Duration,
+    /// The peak of the largest single process.
+    pub memory: u64,
+    /// How many processes were alive at the end, the first included.
+    pub processes: u64,
+}
+
+pub struct Channel(pub UnixStream);
+
+impl Channel {
+    pub fn send(&self, message: &impl Serialize, attached: &[BorrowedFd]) -> io::Result<()> {
+        let mut frame = postcard::to_extend(message, vec![0; 4]).map_err(io::Error::other)?;
+        let length = frame.len() as u32 - 4;
+        frame[..4].copy_from_slice(&length.to_le_bytes());
+        let numbers: Vec<RawFd> = attached.iter().map(AsRawFd::as_raw_fd).collect();
+        let rights = [ControlMessage::ScmRights(&numbers)];
+        let mut sent = 0;
+        while sent < frame.len() {
+            let control = if sent == 0 && !numbers.is_empty() { &rights[..] } else { &[] };
+            let rest = [IoSlice::new(&frame[sent..])];
+            match sendmsg::<()>(self.0.as_raw_fd(), &rest, control, MsgFlags::MSG_NOSIGNAL, None) {
+                Err(Errno::EINTR) => {}
+                outcome => sent += outcome?,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn receive<T: DeserializeOwned>(&self) -> io::Result<(T, Vec<OwnedFd>)> {
+        let mut length = [0; 4];
+        let mut control = nix::cmsg_space!([RawFd; 4]);
+        let mut buffers = [IoSliceMut::new(&mut length)];
+        let flags = MsgFlags::MSG_CMSG_CLOEXEC | MsgFlags::MSG_WAITALL;
+        let header = recvmsg::<()>(self.0.as_raw_fd(), &mut buffers, Some(&mut control), flags)?;
+        if header.bytes < 4 {
+            return Err(io::Error::other("the grader's helper process was killed"));
+        }
+        let mut attached = Vec::new();
+        // The kernel cuts the control data short when it has no descriptors left to give.
+        for message in header.cmsgs().map_err(|_| Errno::EMFILE)? {
+            if let ControlMessageOwned::ScmRights(numbers) = message {
+                // SAFETY: the kernel has just made these descriptors, and nothing else holds them.
+                attached.extend(numbers.into_iter().map(|fd| unsafe { OwnedFd::from_raw_fd(fd) }));
+            }
+        }
+        let mut body = vec![0; u32::from_le_bytes(length) as usize];
+        (&self.0).read_exact(&mut body)?;
+        Ok((postcard::from_bytes(&body).map_err(io::Error::other)?, attached))
+    }
+}
+
+impl AsFd for Channel {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}

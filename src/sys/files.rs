@@ -1,0 +1,99 @@
+//! File operations that depend on modes, links or the system's guarantees.
+
+use std::fs::{self, File, Metadata, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+pub use std::os::unix::fs::symlink;
+
+pub use super::scratch::remove as remove_folder;
+
+pub fn has_run_bit(found: &Metadata) -> bool {
+    found.permissions().mode() & 0o111 != 0
+}
+
+pub fn is_runnable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| found.is_file() && has_run_bit(&found))
+}
+
+pub fn make_runnable(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(0o755))
+}
+
+/// Changes whenever the file is written or replaced.
+pub fn stamp(path: &Path) -> Option<(u64, i64, i64)> {
+    fs::metadata(path).ok().map(|found| (found.ino(), found.mtime(), found.mtime_nsec()))
+}
+
+/// The canonical path of a file that need not exist yet.
+pub fn resolve(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let through = |above: &Path| {
+        Some(
+            above
+                .canonicalize()
+                .ok()?
+                .join(absolute.strip_prefix(above).ok()?)
+                .components()
+                .collect(),
+        )
+    };
+    absolute.ancestors().find_map(through).unwrap_or_else(|| absolute.clone())
+}
+
+/// Makes a new, writable file and the folders above it.
+pub fn create(path: &Path, runnable: bool) -> io::Result<File> {
+    let file = File::create_new(path).or_else(|error| match (error.kind(), path.parent()) {
+        (io::ErrorKind::NotFound, Some(parent)) => {
+            fs::create_dir_all(parent).and_then(|()| File::create_new(path))
+        }
+        _ => Err(error),
+    })?;
+    if runnable {
+        file.set_permissions(Permissions::from_mode(0o755))?;
+    }
+    Ok(file)
+}
+
+/// Replaces a file in one step, so that no reader and no crash ever sees half of it.
+/// A link stays a link, a mode stays as it was, and a device or pipe is simply written to.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|found| !found.is_file()) || path.starts_with("/dev/stdout") {
+        return File::options().append(true).open(path)?.write_all(bytes);
+    }
+    let path = resolve(path);
+    let folder = path.parent().unwrap_or(Path::new("/"));
+    fs::create_dir_all(folder)?;
+    let mut builder = tempfile::Builder::new();
+    let mut draft = builder
+        .prefix(DRAFT_PREFIX)
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)?;
+    if let Some(found) = existing {
+        draft.as_file().set_permissions(found.permissions())?;
+    }
+    draft.write_all(bytes)?;
+    draft.persist(&path)?;
+    Ok(())
+}
+
+/// How the temporary twin of a file being replaced is named.
+pub const DRAFT_PREFIX: &str = ".grader-draft-";
+
+/// Fails if `write_atomically` would, as far as that can be known beforehand.
+pub fn check_writable(path: &Path) -> io::Result<()> {
+    match fs::metadata(path) {
+        Ok(found) if found.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+        Ok(found) if !found.is_file() => return Ok(()),
+        _ => {}
+    }
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().unwrap_or(Path::new("/"));
+    if !folder.is_dir() {
+        return Err(io::Error::other("its folder does not exist"));
+    }
+    // The error would otherwise name a temporary file that the user has never heard of.
+    tempfile::tempfile_in(folder).map(drop).map_err(|error| error.kind().into())
+}

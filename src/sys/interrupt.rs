@@ -1,0 +1,89 @@
+//! Ctrl-C and its like: stop every program, remove the scratch folders, then die of the signal.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::thread;
+use std::time::Duration;
+
+use nix::sys::signal::{SigSet, Signal, raise};
+
+use super::scratch;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static RUNNING: AtomicUsize = AtomicUsize::new(0);
+
+/// The signals that end the grader. One that the caller ignores, as `nohup` does, stays ignored.
+fn fatal_signals() -> SigSet {
+    let ignored = |signal: Signal| {
+        // SAFETY: with no new action the call only fills in a plain struct.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal as i32, std::ptr::null(), &mut action);
+            action.sa_sigaction == libc::SIG_IGN
+        }
+    };
+    [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP]
+        .into_iter()
+        .filter(|&signal| !ignored(signal))
+        .collect()
+}
+
+/// Holds the signals back, in this thread and those it starts, for the cleaner to take.
+pub fn defer() -> io::Result<()> {
+    Ok(fatal_signals().thread_block()?)
+}
+
+pub fn clean_up_on_signal(scratch_root: PathBuf) -> io::Result<()> {
+    let cleaner = move || {
+        let Ok(signal) = fatal_signals().wait() else { return };
+        INTERRUPTED.store(true, SeqCst);
+        // Bounded, because a thread may be reading the keyboard; its keeper ends its program.
+        for _ in 0..200 {
+            if RUNNING.load(SeqCst) == 0 {
+                break;
+            }
+            thread::sleep(Duration::from_millis(5));
+        }
+        // Another thread may still be copying into the root.
+        for _ in 0..50 {
+            if scratch::remove(&scratch_root).is_ok() || !scratch_root.exists() {
+                break;
+            }
+        }
+        let _ = SigSet::from(signal).thread_unblock();
+        let _ = raise(signal);
+        // The first process of a container is immune to its own signals.
+        std::process::exit(128 + signal as i32);
+    };
+    thread::Builder::new().spawn(cleaner).map(drop)
+}
+
+pub fn is_requested() -> bool {
+    INTERRUPTED.load(SeqCst)
+}
+
+/// Never returns once the grader is dying, so that work cut short is not taken for a result.
+pub fn halt_if_requested() {
+    while is_requested() {
+        thread::park();
+    }
+}
+
+/// Held while a program runs.
+pub struct Running(());
+
+impl Running {
+    pub fn begin() -> Self {
+        halt_if_requested();
+        RUNNING.fetch_add(1, SeqCst);
+        Self(())
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        RUNNING.fetch_sub(1, SeqCst);
+        halt_if_requested();
+    }
+}

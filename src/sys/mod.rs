@@ -1,0 +1,42 @@
+//! Everything that depends on the operating system, and all `unsafe`.
+//!
+//! The grader never forks a submission itself. It keeps a pool of *keepers*: small,
+//! single-threaded copies of its own executable that run one program at a time.
+//!
+//! ```text
+//! grader thread ──socket── keeper ──vfork or fork── program ── its children
+//!       └──────── stdin, stdout, stderr: pipes or a pty ────────┘
+//! ```
+//!
+//! A keeper is a subreaper, so its descendants are exactly one case's processes, however they
+//! detach. It installs the seccomp filter once, forks cheaply however large the grader has grown,
+//! and kills its descendants when the socket closes, so they die with the grader. The grader's
+//! thread does the rest: it moves the bytes, meters the tree and sees when it waits for input.
+
+#![allow(unsafe_code)]
+
+#[cfg(not(target_os = "linux"))]
+compile_error!("grader runs on Linux only; another system needs its own `sys` module");
+
+mod channel;
+mod engine;
+mod file_guard;
+pub mod files;
+pub mod host;
+mod interrupt;
+mod keeper;
+mod launch;
+mod meter;
+mod process;
+mod procfs;
+mod scratch;
+mod sight;
+mod streams;
+mod syscall_guard;
+
+pub use engine::{Engine, Lease, Role};
+pub use file_guard::Policy;
+pub use keeper::{KEEPER_ARGUMENT, serve as serve_as_keeper};
+pub use meter::{Ceilings, Excess};
+pub use process::{Clue, Command, Input, Process, State, Until};
+pub use scratch::Folder;

@@ -1,0 +1,140 @@
+//! Reads process trees from `/proc`. A process may vanish at any moment, and is then left out.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+/// A tree this large is past any limit, and walking all of it would only delay the kill.
+const MOST_WALKED: usize = 5000;
+
+static LISTS_CHILDREN: LazyLock<bool> =
+    LazyLock::new(|| Path::new("/proc/thread-self/children").exists());
+
+/// One line of `/proc/PID/stat`.
+pub struct Stat {
+    pub pid: i32,
+    pub state: u8,
+    parent: i32,
+    threads: u64,
+    own_ticks: u64,
+    reaped_ticks: u64,
+    resident_pages: u64,
+}
+
+impl Stat {
+    pub fn of_process(pid: i32) -> Option<Self> {
+        Self::parse(pid, &read(&format!("/proc/{pid}/stat")).ok()?)
+    }
+
+    fn parse(pid: i32, line: &str) -> Option<Self> {
+        // The name before the last bracket is the program's own choice.
+        let fields: Vec<&str> = line.rsplit_once(") ")?.1.splitn(23, ' ').collect();
+        let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
+        Some(Self {
+            pid,
+            state: *fields.first()?.as_bytes().first()?,
+            parent: number(1)? as i32,
+            own_ticks: number(11)? + number(12)?,
+            reaped_ticks: number(13)? + number(14)?,
+            threads: number(17)?,
+            resident_pages: number(21)?,
+        })
+    }
+
+    /// A process whose first thread has exited shows as a zombie while the others run on.
+    pub fn is_zombie(&self) -> bool {
+        matches!(self.state, b'Z' | b'X') && self.threads <= 1
+    }
+
+    pub fn own_cpu(&self) -> Duration {
+        ticks(self.own_ticks)
+    }
+
+    pub fn reaped_cpu(&self) -> Duration {
+        ticks(self.reaped_ticks)
+    }
+
+    pub fn resident(&self) -> u64 {
+        // SAFETY: `sysconf` only returns a number.
+        self.resident_pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64
+    }
+
+    fn thread_ids(&self) -> Vec<i32> {
+        if self.threads <= 1 {
+            return vec![self.pid];
+        }
+        numbered_entries(&format!("/proc/{}/task", self.pid)).collect()
+    }
+
+    /// Each thread's id and state letter. One that has just ended counts as running.
+    pub fn thread_states(&self) -> Vec<(i32, u8)> {
+        if self.threads <= 1 {
+            return vec![(self.pid, self.state)];
+        }
+        let state = |tid| {
+            let line = read(&format!("/proc/{}/task/{tid}/stat", self.pid)).ok()?;
+            Some(Self::parse(tid, &line)?.state)
+        };
+        self.thread_ids().into_iter().map(|tid| (tid, state(tid).unwrap_or(b'R'))).collect()
+    }
+}
+
+/// The kernel reports these in hundredths of a second on every architecture in use.
+fn ticks(count: u64) -> Duration {
+    Duration::from_millis(count * 10)
+}
+
+/// Every process below the single-threaded `root`, parents first.
+pub fn descendants(root: i32) -> Vec<Stat> {
+    let everyone: Vec<Stat> = if *LISTS_CHILDREN {
+        Vec::new()
+    } else {
+        numbered_entries("/proc").filter_map(Stat::of_process).collect()
+    };
+    let children = |pid: i32, threads: &[i32]| -> Vec<Stat> {
+        let listed = threads.iter().flat_map(|&tid| children_of_thread(pid, tid));
+        let scanned = everyone.iter().filter(|other| other.parent == pid).map(|other| other.pid);
+        listed.chain(scanned).take(MOST_WALKED).filter_map(Stat::of_process).collect()
+    };
+    let mut found = children(root, &[root]);
+    let mut next = 0;
+    while next < found.len() && found.len() < MOST_WALKED {
+        found.extend(children(found[next].pid, &found[next].thread_ids()));
+        next += 1;
+    }
+    found
+}
+
+fn children_of_thread(pid: i32, tid: i32) -> Vec<i32> {
+    let list = read(&format!("/proc/{pid}/task/{tid}/children")).unwrap_or_default();
+    list.split_ascii_whitespace().filter_map(|pid| pid.parse().ok()).collect()
+}
+
+pub fn descriptors(pid: i32) -> impl Iterator<Item = i32> {
+    // Collected first, so that the listing's own descriptor is closed before any is used.
+    numbered_entries(&format!("/proc/{pid}/fd")).collect::<Vec<_>>().into_iter()
+}
+
+fn numbered_entries(folder: &str) -> impl Iterator<Item = i32> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+/// The number after `label` in a file of `Label: number` lines.
+pub fn field(text: &str, label: &str) -> Option<u64> {
+    text.lines().find_map(|line| line.strip_prefix(label)?.split_whitespace().next()?.parse().ok())
+}
+
+/// Unlike `fs::read`, asks for no size and reads a short file in one call.
+pub fn read(path: &str) -> io::Result<String> {
+    let mut file = File::open(path)?;
+    let mut buffer = [0; 2048];
+    let length = file.read(&mut buffer)?;
+    let mut text = buffer[..length].to_vec();
+    if length == buffer.len() {
+        file.read_to_end(&mut text)?;
+    }
+    Ok(String::from_utf8_lossy(&text).into_owned())
+}

@@ -1,0 +1,171 @@
+//! Sees whether a process tree is waiting for input, from what its threads are blocked in.
+//!
+//! The order of the looks matters. Input must first be seen consumed: a thread that is asleep
+//! after that has left the read that took it, so any read it is then found in is a new one.
+
+use std::fs::{self, File};
+use std::os::unix::fs::{FileExt, MetadataExt};
+
+use super::procfs::{self, Stat};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sight {
+    Busy,
+    Waiting,
+    /// It would take input, but a timer is running and may make it print first.
+    WaitingOnTimerToo,
+    /// It is asleep, and this host does not show in what.
+    Hidden,
+}
+
+/// The device and inode of the program's stdin.
+pub type Identity = (u64, u64);
+
+/// A look at every thread. Two equal ones mean that no thread ran in between.
+#[derive(PartialEq, Eq)]
+pub struct Snapshot {
+    pub sight: Sight,
+    /// Left empty for a lone thread, which nothing can wake unseen.
+    pub switch_counts: Vec<(i32, u64)>,
+}
+
+pub fn look(keeper: i32, stdin: Identity) -> Snapshot {
+    let busy = Snapshot { sight: Sight::Busy, switch_counts: Vec::new() };
+    let mut threads = Vec::new();
+    let processes = procfs::descendants(keeper);
+    for process in &processes {
+        for (tid, state) in process.thread_states() {
+            match state {
+                b'S' => threads.push((process.pid, tid)),
+                b'Z' => {}
+                _ => return busy,
+            }
+        }
+    }
+    let (mut reads, mut timed, mut hidden) = (false, false, false);
+    let mut switch_counts = Vec::new();
+    for &(pid, tid) in &threads {
+        if processes.len() > 1 || threads.len() > 1 {
+            let status =
+                procfs::read(&format!("/proc/{pid}/task/{tid}/status")).unwrap_or_default();
+            switch_counts
+                .push((tid, procfs::field(&status, "voluntary_ctxt_switches:").unwrap_or(0)));
+        }
+        match procfs::read(&format!("/proc/{pid}/task/{tid}/syscall")) {
+            Ok(line) => match Call::parse(pid, &line, stdin) {
+                Some(call) => {
+                    let reads_input = call.reads_input();
+                    reads |= reads_input;
+                    timed |= call.is_timed(reads_input || tid == pid);
+                }
+                None => return busy,
+            },
+            // A process that is just exiting refuses the look too.
+            Err(_) if Stat::of_process(tid).is_none_or(|now| now.state != b'S') => return busy,
+            Err(_) => hidden = true,
+        }
+    }
+    let sight = match (hidden, reads, timed) {
+        (true, ..) => Sight::Hidden,
+        (_, false, _) => return busy,
+        (_, true, true) => Sight::WaitingOnTimerToo,
+        (_, true, false) => Sight::Waiting,
+    };
+    Snapshot { sight, switch_counts }
+}
+
+// Architectures younger than x86-64 have only the `p` forms of these calls.
+#[cfg(target_arch = "x86_64")]
+use libc::{SYS_epoll_wait as EPOLL_WAIT, SYS_poll as POLL, SYS_select as SELECT};
+#[cfg(not(target_arch = "x86_64"))]
+const POLL: i64 = -2;
+#[cfg(not(target_arch = "x86_64"))]
+const SELECT: i64 = -3;
+#[cfg(not(target_arch = "x86_64"))]
+const EPOLL_WAIT: i64 = -4;
+
+/// The system call that a thread is blocked in.
+struct Call {
+    pid: i32,
+    number: i64,
+    arguments: [u64; 6],
+    stdin: Identity,
+}
+
+impl Call {
+    /// `None` for a thread that is running again.
+    fn parse(pid: i32, line: &str, stdin: Identity) -> Option<Self> {
+        let mut words = line.split_ascii_whitespace();
+        let number = words.next()?.parse().ok()?;
+        let mut arguments = [0; 6];
+        for argument in &mut arguments {
+            *argument = u64::from_str_radix(words.next()?.trim_start_matches("0x"), 16).ok()?;
+        }
+        Some(Self { pid, number, arguments, stdin })
+    }
+
+    fn reads_input(&self) -> bool {
+        let [first, second, ..] = self.arguments;
+        match self.number {
+            libc::SYS_read | libc::SYS_readv | libc::SYS_preadv2 => self.is_stdin(first),
+            libc::SYS_splice | libc::SYS_tee => self.is_stdin(first),
+            libc::SYS_sendfile => self.is_stdin(second),
+            POLL | libc::SYS_ppoll => {
+                let entries = self.memory(first, second.min(1024) * 8);
+                entries.as_chunks().0.iter().any(|&[a, b, c, d, low, high, _, _]| {
+                    i16::from_ne_bytes([low, high]) & libc::POLLIN != 0
+                        && self.is_stdin(u32::from_ne_bytes([a, b, c, d]).into())
+                })
+            }
+            SELECT | libc::SYS_pselect6 => {
+                let set = self.memory(second, first.min(1024).div_ceil(8));
+                (0..set.len() * 8)
+                    .any(|fd| set[fd / 8] >> (fd % 8) & 1 == 1 && self.is_stdin(fd as u64))
+            }
+            EPOLL_WAIT | libc::SYS_epoll_pwait | libc::SYS_epoll_pwait2 => {
+                let info = procfs::read(&format!("/proc/{}/fdinfo/{}", self.pid, first as u32));
+                info.unwrap_or_default().lines().any(|line| {
+                    match line.split_whitespace().collect::<Vec<_>>()[..] {
+                        ["tfd:", fd, "events:", events, ..] => {
+                            u32::from_str_radix(events, 16)
+                                .is_ok_and(|mask| mask & libc::EPOLLIN as u32 != 0)
+                                && fd.parse().is_ok_and(|fd| self.is_stdin(fd))
+                        }
+                        _ => false,
+                    }
+                })
+            }
+            _ => false,
+        }
+    }
+
+    /// Runtimes keep housekeeping threads in timed futex and epoll waits for ever, so of those
+    /// threads only a plain sleep counts.
+    fn is_timed(&self, is_program_logic: bool) -> bool {
+        let milliseconds = |index: usize| self.arguments[index] as i32 >= 0;
+        let pointer = |index: usize| self.arguments[index] != 0;
+        match self.number {
+            libc::SYS_nanosleep | libc::SYS_clock_nanosleep => true,
+            SELECT | libc::SYS_pselect6 => pointer(4),
+            POLL => is_program_logic && milliseconds(2),
+            libc::SYS_ppoll => is_program_logic && pointer(2),
+            EPOLL_WAIT | libc::SYS_epoll_pwait => is_program_logic && milliseconds(3),
+            libc::SYS_epoll_pwait2 => is_program_logic && pointer(3),
+            _ => false,
+        }
+    }
+
+    fn is_stdin(&self, descriptor: u64) -> bool {
+        let controlling_terminal = libc::makedev(5, 0);
+        fs::metadata(format!("/proc/{}/fd/{}", self.pid, descriptor as u32)).is_ok_and(|file| {
+            (file.dev(), file.ino()) == self.stdin || file.rdev() == controlling_terminal
+        })
+    }
+
+    fn memory(&self, address: u64, length: u64) -> Vec<u8> {
+        let mut bytes = vec![0; length as usize];
+        File::open(format!("/proc/{}/mem", self.pid))
+            .and_then(|memory| memory.read_exact_at(&mut bytes, address))
+            .map_or(Vec::new(), |()| bytes)
+    }
+}

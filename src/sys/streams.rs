@@ -1,0 +1,151 @@
+//! The grader's ends of a program's stdin, stdout and stderr. None of them ever blocks.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+
+use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+
+use super::sight::Identity;
+
+const END_OF_INPUT_KEY: u8 = 4;
+
+fn non_blocking(end: impl Into<OwnedFd>) -> io::Result<File> {
+    let end = end.into();
+    fcntl(&end, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+    Ok(end.into())
+}
+
+/// One stream that the program writes to.
+pub struct Outlet {
+    source: Option<File>,
+    pub bytes: Vec<u8>,
+}
+
+impl Outlet {
+    /// Also returns the program's end.
+    pub fn pipe() -> io::Result<(Self, OwnedFd)> {
+        let (reader, writer) = io::pipe()?;
+        Ok((Self { source: Some(non_blocking(reader)?), bytes: Vec::new() }, writer.into()))
+    }
+
+    pub fn poll_entry(&self) -> Option<PollFd<'_>> {
+        self.source.as_ref().map(|source| PollFd::new(source.as_fd(), PollFlags::POLLIN))
+    }
+
+    /// Reads what is there, but not much more than `room`. Returns how much.
+    pub fn drain(&mut self, room: u64) -> io::Result<usize> {
+        let before = self.bytes.len();
+        if let Some(source) = &self.source {
+            let most = room.saturating_add(1);
+            match source.take(most).read_to_end(&mut self.bytes) {
+                Ok(length) if length as u64 == most => {}
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                // A pty that has been hung up says so with EIO.
+                Err(error) if error.raw_os_error() != Some(libc::EIO) => return Err(error),
+                _ => self.source = None,
+            }
+        }
+        Ok(self.bytes.len() - before)
+    }
+}
+
+/// The stream that the program reads.
+pub struct Inlet {
+    sink: Option<File>,
+    /// The program's own end, held to see whether input is still unread.
+    far_end: Option<(File, Identity)>,
+    is_terminal: bool,
+    queue: Vec<u8>,
+    sent: usize,
+    close_when_sent: bool,
+}
+
+impl Inlet {
+    fn new(sink: File, far_end: Option<File>, is_terminal: bool) -> io::Result<Self> {
+        let far_end = match far_end {
+            Some(file) => Some(file.metadata().map(|found| (file, (found.dev(), found.ino())))?),
+            None => None,
+        };
+        Ok(Self {
+            sink: Some(sink),
+            far_end,
+            is_terminal,
+            queue: Vec::new(),
+            sent: 0,
+            close_when_sent: false,
+        })
+    }
+
+    /// Also returns the program's end.
+    pub fn pipe(watched: bool) -> io::Result<(Self, OwnedFd)> {
+        let (reader, writer) = io::pipe()?;
+        let reader = OwnedFd::from(reader);
+        let far_end = watched.then(|| reader.try_clone()).transpose()?.map(File::from);
+        Ok((Self::new(non_blocking(writer)?, far_end, false)?, reader))
+    }
+
+    /// Both directions of a pty.
+    pub fn terminal(master: OwnedFd) -> io::Result<(Self, Outlet)> {
+        let mut number: libc::c_uint = 0;
+        // SAFETY: this request writes one unsigned integer.
+        Errno::result(unsafe { libc::ioctl(master.as_raw_fd(), libc::TIOCGPTN, &mut number) })?;
+        let slave = File::options()
+            .read(true)
+            .custom_flags(libc::O_NOCTTY)
+            .open(format!("/dev/pts/{number}"))?;
+        let master = non_blocking(master)?;
+        let outlet = Outlet { source: Some(master.try_clone()?), bytes: Vec::new() };
+        Ok((Self::new(master, Some(slave), true)?, outlet))
+    }
+
+    pub fn send(&mut self, bytes: &[u8]) {
+        self.queue.extend_from_slice(bytes);
+        self.flush();
+    }
+
+    pub fn end(&mut self) {
+        if self.is_terminal {
+            self.queue.push(END_OF_INPUT_KEY);
+        } else {
+            self.close_when_sent = true;
+        }
+        self.flush();
+    }
+
+    pub fn flush(&mut self) {
+        while let Some(sink) = &mut self.sink
+            && self.sent < self.queue.len()
+        {
+            match sink.write(&self.queue[self.sent..]) {
+                Ok(length) => self.sent += length,
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return,
+                // A program is free not to read its input.
+                Err(_) => self.sink = None,
+            }
+        }
+        self.queue.clear();
+        self.sent = 0;
+        if self.close_when_sent {
+            self.sink = None;
+        }
+    }
+
+    pub fn poll_entry(&self) -> Option<PollFd<'_>> {
+        let sink = self.sink.as_ref().filter(|_| !self.queue.is_empty())?;
+        Some(PollFd::new(sink.as_fd(), PollFlags::POLLOUT))
+    }
+
+    /// Which file the program's stdin is, if it has read all that was sent and more could follow.
+    pub fn if_exhausted(&self) -> Option<Identity> {
+        let (far_end, identity) = self.far_end.as_ref().filter(|_| self.queue.is_empty())?;
+        (!is_readable(far_end.as_fd())).then_some(*identity)
+    }
+}
+
+fn is_readable(descriptor: BorrowedFd) -> bool {
+    poll(&mut [PollFd::new(descriptor, PollFlags::POLLIN)], PollTimeout::ZERO) != Ok(0)
+}
