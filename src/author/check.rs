@@ -1,0 +1,152 @@
+//! Proves a suite: its reference passes, its known-wrong solutions fail, and it has no weak spots.
+
+use std::path::Path;
+
+use rayon::ThreadPool;
+
+use super::AuthorError;
+use crate::exec::{Fault, Target};
+use crate::judge::visible::{counted, escape};
+use crate::model::{Case, CaseResult, KnownWrong, Points, Report, Suite, Verdict, seconds};
+use crate::runner::{Grader, Submission};
+use crate::sys::files;
+
+/// Students' programs and CI machines are easily this many times slower than the reference.
+const LEAST_HEADROOM: u32 = 3;
+
+pub struct Proof {
+    pub reference: Report,
+    /// A sentence for each known-wrong solution: `Ok` if the suite catches it.
+    pub wrong: Vec<Result<String, String>>,
+    pub warnings: Vec<String>,
+}
+
+pub fn prove(
+    grader: &Grader,
+    pool: &ThreadPool,
+    reference: &Submission,
+    cases: &[&Case],
+) -> Result<Proof, AuthorError> {
+    let report = grader.grade_quietly(pool, reference, cases);
+    let wrong = grader
+        .suite
+        .wrong
+        .iter()
+        .map(|known| try_wrong(grader, pool, known, cases))
+        .collect::<Result<_, _>>()?;
+    let mut warnings = passed_by_silence(grader, pool, cases)?;
+    warnings.extend(
+        cases.iter().zip(&report.cases).filter_map(|(case, result)| tight_limit(case, result)),
+    );
+    warnings.extend(unused_files(grader.suite));
+    Ok(Proof { reference: report, wrong, warnings })
+}
+
+fn try_wrong(
+    grader: &Grader,
+    pool: &ThreadPool,
+    known: &KnownWrong,
+    cases: &[&Case],
+) -> Result<Result<String, String>, AuthorError> {
+    let shown = grader
+        .suite
+        .folder
+        .as_ref()
+        .and_then(|folder| known.program.strip_prefix(folder).ok())
+        .unwrap_or(&known.program);
+    let name = escape(shown.display().to_string());
+    if !known.program.exists() {
+        return Err(AuthorError::Unusable(format!(
+            "the known-wrong solution {name} does not exist; mend `wrong` in suite.toml"
+        )));
+    }
+    let report = grader.grade_quietly(
+        pool,
+        &grader.prepare(&Target::Path(known.program.clone()), None),
+        cases,
+    );
+    if let Some(error) = report.cases.iter().find(|case| case.verdict == Verdict::GraderError) {
+        return Err(Fault(format!("{name}: {}", error.message)).into());
+    }
+    let failed: Vec<&CaseResult> = report.cases.iter().filter(|case| case.costs_points()).collect();
+    let as_meant = failed.iter().find(|case| {
+        known
+            .verdict
+            .map_or(case.verdict != Verdict::BuildFailed, |verdict| case.verdict == verdict)
+    });
+    Ok(match (as_meant, failed.first()) {
+        (Some(case), _) => Ok(format!(
+            "{name} fails {}, such as {} ({}).",
+            counted(failed.len(), "case"),
+            escape(&case.id),
+            case.verdict
+        )),
+        (None, None) => Err(format!(
+            "{name} is listed as wrong, but passes every case. `grader hunt` may find one that it fails."
+        )),
+        (None, Some(case)) => {
+            let meant = known.verdict.map_or("a failed run".into(), |verdict| verdict.to_string());
+            Err(format!("{name} should get {meant}, but gets {}: {}", case.verdict, case.message))
+        }
+    })
+}
+
+fn passed_by_silence(
+    grader: &Grader,
+    pool: &ThreadPool,
+    cases: &[&Case],
+) -> Result<Vec<String>, Fault> {
+    let folder = grader.sandbox.folder()?;
+    let script = folder.path().join("silent");
+    files::write_atomically(&script, b"#!/bin/sh\n")
+        .map_err(Fault::while_trying("write a silent program"))?;
+    let plain = Suite { interpreter: Vec::new(), cases: Vec::new(), ..grader.suite.clone() };
+    let program = grader.sandbox.prepare(&plain, &Target::Path(script), &mut Vec::new(), None);
+    let program = program.map_err(|failure| {
+        Fault(format!("The grader could not run a silent program: {failure:?}."))
+    })?;
+    let silent = Submission {
+        program: Ok(program),
+        command: String::new(),
+        notes: Vec::new(),
+        is_project: false,
+    };
+    let scored: Vec<&Case> =
+        cases.iter().copied().filter(|case| case.points > Points::ZERO).collect();
+    let passed = grader
+        .grade_quietly(pool, &silent, &scored)
+        .cases
+        .into_iter()
+        .filter(|case| case.verdict == Verdict::Pass);
+    Ok(passed
+        .map(|case| format!("{} is passed by a program that prints nothing.", escape(&case.id)))
+        .collect())
+}
+
+fn tight_limit(case: &Case, result: &CaseResult) -> Option<String> {
+    let trial =
+        case.trial().filter(|trial| !trial.memory_check && result.verdict == Verdict::Pass)?;
+    let measures = [
+        ("time", result.cpu, trial.limits.time),
+        ("wall", result.elapsed / trial.runs, trial.limits.wall),
+    ];
+    let (name, used, limit) =
+        measures.into_iter().find(|&(_, used, limit)| used * LEAST_HEADROOM > limit)?;
+    Some(format!(
+        "{}: the reference takes {}, close to the `{name}` limit of {}. Raise it.",
+        escape(&case.id),
+        seconds(used),
+        seconds(limit)
+    ))
+}
+
+fn unused_files(suite: &Suite) -> impl Iterator<Item = String> {
+    let is_for_people = |path: &&String| {
+        let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        name.ends_with(".md")
+            || ["readme", "license", "makefile"].iter().any(|start| name.starts_with(start))
+    };
+    suite.unused_files.iter().filter(move |path| !is_for_people(path)).map(|path| {
+        format!("{} is used by no case. Remove it, or list it in `exclude`.", escape(path))
+    })
+}

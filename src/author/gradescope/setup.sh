@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# Runs once, when the image is built. Add any other package that the assignment needs.
+set -euo pipefail
+
+apt-get update
+apt-get install --yes --no-install-recommends build-essential

@@ -1,0 +1,291 @@
+//! Looks for a small input on which a program goes wrong.
+
+use std::time::{Duration, Instant};
+
+use rayon::ThreadPool;
+use rayon::prelude::*;
+
+use super::expectations::{observe_freely, refresh};
+use super::shrink::Input;
+use super::{AuthorError, program_of};
+use crate::exec::{Fault, generate};
+use crate::model::{
+    Case, Content, End, Exit, Finding, Helper, Hunt, HuntInput, Matcher, Random, Reply, Rule, Step,
+    Suite, Trial, Verdict,
+};
+use crate::runner::{Grader, Submission};
+
+/// A smaller board plays a different game, so each is given several.
+const GAMES_A_SHRINK: u64 = 24;
+
+pub struct Budget {
+    pub seed: u64,
+    pub tries: u64,
+    /// For the search, and as much again for shrinking.
+    pub time: Duration,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub tried: u64,
+    /// Inputs that the reference itself crashed on or failed.
+    pub unusable: u64,
+    pub largest_size: u64,
+    pub shrinks_tried: u64,
+    pub catch: Option<Catch>,
+}
+
+pub struct Catch {
+    /// With the reference's expectations, ready to be saved.
+    pub trial: Trial,
+    pub finding: Finding,
+    input: Vec<u8>,
+    reference_end: Option<End>,
+}
+
+enum Attempt {
+    Passed,
+    Unusable(Box<Finding>),
+    Caught(Box<Catch>),
+}
+
+pub struct Hunter<'a> {
+    grader: &'a Grader<'a>,
+    settings: &'a Hunt,
+    model: &'a Trial,
+    place: HuntInput,
+    /// A referee needs none.
+    reference: Option<Submission>,
+}
+
+/// The case that generated ones are modelled on.
+fn model<'a>(suite: &'a Suite, settings: &Hunt) -> Result<&'a Trial, AuthorError> {
+    let judges_by_itself = |trial: &Trial| {
+        trial.referee.is_some()
+            || trial.stdout.as_ref().is_some_and(|matcher| matcher.whole_text().is_some())
+    };
+    let found = match &settings.like {
+        Some(id) => suite.cases.iter().find(|case| case.id == *id).and_then(Case::trial),
+        None => {
+            let mut trials = suite.cases.iter().filter_map(Case::trial);
+            trials
+                .clone()
+                .find(|trial| judges_by_itself(trial))
+                .or_else(|| trials.find(|trial| !trial.session.is_empty()))
+        }
+    };
+    found.ok_or_else(|| AuthorError::Unusable("`like` under [hunt] in suite.toml must be the id of a case to model inputs on; `grader list` shows them".into()))
+}
+
+impl<'a> Hunter<'a> {
+    pub fn new(grader: &'a Grader) -> Result<Self, AuthorError> {
+        let missing = "the suite has no generator; add to suite.toml:\n\n[hunt]\ngenerator = { command = [\"./generate.py\"] }\n\n\
+            It is given a seed and a size, and prints one input";
+        let settings =
+            grader.suite.hunt.as_ref().ok_or_else(|| AuthorError::Unusable(missing.into()))?;
+        let model = model(grader.suite, settings)?;
+        let place = settings.input.clone().unwrap_or_else(|| match model.files.keys().next() {
+            Some(name)
+                if model.files.len() == 1 && model.stdin.is_none() && model.session.is_empty() =>
+            {
+                HuntInput::File(name.clone())
+            }
+            _ if model.referee.is_some() && model.stdin.is_none() => HuntInput::Args,
+            _ => HuntInput::Stdin,
+        });
+        let needs_reference = model.referee.is_none() || grader.suite.reference.is_some();
+        let reference = needs_reference.then(|| super::prepare_reference(grader)).transpose()?;
+        Ok(Self { grader, settings, model, place, reference })
+    }
+
+    /// `progress` is told of each input tried.
+    pub fn hunt(
+        &self,
+        pool: &ThreadPool,
+        target: &Submission,
+        budget: &Budget,
+        progress: impl Fn(),
+    ) -> Result<Outcome, AuthorError> {
+        let mut outcome = Outcome::default();
+        let deadline = Instant::now() + budget.time;
+        let mut last_unusable = None;
+        while outcome.tried < budget.tries
+            && outcome.catch.is_none()
+            && (outcome.tried == 0 || Instant::now() < deadline)
+        {
+            let numbers = outcome.tried
+                ..budget.tries.min(outcome.tried + 4 * pool.current_num_threads() as u64);
+            let try_one = |number| {
+                let seed = Random::seed_for(&budget.seed.to_string(), number);
+                self.attempt(target, self.generate(seed, self.size(number, budget))?, seed, None)
+            };
+            // Taken in order, so that the number of jobs does not change what is found.
+            for attempt in pool.install(|| numbers.into_par_iter().map(try_one).collect::<Vec<_>>())
+            {
+                outcome.largest_size = self.size(outcome.tried, budget);
+                outcome.tried += 1;
+                progress();
+                match attempt? {
+                    Attempt::Passed => {}
+                    Attempt::Unusable(finding) => {
+                        (outcome.unusable, last_unusable) = (outcome.unusable + 1, Some(finding))
+                    }
+                    Attempt::Caught(catch) => {
+                        outcome.catch = Some(self.shrink(
+                            pool,
+                            target,
+                            *catch,
+                            budget.time,
+                            &mut outcome.shrinks_tried,
+                        )?);
+                        break;
+                    }
+                }
+            }
+        }
+        match last_unusable.filter(|_| outcome.unusable == outcome.tried) {
+            Some(finding) => Err(finding.noting(["The reference failed on every generated input. Check the generator, and `like` under [hunt].".into()]).into()),
+            None => Ok(outcome),
+        }
+    }
+
+    /// Grows slowly at first, as most faults show on tiny inputs.
+    fn size(&self, number: u64, budget: &Budget) -> u64 {
+        let progress = (number + 1) as f64 / budget.tries as f64;
+        (self.settings.max_size as f64).powf(progress.powf(1.5)).round() as u64
+    }
+
+    fn generate(&self, seed: u64, size: u64) -> Result<Vec<u8>, Fault> {
+        match &self.settings.generator {
+            Helper::Command(words) => {
+                generate(&self.grader.sandbox, self.grader.suite, words, seed, size)
+            }
+            Helper::BuiltIn { name, .. } => Ok(self
+                .grader
+                .built_in(name)
+                .map(|built_in| (built_in.generator)(seed, size))
+                .unwrap_or_default()
+                .into()),
+        }
+    }
+
+    fn trial_for(&self, input: &[u8], seed: u64) -> Trial {
+        let seed = self.model.referee.is_some().then_some(seed);
+        let mut trial = Trial { seed, runs: 1, memory_check: false, ..self.model.clone() };
+        let text = String::from_utf8_lossy(input);
+        match &self.place {
+            HuntInput::Args => trial.args = text.split_whitespace().map(Into::into).collect(),
+            HuntInput::File(name) => drop(trial.files.insert(name.clone(), Content::plain(input))),
+            HuntInput::Stdin if trial.session.is_empty() => {
+                trial.stdin = Some(Content::plain(input))
+            }
+            HuntInput::Stdin => {
+                let exact = trial
+                    .session
+                    .iter()
+                    .filter_map(|step| step.expect.as_ref())
+                    .find(|matcher| matcher.whole_text().is_some());
+                let expect =
+                    Some(exact.cloned().unwrap_or_else(|| Matcher::new(Rule::Equals([].into()))));
+                let replies = text.lines().map(|line| Some(Reply::Line(line.into()))).chain([None]);
+                trial.session =
+                    replies.map(|reply| Step { expect: expect.clone(), reply }).collect();
+                trial.exit = Exit::OneOf(vec![0]);
+            }
+        }
+        trial
+    }
+
+    /// With `like`, the input counts only if the reference ends on it as it did on that catch:
+    /// otherwise shrinking would drift from a valid input to one that is merely refused.
+    fn attempt(
+        &self,
+        target: &Submission,
+        input: Vec<u8>,
+        seed: u64,
+        like: Option<&Catch>,
+    ) -> Result<Attempt, AuthorError> {
+        let mut trial = self.trial_for(&input, seed);
+        let mut reference_end = None;
+        if let Some(reference) = &self.reference {
+            let seen = observe_freely(self.grader, program_of(reference)?, &trial, seed)?;
+            if trial.referee.is_none() {
+                if let Some(last) = trial
+                    .session
+                    .get_mut(seen.exchanges.len())
+                    .filter(|_| matches!(self.place, HuntInput::Stdin))
+                {
+                    last.reply = None;
+                    trial.session.truncate(seen.exchanges.len() + 1);
+                    trial.exit = if seen.end == End::Waiting { Exit::Waiting } else { trial.exit };
+                }
+                trial = refresh(&trial, false, &seen).trial;
+                reference_end = Some(seen.end.clone());
+            }
+            let finding = self.grader.judge(&trial, &seen, &reference.command);
+            if finding.verdict != Verdict::Pass
+                || like.is_some_and(|catch| catch.reference_end != reference_end)
+            {
+                return Ok(Attempt::Unusable(finding.into()));
+            }
+        }
+        let finding = self.grader.judge(
+            &trial,
+            &self.grader.observe(program_of(target)?, &trial, seed)?,
+            &target.command,
+        );
+        Ok(match finding.verdict {
+            Verdict::Pass => Attempt::Passed,
+            _ => Attempt::Caught(Catch { trial, finding, input, reference_end }.into()),
+        })
+    }
+
+    fn shrink(
+        &self,
+        pool: &ThreadPool,
+        target: &Submission,
+        mut best: Catch,
+        time: Duration,
+        tried: &mut u64,
+    ) -> Result<Catch, AuthorError> {
+        let deadline = Instant::now() + time;
+        let games = if self.model.referee.is_some() { GAMES_A_SHRINK } else { 1 };
+        // Variants that failed before a success mostly fail after it too, so the next pass starts
+        // where this one stopped. Only a whole pass with no success ends the search.
+        let mut skipped = 0;
+        while Instant::now() < deadline {
+            let input = Input::new(&best.input);
+            let seed = best.trial.seed.unwrap_or(0);
+            // A referee may refuse a setup that shrinking made, which only means "not this one".
+            let still_fails = |(place, smaller): &(usize, Input)| {
+                let attempts = (seed..seed + games).map_while(|seed| {
+                    match self.attempt(target, smaller.bytes(), seed, Some(&best)) {
+                        Ok(Attempt::Caught(catch)) => Some(
+                            Some(catch)
+                                .filter(|catch| catch.finding.verdict == best.finding.verdict),
+                        ),
+                        Ok(Attempt::Passed) if Instant::now() < deadline => Some(None),
+                        _ => None,
+                    }
+                });
+                attempts.flatten().next().map(|catch| (*place, catch))
+            };
+            let mut variants = input.smaller().enumerate().skip(skipped);
+            let mut found = None;
+            while found.is_none() && Instant::now() < deadline {
+                let round: Vec<_> = variants.by_ref().take(8).collect();
+                if round.is_empty() {
+                    break;
+                }
+                *tried += round.len() as u64;
+                found = pool.install(|| round.par_iter().find_map_first(still_fails));
+            }
+            match found {
+                Some((place, catch)) => (skipped, best) = (place, *catch),
+                None if skipped > 0 => skipped = 0,
+                None => break,
+            }
+        }
+        Ok(best)
+    }
+}

@@ -1,0 +1,68 @@
+//! Writing suites: bless, record, hunt, check and init. Nothing here prints.
+
+pub mod bless;
+mod case_text;
+mod changes;
+pub mod check;
+mod expectations;
+pub mod gradescope;
+pub mod hunt;
+pub mod init;
+mod literal;
+pub mod record;
+mod rewrite;
+mod shrink;
+
+pub use case_text::append_case;
+pub use changes::Changes;
+
+use crate::exec::{Fault, Program, Target};
+use crate::model::{Finding, Reference, Verdict};
+use crate::runner::{Grader, Submission};
+
+#[derive(Debug, thiserror::Error)]
+pub enum AuthorError {
+    /// The command cannot work with this suite or these arguments.
+    #[error("{0}")]
+    Unusable(String),
+    /// The reference did something that cannot become an expectation.
+    #[error("{}", .0.message)]
+    Refused(Box<Finding>),
+    #[error(transparent)]
+    Fault(#[from] Fault),
+}
+
+impl From<Finding> for AuthorError {
+    fn from(finding: Finding) -> Self {
+        match finding.verdict {
+            Verdict::GraderError => Self::Fault(Fault(finding.message)),
+            _ => Self::Refused(Box::new(finding)),
+        }
+    }
+}
+
+/// The suite's reference, built if it needs that.
+pub fn prepare_reference(grader: &Grader) -> Result<Submission, AuthorError> {
+    let target =
+        match &grader.suite.reference {
+            Some(Reference::BuiltIn(name)) => Target::BuiltInReference(name.clone()),
+            Some(Reference::Path(path)) if path.exists() => Target::Path(path.clone()),
+            Some(Reference::Path(path)) => {
+                return Err(AuthorError::Unusable(format!(
+                    "the reference {} does not exist; build it, or name another with --reference",
+                    path.display()
+                )));
+            }
+            None => return Err(AuthorError::Unusable(
+                "the suite has no reference; set `reference` in suite.toml, or give --reference"
+                    .into(),
+            )),
+        };
+    let submission = grader.prepare(&target, None);
+    program_of(&submission)?;
+    Ok(submission)
+}
+
+fn program_of(submission: &Submission) -> Result<&Program, AuthorError> {
+    submission.program.as_ref().map_err(|failure| failure.clone().into())
+}

@@ -1,0 +1,83 @@
+//! Turns a teacher's own play with the reference into a session case.
+
+use std::path::{Path, PathBuf};
+
+use super::case_text::{append_case, names_in};
+use super::expectations::refresh;
+use super::{AuthorError, Changes, program_of};
+use crate::exec::Fault;
+use crate::judge::abnormal_end;
+use crate::load::{decode, is_case_file};
+use crate::model::{End, Reply, Step, Trial, Verdict};
+use crate::runner::{Grader, Submission};
+use crate::sys::Clue;
+
+/// The teacher's side of the dialogue.
+pub trait Console {
+    fn show(&mut self, output: &[u8]);
+    /// `None` ends the recording with the program still waiting.
+    fn read(&mut self) -> Option<Reply>;
+}
+
+/// Where a recording goes. `id` is a name, or a group, a slash and a name.
+pub fn destination<'a>(folder: &Path, id: &'a str) -> Result<(PathBuf, &'a str), AuthorError> {
+    let (group, name) = id.rsplit_once('/').unwrap_or(("recorded", id));
+    let file = format!("{group}.toml");
+    let is_plain = |part: &str| {
+        !part.trim().is_empty() && !part.starts_with('.') && !part.contains(char::is_control)
+    };
+    if !id.split('/').all(is_plain) || !is_case_file(&file) {
+        return Err(AuthorError::Unusable(format!(
+            "{id:?} cannot name a case; use NAME or GROUP/NAME, such as games/short"
+        )));
+    }
+    let path = folder.join(&file);
+    let text = std::fs::read(&path).ok().and_then(|bytes| decode(&bytes).ok()).unwrap_or_default();
+    if names_in(&text).iter().any(|taken| taken == name) {
+        return Err(AuthorError::Unusable(format!(
+            "{file} has a case named {name:?} already; choose another name"
+        )));
+    }
+    Ok((path, name))
+}
+
+pub fn record(
+    grader: &Grader,
+    reference: &Submission,
+    (path, name): (&Path, &str),
+    args: Vec<String>,
+    console: &mut dyn Console,
+) -> Result<Changes, AuthorError> {
+    let program = program_of(reference)?;
+    let blank = |reply| Step { expect: None, reply };
+    let mut trial = Trial { args, session: vec![blank(None)], ..Trial::new(grader.suite.limits) };
+    let seen = grader.sandbox.run(program, &trial, |dialogue| {
+        loop {
+            let end = dialogue.wait(&|_| Clue::Nothing, true)?;
+            console.show(dialogue.new_output());
+            match (end == End::Waiting).then(|| console.read()).flatten() {
+                Some(Reply::Line(line)) if line.len() > Reply::LONGEST_ON_A_TERMINAL => {
+                    return Err(Fault("That line is too long for a terminal.".into()));
+                }
+                Some(reply) => dialogue.send(reply),
+                None => return Ok(None),
+            }
+        }
+    })?;
+    console.show(&seen.stderr);
+    if let Some(finding) = abnormal_end("The reference", &seen.end) {
+        return Err(finding.into());
+    }
+    trial.session = seen
+        .exchanges
+        .iter()
+        .map(|exchange| blank(Some(exchange.reply.clone())))
+        .chain([blank(None)])
+        .collect();
+    let trial = refresh(&trial, false, &seen).trial;
+    let replayed = grader.judge(&trial, &grader.observe(program, &trial, 0)?, &reference.command);
+    if replayed.verdict != Verdict::Pass {
+        return Err(replayed.noting(["The reference played differently a second time, so the recording is no fair case. Use a referee.".into()]).into());
+    }
+    append_case(path, name, "", &trial, &grader.suite.limits)
+}

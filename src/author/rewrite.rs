@@ -1,0 +1,137 @@
+//! Puts new expectations into a case file, leaving the rest of it as it was written.
+
+use std::path::Path;
+
+use toml_edit::{DocumentMut, InlineTable, Item, TableLike, Value};
+
+use super::case_text::exit_text;
+use super::expectations::{Refreshed, Slot};
+use super::{Changes, literal};
+use crate::model::Case;
+
+const SHAPE: &str = "it changed while the reference ran; bless again";
+
+/// `path` is the case file, and `text` its clean source.
+pub fn rewrite(
+    changes: &mut Changes,
+    path: &Path,
+    text: &str,
+    cases: &[(&Case, &Refreshed)],
+) -> Result<String, String> {
+    let mut document: DocumentMut = text.parse().map_err(|_| SHAPE)?;
+    let defaults = document.get("defaults").cloned();
+    for (case, fresh) in cases {
+        let table = document.get_mut("case").and_then(|list| list.get_mut(case.origin.index));
+        let table = table.and_then(Item::as_table_like_mut).ok_or(SHAPE)?;
+        let name = case.id.rsplit('/').next().unwrap_or_default();
+        for (slot, bytes) in &fresh.texts {
+            // The case gets its own copy of an inherited expectation, options and all.
+            let inherited = defaults
+                .as_ref()
+                .and_then(|defaults| defaults.get(slot.key()))
+                .filter(|_| !table.contains_key(slot.key()));
+            if let Some(Ok(mut value)) = inherited.cloned().map(Item::into_value) {
+                value.decor_mut().clear();
+                value.as_inline_table_mut().into_iter().for_each(|table| table.set_dotted(false));
+                table.insert(slot.key(), value.into());
+            }
+            let side_file = || changes.add_side_file(path, name, &side_ending(slot), bytes);
+            set_slot(table, slot, bytes, side_file).ok_or(SHAPE)?;
+        }
+        if let Some(exit) = &fresh.exit {
+            replace(table, "exit", parse(&exit_text(exit)).ok_or(SHAPE)?);
+        }
+    }
+    Ok(document.to_string())
+}
+
+fn side_ending(slot: &Slot) -> String {
+    if let Slot::File(name) = slot { format!("{name}-out") } else { slot.label() }
+}
+
+fn parse(source: &str) -> Option<Value> {
+    source.parse().ok()
+}
+
+fn set_slot(
+    case: &mut dyn TableLike,
+    slot: &Slot,
+    bytes: &[u8],
+    side_file: impl FnOnce() -> String,
+) -> Option<()> {
+    match slot {
+        Slot::File(name) => {
+            let files = case.get_mut(slot.key())?.as_table_like_mut()?;
+            let key = files
+                .iter()
+                .map(|(key, _)| key.to_owned())
+                .find(|key| key.trim_start_matches("./") == name)?;
+            set_text(files, &key, bytes, literal::one_line, side_file)
+        }
+        Slot::Step(index) => {
+            let step = case.get_mut(slot.key())?.get_mut(*index)?;
+            let is_new = step.get("expect").is_none();
+            set_text(step.as_table_like_mut()?, "expect", bytes, literal::one_line, side_file)?;
+            // A step reads in the order it happens. Tidying a table of several lines would drop
+            // its comments.
+            if let Some(step) =
+                step.as_inline_table_mut().filter(|step| is_new && !has_line_breaks(step))
+            {
+                step.sort_values_by(|one, _, other, _| {
+                    (one.get() != "expect").cmp(&(other.get() != "expect"))
+                });
+                step.fmt();
+            }
+            Some(())
+        }
+        _ => set_text(case, slot.key(), bytes, literal::block, side_file),
+    }
+}
+
+fn has_line_breaks(table: &InlineTable) -> bool {
+    let mut bare = table.clone();
+    bare.decor_mut().clear();
+    bare.to_string().contains('\n')
+}
+
+/// A matcher that names a file is left alone: the file is what changes.
+fn set_text(
+    table: &mut dyn TableLike,
+    key: &str,
+    bytes: &[u8],
+    spell: fn(&str) -> String,
+    side_file: impl FnOnce() -> String,
+) -> Option<()> {
+    match (table.get_mut(key).and_then(Item::as_table_like_mut), literal::inline(bytes)) {
+        (Some(matcher), _) if matcher.contains_key("file") => {}
+        (Some(matcher), Some(text)) => replace(matcher, "equals", parse(&literal::one_line(text))?),
+        (Some(matcher), None) => {
+            let above = matcher.key("equals")?.leaf_decor().clone();
+            let mut name = parse(&literal::one_line(&side_file()))?;
+            *name.decor_mut() = matcher.remove("equals")?.as_value()?.decor().clone();
+            matcher.insert("file", name.into());
+            *matcher.key_mut("file")?.leaf_decor_mut() = above;
+        }
+        (None, Some(text)) => replace(table, key, parse(&spell(text))?),
+        (None, None) => replace(
+            table,
+            key,
+            parse(&format!("{{ file = {} }}", literal::one_line(&side_file())))?,
+        ),
+    }
+    Some(())
+}
+
+/// Keeps the spaces and the comment around the old value.
+fn replace(table: &mut dyn TableLike, key: &str, mut value: Value) {
+    match table.get_mut(key).and_then(Item::as_value_mut) {
+        Some(old) => {
+            *value.decor_mut() = old.decor().clone();
+            *old = value;
+        }
+        None => {
+            value.decor_mut().clear();
+            table.insert(key, value.into());
+        }
+    }
+}

@@ -1,0 +1,6 @@
+#!/bin/sh
+printf 'First: '
+read -r first || exit 1
+printf 'Second: '
+read -r second || exit 1
+echo $((first + second))

@@ -1,0 +1,82 @@
+//! Late penalties and appeals: rows of student, points and reason.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::names::Directory;
+use super::sheet::{Line, Sheet, number};
+use super::{BatchError, Manifest};
+use crate::load::closest;
+use crate::model::{Adjustment, Points};
+
+const STUDENT: &[&str] = &["student", "id", "name"];
+const POINTS: &[&str] = &["points", "adjustment"];
+const REASON: &[&str] = &["reason", "comment", "note"];
+
+/// By student id. Every row must fit exactly one student who handed something in.
+pub fn read(
+    path: &Path,
+    class: &Manifest,
+) -> Result<BTreeMap<String, Vec<Adjustment>>, BatchError> {
+    let sheet = Sheet::read(path)?;
+    let directory = Directory::new(class.students.iter());
+    let mut rows = sheet.filled_rows();
+    let columns_of = |row: &Line| {
+        Some([row.column(STUDENT)?, row.column(POINTS)?, row.column(REASON).unwrap_or(usize::MAX)])
+    };
+    let header =
+        rows.clone().take(10).position(|row| columns_of(row).is_some()).and_then(|at| rows.nth(at));
+    let [who, how_much, why] = header.and_then(columns_of).unwrap_or([0, 1, 2]);
+
+    let mut adjustments: BTreeMap<String, Vec<Adjustment>> = BTreeMap::new();
+    for row in rows {
+        let complain = |message: String| sheet.complain(Some(row), message);
+        let (label, written) = (row.cell(who).trim_start_matches('\''), row.cell(how_much));
+        let points = number(written.trim_end_matches('%')).and_then(Points::exactly).ok_or_else(|| {
+            complain(format!("{written:?} is not a number of points; write the row as student,points,reason with points such as -2, 1.5 or -10%"))
+        })?;
+        let student = match directory.find(&[label])[..] {
+            [index] => &class.students[index],
+            [] => {
+                let near =
+                    closest(label, class.students.iter().map(|student| student.name.as_str()));
+                let help = near.map_or("use a name or an id from grades.csv".into(), |name| {
+                    format!("did you mean {name:?}?")
+                });
+                return Err(complain(format!("no student is called {label:?}; {help}")));
+            }
+            ref several => {
+                let ids: Vec<&str> =
+                    several.iter().map(|&index| &*class.students[index].id).collect();
+                return Err(complain(format!(
+                    "{label:?} fits several students; use one of these ids: {}",
+                    ids.join(", ")
+                )));
+            }
+        };
+        // An unquoted comma splits a reason over the cells after it, or a decimal from its number.
+        let is_last = header.is_none_or(|header| why.checked_add(1) == Some(header.cells.len()));
+        let reason = if is_last {
+            row.cells.get(why..).unwrap_or_default().join(",").trim_matches([' ', ',']).into()
+        } else {
+            row.cell(why).to_owned()
+        };
+        if reason.is_empty()
+            || why == how_much + 1 && row.cell(why).bytes().all(|byte| byte.is_ascii_digit())
+        {
+            return Err(complain(format!(
+                "the adjustment for {label:?} needs a reason in words, in a `reason` column; write decimals with a point"
+            )));
+        } else if class.missing.contains(&student.id) {
+            return Err(complain(format!(
+                "{label:?} handed nothing in, and has no score to adjust; remove the row"
+            )));
+        }
+        adjustments.entry(student.id.clone()).or_default().push(Adjustment {
+            points,
+            percent: written.ends_with('%'),
+            reason,
+        });
+    }
+    Ok(adjustments)
+}

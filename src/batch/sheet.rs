@@ -1,0 +1,138 @@
+//! Reads a CSV file however a spreadsheet saved it, and writes it back the same way.
+
+use std::path::{Path, PathBuf};
+
+use super::BatchError;
+
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+pub struct Sheet {
+    path: PathBuf,
+    /// Blank rows too, so that writing the sheet back loses nothing.
+    pub rows: Vec<Line>,
+    delimiter: u8,
+    /// A byte-order mark and Excel's `sep=` line, where the file had them.
+    preamble: String,
+    has_crlf: bool,
+}
+
+pub struct Line {
+    /// In the file, from 1.
+    pub number: u64,
+    pub cells: Vec<String>,
+}
+
+impl Line {
+    /// Without the spaces around it. Empty past the end of a short row.
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", |cell| cell.trim())
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.cells.iter().all(|cell| cell.trim().is_empty())
+    }
+
+    /// The first column headed by one of `names`, in their order of preference. Only letters and
+    /// digits are compared, in lower case.
+    pub fn column(&self, names: &[&str]) -> Option<usize> {
+        let plain: Vec<String> = self
+            .cells
+            .iter()
+            .map(|cell| cell.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), ""))
+            .collect();
+        names.iter().find_map(|name| plain.iter().position(|cell| cell == name))
+    }
+}
+
+impl Sheet {
+    pub fn read(path: &Path) -> Result<Self, BatchError> {
+        let unusable = |reason: &dyn std::fmt::Display| {
+            BatchError::Unusable(format!("cannot read {}: {reason}", path.display()))
+        };
+        let bytes = std::fs::read(path).map_err(|error| unusable(&error))?;
+        if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xD0\xCF") {
+            return Err(unusable(&"it is a workbook; save it as CSV"));
+        }
+        let whole = decode(&bytes);
+        let mut text = whole.trim_start_matches(BYTE_ORDER_MARK);
+        let declared = text.strip_prefix("sep=").and_then(|rest| rest.bytes().next());
+        if declared.is_some() {
+            text = text.split_once('\n').map_or("", |(_, rest)| rest);
+        }
+        let preamble = whole[..whole.len() - text.len()].to_owned();
+        let skipped = u64::from(declared.is_some());
+        let parse = |delimiter: u8| {
+            let reader = csv::ReaderBuilder::new()
+                .has_headers(false)
+                .flexible(true)
+                .delimiter(delimiter)
+                .from_reader(text.as_bytes());
+            let line = |record: csv::StringRecord| {
+                // A record's position is before the line ends and blank lines that lead up to it.
+                let start = record.position().map_or(0, |position| position.byte() as usize);
+                let start = text.len() - text[start..].trim_start_matches(['\r', '\n']).len();
+                let number = memchr::memchr_iter(b'\n', &text.as_bytes()[..start]).count() as u64
+                    + 1
+                    + skipped;
+                Line { number, cells: record.iter().map(Into::into).collect() }
+            };
+            reader.into_records().flatten().map(line).collect::<Vec<_>>()
+        };
+        // A comma also comes in names and decimals, so it wins only by splitting more rows.
+        let split_rows =
+            |&delimiter: &u8| parse(delimiter).iter().filter(|row| row.cells.len() > 1).count();
+        let delimiter = declared
+            .or_else(|| {
+                [b',', b'\t', b';'].into_iter().max_by_key(|delimiter| {
+                    (split_rows(delimiter), *delimiter == b',' && !text.contains([';', '\t']))
+                })
+            })
+            .unwrap_or(b',');
+        Ok(Self {
+            path: path.into(),
+            rows: parse(delimiter),
+            delimiter,
+            preamble,
+            has_crlf: text.contains("\r\n"),
+        })
+    }
+
+    pub fn filled_rows(&self) -> impl Iterator<Item = &Line> + Clone {
+        self.rows.iter().filter(|row| !row.is_blank())
+    }
+
+    pub fn complain(&self, row: Option<&Line>, message: impl std::fmt::Display) -> BatchError {
+        let line = row.map(|row| format!(":{}", row.number)).unwrap_or_default();
+        BatchError::Unusable(format!("{}{line}: {message}", self.path.display()))
+    }
+
+    pub fn to_bytes(&self) -> Result<Vec<u8>, csv::Error> {
+        let end = if self.has_crlf { csv::Terminator::CRLF } else { csv::Terminator::Any(b'\n') };
+        let mut writer = csv::WriterBuilder::new()
+            .flexible(true)
+            .delimiter(self.delimiter)
+            .terminator(end)
+            .from_writer(self.preamble.clone().into_bytes());
+        for row in &self.rows {
+            writer.write_record(&row.cells)?;
+        }
+        Ok(writer.into_inner().map_err(|error| error.into_error())?)
+    }
+}
+
+/// Text in another encoding comes out with a byte-order mark, so that it is written back as
+/// UTF-8 that a spreadsheet recognises.
+fn decode(bytes: &[u8]) -> String {
+    let encoding = match (encoding_rs::Encoding::for_bom(bytes), str::from_utf8(bytes)) {
+        (_, Ok(text)) => return text.into(),
+        (Some((encoding, _)), _) => encoding,
+        (None, _) => encoding_rs::WINDOWS_1252,
+    };
+    format!("{BYTE_ORDER_MARK}{}", encoding.decode(bytes).0)
+}
+
+/// A number with a point or a comma for its decimals, and either kind of minus.
+pub fn number(cell: &str) -> Option<f64> {
+    let plain = cell.trim().trim_start_matches('\'').replace(['−', '–'], "-").replace(',', ".");
+    plain.trim().parse().ok().filter(|value: &f64| value.is_finite())
+}

@@ -1,0 +1,258 @@
+//! The commands and their options.
+
+use std::path::PathBuf;
+
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, value_parser};
+
+use super::outputs::Destination;
+use crate::batch::Shard;
+
+/// Grades programming assignments against cases written in TOML.
+#[derive(Parser)]
+#[command(
+    name = "grader",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Example:
+  grader run ./matchstick
+
+Exit codes: 0 passed, 1 a case failed, 2 bad arguments or suite, 3 the grader itself failed."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// A folder with a suite.toml, or a built-in suite's name
+    #[arg(long, global = true, value_name = "NAME_OR_PATH")]
+    pub suite: Option<PathBuf>,
+    /// Only the cases whose id, group or name matches; repeatable
+    #[arg(long = "case", global = true, value_name = "GLOB")]
+    pub cases: Vec<String>,
+    /// How many cases run at once [default: the CPUs available]
+    #[arg(short, long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// How submissions are confined
+    #[arg(long, global = true, value_name = "MODE", value_enum, default_value = "auto")]
+    pub isolation: Isolation,
+    /// Let submissions read this folder too; repeatable
+    #[arg(long, global = true, value_name = "DIR")]
+    pub allow: Vec<PathBuf>,
+    /// Also run the cases that check for leaks and bad memory accesses
+    #[arg(long, global = true)]
+    pub memory_check: bool,
+    /// When to use colour; `auto` obeys NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    pub color: ColorChoice,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Isolation {
+    /// Use the guards that the kernel has
+    Auto,
+    /// Refuse to run without every guard
+    Required,
+    /// Keep only the limits
+    Off,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Grade one program, or one folder of sources after building it
+    #[command(
+        after_help = "Examples:\n  grader run ./matchstick\n  grader run . --suite ../suite --case 'errors/*' --report junit=report.xml"
+    )]
+    Run(Run),
+    /// Grade a class from a folder, or from a Moodle or Canvas download
+    #[command(
+        after_help = "Example:\n  grader batch download.zip --suite matchstick --out graded --roster class.csv"
+    )]
+    Batch(Batch),
+    /// Join the outputs of `batch --shard`
+    #[command(after_help = "Example:\n  grader merge shard-1 shard-2 --out graded")]
+    Merge(Merge),
+    /// Regenerate expected outputs from the reference
+    #[command(after_help = "Example:\n  grader bless --suite my-suite --reference ./solution")]
+    Bless {
+        /// Only report what would change, and exit with 1 if anything would
+        #[arg(long)]
+        check: bool,
+        #[command(flatten)]
+        reference: Reference,
+    },
+    /// Play the reference once, and save that as a session case
+    #[command(after_help = "Example:\n  grader record games/short -- 2 3")]
+    Record {
+        /// NAME, which goes in recorded.toml, or GROUP/NAME
+        name: String,
+        /// The program's arguments
+        #[arg(last = true)]
+        args: Vec<String>,
+        #[command(flatten)]
+        reference: Reference,
+    },
+    /// Find a small input on which a program goes wrong
+    #[command(after_help = "Example:\n  grader hunt ./card_game --save found.toml")]
+    Hunt(Hunt),
+    /// Prove a suite: valid, passed by its reference, failed by its known-wrong solutions
+    #[command(after_help = "Example:\n  grader check --suite my-suite")]
+    Check {
+        #[command(flatten)]
+        reference: Reference,
+    },
+    /// Start a suite
+    #[command(
+        after_help = "Examples:\n  grader init my-suite\n  grader init my-suite --from matchstick\n  grader init my-suite --import tests --reference solution.py"
+    )]
+    Init(Init),
+    /// Show suites, groups, cases and points
+    #[command(after_help = "Example:\n  grader list --suite matchstick")]
+    List,
+    /// Package a suite for a grading platform
+    #[command(
+        after_help = "Example:\n  grader export gradescope --suite matchstick --out autograder.zip"
+    )]
+    Export {
+        platform: Platform,
+        /// The file to write
+        #[arg(long, value_name = "PATH")]
+        out: PathBuf,
+    },
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  grader completions bash > ~/.local/share/bash-completion/completions/grader"
+    )]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Platform {
+    Gradescope,
+}
+
+#[derive(Args)]
+pub struct Reference {
+    /// The solution to use, in place of the suite's
+    #[arg(long = "reference", value_name = "PROGRAM")]
+    pub path: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Reports {
+    /// Write a report: json, junit, tap, markdown, html or gradescope. Without a path it replaces
+    /// the terminal's. Repeatable
+    #[arg(long = "report", value_name = "FORMAT[=PATH]")]
+    pub destinations: Vec<Destination>,
+    /// For staff: show hidden cases in full
+    #[arg(long)]
+    pub show_hidden: bool,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// An executable, a script, or a folder of sources
+    pub target: PathBuf,
+    #[command(flatten)]
+    pub reports: Reports,
+}
+
+#[derive(Args)]
+pub struct ClassOutputs {
+    /// The folder for the results. A second run there grades only what changed
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// A CSV of student, points, reason. Later runs keep it until another replaces it
+    #[arg(long, value_name = "FILE")]
+    pub adjust: Option<PathBuf>,
+    /// A sheet downloaded from Canvas or Moodle, to be filled in as gradebook.csv
+    #[arg(long, value_name = "FILE")]
+    pub gradebook: Option<PathBuf>,
+    /// The heading of the gradebook's column, or part of it
+    #[arg(long, value_name = "TEXT", requires = "gradebook")]
+    pub column: Option<String>,
+    #[command(flatten)]
+    pub reports: Reports,
+}
+
+#[derive(Args)]
+pub struct Batch {
+    /// A folder or archive with a folder, archive or program for each student
+    #[arg(value_name = "DIR_OR_ARCHIVE")]
+    pub class: PathBuf,
+    #[command(flatten)]
+    pub outputs: ClassOutputs,
+    /// A CSV of the class, to show who handed nothing in. Later runs keep it
+    #[arg(long, value_name = "FILE")]
+    pub roster: Option<PathBuf>,
+    /// Grade only the students whose name or id matches, and show their reports; repeatable
+    #[arg(long = "student", value_name = "GLOB")]
+    pub students: Vec<String>,
+    /// Keep each submission as its build left it, in students/ID/kept
+    #[arg(long)]
+    pub keep: bool,
+    /// Grade again even where nothing has changed
+    #[arg(long)]
+    pub regrade: bool,
+    /// Grade only part I of N, for `grader merge` to join
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    pub shard: Option<Shard>,
+}
+
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    let parsed = text.split_once('/').and_then(|(index, count)| {
+        Some(Shard { index: index.parse().ok()?, count: count.parse().ok()? })
+    });
+    parsed
+        .filter(|shard| (1..=shard.count).contains(&shard.index))
+        .ok_or("write it as I/N with I from 1 to N, such as 2/4")
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// The output folder of every shard
+    #[arg(value_name = "DIR", required = true)]
+    pub shards: Vec<PathBuf>,
+    #[command(flatten)]
+    pub outputs: ClassOutputs,
+}
+
+#[derive(Args)]
+pub struct Hunt {
+    /// An executable, a script, or a folder of sources
+    pub target: PathBuf,
+    /// Another seed tries other inputs
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub seed: u64,
+    /// Stop after this many inputs
+    #[arg(long, value_name = "N", default_value = "1000", value_parser = value_parser!(u64).range(1..))]
+    pub tries: u64,
+    /// Stop searching after this long; shrinking gets as long again
+    #[arg(long, value_name = "N", default_value = "30", value_parser = value_parser!(u64).range(1..=1_000_000))]
+    pub seconds: u64,
+    /// Add what is found to this case file
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    #[command(flatten)]
+    pub reference: Reference,
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// The new suite's folder
+    pub dir: PathBuf,
+    /// Copy this built-in suite
+    #[arg(long, value_name = "BUILT_IN", conflicts_with = "import")]
+    pub from: Option<String>,
+    /// Make a case of each NAME.in and NAME.out (or .ans) in this folder
+    #[arg(long, value_name = "DIR")]
+    pub import: Option<PathBuf>,
+    /// The solution that the imported cases came from
+    #[arg(long, value_name = "PROGRAM", requires = "import")]
+    pub reference: Option<PathBuf>,
+}

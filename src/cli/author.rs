@@ -1,0 +1,236 @@
+//! The teacher's commands: bless, record, check, init and export.
+
+use std::io::{self, BufRead, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use super::args::{self, Init};
+use super::{App, Failure, Outcome};
+use crate::author::init::Start;
+use crate::author::{self, bless, check, gradescope, prepare_reference, record};
+use crate::exec::Fault;
+use crate::judge::visible::{counted, escape, shell_word};
+use crate::load::Gaps;
+use crate::model::{Reference, Reply, Suite};
+use crate::report::{Tone, details, terminal};
+use crate::runner::Grader;
+use crate::sys::files;
+
+impl args::Reference {
+    pub fn apply(&self, suite: &mut Suite) -> Result<(), Failure> {
+        if let Some(path) = &self.path {
+            let found = path.canonicalize().map_err(|error| {
+                Failure::Usage(format!("--reference {}: {error}", path.display()))
+            })?;
+            suite.reference = Some(Reference::Path(found));
+        }
+        Ok(())
+    }
+
+    fn suite(&self, app: &App, gaps: Gaps) -> Result<Suite, Failure> {
+        let mut suite = app.required_suite(gaps)?.suite;
+        self.apply(&mut suite).map(|()| suite)
+    }
+}
+
+fn editable_folder(suite: &Suite) -> Result<&PathBuf, Failure> {
+    let name = &suite.name;
+    suite.folder.as_ref().ok_or_else(|| {
+        Failure::Usage(format!(
+            "a built-in suite cannot be changed; make a copy with `grader init DIR --from {name}`"
+        ))
+    })
+}
+
+pub fn bless(app: &App, only_check: bool, reference: &args::Reference) -> Result<Outcome, Failure> {
+    let suite = reference.suite(app, Gaps::Allow)?;
+    let cases = app.select(&suite)?;
+    let (engine, pool) = app.start_engine()?;
+    let grader = Grader::new(&engine, &suite, &app.built_ins, &[]);
+    let proposal = bless::propose(&grader, &pool, &prepare_reference(&grader)?, &cases)?;
+    let (console, look) = (&app.console, app.console.look);
+    if !proposal.refusals.is_empty() {
+        let mut report = grader.report("", "", Vec::new());
+        report.cases = proposal.refusals;
+        console.print_untrusted(&(terminal::failures(&report, look) + "\n"))?;
+        console.say(
+            Tone::Bad,
+            &format!("Refused {}, so nothing was written.", counted(report.cases.len(), "case")),
+        )?;
+        return Ok(Outcome::of(&report.cases).max(Outcome::Failed));
+    }
+    if proposal.updates.is_empty() {
+        return console
+            .say(
+                Tone::Good,
+                &format!("Up to date: the reference agrees with {}.", counted(cases.len(), "case")),
+            )
+            .map(|()| Outcome::Success);
+    }
+    for update in &proposal.updates {
+        let body = if update.diff.is_empty() {
+            "  written as it stands\n".into()
+        } else {
+            details::diff(&update.diff, ["in the suite", "from the reference"], look)
+        };
+        console.print_untrusted(&format!(
+            "{}: {}\n{body}\n",
+            look.paint(Tone::Strong, &escape(&update.case_id)),
+            escape(&update.label)
+        ))?;
+    }
+    let count = counted(proposal.updates.len(), "expectation");
+    if only_check {
+        return console
+            .say(Tone::Bad, &format!("{count} would change. `grader bless` writes the changes."))
+            .map(|()| Outcome::Failed);
+    }
+    editable_folder(&suite)?;
+    proposal.changes.write()?;
+    console.say(
+        Tone::Good,
+        &format!("Wrote {count} to {}.", counted(proposal.changes.paths().count(), "file")),
+    )?;
+    Ok(Outcome::Success)
+}
+
+/// The teacher's own terminal.
+struct Keyboard {
+    ended: bool,
+}
+
+/// A line that ends a recording early, as it ends an ssh session.
+const STOP: &str = "~.";
+
+impl record::Console for Keyboard {
+    fn show(&mut self, output: &[u8]) {
+        let _ = io::stdout().write_all(output).and_then(|()| io::stdout().flush());
+    }
+
+    fn read(&mut self) -> Option<Reply> {
+        let mut line = Vec::new();
+        if io::stdin().lock().read_until(b'\n', &mut line).ok()? == 0 {
+            // A pipe goes on reporting its end for ever.
+            let is_new = io::stdin().is_terminal() || !std::mem::replace(&mut self.ended, true);
+            return is_new.then_some(Reply::EndOfInput);
+        }
+        let line = String::from_utf8_lossy(&line);
+        Some(line.trim_end_matches(['\r', '\n']))
+            .filter(|&line| line != STOP)
+            .map(|line| Reply::Line(line.into()))
+    }
+}
+
+pub fn record(
+    app: &App,
+    id: &str,
+    arguments: Vec<String>,
+    reference: &args::Reference,
+) -> Result<Outcome, Failure> {
+    let suite = reference.suite(app, Gaps::Allow)?;
+    let (path, name) = record::destination(editable_folder(&suite)?, id)?;
+    let (engine, _) = app.start_engine()?;
+    let grader = Grader::new(&engine, &suite, &app.built_ins, &[]);
+    let program = prepare_reference(&grader)?;
+    app.console.remark(&format!("Recording. Ctrl-D ends the input, a line of {STOP} saves and stops here, Ctrl-C discards.\n"));
+    record::record(&grader, &program, (&path, name), arguments, &mut Keyboard { ended: false })?
+        .write()?;
+    app.console.print("\n")?;
+    app.console.say(Tone::Good, &format!("Saved the case {name} in {}.", path.display()))?;
+    Ok(Outcome::Success)
+}
+
+pub fn check(app: &App, reference: &args::Reference) -> Result<Outcome, Failure> {
+    let suite = reference.suite(app, Gaps::Refuse)?;
+    let cases = app.select(&suite)?;
+    let (console, look) = (&app.console, app.console.look);
+    let verdict = |is_good: bool, sentence: &str| {
+        let (tone, mark) = if is_good { (Tone::Good, "✓") } else { (Tone::Bad, "✗") };
+        console.print(&format!(
+            "{} {}",
+            look.paint(tone, mark),
+            look.paragraph(Tone::Plain, 2, sentence).trim_start()
+        ))
+    };
+    verdict(
+        true,
+        &format!("{} is valid, with {}.", escape(&suite.name), counted(suite.cases.len(), "case")),
+    )?;
+    let (engine, pool) = app.start_engine()?;
+    let grader = Grader::new(&engine, &suite, &app.built_ins, &[]);
+    let proof = check::prove(&grader, &pool, &prepare_reference(&grader)?, &cases)?;
+
+    let failed = proof.reference.cases.iter().filter(|case| case.verdict.is_failure()).count();
+    if failed == 0 {
+        verdict(true, "The reference passes.")?;
+    } else {
+        verdict(false, &format!("The reference fails {}.", counted(failed, "case")))?;
+        console.print_untrusted(&(terminal::failures(&proof.reference, look) + "\n"))?;
+    }
+    for outcome in &proof.wrong {
+        let (Ok(sentence) | Err(sentence)) = outcome;
+        verdict(outcome.is_ok(), sentence)?;
+    }
+    for warning in &proof.warnings {
+        console.say(Tone::Warning, &format!("warning: {warning}"))?;
+    }
+    let has_gap = failed > 0 || proof.wrong.iter().any(Result::is_err);
+    Ok(Outcome::of(&proof.reference.cases).max(if has_gap {
+        Outcome::Failed
+    } else {
+        Outcome::Success
+    }))
+}
+
+pub fn init(app: &App, Init { dir, from, import, reference }: &Init) -> Result<Outcome, Failure> {
+    let start = match (from, import) {
+        (Some(name), _) => match app.built_in(name) {
+            Some(built_in) => Start::Copy(built_in),
+            None if Path::new(name).is_dir() => {
+                Start::Import { pairs: Path::new(name), reference: None }
+            }
+            None => {
+                return Err(Failure::Usage(format!(
+                    "there is no built-in suite {name}; use one of: {}",
+                    app.built_in_names()
+                )));
+            }
+        },
+        (_, Some(pairs)) => Start::Import { pairs, reference: reference.as_deref() },
+        _ => Start::Template,
+    };
+    author::init::init(dir, &start)?.iter().for_each(|note| app.console.warn(note));
+    let folder = shell_word(&dir.display().to_string());
+    let next = match start {
+        Start::Import { reference: None, .. } => {
+            format!("grader check --suite {folder} --reference YOUR_SOLUTION")
+        }
+        _ => format!("grader check --suite {folder}"),
+    };
+    app.console
+        .print(&format!("Wrote a suite in {folder}. Read its suite.toml, then try:\n  {next}\n"))?;
+    Ok(Outcome::Success)
+}
+
+pub fn export(app: &App, out: &Path) -> Result<Outcome, Failure> {
+    files::check_writable(out).map_err(|error| {
+        Failure::Usage(format!("cannot write {}: {error}; name a .zip file", out.display()))
+    })?;
+    let suite = app.required_suite(Gaps::Refuse)?.suite;
+    app.select(&suite)?;
+    let selection = app.common.cases.iter().flat_map(|pattern| ["--case".into(), pattern.clone()]);
+    let zip = gradescope::package(
+        &suite,
+        &app.grading_options().into_iter().chain(selection).collect::<Vec<_>>(),
+        out,
+    )?;
+    files::write_atomically(out, &zip)
+        .map_err(Fault::while_trying(format!("write {}", out.display())))?;
+    if std::env::consts::ARCH != "x86_64" {
+        app.console.warn("this grader is not built for x86-64, so it will not start on an x86-64 image; export from such a machine");
+    }
+    app.console.say(
+        Tone::Good,
+        &format!("Wrote {}. Upload it as the assignment's autograder.", out.display()),
+    )?;
+    Ok(Outcome::Success)
+}

@@ -1,0 +1,113 @@
+//! Stdout and stderr.
+
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
+
+use clap::ColorChoice;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Failure, Outcome};
+use crate::exec::Fault;
+use crate::judge::visible::escape_lines;
+use crate::model::CaseResult;
+use crate::report::details::details;
+use crate::report::{Look, Tone, github};
+
+pub struct Console {
+    pub look: Look,
+    error_look: Look,
+    pub in_github_actions: bool,
+}
+
+impl Console {
+    pub fn new(choice: ColorChoice) -> Self {
+        let variable = |name| std::env::var_os(name).unwrap_or_default();
+        let width = terminal_size::terminal_size_of(io::stdout())
+            .map_or(80, |(width, _)| usize::from(width.0).clamp(40, 110));
+        let look = |is_terminal: bool| {
+            let is_welcome =
+                is_terminal && variable("NO_COLOR").is_empty() && variable("TERM") != "dumb";
+            Look {
+                colour: choice == ColorChoice::Always || choice == ColorChoice::Auto && is_welcome,
+                width,
+            }
+        };
+        Self {
+            look: look(io::stdout().is_terminal()),
+            error_look: look(io::stderr().is_terminal()),
+            in_github_actions: variable("GITHUB_ACTIONS") == "true",
+        }
+    }
+
+    /// A reader that has seen enough, as `head` has, is no error.
+    pub fn print(&self, text: &str) -> Result<(), Failure> {
+        match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Fault::while_trying("write to stdout")(error).into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// For text with a student's output in it.
+    pub fn print_untrusted(&self, text: &str) -> Result<(), Failure> {
+        if self.in_github_actions {
+            self.print(&github::without_commands(text))
+        } else {
+            self.print(text)
+        }
+    }
+
+    pub fn say(&self, tone: Tone, sentence: &str) -> Result<(), Failure> {
+        self.print(&self.look.paragraph(tone, 0, &escape_lines(sentence)))
+    }
+
+    /// To stderr, where a failure to write has nowhere left to be told.
+    pub fn remark(&self, text: &str) {
+        let _ = io::stderr().write_all(text.as_bytes());
+    }
+
+    pub fn warn(&self, message: &str) {
+        self.remark(&format!(
+            "{} {}\n",
+            self.error_look.paint(Tone::Warning, "warning:"),
+            defused(message)
+        ));
+    }
+
+    pub fn fail(&self, failure: &Failure) -> Outcome {
+        let label = self.error_look.paint(Tone::Bad, "error:");
+        match failure {
+            Failure::Refused(finding) => {
+                let shown =
+                    details(&CaseResult::unscored("", (**finding).clone()), "", self.error_look);
+                self.remark(&format!(
+                    "{label} {}\n{}",
+                    finding.verdict,
+                    shown.replace("##[", "## [")
+                ));
+            }
+            _ => self.remark(&format!("{label} {}\n", defused(&failure.to_string()))),
+        }
+        failure.outcome()
+    }
+
+    /// Drawn on stderr if that is a terminal, and gone when dropped.
+    pub fn progress(&self, total: usize, unit: &str) -> ProgressBar {
+        let colour = if self.error_look.colour { ".cyan" } else { "" };
+        let template = format!("{{bar:30{colour}}} {{pos}}/{{len}} {unit}, {{eta}} left {{msg}}");
+        let style = ProgressStyle::with_template(&template).expect("a fixed template");
+        let bar = ProgressBar::new(total as u64)
+            .with_style(style)
+            .with_finish(indicatif::ProgressFinish::AndClear);
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(250));
+        }
+        bar
+    }
+}
+
+/// A message may quote a file name that a student chose.
+fn defused(message: &str) -> String {
+    escape_lines(message).replace("##[", "## [").replace("\n::", "\n> ::")
+}

@@ -1,0 +1,70 @@
+//! How a command ends.
+
+use crate::author::AuthorError;
+use crate::batch::BatchError;
+use crate::exec::Fault;
+use crate::load::SuiteError;
+use crate::model::{CaseResult, Finding, Verdict};
+
+/// The exit codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Success = 0,
+    /// A case failed, expectations have drifted, a hunt found an input, or a suite has a gap.
+    Failed = 1,
+    BadUsage = 2,
+    GraderFailed = 3,
+}
+
+impl Outcome {
+    pub fn of(cases: &[CaseResult]) -> Self {
+        let one = |case: &CaseResult| match case.verdict {
+            Verdict::GraderError => Self::GraderFailed,
+            _ if case.costs_points() => Self::Failed,
+            _ => Self::Success,
+        };
+        cases.iter().map(one).max().unwrap_or(Self::Success)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Suite(#[from] SuiteError),
+    #[error(transparent)]
+    Fault(#[from] Fault),
+    /// A program did something that stops the command.
+    #[error("{}", .0.message)]
+    Refused(Box<Finding>),
+}
+
+impl Failure {
+    pub fn outcome(&self) -> Outcome {
+        match self {
+            Self::Refused(_) => Outcome::Failed,
+            Self::Usage(_) | Self::Suite(_) => Outcome::BadUsage,
+            Self::Fault(_) => Outcome::GraderFailed,
+        }
+    }
+}
+
+impl From<AuthorError> for Failure {
+    fn from(error: AuthorError) -> Self {
+        match error {
+            AuthorError::Unusable(reason) => Self::Usage(reason),
+            AuthorError::Refused(finding) => Self::Refused(finding),
+            AuthorError::Fault(fault) => Self::Fault(fault),
+        }
+    }
+}
+
+impl From<BatchError> for Failure {
+    fn from(error: BatchError) -> Self {
+        match error {
+            BatchError::Unusable(reason) => Self::Usage(reason),
+            BatchError::Fault(fault) => Self::Fault(fault),
+        }
+    }
+}

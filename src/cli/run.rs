@@ -1,0 +1,137 @@
+//! `grader run`.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::args::Run;
+use super::outputs::{Format, Outputs};
+use super::suites::runnable_path;
+use super::{App, Failure, Outcome};
+use crate::exec::{self, Target};
+use crate::model::{Case, Event, Report, Suite};
+use crate::report::{github, gradescope, html, json, junit, markdown, tap, terminal};
+use crate::runner::{Grader, Submission};
+use crate::sys::files;
+
+pub fn run(app: &App, Run { target, reports }: &Run) -> Result<Outcome, Failure> {
+    check_exists(target)?;
+    let outputs = Outputs::check(&reports.destinations, &app.console, &[target])?;
+    let (engine, pool) = app.start_engine()?;
+    let chosen = app.suite_for(&engine, target)?;
+    let cases = app.select(&chosen.suite)?;
+    check_runnable(target, &chosen.suite)?;
+    let grader = Grader::new(&engine, &chosen.suite, &app.built_ins, &outputs.paths());
+    let shown =
+        |report: &Report| if reports.show_hidden { report.clone() } else { report.for_student() };
+
+    let mut report = grader.report(&target.display().to_string(), &chosen.reason, Vec::new());
+    report.command = app.run_command(target, &chosen);
+    let is_project = target.is_dir() && chosen.suite.build.is_some();
+    let mut partial = PartialResults { app, outputs: &outputs, next_due: Instant::now() };
+    let pending = |report: &Report| -> Vec<&Case> {
+        cases[report.cases.len()..]
+            .iter()
+            .copied()
+            .filter(|case| grader.skip(case, is_project).is_none())
+            .collect()
+    };
+    partial.save(|| gradescope::render(&report, &pending(&report)));
+
+    let bar = app.console.progress(cases.len(), "cases");
+    bar.set_message(if is_project { "(building)" } else { "" });
+    let submission = prepare(&grader, target);
+    bar.set_message("");
+    bar.reset_eta();
+    report.notes = [submission.notes.clone(), grader.exposures(target, &submission)].concat();
+    grader.grade(&pool, &submission, &cases, &mut report, |event| match event {
+        Event::Progress => bar.inc(1),
+        Event::Graded(so_far) => {
+            partial.save(|| gradescope::render(&shown(so_far), &pending(so_far)))
+        }
+    });
+    bar.finish_and_clear();
+
+    publish(app, &outputs, &shown(&report))?;
+    Ok(Outcome::of(&report.cases))
+}
+
+pub fn prepare(grader: &Grader, target: &Path) -> Submission {
+    let mut submission = grader.prepare(&Target::Path(target.into()), None);
+    if target.is_file() {
+        submission.command = grader.command_for(&runnable_path(target));
+    }
+    submission
+}
+
+pub fn check_exists(target: &Path) -> Result<(), Failure> {
+    let problem = match std::fs::metadata(target) {
+        Ok(found) if found.is_file() || found.is_dir() => return Ok(()),
+        Ok(_) => "it is not a file or a folder".into(),
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => "it does not exist".into(),
+        Err(error) => error.to_string(),
+    };
+    Err(Failure::Usage(format!(
+        "cannot grade {}: {problem}; name a program or a folder of sources",
+        target.display()
+    )))
+}
+
+pub fn check_runnable(target: &Path, suite: &Suite) -> Result<(), Failure> {
+    let shown = target.display();
+    match target.is_file().then(|| exec::Format::of(target)) {
+        Some(exec::Format::Native) if !files::is_runnable(target) => {
+            Err(Failure::Usage(format!("{shown} is not executable; run: chmod +x {shown}")))
+        }
+        Some(exec::Format::Unusable(what)) if suite.interpreter.is_empty() => {
+            Err(Failure::Usage(format!(
+                "cannot run {shown}: it is {what}; name the program built on this machine, or its folder of sources"
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Keeps Gradescope's file up to date, as that platform may stop the run at any moment.
+struct PartialResults<'a> {
+    app: &'a App,
+    outputs: &'a Outputs<'a>,
+    next_due: Instant,
+}
+
+impl PartialResults<'_> {
+    fn save(&mut self, render: impl FnOnce() -> String) {
+        /// A write that takes longer belongs to a suite so large that writing after every case
+        /// would cost more than the cases do.
+        const NEGLIGIBLE: Duration = Duration::from_millis(25);
+        let is_file = |path: &Path| !path.starts_with("/dev") && (path.is_file() || !path.exists());
+        let wanted =
+            self.outputs.destinations.iter().find(|to| {
+                to.format == Format::Gradescope && to.path.as_deref().is_some_and(is_file)
+            });
+        let started = Instant::now();
+        if let Some(destination) = wanted.filter(|_| started >= self.next_due) {
+            // The final write reports any failure.
+            let _ = destination.write(&self.app.console, &render());
+            self.next_due = Instant::now() + started.elapsed().saturating_sub(NEGLIGIBLE) * 10;
+        }
+    }
+}
+
+/// Every report is attempted, even after one has failed.
+fn publish(app: &App, outputs: &Outputs, report: &Report) -> Result<(), Failure> {
+    let render = |format| match format {
+        Format::Json => json::render(report),
+        Format::Junit => junit::render(report),
+        Format::Tap => tap::render(report),
+        Format::Markdown => markdown::render(report),
+        Format::Html => html::feedback::render(report),
+        Format::Gradescope => gradescope::render(report, &[]),
+    };
+    let written: Vec<_> =
+        outputs.destinations.iter().map(|to| to.write(&app.console, &render(to.format))).collect();
+    if outputs.shows_terminal_report() {
+        app.console.print_untrusted(&terminal::render(report, app.console.look))?;
+    }
+    outputs.tell_github(|| (github::annotations(report), markdown::render(report)))?;
+    written.into_iter().collect()
+}

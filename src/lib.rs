@@ -1,0 +1,18 @@
+//! The `grader` command, which grades programming assignments against cases written in TOML.
+//!
+//! The command line, the suite format and the reports are the interface; see the README. This
+//! library exists to be called by the executable, and offers nothing else.
+
+mod author;
+mod batch;
+mod builtin;
+mod cli;
+mod exec;
+mod judge;
+mod load;
+mod model;
+mod report;
+mod runner;
+mod sys;
+
+pub use cli::main;

@@ -1,0 +1,53 @@
+//! Workflow commands for GitHub Actions.
+
+use std::hash::{BuildHasher, RandomState};
+
+use super::phrases;
+use crate::judge::causes;
+use crate::judge::visible::escape;
+use crate::model::{Class, Report, Status};
+
+/// GitHub shows no more of a kind for one step.
+const MOST_ANNOTATIONS: usize = 10;
+
+/// Tells the runner to obey nothing in `text`.
+pub fn without_commands(text: &str) -> String {
+    let token = format!("grader-{:016x}", RandomState::new().hash_one(0));
+    format!("::stop-commands::{token}\n{text}::{token}::\n")
+}
+
+fn annotation(kind: &str, title: &str, message: &str) -> String {
+    let data = |text: &str| escape(text).replace('%', "%25");
+    format!(
+        "::{kind} title={}::{}\n",
+        data(title).replace(':', "%3A").replace(',', "%2C"),
+        data(message)
+    )
+}
+
+pub fn annotations(report: &Report) -> String {
+    let mut found = causes(&report.cases);
+    found.sort_by_key(|cause| std::cmp::Reverse(cause.points_lost()));
+    let failures = found.iter().take(MOST_ANNOTATIONS).map(|cause| {
+        let case = cause.example;
+        let kind = if cause.points_lost() > Default::default() { "error" } else { "warning" };
+        let others = phrases::same_cause(&cause.others).unwrap_or_default();
+        annotation(
+            kind,
+            &format!("{}: {}", case.id, case.verdict),
+            format!("{} {others}", phrases::message(case)).trim_end(),
+        )
+    });
+    failures
+        .chain([annotation("notice", &report.suite, &format!("Score: {}", phrases::score(report)))])
+        .collect()
+}
+
+/// Low scores are no error of a batch; students who could not be graded are.
+pub fn class_annotations(class: &Class) -> String {
+    let ungraded =
+        class.rows.iter().filter(|row| row.status == Status::GraderError).take(MOST_ANNOTATIONS);
+    ungraded
+        .map(|row| annotation("error", &format!("{}: grader-error", row.student.name), &row.remark))
+        .collect()
+}

@@ -1,0 +1,65 @@
+//! Gradescope's `results.json`.
+
+use serde_json::{Value, json};
+
+use super::details::details;
+use super::{Look, phrases};
+use crate::model::{Case, Report, Verdict};
+
+/// Past this much text, failures keep only their verdict.
+const DETAILED_UP_TO: usize = 1 << 20;
+
+/// `pending` are the cases with no result yet. The file is valid with them, so a run that is cut
+/// short keeps the points earned until then.
+pub fn render(report: &Report, pending: &[&Case]) -> String {
+    let mut written = 0;
+    let graded = report.cases.iter().map(|case| {
+        let output = match case.verdict {
+            Verdict::Pass => String::new(),
+            verdict if written > DETAILED_UP_TO => verdict.to_string(),
+            verdict => format!("{verdict}\n{}", details(case, "", Look::PLAIN)),
+        };
+        written += output.len();
+        let status = if case.verdict.is_failure() { "failed" } else { "passed" };
+        (&case.id, case.score, case.max_score, status, output)
+    });
+    let unreached = pending.iter().map(|case| {
+        (
+            &case.id,
+            Default::default(),
+            case.points,
+            "failed",
+            "Grading stopped before this case.".into(),
+        )
+    });
+    let tests: Vec<Value> = (1_usize..)
+        .zip(graded.chain(unreached))
+        .map(|(number, (name, score, max_score, status, output))| {
+            json!({
+                "name": name, "name_format": "text", "number": number.to_string(), "score": score,
+                "max_score": max_score, "status": status, "output": output, "output_format": "text",
+                "visibility": "visible",
+            })
+        })
+        .collect();
+    let headline = match pending.len() {
+        0 => format!("Score: {}.", phrases::score(report)),
+        left => format!(
+            "Grading stopped with {left} of {} cases still to run, so this score is not final.",
+            tests.len()
+        ),
+    };
+    let needs_staff = !pending.is_empty() || report.has(Verdict::GraderError);
+    let advice = needs_staff.then(|| "Please tell the course staff.".into());
+    let output: Vec<String> =
+        [headline].into_iter().chain(advice).chain(phrases::circumstances(report)).collect();
+    super::json::render(&json!({
+        "score": report.earned(),
+        "output": output.join("\n"),
+        "output_format": "text",
+        "test_output_format": "text",
+        "test_name_format": "text",
+        "execution_time": report.cases.iter().map(|case| case.elapsed.as_secs_f64()).sum::<f64>().ceil() as u64,
+        "tests": tests,
+    }))
+}

@@ -1,0 +1,21 @@
+//! One file a format. Each turns results into text, and none decides a verdict.
+//!
+//! Callers take the hidden cases' contents out of a report before it comes here.
+
+pub mod class_table;
+pub mod details;
+pub mod github;
+pub mod grades_csv;
+pub mod gradescope;
+pub mod html;
+pub mod json;
+pub mod junit;
+pub mod listing;
+pub mod markdown;
+mod phrases;
+mod style;
+pub mod tap;
+pub mod terminal;
+
+pub use phrases::confinement;
+pub use style::{Look, Tone};
