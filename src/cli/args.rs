@@ -158,6 +158,9 @@ pub struct Reports {
 pub struct Run {
     /// An executable, a script, or a folder of sources
     pub target: PathBuf,
+    /// Save each failed case's input files and stdin in DIR/GROUP/NAME
+    #[arg(long, value_name = "DIR")]
+    pub keep: Option<PathBuf>,
     #[command(flatten)]
     pub reports: Reports,
 }

@@ -112,12 +112,10 @@ pub fn batch(app: &App, args: &args::Batch) -> Result<Outcome, Failure> {
         }
     }
     let reused = class.rows.iter().filter(|row| !row.verdicts.is_empty()).count() - ran;
-    let mut lines = vec![format!(
-        "Suite: {} ({}). Graded {}; {reused} needed no new run.",
-        suite.name,
-        chosen.reason,
-        counted(ran, "student")
-    )];
+    let mut lines = vec![
+        format!("Suite: {} ({}).", suite.name, chosen.reason),
+        format!("Graded {}; {reused} needed no new run.", counted(ran, "student")),
+    ];
     lines.extend(movements(moved));
     reports.publish(&store, manifest, &class, lines)
 }

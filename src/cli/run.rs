@@ -13,7 +13,7 @@ use crate::report::{github, gradescope, html, json, junit, markdown, tap, termin
 use crate::runner::{Grader, Submission};
 use crate::sys::files;
 
-pub fn run(app: &App, Run { target, reports }: &Run) -> Result<Outcome, Failure> {
+pub fn run(app: &App, Run { target, keep, reports }: &Run) -> Result<Outcome, Failure> {
     check_exists(target)?;
     let outputs = Outputs::check(&reports.destinations, &app.console, &[target])?;
     let (engine, pool) = app.start_engine()?;
@@ -52,7 +52,27 @@ pub fn run(app: &App, Run { target, reports }: &Run) -> Result<Outcome, Failure>
     bar.finish_and_clear();
 
     publish(app, &outputs, &shown(&report))?;
+    if let Some(folder) = keep {
+        let failed =
+            cases.iter().zip(&report.cases).filter(|(_, result)| result.verdict.is_failure());
+        for (case, _) in failed.filter(|(case, _)| reports.show_hidden || !case.hidden) {
+            keep_inputs(&folder.join(&case.id), case)?;
+        }
+    }
     Ok(Outcome::of(&report.cases))
+}
+
+fn keep_inputs(folder: &Path, case: &Case) -> Result<(), exec::Fault> {
+    let Some(trial) = case.trial() else { return Ok(()) };
+    let stdin = trial.stdin.iter().map(|content| ("stdin", content));
+    for (name, content) in
+        stdin.chain(trial.files.iter().map(|(name, content)| (name.as_str(), content)))
+    {
+        let path = folder.join(name);
+        files::write_atomically(&path, &content.bytes())
+            .map_err(exec::Fault::while_trying(format!("write {}", path.display())))?;
+    }
+    Ok(())
 }
 
 pub fn prepare(grader: &Grader, target: &Path) -> Submission {

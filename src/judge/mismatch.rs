@@ -1,36 +1,42 @@
 //! Explains why a text did not pass its matcher.
 
+use std::ops::Range;
+
 use super::diff::{diff_by, lines};
 use super::matching::matches;
-use super::sentence::first_difference;
+use super::sentence::{Subject, first_difference};
 use super::visible::{clipped, escape, quoted};
 use crate::model::{Finding, Matcher, Rule, Verdict};
 
 /// How much of a text is searched for the lines that are most like the expected ones.
 const LINES_SEARCHED: usize = 400;
+/// A diff of texts less alike than this confuses more than it shows.
+const FAIR_LIKENESS: f64 = 0.5;
 
 /// `subject` names the text, in lower case: "the output", "stderr".
 pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
     let comparison = comparison(matcher, text);
     let (sentence, cause, diff) = match (&matcher.shown, comparison) {
         (None, Some(Comparison { literal, expected, actual })) => {
-            let subject =
-                if actual.len() == text.len() { subject.into() } else { part_of(subject, literal) };
+            let has_lines = lines(expected).nth(1).or(lines(text).nth(1)).is_some();
+            let first_line = has_lines.then(|| lines(&text[..actual.start]).count() + 1);
+            let (subject, actual) = (Subject { name: subject, first_line }, &text[actual]);
             let lenient = !literal.ignore.is_empty() || literal.tolerance.is_some();
             let same = |one: &[u8], other: &[u8]| {
                 one == other || lenient && matches(&literal.expecting(one), other)
             };
-            let difference = first_difference(&subject, &expected, actual, &same);
-            (difference.sentence, difference.cause, diff_by(&expected, actual, &same))
+            let difference = first_difference(subject, expected, actual, &same);
+            (difference.sentence, difference.cause, diff_by(expected, actual, &same))
         }
         _ => {
-            let found = if text.is_empty() {
-                "it is empty".into()
-            } else {
-                format!("it is {}", quoted(text))
+            // A longer text is shown below the sentence.
+            let found = match lines(text).count() {
+                0 => ", but it is empty".into(),
+                1 => format!(", but it is {}", quoted(text)),
+                _ => String::new(),
             };
             let wanted = wanted(matcher);
-            (format!("{subject} should {wanted}, but {found}"), wanted, Vec::new())
+            (format!("{subject} should {wanted}{found}"), wanted, Vec::new())
         }
     };
     let mut finding = Finding::new(Verdict::WrongOutput, sentence_case(&sentence) + ".");
@@ -44,14 +50,6 @@ fn sentence_case(text: &str) -> String {
     }
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
-}
-
-fn part_of(subject: &str, literal: &Matcher) -> String {
-    match literal.rule {
-        Rule::StartsWith(_) => subject.into(),
-        Rule::EndsWith(_) => format!("the end of {subject}"),
-        _ => format!("the closest part of {subject}"),
-    }
 }
 
 /// Completes "the output should".
@@ -75,63 +73,73 @@ fn wanted(matcher: &Matcher) -> String {
     }
 }
 
-/// The expected text, beside the lines of the output that should have held it.
+/// The expected text, beside the part of the output that should have held it.
 struct Comparison<'a> {
     literal: &'a Matcher,
-    expected: Vec<u8>,
-    actual: &'a [u8],
+    expected: &'a [u8],
+    actual: Range<usize>,
 }
 
-fn comparison<'a>(matcher: &'a Matcher, text: &'a [u8]) -> Option<Comparison<'a>> {
-    let length = |lines: &mut dyn Iterator<Item = &[u8]>| lines.map(<[u8]>::len).sum::<usize>();
-    let (expected, actual) = match &matcher.rule {
-        Rule::Equals(bytes) | Rule::File { bytes, .. } => (bytes.to_vec(), text),
-        Rule::StartsWith(start) => {
-            let count = lines(start.as_bytes()).count();
-            let head = &text[..length(&mut lines(text).take(count))];
-            (start.clone().into_bytes(), trimmed_like(start, head))
+fn comparison<'a>(matcher: &'a Matcher, text: &[u8]) -> Option<Comparison<'a>> {
+    let (expected, at_start, at_end) = match &matcher.rule {
+        Rule::Equals(bytes) | Rule::File { bytes, .. } => {
+            return Some(Comparison { literal: matcher, expected: bytes, actual: 0..text.len() });
         }
-        Rule::EndsWith(end) => {
-            let count = lines(end.as_bytes()).count();
-            let from_the_end = text.split_inclusive(|&byte| byte == b'\n').rev();
-            (end.clone().into_bytes(), &text[text.len() - length(&mut from_the_end.take(count))..])
-        }
-        Rule::Contains(part) => {
-            (part.clone().into_bytes(), trimmed_like(part, closest_lines(part.as_bytes(), text)?))
-        }
+        Rule::StartsWith(start) => (start.as_bytes(), true, false),
+        Rule::EndsWith(end) => (end.as_bytes(), false, true),
+        Rule::Contains(part) => (part.as_bytes(), false, false),
         Rule::OneOf(choices) => {
             let compared = choices
                 .iter()
                 .map(|choice| comparison(choice, text))
                 .collect::<Option<Vec<_>>>()?;
-            let scored = compared.into_iter().map(|one| (likeness(&one.expected, one.actual), one));
-            // Of equally close choices the first wins, as teachers list the usual form first.
-            let (closeness, closest) =
-                scored.rev().max_by(|(one, _), (other, _)| one.total_cmp(other))?;
-            return (closeness >= 0.5).then_some(closest);
+            let scored = compared
+                .into_iter()
+                .map(|one| (likeness(one.expected, &text[one.actual.clone()]), one));
+            return closest(scored, FAIR_LIKENESS);
         }
         Rule::Regex(_) | Rule::Search(_) | Rule::Any => return None,
     };
-    Some(Comparison { literal: matcher, expected, actual })
+    // A newline at the front only says that the text starts a line, as every candidate does.
+    let expected = expected
+        .strip_prefix(b"\n")
+        .filter(|rest| !at_start && !rest.is_empty())
+        .unwrap_or(expected);
+    let edges = line_edges(text, at_end);
+    let count = lines(expected).count();
+    // The program may have printed a line more or fewer.
+    let lengths = [count, count + 1, count.saturating_sub(1)]
+        .map(|length| length.max(1).min(edges.len() - 1));
+    let runs = lengths
+        .into_iter()
+        .flat_map(|length| edges.windows(length + 1).map(move |run| run[0]..run[length]));
+    let placed =
+        runs.filter(|run| (!at_start || run.start == 0) && (!at_end || run.end == text.len()));
+    let scored = placed.map(|mut run| {
+        // Where the expected text stops in mid-line, the newline after it is no difference.
+        run.end -= usize::from(
+            !at_end && !expected.ends_with(b"\n") && text[run.clone()].ends_with(b"\n"),
+        );
+        (likeness(expected, &text[run.clone()]), run)
+    });
+    let actual = closest(scored, if at_start || at_end { 0.0 } else { FAIR_LIKENESS })?;
+    (text[actual.clone()] != *expected).then_some(Comparison { literal: matcher, expected, actual })
 }
 
-/// Where the expected text stops in mid-line, the newline after the actual text is no difference.
-fn trimmed_like<'a>(expected: &str, actual: &'a [u8]) -> &'a [u8] {
-    actual.strip_suffix(b"\n").filter(|_| !expected.ends_with('\n')).unwrap_or(actual)
-}
-
-/// The run of lines most like `expected`, if any is like it at all.
-fn closest_lines<'a>(expected: &[u8], text: &'a [u8]) -> Option<&'a [u8]> {
-    let ends = lines(text).take(LINES_SEARCHED).scan(0, |end, line| {
+/// Where each line starts and the last one ends, for a bounded number of lines.
+fn line_edges(text: &[u8], from_the_end: bool) -> Vec<usize> {
+    let skipped = if from_the_end { lines(text).count().saturating_sub(LINES_SEARCHED) } else { 0 };
+    let ends = lines(text).scan(0, |end, line| {
         *end += line.len();
         Some(*end)
     });
-    let edges: Vec<usize> = [0].into_iter().chain(ends).collect();
-    let count = lines(expected).count().clamp(1, edges.len().max(2) - 1);
-    let runs = edges.windows(count + 1).map(|edges| &text[edges[0]..edges[count]]);
-    let scored = runs.map(|run| (likeness(expected, run), run));
-    let (closeness, closest) = scored.rev().max_by(|(one, _), (other, _)| one.total_cmp(other))?;
-    (closeness >= 0.5).then_some(closest)
+    [0].into_iter().chain(ends).skip(skipped).take(LINES_SEARCHED + 1).collect()
+}
+
+/// Of equally close candidates the first wins: teachers list the usual form first.
+fn closest<T>(scored: impl Iterator<Item = (f64, T)>, least: f64) -> Option<T> {
+    let (likeness, best) = scored.min_by(|(one, _), (other, _)| other.total_cmp(one))?;
+    (likeness >= least).then_some(best)
 }
 
 /// From 0 for nothing in common to 1 for the same.

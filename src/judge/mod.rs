@@ -8,6 +8,7 @@ mod matching;
 mod mismatch;
 mod normalize;
 pub mod project;
+mod replay;
 mod sentence;
 mod trial;
 pub mod visible;

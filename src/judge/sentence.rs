@@ -1,6 +1,6 @@
 //! The first difference between two texts, in words.
 
-use super::diff::{common_prefix, lines};
+use super::diff::{agreeing_lines, common_prefix, lines};
 use super::visible::{character_start, clipped, quoted};
 
 pub struct Difference {
@@ -10,20 +10,31 @@ pub struct Difference {
     pub cause: String,
 }
 
-/// `subject` names the text: "the output", "stderr". Lines that `same` accepts are passed over.
+/// What is being compared.
+pub struct Subject<'a> {
+    /// "the output", "stderr".
+    pub name: &'a str,
+    /// Where the compared part starts in the whole text, from 1. `None` if that has one line.
+    pub first_line: Option<usize>,
+}
+
+/// Lines that `same` accepts are passed over.
 pub fn first_difference(
-    subject: &str,
+    Subject { name: subject, first_line }: Subject,
     expected: &[u8],
     actual: &[u8],
     same: &dyn Fn(&[u8], &[u8]) -> bool,
 ) -> Difference {
-    let agreed =
-        lines(expected).zip(lines(actual)).take_while(|(one, other)| same(one, other)).count();
+    let agreed = agreeing_lines(expected, actual, same);
     let line_of = |text| lines(text).nth(agreed).unwrap_or_default();
     let (wanted, found) = (line_of(expected), line_of(actual));
-    let is_one_line = lines(expected).nth(1).is_none() && lines(actual).nth(1).is_none();
     let place =
-        if is_one_line { subject.into() } else { format!("line {} of {subject}", agreed + 1) };
+        first_line.map_or(subject.into(), |first| format!("line {} of {subject}", first + agreed));
+    // A stray CR or NUL has one source wherever it shows; a space in mid-line is that line's own.
+    let invisible = |what: String, name: &str| Difference {
+        sentence: format!("{place}, {}, {what}", quoted(content(found))),
+        cause: if name == "a space" { format!("{what} in {}", quoted(wanted)) } else { what },
+    };
     let slip = |what: String| Difference { sentence: format!("{place} {what}"), cause: what };
     let whole = |what: String| Difference { sentence: format!("{subject} {what}"), cause: what };
     let is_blank = |line: &[u8]| line == b"\n";
@@ -47,14 +58,15 @@ pub fn first_difference(
     } else if wanted.is_empty() {
         whole(format!("should end there, but goes on with {}", quoted(content(found))))
     } else if let Some(name) = invisible_surplus(wanted, found) {
-        slip(format!("has {name} that should not be there"))
+        invisible(format!("has {name} that should not be there"), name)
     } else if let Some(name) = invisible_surplus(found, wanted) {
-        slip(format!("lacks {name}"))
+        invisible(format!("lacks {name}"), name)
     } else {
         let from = character_start(found, common_prefix(wanted, found).saturating_sub(40));
+        let from = if wanted.len().max(found.len()) <= 80 { 0 } else { from };
         let piece = |line: &[u8]| {
             let lead = if from > 0 { "…" } else { "" };
-            format!("\"{lead}{}\"", clipped(content(&line[from..]), 60))
+            format!("\"{lead}{}\"", clipped(content(&line[from..]), 80))
         };
         slip(format!("is {}, but should be {}", piece(found), piece(wanted)))
     }

@@ -4,20 +4,26 @@ use super::ending::abnormal_end;
 use super::excerpt::{head, tail, transcript};
 use super::matching::matches;
 use super::mismatch::explain;
-use super::visible::{clipped, escape, quoted, shell_word};
+use super::replay::replay;
+use super::visible::{clipped, escape, quoted};
 use crate::model::{
     End, Excerpt, Exit, Finding, LeftFile, Matcher, Observation, Reply, Trial, Verdict, size,
 };
 
-const INPUT_LINES: usize = 16;
+const INPUT_LINES: usize = 20;
 const OUTPUT_LINES: usize = 10;
-const LONGEST_REPLAY: usize = 1500;
 
 /// `program` is what the student would type to start it.
 pub fn judge(trial: &Trial, seen: &Observation, program: &str) -> Finding {
     let Some(mut finding) = first_fault(trial, seen) else { return Finding::pass() };
     let shows_output = !finding.evidence.diff.is_empty() || trial.is_dialogue();
-    finding.evidence.replay = replay(trial, seen, program);
+    match replay(trial, seen, program) {
+        Some(command) => finding.evidence.replay = command,
+        None => finding
+            .evidence
+            .notes
+            .push("The input is too long to show; `grader run --keep DIR` saves it.".into()),
+    }
     finding
         .showing(inputs(trial))
         .showing(trial.is_dialogue().then(|| transcript(seen)).flatten())
@@ -224,35 +230,4 @@ fn inputs(trial: &Trial) -> Vec<Excerpt> {
         .map(|(name, content)| (format!("file {}", escape(name)), content));
     let named = files.chain(trial.stdin.iter().map(|content| ("stdin".into(), content)));
     named.filter_map(|(title, content)| head(&title, &content.bytes(), INPUT_LINES)).collect()
-}
-
-/// The command line, with the input piped in if that is short enough to paste.
-fn replay(trial: &Trial, seen: &Observation, program: &str) -> String {
-    let typed = seen.exchanges.iter().filter_map(|exchange| match &exchange.reply {
-        Reply::Line(line) => Some(format!("{line}\n")),
-        Reply::EndOfInput => None,
-    });
-    let input = match &trial.stdin {
-        Some(content) => content.bytes().into_owned(),
-        None => typed.collect::<String>().into_bytes(),
-    };
-    let feed = if input.is_empty() || input.len() > LONGEST_REPLAY {
-        String::new()
-    } else {
-        let letter = |&byte: &u8| match byte {
-            b'\n' => "\\n".into(),
-            b'%' => "%%".into(),
-            b' '..=b'~' if !matches!(byte, b'\'' | b'\\') => char::from(byte).to_string(),
-            _ => format!("\\{byte:03o}"),
-        };
-        let dashes = if input.starts_with(b"-") { "-- " } else { "" };
-        format!("printf {dashes}'{}' | ", input.iter().map(letter).collect::<String>())
-    };
-    let variables =
-        trial.env.iter().map(|(name, value)| format!("{}={}", escape(name), shell_word(value)));
-    let words: Vec<String> = variables
-        .chain([program.into()])
-        .chain(trial.args.iter().map(|arg| shell_word(arg)))
-        .collect();
-    feed + &clipped(words.join(" ").as_bytes(), LONGEST_REPLAY)
 }

@@ -43,15 +43,10 @@ fn groups(report: &Report, look: Look) -> String {
         };
         let (name, score) = (name(cases), phrases::group_fraction(cases));
         let padding = " ".repeat(name_width - name.width());
-        let reason = if all_skipped && !cases[0].message.is_empty() {
-            format!(": {}", cases[0].message)
-        } else {
-            String::new()
-        };
-        format!(
-            "  {mark} {name}{padding}  {score:>score_width$}  {}\n",
-            look.paint(Tone::Faint, &(phrases::tally(cases) + &reason))
-        )
+        let tally = look.paint(Tone::Faint, &phrases::tally(cases));
+        let reason =
+            look.paragraph(Tone::Faint, 4, if all_skipped { &cases[0].message } else { "" });
+        format!("  {mark} {name}{padding}  {score:>score_width$}  {tally}\n{reason}")
     };
     report.groups().map(line).collect()
 }

@@ -110,7 +110,7 @@ impl Table {
             }
             (None, Some(code)) => {
                 return Err(format!(
-                    "The program exited with {code} on the AI's turn, with matches still on the board."
+                    "The program exited with {code} on the AI's turn, but the game goes on until the last match is taken."
                 ));
             }
             (None, None) => return Err("The AI did not move on its turn.".into()),

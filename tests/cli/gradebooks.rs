@@ -1,0 +1,115 @@
+//! Rosters, adjustments and gradebooks, however they were saved.
+
+use crate::batch_input::{HALF, RIGHT, class_lab, grades};
+use crate::lab::{Lab, Output};
+
+fn moodle_class() -> Lab {
+    let lab = class_lab();
+    for (student, program) in
+        [("Zoë Marten_11", RIGHT), ("Sam Lee_12", HALF), ("Sam Lee_13", RIGHT)]
+    {
+        lab.write(&format!("class/{student}_assignsubmission_file/prog.sh"), program);
+    }
+    lab
+}
+
+fn batch(lab: &Lab, option: &str, sheet: impl AsRef<[u8]>) -> Output {
+    lab.write("sheet.csv", sheet)
+        .grader(&format!("batch class --suite suite --out out {option} sheet.csv"))
+}
+
+/// Each way to save a sheet whose cells are separated by `|`.
+const FORMS: [fn(&str) -> String; 5] = [
+    |sheet| sheet.replace('|', ","),
+    |sheet| sheet.replace('|', ";"),
+    |sheet| sheet.replace('|', "\t"),
+    |sheet| format!("\u{feff}{}", sheet.replace('|', ",").replace('\n', "\r\n")),
+    |sheet| format!("sep=;\r\n{}", sheet.replace('|', ";").replace('\n', "\r\n")),
+];
+
+#[test]
+fn a_roster_shows_who_is_missing_and_keeps_namesakes_apart() {
+    let lab = moodle_class();
+    let roster = "Name|ID\nSam Lee|14\n\"Marten, Zoe\"|\nSam Lee|12\n|\nSam Lee|13\nNoé Absent|\n";
+    let utf16: Vec<u8> =
+        format!("\u{feff}{}", FORMS[2](roster)).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin1: Vec<u8> = FORMS[1](roster).chars().map(|letter| letter as u8).collect();
+    for sheet in FORMS.map(|form| form(roster).into_bytes()).into_iter().chain([utf16, latin1]) {
+        batch(&lab, "--roster", sheet).exits(0).never_says("not on the roster");
+        assert_eq!(
+            grades(&lab),
+            [
+                "Noé Absent  missing",
+                "Sam Lee 1 graded",
+                "Sam Lee 2 graded",
+                "Sam Lee  missing",
+                "Zoë Marten 2 graded"
+            ]
+        );
+    }
+}
+
+#[test]
+fn adjustments_read_alike_and_a_doubtful_row_stops_the_batch() {
+    let lab = moodle_class();
+    for sheet in FORMS
+        .map(|form| form("Reason|Student|Points\nappeal|12|+0.5\n"))
+        .into_iter()
+        .chain(["Sam-Lee-12;0,5;appeal".into()])
+    {
+        batch(&lab, "--adjust", sheet).exits(0);
+        assert_eq!(grades(&lab)[0], "Sam Lee 1.5 graded");
+    }
+    batch(&lab, "--adjust", "\nSam Lee,1,appeal")
+        .exits(2)
+        .says("sheet.csv:2")
+        .says("Sam-Lee-12, Sam-Lee-13");
+    batch(&lab, "--adjust", "Zoe Martin,1,appeal").exits(2).says("did you mean \"Zoë Marten\"?");
+    batch(&lab, "--adjust", "12,two,appeal").exits(2).says("\"two\" is not a number");
+    batch(&lab, "--adjust", "12,0,5,appeal").exits(2).says("write decimals with a point");
+}
+
+#[test]
+fn a_moodle_worksheet_is_filled_and_scaled_in_any_language() {
+    let lab = moodle_class();
+    for (header, word) in [
+        ("Identifier|Full name|Status|Grade|Maximum Grade|Feedback", "Participant "),
+        ("ID|Vollständiger Name|Status|Bewertung|Bestwertung|Feedback", "Teilnehmer/in"),
+    ] {
+        let sheet = |grades: [&str; 2]| {
+            format!(
+                "{header}\n{word}13|Sam Lee|ok|{}|15.00|=keep\n{word}12|Sam Lee|ok|{}|15.00|\n{word}99|Gone|no|3|15.00|\n",
+                grades[0], grades[1]
+            )
+        };
+        for form in FORMS {
+            batch(&lab, "--gradebook", form(&sheet(["", ""])))
+                .exits(0)
+                .says("(Gone) matches no submission")
+                .says("Zoë Marten has a score but no row");
+            assert_eq!(lab.read("out/gradebook.csv"), form(&sheet(["15", "7.5"])));
+        }
+    }
+}
+
+#[test]
+fn a_canvas_gradebook_is_filled_by_id_in_the_right_column() {
+    let lab = class_lab();
+    lab.write("class/leesam_21_900_prog.sh", HALF).write("class/leesam_22_901_prog.sh", RIGHT);
+    let sheet = |[first, second]: [&str; 2]| {
+        format!(
+            "Student|ID|SIS User ID|Quiz (7)|Homework 1 (8)\n    Points Possible|||5|10\nSam Lee|22|007|4|{first}\nSam Lee|21|008|3|{second}\n"
+        )
+    };
+    batch(&lab, "--gradebook", FORMS[0](&sheet(["", ""])))
+        .exits(2)
+        .says("Quiz (7), Homework 1 (8)");
+    assert!(!lab.path("out/students").exists());
+    for form in FORMS {
+        batch(&lab, "--column homework --gradebook", form(&sheet(["", "1"])))
+            .exits(0)
+            .says("Filled in 2 scores");
+        assert_eq!(lab.read("out/gradebook.csv"), form(&sheet(["10", "5"])));
+    }
+    batch(&lab, "--gradebook", "a,b,c\n1,2,3").exits(2).says("neither a Canvas gradebook nor");
+}

@@ -1,0 +1,26 @@
+//! The grader as its users run it: real processes, on real terminals.
+//!
+//! Tests marked `ignore` need more than Rust, `cc` and `make`. `.ci/run` installs that and runs them.
+
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod authoring;
+mod batch_input;
+mod batch_state;
+mod blessing;
+mod building;
+mod confinement;
+mod fairness;
+mod gradebooks;
+mod lab;
+mod lifetime;
+mod limits;
+mod manual;
+mod platforms;
+mod referees;
+mod references;
+mod reports;
+mod sessions;
+mod suites;
+mod toolchains;
+mod verdicts;
