@@ -78,16 +78,17 @@ impl Sheet {
             };
             reader.into_records().flatten().map(line).collect::<Vec<_>>()
         };
-        // A comma also comes in names and decimals, so it wins only by splitting more rows.
-        let split_rows =
-            |&delimiter: &u8| parse(delimiter).iter().filter(|row| row.cells.len() > 1).count();
-        let delimiter = declared
-            .or_else(|| {
-                [b',', b'\t', b';'].into_iter().max_by_key(|delimiter| {
-                    (split_rows(delimiter), *delimiter == b',' && !text.contains([';', '\t']))
-                })
-            })
-            .unwrap_or(b',');
+        // A comma also comes in names and decimals, so it goes first and loses any tie.
+        let merit = |&delimiter: &u8| {
+            let widths: Vec<usize> = parse(delimiter)
+                .iter()
+                .map(|row| row.cells.len())
+                .filter(|&width| width > 1)
+                .collect();
+            (widths.len(), widths.first().copied())
+        };
+        let delimiter =
+            declared.or_else(|| [b',', b'\t', b';'].into_iter().max_by_key(merit)).unwrap_or(b',');
         Ok(Self {
             path: path.into(),
             rows: parse(delimiter),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::executable::{Format, is_sanitized};
 use super::{BuildFailure, Fault, Sandbox, toolchain};
 use crate::model::Suite;
-use crate::sys::{Folder, Policy, host};
+use crate::sys::{Folder, Policy, files, host};
 
 /// The first argument that makes the grader's executable act as a built-in reference.
 pub const REFERENCE_ARGUMENT: &str = "__reference";
@@ -27,6 +27,8 @@ pub struct Program {
     /// Its interpreter, if it has one.
     pub(super) tools: Vec<PathBuf>,
     pub(super) sanitized: bool,
+    /// For a script, which may be or start Python: the folder to put on `PYTHONPATH`.
+    pub(super) python_path: Option<PathBuf>,
     /// The executable or script itself.
     pub file: PathBuf,
     /// The copy of its sources, and the project's folder within that.
@@ -75,11 +77,22 @@ impl Sandbox<'_> {
                     policy: policy.into(),
                     tools: Vec::new(),
                     sanitized: false,
+                    python_path: None,
                     file,
                     copy: None,
                 })
             }
         }
+    }
+
+    fn python_path(&self) -> Result<PathBuf, Fault> {
+        let folder = self.engine.scratch_root().join("python");
+        let module = folder.join("sitecustomize.py");
+        if !module.exists() {
+            files::write_atomically(&module, include_bytes!("sitecustomize.py"))
+                .map_err(Fault::while_trying("write to its scratch folder"))?;
+        }
+        Ok(folder)
     }
 
     pub(super) fn program(
@@ -122,6 +135,8 @@ impl Sandbox<'_> {
         let script_folder = file.parent().filter(|_| copy.is_none() && !tools.is_empty());
         read.extend(script_folder.into_iter().flat_map(|folder| surroundings(&file, folder)));
         read.extend(copy.iter().map(|(folder, _)| folder.path().into()).chain([file.clone()]));
+        let python_path = (!tools.is_empty()).then(|| self.python_path()).transpose()?;
+        read.extend(python_path.clone());
         let mut policy = self.policy(read);
         // Interpreters list the script's folder to find its modules.
         script_folder.into_iter().for_each(|folder| policy.allow_listing(folder));
@@ -131,6 +146,7 @@ impl Sandbox<'_> {
             policy: policy.into(),
             tools,
             sanitized: is_sanitized(&file),
+            python_path,
             file,
             copy,
         })
@@ -140,12 +156,10 @@ impl Sandbox<'_> {
 /// What a script needs beside it: its folder. A home or temporary folder is nobody's project, so
 /// there it gets only the files of its own kind.
 fn surroundings(script: &Path, folder: &Path) -> Vec<PathBuf> {
-    let shared = [std::env::home_dir(), Some(std::env::temp_dir()), Some("/tmp".into())];
-    if !shared
-        .into_iter()
-        .flatten()
-        .any(|shared| shared.canonicalize().is_ok_and(|shared| shared.starts_with(folder)))
-    {
+    let holds_home =
+        std::env::home_dir().is_some_and(|home| files::resolve(&home).starts_with(folder));
+    let temporary = [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()];
+    if !holds_home && temporary.iter().all(|shared| files::resolve(shared) != folder) {
         return vec![folder.into()];
     }
     let siblings = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());

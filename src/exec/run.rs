@@ -103,6 +103,19 @@ impl Sandbox<'_> {
         if program.sanitized {
             memory::add_sanitizer_options(&mut variables, trial.memory_check);
         }
+        if let Some(folder) =
+            program.python_path.as_ref().filter(|_| trial.is_dialogue() && trial.terminal)
+        {
+            let passed = std::env::var("PYTHONPATH")
+                .ok()
+                .filter(|_| self.access.pass_env.iter().any(|name| name == "PYTHONPATH"));
+            let own = variables
+                .remove("PYTHONPATH")
+                .or(passed)
+                .map(|path| path + ":")
+                .unwrap_or_default();
+            variables.insert("PYTHONPATH".into(), format!("{own}{}", folder.display()));
+        }
         let stdin = trial.stdin.as_ref().map(|content| content.bytes()).unwrap_or_default();
         let command = Command {
             argv: &argv,

@@ -1,7 +1,6 @@
 //! Where a suite's files come from: a folder, or the grader's own executable.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use globset::GlobSet;
@@ -9,6 +8,7 @@ use walkdir::WalkDir;
 
 use super::DEEPEST_NESTING;
 use crate::model::{BuiltIn, size};
+use crate::sys::files;
 
 pub const SUITE_FILE: &str = "suite.toml";
 
@@ -90,7 +90,7 @@ impl Source<'_> {
             return Err(format!("it has {}, and the limit is {}", size(found.len()), size(most)));
         }
         let bytes = fs::read(&path).map_err(|error| error.to_string())?;
-        Ok(Some((bytes, found.permissions().mode() & 0o111 != 0)))
+        Ok(Some((bytes, files::has_run_bit(&found))))
     }
 }
 

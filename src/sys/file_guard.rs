@@ -14,6 +14,8 @@ use landlock::{
 use nix::errno::Errno;
 use walkdir::WalkDir;
 
+use super::shortage;
+
 const NEWEST_USED: ABI = ABI::V6;
 
 const SYSTEM: &[&str] = &[
@@ -57,6 +59,8 @@ pub fn version() -> i64 {
 #[derive(Debug, Default)]
 pub struct Policy {
     rules: Vec<(PathBuf, BitFlags<AccessFs>)>,
+    /// Why some rules are missing, if they are.
+    shortage: Option<i32>,
 }
 
 impl Policy {
@@ -77,7 +81,7 @@ impl Policy {
         }
         policy.rules.extend(DEVICES.iter().map(|device| (device.into(), device_access())));
         policy.rules.extend(write.iter().map(|path| (path.clone(), folder_access())));
-        policy
+        Self { shortage: shortage::take(), ..policy }
     }
 
     /// Landlock cannot deny part of a folder, so one that holds something hidden is granted
@@ -86,7 +90,7 @@ impl Policy {
         if !hidden.iter().any(|secret| secret.starts_with(&path) && *secret != path) {
             return self.rules.push((path, AccessFs::from_read(NEWEST_USED)));
         }
-        for entry in fs::read_dir(&path).into_iter().flatten().flatten() {
+        for entry in shortage::noting(fs::read_dir(&path)).into_iter().flatten().flatten() {
             let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
             if !is_link && !hidden.contains(&entry.path().as_path()) {
                 self.allow_reading(entry.path(), hidden);
@@ -106,6 +110,9 @@ impl Policy {
     }
 
     pub(super) fn ruleset(&self, working_folders: &[&Path]) -> io::Result<OwnedFd> {
+        if let Some(errno) = self.shortage {
+            return Err(io::Error::from_raw_os_error(errno));
+        }
         let mut ruleset = Ruleset::default()
             .handle_access(AccessFs::from_all(NEWEST_USED))
             .and_then(|ruleset| ruleset.scope(Scope::from_all(NEWEST_USED)))

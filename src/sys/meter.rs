@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::channel::Ending;
 use super::procfs::{self, Stat};
+use super::shortage;
 
 const TICK: Duration = Duration::from_millis(10);
 /// A longer gap between two samples means that the grader was not running, which is no fault of
@@ -163,7 +164,7 @@ fn folder_usage(folders: &[PathBuf], enough: u64) -> u64 {
     let mut total = 0_u64;
     let mut pending = folders.to_vec();
     while let Some(folder) = pending.pop() {
-        let entries = match fs::read_dir(&folder) {
+        let entries = match shortage::noting(fs::read_dir(&folder)) {
             Ok(entries) => entries,
             Err(error) if error.kind() == ErrorKind::InvalidFilename || is_write_only(&folder) => {
                 return enough.saturating_add(1);

@@ -30,6 +30,7 @@ mod meter;
 mod process;
 mod procfs;
 mod scratch;
+mod shortage;
 mod sight;
 mod streams;
 mod syscall_guard;

@@ -14,10 +14,10 @@ use nix::poll::{PollFd, PollFlags, ppoll};
 use super::channel::{Ending, Launch, Notice, Order};
 use super::engine::{Keeper, Lease};
 use super::file_guard::Policy;
-use super::interrupt;
 use super::meter::{Ceilings, Excess, Meter};
 use super::sight::{self, Sight};
 use super::streams::{Inlet, Outlet};
+use super::{interrupt, shortage};
 
 /// How long to pause between looks at a program. These set the latency, never the verdict.
 const FIRST_PAUSE: Duration = Duration::from_micros(25);
@@ -196,6 +196,7 @@ impl<'a> Process<'a> {
                     return Ok(State::Waiting);
                 }
             }
+            shortage::check()?;
             listening = arrived == 0 || arrived >= TRICKLE;
             pause = (pause * 2).min(LONGEST_PAUSE);
 
@@ -305,6 +306,7 @@ impl<'a> Process<'a> {
         self.cpu = ending.cpu;
         self.drain()?;
         let settled = self.meter.settle(&ending);
+        shortage::check()?;
         self.keeper.left_nothing = self.meter.left_nothing;
         let was_killed =
             libc::WIFSIGNALED(ending.status) && libc::WTERMSIG(ending.status) == libc::SIGKILL;

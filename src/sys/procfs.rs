@@ -6,6 +6,8 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use super::shortage;
+
 /// A tree this large is past any limit, and walking all of it would only delay the kill.
 const MOST_WALKED: usize = 5000;
 
@@ -118,7 +120,7 @@ pub fn descriptors(pid: i32) -> impl Iterator<Item = i32> {
 }
 
 fn numbered_entries(folder: &str) -> impl Iterator<Item = i32> + use<> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let entries = shortage::noting(fs::read_dir(folder)).into_iter().flatten().flatten();
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
@@ -129,7 +131,7 @@ pub fn field(text: &str, label: &str) -> Option<u64> {
 
 /// Unlike `fs::read`, asks for no size and reads a short file in one call.
 pub fn read(path: &str) -> io::Result<String> {
-    let mut file = File::open(path)?;
+    let mut file = shortage::noting(File::open(path))?;
     let mut buffer = [0; 2048];
     let length = file.read(&mut buffer)?;
     let mut text = buffer[..length].to_vec();

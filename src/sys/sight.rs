@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::{FileExt, MetadataExt};
 
 use super::procfs::{self, Stat};
+use super::shortage;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sight {
@@ -164,7 +165,7 @@ impl Call {
 
     fn memory(&self, address: u64, length: u64) -> Vec<u8> {
         let mut bytes = vec![0; length as usize];
-        File::open(format!("/proc/{}/mem", self.pid))
+        shortage::noting(File::open(format!("/proc/{}/mem", self.pid)))
             .and_then(|memory| memory.read_exact_at(&mut bytes, address))
             .map_or(Vec::new(), |()| bytes)
     }
