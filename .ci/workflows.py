@@ -1,0 +1,82 @@
+"""Runs the shell steps of the action and the example workflows, on the example class."""
+
+import csv
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+ROOT = Path(__file__).resolve().parent.parent
+ACTION = ROOT / ".github/actions/setup"
+
+
+class Runner:
+    """As much of a GitHub runner as these steps rely on."""
+
+    def __init__(self, temp: Path) -> None:
+        self.temp = temp
+        files = {f"GITHUB_{name}": temp / name for name in ["PATH", "OUTPUT", "STEP_SUMMARY"]}
+        places = {"RUNNER_TEMP": temp, "GITHUB_ACTION_PATH": ACTION, **files}
+        self.env = {**os.environ, **{name: str(path) for name, path in places.items()}}
+        self.env["GITHUB_ACTIONS"] = "true"
+
+    def run_steps(self, steps: Any, folder: Path, env: dict[str, str]) -> None:
+        for step in steps:
+            if step.get("uses", "").startswith("OWNER/grader/.github/actions/setup@"):
+                self.run_steps(load(ACTION / "action.yml")["runs"]["steps"], folder, {})
+                added = (self.temp / "PATH").read_text().splitlines()[-1]
+                self.env["PATH"] = f"{added}:{os.environ['PATH']}"
+            elif "run" in step:
+                own = {name: env[value] for name, value in step.get("env", {}).items()}
+                plain = {name: value for name, value in env.items() if name.isidentifier()}
+                command = ["bash", "-eo", "pipefail", "-c", step["run"]]
+                # Captured, so that a real runner does not take these annotations for its own.
+                done = subprocess.run(
+                    command, cwd=folder, env=self.env | plain | own, capture_output=True, text=True
+                )
+                expect(done.returncode == 0, f"{step['run']}\n{done.stdout}{done.stderr}")
+
+    def run_workflow(self, name: str, checkout: Path) -> None:
+        """Every job works in one folder, which stands in for passing artifacts."""
+        workflow = load(ROOT / ".github/examples" / name)
+        for job in workflow["jobs"].values():
+            shards = job.get("strategy", {}).get("matrix", {}).get("shard", [1])
+            for shard in shards:
+                expressions = {
+                    "${{ matrix.shard }}": str(shard),
+                    "${{ strategy.job-total }}": str(len(shards)),
+                }
+                self.run_steps(job["steps"], checkout, workflow["env"] | expressions)
+
+
+def load(path: Path) -> Any:
+    return yaml.safe_load(path.read_text())
+
+
+def expect(holds: bool, complaint: str) -> None:
+    if not holds:
+        raise SystemExit(f"A workflow failed: {complaint}")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        temp = Path(folder)
+        runner = Runner(temp)
+        shutil.copytree(ROOT / "examples/class/ada", temp / "student")
+        runner.run_workflow("student.yml", temp / "student")
+        expect("(100%)" in (temp / "feedback.html").read_text(), "no full marks on the page")
+        expect("(100%)" in (temp / "STEP_SUMMARY").read_text(), "no full marks in the summary")
+
+        shutil.copytree(ROOT / "examples/class", temp / "staff/submissions")
+        runner.run_workflow("class.yml", temp / "staff")
+        rows = csv.DictReader((temp / "staff/graded/grades.csv").read_text().splitlines())
+        names = [row["student"] for row in rows]
+        expect(names == ["ada", "bruno", "chen", "dara", "eli"], f"the gradebook has {names}")
+    print("Both workflows ran.")
+
+
+main()

@@ -1,0 +1,23 @@
+name: Set up grader
+description: Builds the grader at this action's own revision, and puts it on the PATH.
+runs:
+  using: composite
+  steps:
+    - id: revision
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH/../../.."
+        digest=$(find Cargo.toml Cargo.lock build.rs src reference cases -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
+        echo "digest=${digest%% *}" >> "$GITHUB_OUTPUT"
+    - uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/grader
+        key: grader-${{ runner.os }}-${{ runner.arch }}-${{ steps.revision.outputs.digest }}
+    - shell: bash
+      run: |
+        # From a folder of its own, where no Cargo settings of the graded repository apply.
+        cd "$RUNNER_TEMP"
+        if [ ! -x grader/bin/grader ]; then
+          cargo install --locked --path "$GITHUB_ACTION_PATH/../../.." --root grader
+        fi
+        echo "$RUNNER_TEMP/grader/bin" >> "$GITHUB_PATH"
