@@ -10,7 +10,8 @@ def play(program: str, exchanges: int) -> None:
     child.delaybeforesend = None
     child.delayafterread = None
     child.delayafterclose = child.delayafterterminate = 0
-    child.ptyproc.delayafterclose = child.ptyproc.delayafterterminate = 0
+    terminal = child.ptyproc  # type: ignore[attr-defined]
+    terminal.delayafterclose = terminal.delayafterterminate = 0
     child.expect_exact(b"Number: ")
     for number in range(exchanges):
         child.sendline(str(number))

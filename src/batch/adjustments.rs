@@ -19,6 +19,9 @@ pub fn read(
     class: &Manifest,
 ) -> Result<BTreeMap<String, Vec<Adjustment>>, BatchError> {
     let sheet = Sheet::read(path)?;
+    if sheet.rows.is_empty() {
+        return Err(sheet.complain(None, "the file is empty; to clear the adjustments, give it just the header student,points,reason"));
+    }
     let directory = Directory::new(class.students.iter());
     let mut rows = sheet.filled_rows();
     let columns_of = |row: &Line| {
@@ -31,7 +34,7 @@ pub fn read(
     let mut adjustments: BTreeMap<String, Vec<Adjustment>> = BTreeMap::new();
     for row in rows {
         let complain = |message: String| sheet.complain(Some(row), message);
-        let (label, written) = (row.cell(who).trim_start_matches('\''), row.cell(how_much));
+        let (label, written) = (row.label(who), row.cell(how_much));
         let points = number(written.trim_end_matches('%')).and_then(Points::exactly).ok_or_else(|| {
             complain(format!("{written:?} is not a number of points; write the row as student,points,reason with points such as -2, 1.5 or -10%"))
         })?;

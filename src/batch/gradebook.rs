@@ -78,6 +78,7 @@ impl Gradebook {
                 named_column(&sheet, header, &(0..header.cells.len()).collect::<Vec<_>>(), wanted)?
             }
             (None, [only]) => *only,
+            (None, []) => return Err(sheet.complain(Some(header), "no heading ends in an assignment's number, as \"Homework (4567)\" does; name the column with --column")),
             (None, _) => named_column(&sheet, header, &assignments, suite)?,
         };
         let (name, id) = (header.column(&["student"]), header.column(&["id"]).unwrap_or_default());
@@ -87,11 +88,13 @@ impl Gradebook {
         let maximums = below().find(|(_, row)| {
             row.cell(id).is_empty() && !row.cell(name.unwrap_or_default()).is_empty()
         });
-        let maximum =
-            maximums.and_then(|(_, row)| number(row.cell(column))).filter(|&maximum| maximum > 0.0);
+        let maximum = maximums
+            .map(|(_, row)| maximum_in(&sheet, row, column))
+            .transpose()?
+            .filter(|&maximum| maximum > 0.0);
         let people = below()
             .filter(|(_, row)| !row.cell(id).is_empty())
-            .map(|(index, row)| person(index, row, row.cell(id), &labels))
+            .map(|(index, row)| person(index, row, row.label(id), &labels))
             .collect();
         Ok(Self { sheet, column, maximum, people })
     }
@@ -143,10 +146,13 @@ impl Gradebook {
                 },
             )?,
         };
+        if let Some(column) = maximum_at {
+            people().try_for_each(|(_, row)| maximum_in(&sheet, row, column).map(drop))?;
+        }
         let maximum = maximum_at.and_then(constant).ok_or_else(|| {
             sheet.complain(
                 Some(header),
-                "the sheet gives no maximum grade; set the assignment to be graded in points",
+                "the sheet gives no one maximum grade; set the assignment to be graded in points",
             )
         })?;
         let labels = [
@@ -225,6 +231,18 @@ impl Gradebook {
         })?;
         Ok(Filled { bytes, count, unmatched })
     }
+}
+
+fn maximum_in(sheet: &Sheet, row: &Line, column: usize) -> Result<f64, BatchError> {
+    let cell = row.cell(column);
+    number(cell).ok_or_else(|| {
+        sheet.complain(
+            Some(row),
+            format!(
+                "the maximum grade {cell:?} is not a number; mend it, or download the sheet again"
+            ),
+        )
+    })
 }
 
 /// Scaled to the sheet's maximum and never above it, as Moodle drops such a grade without a word.

@@ -49,7 +49,7 @@ pub fn read(path: &Path) -> Result<Vec<Vec<String>>, BatchError> {
                 .chain(cells.into_iter().map(String::from))
                 .collect();
         };
-        let cell = |names: &[&str]| header.column(names).map(|column| row.cell(column));
+        let cell = |names: &[&str]| header.column(names).map(|column| row.label(column));
         let in_parts =
             cell(FIRST_NAMES).zip(cell(LAST_NAMES)).map(|(first, last)| format!("{first} {last}"));
         let others = OTHER_LABELS.iter().filter_map(|name| cell(&[name]));
@@ -64,7 +64,7 @@ pub fn read(path: &Path) -> Result<Vec<Vec<String>>, BatchError> {
         .map(|row| {
             labels(row)
                 .iter()
-                .filter(|label| !label.trim().is_empty())
+                .filter(|label| label.contains(char::is_alphanumeric))
                 .map(|label| composed(label.trim()))
                 .collect::<Vec<_>>()
         })

@@ -28,6 +28,15 @@ impl Line {
         self.cells.get(column).map_or("", |cell| cell.trim())
     }
 
+    /// A name or an id. Spreadsheets turn the id 11 into 11.0, and guard text with an apostrophe.
+    pub fn label(&self, column: usize) -> &str {
+        let cell = self.cell(column).trim_start_matches('\'');
+        let is_whole = |(whole, zeros): &(&str, &str)| {
+            whole.parse::<u64>().is_ok() && zeros.bytes().all(|digit| digit == b'0')
+        };
+        cell.split_once(['.', ',']).filter(is_whole).map_or(cell, |(whole, _)| whole)
+    }
+
     pub fn is_blank(&self) -> bool {
         self.cells.iter().all(|cell| cell.trim().is_empty())
     }

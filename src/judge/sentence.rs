@@ -30,10 +30,10 @@ pub fn first_difference(
     let (wanted, found) = (line_of(expected), line_of(actual));
     let place =
         first_line.map_or(subject.into(), |first| format!("line {} of {subject}", first + agreed));
-    // A stray CR or NUL has one source wherever it shows; a space in mid-line is that line's own.
+    // A stray CR or NUL has one source wherever it shows; a space in mid-line is its words' own.
     let invisible = |what: String, name: &str| Difference {
-        sentence: format!("{place}, {}, {what}", quoted(content(found))),
-        cause: if name == "a space" { format!("{what} in {}", quoted(wanted)) } else { what },
+        sentence: format!("{place} {what}: {}", quoted(content(found))),
+        cause: if name == "a space" { changed_words(wanted, found) } else { what },
     };
     let slip = |what: String| Difference { sentence: format!("{place} {what}"), cause: what };
     let whole = |what: String| Difference { sentence: format!("{subject} {what}"), cause: what };
@@ -68,8 +68,25 @@ pub fn first_difference(
             let lead = if from > 0 { "…" } else { "" };
             format!("\"{lead}{}\"", clipped(content(&line[from..]), 80))
         };
-        slip(format!("is {}, but should be {}", piece(found), piece(wanted)))
+        let sentence = format!("{place} is {}, but should be {}", piece(found), piece(wanted));
+        Difference { sentence, cause: changed_words(wanted, found) }
     }
+}
+
+/// The words that differ between two lines, which stay the same in whatever line a typo shows.
+fn changed_words(wanted: &[u8], found: &[u8]) -> String {
+    let [wanted, found] = [wanted, found]
+        .map(|line| content(line).splitn(200, |&byte| byte == b' ').collect::<Vec<_>>());
+    let before = wanted.iter().zip(&found).take_while(|(one, other)| one == other).count();
+    let after = wanted[before..]
+        .iter()
+        .rev()
+        .zip(found[before..].iter().rev())
+        .take_while(|(one, other)| one == other)
+        .count();
+    let [wanted, found] =
+        [wanted, found].map(|words| quoted(words[before..words.len() - after].join(&b' ')));
+    format!("{found} for {wanted}")
 }
 
 fn content(line: &[u8]) -> &[u8] {

@@ -83,7 +83,8 @@ pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
         let extends = candidate.len() > 2
             && word.len() > 2
             && (word.starts_with(candidate) || candidate.starts_with(&word));
-        (edits <= word.len().max(candidate.len()).div_ceil(3) || extends).then_some(edits)
+        (edits <= word.chars().count().max(candidate.chars().count()).div_ceil(3) || extends)
+            .then_some(edits)
     };
     known
         .into_iter()

@@ -55,7 +55,7 @@ fn adjustments_read_alike_and_a_doubtful_row_stops_the_batch() {
     for sheet in FORMS
         .map(|form| form("Reason|Student|Points\nappeal|12|+0.5\n"))
         .into_iter()
-        .chain(["Sam-Lee-12;0,5;appeal".into()])
+        .chain(["Sam-Lee-12;0,5;appeal".into(), "12.0,.5,appeal".into()])
     {
         batch(&lab, "--adjust", sheet).exits(0);
         assert_eq!(grades(&lab)[0], "Sam Lee 1.5 graded");
@@ -65,6 +65,7 @@ fn adjustments_read_alike_and_a_doubtful_row_stops_the_batch() {
         .says("sheet.csv:2")
         .says("Sam-Lee-12, Sam-Lee-13");
     batch(&lab, "--adjust", "Zoe Martin,1,appeal").exits(2).says("did you mean \"Zoë Marten\"?");
+    batch(&lab, "--adjust", "").exits(2).says("the file is empty");
     batch(&lab, "--adjust", "12,two,appeal").exits(2).says("\"two\" is not a number");
     batch(&lab, "--adjust", "12,0,5,appeal").exits(2).says("write decimals with a point");
 }
@@ -111,5 +112,8 @@ fn a_canvas_gradebook_is_filled_by_id_in_the_right_column() {
             .says("Filled in 2 scores");
         assert_eq!(lab.read("out/gradebook.csv"), form(&sheet(["10", "5"])));
     }
+    batch(&lab, "--gradebook", "Student,ID,Quiz (7)\nPoints Possible,,n/a")
+        .exits(2)
+        .says(":2: the maximum grade \"n/a\"");
     batch(&lab, "--gradebook", "a,b,c\n1,2,3").exits(2).says("neither a Canvas gradebook nor");
 }

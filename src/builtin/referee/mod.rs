@@ -193,6 +193,13 @@ impl Game {
     ) -> Result<Answer, String> {
         let loser = self.table.check_turn(chosen, screen, exit)?;
         self.turns += 1;
+        let missed = match self.settings.goal {
+            None => None,
+            Some(Goal::Finish) => self.table.missed_finish.take(),
+            Some(Goal::Win) => self.table.thrown_win.take(),
+        };
+        // Stopping at a miss leaves it at the end of the transcript.
+        let plays_on = missed.is_none() && self.settings.turns.is_none_or(|most| self.turns < most);
         match (loser, exit) {
             (None, Some(code)) => {
                 let left: usize = self.table.board.lines.iter().sum();
@@ -200,7 +207,7 @@ impl Game {
                     "The program exited with {code} in mid-game, with {left} still on the board."
                 ));
             }
-            (None, None) if self.settings.turns.is_none_or(|most| self.turns < most) => {
+            (None, None) if plays_on => {
                 return Ok(self.begin_turn());
             }
             (None, None) => {}
@@ -213,11 +220,6 @@ impl Game {
             (Some(loser), Some(code)) if self.settings.ending => check_ending(loser, screen, code)?,
             (Some(_), Some(_)) => {}
         }
-        let missed = match self.settings.goal {
-            None => None,
-            Some(Goal::Finish) => self.table.missed_finish.take(),
-            Some(Goal::Win) => self.table.thrown_win.take(),
-        };
         Ok(missed.map_or_else(
             || ruling(Verdict::Pass, String::new()),
             |message| ruling(Verdict::GoalMissed, message),

@@ -21,7 +21,8 @@ pub fn render(report: &Report) -> String {
     body += "<section class=\"card groups\">\n";
     body.extend(report.groups().map(group));
     body += "</section>\n";
-    let found = causes(&report.cases);
+    let mut found = causes(&report.cases);
+    found.sort_by_key(|cause| std::cmp::Reverse(cause.points_lost()));
     if !found.is_empty() {
         body += "<h2>What to fix</h2>\n";
     }

@@ -74,7 +74,7 @@ function addRow(student) {
   const name = add(add(row, "th"), student.page ? "a" : "span", student.name);
   if (student.page) name.setAttribute("href", student.page);
   add(row, "td", student.score?.toString() ?? "").className = "number";
-  add(row, "td", student.percent?.toFixed(1) ?? "").className = "number";
+  add(row, "td", student.percent?.toFixed(2) ?? "").className = "number";
   add(row, "td", student.status).className = student.status === "graded" ? "status faint" : "status flag";
   data.cases.forEach(({ id, anchor }, index) => {
     const verdict = verdictOf(student.verdicts[index] ?? " ");

@@ -4,13 +4,15 @@ use serde_json::json;
 
 use super::{anchor, failure, page, text};
 use crate::judge::visible::{counted, escape};
-use crate::model::{Class, Mistake, Row, Status, Verdict};
+use crate::model::{Class, Excerpt, Mistake, Row, Status, Verdict};
 use crate::report::class_table::summary;
+use crate::report::phrases::is_about_the_case;
 
 const SCRIPT: &str = include_str!("grid.js");
 /// A case that fewer than this percentage pass, in a class of at least this size, is flagged.
 const SUSPECT_PASS_RATE: usize = 20;
 const SMALLEST_TELLING_CLASS: usize = 3;
+const EXCERPT_LINES: usize = 12;
 
 pub fn render(class: &Class) -> String {
     let mut body = format!(
@@ -89,10 +91,16 @@ fn mistake(class: &Class, Mistake { example, made_by }: &Mistake) -> String {
     };
     let mut brief = example.clone();
     brief.evidence.excerpts.truncate(usize::from(brief.evidence.diff.is_empty()));
+    // A log starts with its error, and a transcript ends with its fault.
+    for Excerpt { lines, .. } in &mut brief.evidence.excerpts {
+        let is_transcript = lines.iter().flatten().any(|span| span.marked);
+        lines.drain(..if is_transcript { lines.len().saturating_sub(EXCERPT_LINES) } else { 0 });
+        lines.truncate(EXCERPT_LINES);
+    }
     (brief.hint, brief.evidence.notes, brief.evidence.replay) = Default::default();
     format!(
         "<section class=\"card\"><h3>{} <span class=\"tag\">{}</span> <span class=\"cost\">{}</span></h3>\n{}<p class=\"names\">{}</p></section>\n",
-        text(&example.id),
+        if is_about_the_case(example) { text(&example.id) } else { "The build".into() },
         example.verdict,
         counted(made_by.len(), "student"),
         failure::render(&brief, ""),
