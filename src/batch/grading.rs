@@ -9,32 +9,17 @@ use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::{Scope, ThreadPool};
-use serde::{Deserialize, Serialize};
 
 use super::archive::Trouble;
+use super::movement::{Movement, movement};
 use super::staging::Staged;
 use super::summary::{Brief, Summary};
 use super::{BatchError, Entry, Manifest, Store, fingerprint};
 use crate::exec::{Fault, Target};
 use crate::judge::visible::{clipped, shell_word};
-use crate::model::{
-    Case, CaseResult, Class, FORMAT, Finding, Points, Random, Report, Standing, Status, Verdict,
-};
+use crate::model::{Case, CaseResult, Class, FORMAT, Finding, Report, Standing, Status, Verdict};
 use crate::runner::{Grader, Submission, grader_error};
 use crate::sys::files;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shard {
-    /// From 1.
-    pub index: u64,
-    pub count: u64,
-}
-
-impl Shard {
-    pub fn holds(self, student_id: &str) -> bool {
-        Random::seed_for(student_id, 0).checked_rem(self.count) == self.index.checked_sub(1)
-    }
-}
 
 pub struct Batch<'a> {
     pub grader: &'a Grader<'a>,
@@ -53,14 +38,6 @@ pub struct Progress {
     /// False if the stored verdicts were all still good.
     pub ran: bool,
     pub movement: Option<Movement>,
-}
-
-/// How a result differs from the stored one.
-pub struct Movement {
-    pub name: String,
-    pub scores: [Option<Points>; 2],
-    /// Each case that changed, with its verdict before and after.
-    pub cases: Vec<(String, Verdict, Verdict)>,
 }
 
 /// What every student's task shares.
@@ -345,21 +322,4 @@ impl<'a> Run<'a> {
             .send(Ok((brief, Progress { ran, movement })))
             .map_err(|_| Fault("The batch was abandoned.".into()).into())
     }
-}
-
-fn movement(before: &Report, after: &Report) -> Option<Movement> {
-    let old: HashMap<&String, &CaseResult> =
-        before.cases.iter().map(|case| (&case.id, case)).collect();
-    let changed = after.cases.iter().filter_map(|case| {
-        let (verdict, score) = old
-            .get(&case.id)
-            .map_or((Verdict::Skipped, Points::ZERO), |old| (old.verdict, old.score));
-        (score != case.score).then(|| (case.id.clone(), verdict, case.verdict))
-    });
-    let cases: Vec<_> = changed.collect();
-    (before.score != after.score || !cases.is_empty()).then(|| Movement {
-        name: after.target.clone(),
-        scores: [before.score, after.score],
-        cases,
-    })
 }

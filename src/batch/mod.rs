@@ -7,8 +7,10 @@ mod fingerprint;
 pub mod gradebook;
 mod grading;
 mod merge;
+mod movement;
 mod names;
 mod roster;
+mod shard;
 mod sheet;
 mod site;
 mod staging;
@@ -17,9 +19,11 @@ mod summary;
 
 pub use adjustments::read as read_adjustments;
 pub use discover::{Download, Entry};
-pub use grading::{Batch, Movement, Shard};
+pub use grading::Batch;
 pub use merge::merge;
+pub use movement::Movement;
 pub use roster::{add_missing, read as read_roster};
+pub use shard::Shard;
 pub use store::{Manifest, Store};
 
 use crate::exec::Fault;

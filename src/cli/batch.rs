@@ -1,6 +1,6 @@
 //! `grader batch` and `grader merge`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,7 @@ use super::suites::glob;
 use super::{App, Failure, Outcome};
 use crate::batch::{self, Batch, Download, Entry, Manifest, Store};
 use crate::judge::visible::counted;
-use crate::model::Suite;
+use crate::model::{Case, Suite};
 use crate::report::terminal;
 use crate::runner::{self, Grader};
 use crate::sys::Engine;
@@ -51,6 +51,7 @@ pub fn batch(app: &App, args: &args::Batch) -> Result<Outcome, Failure> {
 
     let store = Store::claim(out)?;
     let earlier = store.manifest()?.unwrap_or_default();
+    check_same_work(&earlier, suite, &cases, out)?;
     let roster = new_roster.unwrap_or(earlier.roster);
     for name in batch::add_missing(&mut entries, &roster) {
         app.console.warn(&format!("{name} handed something in, but is not on the roster"));
@@ -130,6 +131,29 @@ pub fn merge(app: &App, Merge { shards, outputs }: &Merge) -> Result<Outcome, Fa
     let reports = ClassReports::check(app, outputs, &shards.manifest.suite, None)?;
     let class = shards.write(&store)?;
     reports.publish(&store, shards.manifest, &class, Vec::new())
+}
+
+/// Refuses a run that would replace the stored results with those of other work.
+fn check_same_work(
+    earlier: &Manifest,
+    suite: &Suite,
+    cases: &[&Case],
+    out: &Path,
+) -> Result<(), Failure> {
+    let selected: HashSet<&String> = cases.iter().map(|case| &case.id).collect();
+    let left_out: HashSet<&String> =
+        suite.cases.iter().map(|case| &case.id).filter(|id| !selected.contains(id)).collect();
+    let held = match earlier.case_ids.iter().find(|id| left_out.contains(id)) {
+        _ if !earlier.suite.is_empty() && earlier.suite != suite.name => {
+            format!("the suite {}", earlier.suite)
+        }
+        Some(id) => format!("cases that --case leaves out, such as {id}"),
+        None => return Ok(()),
+    };
+    Err(Failure::Usage(format!(
+        "{} holds results for {held}, which this run would lose; choose another --out",
+        out.display()
+    )))
 }
 
 fn set_adjustments(app: &App, manifest: &mut Manifest, file: Option<&Path>) -> Result<(), Failure> {

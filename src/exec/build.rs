@@ -1,22 +1,12 @@
 //! Builds a folder of sources in a confined copy, and tries its make rules.
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::sandbox::{ceilings, end_of};
 use super::sources::{self, Copied, CopyError, Products, listing, names_in};
-use super::{Fault, Program, Sandbox, toolchain};
+use super::{Fault, Job, Program, Sandbox};
 use crate::model::{Build, End, MakeEffect, Suite};
-use crate::sys::{Command, Folder, Input, Process, Role, Until, files, host};
-
-/// Tools whose absence is the machine's fault, not the student's.
-const BUILD_TOOLS: &[&str] = &[
-    "make", "cc", "gcc", "c++", "g++", "clang", "clang++", "as", "ld", "ar", "ranlib", "nasm",
-    "cmake", "rustc", "cargo", "javac", "go", "ghc", "gfortran",
-];
-/// Tools that any build may call, and so is given wherever the caller has them.
-const USUAL_TOOLS: &[&str] = &["make", "cc", "gcc", "g++", "clang"];
+use crate::sys::{Folder, files};
 
 /// Why there is no program to run.
 #[derive(Debug)]
@@ -41,15 +31,6 @@ impl From<CopyError> for BuildFailure {
             CopyError::Io(error) => Self::Fault(Fault::while_trying("copy the sources")(error)),
         }
     }
-}
-
-/// A shell command that was run in a project.
-#[derive(Debug)]
-pub struct Job {
-    pub command: String,
-    pub end: End,
-    /// Stdout and stderr together.
-    pub log: Vec<u8>,
 }
 
 struct Attempt {
@@ -190,91 +171,6 @@ impl Sandbox<'_> {
             MakeEffect { binary_exists, binary_changed, objects_before, objects_after: objects() },
         ))
     }
-
-    fn job(&self, build: &Build, command: &str, root: &Path, project: &Path) -> Result<Job, Fault> {
-        let first_word = command.split_whitespace().next().unwrap_or_default();
-        let mut tools = Vec::new();
-        if BUILD_TOOLS.contains(&first_word) {
-            tools.push(toolchain::find(first_word, project)?);
-        }
-        let words = command
-            .split(|letter: char| letter.is_whitespace() || "&|;()".contains(letter))
-            .filter(|word| !word.contains('/'));
-        tools.extend(words.chain(USUAL_TOOLS.iter().copied()).filter_map(host::find_tool));
-        let policy =
-            self.policy(tools.iter().flat_map(|tool| toolchain::folders_of(tool)).collect()).into();
-
-        let fault = || Fault::while_trying("run the build");
-        let mut lease = self.engine.lease(Role::Builder).map_err(fault())?;
-        let env = self.environment(lease.folder(), &tools, &build.env);
-        // The whole copy is writable, as a nested project may build a library beside itself.
-        let script = format!("exec 2>&1; cd \"$1\" && shift || exit; {command}");
-        let argv: [OsString; 5] =
-            ["/bin/sh".into(), "-c".into(), script.into(), "sh".into(), project.into()];
-        let launch = Command {
-            argv: &argv,
-            env: &env,
-            folder: Some(root),
-            has_files: false,
-            input: Input::Fixed(b""),
-            ceilings: ceilings(&build.limits),
-            policy: Some(&policy),
-        };
-        let mut process = Process::start(&mut lease, &launch).map_err(fault())?;
-        let end = end_of(process.wait(Until::End).map_err(fault())?, &build.limits);
-        let (log, errors) = process.take_output();
-        let log = without_folder(&[log, errors].concat(), root);
-        if end != End::Exited(0) {
-            self.check_disk()?;
-            check_tools(&log, command)?;
-        }
-        Ok(Job { command: command.into(), end, log })
-    }
-}
-
-/// The scratch path means nothing to a student, and differs from run to run.
-fn without_folder(log: &[u8], folder: &Path) -> Vec<u8> {
-    let folder = folder.as_os_str().as_encoded_bytes();
-    let (mut shown, mut done) = (Vec::new(), 0);
-    for at in memchr::memmem::find_iter(log, folder) {
-        shown.extend([&log[done..at], b"."].concat());
-        done = at + folder.len();
-    }
-    [&shown, &log[done..]].concat()
-}
-
-/// Fails if the log says that a compiler, or a program that the suite's own command names, is missing.
-fn check_tools(log: &[u8], command: &str) -> Result<(), Fault> {
-    let log = String::from_utf8_lossy(log);
-    let complaints = [
-        ": not found",
-        ": No such file or directory",
-        ": command not found",
-        ": Command not found",
-    ];
-    for line in log.lines() {
-        let Some(subject) = complaints.iter().find_map(|ending| line.strip_suffix(ending)) else {
-            continue;
-        };
-        let Some((speaker, tool)) = subject.rsplit_once(": ") else { continue };
-        let unversioned = tool
-            .rsplit('/')
-            .next()
-            .unwrap_or(tool)
-            .trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '-');
-        let is_named_by_suite = speaker.starts_with("sh: ")
-            && !tool.contains('/')
-            && command.split_whitespace().any(|word| word == tool);
-        if (speaker.contains("sh: ") || speaker.starts_with("make"))
-            && BUILD_TOOLS.contains(&unversioned)
-            || is_named_by_suite
-        {
-            return Err(Fault(format!(
-                "The build needs {tool:?}, which was not found on this machine. Install it and grade again."
-            )));
-        }
-    }
-    Ok(())
 }
 
 /// Without a build, the program is the file that the suite names, or else the only one there is.

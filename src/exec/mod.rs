@@ -3,6 +3,7 @@
 mod build;
 mod executable;
 mod helper;
+mod job;
 mod memory;
 mod program;
 mod run;
@@ -10,9 +11,10 @@ mod sandbox;
 mod sources;
 mod toolchain;
 
-pub use build::{BuildFailure, Job};
+pub use build::BuildFailure;
 pub use executable::{Format, imports};
 pub use helper::{ExternalReferee, generate};
+pub use job::Job;
 pub use program::{Program, REFERENCE_ARGUMENT, Target};
 pub use run::Dialogue;
 pub use sandbox::Sandbox;

@@ -163,6 +163,10 @@ fn a_folder_that_is_not_ours_or_is_newer_is_left_alone() {
         .grader("batch class --suite suite --out site")
         .exits(2)
         .says("no batch wrote");
+    lab.grader(&format!("{BATCH} --case g"))
+        .exits(2)
+        .says("such as h/err, which this run would lose");
+    lab.grader("batch class --suite card_game --out out").exits(2).says("the suite test");
     lab.write("out/batch.json", "{\"format\": 2}").grader(BATCH).exits(2).says("newer grader");
     lab.write("out/batch.json", "{\"form").grader(BATCH).exits(2).says("damaged");
 }

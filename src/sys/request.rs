@@ -1,0 +1,60 @@
+//! What a caller asks of a program, and what it hears back.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::file_guard::Policy;
+use super::meter::{Ceilings, Excess};
+
+pub struct Command<'a> {
+    /// The first is the program's absolute path.
+    pub argv: &'a [OsString],
+    pub env: &'a [(OsString, OsString)],
+    /// Where it starts, and may write, if not in the lease's folder.
+    pub folder: Option<&'a Path>,
+    /// Whether the case put files in the lease's folder.
+    pub has_files: bool,
+    pub input: Input<'a>,
+    pub ceilings: Ceilings,
+    pub policy: Option<&'a Arc<Policy>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    /// These bytes through a pipe, then the end.
+    Fixed(&'a [u8]),
+    Pipe,
+    Terminal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Waiting,
+    Exited(i32),
+    Signalled(i32),
+    Exceeded(Excess),
+}
+
+/// What to wait for, besides the end and the limits.
+#[derive(Clone, Copy)]
+pub enum Until<'a> {
+    End,
+    /// A newline in stdout, at or after this offset.
+    Line(usize),
+    /// The need for input. Where that cannot be seen for sure, the function judges all of stdout.
+    Input(&'a dyn Fn(&[u8]) -> Clue),
+}
+
+/// What the output so far says about whether more is to come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Clue {
+    /// The expected text is there.
+    Complete,
+    /// The expected text may yet come.
+    Incomplete,
+    /// There is no text to wait for.
+    Nothing,
+    /// The program should exit now.
+    ExitDue,
+}
