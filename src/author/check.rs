@@ -7,7 +7,7 @@ use rayon::ThreadPool;
 use super::AuthorError;
 use crate::exec::{Fault, Target};
 use crate::judge::visible::{counted, escape};
-use crate::model::{Case, CaseResult, KnownWrong, Points, Report, Suite, Verdict, seconds};
+use crate::model::{Case, CaseResult, KnownWrong, Points, Reply, Report, Suite, Verdict, seconds};
 use crate::runner::{Grader, Submission};
 use crate::sys::files;
 
@@ -38,6 +38,7 @@ pub fn prove(
     warnings.extend(
         cases.iter().zip(&report.cases).filter_map(|(case, result)| tight_limit(case, result)),
     );
+    warnings.extend(cases.iter().filter_map(|case| unchecked_ending(case)));
     warnings.extend(unused_files(grader.suite));
     Ok(Proof { reference: report, wrong, warnings })
 }
@@ -138,6 +139,20 @@ fn tight_limit(case: &Case, result: &CaseResult) -> Option<String> {
         seconds(used),
         seconds(limit)
     ))
+}
+
+fn unchecked_ending(case: &Case) -> Option<String> {
+    let trial = case.trial().filter(|trial| {
+        trial.stdout.is_none() && trial.output.is_none() && trial.output_files.is_empty()
+    })?;
+    let ends_by_typing =
+        matches!(trial.session.last()?.reply, Some(Reply::Line(_))) && !trial.exit.allows_waiting();
+    ends_by_typing.then(|| {
+        format!(
+            "{} checks nothing after its last input. Add a last step of {{}} and bless.",
+            escape(&case.id)
+        )
+    })
 }
 
 fn unused_files(suite: &Suite) -> impl Iterator<Item = String> {

@@ -107,7 +107,8 @@ impl<'a> Hunter<'a> {
         progress: impl Fn(),
     ) -> Result<Outcome, AuthorError> {
         let mut outcome = Outcome::default();
-        let deadline = Instant::now() + budget.time;
+        let started = Instant::now();
+        let deadline = started + budget.time;
         let mut last_unusable = None;
         while outcome.tried < budget.tries
             && outcome.catch.is_none()
@@ -115,14 +116,20 @@ impl<'a> Hunter<'a> {
         {
             let numbers = outcome.tried
                 ..budget.tries.min(outcome.tried + 4 * pool.current_num_threads() as u64);
+            let elapsed = started.elapsed();
             let try_one = |number| {
                 let seed = Random::seed_for(&budget.seed.to_string(), number);
-                self.attempt(target, self.generate(seed, self.size(number, budget))?, seed, None)
+                self.attempt(
+                    target,
+                    self.generate(seed, self.size(number, elapsed, budget))?,
+                    seed,
+                    None,
+                )
             };
             // Taken in order, so that the number of jobs does not change what is found.
             for attempt in pool.install(|| numbers.into_par_iter().map(try_one).collect::<Vec<_>>())
             {
-                outcome.largest_size = self.size(outcome.tried, budget);
+                outcome.largest_size = self.size(outcome.tried, elapsed, budget);
                 outcome.tried += 1;
                 progress();
                 match attempt? {
@@ -150,8 +157,11 @@ impl<'a> Hunter<'a> {
     }
 
     /// Grows slowly at first, as most faults show on tiny inputs.
-    fn size(&self, number: u64, budget: &Budget) -> u64 {
-        let progress = (number + 1) as f64 / budget.tries as f64;
+    fn size(&self, number: u64, elapsed: Duration, budget: &Budget) -> u64 {
+        // Slow programs run out of time before tries, and must meet large inputs too. The first
+        // third is left alone, so that a seed repeats itself wherever the time is ample.
+        let by_time = (elapsed.div_duration_f64(budget.time) * 1.6 - 0.55).min(1.0);
+        let progress = ((number + 1) as f64 / budget.tries as f64).max(by_time);
         (self.settings.max_size as f64).powf(progress.powf(1.5)).round() as u64
     }
 

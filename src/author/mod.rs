@@ -16,7 +16,7 @@ mod shrink;
 pub use case_text::append_case;
 pub use changes::Changes;
 
-use crate::exec::{Fault, Program, Target};
+use crate::exec::{Fault, Format, Program, Target};
 use crate::model::{Finding, Reference, Verdict};
 use crate::runner::{Grader, Submission};
 
@@ -43,21 +43,40 @@ impl From<Finding> for AuthorError {
 
 /// The suite's reference, built if it needs that.
 pub fn prepare_reference(grader: &Grader) -> Result<Submission, AuthorError> {
-    let target =
-        match &grader.suite.reference {
-            Some(Reference::BuiltIn(name)) => Target::BuiltInReference(name.clone()),
-            Some(Reference::Path(path)) if path.exists() => Target::Path(path.clone()),
-            Some(Reference::Path(path)) => {
-                return Err(AuthorError::Unusable(format!(
-                    "the reference {} does not exist; build it, or name another with --reference",
-                    path.display()
-                )));
-            }
-            None => return Err(AuthorError::Unusable(
+    let target = match &grader.suite.reference {
+        Some(Reference::BuiltIn(name)) => Target::BuiltInReference(name.clone()),
+        Some(Reference::Path(path)) if path.is_dir() && grader.suite.binary.is_none() => {
+            let advice = "set `binary` in suite.toml, and add [build] if it must be built";
+            return Err(AuthorError::Unusable(format!(
+                "the reference {} is a folder; {advice}",
+                path.display()
+            )));
+        }
+        Some(Reference::Path(path))
+            if path.is_file()
+                && grader.suite.interpreter.is_empty()
+                && Format::of(path) == Format::TEXT =>
+        {
+            let advice = "name the built program or its folder, or set `interpreter` in suite.toml";
+            return Err(AuthorError::Unusable(format!(
+                "the reference {} is not a program; {advice}",
+                path.display()
+            )));
+        }
+        Some(Reference::Path(path)) if path.exists() => Target::Path(path.clone()),
+        Some(Reference::Path(path)) => {
+            return Err(AuthorError::Unusable(format!(
+                "the reference {} does not exist; build it, or name another with --reference",
+                path.display()
+            )));
+        }
+        None => {
+            return Err(AuthorError::Unusable(
                 "the suite has no reference; set `reference` in suite.toml, or give --reference"
                     .into(),
-            )),
-        };
+            ));
+        }
+    };
     let submission = grader.prepare(&target, None);
     program_of(&submission)?;
     Ok(submission)

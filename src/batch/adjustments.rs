@@ -70,9 +70,11 @@ pub fn read(
             return Err(complain(format!(
                 "the adjustment for {label:?} needs a reason in words, in a `reason` column; write decimals with a point"
             )));
+        } else if reason.contains('\n') {
+            return Err(complain("this reason runs over several lines; check its quotes".into()));
         } else if class.missing.contains(&student.id) {
             return Err(complain(format!(
-                "{label:?} handed nothing in, and has no score to adjust; remove the row"
+                "{label:?} handed nothing in, and has no score to adjust; if they did, use their id from grades.csv"
             )));
         }
         adjustments.entry(student.id.clone()).or_default().push(Adjustment {

@@ -19,6 +19,9 @@ const DOCUMENTS: &[&str] = &[
     "json", "toml", "yml", "yaml", "xml", "log", "png", "jpg", "jpeg",
 ];
 
+/// Folders of one project that often have a Makefile of their own.
+const PROJECT_PARTS: &[&str] = &["src", "lib", "libmy", "test", "tests", "bonus", "doc", "docs"];
+
 pub struct Entry {
     pub student: Student,
     /// Each file or folder, with the name it takes in the submission; none for a folder that is
@@ -82,12 +85,9 @@ impl Download {
     ) -> Result<(Vec<Entry>, Vec<String>), Fault> {
         let paths = class_folder(&self.root, suites, skip)?;
         let mut ignored = Vec::new();
-        let is_canvas = |path: &&PathBuf| path.is_file() && site::canvas(&name_of(path)).is_some();
         let mut entries = if paths.iter().any(|path| site::moodle(&name_of(path)).is_some()) {
             from_site(&paths, site::moodle, &mut ignored)
-        } else if paths.iter().filter(is_canvas).count() * 2
-            > paths.iter().filter(|path| !is_document(path) || is_canvas(path)).count()
-        {
+        } else if is_from_canvas(&paths) {
             from_site(&paths, site::canvas, &mut ignored)
         } else {
             from_folder(&paths, suites, &mut ignored)
@@ -124,6 +124,7 @@ fn children(folder: &Path, skip: &[PathBuf]) -> Result<Vec<PathBuf>, Fault> {
 fn is_document(path: &Path) -> bool {
     let ending = path.extension().map(|ending| ending.to_string_lossy().to_lowercase());
     name_of(path).starts_with('.')
+        || name_of(path).eq_ignore_ascii_case("makefile")
         || !path.is_dir()
             && match ending {
                 Some(ending) => DOCUMENTS.contains(&&*ending),
@@ -132,6 +133,16 @@ fn is_document(path: &Path) -> bool {
                         && matches!(Format::of(path), Format::Unusable(_))
                 }
             }
+}
+
+/// Names with a date in them have Canvas's shape too, but there one number is one person.
+fn is_from_canvas(paths: &[PathBuf]) -> bool {
+    let upload = |path: &PathBuf| site::canvas(&name_of(path)).filter(|_| path.is_file());
+    let uploads: Vec<Upload> = paths.iter().filter_map(upload).collect();
+    let others = paths.iter().filter(|path| upload(path).is_none() && !is_document(path)).count();
+    let names: HashMap<&String, &String> =
+        uploads.iter().map(|upload| (&upload.number, &upload.student)).collect();
+    uploads.len() > others && uploads.iter().all(|upload| *names[&upload.number] == upload.student)
 }
 
 /// What the folder that holds the class holds. A lone folder is looked into, unless it is the one
@@ -165,7 +176,12 @@ fn class_folder(root: &Path, suites: &[&Suite], skip: &[PathBuf]) -> Result<Vec<
             || archive::stem(&name_of(path)).is_some()
             || !matches!(Format::of(path), Format::Unusable(_))
     };
+    let holds_a_project = |path: &&PathBuf| {
+        !PROJECT_PARTS.contains(&&*name_of(path))
+            && children(path, skip).is_ok_and(|inside| inside.iter().any(marks_a_project))
+    };
     let is_class = inner.iter().any(is_upload)
+        || inner.iter().filter(holds_a_project).count() > 1
         || inner.iter().filter(stands_alone).count() > 1 && !inner.iter().any(marks_a_project);
     Ok(if is_class { [passed_over, inner].concat() } else { top })
 }
@@ -225,6 +241,17 @@ fn from_site(
                 ignore(ignored, path, "replaced by a later upload");
             } else {
                 sources.push(((*path).clone(), name));
+            }
+        }
+        // Of several projects the last in name order is graded, and that should be the latest.
+        let mut archives: Vec<&mut String> = sources
+            .iter_mut()
+            .filter_map(|(_, name)| name.as_mut())
+            .filter(|name| archive::stem(name).is_some())
+            .collect();
+        if archives.len() > 1 && uploads[0].0.sequence > 0 {
+            for (order, name) in (1..).zip(archives.iter_mut().rev()) {
+                name.insert_str(0, &format!("upload{order:02}-"));
             }
         }
         let (name, late) =

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::hash::{Hash, Hasher};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Entry;
 use crate::exec::source_files;
@@ -35,6 +35,28 @@ impl Digest {
         self.0.update_reader(file).map(drop)
     }
 
+    /// The suite's files that a command names, and those of the same kind that it may import.
+    fn add_command(&mut self, suite: &Suite, words: &[String]) {
+        let Some(folder) = &suite.folder else { return };
+        let named: Vec<_> = words
+            .iter()
+            .map(|word| folder.join(word))
+            .filter(|path| path.starts_with(folder) && path.is_file())
+            .collect();
+        let is_akin = |path: &PathBuf| {
+            named.iter().any(|script| {
+                script.extension() == path.extension() && script.parent() == path.parent()
+            })
+        };
+        for path in named
+            .iter()
+            .cloned()
+            .chain(suite.unused_files.iter().map(|name| folder.join(name)).filter(is_akin))
+        {
+            self.add_file(&path).is_ok().hash(self);
+        }
+    }
+
     fn add_tree(&mut self, root: &Path) -> io::Result<()> {
         if !root.is_dir() {
             return self.add_file(root);
@@ -61,7 +83,7 @@ pub fn of(value: impl Hash) -> String {
 /// The settings that bear on every case.
 pub fn of_settings(suite: &Suite, guards: &[String]) -> String {
     // Paths inside the suite count from its folder, so that a moved suite is the same suite.
-    let portable = |paths: &'_ [std::path::PathBuf]| -> Vec<std::path::PathBuf> {
+    let portable = |paths: &[PathBuf]| -> Vec<PathBuf> {
         paths
             .iter()
             .map(|path| {
@@ -76,7 +98,11 @@ pub fn of_settings(suite: &Suite, guards: &[String]) -> String {
     };
     let access = &suite.access;
     let access = (portable(&access.read), portable(&access.write), &access.pass_env, access.chmod);
-    of((env!("CARGO_PKG_VERSION"), &suite.binary, &suite.interpreter, &suite.build, access, guards))
+    let mut digest = Digest::default();
+    (env!("CARGO_PKG_VERSION"), &suite.binary, &suite.interpreter, &suite.build, access, guards)
+        .hash(&mut digest);
+    digest.add_command(suite, &suite.interpreter);
+    digest.text()
 }
 
 pub fn of_submission(entry: &Entry, settings: &str) -> io::Result<String> {
@@ -98,24 +124,8 @@ pub fn of_case(suite: &Suite, case: &Case) -> String {
         case.trial().is_some_and(|trial| trial.memory_check && suite.memory_check),
     )
         .hash(&mut digest);
-    // A referee is its command's files, and whatever else in the suite it may import or open.
-    if let (Some(Helper::Command(words)), Some(folder)) =
-        (case.trial().and_then(|trial| trial.referee.as_ref()), &suite.folder)
-    {
-        let named: Vec<_> =
-            words.iter().map(|word| folder.join(word)).filter(|path| path.is_file()).collect();
-        let is_akin = |path: &std::path::PathBuf| {
-            named.iter().any(|script| {
-                script.extension() == path.extension() && script.parent() == path.parent()
-            })
-        };
-        for path in named
-            .iter()
-            .cloned()
-            .chain(suite.unused_files.iter().map(|name| folder.join(name)).filter(is_akin))
-        {
-            digest.add_file(&path).is_ok().hash(&mut digest);
-        }
+    if let Some(Helper::Command(words)) = case.trial().and_then(|trial| trial.referee.as_ref()) {
+        digest.add_command(suite, words);
     }
     digest.text()
 }

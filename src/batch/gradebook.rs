@@ -13,6 +13,7 @@ use crate::model::{Class, Points, Status};
 pub struct Gradebook {
     sheet: Sheet,
     column: usize,
+    pub heading: String,
     /// What full marks are on the sheet, if it says.
     maximum: Option<f64>,
     people: Vec<Person>,
@@ -29,8 +30,8 @@ struct Person {
 pub struct Filled {
     pub bytes: Vec<u8>,
     pub count: usize,
-    /// A line for each row, and each student, left without a score.
-    pub unmatched: Vec<String>,
+    /// A line for each row or student left without a score, and each mark that was replaced.
+    pub warnings: Vec<String>,
 }
 
 fn person(row: usize, line: &Line, number: &str, columns: &[Option<usize>]) -> Person {
@@ -75,11 +76,15 @@ impl Gradebook {
         let assignments: Vec<usize> = (0..header.cells.len()).filter(is_assignment).collect();
         let column = match (wanted, &assignments[..]) {
             (Some(wanted), _) => {
-                named_column(&sheet, header, &(0..header.cells.len()).collect::<Vec<_>>(), wanted)?
+                named_column(&sheet, header, wanted)?
             }
             (None, [only]) => *only,
             (None, []) => return Err(sheet.complain(Some(header), "no heading ends in an assignment's number, as \"Homework (4567)\" does; name the column with --column")),
-            (None, _) => named_column(&sheet, header, &assignments, suite)?,
+            // A heading that only mentions the suite may be another assignment's.
+            (None, _) => match assignments.iter().filter(|&&column| title(header, column) == plain(suite)).collect::<Vec<_>>()[..] {
+                [only] => *only,
+                _ => return Err(which_column(&sheet, header, &assignments, suite)),
+            },
         };
         let (name, id) = (header.column(&["student"]), header.column(&["id"]).unwrap_or_default());
         let labels = [name, header.column(&["sisloginid"]), header.column(&["sisuserid"])];
@@ -96,7 +101,7 @@ impl Gradebook {
             .filter(|(_, row)| !row.cell(id).is_empty())
             .map(|(index, row)| person(index, row, row.label(id), &labels))
             .collect();
-        Ok(Self { sheet, column, maximum, people })
+        Ok(Self { heading: header.cell(column).into(), sheet, column, maximum, people })
     }
 
     /// Moodle translates its headings, so the columns are found by what they hold.
@@ -134,9 +139,7 @@ impl Gradebook {
             (identifier + 2..header.cells.len()).rfind(|&column| constant(column).is_some())
         });
         let column = match wanted {
-            Some(wanted) => {
-                named_column(&sheet, header, &(0..header.cells.len()).collect::<Vec<_>>(), wanted)?
-            }
+            Some(wanted) => named_column(&sheet, header, wanted)?,
             None => header.column(&["grade"]).or(maximum_at.map(|column| column - 1)).ok_or_else(
                 || {
                     sheet.complain(
@@ -161,7 +164,13 @@ impl Gradebook {
         ];
         let people =
             people().map(|(index, row)| person(index, row, &number_in(row), &labels)).collect();
-        Ok(Self { sheet, column, maximum: Some(maximum), people })
+        Ok(Self {
+            heading: header.cell(column).into(),
+            sheet,
+            column,
+            maximum: Some(maximum),
+            people,
+        })
     }
 
     pub fn fill(mut self, class: &Class) -> Result<Filled, Fault> {
@@ -190,10 +199,16 @@ impl Gradebook {
         let is_decimal_comma = |cell: &String| cell.contains(',') && number(cell).is_some();
         let uses_comma = self.sheet.rows.iter().flat_map(|row| &row.cells).any(is_decimal_comma);
 
-        let (mut count, mut unmatched) = (0, Vec::new());
+        let (mut count, mut warnings) = (0, Vec::new());
         for (person, found) in self.people.iter().zip(&matched) {
             let line = &mut self.sheet.rows[person.row];
+            let (before, name) = (
+                line.cell(self.column).to_owned(),
+                escape(person.labels.first().unwrap_or(&person.number)),
+            );
             let outcome = match found[..] {
+                // Such as Canvas's EX, for a student who is excused.
+                _ if before.contains(char::is_alphabetic) => Err(format!("is marked {before:?}")),
                 [index] if claims(index) == 1 => self::score(class, index, self.maximum),
                 [] => Err("matches no submission".into()),
                 _ => Err("shares its name with another student".into()),
@@ -207,13 +222,17 @@ impl Gradebook {
                         score.to_string()
                     };
                     count += 1;
+                    if number(&before).is_some_and(|mark| Points::nearest(mark) != score) {
+                        warnings.push(format!(
+                            "Line {} ({name}) had {before}, and now has {score}.",
+                            line.number
+                        ));
+                    }
                 }
                 Err(reason) => {
-                    let name = person.labels.first().unwrap_or(&person.number);
-                    unmatched.push(format!(
-                        "Line {} ({}) {reason}, and was left as it was.",
-                        line.number,
-                        escape(name)
+                    warnings.push(format!(
+                        "Line {} ({name}) {reason}, and was left as it was.",
+                        line.number
                     ));
                 }
             }
@@ -223,13 +242,13 @@ impl Gradebook {
             .iter()
             .enumerate()
             .filter(|&(index, row)| claims(index) == 0 && row.score.is_some());
-        unmatched.extend(off_the_sheet.map(|(_, row)| {
+        warnings.extend(off_the_sheet.map(|(_, row)| {
             format!("{} has a score but no row on the sheet.", escape(&row.student.name))
         }));
         let bytes = self.sheet.to_bytes().map_err(|error| {
             Fault(format!("The grader could not write the gradebook: {error}."))
         })?;
-        Ok(Filled { bytes, count, unmatched })
+        Ok(Filled { bytes, count, warnings })
     }
 }
 
@@ -248,7 +267,10 @@ fn maximum_in(sheet: &Sheet, row: &Line, column: usize) -> Result<f64, BatchErro
 /// Scaled to the sheet's maximum and never above it, as Moodle drops such a grade without a word.
 fn score(class: &Class, index: usize, maximum: Option<f64>) -> Result<Points, String> {
     let row = &class.rows[index];
-    let score = row.score.ok_or_else(|| format!("has no score ({})", row.status))?;
+    let score = row
+        .score
+        .filter(|_| row.status != Status::Outdated)
+        .ok_or_else(|| format!("has no final score ({})", row.status))?;
     Ok(match maximum {
         Some(maximum) if row.max_score > Points::ZERO => {
             Points::nearest((score.value() / row.max_score.value()).min(1.0) * maximum)
@@ -257,34 +279,31 @@ fn score(class: &Class, index: usize, maximum: Option<f64>) -> Result<Points, St
     })
 }
 
-fn named_column(
-    sheet: &Sheet,
-    header: &Line,
-    among: &[usize],
-    wanted: &str,
-) -> Result<usize, BatchError> {
-    let plain = |text: &str| text.to_lowercase().replace('_', " ");
-    let title = |column: usize| {
-        plain(header.cell(column).rsplit_once(" (").map_or(header.cell(column), |(title, _)| title))
-    };
-    let exact: Vec<usize> =
-        among.iter().copied().filter(|&column| title(column) == plain(wanted)).collect();
-    let partial: Vec<usize> = among
-        .iter()
-        .copied()
-        .filter(|&column| plain(header.cell(column)).contains(&plain(wanted)))
-        .collect();
+fn plain(text: &str) -> String {
+    text.to_lowercase().replace('_', " ")
+}
+
+/// A heading without the number that Canvas adds.
+fn title(header: &Line, column: usize) -> String {
+    plain(header.cell(column).rsplit_once(" (").map_or(header.cell(column), |(title, _)| title))
+}
+
+fn named_column(sheet: &Sheet, header: &Line, wanted: &str) -> Result<usize, BatchError> {
+    let all: Vec<usize> = (0..header.cells.len()).collect();
+    let exact: Vec<_> =
+        all.iter().filter(|&&column| title(header, column) == plain(wanted)).collect();
+    let partial: Vec<_> =
+        all.iter().filter(|&&column| plain(header.cell(column)).contains(&plain(wanted))).collect();
     match (&exact[..], &partial[..]) {
-        ([only], _) | ([], [only]) => Ok(*only),
-        _ => {
-            let headings: Vec<&str> = among.iter().map(|&column| header.cell(column)).collect();
-            Err(sheet.complain(
-                Some(header),
-                format!(
-                    "no one column is for {wanted:?}; give --column one of: {}",
-                    escape(headings.join(", "))
-                ),
-            ))
-        }
+        ([only], _) | ([], [only]) => Ok(**only),
+        _ => Err(which_column(sheet, header, &all, wanted)),
     }
+}
+
+fn which_column(sheet: &Sheet, header: &Line, among: &[usize], wanted: &str) -> BatchError {
+    let headings = among.iter().map(|&column| header.cell(column)).collect::<Vec<_>>().join(", ");
+    sheet.complain(
+        Some(header),
+        format!("no one column is for {wanted:?}; give --column one of: {headings}"),
+    )
 }

@@ -4,7 +4,7 @@
 //! Rayon's threads take spawned tasks before new students, so few builds are open at once, and a
 //! slow student's cases spread over every idle thread.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -224,7 +224,17 @@ impl<'a> Run<'a> {
     fn leave(&self, entry: &Entry, before: Option<Report>) -> Result<(), BatchError> {
         let brief = match before {
             Some(mut report) => {
+                // An old result must not go on showing a case that has since been hidden.
+                let hidden: HashSet<&String> = self
+                    .batch
+                    .cases
+                    .iter()
+                    .filter(|case| case.hidden)
+                    .map(|case| &case.id)
+                    .collect();
+                report.cases.iter_mut().for_each(|case| case.hidden |= hidden.contains(&case.id));
                 self.manifest.settle(&mut report);
+                self.batch.store.save_result(&entry.student.id, &report)?;
                 Brief::of(self.manifest, &report).outdated()
             }
             None => Brief::absent(self.manifest, &entry.student, Status::NotGraded),

@@ -39,9 +39,9 @@ pub fn merge(folders: &[PathBuf]) -> Result<Shards, BatchError> {
                 theirs if theirs == shard => {
                     format!("is shard {}/{} too, so it is repeated", shard.index, shard.count)
                 }
-                _ if known.students != manifest.students => "comes from a different class".into(),
+                _ if known.students != manifest.students => "has other students; give every shard the same class and --roster".into(),
                 _ if known.adjustments != manifest.adjustments => {
-                    "has different adjustments".into()
+                    "has other adjustments; give every shard the same --adjust, or give it to merge alone".into()
                 }
                 _ => continue,
             };

@@ -1,6 +1,6 @@
 //! Whose score changed since the last run, and on which cases.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::model::{CaseResult, Points, Report, Verdict};
 
@@ -22,9 +22,19 @@ pub fn movement(before: &Report, after: &Report) -> Option<Movement> {
             .map_or((Verdict::Skipped, Points::ZERO), |old| (old.verdict, old.score));
         (score != case.score).then(|| (case.id.clone(), verdict, case.verdict))
     });
-    let cases: Vec<_> = changed.collect();
-    (before.score != after.score || !cases.is_empty()).then(|| Movement {
-        name: after.target.clone(),
+    let kept: HashSet<&String> = after.cases.iter().map(|case| &case.id).collect();
+    let removed =
+        before.cases.iter().filter(|case| case.score > Points::ZERO && !kept.contains(&case.id));
+    let cases: Vec<_> = changed
+        .chain(removed.map(|case| (case.id.clone(), case.verdict, Verdict::Skipped)))
+        .collect();
+    // Namesakes are told apart by their ids.
+    let name = match after.student.as_ref().map(|standing| &standing.student) {
+        Some(student) if student.id != student.name => format!("{} ({})", student.name, student.id),
+        _ => after.target.clone(),
+    };
+    (before.score != after.score || !cases.is_empty()).then_some(Movement {
+        name,
         scores: [before.score, after.score],
         cases,
     })

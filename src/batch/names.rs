@@ -11,7 +11,29 @@ pub fn composed(name: &str) -> String {
 }
 
 fn without_accents(name: &str) -> String {
-    name.nfd().filter(|&letter| !is_combining_mark(letter)).nfc().collect()
+    // Unicode does not take these letters apart, but systems that lack them write them so.
+    const PLAIN: [(char, &str); 14] = [
+        ('ı', "i"),
+        ('ł', "l"),
+        ('Ł', "L"),
+        ('ø', "o"),
+        ('Ø', "O"),
+        ('đ', "d"),
+        ('Đ', "D"),
+        ('ð', "d"),
+        ('ß', "ss"),
+        ('æ', "ae"),
+        ('Æ', "Ae"),
+        ('œ', "oe"),
+        ('Œ', "Oe"),
+        ('þ', "th"),
+    ];
+    let bare: String = name.nfd().filter(|&letter| !is_combining_mark(letter)).nfc().collect();
+    if bare.is_ascii() {
+        bare
+    } else {
+        PLAIN.iter().fold(bare, |name, (letter, plain)| name.replace(*letter, plain))
+    }
 }
 
 /// Safe as a folder's name and in a link.

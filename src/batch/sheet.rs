@@ -98,13 +98,22 @@ impl Sheet {
         };
         let delimiter =
             declared.or_else(|| [b',', b'\t', b';'].into_iter().max_by_key(merit)).unwrap_or(b',');
-        Ok(Self {
+        let sheet = Self {
             path: path.into(),
             rows: parse(delimiter),
             delimiter,
             preamble,
             has_crlf: text.contains("\r\n"),
-        })
+        };
+        // The reader takes all that follows an unclosed quote for one cell.
+        let runs_on = |row: &&Line| row.cells.iter().any(|cell| cell.contains('\n'));
+        match sheet.rows.last().filter(runs_on).filter(|_| text.matches('"').count() % 2 == 1) {
+            Some(row) => Err(sheet.complain(
+                Some(row),
+                "a quote is opened here and never closed; close it or remove it",
+            )),
+            None => Ok(sheet),
+        }
     }
 
     pub fn filled_rows(&self) -> impl Iterator<Item = &Line> + Clone {

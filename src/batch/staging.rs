@@ -92,11 +92,9 @@ fn archives_to_open(folder: &Path, suite: Option<&Suite>) -> Vec<PathBuf> {
     let files = source_files(folder, &[]).flatten().filter(|entry| entry.file_type().is_file());
     let archives: Vec<PathBuf> =
         files.map(|entry| entry.into_path()).filter(|path| is_archive(path)).collect();
-    let marks = suite.map_or(&[][..], |suite| {
-        suite.build.as_ref().map_or(suite.binary.as_slice(), |build| &build.require)
-    });
+    let marks = suite.map_or(&[][..], Suite::project_marks);
     let has_project = || {
-        let project = find_project(folder, marks, "");
+        let (project, _) = find_project(folder, marks, "");
         !marks.is_empty() && marks.iter().all(|name| required_file(&project, name).is_some())
     };
     if archives.is_empty() || has_project() { Vec::new() } else { archives }

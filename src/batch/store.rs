@@ -28,7 +28,7 @@ pub struct Manifest {
     /// Of the cases, their points and the settings.
     pub suite_fingerprint: String,
     pub shard: Option<Shard>,
-    /// False from the start of a run until its end.
+    /// False during a run, and after one that `--student` kept from bringing everyone up to date.
     pub finished: bool,
     pub case_ids: Vec<String>,
     pub has_hidden_cases: bool,

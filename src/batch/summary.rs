@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::store::{FEEDBACK_PAGE, STAFF_PAGE};
 use super::{BatchError, Manifest, Store};
+use crate::exec::SEVERAL_PROJECTS;
 use crate::model::{CaseResult, Class, Mistake, Points, Report, Row, Status, Student, Verdict};
 use crate::report::confinement;
 
@@ -74,6 +75,7 @@ impl Brief {
             .iter()
             .min_by_key(|case| case.verdict)
             .filter(|_| standing.status != Status::Graded);
+        let doubt = report.notes.iter().find(|note| note.starts_with(SEVERAL_PROJECTS));
         let row = Row {
             score: report.score,
             max_score: report.max_score,
@@ -84,7 +86,12 @@ impl Brief {
                 .sum(),
             group_scores: groups(manifest).map(group_score).collect(),
             verdicts: manifest.case_ids.iter().map(|id| Some(result(id)?.verdict)).collect(),
-            remark: gravest.map(|case| case.message.clone()).unwrap_or_default(),
+            remark: gravest
+                .map(|case| case.message.as_str())
+                .into_iter()
+                .chain(doubt.map(String::as_str))
+                .collect::<Vec<_>>()
+                .join(" "),
             ..Self::absent(manifest, &standing.student, standing.status).row
         };
         Self { row, causes, confinement: Some(confinement(report)) }

@@ -136,6 +136,9 @@ fn the_referee_reads_through_slips_and_never_accuses_a_legal_ai() {
         ("AI's turn...\n", ""),
         ("...\n", "..."),
         ("match(es)", "matches"),
+        ("Line: ", "Line (1-4): "),
+        ("Your turn:", "Your turn, 1 of 2:"),
+        ("removed", "remove"),
     ];
     for (index, (right, slip)) in slips.into_iter().enumerate() {
         for seed in 0..24 {

@@ -56,6 +56,17 @@ pub fn batch(app: &App, args: &args::Batch) -> Result<Outcome, Failure> {
     for name in batch::add_missing(&mut entries, &roster) {
         app.console.warn(&format!("{name} handed something in, but is not on the roster"));
     }
+    let present: HashSet<&String> = entries.iter().map(|entry| &entry.student.id).collect();
+    for gone in earlier
+        .students
+        .iter()
+        .filter(|student| !present.contains(&student.id) && !earlier.missing.contains(&student.id))
+    {
+        app.console.warn(&format!(
+            "{} is no longer in the class, and leaves grades.csv; students/{} stays",
+            gone.name, gone.id
+        ));
+    }
     let is_selected = selection(&args.students, &entries)?;
     own_files.push(args.class.clone());
     let grader = Grader::new(&engine, suite, &app.built_ins, &own_files);

@@ -75,16 +75,22 @@ impl<'a> ClassReports<'a> {
         store.write("grades.csv", &grades)?;
         store.write("index.html", html::overview::render(class).as_bytes())?;
         let (console, out) = (&self.app.console, &self.args.out);
-        match self.gradebook.take().map(|gradebook| gradebook.fill(class)).transpose()? {
-            Some(filled) => {
+        match self.gradebook.take() {
+            Some(gradebook) => {
+                let heading = gradebook.heading.clone();
+                let filled = gradebook.fill(class)?;
                 store.write("gradebook.csv", &filled.bytes)?;
-                lines.push(format!("Filled in {} in {}.", counted(filled.count, "score"), out.join("gradebook.csv").display()));
-                filled.unmatched.iter().for_each(|line| console.warn(line));
+                lines.push(format!("Filled in {} under {heading:?} in {}.", counted(filled.count, "score"), out.join("gradebook.csv").display()));
+                filled.warnings.iter().for_each(|line| console.warn(line));
             }
             None if out.join("gradebook.csv").exists() => console.warn("gradebook.csv is from an earlier run; give --gradebook again to bring it up to date"),
             None => {}
         }
-        store.save_manifest(&Manifest { finished: true, ..manifest })?;
+        let finished = class
+            .rows
+            .iter()
+            .all(|row| !matches!(row.status, Status::Outdated | Status::NotGraded));
+        store.save_manifest(&Manifest { finished, ..manifest })?;
 
         for destination in self.outputs.destinations {
             let text = match destination.format {

@@ -8,6 +8,7 @@ use super::{App, Failure, Outcome};
 use crate::author::append_case;
 use crate::author::hunt::{Budget, Hunter};
 use crate::judge::visible::counted;
+use crate::load::is_case_file;
 use crate::model::CaseResult;
 use crate::report::Tone;
 use crate::report::details::details;
@@ -17,6 +18,12 @@ use crate::sys::files;
 pub fn hunt(app: &App, args: &Hunt) -> Result<Outcome, Failure> {
     check_exists(&args.target)?;
     if let Some(path) = &args.save {
+        if !is_case_file(&path.to_string_lossy()) {
+            app.console.warn(&format!(
+                "no suite will load {}: a case file is a .toml file other than suite.toml",
+                path.display()
+            ));
+        }
         files::check_writable(path).map_err(|error| {
             Failure::Usage(format!("cannot save to {}: {error}", path.display()))
         })?;

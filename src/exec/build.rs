@@ -8,6 +8,9 @@ use super::{Fault, Job, Program, Sandbox};
 use crate::model::{Build, End, MakeEffect, Suite};
 use crate::sys::{Folder, files};
 
+/// How the note starts that staff should see too: the grader had to choose.
+pub const SEVERAL_PROJECTS: &str = "There are several projects";
+
 /// Why there is no program to run.
 #[derive(Debug)]
 pub enum BuildFailure {
@@ -36,6 +39,7 @@ impl From<CopyError> for BuildFailure {
 struct Attempt {
     copy: Folder,
     project: PathBuf,
+    rivals: Vec<PathBuf>,
     copied: Copied,
     outcome: Result<PathBuf, BuildFailure>,
 }
@@ -51,21 +55,37 @@ impl Sandbox<'_> {
         let mut attempt = self.attempt(
             suite,
             original,
-            if suite.build.is_some() { Products::Outdate } else { Products::Keep },
+            if suite.build.is_some() { Products::Omit } else { Products::Keep },
         )?;
         let ran_and_failed =
             matches!(attempt.outcome, Err(BuildFailure::Command(Job { end: End::Exited(_), .. })));
-        if ran_and_failed && !attempt.copied.objects.is_empty() {
-            let retry = self.attempt(suite, original, Products::Omit)?;
-            let objects = listing(&retry.copied.objects);
-            notes.push(format!("The build failed, so it was tried again without the committed object files: {objects}."));
-            attempt = retry;
+        // Make cannot tell that a library with no prerequisites is stale, so committed objects are
+        // used only by a project that does not build without them.
+        if !attempt.copied.objects.is_empty() {
+            let objects = listing(&attempt.copied.objects);
+            let retry = ran_and_failed
+                .then(|| self.attempt(suite, original, Products::Outdate))
+                .transpose()?;
+            notes.push(match retry.filter(|retry| retry.outcome.is_ok()) {
+                Some(retry) => {
+                    attempt = retry;
+                    format!("The build failed without the committed object files, so it was tried again with them: {objects}.")
+                }
+                None => format!("The build was run without the committed object files: {objects}."),
+            });
         }
-        let Attempt { copy, project, copied, outcome } = attempt;
-        if let Ok(inner) = project.strip_prefix(copy.path())
-            && inner.file_name().is_some()
-        {
-            notes.push(format!("The project was found in the folder {}.", inner.display()));
+        let Attempt { copy, project, rivals, copied, outcome } = attempt;
+        let name = |folder: &PathBuf| {
+            folder.strip_prefix(copy.path()).unwrap_or(folder).display().to_string()
+        };
+        if !rivals.is_empty() {
+            let others = listing(&rivals.iter().map(name).collect::<Vec<_>>());
+            notes.push(format!(
+                "{SEVERAL_PROJECTS}: {} was graded, and not {others}.",
+                name(&project)
+            ));
+        } else if project != copy.path() {
+            notes.push(format!("The project was found in the folder {}.", name(&project)));
         }
         if !copied.executables.is_empty() {
             notes.push(format!(
@@ -96,25 +116,23 @@ impl Sandbox<'_> {
         let copy = self.folder()?;
         let mut copied = sources::copy(original, copy.path(), &self.hidden, products)?;
         let binary = suite.binary.clone().unwrap_or_default();
-        let (project, outcome) = match &suite.build {
+        let (project, rivals) = sources::find_project(copy.path(), suite.project_marks(), &binary);
+        let outcome = match &suite.build {
             Some(build) => {
-                let project = sources::find_project(copy.path(), &build.require, &binary);
-                // A script is a source, unless the build is meant to make it.
-                let is_source = !suite.interpreter.is_empty() && !build.command.contains("make")
-                    || build.require.contains(&binary);
+                let is_script = || {
+                    let file = file_within(copy.path(), &project.join(&binary));
+                    !suite.interpreter.is_empty()
+                        && file.is_some_and(|file| fs::read_to_string(file).is_ok())
+                };
+                let is_source = build.require.contains(&binary) || is_script();
                 if !is_source && fs::remove_file(project.join(&binary)).is_ok() {
                     copied.executables.push(binary.clone());
                 }
-                let outcome = self.build(build, &binary, copy.path(), &project);
-                (project, outcome)
+                self.build(build, &binary, copy.path(), &project)
             }
-            None => {
-                let project = sources::find_project(copy.path(), suite.binary.as_slice(), &binary);
-                let outcome = submitted_program(copy.path(), &project, suite.binary.as_deref());
-                (project, outcome)
-            }
+            None => submitted_program(copy.path(), &project, suite.binary.as_deref()),
         };
-        Ok(Attempt { copy, project, copied, outcome })
+        Ok(Attempt { copy, project, rivals, copied, outcome })
     }
 
     fn build(

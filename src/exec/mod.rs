@@ -11,7 +11,7 @@ mod sandbox;
 mod sources;
 mod toolchain;
 
-pub use build::BuildFailure;
+pub use build::{BuildFailure, SEVERAL_PROJECTS};
 pub use executable::{Format, imports};
 pub use helper::{ExternalReferee, generate};
 pub use job::Job;

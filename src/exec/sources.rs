@@ -87,6 +87,7 @@ pub fn copy(
     // One time for all sources, so that the order of copying decides nothing.
     let source_time = SystemTime::now() - Duration::from_secs(3600);
     let mut bytes = 0;
+    let mut folder_times = Vec::new();
     for (count, entry) in source_files(&from, hidden).enumerate() {
         let entry = entry.map_err(io::Error::from)?;
         let relative = entry.path().strip_prefix(&from).unwrap_or(entry.path());
@@ -96,7 +97,11 @@ pub fn copy(
         if count >= MOST_FILES || bytes > LARGEST_COPY || entry.depth() > DEEPEST {
             return Err(CopyError::TooLarge);
         } else if found.is_dir() {
-            fs::create_dir_all(destination)?;
+            fs::create_dir_all(&destination)?;
+            folder_times.push((
+                destination,
+                if products == Products::Keep { found.modified()? } else { source_time },
+            ));
         } else if found.is_symlink() {
             match inward_link(entry.path(), &from, entry.depth()) {
                 Some(target) => files::symlink(target, destination)?,
@@ -128,6 +133,10 @@ pub fn copy(
             io::copy(&mut head.as_slice().chain(source), &mut file)?;
             file.set_modified(modified)?;
         }
+    }
+    // Last, since filling a folder changes its time, and a folder may be a rule's prerequisite.
+    for (folder, time) in folder_times {
+        File::open(folder)?.set_modified(time)?;
     }
     Ok(copied)
 }
@@ -179,23 +188,41 @@ pub fn required_file(folder: &Path, required: &str) -> Option<PathBuf> {
     names.iter().map(|name| folder.join(name)).find(|path| path.exists())
 }
 
-/// The folder that is the project: the shallowest with every `required` file, and of several such
-/// the one whose files speak of `binary`. Failing that, the one inside any wrapping folders.
-pub fn find_project(root: &Path, required: &[String], binary: &str) -> PathBuf {
+/// The folder that is the project, and any others that could as well have been.
+///
+/// It is the shallowest with every `required` file. Of several, it is one whose files speak of
+/// `binary`, that is not named like a backup, and that sorts last, as `v2` does. Failing any, it
+/// is the one inside the wrapping folders.
+pub fn find_project(root: &Path, required: &[String], binary: &str) -> (PathBuf, Vec<PathBuf>) {
     let inner = source_files(root, &[]).flatten().filter(|entry| entry.file_type().is_dir());
     let folders = [(0, root.to_owned())]
         .into_iter()
         .chain(inner.map(|entry| (entry.depth(), entry.into_path())));
+    let speaks = |file: &PathBuf| {
+        let mut head = Vec::new();
+        file.is_file()
+            && File::open(file).and_then(|file| file.take(1 << 20).read_to_end(&mut head)).is_ok()
+            && memchr::memmem::find(&head, binary.as_bytes()).is_some()
+    };
     let complete = folders.filter_map(|(depth, folder)| {
         let found: Vec<PathBuf> =
             required.iter().map(|name| required_file(&folder, name)).collect::<Option<_>>()?;
-        let speaks = |file: &PathBuf| {
-            fs::read(file)
-                .is_ok_and(|text| memchr::memmem::find(&text, binary.as_bytes()).is_some())
-        };
-        (!found.is_empty()).then(|| (depth, !found.iter().any(speaks), folder))
+        (!found.is_empty()).then(|| ((depth, !found.iter().any(speaks)), folder))
     });
-    complete.min().map_or_else(|| unwrapped(root), |(.., folder)| folder)
+    let complete: Vec<_> = complete.collect();
+    let best = complete.iter().map(|(rank, _)| *rank).min();
+    let mut equals: Vec<PathBuf> = complete
+        .into_iter()
+        .filter(|(rank, _)| Some(*rank) == best)
+        .map(|(_, folder)| folder)
+        .collect();
+    equals.sort_by_key(|folder| {
+        let name = folder.strip_prefix(root).unwrap_or(folder).to_string_lossy().to_lowercase();
+        !name
+            .split(|letter: char| !letter.is_alphabetic())
+            .any(|word| ["old", "backup", "bak", "copy", "bonus"].contains(&word))
+    });
+    (equals.pop().unwrap_or_else(|| unwrapped(root)), equals)
 }
 
 fn unwrapped(folder: &Path) -> PathBuf {

@@ -84,6 +84,9 @@ pub fn staff_command(words: &[String], base: &Path) -> Result<Vec<OsString>, Fau
         Format::Script(line) if name.contains('/') || !files::is_runnable(&path) => {
             interpreter(&line)?
         }
+        Format::Unusable(what) => {
+            return Err(Fault(format!("{name} cannot be run: it is {what}.")));
+        }
         _ => Vec::new(),
     };
     argv.push(path.into());

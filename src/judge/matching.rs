@@ -66,8 +66,8 @@ fn matches_within(expected: &[u8], actual: &[u8], place: Place, tolerance: f64) 
             }
         };
         let mut pairs = expected.numbers.iter().zip(&actual.numbers[offset..]);
-        expected.between.iter().enumerate().all(text_fits)
-            && pairs.all(|(wanted, found)| is_close(wanted, found, tolerance))
+        pairs.all(|(wanted, found)| is_close(wanted, found, tolerance))
+            && expected.between.iter().enumerate().all(text_fits)
     };
     (0..=spare).any(|offset| {
         (open_start || offset == 0) && (open_end || offset == spare) && fits_at(offset)

@@ -12,9 +12,16 @@ use crate::model::{Excerpt, Finding, MakeEffect, MakeRule, Verdict};
 
 static ERROR_LINE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i-u)\berror\b.*:|undefined reference|multiple definition|No rule to make|not found|No such file|cannot find|\bld: ",
+        r"(?i-u)\berror\b.*:|undefined reference|multiple definition|No rule to make|missing separator|not found|No such file|cannot find|\bld: ",
     )
 });
+
+/// The first line of a log that looks like an error.
+pub fn first_error(log: &[u8]) -> Option<String> {
+    lines(&without_control(log))
+        .find(|line| ERROR_LINE.is_match(line))
+        .map(|line| clipped(line.trim_ascii(), 160))
+}
 
 /// From just before the first error; failing that, the end.
 pub fn build_log(log: &[u8]) -> Option<Excerpt> {
@@ -88,6 +95,8 @@ pub fn judge_imports(imports: Option<&[String]>, allowed: &[String]) -> Finding 
         allowed.iter().any(|function| function == name)
             || TOOLCHAIN_SYMBOLS.contains(&name)
             || TOOLCHAIN_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+            // Optimisers make this of malloc and a loop that writes zeros.
+            || name == "calloc" && allowed.iter().any(|function| function == "malloc")
             // The C library's start-up code calls it on this architecture.
             || name == "abort" && cfg!(target_arch = "aarch64")
     };

@@ -1,5 +1,6 @@
 //! Judges one run of a case.
 
+use super::diff::lines;
 use super::ending::abnormal_end;
 use super::excerpt::{head, tail, transcript};
 use super::matching::matches;
@@ -16,6 +17,7 @@ const OUTPUT_LINES: usize = 10;
 /// `program` is what the student would type to start it.
 pub fn judge(trial: &Trial, seen: &Observation, program: &str) -> Finding {
     let Some(mut finding) = first_fault(trial, seen) else { return Finding::pass() };
+    blame_early_exit(&mut finding, trial, seen);
     let shows_output = !finding.evidence.diff.is_empty() || trial.is_dialogue();
     match replay(trial, seen, program) {
         Some(command) => finding.evidence.replay = command,
@@ -31,6 +33,25 @@ pub fn judge(trial: &Trial, seen: &Observation, program: &str) -> Finding {
         .showing(
             tail("stderr", &seen.stderr, OUTPUT_LINES).filter(|_| seen.memory_report.is_none()),
         )
+}
+
+/// Output that is wrong because the program gave up, as with an uncaught exception, has that for
+/// its cause.
+fn blame_early_exit(finding: &mut Finding, trial: &Trial, seen: &Observation) {
+    let last_words =
+        lines(&seen.stderr).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).last();
+    if let (Verdict::WrongOutput, End::Exited(code @ 1..), Some(said)) =
+        (finding.verdict, &seen.end, last_words)
+        && trial.referee.is_none()
+        && !accepts_end(&trial.exit, &seen.end)
+    {
+        let gave_up = format!(
+            "The program exited with {code}, and its last line on stderr is \"{}\".",
+            clipped(said, 120)
+        );
+        finding.message = format!("{} {gave_up}", finding.message);
+        finding.evidence.cause = gave_up;
+    }
 }
 
 pub fn accepts_end(exit: &Exit, end: &End) -> bool {
@@ -106,11 +127,15 @@ fn session_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
             if step.reply.is_none() && is_starved(trial, seen) && may_be_unfinished(matcher, text) {
                 return None;
             }
-            let buffered = !trial.terminal && text.is_empty() && seen.end == End::Waiting;
-            let note =
-                "The program writes to a pipe here, so a prompt shows only once it is flushed.";
+            let note = match trial.terminal {
+                true => "The program printed no more, because it was already waiting for input.",
+                false => {
+                    "The program was already waiting for input. It writes to a pipe here, so a prompt shows only once it is flushed."
+                }
+            };
+            let is_early = seen.end == End::Waiting && may_be_unfinished(matcher, text);
             return Some(
-                stdout_fault(&subject, matcher, text, seen).noting(buffered.then(|| note.into())),
+                stdout_fault(&subject, matcher, text, seen).noting(is_early.then(|| note.into())),
             );
         }
         if let (Some(reply), End::Exited(code), None) =

@@ -92,10 +92,12 @@ fn settings(context: &Context, table: Option<Table>) -> Suite {
             "add a line such as: binary = \"adder\"",
         );
     }
+    let interpreter = get("interpreter").and_then(|node| node.words()).unwrap_or_default();
+    context.named_paths.borrow_mut().extend(interpreter.iter().map(|word| resolve("", word)));
     Suite {
         name: name.unwrap_or_default().into(),
         binary: get("binary").and_then(|node| content::inner_path(&node, node.text()?)),
-        interpreter: get("interpreter").and_then(|node| node.words()).unwrap_or_default(),
+        interpreter,
         reference: get("reference").and_then(|node| reference(&node)),
         limits: limits::read(get("limits"), Limits::CASE),
         build: get("build").and_then(|node| build(&node)),

@@ -105,7 +105,7 @@ pub struct Row {
     /// By the class's groups and cases. Empty for a student with no result.
     pub group_scores: Vec<Option<Points>>,
     pub verdicts: Vec<Option<Verdict>>,
-    /// Why the status is not `graded`.
+    /// Why the status is not `graded`, or what else staff should look at.
     pub remark: String,
 }
 

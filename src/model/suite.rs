@@ -27,6 +27,13 @@ pub struct Suite {
     pub unused_files: BTreeSet<String>,
 }
 
+impl Suite {
+    /// The files that a folder must have to be a student's project.
+    pub fn project_marks(&self) -> &[String] {
+        self.build.as_ref().map_or(self.binary.as_slice(), |build| &build.require)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Reference {
     Path(PathBuf),

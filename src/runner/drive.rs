@@ -15,6 +15,21 @@ impl Grader<'_> {
         trial: &Trial,
         seed: u64,
     ) -> Result<Observation, Fault> {
+        match self.observe_once(program, trial, seed)? {
+            // A machine short of memory kills at random. A program that kills itself does so again.
+            Observation { end: End::Crashed(signal), .. } if signal.starts_with("SIGKILL") => {
+                self.observe_once(program, trial, seed)
+            }
+            seen => Ok(seen),
+        }
+    }
+
+    fn observe_once(
+        &self,
+        program: &Program,
+        trial: &Trial,
+        seed: u64,
+    ) -> Result<Observation, Fault> {
         self.sandbox.run(program, trial, |dialogue| match &trial.referee {
             None if trial.session.is_empty() => dialogue.wait_for_end().map(|_| None),
             None => follow_steps(dialogue, trial).map(|()| None),

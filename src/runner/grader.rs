@@ -203,12 +203,34 @@ impl<'a> Grader<'a> {
     }
 
     pub fn judge(&self, trial: &Trial, seen: &Observation, command: &str) -> Finding {
-        let finding = judge(trial, seen, command);
+        let mut finding = judge(trial, seen, command);
+        if finding.verdict.is_failure() {
+            self.shorten_scratch_paths(&mut finding);
+        }
         let denial = finding
             .verdict
             .is_failure()
             .then(|| self.denial(&seen.stderr).or_else(|| self.denial(&seen.stdout)));
         finding.noting(denial.flatten())
+    }
+
+    /// A traceback names the scratch folder, which means nothing and differs from run to run.
+    fn shorten_scratch_paths(&self, Finding { message, evidence, .. }: &mut Finding) {
+        let root = format!("{}/", self.sandbox.engine().scratch_root().display());
+        let shown = evidence
+            .excerpts
+            .iter_mut()
+            .flat_map(|excerpt| &mut excerpt.lines)
+            .flatten()
+            .map(|span| &mut span.text);
+        for text in shown.chain([message, &mut evidence.cause]).filter(|text| text.contains(&root))
+        {
+            let mut pieces = text.split(&root);
+            let start = pieces.next().unwrap_or_default().to_owned();
+            *text = pieces.fold(start, |text, piece| {
+                text + "." + piece.trim_start_matches(|letter: char| letter.is_ascii_digit())
+            });
+        }
     }
 
     pub(super) fn denial(&self, output: &[u8]) -> Option<String> {

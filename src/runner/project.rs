@@ -4,7 +4,7 @@ use super::Grader;
 use super::grader::grader_error;
 use crate::exec::{BuildFailure, Job, Program, imports};
 use crate::judge::abnormal_end;
-use crate::judge::project::{build_log, judge_imports, make_fault};
+use crate::judge::project::{build_log, first_error, judge_imports, make_fault};
 use crate::judge::visible::{clipped, escape};
 use crate::model::{End, Finding, MakeRule, ProjectCheck, Verdict};
 
@@ -29,7 +29,10 @@ fn job_failure(job: &Job) -> Option<String> {
     let command = format!("`{}`", escape(&job.command));
     match job.end {
         End::Exited(0) => None,
-        End::Exited(code) => Some(format!("{command} failed with exit code {code}.")),
+        End::Exited(code) => Some(first_error(&job.log).map_or_else(
+            || format!("{command} failed with exit code {code}."),
+            |error| format!("{command} failed: {error}"),
+        )),
         _ => abnormal_end(&command, &job.end).map(|finding| finding.message),
     }
 }

@@ -52,6 +52,7 @@ pub struct Meter {
     pub next_tick: Instant,
     ticks: u32,
     asleep: Duration,
+    last_memory: u64,
     /// Whether the folders held nothing when the tree had ended.
     pub left_nothing: bool,
 }
@@ -76,6 +77,7 @@ impl Meter {
             next_tick: now + TICK,
             ticks: 0,
             asleep: Duration::ZERO,
+            last_memory: 0,
             left_nothing: false,
         }
     }
@@ -90,6 +92,10 @@ impl Meter {
     }
 
     pub fn sample(&mut self) -> Option<Excess> {
+        // Each parent is read before its children, the keeper too. The other way round, a process
+        // that ended in between would count twice: as itself, and as reaped.
+        let orphans =
+            Stat::of_process(self.keeper).map_or(Duration::ZERO, |keeper| keeper.reaped_cpu());
         let tree = procfs::descendants(self.keeper);
         let now = Instant::now();
         let runnable =
@@ -100,8 +106,6 @@ impl Meter {
         (self.charged_until, self.next_tick) = (now, now + TICK);
         self.ticks += 1;
 
-        let orphans =
-            Stat::of_process(self.keeper).map_or(Duration::ZERO, |keeper| keeper.reaped_cpu());
         let cpu = orphans.saturating_sub(self.keeper_cpu_before)
             + tree.iter().map(|process| process.own_cpu() + process.reaped_cpu()).sum();
         let alive = tree.iter().filter(|process| !process.is_zombie()).count() as u64;
@@ -112,8 +116,12 @@ impl Meter {
         } else {
             0
         };
+        // Between vfork and exec a child shows its parent's memory as its own, so a sum must last.
+        let now_held = self.memory_of(&tree);
+        let held_before = std::mem::replace(&mut self.last_memory, now_held);
+        let memory = if tree.len() > 1 { now_held.min(held_before) } else { now_held };
         let wall = (self.asleep + cpu).min(now - self.started);
-        self.first_excess(self.memory_of(&tree), processes, disk, cpu)
+        self.first_excess(memory, processes, disk, cpu)
             .or((wall > self.ceilings.wall).then_some(Excess::Wall(wall)))
     }
 

@@ -33,7 +33,7 @@ pub struct Process<'a> {
     meter: Meter,
     end: Option<State>,
     pub cpu: Duration,
-    /// True if the host hid what the program was doing, and a wait ended by its text or silence.
+    /// True if a wait ended by silence, or by text where the host hid what the program was doing.
     pub guessed: bool,
     _running: interrupt::Running,
 }
@@ -225,14 +225,16 @@ impl<'a> Process<'a> {
             return sight == Sight::Waiting;
         }
         let looks_like_a_prompt = self.stdout().last().is_some_and(|&last| last != b'\n');
-        let quiet_spell = match clue(self.stdout()) {
+        let clue = clue(self.stdout());
+        let quiet_spell = match clue {
             Clue::Complete => 10,
             Clue::Nothing if looks_like_a_prompt => 25,
+            Clue::Nothing if sight == Sight::WaitingOnTimerToo => 1000,
             Clue::Nothing => 300,
             Clue::Incomplete | Clue::ExitDue => return false,
         };
         let needs_input = quiet_since.elapsed() >= Duration::from_millis(quiet_spell);
-        self.guessed |= needs_input && sight == Sight::Hidden;
+        self.guessed |= needs_input && (sight == Sight::Hidden || clue == Clue::Nothing);
         needs_input
     }
 

@@ -218,3 +218,41 @@ fn names_with_markup_or_formulas_stay_text() {
         Some("1")
     );
 }
+
+#[test]
+fn a_choice_between_projects_is_put_before_the_staff() {
+    let lab = class_lab();
+    lab.write("class/ada/v1/prog.sh", HALF)
+        .write("class/ada/v2/prog.sh", RIGHT)
+        .write("class/ada/z-backup/prog.sh", HALF)
+        .write("class/bo.sh", HALF);
+    lab.grader("batch class --suite suite --out out")
+        .exits(0)
+        .says("v2 was graded, and not z-backup, v1");
+    assert_eq!(grades(&lab)[0], "ada 2 graded");
+}
+
+#[test]
+fn a_plain_class_is_not_merged_for_its_dated_names_or_a_stray_project_file() {
+    let lab = class_lab();
+    lab.write("dated/ada_2026_12_hw.zip", zip(&[("prog.sh", RIGHT)]))
+        .write("dated/bo_2026_12_hw.zip", zip(&[("prog.sh", HALF)]));
+    lab.grader("batch dated --suite suite --out out").exits(0);
+    assert_eq!(grades(&lab), ["ada_2026_12_hw 2 graded", "bo_2026_12_hw 1 graded"]);
+    lab.write("class/hw/ada/prog.sh", RIGHT)
+        .write("class/hw/bo/prog.sh", HALF)
+        .write("class/hw/Makefile", "");
+    lab.grader("batch class --suite suite --out out")
+        .exits(0)
+        .says("bo_2026_12_hw is no longer in the class");
+    assert_eq!(grades(&lab), ["ada 2 graded", "bo 1 graded"]);
+}
+
+#[test]
+fn of_two_archives_on_canvas_the_later_is_graded() {
+    let lab = class_lab();
+    lab.write("class/leesam_21_900_work.zip", zip(&[("prog.sh", HALF)]))
+        .write("class/leesam_21_950_better.zip", zip(&[("prog.sh", RIGHT)]));
+    lab.grader("batch class --suite suite --out out").exits(0).says("several projects");
+    assert_eq!(grades(&lab), ["leesam 2 graded"]);
+}

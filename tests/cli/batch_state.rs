@@ -92,6 +92,11 @@ fn one_student_can_be_looked_into_without_losing_the_others() {
         .never_says("Grading ada");
     assert_eq!(grades(&lab), ["ada 2 outdated", "bo 1 graded", "cy  not-graded"]);
     assert!(lab.path("out/students/bo/kept/prog.sh").exists());
+    lab.write("sheet.csv", "Student,ID,Test (1)\nada,7,\nbo,8,\n");
+    lab.write("suite/h.toml", lab.read("suite/h.toml") + "hidden = true\nargs = [\"new\"]");
+    lab.grader(&format!("{BATCH} --student ada --gradebook sheet.csv"))
+        .says("(bo) has no final score (outdated)");
+    assert!(!lab.read("out/students/bo/feedback.html").contains("line expected"));
     lab.grader(&format!("{BATCH} --student zed")).exits(2).says("matches nobody");
 }
 
@@ -179,4 +184,12 @@ fn a_stored_folder_of_format_1_opens_whole() {
     assert_eq!(grades(&lab), ["Absent One  missing", "ada 1.5 graded", "bo 1 graded"]);
     let page = lab.read("out/students/bo/feedback.html");
     assert!(page.contains("class=\"line expected\"") && page.contains("Use stderr."));
+}
+
+#[test]
+fn a_mended_interpreter_script_regrades() {
+    let lab = graded_class();
+    lab.write("suite/suite.toml", lab.read("suite/suite.toml") + "interpreter = [\"./run.sh\"]");
+    lab.script("suite/run.sh", "").grader(BATCH).says("Moved: ada, 2 → 0");
+    lab.script("suite/run.sh", "exec sh \"$@\"").grader(BATCH).says("Moved: ada, 0 → 2");
 }

@@ -41,13 +41,21 @@ fn a_committed_binary_or_stale_object_is_never_what_gets_graded() {
 }
 
 #[test]
-fn committed_objects_that_break_the_build_are_dropped_on_a_second_try() {
+fn committed_objects_are_used_only_if_the_build_fails_without_them() {
     let lab = Lab::new();
     project(&lab, "work");
     let makefile =
         "prog: lib.a\n\t$(CC) -o $@ lib.a\nlib.a:\n\t$(CC) -c main.c && ar rc $@ main.o\n";
     lab.write("work/Makefile", makefile).write("work/lib.a", "from another compiler");
-    lab.grade("work").is("pass").says("tried again without the committed object files: lib.a");
+    lab.grade("work").is("pass").says("without the committed object files: lib.a");
+    lab.write("work/old.c", printing("old"))
+        .shell("cd work && rm lib.a && cc -c old.c && ar rc lib.a old.o && rm old.?")
+        .exits(0);
+    lab.grade("work").is("pass");
+    lab.write("work/Makefile", makefile.split("lib.a:").next().unwrap())
+        .grade("work")
+        .is("wrong-output")
+        .says("tried again with them: lib.a");
 }
 
 #[test]
@@ -68,7 +76,7 @@ fn a_failed_build_shows_the_useful_part_of_its_log_once() {
         .says(r"\xFF")
         .never_says("│ 250")
         .never_says("grader-scratch");
-    assert_eq!(output.stdout.matches("failed with exit code").count(), 1);
+    assert_eq!(output.stdout.matches("`make` failed").count(), 1);
 }
 
 #[test]
@@ -150,6 +158,10 @@ fn project_checks_judge_make_rules_and_imports_and_skip_a_binary() {
     .grade("work")
     .is("pass");
 
+    lab.write("work/Makefile", format!("prog: obj\nobj:\n\tmkdir obj\n{MAKEFILE}"))
+        .grade("work")
+        .is("pass");
+
     lab.write(
         "work/Makefile",
         "all:\n\t$(CC) -c main.c && $(CC) -o prog main.o\nclean:\nfclean:\n\trm absent\nre:\n",
@@ -176,6 +188,12 @@ fn without_a_build_the_named_script_is_found_and_keeps_its_modules() {
     lab.write("work/inner/main.sh", ". \"$(dirname \"$0\")/module.sh\"")
         .write("work/inner/module.sh", "printf new");
     lab.suite("binary = \"main.sh\"\ninterpreter = [\"sh\"]", CASE).grade("work").is("pass");
+    lab.suite(
+        "binary = \"main.sh\"\ninterpreter = [\"sh\"]\nbuild.command = \"make --version\"",
+        CASE,
+    )
+    .grade("work")
+    .is("pass");
 }
 
 #[test]

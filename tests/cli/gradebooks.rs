@@ -66,6 +66,7 @@ fn adjustments_read_alike_and_a_doubtful_row_stops_the_batch() {
         .says("Sam-Lee-12, Sam-Lee-13");
     batch(&lab, "--adjust", "Zoe Martin,1,appeal").exits(2).says("did you mean \"Zoë Marten\"?");
     batch(&lab, "--adjust", "").exits(2).says("the file is empty");
+    batch(&lab, "--adjust", "12,-1,\"late\n13,-2,late\n").exits(2).says(":1: a quote is opened");
     batch(&lab, "--adjust", "12,two,appeal").exits(2).says("\"two\" is not a number");
     batch(&lab, "--adjust", "12,0,5,appeal").exits(2).says("write decimals with a point");
 }
@@ -109,11 +110,17 @@ fn a_canvas_gradebook_is_filled_by_id_in_the_right_column() {
     for form in FORMS {
         batch(&lab, "--column homework --gradebook", form(&sheet(["", "1"])))
             .exits(0)
-            .says("Filled in 2 scores");
+            .says("Filled in 2 scores under \"Homework 1 (8)\"")
+            .says("had 1, and now has 5");
         assert_eq!(lab.read("out/gradebook.csv"), form(&sheet(["10", "5"])));
     }
     batch(&lab, "--gradebook", "Student,ID,Quiz (7)\nPoints Possible,,n/a")
         .exits(2)
         .says(":2: the maximum grade \"n/a\"");
+    batch(&lab, "--column homework --gradebook", FORMS[0](&sheet(["EX", ""])))
+        .exits(0)
+        .says("is marked \"EX\"");
+    assert_eq!(lab.read("out/gradebook.csv"), FORMS[0](&sheet(["EX", "5"])));
+    batch(&lab, "--gradebook", "Student,ID,Test quiz (7),Homework (8)").exits(2).says("--column");
     batch(&lab, "--gradebook", "a,b,c\n1,2,3").exits(2).says("neither a Canvas gradebook nor");
 }

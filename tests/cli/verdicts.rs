@@ -210,3 +210,26 @@ fn points_add_up_exactly_and_a_case_worth_nothing_fails_nobody() {
         (&1.into(), &"test".into(), &0.3.into())
     );
 }
+
+#[test]
+fn an_uncaught_error_is_named_as_the_cause_without_the_scratch_path() {
+    let lab = Lab::new();
+    lab.script("s", "echo \"$PWD/main: oops\" >&2; exit 1");
+    lab.suite("", "[[case]]\nname = \"a\"\nstdout = \"1\"\n[[case]]\nname = \"b\"\nsession = [{ expect = \"2\" }]");
+    lab.grade("s")
+        .is("wrong-output")
+        .says("its last line on stderr is \"./main: oops\"")
+        .says("Same cause in 1 more")
+        .never_says("scratch");
+}
+
+#[test]
+fn a_kill_that_does_not_come_again_was_not_the_program_s_doing() {
+    let lab = Lab::new();
+    lab.write("marks/none", "")
+        .suite("isolation.write = [\"../marks\"]", "[[case]]\nname = \"c\"\nexit = 0");
+    lab.script("s", &format!("! mkdir {} || kill -9 $$", lab.absolute("marks/once")))
+        .grade("s")
+        .is("pass");
+    lab.script("s", "kill -9 $$").grade("s").is("crash").says("SIGKILL");
+}

@@ -41,6 +41,8 @@ pub struct Screen {
     pub says_more_than_a_prompt: bool,
     /// The words after the last board or move, in lower case.
     closing_words: Vec<String>,
+    /// Two numbers in other words than a move's, or in a prompt. Only a board after them makes them one.
+    possible_move: Option<Item>,
     rows: Vec<Row>,
     text_lines: usize,
 }
@@ -52,7 +54,7 @@ impl Screen {
         let is_dirty =
             text.contains(|letter: char| letter != '\n' && !(' '..='~').contains(&letter));
         let text = if is_dirty { STRAY.replace_all(&text, "") } else { text.as_ref().into() };
-        for line in text.lines().filter(|line| !line.trim().is_empty()) {
+        for line in text.split_inclusive('\n').filter(|line| !line.trim().is_empty()) {
             screen.read_line(line);
         }
         screen.end_board();
@@ -90,6 +92,7 @@ impl Screen {
 
     fn end_board(&mut self) {
         if !self.rows.is_empty() {
+            self.items.extend(self.possible_move.take());
             self.items.push(Item::Board(std::mem::take(&mut self.rows)));
             self.closing_words.clear();
         }
@@ -103,12 +106,17 @@ impl Screen {
         self.text_lines += 1;
         self.last_word = words().next_back().unwrap_or_default().into();
         self.closing_words.extend(words().map(String::from));
+        let is_announcement =
+            line.ends_with('\n') && (line.contains("removed") || line.contains("took"));
         if let [(before_first, first), (_, second)] = numbers(line)[..]
             && !is_error
         {
             let line_comes_first = before_first.trim_end_matches([' ', ':', '#']).ends_with("line");
             let (count, line) = if line_comes_first { (second, first) } else { (first, second) };
-            self.items.push(Item::Move { count, line });
+            self.possible_move = Some(Item::Move { count, line });
+            if is_announcement {
+                self.items.extend(self.possible_move.take());
+            }
         }
     }
 
