@@ -8,7 +8,7 @@ use super::mismatch::explain;
 use super::replay::replay;
 use super::visible::{clipped, escape, quoted};
 use crate::model::{
-    End, Excerpt, Exit, Finding, LeftFile, Matcher, Observation, Reply, Trial, Verdict, size,
+    End, Excerpt, Exit, Finding, LeftFile, Matcher, Observation, Reply, Rule, Trial, Verdict, size,
 };
 
 const INPUT_LINES: usize = 20;
@@ -162,8 +162,24 @@ fn stdout_fault(subject: &str, matcher: &Matcher, text: &[u8], seen: &Observatio
     if !seen.stderr.is_empty() && holds_it(&seen.stderr) {
         finding.message = "The expected text went to stderr, but belongs on stdout.".into();
         finding.evidence.cause = finding.message.clone();
+    } else if starts_on_stderr(matcher, &seen.stderr) {
+        finding.message += " Part of the expected text went to stderr.";
     }
     finding
+}
+
+fn starts_on_stderr(matcher: &Matcher, stderr: &[u8]) -> bool {
+    /// Enough of a text not to be there by chance.
+    const TELLING: usize = 16;
+    let expected = match &matcher.rule {
+        Rule::StartsWith(text) | Rule::EndsWith(text) | Rule::Contains(text) => {
+            Some(text.as_bytes())
+        }
+        _ => matcher.whole_text(),
+    };
+    expected
+        .and_then(|text| text.get(..TELLING))
+        .is_some_and(|start| memchr::memmem::find(stderr, start).is_some())
 }
 
 fn stream_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {

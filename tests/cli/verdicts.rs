@@ -17,6 +17,9 @@ fn a_longer_number_is_not_the_expected_one() {
 #[test]
 fn an_answer_on_the_wrong_stream_is_said_to_be_there() {
     printing(r#""err:3\n""#, r#"stdout = "3\n""#).is("wrong-output").says("went to stderr");
+    printing(r#""err:You may take at most ", "say:5""#, r#"stdout = "You may take at most 5""#)
+        .is("wrong-output")
+        .says("Part of the expected text went to stderr");
     printing(r#""say:oops\n""#, r#"stderr = "oops\n""#).is("wrong-output").says("went to stdout");
     printing(r#""err:usage""#, r#"output.contains = "usage""#).is("pass");
 }

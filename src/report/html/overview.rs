@@ -124,11 +124,7 @@ fn pass_rates(class: &Class) -> String {
     rates.sort_by_key(|&(percent, ..)| percent);
     let line = |(percent, passed, total, id): &(usize, usize, usize, String)| {
         let is_suspect = *percent < SUSPECT_PASS_RATE && *total >= SMALLEST_TELLING_CLASS;
-        let flag = if is_suspect {
-            "<b class=\"flag\">⚠ Nearly everyone fails: check the case</b>"
-        } else {
-            ""
-        };
+        let flag = if is_suspect { "<b class=\"flag\">⚠ Nearly everyone fails</b>" } else { "" };
         format!(
             "<li><span>{id} {flag}</span><meter max=\"100\" value=\"{percent}\"></meter><span>{passed}/{total}</span></li>\n"
         )
