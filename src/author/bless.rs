@@ -111,7 +111,8 @@ fn bless_case(
             ) {
                 return Err(refuse(
                     finding,
-                    "The case is pinned or has a referee, so the reference must pass it as it stands.",
+                    "The case is pinned or has a referee, so the reference must pass it as it \
+                     stands.",
                 ));
             }
         }
@@ -208,7 +209,8 @@ fn side_files<'a>(
         };
         if let Some(path) = as_input.or_else(|| Slot::all(trial).into_iter().find_map(disagrees)) {
             let reason = format!(
-                "{path} must change, but {} needs it to hold something else; give each case its own file",
+                "{path} must change, but {} needs it to hold something else; give each case its \
+                 own file",
                 case.id
             );
             return Err(AuthorError::Unusable(reason));

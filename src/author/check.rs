@@ -83,7 +83,8 @@ fn try_wrong(
             case.verdict
         )),
         (None, None) => Err(format!(
-            "{name} is listed as wrong, but passes every case. `grader hunt` may find one that it fails."
+            "{name} is listed as wrong, but passes every case. `grader hunt` may find one that it \
+             fails."
         )),
         (None, Some(case)) => {
             let meant = known.verdict.map_or("a failed run".into(), |verdict| verdict.to_string());

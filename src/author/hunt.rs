@@ -74,13 +74,20 @@ fn model<'a>(suite: &'a Suite, settings: &Hunt) -> Result<&'a Trial, AuthorError
                 .or_else(|| trials.find(|trial| !trial.session.is_empty()))
         }
     };
-    found.ok_or_else(|| AuthorError::Unusable("`like` under [hunt] in suite.toml must be the id of a case to model inputs on; `grader list` shows them".into()))
+    found.ok_or_else(|| {
+        AuthorError::Unusable(
+            "`like` under [hunt] in suite.toml must be the id of a case to model inputs on; \
+             `grader list` shows them"
+                .into(),
+        )
+    })
 }
 
 impl<'a> Hunter<'a> {
     pub fn new(grader: &'a Grader) -> Result<Self, AuthorError> {
-        let missing = "the suite has no generator; add to suite.toml:\n\n[hunt]\ngenerator = { command = [\"./generate.py\"] }\n\n\
-            It is given a seed and a size, and prints one input";
+        let missing = "the suite has no generator; add to suite.toml:\n\n[hunt]\ngenerator = { \
+                       command = [\"./generate.py\"] }\n\nIt is given a seed and a size, and \
+                       prints one input";
         let settings =
             grader.suite.hunt.as_ref().ok_or_else(|| AuthorError::Unusable(missing.into()))?;
         let model = model(grader.suite, settings)?;
@@ -151,7 +158,11 @@ impl<'a> Hunter<'a> {
             }
         }
         match last_unusable.filter(|_| outcome.unusable == outcome.tried) {
-            Some(finding) => Err(finding.noting(["The reference failed on every generated input. Check the generator, and `like` under [hunt].".into()]).into()),
+            Some(finding) => Err(finding
+                .noting(["The reference failed on every generated input. Check the generator, \
+                          and `like` under [hunt]."
+                    .into()])
+                .into()),
             None => Ok(outcome),
         }
     }

@@ -47,8 +47,9 @@ pub fn init(folder: &Path, start: &Start) -> Result<Vec<String>, AuthorError> {
                     .into(),
             };
             let settings = format!(
-                "format = 1\nname = {name}\n# binary = \"program\"   # the file to run in a folder of sources\n{reference}\n\n\
-                # [build]   # for sources that must be built\n# command = \"make\"\n# require = [\"Makefile\"]\n"
+                "format = 1\nname = {name}\n# binary = \"program\"   # the file to run in a \
+                 folder of sources\n{reference}\n\n# [build]   # for sources that must be \
+                 built\n# command = \"make\"\n# require = [\"Makefile\"]\n"
             );
             [(SUITE_FILE.into(), settings.into())]
                 .into_iter()
@@ -146,10 +147,12 @@ fn import(pairs: &Path, notes: &mut Vec<String>) -> Result<Vec<(String, Vec<u8>)
     }
     notes.extend((cleaned > 0).then(|| {
         format!(
-            "Windows line ends or byte-order marks were removed from the copies of {cleaned} files."
+            "Windows line ends or byte-order marks were removed from the copies of {cleaned} \
+             files."
         )
     }));
-    let header = "# Output is compared to the byte. To allow slips, add to a case's `stdout`: ignore = [\"trailing-space\"]\n";
+    let header = "# Output is compared to the byte. To allow slips, add to a case's `stdout`: \
+                  ignore = [\"trailing-space\"]\n";
     contents.push(("cases.toml".into(), (header.to_owned() + &cases).into()));
     Ok(contents)
 }

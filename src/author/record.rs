@@ -77,7 +77,11 @@ pub fn record(
     let trial = refresh(&trial, false, &seen).trial;
     let replayed = grader.judge(&trial, &grader.observe(program, &trial, 0)?, &reference.command);
     if replayed.verdict != Verdict::Pass {
-        return Err(replayed.noting(["The reference played differently a second time, so the recording is no fair case. Use a referee.".into()]).into());
+        return Err(replayed
+            .noting(["The reference played differently a second time, so the recording is no \
+                      fair case. Use a referee."
+                .into()])
+            .into());
     }
     append_case(path, name, "", &trial, &grader.suite.limits)
 }

@@ -20,7 +20,11 @@ pub fn read(
 ) -> Result<BTreeMap<String, Vec<Adjustment>>, BatchError> {
     let sheet = Sheet::read(path)?;
     if sheet.rows.is_empty() {
-        return Err(sheet.complain(None, "the file is empty; to clear the adjustments, give it just the header student,points,reason"));
+        return Err(sheet.complain(
+            None,
+            "the file is empty; to clear the adjustments, give it just the header \
+             student,points,reason",
+        ));
     }
     let directory = Directory::new(class.students.iter());
     let mut rows = sheet.filled_rows();
@@ -35,9 +39,13 @@ pub fn read(
     for row in rows {
         let complain = |message: String| sheet.complain(Some(row), message);
         let (label, written) = (row.label(who), row.cell(how_much));
-        let points = number(written.trim_end_matches('%')).and_then(Points::exactly).ok_or_else(|| {
-            complain(format!("{written:?} is not a number of points; write the row as student,points,reason with points such as -2, 1.5 or -10%"))
-        })?;
+        let points =
+            number(written.trim_end_matches('%')).and_then(Points::exactly).ok_or_else(|| {
+                complain(format!(
+                    "{written:?} is not a number of points; write the row as \
+                     student,points,reason with points such as -2, 1.5 or -10%"
+                ))
+            })?;
         let student = match directory.find(&[label])[..] {
             [index] => &class.students[index],
             [] => {
@@ -68,13 +76,15 @@ pub fn read(
             || why == how_much + 1 && row.cell(why).bytes().all(|byte| byte.is_ascii_digit())
         {
             return Err(complain(format!(
-                "the adjustment for {label:?} needs a reason in words, in a `reason` column; write decimals with a point"
+                "the adjustment for {label:?} needs a reason in words, in a `reason` column; \
+                 write decimals with a point"
             )));
         } else if reason.contains('\n') {
             return Err(complain("this reason runs over several lines; check its quotes".into()));
         } else if class.missing.contains(&student.id) {
             return Err(complain(format!(
-                "{label:?} handed nothing in, and has no score to adjust; if they did, use their id from grades.csv"
+                "{label:?} handed nothing in, and has no score to adjust; if they did, use their \
+                 id from grades.csv"
             )));
         }
         adjustments.entry(student.id.clone()).or_default().push(Adjustment {

@@ -75,13 +75,21 @@ impl Gradebook {
         };
         let assignments: Vec<usize> = (0..header.cells.len()).filter(is_assignment).collect();
         let column = match (wanted, &assignments[..]) {
-            (Some(wanted), _) => {
-                named_column(&sheet, header, wanted)?
-            }
+            (Some(wanted), _) => named_column(&sheet, header, wanted)?,
             (None, [only]) => *only,
-            (None, []) => return Err(sheet.complain(Some(header), "no heading ends in an assignment's number, as \"Homework (4567)\" does; name the column with --column")),
+            (None, []) => {
+                return Err(sheet.complain(
+                    Some(header),
+                    "no heading ends in an assignment's number, as \"Homework (4567)\" does; name \
+                     the column with --column",
+                ));
+            }
             // A heading that only mentions the suite may be another assignment's.
-            (None, _) => match assignments.iter().filter(|&&column| title(header, column) == plain(suite)).collect::<Vec<_>>()[..] {
+            (None, _) => match assignments
+                .iter()
+                .filter(|&&column| title(header, column) == plain(suite))
+                .collect::<Vec<_>>()[..]
+            {
                 [only] => *only,
                 _ => return Err(which_column(&sheet, header, &assignments, suite)),
             },
@@ -107,7 +115,11 @@ impl Gradebook {
     /// Moodle translates its headings, so the columns are found by what they hold.
     fn moodle(sheet: Sheet, wanted: Option<&str>) -> Result<Self, BatchError> {
         let unknown = || {
-            sheet.complain(None, "this is neither a Canvas gradebook nor a Moodle grading worksheet; download one from the course site")
+            sheet.complain(
+                None,
+                "this is neither a Canvas gradebook nor a Moodle grading worksheet; download one \
+                 from the course site",
+            )
         };
         let identifier_in = |row: &Line| {
             (0..row.cells.len()).find(|&column| participant_number(row.cell(column)).is_some())

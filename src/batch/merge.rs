@@ -39,10 +39,13 @@ pub fn merge(folders: &[PathBuf]) -> Result<Shards, BatchError> {
                 theirs if theirs == shard => {
                     format!("is shard {}/{} too, so it is repeated", shard.index, shard.count)
                 }
-                _ if known.students != manifest.students => "has other students; give every shard the same class and --roster".into(),
-                _ if known.adjustments != manifest.adjustments => {
-                    "has other adjustments; give every shard the same --adjust, or give it to merge alone".into()
+                _ if known.students != manifest.students => {
+                    "has other students; give every shard the same class and --roster".into()
                 }
+                _ if known.adjustments != manifest.adjustments => "has other adjustments; give \
+                                                                   every shard the same --adjust, \
+                                                                   or give it to merge alone"
+                    .into(),
                 _ => continue,
             };
             return Err(refuse(folder, &format!("{} {difference}", other.folder.display())));

@@ -139,7 +139,8 @@ impl Store {
             .filter(|manifest| manifest.students.iter().all(is_safe))
         {
             None if path.exists() => Err(BatchError::Unusable(format!(
-                "{} is damaged; restore it, or replace its contents with {{}} and give --roster and --adjust again",
+                "{} is damaged; restore it, or replace its contents with {{}} and give --roster \
+                 and --adjust again",
                 path.display()
             ))),
             manifest => Ok(manifest),

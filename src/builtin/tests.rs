@@ -68,9 +68,11 @@ fn matchstick_replays_a_game_with_given_ai_moves() {
     let mut output = Vec::new();
     let code =
         play(Board::new(2, 10).unwrap(), &mut &b"1\n1\n2\n1"[..], &mut output, |_| replies.next());
-    let expected = "*****\n* | *\n*|||*\n*****\n\nYour turn:\nLine: Matches: Player removed 1 match(es) from line 1\n\
-        *****\n*   *\n*|||*\n*****\n\nAI's turn...\nAI removed 2 match(es) from line 2\n*****\n*   *\n*|  *\n*****\n\n\
-        Your turn:\nLine: Matches: Player removed 1 match(es) from line 2\n*****\n*   *\n*   *\n*****\nYou lost, too bad...\n";
+    let expected = "*****\n* | *\n*|||*\n*****\n\nYour turn:\nLine: Matches: Player removed 1 \
+                    match(es) from line 1\n*****\n*   *\n*|||*\n*****\n\nAI's turn...\nAI removed \
+                    2 match(es) from line 2\n*****\n*   *\n*|  *\n*****\n\nYour turn:\nLine: \
+                    Matches: Player removed 1 match(es) from line 2\n*****\n*   *\n*   \
+                    *\n*****\nYou lost, too bad...\n";
     assert_eq!((code.unwrap(), String::from_utf8(output).unwrap().as_str()), (2, expected));
 }
 

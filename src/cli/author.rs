@@ -131,7 +131,10 @@ pub fn record(
     let (engine, _) = app.start_engine()?;
     let grader = Grader::new(&engine, &suite, &app.built_ins, &[]);
     let program = prepare_reference(&grader)?;
-    app.console.remark(&format!("Recording. Ctrl-D ends the input, a line of {STOP} saves and stops here, Ctrl-C discards.\n"));
+    app.console.remark(&format!(
+        "Recording. Ctrl-D ends the input, a line of {STOP} saves and stops here, Ctrl-C \
+         discards.\n"
+    ));
     record::record(&grader, &program, (&path, name), arguments, &mut Keyboard { ended: false })?
         .write()?;
     app.console.print("\n")?;
@@ -226,7 +229,10 @@ pub fn export(app: &App, out: &Path) -> Result<Outcome, Failure> {
     files::write_atomically(out, &zip)
         .map_err(Fault::while_trying(format!("write {}", out.display())))?;
     if std::env::consts::ARCH != "x86_64" {
-        app.console.warn("this grader is not built for x86-64, so it will not start on an x86-64 image; export from such a machine");
+        app.console.warn(
+            "this grader is not built for x86-64, so it will not start on an x86-64 image; export \
+             from such a machine",
+        );
     }
     app.console.say(
         Tone::Good,

@@ -218,7 +218,8 @@ fn selection(
         let matcher = glob("--student", &pattern.to_lowercase())?;
         if !entries.iter().any(|entry| fits(&matcher, entry)) {
             return Err(Failure::Usage(format!(
-                "--student {pattern} matches nobody; use a name or an id, with * for the rest, as in '{pattern}*'"
+                "--student {pattern} matches nobody; use a name or an id, with * for the rest, as \
+                 in '{pattern}*'"
             )));
         }
         matchers.push(matcher);

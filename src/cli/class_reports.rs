@@ -80,10 +80,17 @@ impl<'a> ClassReports<'a> {
                 let heading = gradebook.heading.clone();
                 let filled = gradebook.fill(class)?;
                 store.write("gradebook.csv", &filled.bytes)?;
-                lines.push(format!("Filled in {} under {heading:?} in {}.", counted(filled.count, "score"), out.join("gradebook.csv").display()));
+                lines.push(format!(
+                    "Filled in {} under {heading:?} in {}.",
+                    counted(filled.count, "score"),
+                    out.join("gradebook.csv").display()
+                ));
                 filled.warnings.iter().for_each(|line| console.warn(line));
             }
-            None if out.join("gradebook.csv").exists() => console.warn("gradebook.csv is from an earlier run; give --gradebook again to bring it up to date"),
+            None if out.join("gradebook.csv").exists() => console.warn(
+                "gradebook.csv is from an earlier run; give --gradebook again to bring it up to \
+                 date",
+            ),
             None => {}
         }
         let finished = class
@@ -142,10 +149,14 @@ impl<'a> ClassReports<'a> {
 }
 
 fn class_json(class: &Class) -> String {
-    let student = |row: &Row| json!({"id": row.student.id, "name": row.student.name, "status": row.status, "score": row.score, "max_score": row.max_score});
-    json::render(
-        &json!({"format": FORMAT, "suite": class.suite, "students": class.rows.iter().map(student).collect::<Vec<_>>()}),
-    )
+    let student = |row: &Row| {
+        json!({
+            "id": row.student.id, "name": row.student.name, "status": row.status,
+            "score": row.score, "max_score": row.max_score,
+        })
+    };
+    let students: Vec<_> = class.rows.iter().map(student).collect();
+    json::render(&json!({"format": FORMAT, "suite": class.suite, "students": students}))
 }
 
 /// A line for each student whose score differs from the last run's.

@@ -104,7 +104,8 @@ pub fn check_runnable(target: &Path, suite: &Suite) -> Result<(), Failure> {
         }
         Some(exec::Format::Unusable(what)) if suite.interpreter.is_empty() => {
             Err(Failure::Usage(format!(
-                "cannot run {shown}: it is {what}; name the program built on this machine, or its folder of sources"
+                "cannot run {shown}: it is {what}; name the program built on this machine, or its \
+                 folder of sources"
             )))
         }
         _ => Ok(()),

@@ -39,7 +39,8 @@ impl App {
             .map(|(name, _)| name)
             .collect();
         if self.common.isolation == Isolation::Required && !missing.is_empty() {
-            let needs = "They need Linux 6.12 with Landlock and seccomp; --isolation auto runs without them.";
+            let needs = "They need Linux 6.12 with Landlock and seccomp; --isolation auto runs \
+                         without them.";
             return Err(Fault(format!(
                 "Isolation is required, but this machine lacks these guards: {}. {needs}",
                 missing.join(", ")
@@ -108,7 +109,8 @@ impl App {
             None => {
                 let (given, names) = (given.display(), self.built_in_names());
                 return Err(Failure::Usage(format!(
-                    "--suite {given} is neither a folder with a suite.toml nor a built-in suite ({names})"
+                    "--suite {given} is neither a folder with a suite.toml nor a built-in suite \
+                     ({names})"
                 )));
             }
         };
@@ -142,7 +144,8 @@ impl App {
             return Ok(chosen);
         }
         let passed_over = Path::new(SUITE_FILE).is_file().then_some(
-            "the suite.toml here lies in the submission's own folder and could run commands, so it was not used; `--suite .` uses it",
+            "the suite.toml here lies in the submission's own folder and could run commands, so \
+             it was not used; `--suite .` uses it",
         );
         let mut suites = self.built_in_suites()?;
         let Some((index, reason)) = guess(&suites) else {

@@ -69,7 +69,10 @@ impl Sandbox<'_> {
             notes.push(match retry.filter(|retry| retry.outcome.is_ok()) {
                 Some(retry) => {
                     attempt = retry;
-                    format!("The build failed without the committed object files, so it was tried again with them: {objects}.")
+                    format!(
+                        "The build failed without the committed object files, so it was tried \
+                         again with them: {objects}."
+                    )
                 }
                 None => format!("The build was run without the committed object files: {objects}."),
             });

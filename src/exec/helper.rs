@@ -159,7 +159,8 @@ impl Referee for ExternalReferee<'_> {
             _ => {
                 let said = String::from_utf8_lossy(&line[..line.len().min(200)]);
                 Err(format!(
-                    "said `{}`, which is not a JSON object with one of `send` (a string), `eof` or `verdict` (pass, rule-broken or goal-missed)",
+                    "said `{}`, which is not a JSON object with one of `send` (a string), `eof` \
+                     or `verdict` (pass, rule-broken or goal-missed)",
                     said.trim_end()
                 ))
             }

@@ -111,7 +111,8 @@ fn check_tools(log: &[u8], command: &str) -> Result<(), Fault> {
             || is_named_by_suite
         {
             return Err(Fault(format!(
-                "The build needs {tool:?}, which was not found on this machine. Install it and grade again."
+                "The build needs {tool:?}, which was not found on this machine. Install it and \
+                 grade again."
             )));
         }
     }

@@ -30,7 +30,8 @@ pub fn sanitizer_report(stderr: &[u8]) -> Option<String> {
 }
 
 pub fn valgrind_command(folder: &Path) -> Result<Vec<OsString>, Fault> {
-    let missing = "The memory check needs valgrind, which is not installed. Install it, or build with -fsanitize=address.";
+    let missing = "The memory check needs valgrind, which is not installed. Install it, or build \
+                   with -fsanitize=address.";
     let valgrind = host::find_tool("valgrind").ok_or_else(|| Fault(missing.into()))?;
     let options = [
         "--quiet".into(),

@@ -200,7 +200,8 @@ fn check_loading(end: &End, stdout: &[u8], stderr: &[u8]) -> Result<(), Fault> {
     });
     reason.map_or(Ok(()), |(_, reason)| {
         Err(Fault(format!(
-            "This machine cannot load the program ({reason}). Build it here, install the library, or allow its folder with --allow."
+            "This machine cannot load the program ({reason}). Build it here, install the library, \
+             or allow its folder with --allow."
         )))
     })
 }

@@ -39,7 +39,8 @@ pub fn source_files<'a>(
 #[derive(Debug, thiserror::Error)]
 pub enum CopyError {
     #[error(
-        "The submission is too large: the limits are {MOST_FILES} files, {} and {DEEPEST} nested folders.",
+        "The submission is too large: the limits are {MOST_FILES} files, {} and {DEEPEST} nested \
+         folders.",
         size(LARGEST_COPY)
     )]
     TooLarge,

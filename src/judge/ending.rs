@@ -65,8 +65,8 @@ pub fn denial_note(output: &[u8]) -> Option<String> {
     let path = ABSOLUTE_PATH.captures_iter(line).last().filter(|_| is_about_a_file);
     Some(match path.map(|found| clipped(&found[1], 200)) {
         Some(path) => format!(
-            "Confinement may have denied {path}. If the assignment needs it, allow its folder with \
-             --allow, or with `read` or `write` under [isolation] in suite.toml."
+            "Confinement may have denied {path}. If the assignment needs it, allow its folder \
+             with --allow, or with `read` or `write` under [isolation] in suite.toml."
         ),
         None => "Confinement may have denied something: the network, chmod, or a file outside the \
                  working folder. [isolation] in suite.toml can allow `chmod` and more folders; \

@@ -88,7 +88,8 @@ fn as_written(symbol: &str) -> &str {
 /// `imports` is `None` for a program that does not list them.
 pub fn judge_imports(imports: Option<&[String]>, allowed: &[String]) -> Finding {
     let Some(imports) = imports else {
-        let message = "The program is not a dynamically linked executable, so the functions it uses cannot be checked.";
+        let message = "The program is not a dynamically linked executable, so the functions it \
+                       uses cannot be checked.";
         return Finding::new(Verdict::RuleBroken, message);
     };
     let is_free = |name: &str| {

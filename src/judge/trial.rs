@@ -65,7 +65,8 @@ pub fn accepts_end(exit: &Exit, end: &End) -> bool {
 
 fn first_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
     if let Some(finding) = abnormal_end("The program", &seen.end) {
-        let note = "Output that was still in the program's own buffer, not yet flushed, is lost in a crash.";
+        let note = "Output that was still in the program's own buffer, not yet flushed, is lost \
+                    in a crash.";
         let crashed = finding.verdict == Verdict::Crash;
         return Some(finding.noting(crashed.then(|| note.into())));
     }
@@ -130,7 +131,8 @@ fn session_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
             let note = match trial.terminal {
                 true => "The program printed no more, because it was already waiting for input.",
                 false => {
-                    "The program was already waiting for input. It writes to a pipe here, so a prompt shows only once it is flushed."
+                    "The program was already waiting for input. It writes to a pipe here, so a \
+                     prompt shows only once it is flushed."
                 }
             };
             let is_early = seen.end == End::Waiting && may_be_unfinished(matcher, text);

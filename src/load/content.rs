@@ -73,7 +73,8 @@ pub fn side_file(node: &Node, may_be_missing: bool) -> Option<(String, Arc<[u8]>
         Ok(Some(found)) => found,
         Ok(None) if may_be_missing => return Some((path, Arc::default(), false)),
         Ok(None) => {
-            let help = "paths are relative to the file that names them; `grader bless` makes a missing file of expected output";
+            let help = "paths are relative to the file that names them; `grader bless` makes a \
+                        missing file of expected output";
             return node.refuse(format!("there is no file {described}"), help);
         }
         Err(reason) => {

@@ -49,10 +49,13 @@ mod tests {
 
     #[test]
     fn damaged_suites_load_or_fail_with_a_reason_but_never_panic() {
-        const SUITE: &str = "format = 1\nname = \"é\"\nbinary = \"a\"\n[limits]\ntime = \"1s\"\n[build]\ncommand = \"make\"\n";
-        const CASES: &str = "[defaults]\nenv.A = \"é\"\n[[case]]\nname = \"a\"\npoints = 1.5\nexit = [0, 1]\n\
-            stdin.parts = [{ from = 1, to = 9 }]\nstdout.one_of = [{ regex = 'a+' }, \"b\"]\n\
-            [[case]]\nname = \"b\"\nsession = [{ expect = \"x\", send = \"1\" }, { expect.any = true }]\n";
+        const SUITE: &str = "format = 1\nname = \"é\"\nbinary = \"a\"\n[limits]\ntime = \
+                             \"1s\"\n[build]\ncommand = \"make\"\n";
+        const CASES: &str = "[defaults]\nenv.A = \"é\"\n[[case]]\nname = \"a\"\npoints = \
+                             1.5\nexit = [0, 1]\nstdin.parts = [{ from = 1, to = 9 \
+                             }]\nstdout.one_of = [{ regex = 'a+' }, \"b\"]\n[[case]]\nname = \
+                             \"b\"\nsession = [{ expect = \"x\", send = \"1\" }, { expect.any = \
+                             true }]\n";
         let folder = tempfile::tempdir().unwrap();
         let mut random = Random::new(3);
         let mut refused = 0;

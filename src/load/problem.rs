@@ -59,7 +59,8 @@ impl fmt::Display for SuiteError {
                 Some(Place { line, column, source, underline }) => {
                     write!(
                         out,
-                        "\n\n{file}:{line}:{column}: {message}\n{line:5} | {source}\n      | {underline}"
+                        "\n\n{file}:{line}:{column}: {message}\n{line:5} | {source}\n      | \
+                         {underline}"
                     )?;
                 }
                 None => write!(out, "\n\n{file}: {message}")?,

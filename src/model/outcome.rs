@@ -204,8 +204,9 @@ impl CaseResult {
 
 impl Report {
     pub fn add(&mut self, result: CaseResult) {
-        const GUESSED: &str = "The grader could not see when the program was waiting for input, so \
-            it waited for the expected text, or for a short silence where there was none.";
+        const GUESSED: &str = "The grader could not see when the program was waiting for input, \
+                               so it waited for the expected text, or for a short silence where \
+                               there was none.";
         if result.input_guessed && !self.notes.iter().any(|note| note == GUESSED) {
             self.notes.push(GUESSED.into());
         }

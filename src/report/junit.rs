@@ -87,7 +87,8 @@ impl Junit {
             .collect();
         let time: f64 = report.cases.iter().map(|case| case.elapsed.as_secs_f64()).sum();
         self.body += &format!(
-            "  <testsuite name=\"{}\" {} time=\"{time:.3}\">\n    <properties>\n{properties}    </properties>\n{cases}  </testsuite>\n",
+            "  <testsuite name=\"{}\" {} time=\"{time:.3}\">\n    <properties>\n{properties}    \
+             </properties>\n{cases}  </testsuite>\n",
             text(name),
             counts.attributes(),
         );
@@ -96,7 +97,8 @@ impl Junit {
     pub fn finish(self) -> String {
         let totals = self.totals.attributes();
         format!(
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"grader\" {totals}>\n{}</testsuites>\n",
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"grader\" \
+             {totals}>\n{}</testsuites>\n",
             self.body
         )
     }
@@ -122,7 +124,8 @@ fn test_case(owner: &str, case: &CaseResult, command: Option<&String>) -> String
         None => (case.verdict.to_string(), String::new()),
     };
     format!(
-        "{start}>\n      <{element}{kind} message=\"{message}\">{body}</{element}>\n    </testcase>\n"
+        "{start}>\n      <{element}{kind} message=\"{message}\">{body}</{element}>\n    \
+         </testcase>\n"
     )
 }
 

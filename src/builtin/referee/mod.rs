@@ -107,7 +107,9 @@ impl Game {
                 }
                 still_running(&format!("on {}, when it should ask again", mistake.what))?;
                 if self.asks_for_matches(screen) {
-                    return Err("After bad input the program asks for the matches, but it must ask for the line again.".into());
+                    return Err("After bad input the program asks for the matches, but it must \
+                                ask for the line again."
+                        .into());
                 }
                 Ok(self.after_refusal())
             }

@@ -41,7 +41,7 @@ pub struct Screen {
     pub says_more_than_a_prompt: bool,
     /// The words after the last board or move, in lower case.
     closing_words: Vec<String>,
-    /// Two numbers in other words than a move's, or in a prompt. Only a board after them makes them one.
+    /// Two numbers that are not plainly a move. They become one if a board follows.
     possible_move: Option<Item>,
     rows: Vec<Row>,
     text_lines: usize,

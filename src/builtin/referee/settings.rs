@@ -74,7 +74,8 @@ impl Settings {
                 }
                 _ => {
                     return Err(format!(
-                        "unknown key `{key}`; use play, goal, moves, bad_input, refuse, ending or turns"
+                        "unknown key `{key}`; use play, goal, moves, bad_input, refuse, ending or \
+                         turns"
                     ));
                 }
             }

@@ -110,7 +110,8 @@ impl Table {
             }
             (None, Some(code)) => {
                 return Err(format!(
-                    "The program exited with {code} on the AI's turn, but the game goes on until the last match is taken."
+                    "The program exited with {code} on the AI's turn, but the game goes on until \
+                     the last match is taken."
                 ));
             }
             (None, None) => return Err("The AI did not move on its turn.".into()),
@@ -143,7 +144,8 @@ impl Table {
         {
             let missed = || {
                 format!(
-                    "{what} {}; taking {count} from line {line} would have left only the last match.",
+                    "{what} {}; taking {count} from line {line} would have left only the last \
+                     match.",
                     position()
                 )
             };
@@ -151,7 +153,11 @@ impl Table {
         }
         if self.thrown_win.is_none() && mover_wins(before) && mover_wins(&self.board) {
             self.thrown_win = best_move(before).map(|Move { line, count }| {
-                format!("{what} {}, which gave away a won game; taking {count} from line {line} keeps the win.", position())
+                format!(
+                    "{what} {}, which gave away a won game; taking {count} from line {line} keeps \
+                     the win.",
+                    position()
+                )
             });
         }
     }

@@ -9,7 +9,8 @@ use crate::report::phrases;
 pub fn render(report: &Report) -> String {
     let who = report.student.as_ref().map_or(&report.target, |standing| &standing.student.name);
     let mut body = format!(
-        "<main class=\"narrow\">\n<header><p class=\"faint\">{}</p><h1>{}</h1>\n<p class=\"score\">{}</p><p class=\"faint\">{}</p></header>\n",
+        "<main class=\"narrow\">\n<header><p class=\"faint\">{}</p><h1>{}</h1>\n<p \
+         class=\"score\">{}</p><p class=\"faint\">{}</p></header>\n",
         text(&report.suite),
         text(who),
         text(&phrases::score(report)),
@@ -52,13 +53,15 @@ fn group(cases: &[CaseResult]) -> String {
         let reason = if skipped { text(&case.message) } else { String::new() };
         let points = phrases::fraction(case.score, case.max_score);
         format!(
-            "<li>{} <span>{name}</span> <span class=\"faint\">{} {reason}</span> <span>{points}</span></li>\n",
+            "<li>{} <span>{name}</span> <span class=\"faint\">{} {reason}</span> \
+             <span>{points}</span></li>\n",
             mark(failed, skipped),
             case.verdict
         )
     };
     format!(
-        "<details><summary>{} <b>{}</b> <span class=\"faint\">{}</span> <b>{}</b></summary><ul>\n{}</ul></details>\n",
+        "<details><summary>{} <b>{}</b> <span class=\"faint\">{}</span> \
+         <b>{}</b></summary><ul>\n{}</ul></details>\n",
         mark(
             cases.iter().any(CaseResult::costs_points),
             cases.iter().all(|case| case.verdict == Verdict::Skipped)
@@ -106,7 +109,8 @@ fn mistake(cause: &Cause, command: &str) -> String {
         format!("−{}", cause.points_lost())
     };
     format!(
-        "<section class=\"card\" id=\"{}\">{anchors}<h3>{title} <span class=\"tag\">{}</span> <span class=\"cost\">{cost}</span></h3>\n{}{others}</section>\n",
+        "<section class=\"card\" id=\"{}\">{anchors}<h3>{title} <span class=\"tag\">{}</span> \
+         <span class=\"cost\">{cost}</span></h3>\n{}{others}</section>\n",
         anchor(&case.id),
         case.verdict,
         failure::render(case, command),

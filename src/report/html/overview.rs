@@ -16,8 +16,9 @@ const EXCERPT_LINES: usize = 12;
 
 pub fn render(class: &Class) -> String {
     let mut body = format!(
-        "<main>\n<header><h1>{}</h1><p class=\"faint\">{}</p>\n<nav><a href=\"#students\">Students</a> \
-         <a href=\"#mistakes\">Common mistakes</a> <a href=\"#cases\">Cases</a></nav></header>\n",
+        "<main>\n<header><h1>{}</h1><p class=\"faint\">{}</p>\n<nav><a \
+         href=\"#students\">Students</a> <a href=\"#mistakes\">Common mistakes</a> <a \
+         href=\"#cases\">Cases</a></nav></header>\n",
         text(&class.suite),
         summary(class),
     );
@@ -32,11 +33,13 @@ pub fn render(class: &Class) -> String {
         );
     }
     body += &histogram(class);
-    body += "<h2 id=\"students\">Students</h2>\n<p><input id=\"search\" type=\"search\" placeholder=\"Search names, statuses, verdicts\" \
-        aria-label=\"Search students\"> <span id=\"count\" class=\"faint\" aria-live=\"polite\"></span> \
-        <span class=\"faint legend\">· passed &nbsp; ✗ failed &nbsp; ! crash or limit &nbsp; ? grader error &nbsp; – skipped</span></p>\n\
-        <noscript><p class=\"hint\">The grid needs JavaScript. grades.csv has the scores.</p></noscript>\n\
-        <div id=\"grid\" class=\"card\" tabindex=\"0\"><table><thead></thead><tbody></tbody></table></div>\n";
+    body += "<h2 id=\"students\">Students</h2>\n<p><input id=\"search\" type=\"search\" \
+             placeholder=\"Search names, statuses, verdicts\" aria-label=\"Search students\"> \
+             <span id=\"count\" class=\"faint\" aria-live=\"polite\"></span> <span class=\"faint \
+             legend\">· passed &nbsp; ✗ failed &nbsp; ! crash or limit &nbsp; ? grader error \
+             &nbsp; – skipped</span></p>\n<noscript><p class=\"hint\">The grid needs JavaScript. \
+             grades.csv has the scores.</p></noscript>\n<div id=\"grid\" class=\"card\" \
+             tabindex=\"0\"><table><thead></thead><tbody></tbody></table></div>\n";
     body += "<h2 id=\"mistakes\">Common mistakes</h2>\n";
     if class.mistakes.is_empty() {
         body += "<p class=\"faint\">Nobody failed a case.</p>\n";
@@ -71,7 +74,8 @@ fn histogram(class: &Class) -> String {
     };
     let bars: String = bins.into_iter().enumerate().map(bar).collect();
     format!(
-        "<figure class=\"card\"><figcaption>Students by score, in percent</figcaption><div class=\"histogram\">{bars}</div></figure>\n"
+        "<figure class=\"card\"><figcaption>Students by score, in percent</figcaption><div \
+         class=\"histogram\">{bars}</div></figure>\n"
     )
 }
 
@@ -99,7 +103,8 @@ fn mistake(class: &Class, Mistake { example, made_by }: &Mistake) -> String {
     }
     (brief.hint, brief.evidence.notes, brief.evidence.replay) = Default::default();
     format!(
-        "<section class=\"card\"><h3>{} <span class=\"tag\">{}</span> <span class=\"cost\">{}</span></h3>\n{}<p class=\"names\">{}</p></section>\n",
+        "<section class=\"card\"><h3>{} <span class=\"tag\">{}</span> <span \
+         class=\"cost\">{}</span></h3>\n{}<p class=\"names\">{}</p></section>\n",
         if is_about_the_case(example) { text(&example.id) } else { "The build".into() },
         example.verdict,
         counted(made_by.len(), "student"),
@@ -126,7 +131,8 @@ fn pass_rates(class: &Class) -> String {
         let is_suspect = *percent < SUSPECT_PASS_RATE && *total >= SMALLEST_TELLING_CLASS;
         let flag = if is_suspect { "<b class=\"flag\">⚠ Nearly everyone fails</b>" } else { "" };
         format!(
-            "<li><span>{id} {flag}</span><meter max=\"100\" value=\"{percent}\"></meter><span>{passed}/{total}</span></li>\n"
+            "<li><span>{id} {flag}</span><meter max=\"100\" \
+             value=\"{percent}\"></meter><span>{passed}/{total}</span></li>\n"
         )
     };
     format!("<ul class=\"card rates\">\n{}</ul>\n", rates.iter().map(line).collect::<String>())
