@@ -19,6 +19,12 @@ const DOCUMENTS: &[&str] = &[
     "json", "toml", "yml", "yaml", "xml", "log", "png", "jpg", "jpeg",
 ];
 
+/// Endings that are no part of a student's name, unlike that of `ana.lee`.
+const CODE: &[&str] = &[
+    "sh", "py", "js", "rb", "pl", "lua", "php", "jar", "java", "c", "cc", "cpp", "rs", "go", "out",
+    "bin", "exe",
+];
+
 /// Folders of one project that often have a Makefile of their own.
 const PROJECT_PARTS: &[&str] = &["src", "lib", "libmy", "test", "tests", "bonus", "doc", "docs"];
 
@@ -198,9 +204,8 @@ fn from_folder(paths: &[PathBuf], suites: &[&Suite], ignored: &mut Vec<String>) 
             continue;
         }
         let file = name_of(path);
-        let script_stem = file.rsplit_once('.').filter(|(_, ending)| {
-            ending.len() <= 4 && path.is_file() && Format::of(path) != Format::Native
-        });
+        let script_stem =
+            file.rsplit_once('.').filter(|(_, ending)| path.is_file() && CODE.contains(ending));
         let name = archive::stem(&file).or(script_stem.map(|(stem, _)| stem)).unwrap_or(&file);
         let unprefixed = |suite: &&Suite| {
             name.strip_prefix(&suite.name)?.strip_prefix(['-', '_']).filter(|rest| !rest.is_empty())

@@ -48,7 +48,7 @@ fn a_folder_may_mix_folders_programs_and_archives() {
         "class/wrap/cy.zip",
         zip(&[("__MACOSX/._x", b""), ("v2/inner.zip", &zip(&[("deep\\prog.sh", RIGHT)]))]),
     );
-    lab.write("class/wrap/mac", b"\xcf\xfa\xed\xfe")
+    lab.write("class/wrap/mac.lee", b"\xcf\xfa\xed\xfe")
         .shell("cd class/wrap && tar czf di.tar.gz test-ada && cp cy.zip bo.zip")
         .exits(0);
     lab.grader("batch class --suite suite --out out")
@@ -66,7 +66,7 @@ fn a_folder_may_mix_folders_programs_and_archives() {
             "bo 2 graded",
             "cy 2 graded",
             "di 2 graded",
-            "mac 0 build-failed"
+            "mac.lee 0 build-failed"
         ]
     );
     assert!(lab.read("out/grades.csv").starts_with("student,score,max_score,percent,status,g,h,"));
