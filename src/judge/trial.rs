@@ -159,12 +159,15 @@ fn session_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
 
 fn stdout_fault(subject: &str, matcher: &Matcher, text: &[u8], seen: &Observation) -> Finding {
     let mut finding = explain(subject, matcher, text);
-    let holds_it =
-        |stream: &[u8]| matches(matcher, stream) || matches(matcher, &[stream, text].concat());
-    if !seen.stderr.is_empty() && holds_it(&seen.stderr) {
+    if seen.stderr.is_empty() {
+        return finding;
+    }
+    if matches(matcher, &seen.stderr) {
         finding.message = "The expected text went to stderr, but belongs on stdout.".into();
         finding.evidence.cause = finding.message.clone();
-    } else if starts_on_stderr(matcher, &seen.stderr) {
+    } else if matches(matcher, &[&seen.stderr[..], text].concat())
+        || starts_on_stderr(matcher, &seen.stderr)
+    {
         finding.message += " Part of the expected text went to stderr.";
     }
     finding
