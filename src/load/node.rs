@@ -1,7 +1,7 @@
 //! Typed access to TOML values. A value of the wrong kind is reported, and reads as absent, so
 //! that reading goes on and finds the other errors.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
@@ -72,7 +72,7 @@ impl<'a> Context<'a> {
         let text = decode(&bytes)
             .map_err(|reason| self.complain(path, reason, "save it as UTF-8"))
             .ok()?;
-        let file = File { context: self, path, text: &text };
+        let file = File { context: self, path, text: &text, top_keys: OnceCell::new() };
         let (table, errors) = DeTable::parse_recoverable(&text);
         // One slip often trips the parser several times on the same line.
         let mut last_line = None;
@@ -97,6 +97,8 @@ pub struct File<'a> {
     /// From the suite's folder.
     pub path: &'a str,
     text: &'a str,
+    /// Those of the first table read, which is the file's own.
+    top_keys: OnceCell<Vec<String>>,
 }
 
 impl File<'_> {
@@ -234,14 +236,20 @@ impl<'a> Node<'a> {
     pub fn table(&self, known: &[&str]) -> Option<Table<'a>> {
         let table =
             self.value().as_table().or_else(|| self.mistyped("a table: { key = value }"))?;
+        let top_keys =
+            self.file.top_keys.get_or_init(|| known.iter().map(|&key| key.into()).collect());
+        let has_header =
+            self.file.text.get(self.value.span()).is_some_and(|text| text.starts_with('['));
         let mut has_unknown_keys = false;
         for key in table.keys().filter(|key| !known.contains(&key.get_ref().as_ref())) {
             let name = key.get_ref();
-            self.file.complain(
-                key.span(),
-                format!("unknown key `{}`", name.escape_debug()),
-                suggest(name, known),
-            );
+            // A key added at the end of a file falls into its last table.
+            let help = if has_header && top_keys.iter().any(|top_key| top_key == name) {
+                format!("here it is part of `{}`; move it above the first [header]", self.key)
+            } else {
+                suggest(name, known)
+            };
+            self.file.complain(key.span(), format!("unknown key `{}`", name.escape_debug()), help);
             has_unknown_keys = true;
         }
         Some(Table { node: *self, has_unknown_keys })

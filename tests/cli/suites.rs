@@ -58,6 +58,16 @@ fn every_error_is_reported_at_once_with_its_line() {
 }
 
 #[test]
+fn a_setting_written_below_a_table_is_sent_to_the_top() {
+    let lab = Lab::new();
+    let list = |settings| {
+        lab.suite(settings, "[[case]]\nname = \"a\"\nexit = 0").grader("list --suite suite")
+    };
+    list("[limits]\nbinary = \"p\"").exits(2).says("part of `limits`; move it above the first");
+    list("limits = { binary = \"p\" }").exits(2).says("use one of").never_says("move it");
+}
+
+#[test]
 fn cases_that_cannot_work_are_refused_with_a_next_step() {
     let lab = Lab::new();
     let nested = format!("stdout = {}\"x\"{}", "{ one_of = [".repeat(20), "] }".repeat(20));
