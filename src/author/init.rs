@@ -20,6 +20,8 @@ const TEMPLATE: [(&str, &str); 5] = [
     ("wrong/subtracts.sh", include_str!("template/wrong/subtracts.sh")),
 ];
 
+const PAIR_ENDINGS: [&str; 3] = ["in", "out", "ans"];
+
 pub enum Start<'a> {
     Template,
     Copy(&'a BuiltIn),
@@ -104,7 +106,7 @@ fn import(pairs: &Path, notes: &mut Vec<String>) -> Result<Vec<(String, Vec<u8>)
     };
 
     let (mut contents, mut cases, mut cleaned) = (Vec::new(), String::new(), 0);
-    for path in paths.iter().filter(|path| has_ending(path, &["in", "out", "ans"])) {
+    for path in paths.iter().filter(|path| has_ending(path, &PAIR_ENDINGS)) {
         let is_input = has_ending(path, &["in"]);
         let endings: &[&str] = if is_input { &["out", "ans", "OUT", "ANS"] } else { &["in", "IN"] };
         let Some(partner) = endings
@@ -145,6 +147,14 @@ fn import(pairs: &Path, notes: &mut Vec<String>) -> Result<Vec<(String, Vec<u8>)
             pairs.display()
         )));
     }
+    let mut others = paths.iter().filter(|path| path.is_file() && !has_ending(path, &PAIR_ENDINGS));
+    notes.extend(others.next().map(|first| {
+        let more = match others.count() {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        format!("Only .in, .out and .ans files are read. Left out: {}{more}.", first.display())
+    }));
     notes.extend((cleaned > 0).then(|| {
         format!(
             "Windows line ends or byte-order marks were removed from the copies of {cleaned} \

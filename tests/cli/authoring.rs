@@ -23,11 +23,14 @@ fn pairs_of_files_become_cases_in_their_natural_order() {
         .write("pairs/10.ans", "\u{feff}b\r\n")
         .write("pairs/2.in", "a\n")
         .write("pairs/2.out", "a\n")
+        .write("pairs/2.args", "-v")
+        .write("pairs/input3.txt", "c\n")
         .write("pairs/lone.in", "");
     lab.script("solution", "cat")
         .grader("init suite --import pairs --reference solution")
         .exits(0)
         .says("lone.in has no .out")
+        .says("Left out: pairs/2.args and 1 more.")
         .says("Windows line ends");
     lab.grader("check --suite suite").exits(0).never_says("warning");
     assert_eq!(
