@@ -12,11 +12,13 @@ use crate::model::{Adjustment, Points};
 const STUDENT: &[&str] = &["student", "id", "name"];
 const POINTS: &[&str] = &["points", "adjustment"];
 const REASON: &[&str] = &["reason", "comment", "note"];
+const PENALTY_WORDS: [&str; 3] = ["late", "lateness", "penalty"];
 
 /// By student id. Every row must fit exactly one student who handed something in.
 pub fn read(
     path: &Path,
     class: &Manifest,
+    warn: impl Fn(&str),
 ) -> Result<BTreeMap<String, Vec<Adjustment>>, BatchError> {
     let sheet = Sheet::read(path)?;
     if sheet.rows.is_empty() {
@@ -87,11 +89,27 @@ pub fn read(
                  id from grades.csv"
             )));
         }
-        adjustments.entry(student.id.clone()).or_default().push(Adjustment {
-            points,
-            percent: written.ends_with('%'),
-            reason,
-        });
+        let adjustment = Adjustment { points, percent: written.ends_with('%'), reason };
+        let earlier = adjustments.entry(student.id.clone()).or_default();
+        if let Some(doubt) = doubt(&adjustment, written, earlier) {
+            warn(&complain(format!("{written} for {label:?} {doubt}")).to_string());
+        }
+        earlier.push(adjustment);
     }
     Ok(adjustments)
+}
+
+/// Why a row looks like a slip. It may be meant, so it still counts.
+fn doubt(adjustment: &Adjustment, written: &str, earlier: &[Adjustment]) -> Option<&'static str> {
+    let reason = adjustment.reason.to_lowercase();
+    let is_penalty = reason
+        .split(|letter: char| !letter.is_alphabetic())
+        .any(|word| PENALTY_WORDS.contains(&word));
+    if earlier.contains(adjustment) {
+        Some("repeats an earlier row, and both count; remove one if that is not meant")
+    } else if is_penalty && adjustment.points > Points::ZERO && !written.starts_with('+') {
+        Some("adds points, but its reason reads like a penalty; start it with - or +")
+    } else {
+        None
+    }
 }

@@ -169,7 +169,8 @@ fn check_same_work(
 
 fn set_adjustments(app: &App, manifest: &mut Manifest, file: Option<&Path>) -> Result<(), Failure> {
     if let Some(file) = file {
-        manifest.adjustments = batch::read_adjustments(file, manifest)?;
+        manifest.adjustments =
+            batch::read_adjustments(file, manifest, |doubt| app.console.warn(doubt))?;
     }
     for id in manifest
         .adjustments

@@ -72,6 +72,19 @@ fn adjustments_read_alike_and_a_doubtful_row_stops_the_batch() {
 }
 
 #[test]
+fn an_adjustment_that_looks_like_a_slip_counts_with_a_warning() {
+    let lab = moodle_class();
+    batch(&lab, "--adjust", "12,-0.25,late\nSam-Lee-12,-0.25,late")
+        .exits(0)
+        .says("sheet.csv:2: -0.25 for \"Sam-Lee-12\" repeats an earlier row");
+    assert_eq!(grades(&lab)[0], "Sam Lee 0.5 graded");
+    batch(&lab, "--adjust", "12,1,Late by a day").exits(0).says("reads like a penalty");
+    batch(&lab, "--adjust", "12,+1,late penalty waived\n13,1,related appeal")
+        .exits(0)
+        .never_says("sheet.csv:");
+}
+
+#[test]
 fn a_moodle_worksheet_is_filled_and_scaled_in_any_language() {
     let lab = moodle_class();
     for (header, word) in [
