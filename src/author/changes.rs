@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::AuthorError;
-use crate::exec::Fault;
+use crate::exec::{Fault, save};
 use crate::load::decode;
 use crate::sys::files;
 
@@ -93,9 +93,7 @@ impl Changes {
         }
         let (case_files, side_files): (Vec<_>, Vec<_>) =
             self.files.iter().partition(|(path, _)| path.extension() == Some("toml".as_ref()));
-        side_files.into_iter().chain(case_files).try_for_each(|(path, bytes)| {
-            files::write_atomically(path, bytes).map_err(failed(path))
-        })
+        side_files.into_iter().chain(case_files).try_for_each(|(path, bytes)| save(path, bytes))
     }
 }
 

@@ -10,7 +10,8 @@ use zip::write::SimpleFileOptions;
 use super::AuthorError;
 use crate::exec::{Fault, source_files};
 use crate::judge::visible::shell_word;
-use crate::model::{Reference, Suite};
+use crate::model::{BATCH_FILE, Suite};
+use crate::runner::reference_path;
 use crate::sys::{files, host};
 
 const SETUP: &str = include_str!("gradescope/setup.sh");
@@ -83,11 +84,8 @@ fn suite_files(
             "the suite uses {outside}, which lies outside its folder; move it in"
         )));
     }
-    let reference = suite.reference.iter().filter_map(|reference| {
-        if let Reference::Path(path) = reference { Some(path.clone()) } else { None }
-    });
-    let solutions =
-        reference.chain(suite.wrong.iter().map(|known| known.program.clone())).chain([out.into()]);
+    let wrong = suite.wrong.iter().map(|known| known.program.clone());
+    let solutions = reference_path(suite).into_iter().chain(wrong).chain([out.into()]);
     let is_needed =
         |path: &Path| suite.side_files.iter().any(|used| folder.join(used).starts_with(path));
     let left_out: Vec<_> = solutions
@@ -97,7 +95,7 @@ fn suite_files(
     let is_batch_output = |path: &Path| {
         path.ancestors()
             .take_while(|above| *above != folder)
-            .any(|above| above.join("batch.json").exists())
+            .any(|above| above.join(BATCH_FILE).exists())
     };
     let mut entries = Vec::new();
     for entry in source_files(folder, &left_out) {

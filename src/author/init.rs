@@ -9,7 +9,7 @@ use super::literal::one_line;
 use super::{AuthorError, Changes};
 use crate::exec::{Fault, is_litter};
 use crate::load::SUITE_FILE;
-use crate::model::BuiltIn;
+use crate::model::{BuiltIn, some_of};
 use crate::sys::files;
 
 const TEMPLATE: [(&str, &str); 5] = [
@@ -147,14 +147,12 @@ fn import(pairs: &Path, notes: &mut Vec<String>) -> Result<Vec<(String, Vec<u8>)
             pairs.display()
         )));
     }
-    let mut others = paths.iter().filter(|path| path.is_file() && !has_ending(path, &PAIR_ENDINGS));
-    notes.extend(others.next().map(|first| {
-        let more = match others.count() {
-            0 => String::new(),
-            count => format!(" and {count} more"),
-        };
-        format!("Only .in, .out and .ans files are read. Left out: {}{more}.", first.display())
-    }));
+    let others: Vec<_> =
+        paths.iter().filter(|path| path.is_file() && !has_ending(path, &PAIR_ENDINGS)).collect();
+    if !others.is_empty() {
+        let names = some_of(others.iter().map(|path| path.display().to_string()), 1);
+        notes.push(format!("Only .in, .out and .ans files are read. Left out: {names}."));
+    }
     notes.extend((cleaned > 0).then(|| {
         format!(
             "Windows line ends or byte-order marks were removed from the copies of {cleaned} \

@@ -23,7 +23,7 @@ pub fn rewrite(
     for (case, fresh) in cases {
         let table = document.get_mut("case").and_then(|list| list.get_mut(case.origin.index));
         let table = table.and_then(Item::as_table_like_mut).ok_or(SHAPE)?;
-        let name = case.id.rsplit('/').next().unwrap_or_default();
+
         for (slot, bytes) in &fresh.texts {
             // The case gets its own copy of an inherited expectation, options and all.
             let inherited = defaults
@@ -35,7 +35,7 @@ pub fn rewrite(
                 value.as_inline_table_mut().into_iter().for_each(|table| table.set_dotted(false));
                 table.insert(slot.key(), value.into());
             }
-            let side_file = || changes.add_side_file(path, name, &side_ending(slot), bytes);
+            let side_file = || changes.add_side_file(path, case.name(), &side_ending(slot), bytes);
             set_slot(table, slot, bytes, side_file).ok_or(SHAPE)?;
         }
         if let Some(exit) = &fresh.exit {

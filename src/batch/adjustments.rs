@@ -29,12 +29,10 @@ pub fn read(
         ));
     }
     let directory = Directory::new(class.students.iter());
-    let mut rows = sheet.filled_rows();
     let columns_of = |row: &Line| {
         Some([row.column(STUDENT)?, row.column(POINTS)?, row.column(REASON).unwrap_or(usize::MAX)])
     };
-    let header =
-        rows.clone().take(10).position(|row| columns_of(row).is_some()).and_then(|at| rows.nth(at));
+    let (header, rows) = sheet.header_and_rows(|row| columns_of(row).is_some());
     let [who, how_much, why] = header.and_then(columns_of).unwrap_or([0, 1, 2]);
 
     let mut adjustments: BTreeMap<String, Vec<Adjustment>> = BTreeMap::new();

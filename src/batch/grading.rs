@@ -15,10 +15,10 @@ use super::movement::{Movement, movement};
 use super::staging::Staged;
 use super::summary::{Brief, Summary};
 use super::{BatchError, Entry, Manifest, Store, fingerprint};
-use crate::exec::{Fault, Target};
-use crate::judge::visible::{clipped, shell_word};
+use crate::exec::{BuildFailure, Fault, Target};
+use crate::judge::visible::{escape, shell_word};
 use crate::model::{Case, CaseResult, Class, FORMAT, Finding, Report, Standing, Status, Verdict};
-use crate::runner::{Grader, Submission, grader_error};
+use crate::runner::{Grader, Submission, build_finding};
 use crate::sys::files;
 
 pub struct Batch<'a> {
@@ -253,15 +253,13 @@ impl<'a> Run<'a> {
             }
             Err(trouble) => {
                 sitting.is_bad_archive = matches!(trouble, Trouble::Bad(_));
-                let finding = match trouble {
-                    Trouble::Bad(reason) => {
-                        Finding::new(Verdict::BuildFailed, clipped(reason.as_bytes(), 1000))
-                    }
-                    Trouble::Fault(fault) => grader_error(fault),
+                let failure = match trouble {
+                    Trouble::Bad(reason) => BuildFailure::Unusable(reason),
+                    Trouble::Fault(fault) => BuildFailure::Fault(fault),
                 };
                 (
                     Submission {
-                        program: Err(finding),
+                        program: Err(build_finding(grader, failure)),
                         command: String::new(),
                         notes: Vec::new(),
                         is_project: suite.build.is_some(),
@@ -303,13 +301,16 @@ impl<'a> Run<'a> {
     fn finish(&self, sitting: Sitting, ran: bool) -> Result<(), BatchError> {
         let Sitting { entry, mut report, fingerprint, is_bad_archive, before, results } = sitting;
         results.into_iter().flatten().for_each(|result| report.add(result));
-        let status = match () {
-            () if report.has(Verdict::GraderError) => Status::GraderError,
-            () if is_bad_archive => Status::BadArchive,
-            () if report.has(Verdict::BuildFailed) => Status::BuildFailed,
-            () => Status::Graded,
+        let status = if report.has(Verdict::GraderError) {
+            Status::GraderError
+        } else if is_bad_archive {
+            Status::BadArchive
+        } else if report.has(Verdict::BuildFailed) {
+            Status::BuildFailed
+        } else {
+            Status::Graded
         };
-        report.target = crate::judge::visible::escape(&entry.student.name);
+        report.target = escape(&entry.student.name);
         let (student, case_fingerprints) = (entry.student.clone(), self.case_fingerprints.clone());
         report.student = Some(Standing {
             student,

@@ -32,8 +32,7 @@ pub fn read(path: &Path) -> Result<Vec<Vec<String>>, BatchError> {
     let is_header = |row: &Line| {
         [NAMES, LAST_NAMES, OTHER_LABELS].iter().any(|names| row.column(names).is_some())
     };
-    let mut rows = sheet.filled_rows();
-    let header = rows.clone().take(10).position(is_header).and_then(|at| rows.nth(at));
+    let (header, rows) = sheet.header_and_rows(is_header);
     let labels = |row: &Line| -> Vec<String> {
         let Some(header) = header else {
             // Without a header, "Lovelace, Ada" may be one name or a name and a login.

@@ -76,13 +76,14 @@ impl Sheet {
                 .flexible(true)
                 .delimiter(delimiter)
                 .from_reader(text.as_bytes());
+            let (mut number, mut counted_to) = (1 + skipped, 0);
             let line = |record: csv::StringRecord| {
                 // A record's position is before the line ends and blank lines that lead up to it.
                 let start = record.position().map_or(0, |position| position.byte() as usize);
                 let start = text.len() - text[start..].trim_start_matches(['\r', '\n']).len();
-                let number = memchr::memchr_iter(b'\n', &text.as_bytes()[..start]).count() as u64
-                    + 1
-                    + skipped;
+                number +=
+                    memchr::memchr_iter(b'\n', &text.as_bytes()[counted_to..start]).count() as u64;
+                counted_to = start;
                 Line { number, cells: record.iter().map(Into::into).collect() }
             };
             reader.into_records().flatten().map(line).collect::<Vec<_>>()
@@ -116,8 +117,14 @@ impl Sheet {
         }
     }
 
-    pub fn filled_rows(&self) -> impl Iterator<Item = &Line> + Clone {
-        self.rows.iter().filter(|row| !row.is_blank())
+    /// The header, if one of the first rows is one, and the rows after it that are not blank.
+    pub fn header_and_rows(
+        &self,
+        is_header: impl Fn(&Line) -> bool,
+    ) -> (Option<&Line>, impl Iterator<Item = &Line>) {
+        let mut rows = self.rows.iter().filter(|row| !row.is_blank());
+        let header = rows.clone().take(10).position(is_header).and_then(|at| rows.nth(at));
+        (header, rows)
     }
 
     pub fn complain(&self, row: Option<&Line>, message: impl std::fmt::Display) -> BatchError {

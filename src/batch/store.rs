@@ -8,12 +8,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{BatchError, Shard};
-use crate::exec::Fault;
-use crate::model::{Adjustment, FORMAT, Points, Report, Status, Student};
+use crate::exec::{Fault, save};
+use crate::model::{Adjustment, BATCH_FILE, FORMAT, Points, Report, Status, Student};
 use crate::report::{html, json};
 use crate::sys::{files, host};
 
-const MANIFEST: &str = "batch.json";
 const RESULT: &str = "result.json";
 pub const FEEDBACK_PAGE: &str = "feedback.html";
 /// Written only where hidden cases make it differ from the feedback page.
@@ -106,12 +105,12 @@ impl Store {
             ))
         };
         fs::create_dir_all(folder)
-            .and_then(|()| files::check_writable(&folder.join(MANIFEST)))
+            .and_then(|()| files::check_writable(&folder.join(BATCH_FILE)))
             .map_err(|error| unusable(&error))?;
         let ours = ["students", "index.html", "grades.csv", "gradebook.csv"]
             .into_iter()
             .find(|name| folder.join(name).exists());
-        if let Some(name) = ours.filter(|_| !folder.join(MANIFEST).exists()) {
+        if let Some(name) = ours.filter(|_| !folder.join(BATCH_FILE).exists()) {
             return Err(unusable(&format!(
                 "it has a {name} that no batch wrote; choose another folder"
             )));
@@ -131,7 +130,7 @@ impl Store {
 
     /// Unlike a result, a damaged manifest is an error: it holds the adjustments.
     pub fn manifest(&self) -> Result<Option<Manifest>, BatchError> {
-        let path = self.folder.join(MANIFEST);
+        let path = self.folder.join(BATCH_FILE);
         let is_safe = |student: &Student| {
             !matches!(&*student.id, "" | "." | "..") && !student.id.contains('/')
         };
@@ -148,7 +147,7 @@ impl Store {
     }
 
     pub fn save_manifest(&self, manifest: &Manifest) -> Result<(), Fault> {
-        self.write(MANIFEST, json::render(manifest).as_bytes())
+        self.write(BATCH_FILE, json::render(manifest).as_bytes())
     }
 
     pub fn student_folder(&self, id: &str) -> PathBuf {
@@ -186,9 +185,7 @@ impl Store {
     /// `path` is from the output folder.
     pub fn write(&self, path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), Fault> {
         host::halt_if_interrupted();
-        let path = self.folder.join(path);
-        files::write_atomically(&path, bytes)
-            .map_err(Fault::while_trying(format!("write {}", path.display())))
+        save(&self.folder.join(path), bytes)
     }
 }
 

@@ -5,7 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use super::store::{FEEDBACK_PAGE, STAFF_PAGE};
 use super::{BatchError, Manifest, Store};
 use crate::exec::SEVERAL_PROJECTS;
-use crate::model::{CaseResult, Class, Mistake, Points, Report, Row, Status, Student, Verdict};
+use crate::model::{
+    CaseResult, Class, Mistake, Points, Report, Row, Status, Student, Verdict, group_and_name,
+};
 use crate::report::confinement;
 
 const MISTAKES_SHOWN: usize = 12;
@@ -17,12 +19,8 @@ pub struct Brief {
     confinement: Option<String>,
 }
 
-fn group_of(case_id: &str) -> &str {
-    case_id.rsplit_once('/').map_or("", |(group, _)| group)
-}
-
 fn groups(manifest: &Manifest) -> impl Iterator<Item = &[String]> {
-    manifest.case_ids.chunk_by(|one, next| group_of(one) == group_of(next))
+    manifest.case_ids.chunk_by(|one, next| group_and_name(one).0 == group_and_name(next).0)
 }
 
 impl Brief {
@@ -151,7 +149,7 @@ impl<'a> Summary<'a> {
         Ok(Class {
             suite: crate::judge::visible::escape(&manifest.suite),
             case_ids: manifest.case_ids.clone(),
-            groups: groups(manifest).map(|ids| group_of(&ids[0]).into()).collect(),
+            groups: groups(manifest).map(|ids| group_and_name(&ids[0]).0.into()).collect(),
             rows: self.briefs.into_iter().map(|brief| brief.row).collect(),
             mistakes,
             ignored: manifest.ignored.clone(),

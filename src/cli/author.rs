@@ -7,7 +7,7 @@ use super::args::{self, Init};
 use super::{App, Failure, Outcome};
 use crate::author::init::Start;
 use crate::author::{self, bless, check, gradescope, prepare_reference, record};
-use crate::exec::Fault;
+use crate::exec::save;
 use crate::judge::visible::{counted, escape, shell_word};
 use crate::load::Gaps;
 use crate::model::{Reference, Reply, Suite};
@@ -226,8 +226,7 @@ pub fn export(app: &App, out: &Path) -> Result<Outcome, Failure> {
         &app.grading_options().into_iter().chain(selection).collect::<Vec<_>>(),
         out,
     )?;
-    files::write_atomically(out, &zip)
-        .map_err(Fault::while_trying(format!("write {}", out.display())))?;
+    save(out, &zip)?;
     if std::env::consts::ARCH != "x86_64" {
         app.console.warn(
             "this grader is not built for x86-64, so it will not start on an x86-64 image; export \

@@ -11,7 +11,7 @@ use crate::batch::gradebook::Gradebook;
 use crate::batch::{Manifest, Movement, Store};
 use crate::exec::Fault;
 use crate::judge::visible::{counted, escape};
-use crate::model::{CaseResult, Class, FORMAT, Points, Row, Status};
+use crate::model::{BATCH_FILE, CaseResult, Class, FORMAT, Points, Row, Status};
 use crate::report::junit::Junit;
 use crate::report::{Tone, class_table, github, grades_csv, html, json, markdown};
 
@@ -41,7 +41,7 @@ impl<'a> ClassReports<'a> {
                     .into(),
             ));
         }
-        let own = ["grades.csv", "index.html", "batch.json"].map(|name| args.out.join(name));
+        let own = ["grades.csv", "index.html", BATCH_FILE].map(|name| args.out.join(name));
         let inputs: Vec<&Path> = own
             .iter()
             .chain(&args.adjust)

@@ -84,7 +84,7 @@ impl Console {
                 self.remark(&format!(
                     "{label} {}\n{}",
                     finding.verdict,
-                    shown.replace("##[", "## [")
+                    github::without_old_commands(&shown)
                 ));
             }
             _ => self.remark(&format!("{label} {}\n", defused(&failure.to_string()))),
@@ -109,5 +109,5 @@ impl Console {
 
 /// A message may quote a file name that a student chose.
 fn defused(message: &str) -> String {
-    escape_lines(message).replace("##[", "## [").replace("\n::", "\n> ::")
+    github::without_old_commands(&escape_lines(message)).replace("\n::", "\n> ::")
 }

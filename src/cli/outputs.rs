@@ -7,8 +7,8 @@ use std::str::FromStr;
 use clap::ValueEnum;
 
 use super::{Console, Failure};
-use crate::exec::Fault;
-use crate::report::markdown;
+use crate::exec::save;
+use crate::report::{github, markdown};
 use crate::sys::files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -46,10 +46,9 @@ impl FromStr for Destination {
 impl Destination {
     pub fn write(&self, console: &Console, text: &str) -> Result<(), Failure> {
         match &self.path {
-            Some(path) => Ok(files::write_atomically(path, text.as_bytes())
-                .map_err(Fault::while_trying(format!("write {}", path.display())))?),
+            Some(path) => Ok(save(path, text.as_bytes())?),
             // Commands to stop the runner obeying this mark would spoil the format.
-            None if console.in_github_actions => console.print(&text.replace("##[", "## [")),
+            None if console.in_github_actions => console.print(&github::without_old_commands(text)),
             None => console.print(text),
         }
     }

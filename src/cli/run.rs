@@ -68,9 +68,7 @@ fn keep_inputs(folder: &Path, case: &Case) -> Result<(), exec::Fault> {
     for (name, content) in
         stdin.chain(trial.files.iter().map(|(name, content)| (name.as_str(), content)))
     {
-        let path = folder.join(name);
-        files::write_atomically(&path, &content.bytes())
-            .map_err(exec::Fault::while_trying(format!("write {}", path.display())))?;
+        exec::save(&folder.join(name), &content.bytes())?;
     }
     Ok(())
 }

@@ -185,9 +185,9 @@ impl App {
             let is_an_id = suite.cases.iter().any(|case| case.id == *pattern);
             let fits = |case: &Case| match is_an_id {
                 true => case.id == *pattern,
-                false => [&case.id, case.group(), &case.id[case.group().len() + 1..]]
-                    .iter()
-                    .any(|text| matcher.is_match(text)),
+                false => {
+                    [&case.id, case.group(), case.name()].iter().any(|text| matcher.is_match(text))
+                }
             };
             if !suite.cases.iter().any(fits) {
                 let near =

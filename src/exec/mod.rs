@@ -11,6 +11,10 @@ mod sandbox;
 mod sources;
 mod toolchain;
 
+use std::path::Path;
+
+use crate::sys::files;
+
 pub use build::{BuildFailure, SEVERAL_PROJECTS};
 pub use executable::{Format, imports};
 pub use helper::{ExternalReferee, generate};
@@ -33,4 +37,10 @@ impl Fault {
     pub fn while_trying(doing: impl std::fmt::Display) -> impl FnOnce(std::io::Error) -> Self {
         move |error| Self(format!("The grader could not {doing}: {error}."))
     }
+}
+
+/// Replaces a file atomically. The fault names it.
+pub fn save(path: &Path, bytes: &[u8]) -> Result<(), Fault> {
+    files::write_atomically(path, bytes)
+        .map_err(Fault::while_trying(format!("write {}", path.display())))
 }

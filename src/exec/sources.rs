@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::model::{Content, size};
+use crate::model::{Content, size, some_of};
 use crate::sys::files;
 
 const MOST_FILES: usize = 20_000;
@@ -239,11 +239,7 @@ fn unwrapped(folder: &Path) -> PathBuf {
 
 /// Up to a dozen names, for a message.
 pub fn listing(names: &[String]) -> String {
-    match names.len() {
-        0 => "nothing".into(),
-        1..=12 => names.join(", "),
-        count => format!("{} and {} more", names[..12].join(", "), count - 12),
-    }
+    if names.is_empty() { "nothing".into() } else { some_of(names.iter().cloned(), 12) }
 }
 
 pub fn names_in(folder: &Path) -> Vec<String> {

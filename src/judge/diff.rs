@@ -20,6 +20,11 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split_inclusive(|&byte| byte == b'\n')
 }
 
+/// A line without its newline.
+pub fn content(line: &[u8]) -> &[u8] {
+    line.strip_suffix(b"\n").unwrap_or(line)
+}
+
 pub fn common_prefix(one: &[u8], other: &[u8]) -> usize {
     one.iter().zip(other).take_while(|(a, b)| a == b).count()
 }
@@ -73,7 +78,7 @@ fn gap(count: usize, noun: &str) -> Option<DiffLine> {
 fn change_lines(change: &DiffOp, old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffLine> {
     let (old, new) = (&old[change.old_range()], &new[change.new_range()]);
     if change.tag() == DiffTag::Equal {
-        let text = |line: &[u8]| clipped(line.strip_suffix(b"\n").unwrap_or(line), WIDTH);
+        let text = |line: &[u8]| clipped(content(line), WIDTH);
         return new
             .iter()
             .map(|line| DiffLine { kind: LineKind::Same, spans: vec![Span::plain(text(line))] })

@@ -1,6 +1,6 @@
 //! Short, visible pieces of input and output.
 
-use super::diff::lines;
+use super::diff::{content, lines};
 use super::visible::{clipped, counted};
 use crate::model::{Excerpt, Observation, Reply, Span};
 
@@ -9,7 +9,7 @@ const WIDTH: usize = 210;
 const TRANSCRIPT_LINES: usize = 30;
 
 fn line(bytes: &[u8]) -> Vec<Span> {
-    vec![Span::plain(clipped(bytes.strip_suffix(b"\n").unwrap_or(bytes), WIDTH))]
+    vec![Span::plain(clipped(content(bytes), WIDTH))]
 }
 
 fn elided(count: usize, which: &str) -> Option<Vec<Span>> {

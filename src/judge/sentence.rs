@@ -1,6 +1,6 @@
 //! The first difference between two texts, in words.
 
-use super::diff::{agreeing_lines, common_prefix, lines};
+use super::diff::{agreeing_lines, common_prefix, content, lines};
 use super::visible::{character_start, clipped, quoted};
 
 pub struct Difference {
@@ -87,10 +87,6 @@ fn changed_words(wanted: &[u8], found: &[u8]) -> String {
     let [wanted, found] =
         [wanted, found].map(|words| quoted(words[before..words.len() - after].join(&b' ')));
     format!("{found} for {wanted}")
-}
-
-fn content(line: &[u8]) -> &[u8] {
-    line.strip_suffix(b"\n").unwrap_or(line)
 }
 
 /// Names the invisible character that `longer` has where it first departs from `shorter`, if

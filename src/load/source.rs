@@ -7,7 +7,7 @@ use globset::GlobSet;
 use walkdir::WalkDir;
 
 use super::DEEPEST_NESTING;
-use crate::model::{BuiltIn, size};
+use crate::model::{BATCH_FILE, BuiltIn, size};
 use crate::sys::files;
 
 pub const SUITE_FILE: &str = "suite.toml";
@@ -100,7 +100,7 @@ fn list_folder(folder: &Path, exclude: &GlobSet) -> Result<Vec<String>, String> 
         let name = entry.file_name().to_string_lossy();
         // A folder with one of these is another suite, a build cache, or a batch's output.
         let is_foreign = || {
-            [SUITE_FILE, "CACHEDIR.TAG", "batch.json"]
+            [SUITE_FILE, "CACHEDIR.TAG", BATCH_FILE]
                 .iter()
                 .any(|file| entry.path().join(file).exists())
         };
@@ -137,7 +137,7 @@ pub(super) fn resolve(from: &str, name: &str) -> String {
     path.to_string_lossy().into_owned()
 }
 
-/// TOML source as editors save it, made clean. The error is a message and a next step.
+/// TOML source as editors save it, made clean. The error says why it is not UTF-8.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
     if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
         return Err("the file is UTF-16".into());

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
 use super::{Content, Limits, Matcher, Points, Random};
 
 #[derive(Clone, Debug)]
@@ -89,8 +87,7 @@ pub enum Helper {
     BuiltIn { name: String, settings: BTreeMap<String, Setting> },
 }
 
-#[derive(Clone, Debug, Hash, Serialize)]
-#[serde(untagged)]
+#[derive(Clone, Debug, Hash)]
 pub enum Setting {
     Flag(bool),
     Number(i64),
@@ -123,6 +120,11 @@ impl Exit {
     }
 }
 
+/// The two parts of a case's id. A group may hold slashes; a name may not.
+pub fn group_and_name(id: &str) -> (&str, &str) {
+    id.rsplit_once('/').unwrap_or(("", id))
+}
+
 impl Case {
     pub fn trial(&self) -> Option<&Trial> {
         match &self.task {
@@ -132,7 +134,11 @@ impl Case {
     }
 
     pub fn group(&self) -> &str {
-        self.id.rsplit_once('/').map_or("", |(group, _)| group)
+        group_and_name(&self.id).0
+    }
+
+    pub fn name(&self) -> &str {
+        group_and_name(&self.id).1
     }
 }
 

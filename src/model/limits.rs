@@ -44,20 +44,3 @@ pub enum Breach {
     Time { used: Duration, limit: Duration },
     Wall { used: Duration, limit: Duration },
 }
-
-pub fn size(bytes: u64) -> String {
-    let unit = [(1 << 30, "GiB"), (MIB, "MiB"), (1 << 10, "KiB")]
-        .into_iter()
-        .find(|&(unit, _)| bytes >= unit);
-    match unit {
-        Some((unit, name)) => {
-            format!("{} {name}", (bytes as f64 * 10.0 / unit as f64).round() / 10.0)
-        }
-        None if bytes == 1 => "1 byte".into(),
-        None => format!("{bytes} bytes"),
-    }
-}
-
-pub fn seconds(time: Duration) -> String {
-    format!("{} s", time.as_millis() as f64 / 1000.0)
-}

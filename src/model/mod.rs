@@ -12,18 +12,23 @@ mod points;
 mod random;
 mod suite;
 mod verdict;
+mod words;
 
 pub use case::{
     Case, Exit, Helper, MakeRule, Origin, ProjectCheck, Reply, Setting, Step, Task, Trial,
+    group_and_name,
 };
 pub use class::{Adjustment, Class, Mistake, Row, Standing, Status, Student};
 pub use content::{Content, Part};
-pub use limits::{Breach, Limits, seconds, size};
+pub use limits::{Breach, Limits};
 pub use matcher::{Ignore, Matcher, Pattern, Rule};
 pub use observation::{End, Exchange, LeftFile, MakeEffect, Observation};
-pub use outcome::{CaseResult, DiffLine, Event, Excerpt, FORMAT, Finding, LineKind, Report, Span};
+pub use outcome::{
+    BATCH_FILE, CaseResult, DiffLine, Event, Excerpt, FORMAT, Finding, LineKind, Report, Span,
+};
 pub use plugin::{Answer, BuiltIn, Referee, RefereeSetup, Ruling};
 pub use points::Points;
 pub use random::Random;
 pub use suite::{Access, Build, Hunt, HuntInput, KnownWrong, Reference, Suite};
 pub use verdict::Verdict;
+pub use words::{seconds, size, some_of};

@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Case, Points, Standing, Verdict};
+use super::{Case, Points, Standing, Verdict, group_and_name};
 
 /// The version of suites and of result files.
 pub const FORMAT: u32 = 1;
+/// The file that marks a folder as a batch's output.
+pub const BATCH_FILE: &str = "batch.json";
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -183,7 +185,7 @@ impl CaseResult {
 
     /// The group and the name.
     pub fn place(&self) -> (&str, &str) {
-        self.id.rsplit_once('/').unwrap_or(("", &self.id))
+        group_and_name(&self.id)
     }
 
     /// A case worth nothing is reported, but fails nobody.

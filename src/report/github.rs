@@ -16,6 +16,11 @@ pub fn without_commands(text: &str) -> String {
     format!("::stop-commands::{token}\n{text}::{token}::\n")
 }
 
+/// Breaks up the older form of command, which the runner obeys anywhere in a line.
+pub fn without_old_commands(text: &str) -> String {
+    text.replace("##[", "## [")
+}
+
 fn annotation(kind: &str, title: &str, message: &str) -> String {
     let data = |text: &str| escape(text).replace('%', "%25");
     format!(

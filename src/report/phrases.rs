@@ -1,7 +1,7 @@
 //! Wording that every format shares, so that they agree.
 
 use crate::judge::visible::{counted, escape, shell_word};
-use crate::model::{Adjustment, CaseResult, Points, Report, Verdict};
+use crate::model::{Adjustment, CaseResult, Points, Report, Verdict, some_of};
 
 pub fn fraction(score: Points, max_score: Points) -> String {
     format!("{score}/{max_score}")
@@ -103,15 +103,8 @@ pub fn rerun(command: &str, case: &CaseResult) -> Option<String> {
         .then(|| format!("{command} --case {}", shell_word(&case.id)))
 }
 
-/// "a, b, c and 4 more".
-pub fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a str>, most: usize) -> String {
-    let more = names.len().saturating_sub(most);
-    let shown = names.take(most).map(escape).collect::<Vec<_>>().join(", ");
-    if more > 0 { format!("{shown} and {more} more") } else { shown }
-}
-
 pub fn same_cause(others: &[&CaseResult]) -> Option<String> {
-    let ids = some_of(others.iter().map(|case| case.id.as_str()), 6);
+    let ids = some_of(others.iter().map(|case| escape(&case.id)), 6);
     (!others.is_empty())
         .then(|| format!("Same cause in {}: {ids}.", counted(others.len(), "more case")))
 }

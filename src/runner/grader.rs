@@ -204,14 +204,11 @@ impl<'a> Grader<'a> {
 
     pub fn judge(&self, trial: &Trial, seen: &Observation, command: &str) -> Finding {
         let mut finding = judge(trial, seen, command);
-        if finding.verdict.is_failure() {
-            self.shorten_scratch_paths(&mut finding);
+        if !finding.verdict.is_failure() {
+            return finding;
         }
-        let denial = finding
-            .verdict
-            .is_failure()
-            .then(|| self.denial(&seen.stderr).or_else(|| self.denial(&seen.stdout)));
-        finding.noting(denial.flatten())
+        self.shorten_scratch_paths(&mut finding);
+        finding.noting(self.denial(&seen.stderr).or_else(|| self.denial(&seen.stdout)))
     }
 
     /// A traceback names the scratch folder, which means nothing and differs from run to run.
@@ -243,7 +240,8 @@ pub fn grader_error(fault: Fault) -> Finding {
     Finding::new(Verdict::GraderError, clipped(fault.0.as_bytes(), 1000))
 }
 
-fn reference_path(suite: &Suite) -> Option<PathBuf> {
+/// Canonical. `None` for a built-in reference, or one that does not exist.
+pub fn reference_path(suite: &Suite) -> Option<PathBuf> {
     match suite.reference.as_ref()? {
         Reference::Path(path) => path.canonicalize().ok(),
         Reference::BuiltIn(_) => None,
