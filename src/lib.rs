@@ -13,6 +13,7 @@ mod load;
 mod model;
 mod report;
 mod runner;
+mod score;
 mod sys;
 
 pub use cli::main;

@@ -24,13 +24,13 @@ pub fn names_in(text: &str) -> Vec<String> {
 }
 
 /// Adds a case at the end of a file. A name that is taken gets a number.
-/// Only the limits that differ from `usual` are written.
+/// What it would inherit from the file's defaults is not written again.
 pub fn append_case(
     path: &Path,
     name: &str,
     description: &str,
     trial: &Trial,
-    usual: &Limits,
+    inherited: &Trial,
 ) -> Result<Changes, AuthorError> {
     let mut changes = Changes::default();
     changes.edit_toml(path, |changes, text| {
@@ -44,9 +44,9 @@ pub fn append_case(
         let mut writer = Writer { changes, path, name: &name, lines: vec!["[[case]]".into()] };
         writer.line("name", Some(one_line(&name)));
         writer.line("description", (!description.is_empty()).then(|| one_line(description)));
-        writer.input(trial);
+        writer.input(trial, inherited);
         writer.expectations(trial);
-        writer.limits(&trial.limits, usual);
+        writer.limits(&trial.limits, &inherited.limits);
         let gap = if text.is_empty() {
             ""
         } else if text.ends_with('\n') {
@@ -84,14 +84,17 @@ impl Writer<'_> {
         self.lines.extend(value.map(|value| format!("{key} = {value}")));
     }
 
-    fn input(&mut self, trial: &Trial) {
+    fn input(&mut self, trial: &Trial, inherited: &Trial) {
         self.line("args", Some(list(&trial.args, |arg| one_line(arg))));
-        for (name, value) in &trial.env {
+        for (name, value) in
+            trial.env.iter().filter(|&(name, value)| inherited.env.get(name) != Some(value))
+        {
             self.line(&format!("env.{}", key(name)), Some(one_line(value)));
         }
         let files = trial
             .files
             .iter()
+            .filter(|&(name, content)| inherited.files.get(name) != Some(content))
             .map(|(name, content)| (format!("files.{}", key(name)), format!("{name}-in"), content));
         for (key, ending, content) in
             files.chain(trial.stdin.iter().map(|content| ("stdin".into(), "stdin".into(), content)))
@@ -99,9 +102,12 @@ impl Writer<'_> {
             let value = self.content(&ending, content);
             self.line(&key, Some(value));
         }
-        self.line("terminal", (!trial.terminal).then(|| "false".into()));
+        self.line(
+            "terminal",
+            (trial.terminal != inherited.terminal).then(|| trial.terminal.to_string()),
+        );
         self.line("seed", trial.seed.map(|seed| seed.to_string()));
-        self.line("runs", (trial.runs > 1).then(|| trial.runs.to_string()));
+        self.line("runs", (trial.runs != inherited.runs).then(|| trial.runs.to_string()));
     }
 
     fn expectations(&mut self, trial: &Trial) {

@@ -40,6 +40,12 @@ pub fn prove(
     );
     warnings.extend(cases.iter().filter_map(|case| unchecked_ending(case)));
     warnings.extend(unused_files(grader.suite));
+    warnings.extend(
+        reference
+            .fallback
+            .as_ref()
+            .map(|_| "The reference builds only by a fallback. Mend it, or the build.".into()),
+    );
     Ok(Proof { reference: report, wrong, warnings })
 }
 
@@ -103,16 +109,12 @@ fn passed_by_silence(
     files::write_atomically(&script, b"#!/bin/sh\n")
         .map_err(Fault::while_trying("write a silent program"))?;
     let plain = Suite { interpreter: Vec::new(), cases: Vec::new(), ..grader.suite.clone() };
-    let program = grader.sandbox.prepare(&plain, &Target::Path(script), &mut Vec::new(), None);
+    let program =
+        grader.sandbox.prepare(&plain, &Target::Path(script), &mut Default::default(), None);
     let program = program.map_err(|failure| {
         Fault(format!("The grader could not run a silent program: {failure:?}."))
     })?;
-    let silent = Submission {
-        program: Ok(program),
-        command: String::new(),
-        notes: Vec::new(),
-        is_project: false,
-    };
+    let silent = Submission::unbuilt(Ok(program), false);
     let scored: Vec<&Case> =
         cases.iter().copied().filter(|case| case.points > Points::ZERO).collect();
     let passed = grader

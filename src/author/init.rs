@@ -105,6 +105,12 @@ fn import(pairs: &Path, notes: &mut Vec<String>) -> Result<Vec<(String, Vec<u8>)
             .is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
     };
 
+    if let Some(command) = paths.iter().find(|path| has_ending(path, &["run"])) {
+        return Err(AuthorError::Unusable(format!(
+            "{} holds a test's command, and .run files cannot be imported; write those cases by hand",
+            command.display()
+        )));
+    }
     let (mut contents, mut cases, mut cleaned) = (Vec::new(), String::new(), 0);
     for path in paths.iter().filter(|path| has_ending(path, &PAIR_ENDINGS)) {
         let is_input = has_ending(path, &["in"]);

@@ -50,7 +50,16 @@ pub fn record(
 ) -> Result<Changes, AuthorError> {
     let program = program_of(reference)?;
     let blank = |reply| Step { expect: None, reply };
-    let mut trial = Trial { args, session: vec![blank(None)], ..Trial::new(grader.suite.limits) };
+    let inherited = grader.suite.defaults_for(path);
+    let args = if args.is_empty() { inherited.args.clone() } else { args };
+    let mut trial = Trial {
+        args,
+        session: vec![blank(None)],
+        stdin: None,
+        referee: None,
+        memory_check: false,
+        ..inherited.clone()
+    };
     let seen = grader.sandbox.run(program, &trial, |dialogue| {
         loop {
             let end = dialogue.wait(&|_| Clue::Nothing, true)?;
@@ -83,5 +92,5 @@ pub fn record(
                 .into()])
             .into());
     }
-    append_case(path, name, "", &trial, &grader.suite.limits)
+    append_case(path, name, "", &trial, &inherited)
 }

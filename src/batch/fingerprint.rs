@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Entry;
+use super::entry::Files;
 use crate::exec::source_files;
 use crate::model::{Case, Helper, Suite};
 use crate::sys::files;
@@ -35,24 +35,8 @@ impl Digest {
         self.0.update_reader(file).map(drop)
     }
 
-    /// The suite's files that a command names, and those of the same kind that it may import.
     fn add_command(&mut self, suite: &Suite, words: &[String]) {
-        let Some(folder) = &suite.folder else { return };
-        let named: Vec<_> = words
-            .iter()
-            .map(|word| folder.join(word))
-            .filter(|path| path.starts_with(folder) && path.is_file())
-            .collect();
-        let is_akin = |path: &PathBuf| {
-            named.iter().any(|script| {
-                script.extension() == path.extension() && script.parent() == path.parent()
-            })
-        };
-        for path in named
-            .iter()
-            .cloned()
-            .chain(suite.unused_files.iter().map(|name| folder.join(name)).filter(is_akin))
-        {
+        for path in files_of_command(suite, words) {
             self.add_file(&path).is_ok().hash(self);
         }
     }
@@ -71,6 +55,45 @@ impl Digest {
             }
         }
         Ok(())
+    }
+}
+
+/// The suite's files that a command names, and those of the same kind that it may import.
+fn files_of_command(suite: &Suite, words: &[String]) -> Vec<PathBuf> {
+    let Some(folder) = &suite.folder else { return Vec::new() };
+    let paths = words.iter().map(|word| folder.join(word));
+    let named: Vec<PathBuf> =
+        paths.filter(|path| path.starts_with(folder) && path.is_file()).collect();
+    let is_akin = |path: &PathBuf| {
+        named.iter().any(|script| {
+            script.extension() == path.extension() && script.parent() == path.parent()
+        })
+    };
+    let akin = suite.unused_files.iter().map(|name| folder.join(name)).filter(is_akin);
+    named.iter().cloned().chain(akin).collect()
+}
+
+fn referee_words(case: &Case) -> &[String] {
+    match case.trial().and_then(|trial| trial.referee.as_ref()) {
+        Some(Helper::Command(words)) => words,
+        _ => &[],
+    }
+}
+
+/// The suite's programs that a case runs. Unlike the rest of a suite they are read anew each time,
+/// so they can change after their fingerprint was taken.
+pub struct Watched(Vec<(PathBuf, Option<files::Stamp>)>);
+
+impl Watched {
+    pub fn for_case(suite: &Suite, case: &Case) -> Self {
+        let paths = [&suite.interpreter, referee_words(case)]
+            .into_iter()
+            .flat_map(|words| files_of_command(suite, words));
+        Self(paths.map(|path| (path.clone(), files::stamp(&path))).collect())
+    }
+
+    pub fn changed(&self) -> Option<&Path> {
+        self.0.iter().find(|(path, stamp)| files::stamp(path) != *stamp).map(|(path, _)| &**path)
     }
 }
 
@@ -105,14 +128,20 @@ pub fn of_settings(suite: &Suite, guards: &[String]) -> String {
     digest.text()
 }
 
-pub fn of_submission(entry: &Entry, settings: &str) -> io::Result<String> {
+/// Empty for a submission that cannot be read, which fails with the reason when it is graded.
+pub fn of_submission(files: &Files, settings: &str) -> String {
     let mut digest = Digest::default();
-    (settings, &entry.damage, entry.may_be_prebuilt).hash(&mut digest);
-    for (source, name) in &entry.sources {
+    (settings, &files.obstacle, files.may_be_prebuilt, &files.remarks).hash(&mut digest);
+    let fixes = files.fixes.iter().map(|folder| (folder, Some("/fixes")));
+    for (source, name) in
+        files.sources.iter().map(|(source, name)| (source, name.as_deref())).chain(fixes)
+    {
         name.hash(&mut digest);
-        digest.add_tree(source)?;
+        if digest.add_tree(source).is_err() {
+            return String::new();
+        }
     }
-    Ok(digest.text())
+    digest.text()
 }
 
 /// Points, hints and descriptions are left out: a change to them needs no new run.
@@ -124,8 +153,6 @@ pub fn of_case(suite: &Suite, case: &Case) -> String {
         case.trial().is_some_and(|trial| trial.memory_check && suite.memory_check),
     )
         .hash(&mut digest);
-    if let Some(Helper::Command(words)) = case.trial().and_then(|trial| trial.referee.as_ref()) {
-        digest.add_command(suite, words);
-    }
+    digest.add_command(suite, referee_words(case));
     digest.text()
 }

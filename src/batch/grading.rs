@@ -1,8 +1,8 @@
 //! Grades a class on one pool, running only what has changed.
 //!
-//! Each student is a task that builds, then spawns a task a case; the last case saves the result.
-//! Rayon's threads take spawned tasks before new students, so few builds are open at once, and a
-//! slow student's cases spread over every idle thread.
+//! Each submission is a task that builds, then spawns a task a case; the last case saves the
+//! result. Rayon's threads take spawned tasks before new submissions, so few builds are open at
+//! once, and a slow program's cases spread over every idle thread.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::mpsc::{self, Sender};
@@ -10,191 +10,184 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::{Scope, ThreadPool};
 
-use super::archive::Trouble;
-use super::movement::{Movement, movement};
-use super::staging::Staged;
+use super::entry::{Entry, Files, Work};
+use super::fingerprint::{self, Watched};
+use super::manifest::Manifest;
+use super::movement::Before;
+use super::staging::Prepared;
 use super::summary::{Brief, Summary};
-use super::{BatchError, Entry, Manifest, Store, fingerprint};
-use crate::exec::{BuildFailure, Fault, Target};
+use super::{BatchError, Store};
+use crate::exec::Fault;
 use crate::judge::visible::{escape, shell_word};
-use crate::model::{Case, CaseResult, Class, FORMAT, Finding, Report, Standing, Status, Verdict};
-use crate::runner::{Grader, Submission, build_finding};
+use crate::model::{Case, CaseResult, Finding, Report, Standing, Status, Student, Verdict};
+use crate::runner::{Grader, grader_error};
+use crate::score;
 use crate::sys::files;
 
 pub struct Batch<'a> {
     pub grader: &'a Grader<'a>,
     pub store: &'a Store,
     pub cases: &'a [&'a Case],
+    pub manifest: &'a Manifest,
+    /// What the folder held before this run.
+    pub earlier: &'a Manifest,
     /// Why this suite was used.
     pub chosen: &'a str,
-    /// The students to grade. The others keep what they have.
+    /// The submissions to grade. The others keep what they have.
     pub selected: &'a (dyn Fn(&Entry) -> bool + Sync),
     pub regrade: bool,
     pub keep: bool,
 }
 
-/// One student is done.
-pub struct Progress {
-    /// False if the stored verdicts were all still good.
-    pub ran: bool,
-    pub movement: Option<Movement>,
-}
-
-/// What every student's task shares.
+/// What every submission's task shares.
 struct Run<'a> {
     batch: &'a Batch<'a>,
-    manifest: &'a Manifest,
     blank: Report,
     settings: String,
     case_fingerprints: Vec<String>,
-    done: Sender<Result<(Brief, Progress), BatchError>>,
+    watched: Vec<Watched>,
+    /// Each student's brief, and whether anything had to run for it.
+    done: Sender<Result<(Brief, bool), BatchError>>,
 }
 
-/// One student in progress.
-struct Sitting<'a> {
+/// One submission in progress.
+struct Marking<'a> {
     entry: &'a Entry,
+    /// Without its cases and its student.
     report: Report,
-    fingerprint: String,
-    is_bad_archive: bool,
-    before: Option<Report>,
+    /// Of the first student.
+    standing: Standing,
+    /// What each student had stored.
+    before: Vec<Option<Report>>,
     results: Vec<Option<CaseResult>>,
 }
 
-impl Batch<'_> {
-    /// Completes `manifest` with what the suite and the entries say.
-    pub fn describe(&self, entries: &[Entry], manifest: Manifest) -> Manifest {
-        let suite = self.grader.suite;
-        let worth = |case: &&Case| (fingerprint::of_case(suite, case), case.points, case.hidden);
-        let is_project =
-            entries.iter().any(|entry| !entry.may_be_prebuilt && !entry.sources.is_empty())
-                && suite.build.is_some();
-        Manifest {
-            format: FORMAT,
-            suite: suite.name.clone(),
-            // Shards may run on machines with different guards, and each result says which it had.
-            suite_fingerprint: fingerprint::of((
-                fingerprint::of_settings(suite, &[]),
-                self.cases.iter().map(worth).collect::<Vec<_>>(),
-            )),
-            finished: false,
-            case_ids: self.cases.iter().map(|case| case.id.clone()).collect(),
-            has_hidden_cases: self.cases.iter().any(|case| case.hidden),
-            max_score: self
-                .cases
-                .iter()
-                .filter(|case| self.grader.skip(case, is_project).is_none())
-                .map(|case| case.points)
-                .sum(),
-            students: entries.iter().map(|entry| entry.student.clone()).collect(),
-            missing: entries
-                .iter()
-                .filter(|entry| entry.sources.is_empty())
-                .map(|entry| entry.student.id.clone())
-                .collect(),
-            ..manifest
-        }
-    }
+struct UnderWay<'a> {
+    prepared: Prepared,
+    marking: Mutex<Marking<'a>>,
+}
 
+impl Batch<'_> {
+    /// `tell` hears of each student, and whether anything had to run for them.
     pub fn grade(
         &self,
         pool: &ThreadPool,
-        manifest: &Manifest,
         entries: &[&Entry],
-        mut tell: impl FnMut(Progress),
-    ) -> Result<Class, BatchError> {
-        self.store.save_manifest(manifest)?;
+        mut tell: impl FnMut(bool),
+    ) -> Result<Summary, BatchError> {
         let (done, outcomes) = mpsc::channel();
-        let blank = self.grader.report("", self.chosen, Vec::new());
-        let settings = fingerprint::of_settings(self.grader.suite, &blank.guards);
+        let (suite, blank) = (self.grader.suite, self.grader.report("", self.chosen, self.cases));
+        let watched = self.cases.iter().map(|case| Watched::for_case(suite, case)).collect();
+        let settings = fingerprint::of_settings(suite, &blank.guards);
         let case_fingerprints =
-            self.cases.iter().map(|case| fingerprint::of_case(self.grader.suite, case)).collect();
-        let run = Arc::new(Run { batch: self, manifest, blank, settings, case_fingerprints, done });
-        let (mut summary, mut failure) = (Summary::new(manifest), None);
+            self.cases.iter().map(|case| fingerprint::of_case(suite, case)).collect();
+        let run = Arc::new(Run { batch: self, blank, settings, case_fingerprints, watched, done });
+        let (mut summary, mut failure) = (Summary::default(), None);
         pool.in_place_scope(|scope| {
             for &entry in entries {
                 let run = Arc::clone(&run);
-                scope.spawn(move |scope| {
-                    if let Err(error) = run.start(scope, entry) {
-                        let _ = run.done.send(Err(error));
-                    }
-                });
+                scope.spawn(move |scope| run.report_failure(run.start(scope, entry)));
             }
             // The channel closes when the last task lets go of the run.
             drop(run);
             for outcome in outcomes {
                 match outcome {
-                    Ok((brief, progress)) => {
+                    Ok((brief, ran)) => {
                         summary.add(brief);
-                        tell(progress);
+                        tell(ran);
                     }
                     Err(error) => drop(failure.get_or_insert(error)),
                 }
             }
         });
-        failure.map_or_else(|| summary.finish(self.store), Err)
+        failure.map_or(Ok(summary), Err)
     }
 }
 
 impl<'a> Run<'a> {
     fn start(self: &Arc<Self>, scope: &Scope<'a>, entry: &'a Entry) -> Result<(), BatchError> {
         let batch = self.batch;
-        if entry.sources.is_empty() {
-            return self.tell(
-                Brief::absent(self.manifest, &entry.student, Status::Missing),
-                false,
-                None,
-            );
+        if matches!(entry.work, Work::Nothing) {
+            return entry
+                .students
+                .iter()
+                .try_for_each(|student| self.tell(self.missing(student), false));
         }
-        let is_selected = (batch.selected)(entry);
-        let before = batch.store.result(&entry.student.id)?;
-        // A submission that cannot be read has no fingerprint, and fails with the reason below.
-        let fingerprint = fingerprint::of_submission(entry, &self.settings).unwrap_or_default();
-        let valid = before.as_ref().filter(|report| {
-            report
-                .student
-                .as_ref()
-                .is_some_and(|old| old.fingerprint == fingerprint && !fingerprint.is_empty())
-                && !(batch.regrade && is_selected)
-        });
-        let results = self.reusable(valid);
+        let is_selected = entry.files().is_some() && (batch.selected)(entry);
+        let mut marking = self.resume(entry, batch.regrade && is_selected)?;
         let pending: Vec<usize> =
-            (0..results.len()).filter(|&index| results[index].is_none()).collect();
-        if !is_selected && !pending.is_empty() {
-            return self.leave(entry, before);
+            (0..marking.results.len()).filter(|&index| marking.results[index].is_none()).collect();
+        let Some(files) = entry.files().filter(|_| is_selected) else {
+            return if pending.is_empty() {
+                self.finish(marking, false)
+            } else {
+                self.leave(marking)
+            };
+        };
+        let kept = batch.keep.then(|| batch.store.student_folder(&entry.first().id).join("kept"));
+        kept.iter().for_each(|old| drop(files::remove_folder(old)));
+        if pending.is_empty() {
+            kept.iter().for_each(|place| drop(files.prepare(batch.grader, Some(place))));
+            return self.finish(marking, false);
         }
-        let mut sitting = Sitting {
-            entry,
-            report: Report {
-                notes: valid.map(|old| old.notes.clone()).unwrap_or_default(),
-                command: valid.map(|old| old.command.clone()).unwrap_or_default(),
-                ..self.blank.clone()
-            },
-            is_bad_archive: valid
-                .and_then(|old| old.student.as_ref())
-                .is_some_and(|old| old.status == Status::BadArchive),
-            fingerprint,
-            before,
-            results,
-        };
-        let prepared =
-            (!pending.is_empty() || batch.keep && is_selected).then(|| self.prepare(&mut sitting));
-        let Some(prepared) = prepared.filter(|_| !pending.is_empty()) else {
-            return self.finish(sitting, false);
-        };
-
-        let shared = Arc::new((prepared, Mutex::new(sitting)));
+        let mut prepared = files.prepare(batch.grader, kept.as_deref());
+        self.describe(files, &mut prepared, &mut marking);
+        let shared = Arc::new(UnderWay { prepared, marking: Mutex::new(marking) });
         for index in pending {
             let (run, shared) = (Arc::clone(self), Arc::clone(&shared));
             scope.spawn(move |_| {
-                let result = batch.grader.grade_case(&shared.0.0, batch.cases[index]);
-                shared.1.lock().unwrap_or_else(PoisonError::into_inner).results[index] =
+                let result = run.grade_case(&shared.prepared, index);
+                shared.marking.lock().unwrap_or_else(PoisonError::into_inner).results[index] =
                     Some(result);
-                if let Err(error) = run.finish_if_last(shared) {
-                    let _ = run.done.send(Err(error));
-                }
+                run.report_failure(run.finish_if_last(shared));
             });
         }
         self.finish_if_last(shared)
+    }
+
+    fn missing(&self, student: &Student) -> Brief {
+        let Batch { manifest, earlier, .. } = self.batch;
+        let mut brief = Brief::absent(manifest, student, Status::Missing);
+        let set = score::set_score(earlier.adjustments_of(&student.id))
+            .map(|score| (score, earlier.max_score));
+        brief.before = earlier.missing.contains(&student.id).then(|| Before::only(set));
+        brief
+    }
+
+    /// With all that is stored and still holds.
+    fn resume(&self, entry: &'a Entry, start_afresh: bool) -> Result<Marking<'a>, BatchError> {
+        let Batch { store, grader, manifest, earlier, .. } = self.batch;
+        let stored = |student: &Student| {
+            student.ids().find_map(|id| store.result(id).transpose()).transpose()
+        };
+        let before = entry.students.iter().map(stored).collect::<Result<Vec<_>, _>>()?;
+        let fingerprint =
+            entry.files().map(|files| fingerprint::of_submission(files, &self.settings));
+        let holds = |old: &Standing| match &fingerprint {
+            Some(fingerprint) => !fingerprint.is_empty() && old.fingerprint == *fingerprint,
+            None => earlier.finished && earlier.suite_fingerprint == manifest.suite_fingerprint,
+        };
+        let valid = before
+            .iter()
+            .flatten()
+            .find(|old| !start_afresh && old.student.as_ref().is_some_and(holds));
+        let mut report = self.blank.clone();
+        let mut standing = Standing {
+            student: entry.first().clone(),
+            status: Status::Graded,
+            adjustments: Vec::new(),
+            bad_archive: false,
+            remarks: Vec::new(),
+            fingerprint: fingerprint.clone().unwrap_or_default(),
+            case_fingerprints: self.case_fingerprints.clone(),
+        };
+        if let Some((old, old_standing)) = valid.and_then(|old| Some((old, old.student.clone()?))) {
+            (report.notes, report.command, report.fixes) =
+                (old.notes.clone(), old.command.clone(), old.fixes.clone());
+            report.fallback = old.fallback.as_ref().and_then(|used| grader.fallback(used.index));
+            standing = Standing { case_fingerprints: standing.case_fingerprints, ..old_standing };
+        }
+        Ok(Marking { entry, report, standing, results: self.reusable(valid), before })
     }
 
     /// Each case's stored result, with today's points and hint, if it still holds.
@@ -220,117 +213,99 @@ impl<'a> Run<'a> {
         self.batch.cases.iter().zip(&self.case_fingerprints).map(rescore).collect()
     }
 
-    /// A student who was not selected keeps an old result, marked as such.
-    fn leave(&self, entry: &Entry, before: Option<Report>) -> Result<(), BatchError> {
-        let brief = match before {
-            Some(mut report) => {
-                // An old result must not go on showing a case that has since been hidden.
-                let hidden: HashSet<&String> = self
-                    .batch
-                    .cases
-                    .iter()
-                    .filter(|case| case.hidden)
-                    .map(|case| &case.id)
-                    .collect();
-                report.cases.iter_mut().for_each(|case| case.hidden |= hidden.contains(&case.id));
-                self.manifest.settle(&mut report);
-                self.batch.store.save_result(&entry.student.id, &report)?;
-                Brief::of(self.manifest, &report).outdated()
-            }
-            None => Brief::absent(self.manifest, &entry.student, Status::NotGraded),
-        };
-        self.tell(brief, false, None)
-    }
-
-    fn prepare(&self, sitting: &mut Sitting) -> (Submission, Option<Staged>) {
-        let Batch { grader, store, keep, .. } = self.batch;
-        let (entry, suite) = (sitting.entry, grader.suite);
-        let kept = keep.then(|| store.student_folder(&entry.student.id).join("kept"));
-        kept.iter().for_each(|old| drop(files::remove_folder(old)));
-        let (mut submission, staged) = match entry.stage(grader.sandbox.engine(), Some(suite)) {
-            Ok(staged) => {
-                (grader.prepare(&Target::Path(staged.path.clone()), kept.as_deref()), Some(staged))
-            }
-            Err(trouble) => {
-                sitting.is_bad_archive = matches!(trouble, Trouble::Bad(_));
-                let failure = match trouble {
-                    Trouble::Bad(reason) => BuildFailure::Unusable(reason),
-                    Trouble::Fault(fault) => BuildFailure::Fault(fault),
-                };
-                (
-                    Submission {
-                        program: Err(build_finding(grader, failure)),
-                        command: String::new(),
-                        notes: Vec::new(),
-                        is_project: suite.build.is_some(),
-                    },
-                    None,
-                )
-            }
-        };
-        if let (Some(place), Some(file)) =
-            (&kept, staged.as_ref().map(|staged| &staged.path).filter(|path| path.is_file()))
-        {
-            let copied = std::fs::create_dir_all(place).and_then(|()| {
-                std::fs::copy(file, place.join(file.file_name().unwrap_or_default()))
-            });
-            submission.notes.extend(
-                copied.map_err(Fault::while_trying("keep a copy")).err().map(|fault| fault.0),
-            );
+    /// Students whose submission is not graded now keep an old result, marked as such.
+    fn leave(&self, marking: Marking) -> Result<(), BatchError> {
+        let Batch { manifest, store, cases, .. } = self.batch;
+        // An old result must not go on showing a case that has since been hidden.
+        let hidden: HashSet<&String> =
+            cases.iter().filter(|case| case.hidden).map(|case| &case.id).collect();
+        for (student, before) in marking.entry.students.iter().zip(marking.before) {
+            let Some(mut report) = before else {
+                self.tell(Brief::absent(manifest, student, Status::NotGraded), false)?;
+                continue;
+            };
+            report.cases.iter_mut().for_each(|case| case.hidden |= hidden.contains(&case.id));
+            report.student.iter_mut().for_each(|standing| standing.student = student.clone());
+            manifest.conclude(&mut report);
+            store.save_result(&student.id, &report)?;
+            self.tell(Brief::of(manifest, &report).outdated(), false)?;
         }
+        Ok(())
+    }
+
+    /// Puts in the report what the build found.
+    fn describe(
+        &self,
+        files: &Files,
+        prepared: &mut Prepared,
+        Marking { report, standing, .. }: &mut Marking,
+    ) {
+        let grader = self.batch.grader;
         // The student's own file may have been renamed on its way here.
-        let program = format!("./{}", suite.binary.as_deref().unwrap_or("program"));
-        submission.command = grader.command_for(&program);
-        let target = if staged.as_ref().is_some_and(|staged| staged.path.is_file()) {
-            &program
-        } else {
-            "."
-        };
-        sitting.report.command =
-            format!("grader run {} --suite {}", shell_word(target), shell_word(&suite.name));
-        sitting.report.notes.clone_from(&submission.notes);
-        (submission, staged)
+        let program = format!("./{}", grader.suite.binary.as_deref().unwrap_or("program"));
+        prepared.submission.command = grader.command_for(&program);
+        let target = if prepared.is_program { &program } else { "." };
+        report.command =
+            format!("grader run {} --suite {}", shell_word(target), shell_word(&grader.suite.name));
+        let remarks = files.remarks.iter().map(escape);
+        report.notes = remarks.clone().chain(prepared.submission.notes.iter().cloned()).collect();
+        report.fallback.clone_from(&prepared.submission.fallback);
+        report.fixes.clone_from(&prepared.fixes);
+        standing.bad_archive = prepared.is_bad_archive;
+        standing.remarks = remarks.chain(prepared.submission.choices.iter().cloned()).collect();
+        // Files that changed while they were copied are not those that the fingerprint stands for.
+        if fingerprint::of_submission(files, &self.settings) != standing.fingerprint {
+            standing.fingerprint.clear();
+        }
     }
 
-    fn finish_if_last<T>(&self, shared: Arc<(T, Mutex<Sitting>)>) -> Result<(), BatchError> {
-        Arc::into_inner(shared).map_or(Ok(()), |(_, sitting)| {
-            self.finish(sitting.into_inner().unwrap_or_else(PoisonError::into_inner), true)
-        })
-    }
-
-    fn finish(&self, sitting: Sitting, ran: bool) -> Result<(), BatchError> {
-        let Sitting { entry, mut report, fingerprint, is_bad_archive, before, results } = sitting;
-        results.into_iter().flatten().for_each(|result| report.add(result));
-        let status = if report.has(Verdict::GraderError) {
-            Status::GraderError
-        } else if is_bad_archive {
-            Status::BadArchive
-        } else if report.has(Verdict::BuildFailed) {
-            Status::BuildFailed
-        } else {
-            Status::Graded
-        };
-        report.target = escape(&entry.student.name);
-        let (student, case_fingerprints) = (entry.student.clone(), self.case_fingerprints.clone());
-        report.student = Some(Standing {
-            student,
-            status,
-            adjustments: Vec::new(),
-            fingerprint,
-            case_fingerprints,
-        });
-        self.manifest.settle(&mut report);
-        self.batch.store.save_result(&entry.student.id, &report)?;
-        self.tell(
-            Brief::of(self.manifest, &report),
-            ran,
-            before.and_then(|before| movement(&before, &report)),
+    fn grade_case(&self, prepared: &Prepared, index: usize) -> CaseResult {
+        let case = self.batch.cases[index];
+        let result = self.batch.grader.grade_case(&prepared.submission, case);
+        let Some(path) = self.watched[index].changed() else { return result };
+        let name = path.file_name().unwrap_or_default().display();
+        CaseResult::new(
+            case,
+            grader_error(Fault(format!(
+                "The suite's {name} changed while the class was graded. Grade again."
+            ))),
         )
     }
 
-    fn tell(&self, brief: Brief, ran: bool, movement: Option<Movement>) -> Result<(), BatchError> {
+    fn finish_if_last(&self, shared: Arc<UnderWay>) -> Result<(), BatchError> {
+        match Arc::into_inner(shared) {
+            Some(last) => {
+                self.finish(last.marking.into_inner().unwrap_or_else(PoisonError::into_inner), true)
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn finish(&self, marking: Marking, ran: bool) -> Result<(), BatchError> {
+        let Marking { entry, mut report, standing, before, results } = marking;
+        let Batch { manifest, store, .. } = self.batch;
+        results.into_iter().flatten().for_each(|result| report.add(result));
+        for (student, before) in entry.students.iter().zip(before) {
+            report.target = escape(&student.name);
+            report.student = Some(Standing { student: student.clone(), ..standing.clone() });
+            manifest.conclude(&mut report);
+            store.save_result(&student.id, &report)?;
+            let mut brief = Brief::of(manifest, &report);
+            brief.before = before.map(|before| Before::of(&before, &report));
+            self.tell(brief, ran)?;
+        }
+        Ok(())
+    }
+
+    fn tell(&self, brief: Brief, ran: bool) -> Result<(), BatchError> {
         self.done
-            .send(Ok((brief, Progress { ran, movement })))
+            .send(Ok((brief, ran)))
             .map_err(|_| Fault("The batch was abandoned.".into()).into())
+    }
+
+    fn report_failure(&self, outcome: Result<(), BatchError>) {
+        if let Err(error) = outcome {
+            let _ = self.done.send(Err(error));
+        }
     }
 }

@@ -1,35 +1,124 @@
 //! Joins the output folders of a batch's shards.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::entry::{Entry, Work};
+use super::fixes::{self, FIXES};
+use super::manifest::Manifest;
+use super::movement::Before;
+use super::plan::{Graded, Plan, SheetPaths, Sheets};
 use super::summary::{Brief, Summary};
-use super::{BatchError, Manifest, Store};
-use crate::model::{Class, Status};
+use super::{BatchError, Store};
+use crate::judge::visible::escape;
+use crate::model::{Report, Status};
 
 /// Shards that were checked to make up one whole class.
-pub struct Shards {
-    parts: Vec<(Store, Manifest)>,
-    /// As one run over the class would have written it.
-    pub manifest: Manifest,
+pub struct Merge {
+    shards: Shards,
+    plan: Plan,
 }
 
-pub fn merge(folders: &[PathBuf]) -> Result<Shards, BatchError> {
-    let refuse = |folder: &Path, reason: &str| {
-        BatchError::Unusable(format!("cannot merge {}: {reason}", folder.display()))
-    };
-    let mut parts: Vec<(Store, Manifest)> = Vec::new();
-    for folder in folders {
-        let store = Store::open(folder);
-        let manifest = store.manifest()?.ok_or_else(|| {
-            refuse(folder, "it has no batch.json; name the --out folders of the shards")
-        })?;
-        let shard =
-            manifest.shard.ok_or_else(|| refuse(folder, "it was not graded with --shard"))?;
-        if !manifest.finished {
-            return Err(refuse(folder, "its batch did not finish; run that shard again"));
+struct Shards {
+    parts: Vec<(Store, Manifest)>,
+    /// Which part has each student's result.
+    homes: HashMap<String, usize>,
+}
+
+impl Merge {
+    pub fn new(folders: &[PathBuf], out: &Path, sheets: SheetPaths) -> Result<Self, BatchError> {
+        let shards = Shards::open(folders)?;
+        let (_, first) = &shards.parts[0];
+        let mut sheets = Sheets::read(sheets, &first.suite)?;
+        let store = Store::claim(out)?;
+        if shards
+            .parts
+            .iter()
+            .any(|(part, _)| part.folder.canonicalize().is_ok_and(|folder| folder == store.folder))
+        {
+            return Err(BatchError::Unusable(
+                "--out is one of the shards; choose a new folder".into(),
+            ));
         }
-        for (other, known) in &parts {
-            let difference = match known.shard.unwrap_or(shard) {
+        let earlier = store.manifest()?.unwrap_or_default();
+        // Shards do not say which cases the suite has, so fewer of the same ones are taken as a selection.
+        let (stored, merged): (HashSet<&String>, HashSet<&String>) =
+            (earlier.case_ids.iter().collect(), first.case_ids.iter().collect());
+        let left_out = if merged.is_subset(&stored) { &stored - &merged } else { HashSet::new() };
+        earlier.check_same_work(first, &left_out, out)?;
+        let handed_in =
+            first.students.iter().filter(|student| !first.missing.contains(&student.id));
+        let entries = handed_in.map(|student| Entry {
+            doubt: first.doubts.get(&student.id).cloned(),
+            ..Entry::new(student.clone(), Work::Stored(student.id.clone()))
+        });
+        let manifest =
+            Manifest { shard: None, finished: false, ..first.clone() }.remembering(earlier.clone());
+        let digest = |entry: &Entry| {
+            shards
+                .result(entry)
+                .ok()
+                .flatten()
+                .and_then(|report| report.student)
+                .map(|standing| standing.fingerprint)
+                .unwrap_or_default()
+        };
+        let mut plan = Plan::new(store, manifest, entries.collect(), &mut sheets, &digest)?;
+        plan.adjust(&sheets)?;
+        plan.warnings.extend(earlier.departures(&plan.manifest));
+        Ok(Self { shards, plan })
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        &self.plan.warnings
+    }
+
+    /// Writes what one run over the class would have.
+    pub fn write(self) -> Result<Graded, BatchError> {
+        let Plan { store, manifest, entries, .. } = &self.plan;
+        store.save_manifest(manifest)?;
+        let remembered =
+            Some(self.shards.parts[0].0.folder.join(FIXES)).filter(|folder| folder.is_dir());
+        remembered.map(|folder| fixes::remember(&folder, &store.folder)).transpose()?;
+        let mut summary = Summary::default();
+        for entry in entries {
+            let mut result = self.shards.result(entry)?;
+            for student in &entry.students {
+                let Some(report) = &mut result else {
+                    summary.add(Brief::absent(manifest, student, Status::Missing));
+                    continue;
+                };
+                report.target = escape(&student.name);
+                report.student.iter_mut().for_each(|standing| standing.student = student.clone());
+                manifest.conclude(report);
+                let mut brief = Brief::of(manifest, report);
+                brief.before = store.result(&student.id)?.map(|before| Before::of(&before, report));
+                store.save_result(&student.id, report)?;
+                summary.add(brief);
+            }
+        }
+        self.plan.publish(summary)
+    }
+}
+
+impl Shards {
+    fn open(folders: &[PathBuf]) -> Result<Self, BatchError> {
+        let refuse = |folder: &Path, reason: &str| {
+            BatchError::Unusable(format!("cannot merge {}: {reason}", folder.display()))
+        };
+        let mut parts: Vec<(Store, Manifest)> = Vec::new();
+        for folder in folders {
+            let store = Store::open(folder);
+            let manifest = store.manifest()?.ok_or_else(|| {
+                refuse(folder, "it has no batch.json; name the --out folders of the shards")
+            })?;
+            let shard =
+                manifest.shard.ok_or_else(|| refuse(folder, "it was not graded with --shard"))?;
+            if !manifest.finished {
+                return Err(refuse(folder, "its batch did not finish; run that shard again"));
+            }
+            for (other, known) in &parts {
+                let difference = match known.shard.unwrap_or(shard) {
                 _ if known.suite_fingerprint != manifest.suite_fingerprint => {
                     "was graded with a different suite, options or grader version".into()
                 }
@@ -40,70 +129,56 @@ pub fn merge(folders: &[PathBuf]) -> Result<Shards, BatchError> {
                     format!("is shard {}/{} too, so it is repeated", shard.index, shard.count)
                 }
                 _ if known.students != manifest.students => {
-                    "has other students; give every shard the same class and --roster".into()
+                    "has other students; give every shard the same class, --roster, --teams and --gradebook".into()
                 }
-                _ if known.adjustments != manifest.adjustments => "has other adjustments; give \
+                _ if known.fixed != manifest.fixed => "has other fixes; give every shard the same --fixes".into(),
+_ if known.adjustments != manifest.adjustments => "has other adjustments; give \
                                                                    every shard the same --adjust, \
                                                                    or give it to merge alone"
                     .into(),
                 _ => continue,
             };
-            return Err(refuse(folder, &format!("{} {difference}", other.folder.display())));
-        }
-        parts.push((store, manifest));
-    }
-    let (_, first) =
-        parts.first().ok_or_else(|| BatchError::Unusable("name the shards' folders".into()))?;
-    let count = first.shard.map_or(0, |shard| shard.count);
-    let is_given = |index: &u64| {
-        parts.iter().any(|(_, part)| part.shard.is_some_and(|shard| shard.index == *index))
-    };
-    let missing: Vec<String> = (1..=count)
-        .filter(|index| !is_given(index))
-        .take(20)
-        .map(|index| format!("{index}/{count}"))
-        .collect();
-    if !missing.is_empty() {
-        return Err(BatchError::Unusable(format!(
-            "cannot merge: missing shards: {}; name every shard's folder",
-            missing.join(", ")
-        )));
-    }
-    Ok(Shards { manifest: Manifest { shard: None, finished: false, ..first.clone() }, parts })
-}
-
-impl Shards {
-    pub fn write(&self, out: &Store) -> Result<Class, BatchError> {
-        if self
-            .parts
-            .iter()
-            .any(|(store, _)| store.folder.canonicalize().is_ok_and(|folder| folder == out.folder))
-        {
-            return Err(BatchError::Unusable(
-                "--out is one of the shards; choose a new folder".into(),
-            ));
-        }
-        out.save_manifest(&self.manifest)?;
-        let mut summary = Summary::new(&self.manifest);
-        for (store, part) in &self.parts {
-            for student in part.members() {
-                if part.missing.contains(&student.id) {
-                    summary.add(Brief::absent(&self.manifest, student, Status::Missing));
-                    continue;
-                }
-                let lost = || {
-                    BatchError::Unusable(format!(
-                        "cannot merge {}: it has no result for {}; run that shard again",
-                        store.folder.display(),
-                        student.id
-                    ))
-                };
-                let mut report = store.result(&student.id)?.ok_or_else(lost)?;
-                self.manifest.settle(&mut report);
-                out.save_result(&student.id, &report)?;
-                summary.add(Brief::of(&self.manifest, &report));
+                return Err(refuse(folder, &format!("{} {difference}", other.folder.display())));
             }
+            parts.push((store, manifest));
         }
-        summary.finish(out)
+        let (_, first) =
+            parts.first().ok_or_else(|| BatchError::Unusable("name the shards' folders".into()))?;
+        let count = first.shard.map_or(0, |shard| shard.count);
+        let is_given = |index: &u64| {
+            parts.iter().any(|(_, part)| part.shard.is_some_and(|shard| shard.index == *index))
+        };
+        let missing: Vec<String> = (1..=count)
+            .filter(|index| !is_given(index))
+            .take(20)
+            .map(|index| format!("{index}/{count}"))
+            .collect();
+        if !missing.is_empty() {
+            return Err(BatchError::Unusable(format!(
+                "cannot merge: missing shards: {}; name every shard's folder",
+                missing.join(", ")
+            )));
+        }
+        let homes = parts
+            .iter()
+            .enumerate()
+            .flat_map(|(place, (_, part))| {
+                part.members().map(move |student| (student.id.clone(), place))
+            })
+            .collect();
+        Ok(Self { parts, homes })
+    }
+
+    /// `None` for a student who handed nothing in.
+    fn result(&self, entry: &Entry) -> Result<Option<Report>, BatchError> {
+        let Work::Stored(id) = &entry.work else { return Ok(None) };
+        let (store, _) = &self.parts[self.homes.get(id).copied().unwrap_or_default()];
+        let lost = || {
+            BatchError::Unusable(format!(
+                "cannot merge {}: it has no result for {id}; run that shard again",
+                store.folder.display()
+            ))
+        };
+        store.result(id)?.ok_or_else(lost).map(Some)
     }
 }

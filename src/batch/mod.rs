@@ -2,29 +2,41 @@
 
 mod adjustments;
 mod archive;
-mod discover;
+mod directory;
+mod download;
+mod enrolment;
+mod entry;
 mod fingerprint;
-pub mod gradebook;
+mod fixes;
+mod gradebook;
 mod grading;
+mod layout;
+mod manifest;
 mod merge;
 mod movement;
 mod names;
+mod numbers;
+mod ownership;
+mod plan;
 mod roster;
+mod selection;
 mod shard;
 mod sheet;
 mod site;
 mod staging;
 mod store;
 mod summary;
+mod teams;
+mod workflow;
 
-pub use adjustments::read as read_adjustments;
-pub use discover::{Download, Entry};
-pub use grading::Batch;
-pub use merge::merge;
-pub use movement::Movement;
-pub use roster::{add_missing, read as read_roster};
+pub use download::Download;
+pub use merge::Merge;
+pub use movement::{Mark, Movement};
+pub use plan::{CLASS_PAGE, GRADEBOOK, GRADES, Graded, SheetPaths};
 pub use shard::Shard;
-pub use store::{Manifest, Store};
+pub use staging::{Prepared, is_sources, prepare_target, recognise};
+pub use store::Store;
+pub use workflow::{Request, Workflow};
 
 use crate::exec::Fault;
 

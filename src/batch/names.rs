@@ -3,8 +3,6 @@
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use crate::model::Student;
-
 /// One spelling of each accent, whichever system wrote the file name.
 pub fn composed(name: &str) -> String {
     name.nfc().collect()
@@ -47,64 +45,56 @@ pub fn slug(name: &str) -> String {
     if slug.is_empty() { "student".into() } else { slug }
 }
 
-/// The name's letters alone, starting from each of its words, so that "Zoë van Dam",
-/// "van Dam, Zoe" and "vandamzoe" have a spelling in common.
-fn spellings(name: &str) -> Vec<String> {
-    let plain = without_accents(name).to_lowercase();
-    let words: Vec<&str> = plain
+/// In lower case, without accents.
+pub fn folded(text: &str) -> String {
+    without_accents(text).to_lowercase()
+}
+
+fn words(name: &str) -> Vec<String> {
+    let plain = folded(name).replace(['\'', '’'], "");
+    plain
         .split(|letter: char| !letter.is_alphanumeric())
         .filter(|word| !word.is_empty())
-        .collect();
-    (0..words.len()).map(|first| [&words[first..], &words[..first]].concat().concat()).collect()
+        .map(Into::into)
+        .collect()
 }
 
-/// Finds students by whatever a sheet calls them.
-pub struct Directory<'a> {
-    students: Vec<(&'a Student, Vec<String>)>,
+/// The name's letters alone, starting from each of its words, so that "Zoë van Dam",
+/// "van Dam, Zoe" and "vandamzoe" have a spelling in common.
+pub fn spellings(name: &str) -> Vec<String> {
+    /// No name has more, and each word costs a spelling.
+    const MOST_WORDS: usize = 12;
+    let words = words(name);
+    (0..words.len().min(MOST_WORDS))
+        .map(|first| [&words[first..], &words[..first]].concat().concat())
+        .collect()
 }
 
-impl<'a> Directory<'a> {
-    pub fn new(students: impl Iterator<Item = &'a Student> + Clone) -> Self {
-        let prefix = shared_prefix(students.clone().map(|student| student.name.as_str()));
-        let known_as = |student: &Student| {
-            [spellings(&student.name), spellings(&student.name[prefix..])].concat()
-        };
-        Self { students: students.map(|student| (student, known_as(student))).collect() }
-    }
-
-    /// The indexes of those whom any of the `labels` fits, by the surest kind of match there is.
-    pub fn find(&self, labels: &[&str]) -> Vec<usize> {
-        let matching = |fits: &dyn Fn(&Student, &[String]) -> bool| {
-            let found: Vec<usize> = (0..self.students.len())
-                .filter(|&index| fits(self.students[index].0, &self.students[index].1))
-                .collect();
-            (!found.is_empty()).then_some(found)
-        };
-        // The part of an address before the @ is often the login that names a folder.
-        let forms = labels
-            .iter()
-            .flat_map(|label| [Some(*label), label.split_once('@').map(|(login, _)| login)])
-            .flatten();
-        let spelt: Vec<String> = forms.flat_map(spellings).collect();
-        matching(&|student, _| {
-            student.number.as_deref().is_some_and(|number| labels.contains(&number))
-        })
-        .or_else(|| matching(&|student, _| labels.contains(&&*student.id)))
-        .or_else(|| {
-            matching(&|_, known_as| known_as.iter().any(|spelling| spelt.contains(spelling)))
-        })
-        .unwrap_or_default()
-    }
+/// Whether two names can be one person's. It is lenient, as it only confirms what a number says:
+/// sites drop middle names, and letters that they cannot write.
+pub fn agree(one: &str, other: &str) -> bool {
+    let in_ascii =
+        |name: &str| spellings(&composed(name).replace(|letter: char| !letter.is_ascii(), ""));
+    let [ours, theirs] = [one, other].map(|name| [spellings(name), in_ascii(name)].concat());
+    let is_within = |few: &[String], many: &[String]| {
+        few.len() > 1 && few.iter().all(|word| many.contains(word))
+    };
+    ours.iter().any(|spelling| theirs.contains(spelling))
+        || is_within(&words(one), &words(other))
+        || is_within(&words(other), &words(one))
 }
 
-/// The length of what every name starts with, up to a dash: `hw1-` in cloned repositories.
-fn shared_prefix<'a>(mut names: impl Iterator<Item = &'a str>) -> usize {
-    let first = names.next().unwrap_or_default().as_bytes();
-    let shared = names
-        .map(|name| {
-            first.iter().zip(name.as_bytes()).take_while(|(one, other)| one == other).count()
-        })
-        .min()
-        .unwrap_or(0);
-    first[..shared].iter().rposition(|byte| b"-_".contains(byte)).map_or(0, |at| at + 1)
+/// A team's name as Moodle writes it in a folder's, which differs between its versions.
+pub fn team_folder_name(name: &str) -> String {
+    let unescaped = ["&amp;", "amp;", "&lt;", "lt;", "&gt;", "gt;", "&quot;", "quot;"]
+        .iter()
+        .fold(composed(name), |name, entity| name.replace(entity, ""));
+    let safe =
+        unescaped.replace('_', " ").replace(|letter: char| "&<>\"`|':\\/".contains(letter), "");
+    safe.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The same, for sites that keep only the letters and digits.
+pub fn team_letters(name: &str) -> String {
+    words(&team_folder_name(name)).concat()
 }

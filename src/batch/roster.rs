@@ -1,21 +1,69 @@
 //! The list of who should have handed something in.
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use super::names::{Directory, composed, slug};
+use serde::{Deserialize, Deserializer};
+
+use super::BatchError;
+use super::layout::Listing;
+use super::names::composed;
 use super::sheet::{Line, Sheet};
-use super::{BatchError, Entry};
+use super::site::moodle::{Worksheet, numbered, participant};
 use crate::model::Student;
 
-const NAMES: &[&str] = &["student", "name", "fullname", "studentname"];
-const FIRST_NAMES: &[&str] = &["firstname", "givenname", "first"];
-const LAST_NAMES: &[&str] = &["lastname", "surname", "familyname", "last"];
+// With Moodle's headings in German, French, Spanish, Italian, Portuguese, Dutch and Turkish.
+const NAMES: &[&str] = &[
+    "student",
+    "name",
+    "fullname",
+    "studentname",
+    "vollstandigername",
+    "nomcomplet",
+    "nombrecompleto",
+    "nomecompleto",
+    "volledigenaam",
+    "tamadi",
+    "nom",
+    "nombre",
+    "nome",
+    "naam",
+];
+const FIRST_NAMES: &[&str] = &[
+    "firstname",
+    "givenname",
+    "first",
+    "vorname",
+    "prenom",
+    "nombre",
+    "nome",
+    "voornaam",
+    "ad",
+    "adi",
+];
+const LAST_NAMES: &[&str] = &[
+    "lastname",
+    "surname",
+    "familyname",
+    "last",
+    "nachname",
+    "nomdefamille",
+    "nom",
+    "apellidos",
+    "apellido",
+    "cognome",
+    "sobrenome",
+    "achternaam",
+    "soyad",
+    "soyadi",
+];
 const OTHER_LABELS: &[&str] = &[
     "id",
     "identifier",
     "studentid",
     "userid",
     "idnumber",
+    "idnummer",
     "number",
     "login",
     "username",
@@ -26,115 +74,112 @@ const OTHER_LABELS: &[&str] = &[
     "emailaddress",
 ];
 
-/// Each student's name, then whatever else the roster knows them by.
-pub fn read(path: &Path) -> Result<Vec<Vec<String>>, BatchError> {
-    let sheet = Sheet::read(path)?;
-    let is_header = |row: &Line| {
-        [NAMES, LAST_NAMES, OTHER_LABELS].iter().any(|names| row.column(names).is_some())
-    };
-    let (header, rows) = sheet.header_and_rows(is_header);
-    let labels = |row: &Line| -> Vec<String> {
-        let Some(header) = header else {
-            // Without a header, "Lovelace, Ada" may be one name or a name and a login.
-            let cells: Vec<&str> =
-                row.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty()).collect();
-            let words: Vec<&str> = cells
-                .iter()
-                .copied()
-                .filter(|cell| !cell.contains('@') && cell.parse::<u64>().is_err())
-                .collect();
-            return [words.join(", ")]
-                .into_iter()
-                .chain(cells.into_iter().map(String::from))
-                .collect();
-        };
-        let cell = |names: &[&str]| header.column(names).map(|column| row.label(column));
-        let in_parts =
-            cell(FIRST_NAMES).zip(cell(LAST_NAMES)).map(|(first, last)| format!("{first} {last}"));
-        let others = OTHER_LABELS.iter().filter_map(|name| cell(&[name]));
-        let others = cell(&["identifier"])
-            .and_then(participant_number)
-            .into_iter()
-            .chain(others)
-            .map(String::from);
-        cell(NAMES).map(String::from).or(in_parts).into_iter().chain(others).collect()
-    };
-    let people: Vec<Vec<String>> = rows
-        .map(|row| {
-            labels(row)
-                .iter()
-                .filter(|label| label.contains(char::is_alphanumeric))
-                .map(|label| composed(label.trim()))
-                .collect::<Vec<_>>()
-        })
-        .filter(|labels| {
-            labels.first().is_some_and(|name| !name.eq_ignore_ascii_case("points possible"))
-        })
-        .collect();
-    if people.is_empty() {
-        return Err(sheet.complain(
-            None,
-            "the roster names nobody; give one student a row, under a `name` heading",
-        ));
-    }
-    Ok(people)
-}
+pub struct Roster(Sheet);
 
-/// 44441 from Moodle's "Participant 44441", in any language.
-pub fn participant_number(cell: &str) -> Option<&str> {
-    let word = cell.trim_end_matches(|letter: char| letter.is_ascii_digit());
-    let is_a_word = word.contains(char::is_alphabetic)
-        && !word.contains(|letter: char| letter.is_ascii_digit());
-    Some(&cell[word.len()..]).filter(|number| is_a_word && !number.is_empty())
-}
-
-/// Adds an entry with no sources for each person who has none. Returns the names of those who
-/// handed something in but are not on the roster.
-pub fn add_missing(entries: &mut Vec<Entry>, roster: &[Vec<String>]) -> Vec<String> {
-    let directory = Directory::new(entries.iter().map(|entry| &entry.student));
-    let mut candidates: Vec<(bool, Vec<usize>, &Vec<String>)> = Vec::new();
-    for labels in roster {
-        let found = directory.find(&labels.iter().map(String::as_str).collect::<Vec<_>>());
-        let is_sure = found.iter().any(|&index| {
-            entries[index].student.number.as_ref().is_some_and(|number| labels.contains(number))
-        });
-        candidates.push((is_sure, found, labels));
+impl Roster {
+    pub fn read(path: &Path) -> Result<Self, BatchError> {
+        Sheet::read(path).map(Self)
     }
-    // Those known by number choose first, so that a namesake cannot take their submission.
-    candidates.sort_by_key(|(is_sure, ..)| !is_sure);
-    let mut claimed = vec![roster.is_empty(); entries.len()];
-    for (_, found, labels) in candidates {
-        match found.into_iter().find(|&index| !claimed[index]) {
-            Some(index) => claimed[index] = true,
-            None => entries.push(absentee(labels, entries)),
+
+    /// The teams and lateness, if the roster is Moodle's worksheet.
+    pub fn listing(&self, submissions: &[&str]) -> Option<Listing> {
+        Worksheet::recognise(&self.0)
+            .filter(Worksheet::is_certain)
+            .map(|worksheet| worksheet.listing(submissions))
+    }
+
+    pub fn people(&self) -> Result<Vec<Student>, BatchError> {
+        if let Some(listing) = self.listing(&[]) {
+            return Ok(listing.people);
         }
+        let sheet = &self.0;
+        let is_header = |row: &Line| {
+            [NAMES, LAST_NAMES, OTHER_LABELS].iter().any(|names| row.column(names).is_some())
+        };
+        let (header, rows) = sheet.header_and_rows(is_header);
+        let rows: Vec<&Line> = rows.collect();
+        if let Some(first) =
+            rows.first().filter(|_| header.is_none() && starts_with_headings(&rows))
+        {
+            return Err(sheet.complain(Some(first), "the grader knows none of these column headings; head the students' column `name`, or use `first name` and `last name`"));
+        }
+        let mut seen = HashSet::new();
+        let people: Vec<Student> = rows
+            .into_iter()
+            // Namesakes differ in some cell, where a row that was pasted twice does not.
+            .filter(|row| row.cells.len() == 1 || seen.insert(&row.cells))
+            .filter_map(|row| {
+                person(header.map_or_else(|| bare_labels(row), |header| labels(header, row)))
+            })
+            .filter(|person| !person.name.eq_ignore_ascii_case("points possible"))
+            .collect();
+        if people.is_empty() {
+            return Err(sheet.complain(
+                None,
+                "the roster names nobody; give one student a row, under a `name` heading",
+            ));
+        }
+        Ok(people)
     }
-    let strangers = entries
-        .iter()
-        .zip(claimed)
-        .filter(|(_, claimed)| !claimed)
-        .map(|(entry, _)| entry.student.name.clone())
-        .collect();
-    entries.sort_by_cached_key(|entry| entry.student.id.to_lowercase());
-    strangers
 }
 
-fn absentee(labels: &[String], others: &[Entry]) -> Entry {
-    let name = labels[0].clone();
-    let number = labels[1..].iter().find(|label| label.parse::<u64>().is_ok()).cloned();
-    let base =
-        number.as_ref().map_or_else(|| slug(&name), |number| format!("{}-{number}", slug(&name)));
-    let is_free =
-        |id: &String| others.iter().all(|other| !other.student.id.eq_ignore_ascii_case(id));
-    let id = [base.clone()]
+/// Whether some column holds an address or a number on every row but the first.
+fn starts_with_headings(rows: &[&Line]) -> bool {
+    let is_data = |cell: &str| cell.contains('@') || cell.parse::<u64>().is_ok();
+    let [first, rest @ ..] = rows else { return false };
+    let is_heading = |column: usize| {
+        !first.cell(column).is_empty()
+            && !is_data(first.cell(column))
+            && rest.iter().all(|row| is_data(row.cell(column)))
+    };
+    !rest.is_empty() && (0..first.cells.len()).any(is_heading)
+}
+
+/// The name, then whatever else the row knows the student by.
+fn labels(header: &Line, row: &Line) -> Vec<String> {
+    let cell = |names: &[&str]| header.column(names).map(|column| row.label(column));
+    let in_parts =
+        cell(FIRST_NAMES).zip(cell(LAST_NAMES)).map(|(first, last)| format!("{first} {last}"));
+    let number = cell(&["identifier"]).and_then(participant).map(|(_, number)| number);
+    let addresses = row.cells.iter().map(|cell| cell.trim()).filter(|cell| cell.contains('@'));
+    let others = number
         .into_iter()
-        .chain((2..).map(|count| format!("{base}-{count}")))
-        .find(is_free)
-        .unwrap_or(base.clone());
-    Entry {
-        student: Student { id, name, number, late: false },
-        sources: Vec::new(),
-        damage: None,
-        may_be_prebuilt: false,
+        .chain(OTHER_LABELS.iter().filter_map(|name| cell(&[name])))
+        .chain(addresses);
+    in_parts.or(cell(NAMES).map(String::from)).into_iter().chain(others.map(String::from)).collect()
+}
+
+/// Without a header, "Lovelace, Ada" may be one name or a name and a login.
+fn bare_labels(row: &Line) -> Vec<String> {
+    let cells = row.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty());
+    let words: Vec<&str> =
+        cells.clone().filter(|cell| !cell.contains('@') && cell.parse::<u64>().is_err()).collect();
+    [words.join(", ")].into_iter().chain(cells.map(String::from)).collect()
+}
+
+fn person(labels: Vec<String>) -> Option<Student> {
+    let mut seen = HashSet::new();
+    let mut labels = labels
+        .iter()
+        .filter(|label| label.contains(char::is_alphanumeric))
+        .map(|label| composed(label.trim()))
+        .filter(|label| seen.insert(label.clone()));
+    let (name, aliases): (String, Vec<String>) = (labels.next()?, labels.collect());
+    let number = aliases.iter().find(|label| label.parse::<u64>().is_ok()).cloned();
+    Some(Student { aliases, ..numbered(name, number) })
+}
+
+/// Reads a stored roster. The first release stored each person as a list of labels.
+pub fn stored<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<Student>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Stored {
+        Labels(Vec<String>),
+        Person(Student),
     }
+    let read = |stored| match stored {
+        Stored::Labels(labels) => person(labels),
+        Stored::Person(person) => Some(person),
+    };
+    Ok(Vec::deserialize(source)?.into_iter().filter_map(read).collect())
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Random;
+use crate::model::{Random, Student};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
@@ -12,7 +12,9 @@ pub struct Shard {
 }
 
 impl Shard {
-    pub fn holds(self, student_id: &str) -> bool {
-        Random::seed_for(student_id, 0).checked_rem(self.count) == self.index.checked_sub(1)
+    /// A team stays together, and an id that was shortened stays where it was.
+    pub fn holds(self, student: &Student) -> bool {
+        let key = student.team.as_ref().or(student.former_id.as_ref()).unwrap_or(&student.id);
+        Random::seed_for(key, 0).checked_rem(self.count) == self.index.checked_sub(1)
     }
 }

@@ -3,17 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use super::BatchError;
+use super::names::folded;
+use crate::model::Text;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 pub struct Sheet {
     path: PathBuf,
-    /// Blank rows too, so that writing the sheet back loses nothing.
+
     pub rows: Vec<Line>,
     delimiter: u8,
     /// A byte-order mark and Excel's `sep=` line, where the file had them.
     preamble: String,
     has_crlf: bool,
+    encoding: &'static encoding_rs::Encoding,
 }
 
 pub struct Line {
@@ -42,12 +45,12 @@ impl Line {
     }
 
     /// The first column headed by one of `names`, in their order of preference. Only letters and
-    /// digits are compared, in lower case.
+    /// digits are compared, in lower case and without accents.
     pub fn column(&self, names: &[&str]) -> Option<usize> {
         let plain: Vec<String> = self
             .cells
             .iter()
-            .map(|cell| cell.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), ""))
+            .map(|cell| folded(cell).replace(|letter: char| !letter.is_alphanumeric(), ""))
             .collect();
         names.iter().find_map(|name| plain.iter().position(|cell| cell == name))
     }
@@ -62,7 +65,10 @@ impl Sheet {
         if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xD0\xCF") {
             return Err(unusable(&"it is a workbook; save it as CSV"));
         }
-        let whole = decode(&bytes);
+        let Text { content: whole, encoding, is_damaged } = Text::decode(&bytes);
+        if is_damaged || whole.contains('\0') {
+            return Err(unusable(&"it is not text in any one encoding; save it as CSV UTF-8"));
+        }
         let mut text = whole.trim_start_matches(BYTE_ORDER_MARK);
         let declared = text.strip_prefix("sep=").and_then(|rest| rest.bytes().next());
         if declared.is_some() {
@@ -105,6 +111,7 @@ impl Sheet {
             delimiter,
             preamble,
             has_crlf: text.contains("\r\n"),
+            encoding,
         };
         // The reader takes all that follows an unclosed quote for one cell.
         let runs_on = |row: &&Line| row.cells.iter().any(|cell| cell.contains('\n'));
@@ -127,38 +134,30 @@ impl Sheet {
         (header, rows)
     }
 
-    pub fn complain(&self, row: Option<&Line>, message: impl std::fmt::Display) -> BatchError {
+    /// The file, and the line if there is a row.
+    pub fn place(&self, row: Option<&Line>) -> String {
         let line = row.map(|row| format!(":{}", row.number)).unwrap_or_default();
-        BatchError::Unusable(format!("{}{line}: {message}", self.path.display()))
+        format!("{}{line}", self.path.display())
     }
 
-    pub fn to_bytes(&self) -> Result<Vec<u8>, csv::Error> {
+    pub fn complain(&self, row: Option<&Line>, message: impl std::fmt::Display) -> BatchError {
+        BatchError::Unusable(format!("{}: {message}", self.place(row)))
+    }
+
+    /// These `columns` of the rows from `first` on, in the encoding that the sheet came in.
+    pub fn to_bytes(&self, first: usize, columns: &[usize]) -> Result<Vec<u8>, csv::Error> {
         let end = if self.has_crlf { csv::Terminator::CRLF } else { csv::Terminator::Any(b'\n') };
         let mut writer = csv::WriterBuilder::new()
             .flexible(true)
             .delimiter(self.delimiter)
             .terminator(end)
             .from_writer(self.preamble.clone().into_bytes());
-        for row in &self.rows {
-            writer.write_record(&row.cells)?;
+        for row in self.rows[first..].iter().filter(|row| !row.is_blank()) {
+            writer.write_record(
+                columns.iter().map(|&column| row.cells.get(column).map_or("", String::as_str)),
+            )?;
         }
-        Ok(writer.into_inner().map_err(|error| error.into_error())?)
+        let bytes = writer.into_inner().map_err(|error| error.into_error())?;
+        Ok(Text::encode(&String::from_utf8_lossy(&bytes), self.encoding))
     }
-}
-
-/// Text in another encoding comes out with a byte-order mark, so that it is written back as
-/// UTF-8 that a spreadsheet recognises.
-fn decode(bytes: &[u8]) -> String {
-    let encoding = match (encoding_rs::Encoding::for_bom(bytes), str::from_utf8(bytes)) {
-        (_, Ok(text)) => return text.into(),
-        (Some((encoding, _)), _) => encoding,
-        (None, _) => encoding_rs::WINDOWS_1252,
-    };
-    format!("{BYTE_ORDER_MARK}{}", encoding.decode(bytes).0)
-}
-
-/// A number with a point or a comma for its decimals, and either kind of minus.
-pub fn number(cell: &str) -> Option<f64> {
-    let plain = cell.trim().trim_start_matches('\'').replace(['−', '–'], "-").replace(',', ".");
-    plain.trim().parse().ok().filter(|value: &f64| value.is_finite())
 }

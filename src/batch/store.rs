@@ -1,15 +1,15 @@
 //! A batch's output folder. Every file in it is replaced atomically.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use super::{BatchError, Shard};
+use super::BatchError;
+use super::manifest::Manifest;
 use crate::exec::{Fault, save};
-use crate::model::{Adjustment, BATCH_FILE, FORMAT, Points, Report, Status, Student};
+use crate::model::{BATCH_FILE, FORMAT, Report, Status, Student};
 use crate::report::{html, json};
 use crate::sys::{files, host};
 
@@ -17,52 +17,6 @@ const RESULT: &str = "result.json";
 pub const FEEDBACK_PAGE: &str = "feedback.html";
 /// Written only where hidden cases make it differ from the feedback page.
 pub const STAFF_PAGE: &str = "staff.html";
-
-/// What the folder holds, and what later runs carry over. A stored format.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Manifest {
-    pub format: u32,
-    pub suite: String,
-    /// Of the cases, their points and the settings.
-    pub suite_fingerprint: String,
-    pub shard: Option<Shard>,
-    /// False during a run, and after one that `--student` kept from bringing everyone up to date.
-    pub finished: bool,
-    pub case_ids: Vec<String>,
-    pub has_hidden_cases: bool,
-    pub max_score: Points,
-    /// The whole class, also in a shard.
-    pub students: Vec<Student>,
-    /// The ids of those who handed in nothing.
-    pub missing: Vec<String>,
-    pub ignored: Vec<String>,
-    /// Each row's name, then its other cells.
-    pub roster: Vec<Vec<String>>,
-    /// By student id.
-    pub adjustments: BTreeMap<String, Vec<Adjustment>>,
-}
-
-impl Manifest {
-    /// The students that this folder is about.
-    pub fn members(&self) -> impl Iterator<Item = &Student> + Clone {
-        self.students
-            .iter()
-            .filter(|student| self.shard.is_none_or(|shard| shard.holds(&student.id)))
-    }
-
-    /// Gives a report its adjustments and its final score.
-    pub fn settle(&self, report: &mut Report) {
-        let earned = report.earned();
-        let Some(standing) = &mut report.student else { return };
-        standing.adjustments =
-            self.adjustments.get(&standing.student.id).cloned().unwrap_or_default();
-        let adjusted =
-            earned + standing.adjustments.iter().map(|adjustment| adjustment.worth(earned)).sum();
-        report.score =
-            (standing.status != Status::GraderError).then_some(adjusted.max(Points::ZERO));
-    }
-}
 
 pub struct Store {
     pub folder: PathBuf,
@@ -107,7 +61,7 @@ impl Store {
         fs::create_dir_all(folder)
             .and_then(|()| files::check_writable(&folder.join(BATCH_FILE)))
             .map_err(|error| unusable(&error))?;
-        let ours = ["students", "index.html", "grades.csv", "gradebook.csv"]
+        let ours = ["students", super::fixes::FIXES, "index.html", "grades.csv", "gradebook.csv"]
             .into_iter()
             .find(|name| folder.join(name).exists());
         if let Some(name) = ours.filter(|_| !folder.join(BATCH_FILE).exists()) {
@@ -132,11 +86,16 @@ impl Store {
     pub fn manifest(&self) -> Result<Option<Manifest>, BatchError> {
         let path = self.folder.join(BATCH_FILE);
         let is_safe = |student: &Student| {
-            !matches!(&*student.id, "" | "." | "..") && !student.id.contains('/')
+            student.ids().all(|id| !matches!(&**id, "" | "." | "..") && !id.contains('/'))
         };
-        match read_versioned::<Manifest>(&path)?
-            .filter(|manifest| manifest.students.iter().all(is_safe))
-        {
+        match read_versioned::<Manifest>(&path)?.filter(|manifest| {
+            manifest
+                .students
+                .iter()
+                .chain(&manifest.roster)
+                .chain(&manifest.listing.people)
+                .all(is_safe)
+        }) {
             None if path.exists() => Err(BatchError::Unusable(format!(
                 "{} is damaged; restore it, or replace its contents with {{}} and give --roster \
                  and --adjust again",
@@ -155,8 +114,32 @@ impl Store {
     }
 
     pub fn result(&self, id: &str) -> Result<Option<Report>, BatchError> {
-        Ok(read_versioned::<Report>(&self.student_folder(id).join(RESULT))?
-            .filter(|report| report.student.is_some()))
+        let Some(mut report) = read_versioned::<Report>(&self.student_folder(id).join(RESULT))?
+        else {
+            return Ok(None);
+        };
+        let Some(standing) = &mut report.student else { return Ok(None) };
+        // The first release kept these two in the status and among the notes.
+        standing.bad_archive |= standing.status == Status::BadArchive;
+        if standing.remarks.is_empty() {
+            standing.remarks.extend(
+                report
+                    .notes
+                    .iter()
+                    .find(|note| note.starts_with("There are several projects"))
+                    .cloned(),
+            );
+        }
+        Ok(Some(report))
+    }
+
+    /// Lets a student whose id has changed keep what is stored.
+    pub fn rename_student(&self, from: &str, to: &str) -> Result<(), Fault> {
+        let (from, to) = (self.student_folder(from), self.student_folder(to));
+        if from.exists() && !to.exists() {
+            fs::rename(from, to).map_err(Fault::while_trying("rename a student's folder"))?;
+        }
+        Ok(())
     }
 
     /// The result goes last: once it is there, the pages are too.

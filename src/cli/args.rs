@@ -69,7 +69,7 @@ pub enum Command {
         after_help = "Examples:\n  grader run ./matchstick\n  grader run . --suite ../suite --case 'errors/*' --report junit=report.xml"
     )]
     Run(Run),
-    /// Grade a class from a folder, or from a Moodle or Canvas download
+    /// Grade a class from a folder, or from a course site's download
     #[command(
         after_help = "Example:\n  grader batch download.zip --suite matchstick --out graded --roster class.csv"
     )]
@@ -170,9 +170,12 @@ pub struct ClassOutputs {
     /// The folder for the results. A second run there grades only what changed
     #[arg(long, value_name = "DIR")]
     pub out: PathBuf,
-    /// A CSV of student, points, reason. Later runs keep it until another replaces it
+    /// A CSV of student, points or score, and reason. Later runs keep it until another replaces it
     #[arg(long, value_name = "FILE")]
     pub adjust: Option<PathBuf>,
+    /// A CSV of student, team. Every member gets the team's result. Later runs keep it
+    #[arg(long, value_name = "FILE")]
+    pub teams: Option<PathBuf>,
     /// A sheet downloaded from Canvas or Moodle, to be filled in as gradebook.csv
     #[arg(long, value_name = "FILE")]
     pub gradebook: Option<PathBuf>,
@@ -193,6 +196,9 @@ pub struct Batch {
     /// A CSV of the class, to show who handed nothing in. Later runs keep it
     #[arg(long, value_name = "FILE")]
     pub roster: Option<PathBuf>,
+    /// Lay DIR/ID/ over that student's submission. Later runs keep it
+    #[arg(long, value_name = "DIR")]
+    pub fixes: Option<PathBuf>,
     /// Grade only the students whose name or id matches, and show their reports; repeatable
     #[arg(long = "student", value_name = "GLOB")]
     pub students: Vec<String>,

@@ -49,7 +49,7 @@ pub fn bless(app: &App, only_check: bool, reference: &args::Reference) -> Result
     let proposal = bless::propose(&grader, &pool, &prepare_reference(&grader)?, &cases)?;
     let (console, look) = (&app.console, app.console.look);
     if !proposal.refusals.is_empty() {
-        let mut report = grader.report("", "", Vec::new());
+        let mut report = grader.report("", "", &cases);
         report.cases = proposal.refusals;
         console.print_untrusted(&(terminal::failures(&report, look) + "\n"))?;
         console.say(

@@ -7,19 +7,16 @@ use serde_json::json;
 use super::args::ClassOutputs;
 use super::outputs::{Format, Outputs};
 use super::{App, Failure, Outcome};
-use crate::batch::gradebook::Gradebook;
-use crate::batch::{Manifest, Movement, Store};
-use crate::exec::Fault;
+use crate::batch::{CLASS_PAGE, GRADEBOOK, GRADES, Graded, Mark, Movement, Store};
 use crate::judge::visible::{counted, escape};
-use crate::model::{BATCH_FILE, CaseResult, Class, FORMAT, Points, Row, Status};
+use crate::model::{BATCH_FILE, CaseResult, Class, FORMAT, Report, Row, Status, some_of};
 use crate::report::junit::Junit;
-use crate::report::{Tone, class_table, github, grades_csv, html, json, markdown};
+use crate::report::{Tone, class_table, github, json, markdown, terminal};
 
 pub struct ClassReports<'a> {
     app: &'a App,
     args: &'a ClassOutputs,
     outputs: Outputs<'a>,
-    gradebook: Option<Gradebook>,
 }
 
 impl<'a> ClassReports<'a> {
@@ -27,7 +24,6 @@ impl<'a> ClassReports<'a> {
     pub fn check(
         app: &'a App,
         args: &'a ClassOutputs,
-        suite: &str,
         roster: Option<&Path>,
     ) -> Result<Self, Failure> {
         if args
@@ -41,64 +37,49 @@ impl<'a> ClassReports<'a> {
                     .into(),
             ));
         }
-        let own = ["grades.csv", "index.html", BATCH_FILE].map(|name| args.out.join(name));
+        let own = [GRADES, CLASS_PAGE, GRADEBOOK, BATCH_FILE].map(|name| args.out.join(name));
         let inputs: Vec<&Path> = own
             .iter()
             .chain(&args.adjust)
+            .chain(&args.teams)
             .chain(&args.gradebook)
             .map(AsRef::as_ref)
             .chain(roster)
             .collect();
         let outputs = Outputs::check(&args.reports.destinations, &app.console, &inputs)?;
-        let gradebook = args
-            .gradebook
-            .as_ref()
-            .map(|path| Gradebook::read(path, args.column.as_deref(), suite))
-            .transpose()?;
-        Ok(Self { app, args, outputs, gradebook })
+        Ok(Self { app, args, outputs })
     }
 
-    pub fn shows_terminal_report(&self) -> bool {
-        self.outputs.shows_terminal_report()
+    fn shown(&self, report: Report) -> Report {
+        if self.args.reports.show_hidden { report } else { report.for_student() }
+    }
+
+    pub fn show_students(&self, store: &Store, ids: &[String]) -> Result<(), Failure> {
+        let console = &self.app.console;
+        for id in ids.iter().filter(|_| self.outputs.shows_terminal_report()) {
+            if let Some(report) = store.result(id)? {
+                console.print_untrusted(
+                    &(terminal::render(&self.shown(report), console.look) + "\n"),
+                )?;
+            }
+        }
+        Ok(())
     }
 
     /// `lines` are said below the table.
-    pub fn publish(
-        mut self,
-        store: &Store,
-        manifest: Manifest,
-        class: &Class,
-        mut lines: Vec<String>,
-    ) -> Result<Outcome, Failure> {
-        let grades = grades_csv::render(class)
-            .map_err(|error| Fault(format!("The grader could not write grades.csv: {error}.")))?;
-        store.write("grades.csv", &grades)?;
-        store.write("index.html", html::overview::render(class).as_bytes())?;
+    pub fn publish(&self, graded: &Graded, mut lines: Vec<String>) -> Result<Outcome, Failure> {
+        let Graded { store, class, moved, filled, warnings } = graded;
         let (console, out) = (&self.app.console, &self.args.out);
-        match self.gradebook.take() {
-            Some(gradebook) => {
-                let heading = gradebook.heading.clone();
-                let filled = gradebook.fill(class)?;
-                store.write("gradebook.csv", &filled.bytes)?;
-                lines.push(format!(
-                    "Filled in {} under {heading:?} in {}.",
-                    counted(filled.count, "score"),
-                    out.join("gradebook.csv").display()
-                ));
-                filled.warnings.iter().for_each(|line| console.warn(line));
-            }
-            None if out.join("gradebook.csv").exists() => console.warn(
-                "gradebook.csv is from an earlier run; give --gradebook again to bring it up to \
-                 date",
-            ),
-            None => {}
-        }
-        let finished = class
-            .rows
-            .iter()
-            .all(|row| !matches!(row.status, Status::Outdated | Status::NotGraded));
-        store.save_manifest(&Manifest { finished, ..manifest })?;
-
+        warnings.iter().for_each(|line| console.warn(line));
+        lines.extend(moved.iter().map(movement));
+        lines.extend(filled.iter().map(|filled| {
+            format!(
+                "Filled in {} under {:?} in {}.",
+                counted(filled.count, "score"),
+                filled.heading,
+                out.join(GRADEBOOK).display()
+            )
+        }));
         for destination in self.outputs.destinations {
             let text = match destination.format {
                 Format::Junit => self.junit(store, class)?,
@@ -107,10 +88,10 @@ impl<'a> ClassReports<'a> {
             };
             destination.write(console, &text)?;
         }
-        if self.shows_terminal_report() {
+        if self.outputs.shows_terminal_report() {
             lines.push(format!(
                 "Open {}. The scores are in grades.csv beside it.",
-                out.join("index.html").display()
+                out.join(CLASS_PAGE).display()
             ));
             let below: String = lines
                 .iter()
@@ -137,11 +118,7 @@ impl<'a> ClassReports<'a> {
         let mut junit = Junit::default();
         for row in class.rows.iter().filter(|row| !row.verdicts.is_empty()) {
             if let Some(report) = store.result(&row.student.id)? {
-                junit.add(&if self.args.reports.show_hidden {
-                    report
-                } else {
-                    report.for_student()
-                });
+                junit.add(&self.shown(report));
             }
         }
         Ok(junit.finish())
@@ -152,39 +129,29 @@ fn class_json(class: &Class) -> String {
     let student = |row: &Row| {
         json!({
             "id": row.student.id, "name": row.student.name, "status": row.status,
-            "score": row.score, "max_score": row.max_score,
+            "score": row.score, "max_score": row.max_score, "remark": row.remark,
         })
     };
     let students: Vec<_> = class.rows.iter().map(student).collect();
     json::render(&json!({"format": FORMAT, "suite": class.suite, "students": students}))
 }
 
-/// A line for each student whose score differs from the last run's.
-pub fn movements(mut moved: Vec<Movement>) -> Vec<String> {
+fn movement(Movement { name, marks, cases, other_cause }: &Movement) -> String {
     const CASES_NAMED: usize = 5;
-    moved.sort_by(|one, other| one.name.cmp(&other.name));
-    let line = |Movement { name, scores, cases }: &Movement| {
-        let [before, after] = scores.map(|score: Option<Points>| {
-            score.map_or("no score".into(), |score| score.to_string())
-        });
-        let mut causes: Vec<String> = (cases.iter().take(CASES_NAMED))
-            .map(|(id, old, new)| {
-                if old == new {
-                    format!("{id} (points)")
-                } else {
-                    format!("{id} ({old} → {new})")
-                }
-            })
-            .collect();
-        causes.extend(
-            (cases.len() > CASES_NAMED).then(|| format!("and {} more", cases.len() - CASES_NAMED)),
-        );
-        let why = if causes.is_empty() {
-            "by an adjustment".into()
-        } else {
-            format!("on {}", causes.join(", "))
-        };
-        format!("Moved: {name}, {before} → {after}, {why}.")
+    // Where the maximum moved too, the score alone may hide how the uploaded mark did.
+    let needs_maximums = matches!(marks, [Some(old), Some(new)] if old.1 != new.1 && old.0.percent_of(old.1) != new.0.percent_of(new.1));
+    let [before, after] = marks.map(|mark: Mark| match mark {
+        None => "no score".into(),
+        Some((score, out_of)) if needs_maximums => format!("{score}/{out_of}"),
+        Some((score, _)) => score.to_string(),
+    });
+    let changes = cases.iter().map(|(id, old, new)| {
+        if old == new { format!("{id} (points)") } else { format!("{id} ({old} → {new})") }
+    });
+    let why = if cases.is_empty() {
+        format!("by {other_cause}")
+    } else {
+        format!("on {}", some_of(changes, CASES_NAMED))
     };
-    moved.iter().map(line).collect()
+    format!("Moved: {name}, {before} → {after}, {why}.")
 }

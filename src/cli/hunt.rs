@@ -39,7 +39,7 @@ pub fn hunt(app: &App, args: &Hunt) -> Result<Outcome, Failure> {
     let (started, bar) = (Instant::now(), app.console.progress(args.tries as usize, "inputs"));
     let budget =
         Budget { seed: args.seed, tries: args.tries, time: Duration::from_secs(args.seconds) };
-    let outcome = hunter.hunt(&pool, &target, &budget, || bar.inc(1));
+    let outcome = hunter.hunt(&pool, &target.submission, &budget, || bar.inc(1));
     bar.finish_and_clear();
     let outcome = outcome?;
 
@@ -80,7 +80,7 @@ pub fn hunt(app: &App, args: &Hunt) -> Result<Outcome, Failure> {
                 "found",
                 &format!("Found by `grader hunt`, as {verdict}."),
                 &catch.trial,
-                &suite.limits,
+                &suite.defaults_for(&files::resolve(path)),
             )?
             .write()?;
             app.console.say(Tone::Plain, &format!("Saved as a case in {}.", path.display()))?;

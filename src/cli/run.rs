@@ -7,10 +7,11 @@ use super::args::Run;
 use super::outputs::{Format, Outputs};
 use super::suites::runnable_path;
 use super::{App, Failure, Outcome};
-use crate::exec::{self, Target};
+use crate::batch::{Prepared, is_sources, prepare_target};
+use crate::exec;
 use crate::model::{Case, Event, Report, Suite};
 use crate::report::{github, gradescope, html, json, junit, markdown, tap, terminal};
-use crate::runner::{Grader, Submission};
+use crate::runner::Grader;
 use crate::sys::files;
 
 pub fn run(app: &App, Run { target, keep, reports }: &Run) -> Result<Outcome, Failure> {
@@ -24,9 +25,9 @@ pub fn run(app: &App, Run { target, keep, reports }: &Run) -> Result<Outcome, Fa
     let shown =
         |report: &Report| if reports.show_hidden { report.clone() } else { report.for_student() };
 
-    let mut report = grader.report(&target.display().to_string(), &chosen.reason, Vec::new());
+    let mut report = grader.report(&target.display().to_string(), &chosen.reason, &cases);
     report.command = app.run_command(target, &chosen);
-    let is_project = target.is_dir() && chosen.suite.build.is_some();
+    let is_project = chosen.suite.build.is_some() && is_sources(target, &chosen.suite);
     let mut partial = PartialResults { app, outputs: &outputs, next_due: Instant::now() };
     let pending = |report: &Report| -> Vec<&Case> {
         cases[report.cases.len()..]
@@ -39,11 +40,12 @@ pub fn run(app: &App, Run { target, keep, reports }: &Run) -> Result<Outcome, Fa
 
     let bar = app.console.progress(cases.len(), "cases");
     bar.set_message(if is_project { "(building)" } else { "" });
-    let submission = prepare(&grader, target);
+    let prepared = prepare(&grader, target);
+    let submission = &prepared.submission;
     bar.set_message("");
     bar.reset_eta();
-    report.notes = [submission.notes.clone(), grader.exposures(target, &submission)].concat();
-    grader.grade(&pool, &submission, &cases, &mut report, |event| match event {
+    report.notes = [submission.notes.clone(), grader.exposures(target, submission)].concat();
+    grader.grade(&pool, submission, &cases, &mut report, |event| match event {
         Event::Progress => bar.inc(1),
         Event::Graded(so_far) => {
             partial.save(|| gradescope::render(&shown(so_far), &pending(so_far)))
@@ -73,12 +75,12 @@ fn keep_inputs(folder: &Path, case: &Case) -> Result<(), exec::Fault> {
     Ok(())
 }
 
-pub fn prepare(grader: &Grader, target: &Path) -> Submission {
-    let mut submission = grader.prepare(&Target::Path(target.into()), None);
-    if target.is_file() {
-        submission.command = grader.command_for(&runnable_path(target));
+pub fn prepare(grader: &Grader, target: &Path) -> Prepared {
+    let mut prepared = prepare_target(grader, target);
+    if prepared.is_program {
+        prepared.submission.command = grader.command_for(&runnable_path(target));
     }
-    submission
+    prepared
 }
 
 pub fn check_exists(target: &Path) -> Result<(), Failure> {
@@ -96,7 +98,7 @@ pub fn check_exists(target: &Path) -> Result<(), Failure> {
 
 pub fn check_runnable(target: &Path, suite: &Suite) -> Result<(), Failure> {
     let shown = target.display();
-    match target.is_file().then(|| exec::Format::of(target)) {
+    match (!is_sources(target, suite)).then(|| exec::Format::of(target)) {
         Some(exec::Format::Native) if !files::is_runnable(target) => {
             Err(Failure::Usage(format!("{shown} is not executable; run: chmod +x {shown}")))
         }

@@ -173,7 +173,7 @@ impl App {
             Path::new(".").join(target).with_file_name("")
         };
         self.choose_suite(Some(&own_folder), |suites| {
-            runner::recognise(engine, suites, &self.built_ins, target)
+            crate::batch::recognise(engine, suites, &self.built_ins, target)
         })
     }
 

@@ -1,23 +1,29 @@
-//! Builds a folder of sources in a confined copy, and tries its make rules.
+//! Builds a folder of sources in a confined copy: the usual way, and then by each fallback.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::language::{self, Recipe};
+use super::project::{find_project, required_file};
 use super::sources::{self, Copied, CopyError, Products, listing, names_in};
-use super::{Fault, Job, Program, Sandbox};
-use crate::model::{Build, End, MakeEffect, Suite};
+use super::{Fault, Job, Program, Sandbox, blame};
+use crate::model::{Build, End, Method, Review, Suite};
 use crate::sys::{Folder, files};
-
-/// How the note starts that staff should see too: the grader had to choose.
-pub const SEVERAL_PROJECTS: &str = "There are several projects";
 
 /// Why there is no program to run.
 #[derive(Debug)]
 pub enum BuildFailure {
-    /// The submission lacks something. A whole sentence.
+    /// The submission lacks this file, and holds those instead.
+    Lacks {
+        name: String,
+        found: Vec<String>,
+    },
+    /// It cannot be built or run for another reason. A whole sentence.
     Unusable(String),
     /// The command failed or, if it exited with 0, did not make the binary.
     Command(Job),
+    /// The fault may be the machine's as well as the student's.
+    Doubtful(Review, Option<Job>),
     Fault(Fault),
 }
 
@@ -36,12 +42,75 @@ impl From<CopyError> for BuildFailure {
     }
 }
 
+/// What a build has to tell, whether or not it worked.
+#[derive(Default)]
+pub struct BuildNotes {
+    /// For the student.
+    pub notes: Vec<String>,
+    /// What the grader had to choose, which staff should see too.
+    pub choices: Vec<String>,
+    /// The place among the suite's fallbacks of the one that worked.
+    pub fallback: Option<usize>,
+}
+
+/// The file to run, and the words to put before it if the language decides those.
+struct Product {
+    file: PathBuf,
+    interpreter: Option<Vec<String>>,
+}
+
 struct Attempt {
     copy: Folder,
     project: PathBuf,
     rivals: Vec<PathBuf>,
     copied: Copied,
-    outcome: Result<PathBuf, BuildFailure>,
+    products: Products,
+    outcome: Result<Product, BuildFailure>,
+}
+
+impl Attempt {
+    /// The command, if it ran to its end and failed.
+    fn failed_job(&self) -> Option<&Job> {
+        match &self.outcome {
+            Err(BuildFailure::Command(job)) if matches!(job.end, End::Exited(_)) => Some(job),
+            _ => None,
+        }
+    }
+
+    /// Whether the failure is known to be the submission's own, so that a fallback may charge for it.
+    fn is_own_failure(&self) -> bool {
+        !matches!(self.outcome, Ok(_) | Err(BuildFailure::Doubtful(..) | BuildFailure::Fault(_)))
+    }
+
+    fn describe(&self, said: &mut BuildNotes) {
+        let Self { copy, project, rivals, copied, .. } = self;
+        let name = |folder: &PathBuf| {
+            folder.strip_prefix(copy.path()).unwrap_or(folder).display().to_string()
+        };
+        let objects = match self.products {
+            Products::Outdate => {
+                "The build failed without the committed object files, so it was tried again with them"
+            }
+            _ => "The build was run without the committed object files",
+        };
+        let lists = [
+            (objects, &copied.objects),
+            ("Committed programs are not graded, and were left out", &copied.executables),
+            ("Links that lead outside the submission were left out", &copied.escaping_links),
+        ];
+        for (what, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
+            said.notes.push(format!("{what}: {}.", listing(names)));
+        }
+        if !rivals.is_empty() {
+            let others = listing(&rivals.iter().map(name).collect::<Vec<_>>());
+            said.choices.push(format!(
+                "There are several projects: {} was graded, and not {others}.",
+                name(project)
+            ));
+        } else if project != copy.path() {
+            said.notes.push(format!("The project was found in the folder {}.", name(project)));
+        }
+    }
 }
 
 impl Sandbox<'_> {
@@ -49,148 +118,156 @@ impl Sandbox<'_> {
         &self,
         suite: &Suite,
         original: &Path,
-        notes: &mut Vec<String>,
+        said: &mut BuildNotes,
         keep: Option<&Path>,
     ) -> Result<Program, BuildFailure> {
-        let mut attempt = self.attempt(
-            suite,
-            original,
-            if suite.build.is_some() { Products::Omit } else { Products::Keep },
-        )?;
-        let ran_and_failed =
-            matches!(attempt.outcome, Err(BuildFailure::Command(Job { end: End::Exited(_), .. })));
-        // Make cannot tell that a library with no prerequisites is stale, so committed objects are
-        // used only by a project that does not build without them.
-        if !attempt.copied.objects.is_empty() {
-            let objects = listing(&attempt.copied.objects);
-            let retry = ran_and_failed
-                .then(|| self.attempt(suite, original, Products::Outdate))
-                .transpose()?;
-            notes.push(match retry.filter(|retry| retry.outcome.is_ok()) {
-                Some(retry) => {
-                    attempt = retry;
-                    format!(
-                        "The build failed without the committed object files, so it was tried \
-                         again with them: {objects}."
-                    )
-                }
-                None => format!("The build was run without the committed object files: {objects}."),
-            });
-        }
-        let Attempt { copy, project, rivals, copied, outcome } = attempt;
-        let name = |folder: &PathBuf| {
-            folder.strip_prefix(copy.path()).unwrap_or(folder).display().to_string()
+        let attempt = match &suite.build {
+            Some(build) => self.build_somehow(suite, build, original, said)?,
+            None => self.attempt(suite, None, original, Products::Keep)?,
         };
-        if !rivals.is_empty() {
-            let others = listing(&rivals.iter().map(name).collect::<Vec<_>>());
-            notes.push(format!(
-                "{SEVERAL_PROJECTS}: {} was graded, and not {others}.",
-                name(&project)
-            ));
-        } else if project != copy.path() {
-            notes.push(format!("The project was found in the folder {}.", name(&project)));
-        }
-        if !copied.executables.is_empty() {
-            notes.push(format!(
-                "Committed programs are not graded, and were left out: {}.",
-                listing(&copied.executables)
-            ));
-        }
-        if !copied.escaping_links.is_empty() {
-            notes.push(format!(
-                "Links that lead outside the submission were left out: {}.",
-                listing(&copied.escaping_links)
-            ));
-        }
+        attempt.describe(said);
+        let Attempt { copy, project, outcome, .. } = attempt;
         if let Some(place) = keep {
-            fs::create_dir_all(place)
+            let kept = fs::create_dir_all(place)
                 .map_err(CopyError::Io)
-                .and_then(|()| sources::copy(copy.path(), place, &[], Products::Keep))?;
+                .and_then(|()| sources::copy(copy.path(), place, &[], Products::Keep));
+            // The copy is for staff to look at, and must not cost the student anything.
+            said.choices
+                .extend(kept.err().map(|error| format!("The kept copy is incomplete: {error}")));
         }
-        self.program(suite, outcome?, Some((copy, project)))
+        let Product { file, interpreter } = outcome?;
+        self.program(
+            suite,
+            interpreter.as_ref().unwrap_or(&suite.interpreter),
+            file,
+            Some((copy, project)),
+        )
     }
 
+    /// The first attempt that works or, failing that, the one that shows the student's real error.
+    fn build_somehow(
+        &self,
+        suite: &Suite,
+        build: &Build,
+        original: &Path,
+        said: &mut BuildNotes,
+    ) -> Result<Attempt, BuildFailure> {
+        let mut shown = self.build_by(suite, (&build.method, &build.require), original)?;
+        for (index, fallback) in build.fallbacks.iter().enumerate() {
+            if !shown.is_own_failure() {
+                break;
+            }
+            let attempt = self.build_by(suite, (&fallback.method, &[]), original)?;
+            if attempt.outcome.is_ok() {
+                said.fallback = Some(index);
+                return Ok(attempt);
+            }
+            // Once a compiler has spoken, what a makeshift build adds would only mislead.
+            let says_more = !attempt.is_own_failure()
+                || attempt.failed_job().is_some_and(blame::is_about_the_code);
+            if let (Err(BuildFailure::Lacks { name, .. }), true) = (&shown.outcome, says_more) {
+                said.notes
+                    .push(format!("The submission has no {name}, so it was built another way."));
+                shown = attempt;
+            }
+        }
+        Ok(shown)
+    }
+
+    /// Make cannot tell that a library with no prerequisites is stale, so committed objects are
+    /// used only by a project that does not build without them.
+    fn build_by(
+        &self,
+        suite: &Suite,
+        way: (&Method, &[String]),
+        original: &Path,
+    ) -> Result<Attempt, BuildFailure> {
+        let mut attempt = self.attempt(suite, Some(way), original, Products::Omit)?;
+        if let Some(job) = attempt.failed_job().filter(|_| !attempt.copied.objects.is_empty()) {
+            let retry = self.attempt(suite, Some(way), original, Products::Outdate)?;
+            if retry.outcome.is_ok() || blame::missed_file(job, &attempt.copied.objects).is_some() {
+                attempt = retry;
+            }
+        }
+        let doubt = attempt
+            .failed_job()
+            .and_then(|job| blame::doubt(job, attempt.copy.path(), &attempt.copied));
+        attempt.outcome = match (attempt.outcome, doubt) {
+            (Err(BuildFailure::Command(job)), Some(review)) => {
+                Err(BuildFailure::Doubtful(review, Some(job)))
+            }
+            (outcome, _) => outcome,
+        };
+        Ok(attempt)
+    }
+
+    /// `way` is a method, and the files that it requires.
     fn attempt(
         &self,
         suite: &Suite,
+        way: Option<(&Method, &[String])>,
         original: &Path,
         products: Products,
     ) -> Result<Attempt, BuildFailure> {
         let copy = self.folder()?;
         let mut copied = sources::copy(original, copy.path(), &self.hidden, products)?;
         let binary = suite.binary.clone().unwrap_or_default();
-        let (project, rivals) = sources::find_project(copy.path(), suite.project_marks(), &binary);
-        let outcome = match &suite.build {
-            Some(build) => {
+        let (project, rivals) = find_project(copy.path(), &suite.project_marks(), &binary);
+        let outcome = match suite.build.as_ref().zip(way) {
+            Some((build, way)) => {
+                let file = project.join(&binary);
                 let is_script = || {
-                    let file = file_within(copy.path(), &project.join(&binary));
-                    !suite.interpreter.is_empty()
-                        && file.is_some_and(|file| fs::read_to_string(file).is_ok())
+                    let may_be =
+                        !suite.interpreter.is_empty() || language::of_file(&file).is_some();
+                    may_be
+                        && file_within(copy.path(), &file)
+                            .is_some_and(|file| fs::read_to_string(file).is_ok())
                 };
-                let is_source = build.require.contains(&binary) || is_script();
-                if !is_source && fs::remove_file(project.join(&binary)).is_ok() {
+                if !build.require.contains(&binary)
+                    && !is_script()
+                    && fs::remove_file(&file).is_ok()
+                {
                     copied.executables.push(binary.clone());
                 }
-                self.build(build, &binary, copy.path(), &project)
+                self.build(build, way, &binary, copy.path(), &project)
             }
-            None => submitted_program(copy.path(), &project, suite.binary.as_deref()),
+            None => submitted_program(copy.path(), &project, suite.binary.as_deref())
+                .map(|file| Product { file, interpreter: None }),
         };
-        Ok(Attempt { copy, project, rivals, copied, outcome })
+        Ok(Attempt { copy, project, rivals, copied, products, outcome })
     }
 
     fn build(
         &self,
         build: &Build,
+        (method, required): (&Method, &[String]),
         binary: &str,
         root: &Path,
         project: &Path,
-    ) -> Result<PathBuf, BuildFailure> {
+    ) -> Result<Product, BuildFailure> {
         for (name, content) in &build.files {
             sources::overlay(project, name, content)
                 .map_err(Fault::while_trying(format!("write {name}")))?;
         }
-        if let Some(missing) =
-            build.require.iter().find(|name| sources::required_file(project, name).is_none())
-        {
+        if let Some(missing) = required.iter().find(|name| required_file(project, name).is_none()) {
             return Err(absent(missing, project));
         }
-        let job = self.job(build, &build.command, root, project)?;
-        match file_within(root, &project.join(binary)) {
-            Some(file) if job.end == End::Exited(0) => runnable(file),
+        let recipe = match method {
+            Method::Command(command) => Recipe {
+                command: command.clone(),
+                label: command.clone(),
+                product: binary.into(),
+                interpreter: None,
+            },
+            Method::Languages(languages) => language::recipe(languages, project, binary)?,
+        };
+        let job = Job { command: recipe.label, ..self.job(build, &recipe.command, root, project)? };
+        match file_within(root, &project.join(recipe.product)) {
+            Some(file) if job.end == End::Exited(0) => {
+                Ok(Product { file: runnable(file)?, interpreter: recipe.interpreter })
+            }
             _ => Err(BuildFailure::Command(job)),
         }
-    }
-
-    /// Runs `command` in a fresh copy of a built project.
-    pub fn try_make(
-        &self,
-        suite: &Suite,
-        program: &Program,
-        command: &str,
-    ) -> Result<(Job, MakeEffect), BuildFailure> {
-        let (Some(build), Some(binary), Some((built, project))) =
-            (&suite.build, &suite.binary, &program.copy)
-        else {
-            return Err(Fault(
-                "A make rule can be checked only in a project that was built.".into(),
-            )
-            .into());
-        };
-        let copy = self.folder()?;
-        sources::copy(built.path(), copy.path(), &[], Products::Keep)?;
-        let project = copy.path().join(project.strip_prefix(built.path()).unwrap_or(Path::new("")));
-        let objects = || {
-            let all = sources::source_files(copy.path(), &[]).flatten();
-            all.filter(|entry| entry.path().extension().is_some_and(|ending| ending == "o")).count()
-        };
-        let (objects_before, stamp_before) = (objects(), files::stamp(&project.join(binary)));
-        let job = self.job(build, command, copy.path(), &project)?;
-        let stamp = files::stamp(&project.join(binary));
-        let (binary_exists, binary_changed) = (stamp.is_some(), stamp != stamp_before);
-        Ok((
-            job,
-            MakeEffect { binary_exists, binary_changed, objects_before, objects_after: objects() },
-        ))
     }
 }
 
@@ -218,10 +295,7 @@ fn submitted_program(
 }
 
 fn absent(name: &str, project: &Path) -> BuildFailure {
-    BuildFailure::Unusable(format!(
-        "The submission has no {name}. It holds: {}.",
-        listing(&names_in(project))
-    ))
+    BuildFailure::Lacks { name: name.into(), found: names_in(project) }
 }
 
 /// The real path of an ordinary file, unless a link leads out of `root` to it.

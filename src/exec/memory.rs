@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::Fault;
+use super::build::file_within;
+use super::executable::{Format, imports};
+use super::{Fault, Program};
 use crate::model::Limits;
 use crate::sys::host;
 
-pub const VALGRIND_LOG: &str = ".valgrind.log";
+/// Each process has a log of its own, with its id after this.
+const VALGRIND_LOG: &str = ".valgrind.log.";
+const SYSTEM_TOOLS: [&str; 4] = ["/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/"];
 const ERROR_STARTS: &str = "ERROR-STARTS";
 const ERROR_ENDS: &str = "ERROR-ENDS";
 
@@ -29,20 +33,31 @@ pub fn sanitizer_report(stderr: &[u8]) -> Option<String> {
     Some(text[start..].into())
 }
 
-pub fn valgrind_command(folder: &Path) -> Result<Vec<OsString>, Fault> {
+pub fn valgrind_command(folder: &Path, program: &Program) -> Result<Vec<OsString>, Fault> {
+    check_is_dynamic(&program.file)?;
     let missing = "The memory check needs valgrind, which is not installed. Install it, or build \
                    with -fsanitize=address.";
     let valgrind = host::find_tool("valgrind").ok_or_else(|| Fault(missing.into()))?;
     let options = [
-        "--quiet".into(),
+        "--trace-children=yes".into(),
         "--vgdb=no".into(),
         "--leak-check=full".into(),
         "--show-leak-kinds=definite".into(),
         "--errors-for-leak-kinds=definite".into(),
         format!("--error-markers={ERROR_STARTS},{ERROR_ENDS}"),
-        format!("--log-file={}", folder.join(VALGRIND_LOG).display()),
+        format!("--log-file={}%p", folder.join(VALGRIND_LOG).display()),
     ];
-    Ok([valgrind.into()].into_iter().chain(options.map(OsString::from)).collect())
+    // A launcher may start the program through a system tool, so there none is passed over.
+    let skip = program.tools.is_empty().then(|| {
+        format!(
+            "--trace-children-skip={}",
+            SYSTEM_TOOLS.map(|folder| format!("{folder}*")).join(",")
+        )
+    });
+    Ok([valgrind.into()]
+        .into_iter()
+        .chain(options.into_iter().chain(skip).map(OsString::from))
+        .collect())
 }
 
 /// Valgrind is slow to start and to run, and shadows all memory.
@@ -55,19 +70,76 @@ pub fn valgrind_limits(limits: Limits) -> Limits {
     }
 }
 
-/// The errors in a log. `log` is `None` if valgrind did not get as far as writing one.
-pub fn valgrind_report(log: Option<&[u8]>) -> Result<Option<String>, Fault> {
-    let log = String::from_utf8_lossy(log.ok_or_else(|| Fault("Valgrind did not start.".into()))?);
-    // Each line starts with a pid between equals signs.
-    let mut lines = log.lines().map(|line| line.split_once("== ").map_or(line, |(_, text)| text));
-    if !log.contains(ERROR_STARTS) {
-        return match lines.find(|line| line.to_lowercase().starts_with("valgrind:")) {
-            Some(line) => Err(Fault(format!("Valgrind could not check this program: {line}"))),
-            None => Ok(None),
-        };
+/// Valgrind sees no allocation in a static program, and takes the C library's own code for errors.
+fn check_is_dynamic(file: &Path) -> Result<(), Fault> {
+    let is_readable = std::fs::File::open(file).is_ok();
+    if is_readable && Format::of(file) == Format::Native && imports(file).is_none() {
+        return Err(Fault("The memory check cannot look into a program that is linked statically. Link it without -static.".into()));
     }
-    let errors = lines
-        .skip_while(|&line| line != ERROR_STARTS)
-        .filter(|line| ![ERROR_STARTS, ERROR_ENDS].contains(line));
-    Ok(Some(errors.collect::<Vec<_>>().join("\n")))
+    Ok(())
+}
+
+/// The errors that valgrind logged in `folder` for the submission's own executables. A shell or an
+/// interpreter has leaks of its own, which are not the student's.
+pub fn valgrind_report(folder: &Path, program: &Program) -> Result<Option<String>, Fault> {
+    let listing = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut logs: Vec<_> = listing
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(VALGRIND_LOG))
+        .filter_map(|entry| file_within(folder, &entry.path()))
+        .collect();
+    logs.sort();
+    if logs.is_empty() {
+        return Err(Fault("Valgrind did not start.".into()));
+    }
+    let mut has_checked = false;
+    for path in logs {
+        let log = std::fs::read(path).map_err(Fault::while_trying("read valgrind's log"))?;
+        let log = String::from_utf8_lossy(&log);
+        // Each line starts with a pid between equals signs.
+        let lines: Vec<&str> =
+            log.lines().map(|line| line.split_once("== ").map_or(line, |(_, text)| text)).collect();
+        if !program.tools.is_empty() {
+            let Some(file) = own_executable(&lines, folder, program) else { continue };
+            check_is_dynamic(&file)?;
+        }
+        has_checked = true;
+        if let Some(errors) = errors_in(&lines)? {
+            return Ok(Some(errors));
+        }
+    }
+    if has_checked {
+        return Ok(None);
+    }
+    Err(Fault("The memory check is for compiled programs, and this script started none of the submission's own.".into()))
+}
+
+/// The executable that a log is about, unless it is the system's or the interpreter's.
+fn own_executable(lines: &[&str], folder: &Path, program: &Program) -> Option<PathBuf> {
+    let command = lines.iter().find_map(|line| line.strip_prefix("Command: "))?;
+    let name = command.replace("\\ ", "\0").split(' ').next()?.replace('\0', " ");
+    let home = program.copy.as_ref().map_or(program.file.parent()?, |(copy, _)| copy.path());
+    // The launcher may have changed to its own folder first.
+    let starts =
+        [Some(folder), program.file.parent(), program.copy.as_ref().map(|(_, project)| &**project)];
+    let is_own = |file: &PathBuf| Format::of(file) == Format::Native;
+    starts.into_iter().flatten().find_map(|start| {
+        [home, folder]
+            .into_iter()
+            .find_map(|root| file_within(root, &start.join(&name)))
+            .filter(is_own)
+    })
+}
+
+fn errors_in(lines: &[&str]) -> Result<Option<String>, Fault> {
+    let errors = lines.split(|&line| line == ERROR_STARTS).skip(1);
+    let errors: Vec<&str> = errors
+        .flat_map(|error| error.iter().copied().take_while(|&line| line != ERROR_ENDS))
+        .collect();
+    if !errors.is_empty() {
+        return Ok(Some(errors.join("\n")));
+    }
+    match lines.iter().find(|line| line.to_lowercase().starts_with("valgrind:")) {
+        Some(line) => Err(Fault(format!("Valgrind could not check this program: {line}"))),
+        None => Ok(None),
+    }
 }

@@ -1,11 +1,16 @@
 //! Starts builds and programs, offers wait and send, and records what happened.
 
+mod blame;
 mod build;
 mod executable;
 mod helper;
 mod job;
+mod language;
+mod litter;
+mod make_rule;
 mod memory;
 mod program;
+mod project;
 mod run;
 mod sandbox;
 mod sources;
@@ -15,16 +20,18 @@ use std::path::Path;
 
 use crate::sys::files;
 
-pub use build::{BuildFailure, SEVERAL_PROJECTS};
+pub use build::{BuildFailure, BuildNotes};
 pub use executable::{Format, imports};
 pub use helper::{ExternalReferee, generate};
 pub use job::Job;
+pub use language::starts_a_program;
+pub use litter::{is_dependency_folder, is_environment, is_litter};
 pub use program::{Program, REFERENCE_ARGUMENT, Target};
+pub use project::{find_project, required_file};
 pub use run::Dialogue;
 pub use sandbox::Sandbox;
 pub use sources::{
-    CopyError, Products, copy as copy_sources, find_project, is_inward_link, is_litter,
-    required_file, source_files,
+    CopyError, Products, copy as copy_sources, is_inward_link, overlay, own_files, source_files,
 };
 
 /// A fault of the grader, the suite or the machine: never the student's, and never a zero.

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::executable::{Format, is_sanitized};
-use super::{BuildFailure, Fault, Sandbox, toolchain};
+use super::sources::own_files;
+use super::{BuildFailure, BuildNotes, Fault, Sandbox, toolchain};
 use crate::model::Suite;
 use crate::sys::{Folder, Policy, files, host};
 
@@ -48,7 +49,7 @@ impl Sandbox<'_> {
         &self,
         suite: &Suite,
         target: &Target,
-        notes: &mut Vec<String>,
+        notes: &mut BuildNotes,
         keep: Option<&Path>,
     ) -> Result<Program, BuildFailure> {
         match target {
@@ -57,7 +58,7 @@ impl Sandbox<'_> {
                 let file = path
                     .canonicalize()
                     .map_err(Fault::while_trying(format!("open {}", path.display())))?;
-                let mut program = self.program(suite, file, None)?;
+                let mut program = self.program(suite, &suite.interpreter, file, None)?;
                 // One executable may serve under several names, and tell them apart by its path.
                 if let ([only], Ok(as_named)) = (&mut program.argv[..], std::path::absolute(path)) {
                     *only = as_named.into();
@@ -98,20 +99,21 @@ impl Sandbox<'_> {
     pub(super) fn program(
         &self,
         suite: &Suite,
+        interpreter: &[String],
         file: PathBuf,
         copy: Option<(Folder, PathBuf)>,
     ) -> Result<Program, BuildFailure> {
         let format = Format::of(&file);
-        let suite_names_it = !suite.interpreter.is_empty() && format != Format::Native;
+        let suite_names_it = !interpreter.is_empty() && format != Format::Native;
         let mut argv = match &format {
             _ if suite_names_it => {
                 let name = toolchain::find(
-                    &suite.interpreter[0],
+                    &interpreter[0],
                     suite.folder.as_deref().unwrap_or(Path::new("/")),
                 )?;
                 [name.into()]
                     .into_iter()
-                    .chain(suite.interpreter[1..].iter().map(OsString::from))
+                    .chain(interpreter[1..].iter().map(OsString::from))
                     .collect()
             }
             Format::Native => Vec::new(),
@@ -141,15 +143,14 @@ impl Sandbox<'_> {
         // Interpreters list the script's folder to find its modules.
         script_folder.into_iter().for_each(|folder| policy.allow_listing(folder));
         argv.push(file.clone().into());
-        Ok(Program {
-            argv,
-            policy: policy.into(),
-            tools,
-            sanitized: is_sanitized(&file),
-            python_path,
-            file,
-            copy,
-        })
+        // A launcher's program lies beside it.
+        let home = copy.as_ref().map(|(folder, _)| folder.path()).filter(|_| !tools.is_empty());
+        let sanitized = is_sanitized(&file)
+            || home
+                .into_iter()
+                .flat_map(own_files)
+                .any(|entry| entry.file_type().is_file() && is_sanitized(entry.path()));
+        Ok(Program { argv, policy: policy.into(), tools, sanitized, python_path, file, copy })
     }
 }
 

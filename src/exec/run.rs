@@ -95,7 +95,8 @@ impl Sandbox<'_> {
                 .map_err(Fault::while_trying(format!("write {name}")))?;
         }
         let uses_valgrind = trial.memory_check && !program.sanitized;
-        let mut argv = if uses_valgrind { memory::valgrind_command(&folder)? } else { Vec::new() };
+        let mut argv =
+            if uses_valgrind { memory::valgrind_command(&folder, program)? } else { Vec::new() };
         argv.extend(program.argv.iter().cloned().chain(trial.args.iter().map(Into::into)));
         let limits =
             if uses_valgrind { memory::valgrind_limits(trial.limits) } else { trial.limits };
@@ -141,10 +142,7 @@ impl Sandbox<'_> {
 
         let memory_report = match (&end, uses_valgrind) {
             (End::Crashed(_) | End::Exceeded(_), _) => None,
-            (_, true) => match left_file(&folder, memory::VALGRIND_LOG, limits.disk)? {
-                LeftFile::Bytes(log) => memory::valgrind_report(Some(&log))?,
-                _ => memory::valgrind_report(None)?,
-            },
+            (_, true) => memory::valgrind_report(&folder, program)?,
             (_, false) => trial.memory_check.then(|| memory::sanitizer_report(&stderr)).flatten(),
         };
         let files = trial

@@ -46,6 +46,10 @@ impl<'a> Sandbox<'a> {
         self.engine
     }
 
+    pub fn hidden(&self) -> &[PathBuf] {
+        &self.hidden
+    }
+
     pub fn folder(&self) -> Result<Folder, Fault> {
         self.engine.folder().map_err(Fault::while_trying("make a scratch folder"))
     }

@@ -7,19 +7,13 @@ use std::time::{Duration, SystemTime};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::litter::{is_dependency_folder, is_environment, is_litter};
 use crate::model::{Content, size, some_of};
 use crate::sys::files;
 
 const MOST_FILES: usize = 20_000;
 const LARGEST_COPY: u64 = 512 << 20;
 const DEEPEST: usize = 40;
-
-/// What archivers and version control leave around, and no build needs.
-pub fn is_litter(name: &str) -> bool {
-    name.starts_with("._")
-        || ["__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".hg", ".svn"]
-            .contains(&name)
-}
 
 /// Everything below `root`, in order, apart from litter and the `hidden` paths. Follows no link.
 pub fn source_files<'a>(
@@ -31,9 +25,35 @@ pub fn source_files<'a>(
         .max_depth(DEEPEST + 1)
         .sort_by(|one, other| one.file_name().cmp(other.file_name()));
     walk.into_iter().filter_entry(|entry| {
-        !is_litter(&entry.file_name().to_string_lossy())
-            && !hidden.iter().any(|secret| secret == entry.path())
+        let name = entry.file_name().to_string_lossy();
+        let is_passed_over = is_litter(&name)
+            || hidden.iter().any(|secret| secret == entry.path())
+            || entry.file_type().is_dir() && is_unwanted_folder(&name, entry.path());
+        !is_passed_over
     })
+}
+
+fn is_unwanted_folder(name: &str, path: &Path) -> bool {
+    is_environment(name, |inner| path.join(inner).exists())
+        || is_dependency_folder(name) && !is_within_limits(path)
+}
+
+fn is_within_limits(folder: &Path) -> bool {
+    let mut bytes = 0;
+    WalkDir::new(folder).into_iter().flatten().enumerate().all(|(count, entry)| {
+        bytes += entry.metadata().map_or(0, |found| found.len());
+        count < MOST_FILES && bytes <= LARGEST_COPY
+    })
+}
+
+fn is_dependency(path: &Path, root: &Path) -> bool {
+    let inner = path.strip_prefix(root).unwrap_or(path);
+    inner.iter().any(|part| is_dependency_folder(&part.to_string_lossy()))
+}
+
+/// The readable files and folders below `root` that the student wrote.
+pub fn own_files(root: &Path) -> impl Iterator<Item = DirEntry> {
+    source_files(root, &[]).flatten().filter(move |entry| !is_dependency(entry.path(), root))
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -87,16 +107,22 @@ pub fn copy(
     let mut copied = Copied::default();
     // One time for all sources, so that the order of copying decides nothing.
     let source_time = SystemTime::now() - Duration::from_secs(3600);
-    let mut bytes = 0;
+    // The files and bytes of the student's own work, then of its dependencies.
+    let mut used = [(0, 0); 2];
     let mut folder_times = Vec::new();
-    for (count, entry) in source_files(&from, hidden).enumerate() {
+    for entry in source_files(&from, hidden) {
         let entry = entry.map_err(io::Error::from)?;
         let relative = entry.path().strip_prefix(&from).unwrap_or(entry.path());
         let (destination, name) = (to.join(relative), relative.display().to_string());
         let found = fs::symlink_metadata(entry.path())?;
-        bytes += found.len();
-        if count >= MOST_FILES || bytes > LARGEST_COPY || entry.depth() > DEEPEST {
-            return Err(CopyError::TooLarge);
+        let is_dependency = is_dependency(entry.path(), &from);
+        let (count, bytes) = &mut used[usize::from(is_dependency)];
+        (*count, *bytes) = (*count + 1, *bytes + found.len());
+        let products = if is_dependency { Products::Keep } else { products };
+        if *count > MOST_FILES || *bytes > LARGEST_COPY || entry.depth() > DEEPEST {
+            if !is_dependency {
+                return Err(CopyError::TooLarge);
+            }
         } else if found.is_dir() {
             fs::create_dir_all(&destination)?;
             folder_times.push((
@@ -105,6 +131,10 @@ pub fn copy(
             ));
         } else if found.is_symlink() {
             match inward_link(entry.path(), &from, entry.depth()) {
+                // A link to a library is as much a product of the build as the library is.
+                Some(_) if products == Products::Omit && is_object(entry.path()) => {
+                    copied.objects.push(name)
+                }
                 Some(target) => files::symlink(target, destination)?,
                 None => copied.escaping_links.push(name),
             }
@@ -180,61 +210,6 @@ pub fn overlay(project: &Path, name: &str, content: &Content) -> io::Result<()> 
 
 pub fn write(path: &Path, content: &Content) -> io::Result<()> {
     io::Write::write_all(&mut files::create(path, content.is_runnable())?, &content.bytes())
-}
-
-/// The file that stands for `required` in a folder. Make takes its makefile under three names.
-pub fn required_file(folder: &Path, required: &str) -> Option<PathBuf> {
-    let names: &[&str] =
-        if required == "Makefile" { &["GNUmakefile", "makefile", "Makefile"] } else { &[required] };
-    names.iter().map(|name| folder.join(name)).find(|path| path.exists())
-}
-
-/// The folder that is the project, and any others that could as well have been.
-///
-/// It is the shallowest with every `required` file. Of several, it is one whose files speak of
-/// `binary`, that is not named like a backup, and that sorts last, as `v2` does. Failing any, it
-/// is the one inside the wrapping folders.
-pub fn find_project(root: &Path, required: &[String], binary: &str) -> (PathBuf, Vec<PathBuf>) {
-    let inner = source_files(root, &[]).flatten().filter(|entry| entry.file_type().is_dir());
-    let folders = [(0, root.to_owned())]
-        .into_iter()
-        .chain(inner.map(|entry| (entry.depth(), entry.into_path())));
-    let speaks = |file: &PathBuf| {
-        let mut head = Vec::new();
-        file.is_file()
-            && File::open(file).and_then(|file| file.take(1 << 20).read_to_end(&mut head)).is_ok()
-            && memchr::memmem::find(&head, binary.as_bytes()).is_some()
-    };
-    let complete = folders.filter_map(|(depth, folder)| {
-        let found: Vec<PathBuf> =
-            required.iter().map(|name| required_file(&folder, name)).collect::<Option<_>>()?;
-        (!found.is_empty()).then(|| ((depth, !found.iter().any(speaks)), folder))
-    });
-    let complete: Vec<_> = complete.collect();
-    let best = complete.iter().map(|(rank, _)| *rank).min();
-    let mut equals: Vec<PathBuf> = complete
-        .into_iter()
-        .filter(|(rank, _)| Some(*rank) == best)
-        .map(|(_, folder)| folder)
-        .collect();
-    equals.sort_by_key(|folder| {
-        let name = folder.strip_prefix(root).unwrap_or(folder).to_string_lossy().to_lowercase();
-        !name
-            .split(|letter: char| !letter.is_alphabetic())
-            .any(|word| ["old", "backup", "bak", "copy", "bonus"].contains(&word))
-    });
-    (equals.pop().unwrap_or_else(|| unwrapped(root)), equals)
-}
-
-fn unwrapped(folder: &Path) -> PathBuf {
-    let entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
-    match &entries[..] {
-        // A lone `src` is part of a project, not a wrapping around one.
-        [only] if only.file_type().is_ok_and(|kind| kind.is_dir()) && only.file_name() != "src" => {
-            unwrapped(&only.path())
-        }
-        _ => folder.into(),
-    }
 }
 
 /// Up to a dozen names, for a message.

@@ -70,6 +70,41 @@ pub fn diff_by(
     shown
 }
 
+/// Every change between two versions of a file, up to a length that a page can hold.
+pub fn changes(before: &[u8], after: &[u8]) -> Vec<DiffLine> {
+    const MOST_COMPARED: usize = 5000;
+    const MOST_SHOWN: usize = 400;
+    if before.contains(&0) || after.contains(&0) {
+        return vec![DiffLine { kind: LineKind::Gap, spans: vec![Span::plain("not a text file")] }];
+    }
+    let [old, new] = [before, after].map(|text| lines(text).collect::<Vec<_>>());
+    if old.len().max(new.len()) > MOST_COMPARED {
+        return diff(before, after);
+    }
+    let line = |kind| {
+        move |text: &&[u8]| DiffLine {
+            kind,
+            spans: vec![Span::plain(clipped(content(text), 200).replace("\\t", "    "))],
+        }
+    };
+    let (mut shown, mut reached) = (Vec::new(), 0);
+    for change in group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT)
+        .into_iter()
+        .flatten()
+    {
+        shown.extend(gap(change.old_range().start.saturating_sub(reached), "unchanged line"));
+        reached = reached.max(change.old_range().end);
+        if change.tag() == DiffTag::Equal {
+            shown.extend(old[change.old_range()].iter().map(line(LineKind::Same)));
+        } else {
+            shown.extend(old[change.old_range()].iter().map(line(LineKind::Expected)));
+            shown.extend(new[change.new_range()].iter().map(line(LineKind::Actual)));
+        }
+    }
+    let rest = gap(shown.len().saturating_sub(MOST_SHOWN), "more line");
+    shown.into_iter().take(MOST_SHOWN).chain(rest).collect()
+}
+
 fn gap(count: usize, noun: &str) -> Option<DiffLine> {
     (count > 0)
         .then(|| DiffLine { kind: LineKind::Gap, spans: vec![Span::plain(counted(count, noun))] })

@@ -1,94 +1,24 @@
 //! Decides whether a text passes a matcher.
 
-use memchr::memmem;
-
-use super::normalize::{NUMBER, normalize};
+use super::normalize::normalize;
+use super::search::{Place, Search};
 use crate::model::{Matcher, Rule};
 
 pub fn matches(matcher: &Matcher, text: &[u8]) -> bool {
-    let actual = || normalize(text, &matcher.ignore);
     let literal = |expected: &[u8], place: Place| {
-        let (expected, actual) = (normalize(expected, &matcher.ignore), actual());
-        match (matcher.tolerance, place) {
-            (Some(tolerance), _) => matches_within(&expected, &actual, place, tolerance),
-            (None, Place::Whole) => actual == expected,
-            (None, Place::Start) => actual.starts_with(&expected),
-            (None, Place::End) => actual.ends_with(&expected),
-            (None, Place::Anywhere) => memmem::find(&actual, &expected).is_some(),
-        }
+        Search::new(expected, text, place, &matcher.ignore).succeeds(matcher.tolerance)
     };
     match &matcher.rule {
         Rule::Equals(bytes) | Rule::File { bytes, .. } => literal(bytes, Place::Whole),
         Rule::StartsWith(expected) => literal(expected.as_bytes(), Place::Start),
         Rule::EndsWith(expected) => literal(expected.as_bytes(), Place::End),
         Rule::Contains(expected) => literal(expected.as_bytes(), Place::Anywhere),
-        Rule::Regex(pattern) | Rule::Search(pattern) => pattern.compiled.is_match(&actual()),
+        Rule::Regex(pattern) | Rule::Search(pattern) => {
+            pattern.is_match(&normalize(text, &matcher.ignore))
+        }
         Rule::OneOf(choices) => choices.iter().any(|choice| matches(choice, text)),
         Rule::Any => true,
     }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Place {
-    Whole,
-    Start,
-    End,
-    Anywhere,
-}
-
-/// A text cut at its numbers: there is one more piece of `between` than there are numbers.
-struct Pieces<'a> {
-    between: Vec<&'a [u8]>,
-    numbers: Vec<&'a [u8]>,
-}
-
-impl<'a> Pieces<'a> {
-    fn of(text: &'a [u8]) -> Self {
-        let numbers = NUMBER.find_iter(text).map(|found| found.as_bytes()).collect();
-        Self { between: NUMBER.split(text).collect(), numbers }
-    }
-}
-
-fn matches_within(expected: &[u8], actual: &[u8], place: Place, tolerance: f64) -> bool {
-    let (expected, actual) = (Pieces::of(expected), Pieces::of(actual));
-    let count = expected.numbers.len();
-    let Some(spare) = actual.numbers.len().checked_sub(count) else { return false };
-    let open_start = matches!(place, Place::End | Place::Anywhere);
-    let open_end = matches!(place, Place::Start | Place::Anywhere);
-    let fits_at = |offset: usize| {
-        let text_fits = |(index, &wanted): (usize, &&[u8])| {
-            let found = actual.between[offset + index];
-            match (index == 0 && open_start, index == count && open_end) {
-                (true, true) => memmem::find(found, wanted).is_some(),
-                (true, false) => found.ends_with(wanted),
-                (false, true) => found.starts_with(wanted),
-                (false, false) => found == wanted,
-            }
-        };
-        let mut pairs = expected.numbers.iter().zip(&actual.numbers[offset..]);
-        pairs.all(|(wanted, found)| is_close(wanted, found, tolerance))
-            && expected.between.iter().enumerate().all(text_fits)
-    };
-    (0..=spare).any(|offset| {
-        (open_start || offset == 0) && (open_end || offset == spare) && fits_at(offset)
-    })
-}
-
-fn is_close(expected: &[u8], actual: &[u8], tolerance: f64) -> bool {
-    fn parse<T: std::str::FromStr>(number: &[u8]) -> Option<T> {
-        str::from_utf8(number).ok()?.parse().ok()
-    }
-    // Large whole numbers would round to the same float.
-    if let (Some(wanted), Some(found)) = (parse::<i128>(expected), parse::<i128>(actual)) {
-        return wanted.abs_diff(found) as f64 <= tolerance;
-    }
-    let finite = |number| parse::<f64>(number).filter(|value| value.is_finite());
-    expected == actual
-        || finite(expected).zip(finite(actual)).is_some_and(|(wanted, found)| {
-            // 1.1 - 1.0 is a little more than 0.1 in binary.
-            let rounding = 2.0 * f64::EPSILON * wanted.abs().max(found.abs()).max(tolerance);
-            (wanted - found).abs() <= tolerance + rounding
-        })
 }
 
 #[cfg(test)]
@@ -135,6 +65,82 @@ mod tests {
             let matcher = Matcher { ignore: vec![option], ..equals(expected.as_bytes()) };
             assert!(matches(&matcher, same.as_bytes()), "{option:?}");
             assert!(!matches(&matcher, different.as_bytes()), "{option:?}");
+        }
+    }
+
+    #[test]
+    fn no_option_lets_another_number_or_word_pass() {
+        let mut random = Random::new(7);
+        for _ in 0..20_000 {
+            let ignore: Vec<Ignore> = Ignore::NAMES
+                .iter()
+                .filter(|_| random.below(3) == 0)
+                .map(|named| named.1)
+                .collect();
+            let tokens: &[&str] = if ignore.contains(&Ignore::NonNumbers) {
+                &["5", "42", "7.5"]
+            } else {
+                &["5", "42", "7.5", "yes", "été"]
+            };
+            let [first, last] = [(); 2].map(|()| *random.pick(tokens).unwrap());
+            let [before, between, after] = [(); 3].map(|()| {
+                *random.pick(&["\n", " ", " \n", "\r\n", "\n\n", "\t", "\n \n"]).unwrap()
+            });
+            let is_number = |token: &str| token.starts_with(|letter: char| letter.is_ascii_digit());
+            let (longer_first, longer_last) = (
+                format!(
+                    "{}{first}",
+                    random
+                        .pick(if is_number(first) { &["9", "-", "1"] } else { &["x", "9", "é"] })
+                        .unwrap()
+                ),
+                format!(
+                    "{last}{}",
+                    random
+                        .pick(if last == "7.5" {
+                            &["9", "1"]
+                        } else if is_number(last) {
+                            &["9", ".5"]
+                        } else {
+                            &["x", "é"]
+                        })
+                        .unwrap()
+                ),
+            );
+            let text = |first: &str, last: &str| format!("{before}{first}{between}{last}{after}");
+            let (right, tolerance) = (text(first, last), (random.below(3) == 0).then_some(0.0));
+            let rules = [
+                Rule::Contains(right.clone()),
+                Rule::StartsWith(right.clone()),
+                Rule::EndsWith(right.clone()),
+                Rule::Equals(right.as_bytes().into()),
+            ];
+            for rule in rules {
+                let matcher = Matcher { ignore: ignore.clone(), tolerance, ..Matcher::new(rule) };
+                assert!(matches(&matcher, right.as_bytes()), "{matcher:?}");
+                for wrong in [text(&longer_first, last), text(first, &longer_last)] {
+                    assert!(!matches(&matcher, wrong.as_bytes()), "{matcher:?} accepts {wrong:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_part_is_still_found_among_other_text() {
+        for (option, part, text, is_there) in [
+            (Ignore::TrailingSpace, "Total: 5\n", "Total: 59\nTotal: 5 \nbye", true),
+            (Ignore::TrailingSpace, "Total: 5\n", "Total: 5 apples\n", false),
+            (Ignore::TrailingSpace, "Name: ", "Name: Ada", true),
+            (Ignore::TrailingSpace, "Total: 5", "Total: 599", true),
+            (Ignore::AllSpace, "Total: 5\n", "Total:5\n99", true),
+            (Ignore::AllSpace, "Name: ", "Name:Ada", true),
+            (Ignore::NonNumbers, "1 1", "11, 1 and 1.", true),
+            (Ignore::BlankLines, "\n5\n", "15\n\n5\n", true),
+            (Ignore::Control, "5\r", "599", false),
+        ] {
+            let matcher =
+                Matcher { ignore: vec![option], ..Matcher::new(Rule::Contains(part.into())) };
+            assert_eq!(matches(&matcher, text.as_bytes()), is_there, "{part:?} in {text:?}");
         }
     }
 

@@ -9,12 +9,13 @@ mod mismatch;
 mod normalize;
 pub mod project;
 mod replay;
+mod search;
 mod sentence;
 mod trial;
 pub mod visible;
 
 pub use causes::{Cause, causes};
-pub use diff::diff;
+pub use diff::{changes, diff};
 pub use ending::{abnormal_end, denial_note};
 pub use matching::matches;
 pub use trial::{accepts_end, judge};

@@ -7,8 +7,8 @@ use regex::bytes::Regex;
 use super::diff::lines;
 use super::excerpt::{head, tail};
 use super::normalize::{pattern, without_control};
-use super::visible::clipped;
-use crate::model::{Excerpt, Finding, MakeEffect, MakeRule, Verdict};
+use super::visible::{clipped, escape};
+use crate::model::{Excerpt, Finding, MakeEffect, MakeRule, Verdict, some_of};
 
 static ERROR_LINE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -16,18 +16,48 @@ static ERROR_LINE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// A linker says where it is before it says what is wrong, and warns in the same form.
+fn is_error(line: &[u8]) -> bool {
+    static ASIDE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?-u): in function .*:\s*$|: warning: |\(ignored\)|^\s*\d* \|"));
+    ERROR_LINE.is_match(line) && !ASIDE.is_match(line)
+}
+
 /// The first line of a log that looks like an error.
 pub fn first_error(log: &[u8]) -> Option<String> {
     lines(&without_control(log))
-        .find(|line| ERROR_LINE.is_match(line))
-        .map(|line| clipped(line.trim_ascii(), 160))
+        .find(|line| is_error(line))
+        .map(|line| clipped(line.trim_ascii(), 240))
+}
+
+/// The first error as it would read in anyone's file.
+pub fn error_without_place(log: &[u8]) -> Option<String> {
+    static PLACE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?-u)^(?:\S*ld: )?\S+?(?::\d+)+: |^.*\([.\w+]+\): |\d+"));
+    let error = first_error(log)?;
+    Some(String::from_utf8_lossy(&PLACE.replace_all(error.as_bytes(), &b""[..])).into())
+}
+
+/// `found` are the names that the submission has instead.
+pub fn judge_absence(name: &str, found: &[String]) -> Finding {
+    let lacks = format!("The submission has no {}.", clipped(name.as_bytes(), 200));
+    let holds = some_of(found.iter().map(|name| clipped(name.as_bytes(), 80)), 12);
+    let holds = if found.is_empty() { "nothing" } else { &holds };
+    let mut finding = Finding::new(Verdict::BuildFailed, format!("{lacks} It holds: {holds}."));
+    finding.evidence.cause = lacks;
+    let twin = found.iter().find(|other| other.eq_ignore_ascii_case(name));
+    finding.noting(
+        twin.map(|twin| {
+            format!("Capital letters count: rename {} to {}.", escape(twin), escape(name))
+        }),
+    )
 }
 
 /// From just before the first error; failing that, the end.
 pub fn build_log(log: &[u8]) -> Option<Excerpt> {
     const SHOWN: usize = 20;
     let log = without_control(log);
-    let Some(first) = lines(&log).position(|line| ERROR_LINE.is_match(line)) else {
+    let Some(first) = lines(&log).position(is_error) else {
         return tail("build log", &log, SHOWN);
     };
     let start: usize = lines(&log).take(first.saturating_sub(1)).map(<[u8]>::len).sum();

@@ -24,6 +24,7 @@ pub fn read(context: &Context, path: &str, suite: &mut Suite) {
         let base = Trial::new(super::limits::read(top.get("limits"), suite.limits));
         let base = defaults.map(|table| trial::overlay(&base, &table)).unwrap_or(base);
 
+        suite.defaults.insert(path.into(), base.clone());
         let list = top.get("case")?;
         let Some(count) = list.value().as_array().map(|cases| cases.len()) else {
             return list.refuse(
@@ -82,10 +83,7 @@ fn case(
     let label = |key| table.get(key).or_else(|| defaults?.get(key));
     let text = |key| label(key).and_then(|node| node.text()).unwrap_or_default().trim().to_owned();
     let flag = |key| label(key).and_then(|node| node.flag()).unwrap_or(false);
-    let points = label("points").and_then(|node| {
-        Points::exactly(node.amount()?)
-            .or_else(|| node.mistyped("a number up to 1000000, with at most two decimals"))
-    });
+    let points = label("points").and_then(|node| node.points());
     let file = table.node.file;
     let has_expectation =
         trial::EXPECTATIONS.iter().chain(&["check"]).any(|key| table.get(key).is_some());

@@ -1,7 +1,5 @@
 //! Matchers: a string, or a table with one rule and its options.
 
-use regex::bytes::RegexBuilder;
-
 use super::content::side_file;
 use super::node::Node;
 use super::{DEEPEST_NESTING, Gaps};
@@ -70,7 +68,7 @@ fn read_within(node: &Node, outer: &Matcher, depth: usize) -> Option<Matcher> {
 
 fn pattern(node: &Node, whole: bool, ignore_case: bool) -> Option<Pattern> {
     let source = node.text()?;
-    let compile = |text: &str| RegexBuilder::new(text).case_insensitive(ignore_case).build();
+    let compile = |text: &str| Pattern::new(source, text, ignore_case);
     // Compiled bare first, so that an error speaks of what the teacher wrote. The newline ends
     // a comment that a verbose pattern may finish with.
     let anchored = |bare| match whole {
@@ -79,7 +77,7 @@ fn pattern(node: &Node, whole: bool, ignore_case: bool) -> Option<Pattern> {
         false => Ok(bare),
     };
     match compile(source).and_then(anchored) {
-        Ok(compiled) => Some(Pattern { source: source.into(), compiled }),
+        Ok(pattern) => Some(pattern),
         Err(error) => {
             let reason = error.to_string();
             let reason = reason.lines().last().unwrap_or_default().trim_start_matches("error: ");

@@ -1,5 +1,6 @@
 //! Finds, parses and validates suites. Every error is collected, with its place in the source.
 
+mod build;
 mod case_file;
 mod content;
 mod helper;

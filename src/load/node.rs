@@ -12,7 +12,7 @@ use toml::de::{DeTable, DeValue};
 use super::problem::{Place, Problem, is_enough, suggest};
 use super::source::{Source, decode};
 use super::{Gaps, LARGEST_TOML_FILE};
-use crate::model::BuiltIn;
+use crate::model::{BuiltIn, Points};
 
 /// A side file's bytes, and whether it may be run.
 type SideFile = (Arc<[u8]>, bool);
@@ -198,6 +198,11 @@ impl<'a> Node<'a> {
         number
             .filter(|number: &f64| number.is_finite() && *number >= 0.0)
             .or_else(|| self.mistyped("a number, 0 or more"))
+    }
+
+    pub fn points(&self) -> Option<Points> {
+        Points::exactly(self.amount()?)
+            .or_else(|| self.mistyped("a number up to 1000000, with at most two decimals"))
     }
 
     pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Option<T> {

@@ -1,19 +1,19 @@
 //! `suite.toml`, and through it the rest of the suite.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobSet};
 
 use super::node::{Context, Node, Table};
 use super::source::{SUITE_FILE, is_case_file, resolve};
-use super::{Gaps, case_file, content, helper, limits};
+use super::{Gaps, build, case_file, content, helper, limits};
 use crate::model::{
-    Access, Build, FORMAT, Helper, Hunt, HuntInput, KnownWrong, Limits, Reference, Suite, Verdict,
+    Access, FORMAT, Helper, Hunt, HuntInput, KnownWrong, Limits, Points, Reference, Suite, Verdict,
 };
 
-const KEYS: [&str; 12] = [
+const KEYS: &[&str] = &[
     "format",
+    "total",
     "name",
     "binary",
     "interpreter",
@@ -31,7 +31,7 @@ pub fn read(context: &Context) -> Option<Suite> {
     let mut is_newer = false;
     let header = context.read_toml(SUITE_FILE, |top| {
         is_newer = has_newer_format(&top);
-        let table = (!is_newer).then(|| top.table(&KEYS))??;
+        let table = (!is_newer).then(|| top.table(KEYS))??;
         Some((settings(context, Some(table)), table.read("exclude", globs)))
     });
     // A newer format may mean anything, so nothing more can be said of it.
@@ -86,7 +86,9 @@ fn settings(context: &Context, table: Option<Table>) -> Suite {
         table.require("format", "1");
         table.require("name", "\"my-assignment\"")?.text()
     });
-    if let (Some(build), None) = (get("build"), get("binary")) {
+    if let (Some(build), None) = (get("build"), get("binary"))
+        && build.peek("command").is_some()
+    {
         build.complain(
             "a suite that builds must say what the build makes",
             "add a line such as: binary = \"adder\"",
@@ -100,7 +102,8 @@ fn settings(context: &Context, table: Option<Table>) -> Suite {
         interpreter,
         reference: get("reference").and_then(|node| reference(&node)),
         limits: limits::read(get("limits"), Limits::CASE),
-        build: get("build").and_then(|node| build(&node)),
+        build: get("build").and_then(|node| build::read(&node)),
+        total: get("total").and_then(|node| total(&node)),
         access: get("isolation").and_then(|node| access(&node)).unwrap_or_default(),
         memory_check: get("memory_check").and_then(|node| node.flag()).unwrap_or(false),
         hunt: get("hunt").and_then(|node| hunt(&node)),
@@ -108,9 +111,17 @@ fn settings(context: &Context, table: Option<Table>) -> Suite {
             .and_then(|node| node.list(|item| known_wrong(&item)))
             .unwrap_or_default(),
         cases: Vec::new(),
+        defaults: Default::default(),
         side_files: Default::default(),
         unused_files: Default::default(),
         folder,
+    }
+}
+
+fn total(node: &Node) -> Option<Points> {
+    match node.points()? {
+        Points::ZERO => node.mistyped("above 0"),
+        total => Some(total),
     }
 }
 
@@ -142,22 +153,6 @@ fn reference(node: &Node) -> Option<Reference> {
         node.file.context.named_paths.borrow_mut().push(resolve("", folder));
     }
     path(node).map(Reference::Path)
-}
-
-fn build(node: &Node) -> Option<Build> {
-    let table = node.table(&["command", "require", "files", "env", "limits"])?;
-    let (mut files, mut env) = (BTreeMap::new(), BTreeMap::new());
-    content::add_files(&mut files, table.get("files"));
-    content::add_variables(&mut env, table.get("env"));
-    let required = |list: &Node| list.list(|item| content::inner_path(&item, item.text()?));
-    let require = table.read("require", required).unwrap_or_default();
-    let limits = limits::read(table.get("limits"), Limits::BUILD);
-    let command = table.require("command", "\"make\"")?;
-    let command = match command.value().is_array() {
-        true => shlex::try_join(command.words()?.iter().map(String::as_str)).ok()?,
-        false => command.word()?,
-    };
-    Some(Build { command, require, files, env, limits })
 }
 
 fn access(node: &Node) -> Option<Access> {

@@ -4,9 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::outcome::is_default;
 use super::{CaseResult, Points, Verdict};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Student {
     /// Unique in the class, and safe as a folder's name.
     pub id: String,
@@ -16,6 +17,25 @@ pub struct Student {
     pub number: Option<String>,
     #[serde(default)]
     pub late: bool,
+    /// Uploaded, but never declared final on the course site.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub draft: bool,
+    /// The team whose one submission this student shares.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
+    /// The id that the submission had before a prefix was dropped or its team was known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub former_id: Option<String>,
+    /// Logins, addresses and other names that a sheet may call the student by.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub aliases: Vec<String>,
+}
+
+impl Student {
+    /// The present id, then any former one.
+    pub fn ids(&self) -> impl Iterator<Item = &String> {
+        [&self.id].into_iter().chain(&self.former_id)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +45,8 @@ pub enum Status {
     BuildFailed,
     BadArchive,
     GraderError,
+    /// The grader cannot tell whose work it is or whose fault, so staff must decide.
+    NeedsReview,
     /// On the roster, with no submission.
     Missing,
     /// Left out by `--student`, with no result yet.
@@ -40,6 +62,7 @@ impl fmt::Display for Status {
             Self::BuildFailed => "build-failed",
             Self::BadArchive => "bad-archive",
             Self::GraderError => "grader-error",
+            Self::NeedsReview => "needs-review",
             Self::Missing => "missing",
             Self::NotGraded => "not-graded",
             Self::Outdated => "outdated",
@@ -50,20 +73,13 @@ impl fmt::Display for Status {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Adjustment {
     pub points: Points,
-    /// Whether `points` is a percentage of what the cases earned.
+    /// Whether `points` is a percentage of the scaled score.
     #[serde(default)]
     pub percent: bool,
+    /// Whether `points` is the score itself, in place of all that was earned and adjusted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sets_score: bool,
     pub reason: String,
-}
-
-impl Adjustment {
-    pub fn worth(&self, earned: Points) -> Points {
-        if self.percent {
-            Points::nearest(earned.value() * self.points.value() / 100.0)
-        } else {
-            self.points
-        }
-    }
 }
 
 /// What a batch adds to a report.
@@ -74,6 +90,12 @@ pub struct Standing {
     pub status: Status,
     #[serde(default)]
     pub adjustments: Vec<Adjustment>,
+    /// Kept apart from the status, which a doubt may replace for a time.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bad_archive: bool,
+    /// What the grader had to choose, for staff to see.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub remarks: Vec<String>,
     /// Of the submission, and of the settings that bear on every case.
     pub fingerprint: String,
     /// Of what decides each case's verdict, in the order of the cases.
@@ -112,6 +134,14 @@ pub struct Row {
 impl Row {
     pub fn percent(&self) -> Option<Points> {
         self.score.map(|score| score.percent_of(self.max_score))
+    }
+}
+
+impl Class {
+    /// Those who need review first.
+    pub fn by_urgency(&self) -> impl Iterator<Item = &Row> {
+        let is_held = |row: &&Row| row.status == Status::NeedsReview;
+        self.rows.iter().filter(is_held).chain(self.rows.iter().filter(move |row| !is_held(row)))
     }
 }
 

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::Random;
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Content {
     Bytes { bytes: Arc<[u8]>, runnable: bool },
     Parts(Vec<Part>),
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
     Repeat {
         text: String,

@@ -1,9 +1,9 @@
 //! What a piece of output must be.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use regex::bytes::Regex;
+use regex::bytes::{Regex, RegexBuilder};
 
 #[derive(Clone, Debug)]
 pub struct Matcher {
@@ -35,7 +35,28 @@ pub enum Rule {
 pub struct Pattern {
     /// As the teacher wrote it, before any anchors were added.
     pub source: String,
-    pub compiled: Regex,
+    builder: RegexBuilder,
+    /// A pattern as short as `\w{20}` takes a megabyte, so a large one waits until it is used.
+    compiled: Arc<OnceLock<Option<Regex>>>,
+}
+
+impl Pattern {
+    /// `anchored` is what is compiled for `source`.
+    pub fn new(source: &str, anchored: &str, ignore_case: bool) -> Result<Self, regex::Error> {
+        const LARGEST_KEPT: usize = 32 << 10;
+        let mut builder = RegexBuilder::new(anchored);
+        builder.case_insensitive(ignore_case);
+        let compiled = match builder.clone().size_limit(LARGEST_KEPT).build() {
+            Ok(small) => OnceLock::from(Some(small)),
+            Err(_) => builder.build().map(|_| OnceLock::new())?,
+        };
+        Ok(Self { source: source.into(), builder, compiled: compiled.into() })
+    }
+
+    pub fn is_match(&self, text: &[u8]) -> bool {
+        let compiled = self.compiled.get_or_init(|| self.builder.build().ok());
+        compiled.as_ref().expect("it was compiled once when it was loaded").is_match(text)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,5 +1,6 @@
 //! Plain data: suites, what a program did, and what came of it.
 
+mod build;
 mod case;
 mod class;
 mod content;
@@ -11,9 +12,11 @@ mod plugin;
 mod points;
 mod random;
 mod suite;
+mod text;
 mod verdict;
 mod words;
 
+pub use build::{Build, Fallback, Language, Method};
 pub use case::{
     Case, Exit, Helper, MakeRule, Origin, ProjectCheck, Reply, Setting, Step, Task, Trial,
     group_and_name,
@@ -24,11 +27,13 @@ pub use limits::{Breach, Limits};
 pub use matcher::{Ignore, Matcher, Pattern, Rule};
 pub use observation::{End, Exchange, LeftFile, MakeEffect, Observation};
 pub use outcome::{
-    BATCH_FILE, CaseResult, DiffLine, Event, Excerpt, FORMAT, Finding, LineKind, Report, Span,
+    BATCH_FILE, CaseResult, DiffLine, Event, Excerpt, FORMAT, FallbackUsed, FileChange, Finding,
+    LineKind, Report, Review, Span,
 };
 pub use plugin::{Answer, BuiltIn, Referee, RefereeSetup, Ruling};
 pub use points::Points;
 pub use random::Random;
-pub use suite::{Access, Build, Hunt, HuntInput, KnownWrong, Reference, Suite};
+pub use suite::{Access, Hunt, HuntInput, KnownWrong, Reference, Suite};
+pub use text::Text;
 pub use verdict::Verdict;
 pub use words::{seconds, size, some_of};

@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Case, Points, Standing, Verdict, group_and_name};
+use super::{Adjustment, Case, Points, Standing, Verdict, group_and_name};
 
 /// The version of suites and of result files.
 pub const FORMAT: u32 = 1;
 /// The file that marks a folder as a batch's output.
 pub const BATCH_FILE: &str = "batch.json";
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -22,9 +22,20 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 pub struct Report {
     pub format: u32,
     pub suite: String,
-    /// With any adjustments. A batch leaves it empty where the grader failed.
+    /// Scaled, with any penalty and adjustments. Empty while staff must decide, and in a batch
+    /// where the grader failed.
     pub score: Option<Points>,
     pub max_score: Points,
+    /// What the cases' points were scaled to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub total: Option<Points>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<FallbackUsed>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<Review>,
+    /// What staff changed in the submission before it was graded.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fixes: Vec<FileChange>,
     pub target: String,
     /// The command that grades the target again; `--case` can be added to it.
     pub command: String,
@@ -38,6 +49,28 @@ pub struct Report {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub student: Option<Standing>,
     pub cases: Vec<CaseResult>,
+}
+
+/// The fallback that built the program.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FallbackUsed {
+    /// Its place among the suite's, from 0.
+    pub index: usize,
+    #[serde(flatten)]
+    pub penalty: Adjustment,
+}
+
+/// Why there is no score until staff decide.
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+pub struct Review {
+    pub reason: String,
+    pub next_step: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileChange {
+    pub path: String,
+    pub diff: Vec<DiffLine>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -88,6 +121,9 @@ pub struct Evidence {
     /// A shell command that gives the program the same input without the grader.
     #[serde(skip_serializing_if = "is_default")]
     pub replay: String,
+    /// Set where the grader cannot tell whose fault it is: what staff can do about that.
+    #[serde(skip_serializing_if = "is_default")]
+    pub next_step: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -147,6 +183,13 @@ impl Finding {
         Self { verdict, message, evidence }
     }
 
+    /// Neither a pass nor a zero.
+    pub fn held(Review { reason, next_step }: Review) -> Self {
+        let mut finding = Self::new(Verdict::GraderError, reason);
+        finding.evidence.next_step = next_step;
+        finding
+    }
+
     pub fn pass() -> Self {
         Self::new(Verdict::Pass, "")
     }
@@ -193,12 +236,19 @@ impl CaseResult {
         self.score < self.max_score
     }
 
-    /// All that a student may see of this result.
+    pub fn review(&self) -> Option<Review> {
+        let next_step = self.evidence.next_step.clone();
+        (!next_step.is_empty()).then(|| Review { reason: self.message.clone(), next_step })
+    }
+
+    /// All that a student may see of this result. A failed build tells nothing of the case.
     pub fn for_student(&self) -> Self {
         let mut shown = self.clone();
         if self.hidden {
-            (shown.message, shown.description, shown.hint) = Default::default();
-            shown.evidence = Evidence::default();
+            (shown.description, shown.hint) = Default::default();
+            if self.verdict != Verdict::BuildFailed && self.review().is_none() {
+                (shown.message, shown.evidence) = Default::default();
+            }
         }
         shown
     }
@@ -212,18 +262,12 @@ impl Report {
         if result.input_guessed && !self.notes.iter().any(|note| note == GUESSED) {
             self.notes.push(GUESSED.into());
         }
-        self.score = self.score.map(|score| score + result.score);
-        self.max_score = self.max_score + result.max_score;
+
         self.cases.push(result);
     }
 
     pub fn for_student(&self) -> Self {
         Self { cases: self.cases.iter().map(CaseResult::for_student).collect(), ..self.clone() }
-    }
-
-    /// What the cases earned, before any adjustment.
-    pub fn earned(&self) -> Points {
-        self.cases.iter().map(|case| case.score).sum()
     }
 
     pub fn has(&self, verdict: Verdict) -> bool {

@@ -25,6 +25,13 @@ impl Points {
         self.0 as f64 / 100.0
     }
 
+    /// This share of `whole`, as the same share of `other`. Only all of one is all of the other.
+    pub fn rescaled(self, whole: Self, other: Self) -> Self {
+        let doubled = 2 * i128::from(self.0) * i128::from(other.0) + i128::from(whole.0);
+        let nearest = doubled.checked_div(2 * i128::from(whole.0)).unwrap_or(0) as i64;
+        Self(if self < whole { nearest.min(other.0 - 1).max(0) } else { nearest })
+    }
+
     /// Rounded down, so that only full marks read as 100.
     pub fn percent_of(self, whole: Self) -> Self {
         Self((i128::from(self.0) * 10_000).checked_div(whole.0.into()).unwrap_or(0) as i64)
@@ -36,6 +43,14 @@ impl std::ops::Add for Points {
 
     fn add(self, other: Self) -> Self {
         Self(self.0 + other.0)
+    }
+}
+
+impl std::ops::Neg for Points {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self(-self.0)
     }
 }
 

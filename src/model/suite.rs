@@ -1,9 +1,9 @@
 //! A whole suite, loaded and valid.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{Case, Content, Helper, Limits, Verdict};
+use super::{Build, Case, Helper, Limits, Method, Points, Trial, Verdict};
 
 #[derive(Clone, Debug)]
 pub struct Suite {
@@ -15,12 +15,16 @@ pub struct Suite {
     pub reference: Option<Reference>,
     pub limits: Limits,
     pub build: Option<Build>,
+    /// What the score is scaled to.
+    pub total: Option<Points>,
     pub access: Access,
     /// Whether the cases marked for it run under a memory checker, or are skipped.
     pub memory_check: bool,
     pub hunt: Option<Hunt>,
     pub wrong: Vec<KnownWrong>,
     pub cases: Vec<Case>,
+    /// What each case file's cases start from, by the file's path.
+    pub defaults: BTreeMap<String, Trial>,
     /// The input and expected output that cases name, from the suite's folder.
     pub side_files: BTreeSet<String>,
     /// The files in the folder that nothing in the suite names.
@@ -29,8 +33,49 @@ pub struct Suite {
 
 impl Suite {
     /// The files that a folder must have to be a student's project.
-    pub fn project_marks(&self) -> &[String] {
-        self.build.as_ref().map_or(self.binary.as_slice(), |build| &build.require)
+    pub fn project_marks(&self) -> Vec<String> {
+        let Some(build) = &self.build else { return Vec::from_iter(self.binary.clone()) };
+        match &build.method {
+            Method::Command(command)
+                if build.require.is_empty()
+                    && command.split_whitespace().next() == Some("make") =>
+            {
+                vec!["Makefile".into()]
+            }
+            _ => build.require.clone(),
+        }
+    }
+
+    /// What a case added to this file would start from.
+    pub fn defaults_for(&self, file: &Path) -> Trial {
+        let name = self.folder.as_ref().and_then(|folder| file.strip_prefix(folder).ok()?.to_str());
+        name.and_then(|name| self.defaults.get(name))
+            .cloned()
+            .unwrap_or_else(|| Trial::new(self.limits))
+    }
+
+    /// Whether one source file, named by itself, is built rather than run.
+    pub fn builds_one_file(&self) -> bool {
+        self.build.is_some() && self.interpreter.is_empty()
+    }
+
+    pub fn picks_a_language(&self) -> bool {
+        self.build.as_ref().is_some_and(|build| matches!(build.method, Method::Languages(_)))
+    }
+
+    /// Whether the suite asks for a file by this name.
+    pub fn names_file(&self, name: &str) -> bool {
+        let commands = self.build.iter().filter_map(|build| match &build.method {
+            Method::Command(command) => Some(command),
+            Method::Languages(_) => None,
+        });
+        let words = commands.flat_map(|command| {
+            command.split(|letter: char| letter.is_whitespace() || ";&|()<>'\"".contains(letter))
+        });
+        let marks = self.project_marks();
+        words
+            .chain(marks.iter().chain(&self.binary).map(String::as_str))
+            .any(|word| word.rsplit('/').next() == Some(name))
     }
 }
 
@@ -38,16 +83,6 @@ impl Suite {
 pub enum Reference {
     Path(PathBuf),
     BuiltIn(String),
-}
-
-#[derive(Clone, Debug, Hash)]
-pub struct Build {
-    /// A shell command.
-    pub command: String,
-    pub require: Vec<String>,
-    pub files: BTreeMap<String, Content>,
-    pub env: BTreeMap<String, String>,
-    pub limits: Limits,
 }
 
 /// What submissions get beyond the defaults.

@@ -1,5 +1,7 @@
 //! A class in the terminal.
 
+use std::collections::HashMap;
+
 use unicode_width::UnicodeWidthStr;
 
 use super::{Look, Tone, phrases};
@@ -7,26 +9,29 @@ use crate::judge::visible::{clipped, counted};
 use crate::model::{Class, Points, Row, Status};
 
 pub fn render(class: &Class, look: Look) -> String {
+    let mut bearers: HashMap<&String, usize> = HashMap::new();
+    for row in &class.rows {
+        *bearers.entry(&row.student.name).or_default() += 1;
+    }
     let name = |row: &Row| {
-        let twins =
-            class.rows.iter().filter(|other| other.student.name == row.student.name).count() > 1;
-        let shown = if twins { &row.student.id } else { &row.student.name };
+        let shown =
+            if bearers[&row.student.name] > 1 { &row.student.id } else { &row.student.name };
         clipped(shown.as_bytes(), 36)
     };
-    let names: Vec<String> = class.rows.iter().map(name).collect();
+    let names: Vec<String> = class.by_urgency().map(name).collect();
     let width = names.iter().map(|name| name.width()).max().unwrap_or(0).max("student".len());
     let mut text = look.paint(
         Tone::Faint,
         &format!("  {:width$}  {:>13}  {:>7}  status", "student", "score", "percent"),
     ) + "\n";
-    for (row, name) in class.rows.iter().zip(&names) {
+    for (row, name) in class.by_urgency().zip(&names) {
         let score =
             row.score.map(|score| phrases::fraction(score, row.max_score)).unwrap_or_default();
         let percent =
             row.percent().map(|percent| format!("{:.2}%", percent.value())).unwrap_or_default();
         let tone = match row.status {
             Status::Graded => Tone::Good,
-            Status::GraderError => Tone::Bad,
+            Status::GraderError | Status::NeedsReview => Tone::Bad,
             _ => Tone::Warning,
         };
         let adjusted = if row.adjustment == Points::ZERO {
@@ -56,10 +61,15 @@ pub fn summary(class: &Class) -> String {
         class.rows.iter().filter_map(|row| Some(row.percent()?.value())).collect();
     percents.sort_by(f64::total_cmp);
     let (students, count) = (counted(class.rows.len(), "student"), percents.len());
+    let held = match class.rows.iter().filter(|row| row.status == Status::NeedsReview).count() {
+        0 => String::new(),
+        1 => " 1 needs review.".into(),
+        several => format!(" {several} need review."),
+    };
     if count == 0 {
-        return format!("{students}, none with a score.");
+        return format!("{students}, none with a score.{held}");
     }
     let mean = percents.iter().sum::<f64>() / count as f64;
     let median = f64::midpoint(percents[(count - 1) / 2], percents[count / 2]);
-    format!("{students}, {count} with a score: mean {mean:.1}%, median {median:.1}%.")
+    format!("{students}, {count} with a score: mean {mean:.1}%, median {median:.1}%.{held}")
 }

@@ -23,7 +23,7 @@ pub fn details(case: &CaseResult, command: &str, look: Look) -> String {
         text += &format!("\n{}", excerpt(shown, look));
     }
     let mut advice: String =
-        evidence.notes.iter().map(|note| look.paragraph(Tone::Plain, 2, note)).collect();
+        super::phrases::advice(case).map(|note| look.paragraph(Tone::Plain, 2, note)).collect();
     if !own(&case.hint).is_empty() {
         advice += &look.paragraph(Tone::Warning, 2, &format!("Hint: {}", own(&case.hint)));
     }

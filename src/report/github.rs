@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use super::phrases;
 use crate::judge::causes;
 use crate::judge::visible::escape;
-use crate::model::{Class, Report, Status};
+use crate::model::{Class, Report, Row, Status};
 
 /// GitHub shows no more of a kind for one step.
 const MOST_ANNOTATIONS: usize = 10;
@@ -50,9 +50,13 @@ pub fn annotations(report: &Report) -> String {
 
 /// Low scores are no error of a batch; students who could not be graded are.
 pub fn class_annotations(class: &Class) -> String {
-    let ungraded =
-        class.rows.iter().filter(|row| row.status == Status::GraderError).take(MOST_ANNOTATIONS);
-    ungraded
-        .map(|row| annotation("error", &format!("{}: grader-error", row.student.name), &row.remark))
-        .collect()
+    let kind = |row: &Row| match row.status {
+        Status::GraderError => Some("error"),
+        Status::NeedsReview => Some("warning"),
+        _ => None,
+    };
+    let tell = |row: &Row| {
+        Some(annotation(kind(row)?, &format!("{}: {}", row.student.name, row.status), &row.remark))
+    };
+    class.rows.iter().filter_map(tell).take(MOST_ANNOTATIONS).collect()
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::details::details;
 use super::{Look, phrases};
 use crate::model::{Case, Report, Verdict};
+use crate::score::Tally;
 
 /// Past this much text, failures keep only their verdict.
 const DETAILED_UP_TO: usize = 1 << 20;
@@ -54,7 +55,7 @@ pub fn render(report: &Report, pending: &[&Case]) -> String {
     let output: Vec<String> =
         [headline].into_iter().chain(advice).chain(phrases::circumstances(report)).collect();
     super::json::render(&json!({
-        "score": report.earned(),
+        "score": Tally::with_pending(report, pending.iter().map(|case| case.points).sum()).score,
         "output": output.join("\n"),
         "output_format": "text",
         "test_output_format": "text",

@@ -70,10 +70,8 @@ impl Junit {
                 cases += &test_case(name, case, (size < DETAILED_UP_TO).then_some(&report.command));
             }
         }
-        let score = report
-            .score
-            .filter(|_| !report.has(Verdict::GraderError))
-            .map(|score| score.to_string());
+        let score =
+            report.score.filter(|_| crate::score::is_final(report)).map(|score| score.to_string());
         let properties = [
             ("score", score.unwrap_or_default()),
             ("max_score", report.max_score.to_string()),

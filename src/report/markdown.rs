@@ -79,7 +79,7 @@ pub fn render_class(class: &Class, shown: impl Fn(&CaseResult) -> CaseResult) ->
         counted(class.rows.len(), "student"),
         class.confinement,
     );
-    let rows = class.rows.iter().map(|row| {
+    let rows = class.by_urgency().map(|row| {
         let score =
             row.score.map(|score| phrases::fraction(score, row.max_score)).unwrap_or_default();
         let percent = row.percent().map(|percent| format!("{percent}%")).unwrap_or_default();

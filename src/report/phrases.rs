@@ -1,36 +1,35 @@
 //! Wording that every format shares, so that they agree.
 
 use crate::judge::visible::{counted, escape, shell_word};
-use crate::model::{Adjustment, CaseResult, Points, Report, Verdict, some_of};
+use crate::model::{CaseResult, Points, Report, Verdict, some_of};
+use crate::score::{self, Tally};
 
 pub fn fraction(score: Points, max_score: Points) -> String {
     format!("{score}/{max_score}")
 }
 
 pub fn group_fraction(cases: &[CaseResult]) -> String {
-    fraction(
-        cases.iter().map(|case| case.score).sum(),
-        cases.iter().map(|case| case.max_score).sum(),
-    )
+    let (earned, possible) = score::subtotal(cases);
+    fraction(earned, possible)
 }
 
 /// "93.5/100 (93.5%)", or why there is no such thing.
 pub fn score(report: &Report) -> String {
-    let errors = report.cases.iter().filter(|case| case.verdict == Verdict::GraderError).count();
-    match report.score {
-        _ if errors > 0 => format!(
+    let Tally { score, out_of, .. } = Tally::of(report);
+    if score::is_final(report) && out_of > Points::ZERO {
+        format!("{} ({}%)", fraction(score, out_of), score.percent_of(out_of))
+    } else if score::is_final(report) {
+        fraction(score, out_of)
+    } else if report.review.is_some() {
+        "none yet, as this needs review by the course staff".into()
+    } else {
+        let errors =
+            report.cases.iter().filter(|case| case.verdict == Verdict::GraderError).count();
+        format!(
             "not final, as the grader failed on {} ({} so far)",
             counted(errors, "case"),
-            fraction(report.earned(), report.max_score)
-        ),
-        Some(score) if report.max_score > Points::ZERO => {
-            format!(
-                "{} ({}%)",
-                fraction(score, report.max_score),
-                score.percent_of(report.max_score)
-            )
-        }
-        score => fraction(score.unwrap_or_default(), report.max_score),
+            fraction(score, out_of)
+        )
     }
 }
 
@@ -73,15 +72,49 @@ pub fn circumstances(report: &Report) -> Vec<String> {
 }
 
 pub fn remarks(report: &Report) -> impl Iterator<Item = String> {
-    let adjustments = report.student.iter().flat_map(|standing| &standing.adjustments);
-    let describe = |adjustment: &Adjustment| {
+    let tally = Tally::of(report);
+    let held = report
+        .review
+        .iter()
+        .filter(|_| !score::is_final(report))
+        .map(|review| format!("Held for review: {}", review.reason));
+    let fixed = (!report.fixes.is_empty()).then(|| {
         format!(
-            "Adjusted by {:+}: {}",
-            adjustment.worth(report.earned()).value(),
-            escape(&adjustment.reason)
+            "Staff changed {} before grading.",
+            some_of(report.fixes.iter().map(|fix| fix.path.clone()), 6)
         )
-    };
-    report.notes.iter().cloned().chain(adjustments.map(describe))
+    });
+    let scaling = (tally.possible != tally.out_of && report.review.is_none()).then(|| {
+        format!(
+            "The cases give {}, which is scaled to {}.",
+            fraction(tally.earned, tally.possible),
+            fraction(tally.scaled, tally.out_of)
+        )
+    });
+    let fallback = report.fallback.iter().map(|used| {
+        let reason = escape(&used.penalty.reason);
+        match -score::worth(&used.penalty, tally.scaled) {
+            Points::ZERO => format!("Built by a fallback, at no cost: {reason}"),
+            cost => format!("Built by a fallback, which costs {cost}: {reason}"),
+        }
+    });
+    let is_set = score::set_score(score::adjustments(report)).is_some();
+    let adjustments =
+        score::adjustments(report).iter().filter(|one| one.sets_score == is_set).map(|one| {
+            let reason = escape(&one.reason);
+            if one.sets_score {
+                format!("Score set to {} by staff: {reason}", one.points)
+            } else {
+                format!("Adjusted by {:+}: {reason}", score::worth(one, tally.scaled).value())
+            }
+        });
+    let all = held
+        .chain(fixed)
+        .chain(report.notes.iter().cloned())
+        .chain(scaling)
+        .chain(fallback)
+        .chain(adjustments);
+    all.collect::<Vec<_>>().into_iter()
 }
 
 /// Whether a report for students has been emptied of this case's contents.
@@ -107,6 +140,16 @@ pub fn same_cause(others: &[&CaseResult]) -> Option<String> {
     let ids = some_of(others.iter().map(|case| escape(&case.id)), 6);
     (!others.is_empty())
         .then(|| format!("Same cause in {}: {ids}.", counted(others.len(), "more case")))
+}
+
+/// Stands where the cost would, for a case that the grader could not judge.
+pub fn why_no_cost(case: &CaseResult) -> &'static str {
+    if case.review().is_some() { "held for review" } else { "not the program's fault" }
+}
+
+/// The case's notes, and the next step if staff must decide.
+pub fn advice(case: &CaseResult) -> impl Iterator<Item = &String> {
+    case.evidence.notes.iter().chain([&case.evidence.next_step]).filter(|note| !note.is_empty())
 }
 
 /// A failed build is about the project, so a case's description and hint would mislead.

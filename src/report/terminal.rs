@@ -59,7 +59,7 @@ pub fn failures(report: &Report, look: Look) -> String {
 fn failure(cause: &Cause, command: &str, look: Look) -> String {
     let case = cause.example;
     let cost = match cause.points_lost() {
-        _ if case.verdict == Verdict::GraderError => "not the program's fault".into(),
+        _ if case.verdict == Verdict::GraderError => phrases::why_no_cost(case).into(),
         Points::ZERO => "worth no points".into(),
         Points::ONE => "costs 1 point".into(),
         lost => format!("costs {lost} points"),

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::project::build_finding;
-use crate::exec::{Fault, Program, Sandbox, Target};
+use crate::exec::{BuildNotes, Fault, Program, Sandbox, Target};
 use crate::judge::visible::{clipped, escape};
 use crate::judge::{denial_note, judge};
 use crate::load::SUITE_FILE;
 use crate::model::{
-    BuiltIn, Case, CaseResult, FORMAT, Finding, Observation, Points, Reference, Report, Suite,
-    Task, Trial, Verdict,
+    BuiltIn, Case, CaseResult, FORMAT, FallbackUsed, Finding, Observation, Points, Reference,
+    Report, Suite, Task, Trial, Verdict,
 };
 use crate::sys::{Engine, host};
 
@@ -26,8 +26,19 @@ pub struct Submission {
     /// What its student would type to start it.
     pub command: String,
     pub notes: Vec<String>,
+    /// Those of the notes that staff should see too.
+    pub choices: Vec<String>,
+    pub fallback: Option<FallbackUsed>,
     /// Whether it came as sources for the suite to build.
     pub is_project: bool,
+}
+
+impl Submission {
+    /// One that no build had a part in.
+    pub fn unbuilt(program: Result<Program, Finding>, is_project: bool) -> Self {
+        let (command, notes, choices) = Default::default();
+        Self { program, command, notes, choices, fallback: None, is_project }
+    }
 }
 
 impl<'a> Grader<'a> {
@@ -57,10 +68,10 @@ impl<'a> Grader<'a> {
 
     /// `keep` gets a copy of the sources as the build left them.
     pub fn prepare(&self, target: &Target, keep: Option<&Path>) -> Submission {
-        let mut notes = Vec::new();
+        let mut said = BuildNotes::default();
         let program = self
             .sandbox
-            .prepare(self.suite, target, &mut notes, keep)
+            .prepare(self.suite, target, &mut said, keep)
             .map_err(|failure| build_finding(self, failure));
         let is_folder = matches!(target, Target::Path(path) if path.is_dir());
         let name = match target {
@@ -70,8 +81,20 @@ impl<'a> Grader<'a> {
             _ => self.suite.binary.clone().unwrap_or_else(|| "program".into()),
         };
         let command = self.command_for(&format!("./{name}"));
-        let notes = notes.iter().map(escape).collect();
-        Submission { program, command, notes, is_project: is_folder && self.suite.build.is_some() }
+        Submission {
+            program,
+            command,
+            notes: said.choices.iter().chain(&said.notes).map(escape).collect(),
+            choices: said.choices.iter().map(escape).collect(),
+            fallback: said.fallback.and_then(|index| self.fallback(index)),
+            is_project: is_folder && self.suite.build.is_some(),
+        }
+    }
+
+    /// With the suite's present penalty and reason.
+    pub fn fallback(&self, index: usize) -> Option<FallbackUsed> {
+        let penalty = self.suite.build.as_ref()?.fallbacks.get(index)?.penalty.clone();
+        Some(FallbackUsed { index, penalty })
     }
 
     /// How a student starts the program at `path`.
@@ -114,7 +137,7 @@ impl<'a> Grader<'a> {
     }
 
     /// A report with no results yet.
-    pub fn report(&self, target: &str, chosen: &str, notes: Vec<String>) -> Report {
+    pub fn report(&self, target: &str, chosen: &str, cases: &[&Case]) -> Report {
         let guards = Sandbox::guards(self.sandbox.engine());
         let named = |wanted| {
             guards
@@ -128,13 +151,18 @@ impl<'a> Grader<'a> {
             suite: escape(&self.suite.name),
             score: Some(Points::ZERO),
             max_score: Points::ZERO,
+            // A few cases picked out of a suite are not the whole assignment.
+            total: self.suite.total.filter(|_| cases.len() == self.suite.cases.len()),
+            fallback: None,
+            review: None,
+            fixes: Vec::new(),
             target: escape(target),
             chosen: escape(chosen),
             guards: named(true),
             missing_guards: named(false),
             command: String::new(),
             student: None,
-            notes,
+            notes: Vec::new(),
             cases: Vec::new(),
         }
     }

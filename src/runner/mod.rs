@@ -8,5 +8,5 @@ mod schedule;
 
 pub use choice::recognise;
 pub use grader::{Grader, Submission, grader_error, reference_path};
-pub use project::build_finding;
+
 pub use schedule::pool;

@@ -4,13 +4,20 @@ use super::Grader;
 use super::grader::grader_error;
 use crate::exec::{BuildFailure, Job, Program, imports};
 use crate::judge::abnormal_end;
-use crate::judge::project::{build_log, first_error, judge_imports, make_fault};
+use crate::judge::project::{
+    build_log, error_without_place, first_error, judge_absence, judge_imports, make_fault,
+};
 use crate::judge::visible::{clipped, escape};
-use crate::model::{End, Finding, MakeRule, ProjectCheck, Verdict};
+use crate::model::{End, Finding, MakeRule, ProjectCheck, Review, Verdict};
 
 pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
     match failure {
         BuildFailure::Fault(fault) => grader_error(fault),
+        BuildFailure::Doubtful(Review { reason, next_step }, job) => {
+            Finding::held(Review { reason: clipped(reason.as_bytes(), 1000), next_step })
+                .showing(job.and_then(|job| build_log(&job.log)))
+        }
+        BuildFailure::Lacks { name, found } => judge_absence(&name, &found),
         BuildFailure::Unusable(reason) => {
             Finding::new(Verdict::BuildFailed, clipped(reason.as_bytes(), 1000))
         }
@@ -18,8 +25,12 @@ pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
             let binary = escape(grader.suite.binary.as_deref().unwrap_or_default());
             let made_nothing =
                 || format!("`{}` succeeded, but did not make {binary}.", escape(&job.command));
-            let finding =
+            let mut finding =
                 Finding::new(Verdict::BuildFailed, job_failure(&job).unwrap_or_else(made_nothing));
+            if let Some(cause) = error_without_place(&job.log).filter(|_| job.end != End::Exited(0))
+            {
+                finding.evidence.cause = cause;
+            }
             finding.showing(build_log(&job.log)).noting(grader.denial(&job.log))
         }
     }

@@ -8,7 +8,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::{Grader, Submission};
 use crate::exec::Fault;
-use crate::model::{Case, Event, Report};
+use crate::model::{Case, CaseResult, Event, Report};
+use crate::score;
 use crate::sys::host;
 
 pub fn pool(jobs: usize) -> Result<ThreadPool, Fault> {
@@ -29,6 +30,7 @@ impl Grader<'_> {
         report: &mut Report,
         mut tell: impl FnMut(Event),
     ) {
+        report.fallback.clone_from(&submission.fallback);
         let (sender, results) = mpsc::channel();
         pool.in_place_scope(|scope| {
             // A bridge deals the cases out one by one, so results arrive nearly in order.
@@ -50,6 +52,8 @@ impl Grader<'_> {
                 }
             }
         });
+        report.review = report.cases.iter().find_map(CaseResult::review);
+        score::conclude(report);
     }
 
     /// The results alone, for callers that show no progress.
@@ -59,7 +63,8 @@ impl Grader<'_> {
         submission: &Submission,
         cases: &[&Case],
     ) -> Report {
-        let mut report = self.report("", "", submission.notes.clone());
+        let mut report = self.report("", "", cases);
+        report.notes.clone_from(&submission.notes);
         self.grade(pool, submission, cases, &mut report, |_| {});
         report
     }

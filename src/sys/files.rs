@@ -21,8 +21,10 @@ pub fn make_runnable(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o755))
 }
 
+pub type Stamp = (u64, i64, i64);
+
 /// Changes whenever the file is written or replaced.
-pub fn stamp(path: &Path) -> Option<(u64, i64, i64)> {
+pub fn stamp(path: &Path) -> Option<Stamp> {
     fs::metadata(path).ok().map(|found| (found.ino(), found.mtime(), found.mtime_nsec()))
 }
 
@@ -77,6 +79,30 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     draft.write_all(bytes)?;
     draft.persist(&path)?;
     Ok(())
+}
+
+/// Puts a finished folder in another's place, in one step where the file system can.
+pub fn replace_folder(draft: &Path, place: &Path) -> io::Result<()> {
+    let names =
+        [draft, place].map(|path| std::ffi::CString::new(path.as_os_str().as_encoded_bytes()));
+    let [Ok(from), Ok(to)] = &names else { return Err(io::ErrorKind::InvalidInput.into()) };
+    // SAFETY: both names end in a NUL, and outlive the call.
+    let swapped = unsafe {
+        libc::syscall(
+            libc::SYS_renameat2,
+            libc::AT_FDCWD,
+            from.as_ptr(),
+            libc::AT_FDCWD,
+            to.as_ptr(),
+            libc::RENAME_EXCHANGE,
+        )
+    };
+    if swapped == 0 {
+        return remove_folder(draft);
+    } else if place.exists() {
+        remove_folder(place)?;
+    }
+    fs::rename(draft, place)
 }
 
 /// How the temporary twin of a file being replaced is named.

@@ -156,3 +156,22 @@ fn hunt_uses_a_suite_s_own_generator_for_stdin_or_a_session() {
         .exits(3)
         .says("exited with 9");
 }
+
+#[test]
+fn a_recording_is_played_with_its_file_s_defaults() {
+    let lab = Lab::new();
+    lab.suite(
+        "reference = \"ask\"",
+        "[defaults]\nenv.PROMPT = \"Name? \"\n[[case]]\nname = \"first\"\nexit = 0\n",
+    );
+    lab.script("suite/ask", "printf '%s' \"${PROMPT:-> }\"; read -r name; echo \"$name\"");
+    lab.shell("echo Ada | $GRADER record g/second --suite suite && $GRADER check --suite suite")
+        .exits(0);
+    assert_eq!(
+        (
+            lab.read("suite/g.toml").matches("Name? ").count(),
+            lab.read("suite/g.toml").matches("PROMPT").count()
+        ),
+        (2, 1)
+    );
+}

@@ -215,8 +215,8 @@ fn the_example_class_is_graded_as_its_readme_says() {
     let output = lab.grader(&format!("batch {REPOSITORY:?}/examples/class --out out"));
     output
         .exits(0)
-        .says("ada 102.25/102.25")
-        .says("eli 0/102.25 0.00% build-failed")
+        .says("ada 100/100")
+        .says("eli 0/100 0.00% build-failed")
         .says("README.md: not a folder");
     for (student, words) in [
         ("bruno", "Matches : "),

@@ -102,6 +102,7 @@ fn each_card_game_fault_fails_a_case_about_the_rules() {
     for fault in [
         "checks-wrong-deck",
         "plays-on",
+        "misses-an-exact-end",
         "small-array",
         "crash-on-last-card",
         "crash-without-table",

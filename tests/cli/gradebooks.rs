@@ -13,7 +13,7 @@ fn moodle_class() -> Lab {
     lab
 }
 
-fn batch(lab: &Lab, option: &str, sheet: impl AsRef<[u8]>) -> Output {
+pub fn batch(lab: &Lab, option: &str, sheet: impl AsRef<[u8]>) -> Output {
     lab.write("sheet.csv", sheet)
         .grader(&format!("batch class --suite suite --out out {option} sheet.csv"))
 }
@@ -102,7 +102,10 @@ fn a_moodle_worksheet_is_filled_and_scaled_in_any_language() {
                 .exits(0)
                 .says("(Gone) matches no submission")
                 .says("Zoë Marten has a score but no row");
-            assert_eq!(lab.read("out/gradebook.csv"), form(&sheet(["15", "7.5"])));
+            let [identifier, grade] = [0, 3].map(|column| header.split('|').nth(column).unwrap());
+            let sent_back =
+                format!("{identifier}|{grade}\n{word}13|15\n{word}12|7.5\n{word}99|3\n");
+            assert_eq!(lab.read("out/gradebook.csv"), form(&sent_back));
         }
     }
 }
@@ -116,6 +119,11 @@ fn a_canvas_gradebook_is_filled_by_id_in_the_right_column() {
             "Student|ID|SIS User ID|Quiz (7)|Homework 1 (8)\n    Points Possible|||5|10\nSam Lee|22|007|4|{first}\nSam Lee|21|008|3|{second}\n"
         )
     };
+    let sent_back = |[first, second]: [&str; 2]| {
+        format!(
+            "Student|ID|SIS User ID|Homework 1 (8)\n    Points Possible|||10\nSam Lee|22|007|{first}\nSam Lee|21|008|{second}\n"
+        )
+    };
     batch(&lab, "--gradebook", FORMS[0](&sheet(["", ""])))
         .exits(2)
         .says("Quiz (7), Homework 1 (8)");
@@ -125,7 +133,7 @@ fn a_canvas_gradebook_is_filled_by_id_in_the_right_column() {
             .exits(0)
             .says("Filled in 2 scores under \"Homework 1 (8)\"")
             .says("had 1, and now has 5");
-        assert_eq!(lab.read("out/gradebook.csv"), form(&sheet(["10", "5"])));
+        assert_eq!(lab.read("out/gradebook.csv"), form(&sent_back(["10", "5"])));
     }
     batch(&lab, "--gradebook", "Student,ID,Quiz (7)\nPoints Possible,,n/a")
         .exits(2)
@@ -133,7 +141,93 @@ fn a_canvas_gradebook_is_filled_by_id_in_the_right_column() {
     batch(&lab, "--column homework --gradebook", FORMS[0](&sheet(["EX", ""])))
         .exits(0)
         .says("is marked \"EX\"");
-    assert_eq!(lab.read("out/gradebook.csv"), FORMS[0](&sheet(["EX", "5"])));
+    assert_eq!(lab.read("out/gradebook.csv"), FORMS[0](&sent_back(["EX", "5"])));
     batch(&lab, "--gradebook", "Student,ID,Test quiz (7),Homework (8)").exits(2).says("--column");
     batch(&lab, "--gradebook", "a,b,c\n1,2,3").exits(2).says("neither a Canvas gradebook nor");
+}
+
+#[test]
+fn a_sheet_goes_back_in_its_own_encoding() {
+    use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252, WINDOWS_1254};
+    for (encoding, name) in [
+        (WINDOWS_1254, "Şule Yılmaz"),
+        (WINDOWS_1251, "Иван Петров"),
+        (GBK, "欧阳建国"),
+        (SHIFT_JIS, "やまだ たろう"),
+        (WINDOWS_1252, "Søren Núñez"),
+        (WINDOWS_1252, "Zoë Müller"),
+        (WINDOWS_1252, "Seán Ó Briain"),
+    ] {
+        let lab = class_lab();
+        lab.write(&format!("class/{name}/prog.sh"), RIGHT).write("class/Al Bee/prog.sh", HALF);
+        let sheet = |[one, other]: [&str; 2]| {
+            encoding
+                .encode(&format!(
+                    "Student,ID,Test (1)\nPoints Possible,,10\n{name},7,{one}\nAl Bee,8,{other}\n"
+                ))
+                .0
+                .into_owned()
+        };
+        batch(&lab, "--gradebook", sheet(["", ""])).exits(0).says("Filled in 2 scores");
+        assert_eq!(
+            std::fs::read(lab.path("out/gradebook.csv")).unwrap(),
+            sheet(["10", "5"]),
+            "{name}"
+        );
+    }
+    let utf16 = |mark: &str| -> Vec<u8> {
+        format!("\u{feff}Student\tID\tTest (1)\nPoints Possible\t\t10\nZoë Marten\t7\t{mark}\n")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect()
+    };
+    let lab = moodle_class();
+    batch(&lab, "--gradebook", utf16("")).exits(0);
+    assert_eq!(std::fs::read(lab.path("out/gradebook.csv")).unwrap(), utf16("10"));
+}
+
+#[test]
+fn numbers_follow_the_sheet_s_convention_or_are_refused() {
+    let lab = class_lab();
+    lab.write("class/leesam_21_900_prog.sh", HALF);
+    let sheet = |maximum: &str, other: &str| {
+        format!(
+            "Student;ID;Section;Test (1);Quiz (2)\nPoints Possible;;;{maximum};{other}\nSam Lee;21;1,5;;\n"
+        )
+    };
+    for (maximum, other, mark) in [
+        ("1,000.00", "", "500"),
+        ("1,001", "2.50", "500.5"),
+        ("1.001", "2,50", "500,5"),
+        ("15,00", "", "7,5"),
+        ("15", "", "7.5"),
+    ] {
+        batch(&lab, "--gradebook", sheet(maximum, other)).exits(0);
+        assert!(lab.read("out/gradebook.csv").ends_with(&format!(";{mark}\n")), "{maximum}");
+    }
+    batch(&lab, "--gradebook", sheet("1,000", ""))
+        .exits(2)
+        .says(":2: the maximum grade \"1,000\" could have");
+    batch(&lab, "--gradebook", "Student,ID,Test (1)\nSam Lee,21,\n").exits(0).says("not scaled");
+    batch(&lab, "--adjust", "student;points;reason\n21;1.000;appeal")
+        .exits(2)
+        .says("decimals or thousands");
+}
+
+#[test]
+fn a_translated_roster_is_read_or_refused_and_its_addresses_find_students() {
+    let lab = moodle_class();
+    batch(
+        &lab,
+        "--roster",
+        "Vorname,Nachname,E-Mail-Adresse\nZoë,Marten,zm4@example.edu\nNo,Body,nb@example.edu\n",
+    )
+    .exits(0);
+    assert_eq!(grades(&lab)[0], "No Body  missing");
+    batch(&lab, "--adjust", "ZM4@example.edu,-1,late").exits(0);
+    assert_eq!(grades(&lab)[3], "Zoë Marten 1 graded");
+    batch(&lab, "--roster", "Etunimi,Sukunimi,Osoite\nZoë,Marten,zm4@example.edu\n")
+        .exits(2)
+        .says("sheet.csv:1")
+        .says("column headings");
 }

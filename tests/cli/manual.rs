@@ -142,15 +142,16 @@ fn each_spec_states_what_its_groups_are_worth() {
 
 #[test]
 fn imports_go_the_way_the_architecture_page_says() {
-    let below = ["model", "sys", "load", "judge", "exec", "runner", "report"];
-    let allowed: [(&str, &[&str]); 10] = [
+    let below = ["model", "sys", "load", "judge", "exec", "score", "runner", "report"];
+    let allowed: [(&str, &[&str]); 11] = [
         ("model", &[]),
+        ("score", &below[..1]),
         ("sys", &[]),
         ("load", &below[..2]),
         ("judge", &below[..1]),
         ("exec", &below[..2]),
-        ("runner", &below[..5]),
-        ("report", &["model", "judge"]),
+        ("runner", &below[..6]),
+        ("report", &["model", "judge", "score"]),
         ("batch", &below),
         ("author", &below),
         ("builtin", &below[..1]),

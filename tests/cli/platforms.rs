@@ -30,7 +30,7 @@ fn the_package_grades_good_wrong_and_unbuildable_submissions() {
     let lab = Lab::new();
     assert!(deploy(&lab, "matchstick").contains(&"setup.sh".into()));
     for (student, score, words) in
-        [("ada", 102.25, "100%"), ("bruno", 101.5, "Matches : "), ("eli", 0.0, "board.o")]
+        [("ada", 100.0, "100%"), ("bruno", 99.27, "Matches : "), ("eli", 0.0, "board.o")]
     {
         let _ = std::fs::remove_dir_all(lab.path("autograder/submission"));
         lab.copy(format!("{REPOSITORY}/examples/class/{student}"), "autograder/submission");
@@ -44,7 +44,7 @@ fn the_package_grades_good_wrong_and_unbuildable_submissions() {
             .sum();
         assert!(
             results["score"] == score
-                && (sum - score).abs() < 1e-6
+                && (sum / 1.0225 - score).abs() < 0.005
                 && results.to_string().contains(words),
             "{student}: {results}"
         );

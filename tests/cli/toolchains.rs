@@ -127,3 +127,29 @@ fn a_sanitizer_build_starts_and_its_report_is_read() {
             .is("crash");
     }
 }
+
+#[test]
+#[ignore = "needs valgrind and AddressSanitizer's library"]
+fn the_memory_check_sees_behind_a_launcher_and_says_what_it_cannot_see() {
+    let lab = Lab::new();
+    memory_cases(&lab);
+    lab.write("suite/suite.toml", lab.read("suite/suite.toml") + "binary = \"start\"");
+    lab.script("work/start", "cd \"$(dirname \"$0\")\" && env ./p \"$@\"; true")
+        .install("puppet", "work/p");
+    lab.grade("work").are(&["pass", "memory-error", "memory-error", "pass"]);
+    let compile = |flag: &str| {
+        lab.shell(&format!("cc {flag} -pthread {} -o work/p", fixture_source("puppet")))
+            .exits(0)
+            .code
+    };
+    compile("-fsanitize=address");
+    lab.grade("work").are(&["pass", "memory-error", "memory-error", "pass"]);
+    compile("-static");
+    for target in ["work", "work/p"] {
+        lab.grade(&format!("{target} --case clean")).is("grader-error").says("linked statically");
+    }
+    lab.script("work/start", "true")
+        .grade("work --case clean")
+        .is("grader-error")
+        .says("this script started none");
+}

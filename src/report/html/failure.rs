@@ -2,7 +2,7 @@
 
 use super::text;
 use crate::model::{CaseResult, DiffLine, Excerpt, LineKind, Span};
-use crate::report::phrases::{is_about_the_case, message, rerun};
+use crate::report::phrases::{advice, is_about_the_case, message, rerun};
 
 /// `command` grades the target again, or is empty.
 pub fn render(case: &CaseResult, command: &str) -> String {
@@ -17,9 +17,9 @@ pub fn render(case: &CaseResult, command: &str) -> String {
     let own = |words| if is_about_the_case(case) { words } else { "" };
     let mut html =
         paragraph("faint", "", own(&case.description)) + &paragraph("message", "", message(case));
-    html += &diff(&evidence.diff);
+    html += &diff("- expected &nbsp; + actual", &evidence.diff);
     html.extend(evidence.excerpts.iter().map(excerpt));
-    html.extend(evidence.notes.iter().map(|note| paragraph("faint", "", note)));
+    html.extend(advice(case).map(|note| paragraph("faint", "", note)));
     html += &paragraph("hint", "<b>Hint:</b> ", own(&case.hint));
     let again = rerun(command, case).filter(|_| is_about_the_case(case)).unwrap_or_default();
     for (label, line) in [("By hand", &evidence.replay), ("Repeat", &again)]
@@ -41,7 +41,8 @@ fn spans(spans: &[Span], tag: &str) -> String {
     spans.iter().map(one).collect()
 }
 
-fn diff(lines: &[DiffLine]) -> String {
+/// `caption` is markup.
+pub fn diff(caption: &str, lines: &[DiffLine]) -> String {
     if lines.is_empty() {
         return String::new();
     }
@@ -54,7 +55,7 @@ fn diff(lines: &[DiffLine]) -> String {
         };
         format!("<span class=\"line {class}\">{sign} {}\n</span>", spans(&line.spans, "mark"))
     };
-    figure("- expected &nbsp; + actual", &lines.iter().map(line).collect::<String>())
+    figure(caption, &lines.iter().map(line).collect::<String>())
 }
 
 fn excerpt(Excerpt { title, lines }: &Excerpt) -> String {

@@ -22,6 +22,16 @@ pub fn render(report: &Report) -> String {
     body += "<section class=\"card groups\">\n";
     body.extend(report.groups().map(group));
     body += "</section>\n";
+    if !report.fixes.is_empty() {
+        body += "<h2>Changed by staff</h2>\n<section class=\"card fixes\">\n";
+        body.extend(report.fixes.iter().map(|fix| {
+            failure::diff(
+                &format!("{} &nbsp; - handed in &nbsp; + graded", text(&fix.path)),
+                &fix.diff,
+            )
+        }));
+        body += "</section>\n";
+    }
     let mut found = causes(&report.cases);
     found.sort_by_key(|cause| std::cmp::Reverse(cause.points_lost()));
     if !found.is_empty() {
@@ -104,7 +114,7 @@ fn mistake(cause: &Cause, command: &str) -> String {
         }
     };
     let cost = if case.verdict == Verdict::GraderError {
-        "not your fault".into()
+        phrases::why_no_cost(case).into()
     } else {
         format!("−{}", cause.points_lost())
     };

@@ -22,6 +22,7 @@ pub fn render(class: &Class) -> String {
         text(&class.suite),
         summary(class),
     );
+    body += &held(class);
     let needs_attention = |row: &&Row| {
         matches!(row.status, Status::GraderError | Status::NotGraded | Status::Outdated)
     };
@@ -56,6 +57,28 @@ pub fn render(class: &Class) -> String {
     body += &format!("<footer class=\"faint\">{}</footer>\n</main>\n", class.confinement);
     body += &format!("<script id=\"data\" type=\"application/json\">{}</script>\n", data(class));
     page(&format!("{}: class overview", class.suite), &body, Some(SCRIPT))
+}
+
+fn held(class: &Class) -> String {
+    let item = |row: &Row| {
+        let name = text(&row.student.name);
+        let name = if row.verdicts.is_empty() {
+            name
+        } else {
+            format!("<a href=\"{}\">{name}</a>", text(&link(class, row)))
+        };
+        format!(
+            "<li><b>{name}</b> <span class=\"faint\">{}</span><br>{}</li>\n",
+            text(&row.student.id),
+            text(&row.remark)
+        )
+    };
+    let items: String =
+        class.rows.iter().filter(|row| row.status == Status::NeedsReview).map(item).collect();
+    if items.is_empty() {
+        return items;
+    }
+    format!("<h2 id=\"review\">Needs review</h2>\n<ul class=\"card review\">\n{items}</ul>\n")
 }
 
 fn histogram(class: &Class) -> String {

@@ -1,0 +1,121 @@
+//! Finds students by whatever a sheet calls them.
+
+use std::collections::HashMap;
+
+use super::names::{spellings, team_folder_name, team_letters};
+use super::site::common_prefix;
+use crate::model::Student;
+
+/// The places of the students under each key, in order.
+#[derive(Default)]
+struct Index(HashMap<String, Vec<usize>>);
+
+impl Index {
+    fn add(&mut self, keys: impl IntoIterator<Item = String>, place: usize) {
+        for key in keys.into_iter().filter(|key| !key.is_empty()) {
+            let places = self.0.entry(key).or_default();
+            if places.last() != Some(&place) {
+                places.push(place);
+            }
+        }
+    }
+
+    fn get(&self, keys: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<usize> {
+        let mut places: Vec<usize> = keys
+            .into_iter()
+            .filter_map(|key| self.0.get(key.as_ref()))
+            .flatten()
+            .copied()
+            .collect();
+        places.sort_unstable();
+        places.dedup();
+        places
+    }
+}
+
+#[derive(Default)]
+pub struct Directory {
+    numbers: Index,
+    ids: Index,
+    /// Former ids, and aliases in lower case.
+    aliases: Index,
+    spellings: Index,
+    folder_names: Index,
+    letters: Index,
+}
+
+impl Directory {
+    pub fn new<'a>(students: impl Iterator<Item = &'a Student> + Clone) -> Self {
+        let prefix = common_prefix(students.clone().map(|student| student.name.as_str()));
+        let mut directory = Self::default();
+        for (place, student) in students.enumerate() {
+            let names = [
+                Some(&*student.name),
+                student.name.strip_prefix(&prefix).filter(|_| !prefix.is_empty()),
+            ];
+            directory.numbers.add(student.number.clone(), place);
+            directory.ids.add([student.id.clone()], place);
+            directory.aliases.add(
+                student
+                    .former_id
+                    .iter()
+                    .chain(&student.aliases)
+                    .flat_map(|alias| with_login(alias))
+                    .map(str::to_lowercase),
+                place,
+            );
+            let full_names =
+                student.aliases.iter().map(String::as_str).filter(|alias| alias.contains(' '));
+            directory
+                .spellings
+                .add(names.into_iter().flatten().chain(full_names).flat_map(spellings), place);
+            directory.folder_names.add(names.into_iter().flatten().map(team_folder_name), place);
+            directory.letters.add(names.into_iter().flatten().map(team_letters), place);
+        }
+        directory
+    }
+
+    pub fn by_number(&self, labels: &[&str]) -> Vec<usize> {
+        self.numbers.get(labels)
+    }
+
+    /// Those whom the labels fit in each way, the surest way first. The first label is the name.
+    pub fn by_label(&self, labels: &[&str]) -> [Vec<usize>; 4] {
+        let others = || labels.iter().flat_map(|label| with_login(label));
+        [
+            self.ids.get(labels),
+            self.aliases.get(labels.iter().map(|label| label.to_lowercase())),
+            self.spellings.get(labels.iter().take(1).flat_map(|name| spellings(name))),
+            self.spellings.get(others().flat_map(spellings)),
+        ]
+    }
+
+    /// Those whom one label fits, in the surest way that there is.
+    pub fn find(&self, label: &str) -> Vec<usize> {
+        first_found([self.by_number(&[label])].into_iter().chain(self.by_label(&[label])))
+    }
+
+    /// The submissions that are named after a team.
+    pub fn by_team_name(&self, team: &str) -> Vec<usize> {
+        first_found([
+            self.folder_names.get([team_folder_name(team)]),
+            self.ids.get([team]),
+            self.letters.get([team_letters(team)]),
+            self.aliases.get([team.to_lowercase()]),
+        ])
+    }
+}
+
+fn first_found(ways: impl IntoIterator<Item = Vec<usize>>) -> Vec<usize> {
+    ways.into_iter().find(|found| !found.is_empty()).unwrap_or_default()
+}
+
+/// The part of an address before the @ is often the login that names a folder.
+fn with_login(label: &str) -> impl Iterator<Item = &str> {
+    [label].into_iter().chain(label.split_once('@').map(|(login, _)| login))
+}
+
+/// The name first.
+pub fn labels_of(person: &Student) -> Vec<&str> {
+    [&person.name].into_iter().chain(&person.aliases).map(String::as_str).collect()
+}

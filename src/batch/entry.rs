@@ -1,0 +1,64 @@
+//! One submission, and whose it is.
+
+use std::path::PathBuf;
+
+use crate::model::{Review, Student};
+
+pub struct Entry {
+    /// One student, or every member of a team. Never empty.
+    pub students: Vec<Student>,
+    pub work: Work,
+    /// Why it is unclear whose mark this is.
+    pub doubt: Option<Review>,
+}
+
+pub enum Work {
+    Files(Files),
+    Nothing,
+    /// Not at hand, but with a result stored under this id.
+    Stored(String),
+}
+
+#[derive(Default)]
+pub struct Files {
+    /// Each file or folder, with the name it takes in the submission; none for a folder that is
+    /// the submission.
+    pub sources: Vec<(PathBuf, Option<String>)>,
+    /// Why they cannot be graded, if that is known before they are opened.
+    pub obstacle: Option<Obstacle>,
+    /// Whether a lone executable is graded as it is, even by a suite that builds.
+    pub may_be_prebuilt: bool,
+    /// What had to be chosen, for staff to see.
+    pub remarks: Vec<String>,
+    /// The folder that staff lay over the submission.
+    pub fixes: Option<PathBuf>,
+}
+
+#[derive(Clone, Hash)]
+pub enum Obstacle {
+    /// The student's own fault. A whole sentence.
+    BadArchive(String),
+    Held(Review),
+}
+
+impl Entry {
+    pub fn new(student: Student, work: Work) -> Self {
+        Self { students: vec![student], work, doubt: None }
+    }
+
+    pub fn of_sources(student: Student, sources: Vec<(PathBuf, Option<String>)>) -> Self {
+        Self::new(student, Work::Files(Files { sources, ..Files::default() }))
+    }
+
+    pub fn first(&self) -> &Student {
+        &self.students[0]
+    }
+
+    pub fn files(&self) -> Option<&Files> {
+        if let Work::Files(files) = &self.work { Some(files) } else { None }
+    }
+
+    pub fn files_mut(&mut self) -> Option<&mut Files> {
+        if let Work::Files(files) = &mut self.work { Some(files) } else { None }
+    }
+}

@@ -1,0 +1,160 @@
+//! What an output folder holds, and what later runs carry over. A stored format.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::layout::Listing;
+use super::site::Site;
+use super::teams::Membership;
+use super::{BatchError, Shard, roster};
+use crate::model::{Adjustment, CaseResult, Points, Report, Review, Status, Student, Verdict};
+use crate::score;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Manifest {
+    pub format: u32,
+    pub suite: String,
+    /// Of the cases, their points and the settings.
+    pub suite_fingerprint: String,
+    pub shard: Option<Shard>,
+    /// False during a run, and after one that could not bring everyone up to date.
+    pub finished: bool,
+    pub case_ids: Vec<String>,
+    pub has_hidden_cases: bool,
+    pub max_score: Points,
+    pub site: Site,
+    /// The whole class, also in a shard.
+    pub students: Vec<Student>,
+    /// The ids of those who handed in nothing.
+    pub missing: BTreeSet<String>,
+    /// The ids of those whose submission staff changed.
+    pub fixed: BTreeSet<String>,
+    pub ignored: Vec<String>,
+    #[serde(deserialize_with = "roster::stored")]
+    pub roster: Vec<Student>,
+    pub listing: Listing,
+    pub teams: Vec<Membership>,
+    /// By student id.
+    pub adjustments: BTreeMap<String, Vec<Adjustment>>,
+    /// Why it is unclear whose mark this is, by student id.
+    pub doubts: BTreeMap<String, Review>,
+    pub shared_failure: Option<SharedFailure>,
+}
+
+/// The one cause for which most builds fail.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SharedFailure {
+    pub cause: String,
+    pub ids: BTreeSet<String>,
+}
+
+/// The first case that the build's failure kept from running.
+pub fn build_failure(report: &Report) -> Option<&CaseResult> {
+    report.cases.iter().find(|case| case.verdict == Verdict::BuildFailed)
+}
+
+impl Manifest {
+    /// The students that this folder is about.
+    pub fn members(&self) -> impl Iterator<Item = &Student> + Clone {
+        self.students.iter().filter(|student| self.shard.is_none_or(|shard| shard.holds(student)))
+    }
+
+    pub fn adjustments_of(&self, id: &str) -> &[Adjustment] {
+        self.adjustments.get(id).map_or(&[], Vec::as_slice)
+    }
+
+    /// Gives a student's report its adjustments, its doubts, its status and its final score.
+    pub fn conclude(&self, report: &mut Report) {
+        let Some(id) = report.student.as_ref().map(|standing| &standing.student.id) else { return };
+        let adjustments = self.adjustments_of(id).to_vec();
+        report.review = self
+            .doubts
+            .get(id)
+            .cloned()
+            .or_else(|| report.cases.iter().find_map(CaseResult::review))
+            .or_else(|| self.shared_doubt(report));
+        let is_set = score::set_score(&adjustments).is_some();
+        let (has_error, is_unbuilt) =
+            (report.has(Verdict::GraderError), report.has(Verdict::BuildFailed));
+        if let Some(standing) = &mut report.student {
+            standing.adjustments = adjustments;
+            standing.status = match () {
+                () if is_set => Status::Graded,
+                () if report.review.is_some() => Status::NeedsReview,
+                () if has_error => Status::GraderError,
+                () if standing.bad_archive => Status::BadArchive,
+                () if is_unbuilt => Status::BuildFailed,
+                () => Status::Graded,
+            };
+        }
+        score::conclude(report);
+    }
+
+    fn shared_doubt(&self, report: &Report) -> Option<Review> {
+        let shared = self.shared_failure.as_ref()?;
+        let failure =
+            build_failure(report).filter(|failure| failure.evidence.cause == shared.cause)?;
+        Some(Review {
+            reason: format!("Most builds in the class fail in this way, so the suite or the machine may be at fault. {}", failure.message),
+            next_step: "Mend the cause or add a [[build.fallback]], and grade again. If the zeros are deserved, set them with --adjust.".into(),
+        })
+    }
+
+    /// A line for each student who had a result, and has none now.
+    pub fn departures(&self, now: &Self) -> Vec<String> {
+        let with_work = now.students.iter().filter(|student| !now.missing.contains(&student.id));
+        let present: HashSet<&String> = with_work.flat_map(Student::ids).collect();
+        let gone = self.students.iter().filter(|student| {
+            !present.contains(&student.id) && !self.missing.contains(&student.id)
+        });
+        gone.map(|Student { name, id, .. }| {
+            let fate = if now.missing.contains(id) {
+                "has no submission any more, and loses their score"
+            } else {
+                "is no longer in the class, and leaves grades.csv"
+            };
+            format!("{name} {fate}; students/{id} stays")
+        })
+        .collect()
+    }
+
+    /// With the sheets that `earlier` has, where this has none.
+    pub fn remembering(self, earlier: Self) -> Self {
+        Self {
+            roster: if self.roster.is_empty() { earlier.roster } else { self.roster },
+            listing: if self.listing.people.is_empty() { earlier.listing } else { self.listing },
+            teams: if self.teams.is_empty() { earlier.teams } else { self.teams },
+            adjustments: if self.adjustments.is_empty() {
+                earlier.adjustments
+            } else {
+                self.adjustments
+            },
+            shared_failure: earlier.shared_failure,
+            ..self
+        }
+    }
+
+    /// Refuses to let `next` replace the stored results with those of other work. `left_out` are
+    /// the suite's cases that it was not run on.
+    pub fn check_same_work(
+        &self,
+        next: &Self,
+        left_out: &HashSet<&String>,
+        out: &Path,
+    ) -> Result<(), BatchError> {
+        let held = match self.case_ids.iter().find(|id| left_out.contains(id)) {
+            _ if !self.suite.is_empty() && self.suite != next.suite => {
+                format!("the suite {}", self.suite)
+            }
+            Some(id) => format!("cases that --case leaves out, such as {id}"),
+            None => return Ok(()),
+        };
+        Err(BatchError::Unusable(format!(
+            "{} holds results for {held}, which this run would lose; choose another --out",
+            out.display()
+        )))
+    }
+}

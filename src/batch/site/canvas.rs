@@ -1,0 +1,291 @@
+//! Canvas: flat downloads of `name[_LATE]_USERID_FILEID_FILE`, and the gradebook export.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::moodle::numbered;
+use super::{ClassFolder, Site, file_name, is_document, name_of, pattern};
+use crate::batch::entry::{Entry, Obstacle};
+use crate::batch::layout::{GradeRow, Layout, Listing};
+use crate::batch::numbers::Decimal;
+use crate::batch::sheet::{Line, Sheet};
+use crate::batch::{BatchError, archive};
+use crate::model::{Review, Student};
+
+static ANONYMOUS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?s)^((?i:late)_)?(anon_[[:alnum:]]+)_(\d+)_(.+)$"));
+static TEXT_OR_LINK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:.+_\d+|(?:LATE_)?anon_\w+)_(?:text|link)\.html$"));
+static RENAMED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?s)^(.+)-(?:[1-7]|[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})((?:\.[[:alnum:]]+){0,2})$",
+    )
+});
+
+/// One reading of a name in a download.
+struct Upload {
+    owner: String,
+    /// None under anonymous grading.
+    user: Option<String>,
+    is_late: bool,
+    /// Later uploads have higher ones.
+    file_id: u64,
+    file: String,
+}
+
+/// Every reading, since a group's name and a file's can both hold `_` and numbers.
+fn readings(name: &str) -> Vec<Upload> {
+    if let Some(parts) = ANONYMOUS.captures(name) {
+        let upload = |file_id| Upload {
+            owner: parts[2].into(),
+            user: None,
+            is_late: parts.get(1).is_some(),
+            file_id,
+            file: parts[4].into(),
+        };
+        return parts[3].parse().ok().map(upload).into_iter().collect();
+    }
+    let words: Vec<&str> = name.split('_').collect();
+    let reading = |at: usize| {
+        let is_number = |word: &str| {
+            word.bytes().all(|byte| byte.is_ascii_digit()).then(|| word.parse::<u64>().ok())?
+        };
+        let (_, file_id) = (is_number(words[at])?, is_number(words[at + 1])?);
+        let is_late = at > 1 && words[at - 1].eq_ignore_ascii_case("late");
+        let (owner, file) =
+            (words[..at - usize::from(is_late)].join("_"), words[at + 2..].join("_"));
+        (!file.is_empty()).then(|| Upload {
+            owner,
+            user: Some(words[at].into()),
+            is_late,
+            file_id,
+            file,
+        })
+    };
+    (1..words.len().saturating_sub(2)).filter_map(reading).collect()
+}
+
+pub fn is_upload(name: &str) -> bool {
+    !readings(name).is_empty()
+}
+
+pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
+    let (paths, known) = (class.paths, class.known_numbers);
+    let mut uses: HashMap<u64, usize> = HashMap::new();
+    for path in paths {
+        name_of(path)
+            .split('_')
+            .filter_map(|word| word.parse().ok())
+            .for_each(|number| *uses.entry(number).or_default() += 1);
+    }
+    // A file's id is its own alone, and neither id is as short as a group's or an exercise's number.
+    let likeliest = |path: &PathBuf| {
+        readings(&name_of(path)).into_iter().rev().filter(|_| path.is_file()).max_by_key(|upload| {
+            let user = upload.user.as_deref().unwrap_or_default();
+            let shorter = user.len().min(upload.file_id.to_string().len()).min(3);
+            (upload.is_late, known.contains(user), uses.get(&upload.file_id) == Some(&1), shorter)
+        })
+    };
+    let (mut owners, mut strays): (BTreeMap<_, Vec<(Upload, &PathBuf)>>, Vec<_>) =
+        Default::default();
+    for path in paths {
+        match likeliest(path) {
+            Some(upload) => owners
+                .entry(upload.user.clone().unwrap_or(upload.owner.clone()))
+                .or_default()
+                .push((upload, path)),
+            None => strays.push(path),
+        }
+    }
+    // Names with a date in them have Canvas's shape too, but here one number is one person.
+    let is_one_person = |uploads: &Vec<(Upload, _)>| {
+        uploads.iter().all(|(upload, _)| upload.owner == uploads[0].0.owner)
+    };
+    let others = strays.iter().filter(|path| !is_document(path)).count();
+    if paths.len() - strays.len() <= others || !owners.values().all(is_one_person) {
+        return None;
+    }
+    for path in strays {
+        if TEXT_OR_LINK.is_match(&name_of(path)) {
+            class.ignore(path, "online text or a link, not files");
+        } else {
+            class.ignore_stray(path);
+        }
+    }
+    Some(owners.into_values().map(|uploads| entry(class, uploads)).collect())
+}
+
+/// A download holds the current attempt alone, so every file is kept and none replaces another.
+fn entry(class: &ClassFolder, mut uploads: Vec<(Upload, &PathBuf)>) -> Entry {
+    uploads.sort_by_key(|(upload, _)| upload.file_id);
+    let is_asked_for = |name: &str| class.suites.iter().any(|suite| suite.names_file(name));
+    let restored: Vec<String> = uploads
+        .iter()
+        .map(|(upload, _)| match RENAMED.captures(&upload.file) {
+            Some(parts) if !is_asked_for(&upload.file) && !is_mentioned(&upload.file, &uploads) => {
+                format!("{}{}", &parts[1], &parts[2])
+            }
+            _ => upload.file.clone(),
+        })
+        .collect();
+    let archives = restored.iter().filter(|name| archive::stem(name).is_some()).count();
+    let (mut sources, mut clashes): (Vec<(PathBuf, Option<String>)>, Vec<&String>) =
+        Default::default();
+    for (order, ((upload, path), original)) in (1..).zip(uploads.iter().zip(&restored)) {
+        let is_unique = restored.iter().filter(|other| *other == original).count() == 1;
+        let mut name = file_name(if is_unique { original } else { &upload.file });
+        // Of several projects the last in name order is graded, and that should be the latest.
+        if archives > 1 && archive::stem(&name).is_some()
+            || sources.iter().any(|(_, taken)| taken.as_ref() == Some(&name))
+        {
+            name.insert_str(0, &format!("upload{order:02}-"));
+        }
+        clashes.extend(
+            Some(original)
+                .filter(|name| !is_unique && is_asked_for(name) && !clashes.contains(name)),
+        );
+        sources.push(((*path).clone(), Some(name)));
+    }
+    let first = &uploads[0].0;
+    let late = uploads.iter().any(|(upload, _)| upload.is_late);
+    let mut entry = Entry::of_sources(
+        Student { late, ..numbered(first.owner.clone(), first.user.clone()) },
+        sources,
+    );
+    if let Some((name, files)) = clashes.first().zip(entry.files_mut()) {
+        if uploads.iter().any(|(upload, _)| upload.file == **name) {
+            files.remarks.push(format!(
+                "{name} was graded, though a numbered copy of it was handed in too."
+            ));
+        } else {
+            files.obstacle = Some(Obstacle::Held(Review {
+                reason: format!(
+                    "Several numbered copies of {name} were handed in together, and it is unclear which counts."
+                ),
+                next_step:
+                    "Remove the others from the download, or give the right one with --fixes."
+                        .into(),
+            }));
+        }
+    }
+    entry
+}
+
+/// Whether the student's other files use this name as it is.
+fn is_mentioned(name: &str, uploads: &[(Upload, &PathBuf)]) -> bool {
+    let stem = name.split('.').next().unwrap_or_default();
+    let mentions = |path: &Path| {
+        fs::metadata(path).is_ok_and(|found| found.len() < 1 << 20)
+            && fs::read(path)
+                .is_ok_and(|text| memchr::memmem::find(&text, stem.as_bytes()).is_some())
+    };
+    uploads.iter().any(|(other, path)| {
+        other.file != name && archive::stem(&other.file).is_none() && mentions(path)
+    })
+}
+
+pub struct Export<'a> {
+    sheet: &'a Sheet,
+    header_at: usize,
+    id: usize,
+    /// One column, or the last name's and the first's.
+    names: Vec<usize>,
+}
+
+impl<'a> Export<'a> {
+    /// `None` for any other sheet.
+    pub fn recognise(sheet: &'a Sheet) -> Option<Self> {
+        sheet.rows.iter().take(10).enumerate().find_map(|(header_at, row)| {
+            let in_parts = || Some(vec![row.column(&["lastname"])?, row.column(&["firstname"])?]);
+            let names = row.column(&["student"]).map(|column| vec![column]).or_else(in_parts)?;
+            Some(Self { sheet, header_at, id: row.column(&["id"])?, names })
+        })
+    }
+
+    fn header(&self) -> &Line {
+        &self.sheet.rows[self.header_at]
+    }
+
+    fn below(&self) -> impl Iterator<Item = (usize, &Line)> {
+        self.sheet.rows.iter().enumerate().skip(self.header_at + 1)
+    }
+
+    fn people(&self) -> impl Iterator<Item = (usize, &Line)> {
+        self.below().filter(|(_, row)| !row.cell(self.id).is_empty())
+    }
+
+    pub fn listing(&self) -> Listing {
+        let logins = ["sisloginid", "sisuserid"].map(|name| self.header().column(&[name]));
+        let person = |(_, row): (usize, &Line)| {
+            let name: Vec<&str> = self.names.iter().map(|&column| row.cell(column)).collect();
+            let aliases = logins
+                .iter()
+                .flatten()
+                .map(|&column| row.cell(column))
+                .filter(|alias| !alias.is_empty());
+            Student {
+                aliases: aliases.map(Into::into).collect(),
+                ..numbered(name.join(", "), Some(row.label(self.id).into()))
+            }
+        };
+        Listing { site: Site::Canvas, is_blind: false, people: self.people().map(person).collect() }
+    }
+
+    /// `wanted` is the heading of the scores, or part of it.
+    pub fn layout(&self, wanted: Option<&str>, suite: &str) -> Result<Layout, BatchError> {
+        const ABOUT_THE_STUDENT: [&str; 6] =
+            ["id", "sisuserid", "sisloginid", "integrationid", "rootaccount", "section"];
+        let (sheet, header) = (self.sheet, self.header());
+        let is_assignment = |column: &usize| {
+            let bracketed =
+                header.cell(*column).strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
+            bracketed.is_some_and(|(_, id)| id.parse::<u64>().is_ok())
+        };
+        let assignments: Vec<usize> = (0..header.cells.len()).filter(is_assignment).collect();
+        let column = match (wanted, &assignments[..]) {
+            (Some(wanted), _) => Layout::named_column(sheet, header, wanted)?,
+            (None, [only]) => *only,
+            (None, []) => {
+                return Err(sheet.complain(Some(header), "no heading ends in an assignment's number, as \"Homework (4567)\" does; name the column with --column"));
+            }
+            // A heading that only mentions the suite may be another assignment's.
+            (None, _) => Layout::titled_column(sheet, header, &assignments, suite)?,
+        };
+        let mut sent_back: Vec<usize> = ABOUT_THE_STUDENT
+            .iter()
+            .filter_map(|name| header.column(&[name]))
+            .chain(self.names.clone())
+            .collect();
+        let marks = self.below().flat_map(|(_, row)| {
+            (0..row.cells.len())
+                .filter(|column| !sent_back.contains(column))
+                .map(|column| row.cell(column))
+        });
+        let decimal = Decimal::shown_by(marks);
+        sent_back.push(column);
+        sent_back.sort_unstable();
+        sent_back.dedup();
+        // The row of maximums is the one with a label but no id, in any language.
+        let maximums = self
+            .below()
+            .find(|(_, row)| row.cell(self.id).is_empty() && !row.cell(self.names[0]).is_empty());
+        let maximum = maximums
+            .map(|(_, row)| Layout::maximum_in(sheet, row, column, decimal))
+            .transpose()?
+            .flatten();
+        Ok(Layout {
+            header_at: self.header_at,
+            column,
+            sent_back,
+            maximum,
+            decimal,
+            writes_comma: decimal == Decimal::Comma,
+            takes_words: true,
+            rows: self.people().map(|(at, _)| GradeRow { at, is_locked: false }).collect(),
+        })
+    }
+}

@@ -1,0 +1,253 @@
+//! `grader batch`, from a download to a gradebook.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use rayon::ThreadPool;
+
+use super::download::{Contents, Download};
+use super::entry::{Entry, Work};
+use super::fixes::{self, FIXES};
+use super::grading::Batch;
+use super::manifest::Manifest;
+use super::plan::{Graded, Plan, SheetPaths, Sheets};
+use super::selection::Selection;
+use super::{BatchError, Shard, Store, fingerprint};
+use crate::judge::visible::counted;
+use crate::model::{Case, FORMAT, Student, some_of};
+use crate::runner::Grader;
+use crate::score;
+
+pub struct Request<'a> {
+    pub grader: &'a Grader<'a>,
+    pub cases: &'a [&'a Case],
+    /// Why this suite was used.
+    pub chosen: &'a str,
+    pub download: &'a Download,
+    /// The grader's own files, which may lie among the submissions.
+    pub own_files: &'a [PathBuf],
+    pub out: &'a Path,
+    pub sheets: SheetPaths<'a>,
+    pub fixes: Option<&'a Path>,
+    /// Patterns for the students to grade; none for all.
+    pub students: &'a [String],
+    pub shard: Option<Shard>,
+    pub regrade: bool,
+    pub keep: bool,
+}
+
+/// A batch that has been checked, and can start.
+pub struct Workflow<'a> {
+    request: &'a Request<'a>,
+    plan: Plan,
+    earlier: Manifest,
+    selection: Selection,
+}
+
+impl<'a> Workflow<'a> {
+    pub fn new(request: &'a Request) -> Result<Self, BatchError> {
+        let Request { grader, cases, download, out, .. } = request;
+        let mut sheets = Sheets::read(request.sheets, &grader.suite.name)?;
+        let Contents { site, mut entries, ignored } = contents(request, &sheets)?;
+        let store = Store::claim(out)?;
+        let earlier = store.manifest()?.unwrap_or_default();
+        let manifest = describe(request, &entries, Manifest { site, ignored, ..earlier.clone() });
+        let selected: HashSet<&String> = cases.iter().map(|case| &case.id).collect();
+        let left_out =
+            grader.suite.cases.iter().map(|case| &case.id).filter(|id| !selected.contains(id));
+        earlier.check_same_work(&manifest, &left_out.collect(), out)?;
+
+        keep_earlier_ids(&mut entries, &earlier);
+        let mut warnings = download.warnings.clone();
+        warnings.extend(carry_over(&mut entries, &earlier));
+        let digest = |entry: &Entry| match &entry.work {
+            Work::Files(files) => fingerprint::of_submission(files, ""),
+            Work::Stored(_) | Work::Nothing => String::new(),
+        };
+        let mut plan = Plan::new(store, manifest, entries, &mut sheets, &digest)?;
+        let remembered = Some(plan.store.folder.join(FIXES)).filter(|folder| folder.is_dir());
+        if let Some(folder) = request.fixes.or(remembered.as_deref()) {
+            warnings.extend(fixes::assign(folder, request.fixes.is_some(), &mut plan.entries)?);
+        }
+        let is_fixed = |entry: &&Entry| {
+            entry
+                .files()
+                .map_or(earlier.fixed.contains(&entry.first().id), |files| files.fixes.is_some())
+        };
+        plan.manifest.fixed = plan
+            .entries
+            .iter()
+            .filter(is_fixed)
+            .flat_map(|entry| &entry.students)
+            .map(|student| student.id.clone())
+            .collect();
+        plan.adjust(&sheets)?;
+        warnings.extend(earlier.departures(&plan.manifest));
+        warnings.extend(grader.shared_exposures());
+        plan.warnings.splice(..0, warnings);
+        let selection = Selection::new(request.students, &plan.manifest.students)?;
+        Ok(Self { request, plan, earlier, selection })
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        &self.plan.warnings
+    }
+
+    pub fn student_count(&self) -> usize {
+        self.plan.manifest.members().count()
+    }
+
+    /// The ids of those whom `--student` named.
+    pub fn named_students(&self) -> Vec<String> {
+        self.plan
+            .manifest
+            .members()
+            .filter(|student| self.selection.names(student))
+            .map(|student| student.id.clone())
+            .collect()
+    }
+
+    /// `tell` hears of each student, and whether anything had to run for them.
+    pub fn grade(self, pool: &ThreadPool, tell: impl FnMut(bool)) -> Result<Graded, BatchError> {
+        let Self { request, plan, earlier, selection } = self;
+        let Plan { store, manifest, .. } = &plan;
+        store.save_manifest(manifest)?;
+        request.fixes.map(|folder| fixes::remember(folder, &store.folder)).transpose()?;
+        for student in manifest.members().filter(|student| student.team.is_none()) {
+            student
+                .former_id
+                .iter()
+                .try_for_each(|former| store.rename_student(former, &student.id))?;
+        }
+        let batch = Batch {
+            grader: request.grader,
+            store,
+            cases: request.cases,
+            manifest,
+            earlier: &earlier,
+            chosen: request.chosen,
+            selected: &|entry| selection.includes(entry),
+            regrade: request.regrade,
+            keep: request.keep,
+        };
+        let is_member =
+            |entry: &&Entry| request.shard.is_none_or(|shard| shard.holds(entry.first()));
+        let summary =
+            batch.grade(pool, &plan.entries.iter().filter(is_member).collect::<Vec<_>>(), tell)?;
+        plan.publish(summary)
+    }
+}
+
+fn contents(request: &Request, sheets: &Sheets) -> Result<Contents, BatchError> {
+    let Request { download, own_files, .. } = request;
+    let mut known = Store::open(request.out).manifest().ok().flatten().unwrap_or_default();
+    sheets.update(&mut known, &[])?;
+    let numbers = known.listing.people.into_iter().filter_map(|person| person.number).collect();
+    if download.path.canonicalize().is_ok_and(|class| own_files.contains(&class)) {
+        return Err(BatchError::Unusable(
+            "the class's folder cannot be the suite's, --fixes or --out as well; keep them apart"
+                .into(),
+        ));
+    }
+    let contents = download.contents(&[request.grader.suite], own_files, &numbers)?;
+    if contents.entries.is_empty() {
+        let found =
+            contents.ignored.iter().take(10).fold(String::new(), |list, line| list + "\n  " + line);
+        return Err(BatchError::Unusable(format!(
+            "{} holds no submissions: each must be a folder, an archive or a program{found}",
+            download.path.display()
+        )));
+    }
+    Ok(contents)
+}
+
+/// Completes `manifest` with what the suite says.
+fn describe(request: &Request, entries: &[Entry], manifest: Manifest) -> Manifest {
+    let Request { grader, cases, .. } = request;
+    let (suite, total) = (grader.suite, grader.report("", "", cases).total);
+    let is_project = suite.build.is_some()
+        && entries.iter().filter_map(Entry::files).any(|files| !files.may_be_prebuilt);
+    let applying = cases.iter().filter(|case| grader.skip(case, is_project).is_none());
+    let worth: Vec<_> = cases
+        .iter()
+        .map(|case| (fingerprint::of_case(suite, case), case.points, case.hidden))
+        .collect();
+    let penalties: Vec<_> = suite
+        .build
+        .iter()
+        .flat_map(|build| &build.fallbacks)
+        .map(|fallback| (fallback.penalty.points, fallback.penalty.percent))
+        .collect();
+    Manifest {
+        format: FORMAT,
+        suite: suite.name.clone(),
+        // Shards may run on machines with different guards, and each result says which it had.
+        suite_fingerprint: fingerprint::of((
+            fingerprint::of_settings(suite, &[]),
+            worth,
+            penalties,
+            total,
+        )),
+        shard: request.shard,
+        finished: false,
+        case_ids: cases.iter().map(|case| case.id.clone()).collect(),
+        has_hidden_cases: cases.iter().any(|case| case.hidden),
+        max_score: score::maximum(applying.map(|case| case.points).sum(), total),
+        ..manifest
+    }
+}
+
+/// What counts as a shared prefix depends on who else is in the class, and an id must not.
+fn keep_earlier_ids(entries: &mut [Entry], earlier: &Manifest) {
+    let shortened = earlier.students.iter().filter(|student| student.team.is_none());
+    let by_former_id: HashMap<&String, &Student> =
+        shortened.filter_map(|student| Some((student.former_id.as_ref()?, student))).collect();
+    let mut taken: HashSet<String> = entries.iter().map(|entry| entry.first().id.clone()).collect();
+    for student in entries.iter_mut().map(|entry| &mut entry.students[0]) {
+        if let Some(known) = by_former_id.get(student.former_id.as_ref().unwrap_or(&student.id))
+            && taken.insert(known.id.clone())
+        {
+            (student.id, student.name, student.former_id) =
+                (known.id.clone(), known.name.clone(), known.former_id.clone());
+        }
+    }
+}
+
+/// Where the download is only a few of the class, adds the rest, and says so.
+fn carry_over(entries: &mut Vec<Entry>, earlier: &Manifest) -> Option<String> {
+    let present: HashSet<&String> = entries.iter().flat_map(|entry| entry.first().ids()).collect();
+    let is_present = |student: &&Student| student.ids().any(|id| present.contains(id));
+    let present_teams: HashSet<&String> = earlier
+        .students
+        .iter()
+        .filter(is_present)
+        .filter_map(|student| student.team.as_ref())
+        .collect();
+    let handed_in =
+        earlier.students.iter().filter(|student| !earlier.missing.contains(&student.id));
+    let absent: Vec<&Student> = handed_in
+        .filter(|student| {
+            !is_present(student)
+                && !student.team.as_ref().is_some_and(|team| present_teams.contains(team))
+        })
+        .collect();
+    let submissions = absent
+        .iter()
+        .map(|student| student.team.as_ref().unwrap_or(&student.id))
+        .collect::<HashSet<_>>()
+        .len();
+    let known: HashSet<&String> = earlier.students.iter().flat_map(Student::ids).collect();
+    let all_known = entries.iter().all(|entry| entry.first().ids().any(|id| known.contains(id)));
+    if submissions < entries.len() + usize::from(!all_known) {
+        return None;
+    }
+    entries.extend(absent.iter().map(|&student| Entry {
+        doubt: earlier.doubts.get(&student.id).cloned(),
+        ..Entry::new(student.clone(), Work::Stored(student.id.clone()))
+    }));
+    Some(format!(
+        "{} with results here and nothing in this download keep those results: {}; to leave them out, use a new --out",
+        counted(absent.len(), "student"),
+        some_of(absent.iter().map(|student| student.id.clone()), 6)
+    ))
+}

@@ -1,0 +1,90 @@
+//! Turns results into points. Pure, and the only place that does.
+//!
+//! The order is: the cases; scaled to the total; less the fallback's penalty and plus the
+//! adjustments, each percentage being of the scaled score; never below 0. A score that staff set
+//! replaces all that.
+
+use crate::model::{Adjustment, CaseResult, Points, Report, Verdict};
+
+/// Every step from the cases to the score.
+pub struct Tally {
+    pub earned: Points,
+    pub possible: Points,
+    pub scaled: Points,
+    pub out_of: Points,
+    /// What staff's adjustments change it by.
+    pub adjusted_by: Points,
+    pub score: Points,
+}
+
+impl Tally {
+    pub fn of(report: &Report) -> Self {
+        Self::with_pending(report, Points::ZERO)
+    }
+
+    /// `pending` is what the cases with no result yet are worth.
+    pub fn with_pending(report: &Report, pending: Points) -> Self {
+        let (earned, judged) = subtotal(&report.cases);
+        let possible = judged + pending;
+        let out_of = maximum(possible, report.total);
+        let scaled = earned.rescaled(possible, out_of);
+        let penalty = report.fallback.iter().map(|used| worth(&used.penalty, scaled)).sum();
+        let unadjusted = scaled + penalty;
+        let adjusted_by = match set_score(adjustments(report)) {
+            Some(set) => set + -unadjusted.max(Points::ZERO),
+            None => adjustments(report).iter().map(|one| worth(one, scaled)).sum(),
+        };
+        let score =
+            set_score(adjustments(report)).unwrap_or((unadjusted + adjusted_by).max(Points::ZERO));
+        Self { earned, possible, scaled, out_of, adjusted_by, score }
+    }
+}
+
+/// What the cases earned, and what they could have.
+pub fn subtotal(cases: &[CaseResult]) -> (Points, Points) {
+    (cases.iter().map(|case| case.score).sum(), cases.iter().map(|case| case.max_score).sum())
+}
+
+/// Full marks, for cases that are worth `possible` together.
+pub fn maximum(possible: Points, total: Option<Points>) -> Points {
+    total.filter(|_| possible > Points::ZERO).unwrap_or(possible)
+}
+
+pub fn worth(adjustment: &Adjustment, scaled: Points) -> Points {
+    if adjustment.percent {
+        Points::nearest(scaled.value() * adjustment.points.value() / 100.0)
+    } else {
+        adjustment.points
+    }
+}
+
+pub fn adjustments(report: &Report) -> &[Adjustment] {
+    report.student.as_ref().map_or(&[], |standing| &standing.adjustments)
+}
+
+pub fn set_score(adjustments: &[Adjustment]) -> Option<Points> {
+    adjustments.iter().find(|one| one.sets_score).map(|one| one.points)
+}
+
+/// Whether the score stands: staff set it, or nothing is in doubt.
+pub fn is_final(report: &Report) -> bool {
+    set_score(adjustments(report)).is_some()
+        || report.review.is_none() && !report.has(Verdict::GraderError)
+}
+
+/// Fills in the report's score and maximum. After a grader error a single run still shows what
+/// was earned so far, where a batch, whose scores are uploaded, shows nothing.
+pub fn conclude(report: &mut Report) {
+    let tally = Tally::of(report);
+    let is_shown = is_final(report) || report.student.is_none() && report.review.is_none();
+    (report.score, report.max_score) = (is_shown.then_some(tally.score), tally.out_of);
+}
+
+/// A score as a gradebook takes it: scaled to the sheet's maximum and never above it, since Moodle
+/// drops such a grade without a word.
+pub fn for_gradebook(score: Points, out_of: Points, maximum: Option<Points>) -> Points {
+    match maximum {
+        Some(maximum) if out_of > Points::ZERO => score.min(out_of).rescaled(out_of, maximum),
+        _ => score,
+    }
+}
