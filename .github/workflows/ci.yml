@@ -5,10 +5,10 @@ permissions:
 jobs:
   checks:
     runs-on: ubuntu-latest
-    # Debian has Chromium as a plain package. The options let the tests mount a small file system.
+    # Debian has Chromium as a plain package. The options let the tests make namespaces and mounts.
     container:
       image: rust:1.95-bookworm
-      options: --init --cap-add SYS_ADMIN --security-opt apparmor=unconfined
+      options: --init --privileged
     steps:
       - uses: actions/checkout@v4
       - run: bash .ci/run

@@ -118,9 +118,10 @@ fn bless_case(
         }
         return Ok(None);
     }
-    let run =
-        || observe_freely(grader, program, trial, 0).map_err(|fault| Box::new(grader_error(fault)));
-    let first = run()?;
+    let run = |seed| {
+        observe_freely(grader, program, trial, seed).map_err(|fault| Box::new(grader_error(fault)))
+    };
+    let first = run(trial.seed_for(&case.id, 0))?;
     let mut fresh = refresh(trial, is_blank, &first);
     if let Some(finding) = judge(&fresh.trial, &first) {
         return Err(refuse(
@@ -128,21 +129,26 @@ fn bless_case(
             "Bless rewrites exact texts and codes only. Mend the reference or the case.",
         ));
     }
-    if let Some(finding) = judge(&fresh.trial, &run()?) {
+    // Output that follows the reference's chance is no fair thing to expect, unless the case fixes the seed.
+    if let Some(finding) =
+        judge(&fresh.trial, &run(trial.seed.unwrap_or(trial.seed_for(&case.id, 1)))?)
+    {
         return Err(refuse(
             finding,
             "Two runs of the reference differ. Use a pattern or a referee for what varies.",
         ));
     }
-    let scratch = grader.sandbox.engine().scratch_root().as_os_str().as_encoded_bytes();
     if let Some((slot, _)) =
-        fresh.texts.iter().find(|(_, text)| memchr::memmem::find(text, scratch).is_some())
+        fresh.texts.iter().find(|(_, text)| grader.sandbox.names_own_folders(text))
     {
         let finding = Finding::new(
             Verdict::WrongOutput,
             format!("The reference prints its working folder's path in {}.", slot.label()),
         );
-        return Err(refuse(finding, "That path differs from run to run. Use a pattern for it."));
+        return Err(refuse(
+            finding,
+            "That path differs between machines. Use a pattern for it; for a usage line, write ./NAME yourself.",
+        ));
     }
     // A missing file reads as empty, and must be made even if that is what it should hold.
     for slot in Slot::all(trial) {

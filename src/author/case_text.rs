@@ -4,7 +4,9 @@ use std::path::Path;
 
 use super::literal::{self, key, one_line};
 use super::{AuthorError, Changes};
-use crate::model::{Content, Exit, Helper, Ignore, Limits, Matcher, Reply, Rule, Setting, Trial};
+use crate::model::{
+    Clock, Content, Exit, Helper, Ignore, Limits, Matcher, Reply, Rule, Setting, Trial,
+};
 
 pub fn exit_text(exit: &Exit) -> String {
     match exit {
@@ -13,6 +15,16 @@ pub fn exit_text(exit: &Exit) -> String {
         Exit::Nonzero => one_line("nonzero"),
         Exit::Waiting => one_line("waiting"),
         Exit::Any => one_line("any"),
+    }
+}
+
+fn clock_text(clock: Clock) -> String {
+    match clock {
+        Clock::Real => one_line("real"),
+        Clock::Fixed => one_line("fixed"),
+        Clock::StartingAt(second) => {
+            jiff::Timestamp::from_second(second).unwrap_or_default().to_string()
+        }
     }
 }
 
@@ -106,6 +118,7 @@ impl Writer<'_> {
             "terminal",
             (trial.terminal != inherited.terminal).then(|| trial.terminal.to_string()),
         );
+        self.line("clock", (trial.clock != inherited.clock).then(|| clock_text(trial.clock)));
         self.line("seed", trial.seed.map(|seed| seed.to_string()));
         self.line("runs", (trial.runs != inherited.runs).then(|| trial.runs.to_string()));
     }
@@ -157,9 +170,13 @@ impl Writer<'_> {
         let spelt = |limits: &Limits| {
             let times = [("time", limits.time), ("wall", limits.wall)]
                 .map(|(name, time)| (name, format!("\"{}ms\"", time.as_millis())));
-            let sizes =
-                [("memory", limits.memory), ("output", limits.output), ("disk", limits.disk)]
-                    .map(|(name, size)| (name, format!("\"{size}B\"")));
+            let sizes = [
+                ("memory", limits.memory),
+                ("output", limits.output),
+                ("disk", limits.disk),
+                ("stack", limits.stack_size()),
+            ]
+            .map(|(name, size)| (name, format!("\"{size}B\"")));
             times.into_iter().chain(sizes).chain([("processes", limits.processes.to_string())])
         };
         for ((name, value), (_, usual)) in spelt(own).zip(spelt(usual)) {

@@ -191,8 +191,8 @@ impl<'a> Hunter<'a> {
     }
 
     fn trial_for(&self, input: &[u8], seed: u64) -> Trial {
-        let seed = self.model.referee.is_some().then_some(seed);
-        let mut trial = Trial { seed, runs: 1, memory_check: false, ..self.model.clone() };
+        let mut trial =
+            Trial { seed: Some(seed), runs: 1, memory_check: false, ..self.model.clone() };
         let text = String::from_utf8_lossy(input);
         match &self.place {
             HuntInput::Args => trial.args = text.split_whitespace().map(Into::into).collect(),

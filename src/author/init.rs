@@ -49,7 +49,7 @@ pub fn init(folder: &Path, start: &Start) -> Result<Vec<String>, AuthorError> {
                     .into(),
             };
             let settings = format!(
-                "format = 1\nname = {name}\n# binary = \"program\"   # the file to run in a \
+                "format = 1\nname = {name}\nclock = \"fixed\"\n# binary = \"program\"   # the file to run in a \
                  folder of sources\n{reference}\n\n# [build]   # for sources that must be \
                  built\n# command = \"make\"\n# require = [\"Makefile\"]\n"
             );

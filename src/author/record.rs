@@ -60,7 +60,7 @@ pub fn record(
         memory_check: false,
         ..inherited.clone()
     };
-    let seen = grader.sandbox.run(program, &trial, |dialogue| {
+    let seen = grader.sandbox.run(program, &trial, trial.seed.unwrap_or(1), |dialogue| {
         loop {
             let end = dialogue.wait(&|_| Clue::Nothing, true)?;
             console.show(dialogue.new_output());
@@ -68,7 +68,7 @@ pub fn record(
                 Some(Reply::Line(line)) if line.len() > Reply::LONGEST_ON_A_TERMINAL => {
                     return Err(Fault("That line is too long for a terminal.".into()));
                 }
-                Some(reply) => dialogue.send(reply),
+                Some(reply) => dialogue.send(reply)?,
                 None => return Ok(None),
             }
         }
@@ -84,7 +84,11 @@ pub fn record(
         .chain([blank(None)])
         .collect();
     let trial = refresh(&trial, false, &seen).trial;
-    let replayed = grader.judge(&trial, &grader.observe(program, &trial, 0)?, &reference.command);
+    let replayed = grader.judge(
+        &trial,
+        &grader.observe(program, &trial, trial.seed.unwrap_or(0))?,
+        &reference.command,
+    );
     if replayed.verdict != Verdict::Pass {
         return Err(replayed
             .noting(["The reference played differently a second time, so the recording is no \

@@ -120,7 +120,13 @@ pub fn of_settings(suite: &Suite, guards: &[String]) -> String {
             .collect()
     };
     let access = &suite.access;
-    let access = (portable(&access.read), portable(&access.write), &access.pass_env, access.chmod);
+    let access = (
+        portable(&access.read),
+        portable(&access.write),
+        &access.pass_env,
+        access.chmod,
+        access.has_loopback,
+    );
     let mut digest = Digest::default();
     (env!("CARGO_PKG_VERSION"), &suite.binary, &suite.interpreter, &suite.build, access, guards)
         .hash(&mut digest);

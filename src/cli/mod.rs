@@ -33,7 +33,7 @@ struct App {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().skip(1).collect();
-    if let Some(code) = play_a_part(&words) {
+    if let Some(code) = run_internal_command(&words) {
         return code.into();
     }
     let Arguments { command, common } = Arguments::parse();
@@ -49,13 +49,13 @@ pub fn main() -> ExitCode {
 }
 
 /// The grader starts its own executable again as a keeper, and as a built-in reference.
-fn play_a_part(words: &[OsString]) -> Option<u8> {
-    let [part, name, rest @ ..] = words else { return None };
-    if part == sys::KEEPER_ARGUMENT {
+fn run_internal_command(words: &[OsString]) -> Option<u8> {
+    if words == [sys::KEEPER_ARGUMENT] {
         // A keeper's work ends with an error when the grader hangs up.
-        let _ = sys::serve_as_keeper(name.to_str()?);
+        let _ = sys::serve_as_keeper();
         return Some(0);
     }
+    let [part, name, rest @ ..] = words else { return None };
     let built_ins = (part == REFERENCE_ARGUMENT).then(builtin::all)?;
     built_ins
         .iter()

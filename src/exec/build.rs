@@ -23,7 +23,7 @@ pub enum BuildFailure {
     /// The command failed or, if it exited with 0, did not make the binary.
     Command(Job),
     /// The fault may be the machine's as well as the student's.
-    Doubtful(Review, Option<Job>),
+    Doubtful(Review, Option<Box<Job>>),
     Fault(Fault),
 }
 
@@ -194,7 +194,7 @@ impl Sandbox<'_> {
             .and_then(|job| blame::doubt(job, attempt.copy.path(), &attempt.copied));
         attempt.outcome = match (attempt.outcome, doubt) {
             (Err(BuildFailure::Command(job)), Some(review)) => {
-                Err(BuildFailure::Doubtful(review, Some(job)))
+                Err(BuildFailure::Doubtful(review, Some(job.into())))
             }
             (outcome, _) => outcome,
         };

@@ -82,3 +82,7 @@ pub(super) fn is_sanitized(path: &Path) -> bool {
     inspect(path, |elf| elf.dynamic_symbols().any(|symbol| symbol.name().is_ok_and(is_entry)))
         .unwrap_or(false)
 }
+
+pub(super) fn is_32_bit(path: &Path) -> bool {
+    inspect(path, |elf| !elf.is_64()).unwrap_or(false)
+}

@@ -28,10 +28,14 @@ fn start<'a>(
     let own = variables.iter().map(|(name, value)| (name.into(), value.clone()));
     let inherited =
         std::env::vars_os().filter(|(name, _)| variables.iter().all(|(own, _)| name != own));
+    let argv = toolchain::staff_command(words, folder)?;
     let command = Command {
-        argv: &toolchain::staff_command(words, folder)?,
+        executable: Path::new(&argv[0]),
+        argv: &argv,
         env: &inherited.chain(own).collect::<Vec<_>>(),
-        folder: Some(folder),
+        start_in: folder,
+        project: None,
+        chance: None,
         has_files: false,
         input,
         ceilings: ceilings(&Limits {

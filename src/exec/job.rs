@@ -1,21 +1,18 @@
 //! Runs one shell command in a copy of a project, confined as a build.
 
-use std::ffi::OsString;
 use std::path::Path;
 
 use super::sandbox::{ceilings, end_of};
 use super::{Fault, Sandbox, toolchain};
 use crate::model::{Build, End};
-use crate::sys::{Command, Input, Process, Role, Until, host};
+use crate::sys::{Command, Input, Process, Project, Role, Until, host};
 
-/// Tools whose absence is the machine's fault, not the student's.
+/// Tools that any build may call, and so is given wherever the caller has them. Their absence is
+/// the machine's fault, not the student's.
 const BUILD_TOOLS: &[&str] = &[
     "make", "cc", "gcc", "c++", "g++", "clang", "clang++", "as", "ld", "ar", "ranlib", "nasm",
     "cmake", "rustc", "cargo", "javac", "go", "ghc", "gfortran",
 ];
-/// Tools that any build may call, and so is given wherever the caller has them.
-const USUAL_TOOLS: &[&str] = &["make", "cc", "gcc", "g++", "clang"];
-
 /// A shell command that was run in a project.
 #[derive(Debug)]
 pub struct Job {
@@ -41,47 +38,41 @@ impl Sandbox<'_> {
         let words = command
             .split(|letter: char| letter.is_whitespace() || "&|;()".contains(letter))
             .filter(|word| !word.contains('/'));
-        tools.extend(words.chain(USUAL_TOOLS.iter().copied()).filter_map(host::find_tool));
-        let policy =
-            self.policy(tools.iter().flat_map(|tool| toolchain::folders_of(tool)).collect()).into();
-
+        tools.extend(words.chain(BUILD_TOOLS.iter().copied()).filter_map(host::find_tool));
+        let mut policy =
+            self.policy(tools.iter().flat_map(|tool| toolchain::folders_of(tool)).collect());
+        tools.iter().for_each(|tool| policy.follow(tool));
         let fault = || Fault::while_trying("run the build");
         let mut lease = self.engine.lease(Role::Builder).map_err(fault())?;
-        let env = self.environment(lease.folder(), &tools, &build.env);
-        // The whole copy is writable, as a nested project may build a library beside itself.
-        let script = format!("exec 2>&1; cd \"$1\" && shift || exit; {command}");
-        let argv: [OsString; 5] =
-            ["/bin/sh".into(), "-c".into(), script.into(), "sh".into(), project.into()];
+        let start_in = self.engine.seen_as(project);
+        let mut variables = build.env.clone();
+        if host::is_root() && !self.engine.guards().private_machine {
+            // Root's tar would give each file back to whoever packed it, which no build may.
+            variables.entry("TAR_OPTIONS".into()).or_insert("--no-same-owner".into());
+        }
         let launch = Command {
-            argv: &argv,
-            env: &env,
-            folder: Some(root),
+            executable: Path::new("/bin/sh"),
+            argv: &["sh".into(), "-c".into(), format!("exec 2>&1; {command}").into()],
+            env: &self.environment([lease.folder_inside(), &start_in], &tools, &variables),
+            start_in: &start_in,
+            // The whole copy is writable, as a nested project may build a library beside itself.
+            project: Some(Project { folder: root, is_writable: true }),
+            chance: None,
             has_files: false,
             input: Input::Fixed(b""),
             ceilings: ceilings(&build.limits),
-            policy: Some(&policy),
+            policy: Some(&policy.into()),
         };
         let mut process = Process::start(&mut lease, &launch).map_err(fault())?;
         let end = end_of(process.wait(Until::End).map_err(fault())?, &build.limits);
         let (log, errors) = process.take_output();
-        let log = without_folder(&[log, errors].concat(), root);
+        let log = self.shorten_paths(&[log, errors].concat()).into_owned();
         if end != End::Exited(0) {
             self.check_disk()?;
             check_tools(&log, command)?;
         }
         Ok(Job { command: command.into(), end, log })
     }
-}
-
-/// The scratch path means nothing to a student, and differs from run to run.
-fn without_folder(log: &[u8], folder: &Path) -> Vec<u8> {
-    let folder = folder.as_os_str().as_encoded_bytes();
-    let (mut shown, mut done) = (Vec::new(), 0);
-    for at in memchr::memmem::find_iter(log, folder) {
-        shown.extend([&log[done..at], b"."].concat());
-        done = at + folder.len();
-    }
-    [&shown, &log[done..]].concat()
 }
 
 /// Fails if the log says that a compiler, or a program that the suite's own command names, is missing.

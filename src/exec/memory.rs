@@ -8,7 +8,7 @@ use super::build::file_within;
 use super::executable::{Format, imports};
 use super::{Fault, Program};
 use crate::model::Limits;
-use crate::sys::host;
+use crate::sys::{SUBMISSION, WORK_FOLDER, host};
 
 /// Each process has a log of its own, with its id after this.
 const VALGRIND_LOG: &str = ".valgrind.log.";
@@ -23,6 +23,9 @@ pub fn add_sanitizer_options(env: &mut BTreeMap<String, String>, checking: bool)
     for name in ["ASAN_OPTIONS", "LSAN_OPTIONS"] {
         env.entry(name.into()).or_insert_with(|| options.into());
     }
+    // It would otherwise refuse to start behind the library of chance.
+    env.entry("ASAN_OPTIONS".into())
+        .and_modify(|options| options.push_str(":verify_asan_link_order=0"));
 }
 
 pub fn sanitizer_report(stderr: &[u8]) -> Option<String> {
@@ -118,6 +121,13 @@ fn own_executable(lines: &[&str], folder: &Path, program: &Program) -> Option<Pa
     let command = lines.iter().find_map(|line| line.strip_prefix("Command: "))?;
     let name = command.replace("\\ ", "\0").split(' ').next()?.replace('\0', " ");
     let home = program.copy.as_ref().map_or(program.file.parent()?, |(copy, _)| copy.path());
+    let name = [SUBMISSION, WORK_FOLDER]
+        .iter()
+        .zip([home, folder])
+        .find_map(|(inside, outside)| {
+            Some(outside.join(Path::new(&name).strip_prefix(inside).ok()?))
+        })
+        .unwrap_or(name.into());
     // The launcher may have changed to its own folder first.
     let starts =
         [Some(folder), program.file.parent(), program.copy.as_ref().map(|(_, project)| &**project)];

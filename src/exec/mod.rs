@@ -2,7 +2,9 @@
 
 mod blame;
 mod build;
+mod dialogue;
 mod executable;
+mod habits;
 mod helper;
 mod job;
 mod language;
@@ -21,6 +23,7 @@ use std::path::Path;
 use crate::sys::files;
 
 pub use build::{BuildFailure, BuildNotes};
+pub use dialogue::Dialogue;
 pub use executable::{Format, imports};
 pub use helper::{ExternalReferee, generate};
 pub use job::Job;
@@ -28,7 +31,6 @@ pub use language::starts_a_program;
 pub use litter::{is_dependency_folder, is_environment, is_litter};
 pub use program::{Program, REFERENCE_ARGUMENT, Target};
 pub use project::{find_project, required_file};
-pub use run::Dialogue;
 pub use sandbox::Sandbox;
 pub use sources::{
     CopyError, Products, copy as copy_sources, is_inward_link, overlay, own_files, source_files,

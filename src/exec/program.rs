@@ -3,10 +3,10 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::executable::{Format, is_sanitized};
-use super::sources::own_files;
+use super::executable::Format;
+use super::habits::{self, Habits};
 use super::{BuildFailure, BuildNotes, Fault, Sandbox, toolchain};
 use crate::model::Suite;
 use crate::sys::{Folder, Policy, files, host};
@@ -23,22 +23,32 @@ pub enum Target {
 
 #[derive(Debug)]
 pub struct Program {
+    /// As the program's machine sees them. The first is absolute.
     pub(super) argv: Vec<OsString>,
+    /// The names that its student would start it by, without a folder. The first is its own.
+    pub(super) names: Vec<String>,
     pub(super) policy: Arc<Policy>,
     /// Its interpreter, if it has one.
     pub(super) tools: Vec<PathBuf>,
-    pub(super) sanitized: bool,
-    /// For a script, which may be or start Python: the folder to put on `PYTHONPATH`.
-    pub(super) python_path: Option<PathBuf>,
+    pub(super) habits: Habits,
     /// The executable or script itself.
     pub file: PathBuf,
     /// The copy of its sources, and the project's folder within that.
     pub(super) copy: Option<(Folder, PathBuf)>,
+    /// What it may have been denied for want of a private machine. Looked for only after a failure.
+    shared_places: OnceLock<Option<String>>,
 }
 
 impl Program {
     pub fn can_read(&self, path: &Path) -> bool {
         self.policy.can_read(path)
+    }
+
+    pub fn use_of_shared_places(&self) -> Option<&str> {
+        let project = self.copy.as_ref().map(|(_, project)| &**project);
+        self.shared_places
+            .get_or_init(|| habits::use_of_shared_places(&self.file, project))
+            .as_deref()
     }
 }
 
@@ -59,8 +69,17 @@ impl Sandbox<'_> {
                     .canonicalize()
                     .map_err(Fault::while_trying(format!("open {}", path.display())))?;
                 let mut program = self.program(suite, &suite.interpreter, file, None)?;
-                // One executable may serve under several names, and tell them apart by its path.
-                if let ([only], Ok(as_named)) = (&mut program.argv[..], std::path::absolute(path)) {
+                // One executable may serve under several names, and tell them apart by its own.
+                program
+                    .names
+                    .insert(0, path.file_name().unwrap_or_default().to_string_lossy().into());
+                if let ([only], Some(policy), Ok(as_named)) = (
+                    &mut program.argv[..],
+                    Arc::get_mut(&mut program.policy),
+                    std::path::absolute(path),
+                ) && self.engine.folder_around(&program.file).is_none()
+                {
+                    policy.follow(&as_named);
                     *only = as_named.into();
                 }
                 Ok(program)
@@ -77,23 +96,25 @@ impl Sandbox<'_> {
                     argv,
                     policy: policy.into(),
                     tools: Vec::new(),
-                    sanitized: false,
-                    python_path: None,
+                    names: vec![name.clone()],
+                    habits: Habits::default(),
                     file,
                     copy: None,
+                    shared_places: OnceLock::new(),
                 })
             }
         }
     }
 
-    fn python_path(&self) -> Result<PathBuf, Fault> {
-        let folder = self.engine.scratch_root().join("python");
+    /// The folder to put on `PYTHONPATH`, as a program sees it.
+    pub(super) fn python_path(&self) -> Result<PathBuf, Fault> {
+        let folder = self.engine.support_folder().join("python");
         let module = folder.join("sitecustomize.py");
         if !module.exists() {
             files::write_atomically(&module, include_bytes!("sitecustomize.py"))
                 .map_err(Fault::while_trying("write to its scratch folder"))?;
         }
-        Ok(folder)
+        Ok(self.engine.seen_as(&folder))
     }
 
     pub(super) fn program(
@@ -130,27 +151,36 @@ impl Sandbox<'_> {
             read.extend_from_slice(&tools);
         } else {
             // The student wrote the #! line, and must not open the suite or the class with it.
-            let is_secret =
-                |path: PathBuf| self.hidden.iter().any(|secret| path.starts_with(secret));
-            read.retain(|folder| !folder.canonicalize().is_ok_and(is_secret));
+            read.retain(|folder| !folder.canonicalize().is_ok_and(|path| self.is_secret(&path)));
         }
         let script_folder = file.parent().filter(|_| copy.is_none() && !tools.is_empty());
         read.extend(script_folder.into_iter().flat_map(|folder| surroundings(&file, folder)));
         read.extend(copy.iter().map(|(folder, _)| folder.path().into()).chain([file.clone()]));
-        let python_path = (!tools.is_empty()).then(|| self.python_path()).transpose()?;
-        read.extend(python_path.clone());
+
         let mut policy = self.policy(read);
         // Interpreters list the script's folder to find its modules.
         script_folder.into_iter().for_each(|folder| policy.allow_listing(folder));
-        argv.push(file.clone().into());
-        // A launcher's program lies beside it.
-        let home = copy.as_ref().map(|(folder, _)| folder.path()).filter(|_| !tools.is_empty());
-        let sanitized = is_sanitized(&file)
-            || home
-                .into_iter()
-                .flat_map(own_files)
-                .any(|entry| entry.file_type().is_file() && is_sanitized(entry.path()));
-        Ok(Program { argv, policy: policy.into(), tools, sanitized, python_path, file, copy })
+        tools.iter().for_each(|tool| policy.follow(tool));
+        argv.push(self.engine.seen_as(&file).into());
+        let habits = Habits::of(
+            &file,
+            tools.first().map(AsRef::as_ref),
+            copy.as_ref().map(|(folder, _)| folder.path()),
+        );
+        let names = [Some(&*file), suite.binary.as_ref().map(Path::new)]
+            .into_iter()
+            .filter_map(|path| Some(path?.file_name()?.to_string_lossy().into()))
+            .collect();
+        Ok(Program {
+            argv,
+            names,
+            policy: policy.into(),
+            tools,
+            habits,
+            file,
+            copy,
+            shared_places: OnceLock::new(),
+        })
     }
 }
 

@@ -1,112 +1,45 @@
 //! One run of a program in a fresh folder.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::build::file_within;
+use super::dialogue::{Dialogue, watching};
 use super::sandbox::{ceilings, end_of};
 use super::{Fault, Program, Sandbox, memory, sources};
-use crate::model::{End, Exchange, LeftFile, Limits, Observation, Reply, Ruling, Trial};
-use crate::sys::{Clue, Command, Input, Process, Role, State, Until};
-
-/// A terminal reports the end of input once, where a pipe goes on reporting it. A program that
-/// silently reads again is told again, this many times.
-const END_OF_INPUT_REPEATS: u32 = 4;
-
-/// A running program, for the caller to talk to.
-pub struct Dialogue<'a> {
-    process: Process<'a>,
-    exchanges: Vec<Exchange>,
-    limits: Limits,
-    pub folder: &'a Path,
-}
-
-fn watching() -> impl FnOnce(std::io::Error) -> Fault {
-    Fault::while_trying("run the program")
-}
-
-impl Dialogue<'_> {
-    /// All that has been printed since the last input.
-    pub fn new_output(&self) -> &[u8] {
-        &self.process.stdout()[self.start_of_new_output()..]
-    }
-
-    fn start_of_new_output(&self) -> usize {
-        self.exchanges.last().map_or(0, |last| last.printed)
-    }
-
-    /// Waits until the program needs input or ends. Where the need cannot be seen, `clue` is asked
-    /// about the new output. With `input_is_over`, an end of input that was just sent holds.
-    pub fn wait(
-        &mut self,
-        clue: &dyn Fn(&[u8]) -> Clue,
-        input_is_over: bool,
-    ) -> Result<End, Fault> {
-        let start = self.start_of_new_output();
-        let after_end = input_is_over
-            && self.exchanges.last().is_some_and(|last| last.reply == Reply::EndOfInput);
-        let mut repeats = 0;
-        loop {
-            let state = self
-                .process
-                .wait(Until::Input(&|stdout| clue(&stdout[start..])))
-                .map_err(watching())?;
-            let is_silent = self.new_output().trim_ascii().is_empty();
-            if !(state == State::Waiting
-                && after_end
-                && is_silent
-                && repeats < END_OF_INPUT_REPEATS)
-            {
-                return Ok(end_of(state, &self.limits));
-            }
-            self.process.end_input();
-            repeats += 1;
-        }
-    }
-
-    pub fn wait_for_end(&mut self) -> Result<End, Fault> {
-        Ok(end_of(self.process.wait(Until::End).map_err(watching())?, &self.limits))
-    }
-
-    pub fn send(&mut self, reply: Reply) {
-        let printed = self.process.stdout().len();
-        match &reply {
-            Reply::Line(line) => self.process.send(format!("{line}\n").as_bytes()),
-            Reply::EndOfInput => self.process.end_input(),
-        }
-        self.exchanges.push(Exchange { printed, reply });
-    }
-}
+use crate::model::{End, LeftFile, Observation, Ruling, Trial};
+use crate::sys::{Chance, Command, Input, Process, Project, Role, files};
 
 impl Sandbox<'_> {
-    /// Starts the program, lets `drive` talk to it, and stops it if it is still running then.
-    pub fn run(
+    fn role(&self) -> Result<Role, Fault> {
+        match self.engine.why_no_private_machine() {
+            Some(reason) if self.access.has_loopback => Err(Fault(format!(
+                "The suite needs a loopback network, which only a private machine has, and this host gives none ({reason}). Allow unprivileged user namespaces, as the manual's page on confinement shows."
+            ))),
+            _ if self.access.has_loopback => Ok(Role::Networked),
+            _ if self.access.chmod && !self.engine.guards().attributes => Ok(Role::Builder),
+            _ => Ok(Role::Program),
+        }
+    }
+
+    fn variables(
         &self,
         program: &Program,
         trial: &Trial,
-        drive: impl FnOnce(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
-    ) -> Result<Observation, Fault> {
-        let role = if self.access.chmod { Role::Builder } else { Role::Program };
-        let mut lease =
-            self.engine.lease(role).map_err(Fault::while_trying("start a helper process"))?;
-        let folder = lease.folder().to_owned();
-        for (name, content) in &trial.files {
-            sources::write(&folder.join(name), content)
-                .map_err(Fault::while_trying(format!("write {name}")))?;
-        }
-        let uses_valgrind = trial.memory_check && !program.sanitized;
-        let mut argv =
-            if uses_valgrind { memory::valgrind_command(&folder, program)? } else { Vec::new() };
-        argv.extend(program.argv.iter().cloned().chain(trial.args.iter().map(Into::into)));
-        let limits =
-            if uses_valgrind { memory::valgrind_limits(trial.limits) } else { trial.limits };
+        seed: u64,
+    ) -> Result<BTreeMap<String, String>, Fault> {
         let mut variables = trial.env.clone();
-        if program.sanitized {
+        if program.habits.is_sanitized {
             memory::add_sanitizer_options(&mut variables, trial.memory_check);
         }
-        if let Some(folder) =
-            program.python_path.as_ref().filter(|_| trial.is_dialogue() && trial.terminal)
-        {
+        // Any script may be Python, or start it.
+        if program.tools.is_empty() {
+            return Ok(variables);
+        }
+        variables.entry("PYTHONHASHSEED".into()).or_insert((seed as u32).to_string());
+        if trial.is_dialogue() && trial.terminal {
             let passed = std::env::var("PYTHONPATH")
                 .ok()
                 .filter(|_| self.access.pass_env.iter().any(|name| name == "PYTHONPATH"));
@@ -115,14 +48,58 @@ impl Sandbox<'_> {
                 .or(passed)
                 .map(|path| path + ":")
                 .unwrap_or_default();
-            variables.insert("PYTHONPATH".into(), format!("{own}{}", folder.display()));
+            variables
+                .insert("PYTHONPATH".into(), format!("{own}{}", self.python_path()?.display()));
         }
+        Ok(variables)
+    }
+
+    /// Starts the program, lets `drive` talk to it, and stops it if it is still running then.
+    pub fn run(
+        &self,
+        program: &Program,
+        trial: &Trial,
+        seed: u64,
+        drive: impl FnOnce(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
+    ) -> Result<Observation, Fault> {
+        let mut lease = self
+            .engine
+            .lease(self.role()?)
+            .map_err(Fault::while_trying("start a helper process"))?;
+        let (folder, folder_inside) = (lease.folder().to_owned(), lease.folder_inside().to_owned());
+        for (name, content) in &trial.files {
+            sources::write(&folder.join(name), content)
+                .map_err(Fault::while_trying(format!("write {name}")))?;
+        }
+        let uses_valgrind = trial.memory_check && !program.habits.is_sanitized;
+        let Start { mut executable, mut argv, has_link } =
+            Start::of(program, trial, &folder, uses_valgrind);
+        if uses_valgrind {
+            argv.splice(..0, memory::valgrind_command(&folder_inside, program)?);
+            executable = argv[0].clone().into();
+        }
+        let limits =
+            if uses_valgrind { memory::valgrind_limits(trial.limits) } else { trial.limits };
         let stdin = trial.stdin.as_ref().map(|content| content.bytes()).unwrap_or_default();
         let command = Command {
+            executable: &executable,
             argv: &argv,
-            env: &self.environment(&folder, &program.tools, &variables),
-            folder: None,
-            has_files: !trial.files.is_empty(),
+            env: &self.environment(
+                [&folder_inside; 2],
+                &program.tools,
+                &self.variables(program, trial, seed)?,
+            ),
+            start_in: &folder_inside,
+            project: self
+                .engine
+                .folder_around(&program.file)
+                .map(|folder| Project { folder, is_writable: false }),
+            chance: Some(Chance {
+                seed,
+                clock: trial.clock.start(seed),
+                needs_library: program.habits.may_use_chance,
+            }),
+            has_files: has_link || !trial.files.is_empty(),
             input: match (trial.is_dialogue(), trial.terminal) {
                 (false, _) => Input::Fixed(&stdin),
                 (true, false) => Input::Pipe,
@@ -132,9 +109,14 @@ impl Sandbox<'_> {
             policy: Some(&program.policy),
         };
         let process = Process::start(&mut lease, &command).map_err(watching())?;
-        let mut dialogue = Dialogue { process, exchanges: Vec::new(), limits, folder: &folder };
+        let mut dialogue = Dialogue::new(
+            process,
+            limits,
+            &folder,
+            program.habits.prompts_on_stderr && !expects_stderr(trial),
+        );
         let ruling = drive(&mut dialogue)?;
-        let Dialogue { mut process, exchanges, .. } = dialogue;
+        let (mut process, exchanges) = dialogue.into_parts();
         let end = end_of(process.stop().map_err(watching())?, &limits);
         let (stdout, stderr) = process.take_output();
         self.check_disk()?;
@@ -157,10 +139,50 @@ impl Sandbox<'_> {
             end,
             files,
             cpu: process.cpu,
+            peak_memory: process.peak_memory,
             ruling,
             memory_report,
             guessed: process.guessed,
         })
+    }
+}
+
+fn expects_stderr(trial: &Trial) -> bool {
+    trial
+        .stderr
+        .as_ref()
+        .and_then(|matcher| matcher.whole_text())
+        .is_some_and(|text| !text.is_empty())
+}
+
+struct Start {
+    executable: PathBuf,
+    argv: Vec<OsString>,
+    /// Whether the working folder has been given a link to the program.
+    has_link: bool,
+}
+
+impl Start {
+    /// A program is started as `./NAME`, as its student starts it, though it does not lie in the
+    /// working folder. One that may follow that name to its own file gets its real path instead,
+    /// unless the case expects to see the short one, which is then made to work by a link.
+    fn of(program: &Program, trial: &Trial, folder: &Path, is_started_by_another: bool) -> Self {
+        let (executable, mut argv) = (program.argv[0].clone().into(), program.argv.clone());
+        let short_names: Vec<String> =
+            program.names.iter().map(|name| format!("./{name}")).collect();
+        let expected =
+            short_names.iter().find(|name| trial.matchers().any(|matcher| matcher.mentions(name)));
+        let needs_real_path = program.habits.may_find_itself || is_started_by_another;
+        let own = if program.tools.is_empty() { 0 } else { argv.len() - 1 };
+        let has_link = needs_real_path
+            && expected.is_some_and(|name| files::symlink(&argv[own], folder.join(name)).is_ok());
+        if let Some(name) =
+            expected.or(short_names.first()).filter(|_| has_link || !needs_real_path)
+        {
+            argv[own] = name.into();
+        }
+        argv.extend(trial.args.iter().map(Into::into));
+        Self { executable, argv, has_link }
     }
 }
 
@@ -180,8 +202,8 @@ fn left_file(folder: &Path, name: &str, largest: u64) -> Result<LeftFile, Fault>
         return Ok(LeftFile::TooLarge(length));
     }
     // A program that forgets `open`'s mode leaves a file that only root could read as it is.
-    let bytes = fs::read(&path)
-        .or_else(|_| crate::sys::files::make_runnable(&path).and_then(|()| fs::read(&path)));
+    let bytes =
+        fs::read(&path).or_else(|_| files::make_runnable(&path).and_then(|()| fs::read(&path)));
     Ok(LeftFile::Bytes(bytes.map_err(reading())?))
 }
 

@@ -1,18 +1,25 @@
 //! The engine, with the suite's say in what programs may reach.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use regex::bytes::Regex;
 
 use super::Fault;
 use crate::model::{Access, Breach, End, Limits};
-use crate::sys::{Ceilings, Engine, Excess, Folder, Policy, State, files, host};
+use crate::sys::{
+    Ceilings, Engine, Excess, Folder, MOST_THREADS, Policy, SUBMISSION, State, files, host,
+};
 
 pub struct Sandbox<'a> {
     pub(super) engine: &'a Engine,
     pub(super) access: &'a Access,
     /// Canonical paths that no program may read, even below a folder that it may.
     pub(super) hidden: Vec<PathBuf>,
+    own_folders: OnceLock<Regex>,
 }
 
 impl<'a> Sandbox<'a> {
@@ -27,7 +34,7 @@ impl<'a> Sandbox<'a> {
             .chain(own.into_iter().flatten())
             .map(|path| files::resolve(&path))
             .collect();
-        Self { engine, access, hidden }
+        Self { engine, access, hidden, own_folders: OnceLock::new() }
     }
 
     /// Each guard's name, and whether it is in force.
@@ -50,6 +57,11 @@ impl<'a> Sandbox<'a> {
         &self.hidden
     }
 
+    /// Whether the path is staff's or a classmate's, and so nothing to suggest allowing.
+    pub fn is_secret(&self, path: &Path) -> bool {
+        self.hidden.iter().any(|secret| path.starts_with(secret))
+    }
+
     pub fn folder(&self) -> Result<Folder, Fault> {
         self.engine.folder().map_err(Fault::while_trying("make a scratch folder"))
     }
@@ -67,7 +79,7 @@ impl<'a> Sandbox<'a> {
     /// The same on every machine, apart from the paths. `tools` are put on the `PATH`.
     pub(super) fn environment(
         &self,
-        home: &Path,
+        [home, start]: [&Path; 2],
         tools: &[PathBuf],
         own: &BTreeMap<String, String>,
     ) -> Vec<(OsString, OsString)> {
@@ -87,11 +99,18 @@ impl<'a> Sandbox<'a> {
             ("PATH", std::env::join_paths(path).unwrap_or_default()),
             ("HOME", home.into()),
             ("TMPDIR", home.into()),
+            ("PWD", start.into()),
             ("LANG", "C.UTF-8".into()),
             ("TERM", "dumb".into()),
             ("TZ", "UTC".into()),
             ("USER", "student".into()),
         ]);
+        env.extend(
+            tools
+                .iter()
+                .find_map(|tool| super::toolchain::rustup_home(tool))
+                .map(|home| ("RUSTUP_HOME", home.into())),
+        );
         env.extend(
             self.access
                 .pass_env
@@ -100,6 +119,25 @@ impl<'a> Sandbox<'a> {
         );
         env.extend(own.iter().map(|(name, value)| (name.as_str(), value.into())));
         env.into_iter().map(|(name, value)| (name.into(), value)).collect()
+    }
+
+    /// Writes `.` for the grader's own folders, which mean nothing to a student and differ between machines.
+    pub fn shorten_paths<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
+        self.own_folders().replace_all(text, &b"$1."[..])
+    }
+
+    pub fn names_own_folders(&self, text: &[u8]) -> bool {
+        self.own_folders().is_match(text)
+    }
+
+    fn own_folders(&self) -> &Regex {
+        self.own_folders.get_or_init(|| {
+            let scratch = regex::escape(&self.engine.scratch_root().to_string_lossy());
+            Regex::new(&format!(
+                r"(?-u)(^|[^\w./]|-[IL])(?u:{scratch}/[0-9]+(?:/work)?|{SUBMISSION})\b"
+            ))
+            .expect("its parts are escaped")
+        })
     }
 
     /// Call before blaming a program, while its files are still there.
@@ -115,8 +153,8 @@ impl<'a> Sandbox<'a> {
 }
 
 pub(super) fn ceilings(limits: &Limits) -> Ceilings {
-    let Limits { time, wall, memory, output, disk, processes } = *limits;
-    Ceilings { cpu: time, wall, memory, output, disk, processes }
+    let Limits { time, wall, memory, output, disk, processes, .. } = *limits;
+    Ceilings { cpu: time, wall, memory, output, disk, processes, stack: limits.stack_size() }
 }
 
 pub(super) fn end_of(state: State, limits: &Limits) -> End {
@@ -128,6 +166,9 @@ pub(super) fn end_of(state: State, limits: &Limits) -> End {
             Excess::Output(used) => Breach::Output { used, limit: limits.output },
             Excess::Memory(used) => Breach::Memory { used, limit: limits.memory },
             Excess::Processes(used) => Breach::Processes { used, limit: limits.processes },
+            Excess::Threads(used) => {
+                Breach::Threads { used, limit: MOST_THREADS.max(limits.processes) }
+            }
             Excess::Disk(used) => Breach::Disk { used, limit: limits.disk },
             Excess::Cpu(used) => Breach::Time { used, limit: limits.time },
             Excess::Wall(used) => Breach::Wall { used, limit: limits.wall },

@@ -39,7 +39,19 @@ pub fn folders_of(tool: &Path) -> Vec<PathBuf> {
         .into_iter()
         .flatten()
         .flat_map(|prefix| PREFIX_PARTS.iter().map(move |part| prefix.join(part)));
-    parts.filter(|part| part.exists()).collect()
+    parts.filter(|part| part.exists()).chain(rustup_home(tool)).collect()
+}
+
+/// Where the real compiler lies, if this tool is only rustup's stand-in for it.
+pub fn rustup_home(tool: &Path) -> Option<PathBuf> {
+    let is_stand_in = (tool.ends_with("rustc") || tool.ends_with("cargo"))
+        && tool.with_file_name("rustup").exists();
+    let named = || {
+        std::env::var_os("RUSTUP_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(std::env::home_dir()?.join(".rustup")))
+    };
+    is_stand_in.then(named).flatten().filter(|home| home.is_dir())
 }
 
 /// A name is looked up on the caller's `PATH`; a relative path starts from `base`.

@@ -31,6 +31,9 @@ pub fn abnormal_end(who: &str, end: &End) -> Option<Finding> {
             Verdict::ProcessLimit,
             format!("had {used} processes alive at once; the limit is {limit}"),
         ),
+        End::Exceeded(Breach::Threads { used, limit }) => {
+            (Verdict::ProcessLimit, format!("had {used} threads at once; the limit is {limit}"))
+        }
         End::Exceeded(Breach::Time { used, limit }) => (
             Verdict::Timeout,
             format!("used {} of CPU time; the limit is {}", seconds(used), seconds(limit)),
@@ -51,7 +54,9 @@ pub fn abnormal_end(who: &str, end: &End) -> Option<Finding> {
 }
 
 static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?-u)[Pp]ermission denied|Operation not permitted|EACCES|EPERM|AccessDenied")
+    pattern(
+        r"(?-u)[Pp]ermission denied|Operation not permitted|EACCES|EPERM|AccessDenied|Read-only file system|EROFS",
+    )
 });
 static ABSOLUTE_PATH: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?-u)(?:^|[\s'"(=])(/[^\s'":(),]+)"#));
@@ -63,14 +68,36 @@ pub fn denial_note(output: &[u8]) -> Option<String> {
     let line = output[start..].split(|&byte| byte == b'\n').next()?;
     let is_about_a_file = !found.as_bytes().starts_with(b"Op") && found.as_bytes() != b"EPERM";
     let path = ABSOLUTE_PATH.captures_iter(line).last().filter(|_| is_about_a_file);
-    Some(match path.map(|found| clipped(&found[1], 200)) {
-        Some(path) => format!(
-            "Confinement may have denied {path}. If the assignment needs it, allow its folder \
-             with --allow, or with `read` or `write` under [isolation] in suite.toml."
-        ),
-        None => "Confinement may have denied something: the network, chmod, or a file outside the \
-                 working folder. [isolation] in suite.toml can allow `chmod` and more folders; \
-                 --isolation off allows everything."
-            .into(),
-    })
+    Some(match path {
+ Some(found) => path_denial_note(&String::from_utf8_lossy(&found[1])),
+ None => "Confinement may have denied something: the network, or a file outside the working folder. [isolation] in suite.toml can allow a loopback network and more folders; --isolation off allows everything.".into(),
+})
+}
+
+pub fn path_denial_note(path: &str) -> String {
+    format!(
+        "Confinement may have denied {}. If the assignment needs it, allow its folder with --allow, or with `read` or `write` under [isolation] in suite.toml.",
+        clipped(path.as_bytes(), 200)
+    )
+}
+
+/// The first few absolute paths that the output says do not exist.
+pub fn missing_paths(output: &[u8]) -> Vec<String> {
+    static MISSING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?-u)No such file|not found|ENOENT|nonexistent|NoSuchFile|[Cc]annot find module")
+    });
+    let complaints =
+        output.split(|&byte| byte == b'\n').take(200).filter(|line| MISSING.is_match(line));
+    let paths = complaints.filter_map(|line| ABSOLUTE_PATH.captures_iter(line).last());
+    paths.map(|found| String::from_utf8_lossy(&found[1]).into_owned()).take(5).collect()
+}
+
+/// Whether the output complains of being refused memory.
+pub fn lacks_memory(output: &[u8]) -> bool {
+    static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i-u)cannot allocate|could not (?:reserve|allocate)|failed to (?:allocate|reserve|map)|out ?of ?memory|MemoryError|bad_alloc|can't start new thread|unable to create native",
+        )
+    });
+    REFUSAL.is_match(output)
 }

@@ -16,6 +16,6 @@ pub mod visible;
 
 pub use causes::{Cause, causes};
 pub use diff::{changes, diff};
-pub use ending::{abnormal_end, denial_note};
+pub use ending::{abnormal_end, denial_note, lacks_memory, missing_paths, path_denial_note};
 pub use matching::matches;
 pub use trial::{accepts_end, judge};

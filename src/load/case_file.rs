@@ -21,7 +21,7 @@ pub fn read(context: &Context, path: &str, suite: &mut Suite) {
         let shared_keys = [&LABELS[..], &trial::KEYS].concat();
         let case_keys = [&shared_keys[..], &["name", "check"]].concat();
         let defaults = top.read("defaults", |node| node.table(&shared_keys));
-        let base = Trial::new(super::limits::read(top.get("limits"), suite.limits));
+        let base = Trial::new(super::limits::read(top.get("limits"), suite.limits), suite.clock);
         let base = defaults.map(|table| trial::overlay(&base, &table)).unwrap_or(base);
 
         suite.defaults.insert(path.into(), base.clone());

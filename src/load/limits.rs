@@ -5,6 +5,8 @@ use std::time::Duration;
 use super::node::Node;
 use crate::model::Limits;
 
+/// With less, a program cannot even be loaded.
+const SMALLEST_STACK: u64 = 128 << 10;
 const TIMES: &[(&str, f64)] =
     &[("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("min", 60.0), ("h", 3600.0)];
 const SIZES: &[(&str, f64)] = &[
@@ -19,7 +21,7 @@ const SIZES: &[(&str, f64)] = &[
 
 /// `inherited`, with what `node` overrides.
 pub fn read(node: Option<Node>, inherited: Limits) -> Limits {
-    let known = ["time", "wall", "memory", "output", "disk", "processes"];
+    let known = ["time", "wall", "memory", "output", "disk", "processes", "stack"];
     let Some(table) = node.and_then(|node| node.table(&known)) else { return inherited };
     let time = |key| {
         let wanted = "a time with its unit, such as \"2s\" or \"500ms\", up to \"24h\"";
@@ -44,6 +46,7 @@ pub fn read(node: Option<Node>, inherited: Limits) -> Limits {
         memory: size("memory", 1024.0).unwrap_or(inherited.memory),
         output: size("output", 1.0).unwrap_or(inherited.output),
         disk: size("disk", 1024.0).unwrap_or(inherited.disk),
+        stack: size("stack", 64.0).map(|bytes| bytes.max(SMALLEST_STACK)).or(inherited.stack),
         processes: table
             .read("processes", |node| node.whole(1..=4000))
             .map_or(inherited.processes, |count| count as u64),

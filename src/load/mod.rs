@@ -2,6 +2,7 @@
 
 mod build;
 mod case_file;
+mod clock;
 mod content;
 mod helper;
 mod limits;

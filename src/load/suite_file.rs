@@ -14,6 +14,7 @@ use crate::model::{
 const KEYS: &[&str] = &[
     "format",
     "total",
+    "clock",
     "name",
     "binary",
     "interpreter",
@@ -103,6 +104,7 @@ fn settings(context: &Context, table: Option<Table>) -> Suite {
         reference: get("reference").and_then(|node| reference(&node)),
         limits: limits::read(get("limits"), Limits::CASE),
         build: get("build").and_then(|node| build::read(&node)),
+        clock: get("clock").and_then(|node| super::clock::read(&node)).unwrap_or_default(),
         total: get("total").and_then(|node| total(&node)),
         access: get("isolation").and_then(|node| access(&node)).unwrap_or_default(),
         memory_check: get("memory_check").and_then(|node| node.flag()).unwrap_or(false),
@@ -156,13 +158,16 @@ fn reference(node: &Node) -> Option<Reference> {
 }
 
 fn access(node: &Node) -> Option<Access> {
-    let table = node.table(&["read", "write", "pass_env", "chmod"])?;
+    let table = node.table(&["read", "write", "pass_env", "chmod", "network"])?;
     let paths = |key| table.read(key, |list| list.list(|item| path(&item))).unwrap_or_default();
     Some(Access {
         read: paths("read"),
         write: paths("write"),
         pass_env: table.read("pass_env", Node::words).unwrap_or_default(),
         chmod: table.read("chmod", Node::flag).unwrap_or(false),
+        has_loopback: table
+            .read("network", |node| node.choice(&[("none", false), ("loopback", true)]))
+            .unwrap_or(false),
     })
 }
 

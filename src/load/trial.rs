@@ -3,10 +3,11 @@
 use toml::de::DeValue;
 
 use super::node::{Node, Table};
-use super::{content, helper, limits, matcher, session};
+use super::{clock, content, helper, limits, matcher, session};
 use crate::model::{Exit, Helper, RefereeSetup, Trial};
 
-pub const KEYS: [&str; 16] = [
+pub const KEYS: [&str; 17] = [
+    "clock",
     "args",
     "env",
     "files",
@@ -41,6 +42,7 @@ pub fn overlay(inherited: &Trial, table: &Table) -> Trial {
     trial.stdout = table.read("stdout", matcher::read).or(trial.stdout);
     trial.stderr = table.read("stderr", matcher::read).or(trial.stderr);
     trial.output = table.read("output", matcher::read).or(trial.output);
+    trial.clock = table.read("clock", clock::read).unwrap_or(trial.clock);
     trial.exit = table.read("exit", exit).unwrap_or(trial.exit);
     trial.limits = limits::read(table.get("limits"), trial.limits);
     trial.runs =

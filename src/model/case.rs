@@ -56,6 +56,32 @@ pub struct Trial {
     /// The first run's seed, in place of the one made from the case's id.
     pub seed: Option<u64>,
     pub memory_check: bool,
+    pub clock: Clock,
+}
+
+/// The time of day that a program sees.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Clock {
+    #[default]
+    Real,
+    /// It starts at a moment made from the run's seed.
+    Fixed,
+    /// In seconds since 1970.
+    StartingAt(i64),
+}
+
+impl Clock {
+    /// In nanoseconds since 1970; none for the real clock.
+    pub fn start(self, seed: u64) -> Option<i64> {
+        const SECOND: i64 = 1_000_000_000;
+        // From 2033 to 2037: later than any file's real time, and within 32 bits.
+        const MOMENTS: [i64; 2] = [2_000_000_000 * SECOND, 2_140_000_000 * SECOND];
+        match self {
+            Self::Real => None,
+            Self::Fixed => Some(Random::new(seed).between(MOMENTS[0], MOMENTS[1])),
+            Self::StartingAt(seconds) => Some(seconds * SECOND),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -143,7 +169,7 @@ impl Case {
 }
 
 impl Trial {
-    pub fn new(limits: Limits) -> Self {
+    pub fn new(limits: Limits, clock: Clock) -> Self {
         Self {
             args: Vec::new(),
             env: BTreeMap::new(),
@@ -161,12 +187,20 @@ impl Trial {
             runs: 1,
             seed: None,
             memory_check: false,
+            clock,
         }
     }
 
     /// Whether input is given a line at a time, as the program asks for it.
     pub fn is_dialogue(&self) -> bool {
         !self.session.is_empty() || self.referee.is_some() && self.stdin.is_none()
+    }
+
+    pub fn matchers(&self) -> impl Iterator<Item = &Matcher> {
+        let steps = self.session.iter().filter_map(|step| step.expect.as_ref());
+        steps
+            .chain([&self.stdout, &self.stderr, &self.output].into_iter().flatten())
+            .chain(self.output_files.values())
     }
 
     /// Runs are numbered from 0.

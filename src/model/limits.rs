@@ -12,6 +12,8 @@ pub struct Limits {
     pub output: u64,
     pub disk: u64,
     pub processes: u64,
+    /// None for the default, which follows `memory`.
+    pub stack: Option<u64>,
 }
 
 impl Limits {
@@ -22,6 +24,7 @@ impl Limits {
         output: 8 * MIB,
         disk: 64 * MIB,
         processes: 64,
+        stack: None,
     };
 
     pub const BUILD: Self = Self {
@@ -31,7 +34,14 @@ impl Limits {
         output: 8 * MIB,
         disk: 512 * MIB,
         processes: 256,
+        stack: Some(8 * MIB),
     };
+
+    /// Deep recursion is sound where memory allows it. Endless recursion must still overflow the stack
+    /// well before it meets the memory limit, and soon.
+    pub fn stack_size(&self) -> u64 {
+        self.stack.unwrap_or((self.memory / 4).clamp(8 * MIB, 256 * MIB))
+    }
 }
 
 /// A limit that was passed.
@@ -40,6 +50,7 @@ pub enum Breach {
     Output { used: u64, limit: u64 },
     Memory { used: u64, limit: u64 },
     Processes { used: u64, limit: u64 },
+    Threads { used: u64, limit: u64 },
     Disk { used: u64, limit: u64 },
     Time { used: Duration, limit: Duration },
     Wall { used: Duration, limit: Duration },

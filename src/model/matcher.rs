@@ -95,6 +95,23 @@ impl Matcher {
         }
     }
 
+    /// Whether the expected text has this in it.
+    pub fn mentions(&self, part: &str) -> bool {
+        match &self.rule {
+            Rule::Equals(bytes) | Rule::File { bytes, .. } => {
+                memchr::memmem::find(bytes, part.as_bytes()).is_some()
+            }
+            Rule::StartsWith(text) | Rule::EndsWith(text) | Rule::Contains(text) => {
+                text.contains(part)
+            }
+            Rule::Regex(pattern) | Rule::Search(pattern) => {
+                pattern.source.replace('\\', "").contains(part)
+            }
+            Rule::OneOf(choices) => choices.iter().any(|choice| choice.mentions(part)),
+            Rule::Any => false,
+        }
+    }
+
     /// The same options, for another whole text.
     pub fn expecting(&self, text: &[u8]) -> Self {
         Self { rule: Rule::Equals(text.into()), ..self.clone() }

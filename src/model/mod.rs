@@ -18,7 +18,7 @@ mod words;
 
 pub use build::{Build, Fallback, Language, Method};
 pub use case::{
-    Case, Exit, Helper, MakeRule, Origin, ProjectCheck, Reply, Setting, Step, Task, Trial,
+    Case, Clock, Exit, Helper, MakeRule, Origin, ProjectCheck, Reply, Setting, Step, Task, Trial,
     group_and_name,
 };
 pub use class::{Adjustment, Class, Mistake, Row, Standing, Status, Student};

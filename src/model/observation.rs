@@ -14,6 +14,8 @@ pub struct Observation {
     /// The files that the case asks about.
     pub files: BTreeMap<String, LeftFile>,
     pub cpu: Duration,
+    /// Of the largest single process.
+    pub peak_memory: u64,
     pub ruling: Option<Ruling>,
     /// What a memory checker complained of.
     pub memory_report: Option<String>,

@@ -45,6 +45,9 @@ pub struct Report {
     pub guards: Vec<String>,
     /// The confinement not in force.
     pub missing_guards: Vec<String>,
+    /// Why programs had no private machine, though they were confined.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shared_machine: Option<String>,
     pub notes: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub student: Option<Standing>,

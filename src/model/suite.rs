@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Build, Case, Helper, Limits, Method, Points, Trial, Verdict};
+use super::{Build, Case, Clock, Helper, Limits, Method, Points, Trial, Verdict};
 
 #[derive(Clone, Debug)]
 pub struct Suite {
@@ -14,6 +14,7 @@ pub struct Suite {
     pub interpreter: Vec<String>,
     pub reference: Option<Reference>,
     pub limits: Limits,
+    pub clock: Clock,
     pub build: Option<Build>,
     /// What the score is scaled to.
     pub total: Option<Points>,
@@ -51,7 +52,7 @@ impl Suite {
         let name = self.folder.as_ref().and_then(|folder| file.strip_prefix(folder).ok()?.to_str());
         name.and_then(|name| self.defaults.get(name))
             .cloned()
-            .unwrap_or_else(|| Trial::new(self.limits))
+            .unwrap_or_else(|| Trial::new(self.limits, self.clock))
     }
 
     /// Whether one source file, named by itself, is built rather than run.
@@ -92,6 +93,7 @@ pub struct Access {
     pub write: Vec<PathBuf>,
     pub pass_env: Vec<String>,
     pub chmod: bool,
+    pub has_loopback: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -77,7 +77,7 @@ pub fn render_class(class: &Class, shown: impl Fn(&CaseResult) -> CaseResult) ->
         "## {}: {}\n\n{}\n\n| Student | Score | Percent | Status |\n|---|--:|--:|---|\n",
         inert(&class.suite),
         counted(class.rows.len(), "student"),
-        class.confinement,
+        inert(&class.confinement),
     );
     let rows = class.by_urgency().map(|row| {
         let score =

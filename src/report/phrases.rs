@@ -53,6 +53,14 @@ pub fn tally(cases: &[CaseResult]) -> String {
 }
 
 pub fn confinement(report: &Report) -> String {
+    let differences = report.shared_machine.iter().map(|reason| format!(
+  " Programs have no private machine here ({reason}), so they cannot use /tmp, /dev/shm or System V IPC, and their process ids vary. \
+  To get one on Ubuntu, set the sysctl kernel.apparmor_restrict_unprivileged_userns to 0; in Docker, see the manual's page on confinement."
+ ));
+    guards(report) + &differences.collect::<String>()
+}
+
+fn guards(report: &Report) -> String {
     match (report.guards.join(", "), report.missing_guards.join(", ")) {
         (none, _) if none.is_empty() => "Confinement: none; only the limits apply.".into(),
         (guards, none) if none.is_empty() => format!("Confinement: {guards}."),

@@ -30,7 +30,7 @@ impl Grader<'_> {
         trial: &Trial,
         seed: u64,
     ) -> Result<Observation, Fault> {
-        self.sandbox.run(program, trial, |dialogue| match &trial.referee {
+        self.sandbox.run(program, trial, seed, |dialogue| match &trial.referee {
             None if trial.session.is_empty() => dialogue.wait_for_end().map(|_| None),
             None => follow_steps(dialogue, trial).map(|()| None),
             Some(Helper::Command(words)) => {
@@ -79,7 +79,7 @@ fn follow_steps(dialogue: &mut Dialogue, trial: &Trial) -> Result<(), Fault> {
                 if end == End::Waiting
                     && matcher.is_none_or(|matcher| matches(matcher, dialogue.new_output())) =>
             {
-                dialogue.send(reply.clone());
+                dialogue.send(reply.clone())?;
             }
             _ => return Ok(()),
         }
@@ -117,7 +117,7 @@ fn play(
             {
                 return Err(fault("sent a line too long for a terminal; set `terminal = false`"));
             }
-            Answer::Reply(reply) => dialogue.send(reply),
+            Answer::Reply(reply) => dialogue.send(reply)?,
         }
     }
 }

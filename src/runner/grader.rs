@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::host_blame::{self, undisturbed};
 use super::project::build_finding;
 use crate::exec::{BuildNotes, Fault, Program, Sandbox, Target};
+use crate::judge::judge;
 use crate::judge::visible::{clipped, escape};
-use crate::judge::{denial_note, judge};
 use crate::load::SUITE_FILE;
 use crate::model::{
     BuiltIn, Case, CaseResult, FORMAT, FallbackUsed, Finding, Observation, Points, Reference,
@@ -68,11 +69,20 @@ impl<'a> Grader<'a> {
 
     /// `keep` gets a copy of the sources as the build left them.
     pub fn prepare(&self, target: &Target, keep: Option<&Path>) -> Submission {
-        let mut said = BuildNotes::default();
-        let program = self
-            .sandbox
-            .prepare(self.suite, target, &mut said, keep)
-            .map_err(|failure| build_finding(self, failure));
+        let build = || {
+            let mut said = BuildNotes::default();
+            (
+                self.sandbox
+                    .prepare(self.suite, target, &mut said, keep)
+                    .map_err(|failure| build_finding(self, failure)),
+                said,
+            )
+        };
+        let verdict = |(program, _): &(Result<Program, Finding>, _)| {
+            program.as_ref().map_or_else(|failure| failure.verdict, |_| Verdict::Pass)
+        };
+        let (program, said) = undisturbed(build, verdict)
+            .unwrap_or_else(|fault| (Err(grader_error(fault)), BuildNotes::default()));
         let is_folder = matches!(target, Target::Path(path) if path.is_dir());
         let name = match target {
             Target::Path(path) if !is_folder => {
@@ -133,13 +143,17 @@ impl<'a> Grader<'a> {
                 escape(path.as_os_str().as_encoded_bytes())
             ))
         };
-        secrets.into_iter().filter_map(warn).collect()
+        let guards = self.sandbox.engine().guards();
+        let is_unguarded = guards.system_calls && !guards.attributes && self.suite.build.is_some();
+        let attributes = is_unguarded
+            .then(|| "On this host a build can change the modes and times of your files.".into());
+        secrets.into_iter().filter_map(warn).chain(attributes).collect()
     }
 
     /// A report with no results yet.
     pub fn report(&self, target: &str, chosen: &str, cases: &[&Case]) -> Report {
         let guards = Sandbox::guards(self.sandbox.engine());
-        let named = |wanted| {
+        let named = |wanted| -> Vec<String> {
             guards
                 .iter()
                 .filter(|&&(_, in_force)| in_force == wanted)
@@ -158,7 +172,18 @@ impl<'a> Grader<'a> {
             fixes: Vec::new(),
             target: escape(target),
             chosen: escape(chosen),
-            guards: named(true),
+            guards: [
+                named(true),
+                Vec::from_iter(
+                    self.sandbox
+                        .engine()
+                        .guards()
+                        .private_machine
+                        .then(|| "private machine".into()),
+                ),
+            ]
+            .concat(),
+            shared_machine: self.sandbox.engine().why_no_private_machine().map(escape),
             missing_guards: named(false),
             command: String::new(),
             student: None,
@@ -184,18 +209,21 @@ impl<'a> Grader<'a> {
     pub fn grade_case(&self, submission: &Submission, case: &Case) -> CaseResult {
         let started = Instant::now();
         let (mut input_guessed, mut cpu) = (false, Duration::ZERO);
-        let note = |seen: &Observation| {
+        let mut note = |seen: &Observation| {
             (input_guessed, cpu) = (input_guessed || seen.guessed, cpu.max(seen.cpu))
         };
-        let finding = self.skip(case, submission.is_project).unwrap_or_else(|| {
-            match (&submission.program, &case.task) {
-                (Err(failure), _) => failure.clone(),
-                (Ok(program), Task::Project(check)) => self.check_project(program, check),
-                (Ok(program), Task::Run(trial)) => {
-                    self.try_every_run(program, &submission.command, case, trial, note)
-                }
+        let mut attempt = |program| match &case.task {
+            Task::Project(check) => self.check_project(program, check),
+            Task::Run(trial) => {
+                self.try_every_run(program, &submission.command, case, trial, &mut note)
             }
-        });
+        };
+        let finding = match (self.skip(case, submission.is_project), &submission.program) {
+            (Some(skipped), _) => skipped,
+            (None, Err(failure)) => failure.clone(),
+            (None, Ok(program)) => undisturbed(|| attempt(program), |finding| finding.verdict)
+                .unwrap_or_else(grader_error),
+        };
         host::halt_if_interrupted();
         CaseResult {
             input_guessed,
@@ -214,13 +242,17 @@ impl<'a> Grader<'a> {
         mut note: impl FnMut(&Observation),
     ) -> Finding {
         for run in 0..trial.runs {
-            let finding = self.observe(program, trial, trial.seed_for(&case.id, run)).map_or_else(
-                grader_error,
-                |seen| {
+            let judged =
+                self.observe(program, trial, trial.seed_for(&case.id, run)).and_then(|seen| {
                     note(&seen);
-                    self.judge(trial, &seen, command)
-                },
-            );
+                    let finding = self.judge(trial, &seen, command);
+                    if !finding.verdict.is_failure() {
+                        return Ok(finding);
+                    }
+                    host_blame::check_host_limits(&trial.limits, Some(&seen))?;
+                    Ok(host_blame::annotate(finding, &self.sandbox, program, &trial.limits, &seen))
+                });
+            let finding = judged.unwrap_or_else(grader_error);
             if finding.verdict != Verdict::Pass {
                 return finding.noting((trial.runs > 1).then(|| {
                     format!("This was run {} of {}; all must pass.", run + 1, trial.runs)
@@ -235,32 +267,16 @@ impl<'a> Grader<'a> {
         if !finding.verdict.is_failure() {
             return finding;
         }
-        self.shorten_scratch_paths(&mut finding);
-        finding.noting(self.denial(&seen.stderr).or_else(|| self.denial(&seen.stdout)))
-    }
-
-    /// A traceback names the scratch folder, which means nothing and differs from run to run.
-    fn shorten_scratch_paths(&self, Finding { message, evidence, .. }: &mut Finding) {
-        let root = format!("{}/", self.sandbox.engine().scratch_root().display());
-        let shown = evidence
-            .excerpts
-            .iter_mut()
-            .flat_map(|excerpt| &mut excerpt.lines)
-            .flatten()
-            .map(|span| &mut span.text);
-        for text in shown.chain([message, &mut evidence.cause]).filter(|text| text.contains(&root))
-        {
-            let mut pieces = text.split(&root);
-            let start = pieces.next().unwrap_or_default().to_owned();
-            *text = pieces.fold(start, |text, piece| {
-                text + "." + piece.trim_start_matches(|letter: char| letter.is_ascii_digit())
-            });
+        let Finding { message, evidence, .. } = &mut finding;
+        let shown = evidence.excerpts.iter_mut().flat_map(|excerpt| &mut excerpt.lines).flatten();
+        for text in shown.map(|span| &mut span.text).chain([message, &mut evidence.cause]) {
+            *text = String::from_utf8_lossy(&self.sandbox.shorten_paths(text.as_bytes())).into();
         }
-    }
-
-    pub(super) fn denial(&self, output: &[u8]) -> Option<String> {
-        let guards = self.sandbox.engine().guards();
-        (guards.files || guards.system_calls).then(|| denial_note(output))?
+        finding.noting(
+            [&seen.stderr, &seen.stdout]
+                .into_iter()
+                .find_map(|output| host_blame::denial(&self.sandbox, output)),
+        )
     }
 }
 

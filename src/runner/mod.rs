@@ -3,6 +3,7 @@
 mod choice;
 mod drive;
 mod grader;
+mod host_blame;
 mod project;
 mod schedule;
 

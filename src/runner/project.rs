@@ -1,13 +1,13 @@
 //! Findings about a project rather than a run: its build, its make rules, its imports.
 
-use super::Grader;
 use super::grader::grader_error;
+use super::{Grader, host_blame};
 use crate::exec::{BuildFailure, Job, Program, imports};
-use crate::judge::abnormal_end;
 use crate::judge::project::{
     build_log, error_without_place, first_error, judge_absence, judge_imports, make_fault,
 };
 use crate::judge::visible::{clipped, escape};
+use crate::judge::{abnormal_end, lacks_memory};
 use crate::model::{End, Finding, MakeRule, ProjectCheck, Review, Verdict};
 
 pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
@@ -22,6 +22,18 @@ pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
             Finding::new(Verdict::BuildFailed, clipped(reason.as_bytes(), 1000))
         }
         BuildFailure::Command(job) => {
+            // Any build fits well inside its generous limits, so the host's matter only where the log says so.
+            let limits = grader
+                .suite
+                .build
+                .as_ref()
+                .map(|build| build.limits)
+                .filter(|_| meets_a_limit(&job.log));
+            if let Some(Err(fault)) =
+                limits.map(|limits| host_blame::check_host_limits(&limits, None))
+            {
+                return grader_error(fault);
+            }
             let binary = escape(grader.suite.binary.as_deref().unwrap_or_default());
             let made_nothing =
                 || format!("`{}` succeeded, but did not make {binary}.", escape(&job.command));
@@ -31,9 +43,18 @@ pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
             {
                 finding.evidence.cause = cause;
             }
-            finding.showing(build_log(&job.log)).noting(grader.denial(&job.log))
+            finding
+                .showing(build_log(&job.log))
+                .noting(host_blame::denial(&grader.sandbox, &job.log))
         }
     }
+}
+
+fn meets_a_limit(log: &[u8]) -> bool {
+    lacks_memory(log)
+        || [&b"limit exceeded"[..], b"File too large", b"virtual memory exhausted", b"Killed"]
+            .iter()
+            .any(|sign| memchr::memmem::find(log, sign).is_some())
 }
 
 fn job_failure(job: &Job) -> Option<String> {

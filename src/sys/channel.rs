@@ -4,6 +4,7 @@ use std::ffi::CString;
 use std::io::{self, IoSlice, IoSliceMut, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use nix::errno::Errno;
@@ -11,33 +12,67 @@ use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, s
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::role::Role;
+use super::view::View;
+
+/// The first message to a keeper.
+#[derive(Serialize, Deserialize)]
+pub struct Setup {
+    pub role: Role,
+    /// An empty folder to build a private machine on, if it is to have one.
+    pub machine: Option<PathBuf>,
+    pub landlock_version: i64,
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum Order {
     /// Comes with stdin and stdout (unless on a terminal), stderr, and any Landlock ruleset.
-    Start(Launch),
+    Start(Box<Launch>),
     Stop,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Launch {
+    pub executable: CString,
     pub argv: Vec<CString>,
     pub env: Vec<CString>,
     pub folder: CString,
     pub terminal: bool,
     pub largest_file: u64,
     pub cpu_seconds: u64,
+    pub stack: u64,
+    /// What the private `/tmp` may hold, and what its shared memory may.
+    pub room: Room,
+    /// None for a build or a referee, which keep the machine's own chance.
+    pub seed: Option<u64>,
+    /// What the private machine shows, if that has changed.
+    pub view: Option<View>,
+    /// The folder that the private machine shows as the submission, and whether it is writable.
+    pub project: Option<(PathBuf, bool)>,
+    /// On a shared machine, where modes and times may be changed.
+    pub writable: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Room {
+    pub disk: u64,
+    pub memory: u64,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Notice {
+    /// The keeper is in new namespaces, and waits for any message to say that its ids are mapped.
+    Unshared,
     Ready {
         filtered: bool,
+        guards_attributes: bool,
     },
+    /// The keeper could not get ready, or could not start the program.
+    Failed(String),
     /// Comes with the pty's master.
     Terminal,
-    NotStarted {
-        errno: i32,
-    },
+    /// The first process has exited, and others remain.
+    Orphaned,
     /// Sent when the whole tree is gone.
     Ended(Ending),
 }
@@ -51,6 +86,8 @@ pub struct Ending {
     pub memory: u64,
     /// How many processes were alive at the end, the first included.
     pub processes: u64,
+    /// What it had in the private `/tmp` and in shared memory.
+    pub private: Room,
 }
 
 pub struct Channel(pub UnixStream);

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io;
 use std::os::fd::{OwnedFd, RawFd};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -15,6 +15,7 @@ use nix::errno::Errno;
 use walkdir::WalkDir;
 
 use super::shortage;
+use super::view::View;
 
 const NEWEST_USED: ABI = ABI::V6;
 
@@ -59,6 +60,10 @@ pub fn version() -> i64 {
 #[derive(Debug, Default)]
 pub struct Policy {
     rules: Vec<(PathBuf, BitFlags<AccessFs>)>,
+    /// The paths as they were named, links and all.
+    routes: Vec<PathBuf>,
+    writable: Vec<PathBuf>,
+    hidden: Vec<PathBuf>,
     /// Why some rules are missing, if they are.
     shortage: Option<i32>,
 }
@@ -67,7 +72,16 @@ impl Policy {
     /// The system and `read` are readable, apart from the `hidden` paths below them.
     pub fn new(read: &[PathBuf], write: &[PathBuf], hidden: &[PathBuf]) -> Self {
         let hidden: Vec<&Path> = hidden.iter().chain(&*SYSTEM_SECRETS).map(AsRef::as_ref).collect();
-        let mut policy = Self::default();
+        let mut policy = Self {
+            routes: SYSTEM
+                .iter()
+                .map(PathBuf::from)
+                .chain(read.iter().chain(write).cloned())
+                .collect(),
+            writable: write.iter().filter_map(|path| path.canonicalize().ok()).collect(),
+            hidden: hidden.iter().map(|&path| path.into()).collect(),
+            ..Self::default()
+        };
         let mut roots: Vec<PathBuf> = (SYSTEM.iter().map(Path::new))
             .chain(read.iter().map(AsRef::as_ref))
             .filter_map(|path| path.canonicalize().ok())
@@ -103,13 +117,57 @@ impl Policy {
         self.rules.push((folder.into(), AccessFs::ReadDir.into()));
     }
 
+    /// Keeps a path through links working, without granting what it leads to.
+    pub fn follow(&mut self, path: &Path) {
+        self.routes.push(path.into());
+    }
+
+    pub(super) fn writable(&self) -> &[PathBuf] {
+        &self.writable
+    }
+
+    /// The same grants, as a private machine shows them. What lies in `scratch` has places of its own
+    /// there. Without Landlock on top, what is hidden must be covered up.
+    pub(super) fn view(&self, scratch: &Path, has_landlock: bool) -> View {
+        let mut view = View::default();
+        for system in SYSTEM.iter().filter_map(|path| Path::new(path).canonicalize().ok()) {
+            view.show(&system, false, scratch);
+        }
+        for (path, access) in &self.rules {
+            if *access == AccessFs::ReadDir {
+                view.folders.extend(Some(path.clone()).filter(|path| !path.starts_with(scratch)));
+            } else if !access.contains(AccessFs::WriteFile) && !view.holds(path) {
+                view.show(path, false, scratch);
+            }
+        }
+        self.writable.iter().for_each(|path| view.show(path, true, scratch));
+        self.routes
+            .iter()
+            .filter(|path| !path.starts_with(scratch))
+            .for_each(|path| view.follow(path));
+        view.folders = view.folders.iter().filter(|folder| !view.holds(folder)).cloned().collect();
+        view.masked = self
+            .hidden
+            .iter()
+            .filter(|path| !has_landlock && view.holds(path) && !self.can_read(path))
+            .cloned()
+            .collect();
+        let is_closed = |path: &PathBuf| {
+            fs::metadata(path).is_ok_and(|found| found.uid() != 0 && found.mode() & 0o004 == 0)
+        };
+        view.needs_privilege = nix::unistd::geteuid().is_root()
+            && self.routes.iter().chain(view.shown.keys()).any(is_closed);
+        view
+    }
+
     /// `path` must be canonical.
     pub fn can_read(&self, path: &Path) -> bool {
         (self.rules.iter())
             .any(|(root, access)| access.contains(AccessFs::ReadFile) && path.starts_with(root))
     }
 
-    pub(super) fn ruleset(&self, working_folders: &[&Path]) -> io::Result<OwnedFd> {
+    /// `own` are the files and folders that the keeper has for its programs, with whether they may be written.
+    pub(super) fn ruleset(&self, own: &[(&Path, bool)]) -> io::Result<OwnedFd> {
         if let Some(errno) = self.shortage {
             return Err(io::Error::from_raw_os_error(errno));
         }
@@ -118,7 +176,9 @@ impl Policy {
             .and_then(|ruleset| ruleset.scope(Scope::from_all(NEWEST_USED)))
             .and_then(Ruleset::create)
             .map_err(io::Error::other)?;
-        let working = working_folders.iter().map(|&folder| (folder, folder_access()));
+        let working = own.iter().map(|&(path, is_writable)| {
+            (path, if is_writable { folder_access() } else { AccessFs::from_read(NEWEST_USED) })
+        });
         for (path, access) in
             self.rules.iter().map(|(path, access)| (&**path, *access)).chain(working)
         {
@@ -144,28 +204,51 @@ fn folder_access() -> BitFlags<AccessFs> {
     AccessFs::from_all(NEWEST_USED) & !(AccessFs::MakeChar | AccessFs::MakeBlock)
 }
 
-/// Confines the calling process. Makes system calls only, as it runs between fork and exec.
-///
-/// `/dev/stdin` and `/dev/stdout` lead to the program's pty, which exists only now.
-pub(super) fn enter(ruleset: RawFd, on_terminal: bool) -> Result<(), Errno> {
+#[derive(Clone, Copy)]
+pub(super) enum Grant {
+    List,
+    Read,
+    All,
+}
+
+/// Adds a rule for an open folder.
+pub(super) fn grant(
+    ruleset: RawFd,
+    folder: RawFd,
+    grant: Grant,
+    version: i64,
+) -> Result<(), Errno> {
+    let access = match grant {
+        Grant::List => AccessFs::ReadDir.into(),
+        Grant::Read => AccessFs::from_read(NEWEST_USED),
+        Grant::All => folder_access(),
+    };
+    add_rule(ruleset, folder, access & AccessFs::from_all(ABI::from(version as i32)))
+}
+
+fn add_rule(ruleset: RawFd, fd: RawFd, access: BitFlags<AccessFs>) -> Result<(), Errno> {
     #[repr(C, packed)]
     struct Beneath {
         access: u64,
         fd: RawFd,
     }
     const PATH_BENEATH: i32 = 1;
-    // SAFETY: `Beneath` has the kernel's layout and outlives each call.
-    unsafe {
-        if on_terminal {
-            // Older kernels refuse a rule that names rights they do not know.
-            for access in [device_access(), AccessFs::ReadFile | AccessFs::WriteFile] {
-                let rule = Beneath { access: access.bits(), fd: 0 };
-                if libc::syscall(libc::SYS_landlock_add_rule, ruleset, PATH_BENEATH, &rule, 0) == 0
-                {
-                    break;
-                }
-            }
-        }
-        Errno::result(libc::syscall(libc::SYS_landlock_restrict_self, ruleset, 0)).map(drop)
+    let rule = Beneath { access: access.bits(), fd };
+    // SAFETY: `Beneath` has the kernel's layout and outlives the call.
+    Errno::result(unsafe {
+        libc::syscall(libc::SYS_landlock_add_rule, ruleset, PATH_BENEATH, &rule, 0)
+    })
+    .map(drop)
+}
+
+/// Confines the calling process. Makes system calls only, as it runs between fork and exec.
+///
+/// `/dev/stdin` and `/dev/stdout` lead to the program's pty, which exists only now.
+pub(super) fn enter(ruleset: RawFd, on_terminal: bool) -> Result<(), Errno> {
+    // Older kernels refuse a rule that names rights they do not know.
+    if on_terminal && add_rule(ruleset, 0, device_access()).is_err() {
+        let _ = add_rule(ruleset, 0, AccessFs::ReadFile | AccessFs::WriteFile);
     }
+    // SAFETY: the call takes only numbers.
+    Errno::result(unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset, 0) }).map(drop)
 }

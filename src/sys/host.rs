@@ -4,19 +4,12 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::Signal;
 
 use super::files;
 
 /// Where a program's tools are found, whatever the caller's `PATH`.
 pub const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
-
-pub(super) fn raise_descriptor_limit() {
-    if let Ok((_, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
-        let _ = setrlimit(Resource::RLIMIT_NOFILE, hard, hard);
-    }
-}
 
 /// Lets this thread's short pauses be short: by default the kernel adds up to 50 µs to each.
 pub fn sharpen_timers() {
@@ -83,6 +76,10 @@ pub fn find_tool(name: &str) -> Option<PathBuf> {
         None => SYSTEM_PATH.map(PathBuf::from).into(),
     };
     folders.into_iter().map(|folder| folder.join(name)).find(|path| files::is_runnable(path))
+}
+
+pub fn is_root() -> bool {
+    nix::unistd::geteuid().is_root()
 }
 
 pub fn is_disk_full(folder: &Path) -> bool {

@@ -1,7 +1,8 @@
 //! The keeper's life: start a program, wait for it, leave none of its processes behind.
 
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::sync::PoisonError;
 use std::time::Duration;
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -11,38 +12,39 @@ use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::sys::{prctl, stat};
 use nix::unistd::{Pid, setsid};
 
-use super::channel::{Channel, Ending, Launch, Notice, Order};
-use super::engine::Role;
+use super::broker::{self, Writable};
+use super::channel::{Channel, Ending, Launch, Notice, Order, Room, Setup};
 use super::launch::Launcher;
-use super::{procfs, syscall_guard};
+use super::machine::Machine;
+use super::namespaces::{self, failing};
+use super::role::Role;
+use super::{chance, procfs, syscall_guard};
 
 /// The first argument that turns the grader's executable into a keeper. Its stdin is the socket.
 pub const KEEPER_ARGUMENT: &str = "__keeper";
+/// How often the private `/tmp` and shared memory are measured, in milliseconds.
+const MEASURING_INTERVAL: u8 = 40;
 
 /// Serves the grader until it hangs up.
-pub fn serve(role: &str) -> io::Result<()> {
-    let role = Role::ALL.into_iter().find(|known| known.name() == role).unwrap_or(Role::Program);
-    reset_inherited_state()?;
+pub fn serve() -> io::Result<()> {
+    close_inherited_descriptors();
     let channel = Channel(io::stdin().as_fd().try_clone_to_owned()?.into());
-    let child_exits = SigSet::from(Signal::SIGCHLD);
-    child_exits.thread_set_mask()?;
-    let exits = SignalFd::with_flags(&child_exits, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)?;
-
-    let password = syscall_guard::new_password();
-    let mut filtered = false;
-    if role != Role::Unconfined {
-        prctl::set_no_new_privs()?;
-        filtered = syscall_guard::install(password, role == Role::Builder).is_ok();
-        syscall_guard::drop_capabilities(filtered);
-    }
-    channel.send(&Notice::Ready { filtered }, &[])?;
-
-    let mut keeper = Keeper { channel, exits, launcher: Launcher::new(password) };
+    let mut keeper = match Keeper::get_ready(&channel) {
+        Ok(keeper) => keeper,
+        Err(error) => return channel.send(&Notice::Failed(error.to_string()), &[]),
+    };
     loop {
         // A `Stop` here crossed the notice that the program had ended.
-        if let (Order::Start(launch), attached) = keeper.channel.receive()? {
-            keeper.run(launch, attached)?;
+        if let (Order::Start(launch), attached) = channel.receive()? {
+            keeper.run(*launch, attached)?;
         }
+    }
+}
+
+fn close_inherited_descriptors() {
+    for descriptor in procfs::descriptors(Pid::this().as_raw()).filter(|&number| number > 2) {
+        // SAFETY: nothing in this young process owns a descriptor above stderr.
+        unsafe { libc::close(descriptor) };
     }
 }
 
@@ -52,68 +54,156 @@ fn reset_inherited_state() -> io::Result<()> {
     // a name of its own does the same for `pkill grader`.
     setsid()?;
     prctl::set_name(c"case-keeper")?;
-    prctl::set_child_subreaper(true)?;
     stat::umask(stat::Mode::from_bits_truncate(0o022));
     for signal in 1..32 {
         // SAFETY: restoring the default action installs no handler.
         unsafe { libc::signal(signal, libc::SIG_DFL) };
     }
-    for descriptor in procfs::descriptors(Pid::this().as_raw()).filter(|&number| number > 2) {
-        // SAFETY: nothing in this young process owns a descriptor above stderr.
-        unsafe { libc::close(descriptor) };
-    }
-    for (resource, wanted) in [(Resource::RLIMIT_STACK, 8 << 20), (Resource::RLIMIT_NOFILE, 1024)] {
-        let (_, hard) = getrlimit(resource)?;
-        setrlimit(resource, hard.min(wanted), hard)?;
-    }
+    let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    setrlimit(Resource::RLIMIT_NOFILE, most_files.min(1024), most_files)?;
     Ok(setrlimit(Resource::RLIMIT_CORE, 0, 0)?)
 }
 
-struct Keeper {
-    channel: Channel,
+struct Keeper<'a> {
+    channel: &'a Channel,
     exits: SignalFd,
     launcher: Launcher,
+    machine: Option<Machine>,
+    writable: Writable,
 }
 
-impl Keeper {
-    fn run(&mut self, launch: Launch, attached: Vec<OwnedFd>) -> io::Result<()> {
-        let (first, terminal) = match self.launcher.start(launch, attached) {
+impl<'a> Keeper<'a> {
+    fn get_ready(channel: &'a Channel) -> io::Result<Self> {
+        let (Setup { role, machine, landlock_version }, _) = channel.receive()?;
+        reset_inherited_state().map_err(failing("reset what it inherited"))?;
+        let machine = match machine {
+            Some(root) => {
+                namespaces::enter(channel)?;
+                setsid()?;
+                Some(Machine::new(root, landlock_version, role == Role::Networked)?)
+            }
+            None => {
+                let lacks = "become a subreaper, which is how it finds a program's orphans (gVisor can since July 2023)";
+                prctl::set_child_subreaper(true).map_err(failing(lacks)).map(|()| None)?
+            }
+        };
+        let child_exits = SigSet::from(Signal::SIGCHLD);
+        child_exits.thread_set_mask()?;
+        let exits =
+            SignalFd::with_flags(&child_exits, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)
+                .map_err(failing("watch for its children's ends"))?;
+        let keeper = Self {
+            channel,
+            exits,
+            launcher: Launcher::new(),
+            machine,
+            writable: Writable::default(),
+        };
+        channel.send(&keeper.confine(role, landlock_version)?, &[])?;
+        Ok(keeper)
+    }
+
+    fn confine(&self, role: Role, landlock_version: i64) -> io::Result<Notice> {
+        if role == Role::Unconfined {
+            return Ok(Notice::Ready { filtered: false, guards_attributes: false });
+        }
+        prctl::set_no_new_privs().map_err(failing("give up privileges"))?;
+        if self.machine.is_some() {
+            return Ok(Notice::Ready {
+                filtered: syscall_guard::install_private(role).is_ok(),
+                guards_attributes: true,
+            });
+        }
+        let has_landlock = landlock_version > 0;
+        let broker = broker::start(self.writable.clone(), move || {
+            syscall_guard::drop_capabilities(has_landlock)
+        })?;
+        let handed_over = syscall_guard::hand_over(&broker::calls(landlock_version));
+        let guards_attributes = handed_over.is_some_and(|listener| broker.send(listener).is_ok());
+        let denied =
+            if guards_attributes || role == Role::Builder { Vec::new() } else { broker::calls(0) };
+        let filtered = syscall_guard::install_shared(&denied).is_ok();
+        syscall_guard::drop_capabilities(filtered && has_landlock);
+        Ok(Notice::Ready { filtered, guards_attributes })
+    }
+
+    fn run(&mut self, mut launch: Launch, attached: Vec<OwnedFd>) -> io::Result<()> {
+        let room = launch.room;
+        let ruleset = attached.get(if launch.terminal { 1 } else { 3 }).map(AsRawFd::as_raw_fd);
+        *self.writable.lock().unwrap_or_else(PoisonError::into_inner) =
+            std::mem::take(&mut launch.writable);
+        let prepared =
+            self.machine.as_mut().map_or(Ok(()), |machine| machine.prepare(&mut launch, ruleset));
+        launch.seed.filter(|_| self.machine.is_some()).into_iter().for_each(chance::choose_next_id);
+        let (first, terminal) = match prepared
+            .and_then(|()| self.launcher.start(launch, attached, self.machine.as_ref()))
+        {
             Ok(started) => started,
             Err(error) => {
                 while reap(0).is_some() {}
-                let errno = error.raw_os_error().unwrap_or(libc::EIO);
-                return self.channel.send(&Notice::NotStarted { errno }, &[]);
+                return self.channel.send(&Notice::Failed(error.to_string()), &[]);
             }
         };
-        let mut tree = Tree { first, first_reaped: false, ending: Ending::default() };
+        let mut tree = Tree {
+            first,
+            session_leader: terminal.as_ref().map(|terminal| terminal.leader),
+            has_ended: false,
+            ending: Ending::default(),
+        };
         let watched = terminal
             .as_ref()
-            .map_or(Ok(()), |(_, master)| self.channel.send(&Notice::Terminal, &[master.as_fd()]))
-            .and_then(|()| self.watch(&mut tree));
-        tree.destroy();
+            .map_or(Ok(()), |terminal| {
+                self.channel.send(&Notice::Terminal, &[terminal.master.as_fd()])
+            })
+            .and_then(|()| self.watch(&mut tree, room));
+        tree.destroy(self.machine.is_some());
         watched?;
+        self.measure(&mut tree.ending);
         self.channel.send(&Notice::Ended(tree.ending), &[])
     }
 
-    /// Returns when the first process has ended or the grader has spoken: a `Stop`, or a hang-up.
-    fn watch(&self, tree: &mut Tree) -> io::Result<()> {
-        while !tree.first_reaped {
+    fn measure(&self, Ending { private, .. }: &mut Ending) {
+        let now = self.machine.as_ref().map(Machine::used).unwrap_or_default();
+        *private =
+            Room { disk: private.disk.max(now.disk), memory: private.memory.max(now.memory) };
+    }
+
+    /// Returns when the tree has ended or crashed, when it holds too much, or when the grader has
+    /// spoken: a `Stop`, or a hang-up.
+    fn watch(&self, tree: &mut Tree, room: Room) -> io::Result<()> {
+        let pause =
+            if self.machine.is_some() { MEASURING_INTERVAL.into() } else { PollTimeout::NONE };
+        loop {
             let mut sources = [self.channel.as_fd(), self.exits.as_fd()]
                 .map(|fd| PollFd::new(fd, PollFlags::POLLIN));
-            poll(&mut sources, PollTimeout::NONE)?;
-            if sources[0].any().unwrap_or(true) {
-                break;
+            if poll(&mut sources, pause)? == 0 {
+                self.measure(&mut tree.ending);
+            }
+            if sources[0].any().unwrap_or(true)
+                || tree.ending.private.disk > room.disk
+                || tree.ending.private.memory > room.memory
+            {
+                return Ok(());
             }
             self.exits.read_signal()?;
-            while !tree.first_reaped && tree.collect(libc::WNOHANG) {}
+            let had_ended = tree.has_ended;
+            while tree.collect(libc::WNOHANG) {}
+            if tree.has_ended && (libc::WIFSIGNALED(tree.ending.status) || !tree.has_members()) {
+                return Ok(());
+            } else if tree.has_ended && !had_ended {
+                tree.count_members();
+                self.channel.send(&Notice::Orphaned, &[])?;
+            }
         }
-        Ok(())
     }
 }
 
 struct Tree {
     first: Pid,
-    first_reaped: bool,
+    /// On a terminal, the keeper's own process that stands where a shell would.
+    session_leader: Option<Pid>,
+    /// Whether the first process has.
+    has_ended: bool,
     ending: Ending,
 }
 
@@ -124,27 +214,45 @@ impl Tree {
         let time =
             |spent: libc::timeval| Duration::new(spent.tv_sec as u64, spent.tv_usec as u32 * 1000);
         self.ending.cpu += time(usage.ru_utime) + time(usage.ru_stime);
-        self.ending.memory = self.ending.memory.max(usage.ru_maxrss as u64 * 1024);
-        if pid == self.first {
-            (self.first_reaped, self.ending.status) = (true, status);
+        if Some(pid) != self.session_leader {
+            self.ending.memory = self.ending.memory.max(usage.ru_maxrss as u64 * 1024);
+        }
+        if pid == self.first && !self.has_ended {
+            (self.has_ended, self.ending.status) = (true, status);
         }
         true
     }
 
-    fn destroy(&mut self) {
-        self.ending.processes = 1;
-        if !has_children() {
-            return;
+    fn members(&self) -> Vec<procfs::Stat> {
+        let mut all = procfs::descendants(Pid::this().as_raw());
+        all.retain(|process| Some(Pid::from_raw(process.pid)) != self.session_leader);
+        all
+    }
+
+    fn has_members(&self) -> bool {
+        has_children() && (self.session_leader.is_none() || !self.members().is_empty())
+    }
+
+    /// The first process counts even when it has gone.
+    fn count_members(&mut self) {
+        let alive = self.members().iter().filter(|process| !process.is_zombie()).count() as u64;
+        self.ending.processes = self.ending.processes.max(alive + u64::from(self.has_ended));
+    }
+
+    fn destroy(&mut self, is_private: bool) {
+        let signal_all = |first, signal| {
+            if is_private { kill(Pid::from_raw(-1), signal) } else { killpg(first, signal) }
+        };
+        if !self.has_ended || self.has_members() {
+            // Stopping them at one stroke keeps them from outrunning the count by forking. On a
+            // shared machine, the walk finds those that left the group.
+            let _ = signal_all(self.first, Signal::SIGSTOP);
+            self.count_members();
+            let _ = signal_all(self.first, Signal::SIGKILL);
         }
-        // Stopping the group is atomic, so it cannot outrun the count by forking. Under the
-        // seccomp filter no process can leave the group; without it, the walk finds those that did.
-        let _ = killpg(self.first, Signal::SIGSTOP);
-        let own = Pid::this().as_raw();
-        let alive = procfs::descendants(own).iter().filter(|process| !process.is_zombie()).count();
-        self.ending.processes = alive as u64 + u64::from(self.first_reaped);
-        let _ = killpg(self.first, Signal::SIGKILL);
         while has_children() {
-            for process in procfs::descendants(own) {
+            for process in procfs::descendants(Pid::this().as_raw()) {
+                let _ = killpg(Pid::from_raw(process.pid), Signal::SIGKILL);
                 let _ = kill(Pid::from_raw(process.pid), Signal::SIGKILL);
             }
             self.collect(0);

@@ -9,99 +9,103 @@ use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
 
 use nix::errno::Errno;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::signal::SigSet;
 use nix::unistd::Pid;
 use rexpect::process::PtyProcess;
 
 use super::channel::Launch;
-use super::{file_guard, syscall_guard};
+use super::machine::Machine;
+use super::{chance, file_guard, syscall_guard};
 
-/// A pty and its master. It must outlive the tree: dropping it earlier waits on the program.
-pub type Terminal = (PtyProcess, File);
+/// A pty. It must outlive the tree: dropping it earlier waits on its first process.
+pub struct Terminal {
+    _process: PtyProcess,
+    pub master: File,
+    /// Holds the session as a shell would. Were the program to, it could not set its process
+    /// group, and its end would hang up on its children.
+    pub leader: Pid,
+}
 
 pub struct Launcher {
-    password: u64,
     /// The vforked child's stack, of a type that is aligned as stacks must be.
     stack: Vec<u128>,
 }
 
 /// All that the child needs, laid out before it exists.
-struct Plan {
+struct Plan<'a> {
     launch: Launch,
     argv: Vec<*const c_char>,
     env: Vec<*const c_char>,
     /// The descriptors that become the last of the three standard streams.
     streams: Vec<RawFd>,
     ruleset: Option<RawFd>,
-    password: u64,
+    machine: Option<&'a Machine>,
+    stack_top: *mut c_void,
     /// Where a vforked child leaves the reason it did not start.
     errno: i32,
 }
 
 impl Launcher {
-    pub fn new(password: u64) -> Self {
-        Self { password, stack: vec![0; 4096] }
+    pub fn new() -> Self {
+        Self { stack: vec![0; 4096] }
     }
 
     pub fn start(
         &mut self,
-        launch: Launch,
+        mut launch: Launch,
         attached: Vec<OwnedFd>,
+        machine: Option<&Machine>,
     ) -> io::Result<(Pid, Option<Terminal>)> {
         let pointers = |strings: &[CString]| {
             strings.iter().map(|string| string.as_ptr()).chain([std::ptr::null()]).collect()
         };
+        if let Some(seed) = launch.seed {
+            launch.executable = chance::padded(&launch.executable, seed);
+        }
         let mut numbers = attached.iter().map(AsRawFd::as_raw_fd);
         let mut plan = Plan {
             argv: pointers(&launch.argv),
             env: pointers(&launch.env),
             streams: numbers.by_ref().take(if launch.terminal { 1 } else { 3 }).collect(),
             ruleset: numbers.next(),
-            password: self.password,
+            machine,
+            stack_top: self.stack.as_mut_ptr_range().end.cast(),
             errno: 0,
             launch,
         };
         if plan.launch.terminal {
-            start_on_terminal(&plan).map(|(pid, terminal)| (pid, Some(terminal)))
+            start_on_terminal(&mut plan).map(|(pid, terminal)| (pid, Some(terminal)))
         } else {
-            Ok((self.start_on_pipes(&mut plan)?, None))
-        }
-    }
-
-    fn start_on_pipes(&mut self, plan: &mut Plan) -> io::Result<Pid> {
-        extern "C" fn child(plan: *mut c_void) -> c_int {
-            // SAFETY: this is the plan given to `clone`, whose owner is suspended until we exec.
-            let plan = unsafe { &mut *plan.cast::<Plan>() };
-            plan.errno = plan.become_program() as i32;
-            127
-        }
-        let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
-        let stack_top = self.stack.as_mut_ptr_range().end.cast();
-        // SAFETY: the child has a stack of its own, and CLONE_VFORK suspends this single-threaded
-        // process for as long as the two share memory.
-        let pid = Errno::result(unsafe {
-            libc::clone(child, stack_top, flags, (&raw mut *plan).cast())
-        })?;
-        match plan.errno {
-            0 => Ok(Pid::from_raw(pid)),
-            errno => Err(io::Error::from_raw_os_error(errno)),
+            Ok((plan.spawn(0)?, None))
         }
     }
 }
 
-/// `PtyProcess` tells neither the child's pid nor why it did not start, so the child writes both
-/// to a pipe. The pipe closes at exec, by which time echo is off and input is safe to send.
-fn start_on_terminal(plan: &Plan) -> io::Result<(Pid, Terminal)> {
+/// `PtyProcess` tells neither its child's pid nor why it did not start, so the child writes that
+/// to a pipe. By then echo is off, and input is safe to send.
+fn start_on_terminal(plan: &mut Plan) -> io::Result<(Pid, Terminal)> {
     let (mut news, writer) = io::pipe()?;
-    let (plan_address, news_fd) = (std::ptr::from_ref(plan) as usize, writer.as_raw_fd());
+    let (plan_address, news_fd) = (std::ptr::from_mut(plan) as usize, writer.as_raw_fd());
     let mut command = std::process::Command::new("unused");
     // SAFETY: the closure runs in the fork made just below, where the plan's copy is still alive.
     // It makes only system calls and never returns.
     unsafe {
         command.pre_exec(move || {
-            let tell = |number: i32| libc::write(news_fd, (&raw const number).cast(), 4);
-            tell(libc::getpid());
-            tell((*(plan_address as *const Plan)).become_program() as i32);
-            libc::_exit(127)
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            // As the leader's sibling, the program is the keeper's own child.
+            let started = configure_terminal()
+                .and_then(|()| (*(plan_address as *mut Plan)).spawn(libc::CLONE_PARENT));
+            let told = [libc::getpid(), started.map_or_else(|errno| -(errno as i32), Pid::as_raw)];
+            libc::write(news_fd, told.as_ptr().cast(), size_of_val(&told));
+            if started.is_err() {
+                libc::_exit(127);
+            } else if libc::syscall(libc::SYS_close_range, 0, u32::MAX, 0) < 0 {
+                (0..1024).for_each(|descriptor| _ = libc::close(descriptor));
+            }
+            loop {
+                libc::pause();
+            }
         });
     }
     let keeper = Pid::this();
@@ -112,19 +116,40 @@ fn start_on_terminal(plan: &Plan) -> io::Result<(Pid, Terminal)> {
     }
     let process = process.map_err(|_| Errno::last())?;
     drop(writer);
-    let mut told = Vec::new();
-    news.read_to_end(&mut told)?;
-    match told.as_chunks().0 {
-        [pid] => {
-            let master = process.get_file_handle().map_err(|_| Errno::last())?;
-            Ok((Pid::from_raw(i32::from_ne_bytes(*pid)), (process, master)))
-        }
-        [_, errno] => Err(io::Error::from_raw_os_error(i32::from_ne_bytes(*errno))),
-        _ => Err(Errno::ENOTTY.into()),
+    let mut told = [[0; 4]; 2];
+    news.read_exact(told.as_flattened_mut()).map_err(|_| Errno::ENOTTY)?;
+    let [leader, first] = told.map(i32::from_ne_bytes);
+    if first < 0 {
+        return Err(io::Error::from_raw_os_error(-first));
     }
+    let master = process.get_file_handle().map_err(|_| Errno::last())?;
+    Ok((
+        Pid::from_raw(first),
+        Terminal { _process: process, master, leader: Pid::from_raw(leader) },
+    ))
 }
 
-impl Plan {
+impl Plan<'_> {
+    /// Returns once the program has been loaded.
+    fn spawn(&mut self, extra_flags: c_int) -> Result<Pid, Errno> {
+        extern "C" fn child(plan: *mut c_void) -> c_int {
+            // SAFETY: this is the plan given to `clone`, whose owner is suspended until we exec.
+            let plan = unsafe { &mut *plan.cast::<Plan>() };
+            plan.errno = plan.become_program() as i32;
+            127
+        }
+        let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD | extra_flags;
+        // SAFETY: the child has a stack of its own, and CLONE_VFORK suspends this thread for as
+        // long as the two share memory.
+        let pid = Errno::result(unsafe {
+            libc::clone(child, self.stack_top, flags, std::ptr::from_mut(self).cast())
+        })?;
+        match self.errno {
+            0 => Ok(Pid::from_raw(pid)),
+            errno => Err(Errno::from_raw(errno)),
+        }
+    }
+
     /// Returns only if the program could not be started.
     fn become_program(&self) -> Errno {
         if let Err(errno) = self.prepare() {
@@ -132,7 +157,9 @@ impl Plan {
         }
         for _ in 0..100 {
             // SAFETY: both arrays end in a null pointer and point into `self.launch`.
-            unsafe { libc::execve(self.argv[0], self.argv.as_ptr(), self.env.as_ptr()) };
+            unsafe {
+                libc::execve(self.launch.executable.as_ptr(), self.argv.as_ptr(), self.env.as_ptr())
+            };
             if Errno::last() != Errno::ETXTBSY {
                 break;
             }
@@ -143,23 +170,35 @@ impl Plan {
     }
 
     fn prepare(&self) -> Result<(), Errno> {
-        syscall_guard::start_session(self.password);
-        if self.launch.terminal {
-            configure_terminal()?;
-        }
-        let limit = |most: u64| libc::rlimit { rlim_cur: most, rlim_max: most };
         // SAFETY: plain system calls, on descriptors and memory that outlive them.
         unsafe {
+            Errno::result(libc::setpgid(0, 0))?;
+            if self.launch.terminal {
+                // A background group that takes the terminal is stopped, unless it blocks signals.
+                libc::sigprocmask(libc::SIG_SETMASK, SigSet::all().as_ref(), std::ptr::null_mut());
+                Errno::result(libc::tcsetpgrp(0, libc::getpid()))?;
+            }
             for (&source, target) in self.streams.iter().rev().zip([2, 1, 0]) {
                 Errno::result(libc::dup2(source, target))?;
             }
+            if let Some(machine) = self.machine {
+                Errno::result(libc::chroot(machine.root_name.as_ptr()))?;
+                machine.view.needs_privilege.then(syscall_guard::pass_on_reading);
+            }
             Errno::result(libc::chdir(self.launch.folder.as_ptr()))?;
-            // These fail only where the host's own limit is lower already.
-            libc::setrlimit(libc::RLIMIT_FSIZE, &limit(self.launch.largest_file));
-            libc::setrlimit(libc::RLIMIT_CPU, &limit(self.launch.cpu_seconds));
+            if self.launch.seed.is_some() {
+                // Containers may refuse this, and then addresses stay random.
+                libc::personality(libc::ADDR_NO_RANDOMIZE as _);
+            }
             libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-            libc::sigprocmask(libc::SIG_SETMASK, &std::mem::zeroed(), std::ptr::null_mut());
+            libc::sigprocmask(libc::SIG_SETMASK, SigSet::empty().as_ref(), std::ptr::null_mut());
         }
+        // These fail only where the host's own limit is lower already.
+        let _ =
+            setrlimit(Resource::RLIMIT_FSIZE, self.launch.largest_file, self.launch.largest_file);
+        let _ = setrlimit(Resource::RLIMIT_CPU, self.launch.cpu_seconds, self.launch.cpu_seconds);
+        let (_, most_stack) = getrlimit(Resource::RLIMIT_STACK)?;
+        setrlimit(Resource::RLIMIT_STACK, self.launch.stack.min(most_stack), most_stack)?;
         self.ruleset.map_or(Ok(()), |ruleset| file_guard::enter(ruleset, self.launch.terminal))
     }
 }

@@ -1,6 +1,6 @@
 //! Measures a process tree against its limits, while it runs and once it has ended.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::channel::Ending;
+use super::host_limits::ThreadShare;
 use super::procfs::{self, Stat};
 use super::shortage;
 
@@ -15,6 +16,8 @@ const TICK: Duration = Duration::from_millis(10);
 /// A longer gap between two samples means that the grader was not running, which is no fault of
 /// the program's.
 const LONGEST_CHARGED_GAP: Duration = Duration::from_millis(100);
+/// In one tree. The machine has only so many task ids for all programs together.
+pub const MOST_THREADS: u64 = 2048;
 const TICKS_PER_DISK_WALK: u32 = 4;
 /// The least that a file or folder costs, so that empty ones cannot be made without end.
 const BLOCK: u64 = 4096;
@@ -27,6 +30,7 @@ pub struct Ceilings {
     pub output: u64,
     pub disk: u64,
     pub processes: u64,
+    pub stack: u64,
 }
 
 /// A limit that was passed, with the measured figure.
@@ -35,6 +39,7 @@ pub enum Excess {
     Output(u64),
     Memory(u64),
     Processes(u64),
+    Threads(u64),
     Disk(u64),
     Cpu(Duration),
     Wall(Duration),
@@ -51,8 +56,13 @@ pub struct Meter {
     charged_until: Instant,
     pub next_tick: Instant,
     ticks: u32,
-    asleep: Duration,
+    pub asleep: Duration,
     last_memory: u64,
+    on_terminal: bool,
+    /// Each process's own CPU time at the last sample, and the sum of all that was ever seen.
+    last_cpu: HashMap<i32, Duration>,
+    pub seen_cpu: Duration,
+    threads: ThreadShare,
     /// Whether the folders held nothing when the tree had ended.
     pub left_nothing: bool,
 }
@@ -64,6 +74,7 @@ impl Meter {
         keeper_cpu_before: Duration,
         folders: Vec<PathBuf>,
         folders_are_empty: bool,
+        on_terminal: bool,
     ) -> Self {
         let now = Instant::now();
         Self {
@@ -78,6 +89,10 @@ impl Meter {
             ticks: 0,
             asleep: Duration::ZERO,
             last_memory: 0,
+            on_terminal,
+            last_cpu: HashMap::new(),
+            seen_cpu: Duration::ZERO,
+            threads: ThreadShare::default(),
             left_nothing: false,
         }
     }
@@ -96,7 +111,7 @@ impl Meter {
         // that ended in between would count twice: as itself, and as reaped.
         let orphans =
             Stat::of_process(self.keeper).map_or(Duration::ZERO, |keeper| keeper.reaped_cpu());
-        let tree = procfs::descendants(self.keeper);
+        let tree = procfs::program_tree(self.keeper, self.on_terminal);
         let now = Instant::now();
         let runnable =
             |process: &Stat| process.thread_states().iter().any(|&(_, state)| state == b'R');
@@ -106,13 +121,27 @@ impl Meter {
         (self.charged_until, self.next_tick) = (now, now + TICK);
         self.ticks += 1;
 
-        let cpu = orphans.saturating_sub(self.keeper_cpu_before)
+        let accounted = orphans.saturating_sub(self.keeper_cpu_before)
             + tree.iter().map(|process| process.own_cpu() + process.reaped_cpu()).sum();
+        // The kernel forgets the time of a child whose parent ignores its end.
+        let now_cpu: HashMap<i32, Duration> =
+            tree.iter().map(|process| (process.pid, process.own_cpu())).collect();
+        self.seen_cpu += now_cpu
+            .iter()
+            .map(|(pid, own)| {
+                own.saturating_sub(self.last_cpu.get(pid).copied().unwrap_or_default())
+            })
+            .sum();
+        self.last_cpu = now_cpu;
+        let cpu = accounted.max(self.seen_cpu);
+        let threads = tree.iter().map(|process| process.threads).sum();
+        self.threads.set(threads);
         let alive = tree.iter().filter(|process| !process.is_zombie()).count() as u64;
         // Zombies are not alive, but each holds a pid that the machine can run out of.
         let processes = if tree.len() >= 4096 { tree.len() as u64 } else { alive };
         let disk = if self.ticks.is_multiple_of(TICKS_PER_DISK_WALK) {
-            folder_usage(&self.folders, self.disk_allowance()).saturating_add(deleted_files(&tree))
+            folder_usage(&self.folders, self.disk_allowance())
+                .saturating_add(deleted_files(&tree, &self.folders))
         } else {
             0
         };
@@ -122,6 +151,8 @@ impl Meter {
         let memory = if tree.len() > 1 { now_held.min(held_before) } else { now_held };
         let wall = (self.asleep + cpu).min(now - self.started);
         self.first_excess(memory, processes, disk, cpu)
+            .or((threads > MOST_THREADS.max(self.ceilings.processes))
+                .then_some(Excess::Threads(threads)))
             .or((wall > self.ceilings.wall).then_some(Excess::Wall(wall)))
     }
 
@@ -133,7 +164,9 @@ impl Meter {
         if libc::WIFSIGNALED(ending.status) && libc::WTERMSIG(ending.status) == libc::SIGXFSZ {
             disk = disk.max(self.disk_allowance().saturating_add(1));
         }
-        self.first_excess(ending.memory, ending.processes, disk, ending.cpu)
+        let (memory, cpu) =
+            (ending.memory.max(ending.private.memory), ending.cpu.max(self.seen_cpu));
+        self.first_excess(memory, ending.processes, disk.saturating_add(ending.private.disk), cpu)
     }
 
     fn first_excess(
@@ -158,11 +191,13 @@ impl Meter {
         if quick <= self.ceilings.memory || tree.len() == 1 {
             return quick;
         }
-        let share =
-            |process: &Stat| match procfs::read(&format!("/proc/{}/smaps_rollup", process.pid)) {
-                Ok(summary) => procfs::field(&summary, "Pss:").unwrap_or(0) * 1024,
-                Err(_) => Stat::of_process(process.pid).map_or(0, |now| now.resident()),
-            };
+        let share = |process: &Stat| match procfs::read(&format!(
+            "/proc/{}/smaps_rollup",
+            process.living_id()
+        )) {
+            Ok(summary) => procfs::field(&summary, "Pss:").unwrap_or(0) * 1024,
+            Err(_) => Stat::of_process(process.pid).map_or(0, |now| now.resident()),
+        };
         tree.iter().map(share).sum()
     }
 }
@@ -196,15 +231,37 @@ fn is_write_only(folder: &Path) -> bool {
     fs::symlink_metadata(folder).is_ok_and(|found| found.mode() & 0o700 == 0o300)
 }
 
-/// Files that are open but have no name take space all the same.
-fn deleted_files(tree: &[Stat]) -> u64 {
-    let mut seen = HashSet::new();
-    let open = tree.iter().flat_map(|process| {
-        let pid = process.pid;
-        procfs::descriptors(pid)
-            .filter_map(move |fd| fs::metadata(format!("/proc/{pid}/fd/{fd}")).ok())
-    });
-    open.filter(|file| file.is_file() && file.nlink() == 0 && seen.insert((file.dev(), file.ino())))
-        .map(|file| file.blocks() * 512)
-        .sum()
+/// Files that are open or mapped but have no name take space all the same.
+fn deleted_files(tree: &[Stat], folders: &[PathBuf]) -> u64 {
+    let device = fs::metadata(&folders[0]).map_or(0, |folder| folder.dev());
+    let mut sizes: HashMap<(u64, u64), u64> = HashMap::new();
+    for id in tree.iter().map(Stat::living_id) {
+        let open = procfs::descriptors(id)
+            .filter_map(|fd| fs::metadata(format!("/proc/{id}/fd/{fd}")).ok());
+        for file in open.filter(|file| file.is_file() && file.nlink() == 0) {
+            sizes.insert((file.dev(), file.ino()), file.blocks() * 512);
+        }
+        let maps = fs::read_to_string(format!("/proc/{id}/maps")).unwrap_or_default();
+        for (inode, size) in maps.lines().filter_map(|line| deleted_mapping(id, line, device)) {
+            sizes.entry((device, inode)).or_insert(size);
+        }
+    }
+    sizes.values().sum()
+}
+
+/// The inode and the size, for a line of `maps` about a deleted file on `device`.
+fn deleted_mapping(id: i32, line: &str, device: u64) -> Option<(u64, u64)> {
+    let [range, _, offset, numbers, inode, ..] =
+        line.strip_suffix(" (deleted)")?.split_ascii_whitespace().collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    let hex = |text| u64::from_str_radix(text, 16).ok();
+    let ((major, minor), (start, end)) = (numbers.split_once(':')?, range.split_once('-')?);
+    // Only root may ask for the file itself. It is at least as long as what is mapped of it.
+    let exact =
+        || fs::metadata(format!("/proc/{id}/map_files/{range}")).map(|file| file.blocks() * 512);
+    let mapped_to = hex(offset)? + hex(end)? - hex(start)?;
+    (libc::makedev(hex(major)? as u32, hex(minor)? as u32) == device)
+        .then(|| Some((inode.parse().ok()?, exact().unwrap_or(mapped_to))))?
 }

@@ -8,7 +8,8 @@
 //!       └──────── stdin, stdout, stderr: pipes or a pty ────────┘
 //! ```
 //!
-//! A keeper is a subreaper, so its descendants are exactly one case's processes, however they
+//! A keeper is the first process of a private machine or, where the host allows none, a subreaper.
+//! Either way its descendants are exactly one case's processes, however they
 //! detach. It installs the seccomp filter once, forks cheaply however large the grader has grown,
 //! and kills its descendants when the socket closes, so they die with the grader. The grader's
 //! thread does the rest: it moves the bytes, meters the tree and sees when it waits for input.
@@ -18,28 +19,41 @@
 #[cfg(not(target_os = "linux"))]
 compile_error!("grader runs on Linux only; another system needs its own `sys` module");
 
+mod broker;
+mod chance;
 mod channel;
 mod engine;
 mod file_guard;
 pub mod files;
 pub mod host;
+mod host_limits;
 mod interrupt;
 mod keeper;
 mod launch;
+mod machine;
 mod meter;
+mod mounts;
+mod namespaces;
 mod process;
 mod procfs;
 mod request;
+mod role;
 mod scratch;
 mod shortage;
 mod sight;
+mod station;
 mod streams;
 mod syscall_guard;
+mod view;
 
-pub use engine::{Engine, Lease, Role};
+pub use chance::{Chance, may_depend_on_chance};
+pub use engine::{Engine, Lease};
 pub use file_guard::Policy;
+pub use host_limits::{host_limits, undisturbed};
 pub use keeper::{KEEPER_ARGUMENT, serve as serve_as_keeper};
-pub use meter::{Ceilings, Excess};
+pub use meter::{Ceilings, Excess, MOST_THREADS};
 pub use process::Process;
-pub use request::{Clue, Command, Input, State, Until};
+pub use request::{Clue, Command, Input, Project, State, Until};
+pub use role::Role;
 pub use scratch::Folder;
+pub use view::{SUBMISSION, WORK_FOLDER};

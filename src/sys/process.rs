@@ -1,20 +1,19 @@
 //! A running program, as the grader's thread sees it: send it input, wait for what it does.
 
-use std::ffi::{CString, OsStr, OsString};
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
+use std::os::fd::AsFd;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, ppoll};
 
-use super::channel::{Ending, Launch, Notice, Order};
-use super::engine::{Keeper, Lease};
+use super::channel::{Ending, Notice, Order};
+use super::engine::Lease;
 use super::meter::{Excess, Meter};
 use super::request::{Clue, Command, Input, State, Until};
 use super::sight::{self, Sight};
+use super::station::{Station, unexpected};
 use super::streams::{Inlet, Outlet};
 use super::{interrupt, shortage};
 
@@ -25,14 +24,22 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(2);
 /// a wake-up a byte with programs that write that way.
 const TRICKLE: usize = 2048;
 
+/// Once the first process has exited, the others may go on printing until they have closed their
+/// output or have slept this long.
+const ORPHANS_SLEEP: Duration = Duration::from_millis(500);
+
 pub struct Process<'a> {
-    keeper: &'a mut Keeper,
+    station: &'a mut Station,
     stdin: Inlet,
     stdout: Outlet,
     stderr: Outlet,
     meter: Meter,
     end: Option<State>,
+    /// How long the tree had slept when its first process exited, if others remain.
+    orphaned_at: Option<Duration>,
     pub cpu: Duration,
+    /// Of the largest single process.
+    pub peak_memory: u64,
     /// True if a wait ended by silence, or by text where the host hid what the program was doing.
     pub guessed: bool,
     _running: interrupt::Running,
@@ -42,40 +49,30 @@ impl<'a> Process<'a> {
     pub fn start(lease: &'a mut Lease, command: &Command) -> io::Result<Self> {
         let running = interrupt::Running::begin();
         let terminal = matches!(command.input, Input::Terminal);
-        let writable = command.folder.filter(|_| command.policy.is_some());
-        lease.confine(command.policy, writable, terminal)?;
+        let writable =
+            command.project.filter(|project| project.is_writable).map(|project| project.folder);
         let folders: Vec<_> =
             [lease.folder()].into_iter().chain(writable).map(Path::to_owned).collect();
-        let start_in = c_string(command.folder.unwrap_or(lease.folder()).as_os_str())?;
-        let keeper = lease.keeper();
-        let empty = !command.has_files && writable.is_none();
+        let (station, site) = lease.parts();
+        let is_empty = !command.has_files && writable.is_none();
         let meter = Meter::new(
             command.ceilings,
-            keeper.process.id() as i32,
-            keeper.cpu_before,
+            station.keeper,
+            station.cpu_before,
             folders,
-            empty,
-        );
-        let variable =
-            |(name, value): &(OsString, OsString)| c_string(&[&**name, value].join("=".as_ref()));
-        let order = Order::Start(Launch {
-            argv: command.argv.iter().map(|arg| c_string(arg)).collect::<io::Result<_>>()?,
-            env: command.env.iter().map(variable).collect::<io::Result<_>>()?,
-            folder: start_in,
+            is_empty,
             terminal,
-            // One byte over, so that a program which ignores the signal is still seen to pass it.
-            largest_file: meter.disk_allowance().saturating_add(1),
-            // A backstop for when the grader is suspended.
-            cpu_seconds: command.ceilings.cpu.as_secs() * 2 + 5,
-        });
+        );
+        // One byte over, so that a program which ignores the signal is still seen to exceed it.
+        let largest_file = meter.disk_allowance().saturating_add(1);
         let (stderr, their_stderr) = Outlet::pipe()?;
         let (stdin, stdout) = if terminal {
-            order_start(keeper, &order, &[their_stderr])?;
-            match keeper.channel.receive()? {
+            station.order_start(site, command, largest_file, &[their_stderr])?;
+            match station.channel.receive()? {
                 (Notice::Terminal, mut master) => {
                     Inlet::terminal(master.pop().ok_or(Errno::EMFILE)?)?
                 }
-                (notice, _) => return Err(not_started(&notice)),
+                (notice, _) => return Err(io::Error::other(unexpected(notice))),
             }
         } else {
             let (mut stdin, their_stdin) = Inlet::pipe(matches!(command.input, Input::Pipe))?;
@@ -84,11 +81,27 @@ impl<'a> Process<'a> {
                 stdin.send(bytes);
                 stdin.end();
             }
-            order_start(keeper, &order, &[their_stdin, their_stdout, their_stderr])?;
+            station.order_start(
+                site,
+                command,
+                largest_file,
+                &[their_stdin, their_stdout, their_stderr],
+            )?;
             (stdin, stdout)
         };
-        let (end, cpu, guessed) = (None, Duration::ZERO, false);
-        Ok(Self { keeper, stdin, stdout, stderr, meter, end, cpu, guessed, _running: running })
+        Ok(Self {
+            station,
+            stdin,
+            stdout,
+            stderr,
+            meter,
+            end: None,
+            orphaned_at: None,
+            cpu: Duration::ZERO,
+            peak_memory: 0,
+            guessed: false,
+            _running: running,
+        })
     }
 
     pub fn stdout(&self) -> &[u8] {
@@ -97,6 +110,15 @@ impl<'a> Process<'a> {
 
     pub fn stderr(&self) -> &[u8] {
         &self.stderr.bytes
+    }
+
+    /// Stdout and stderr, for taking out what the program did not itself say.
+    pub fn output_mut(&mut self) -> (&mut Vec<u8>, &mut Vec<u8>) {
+        (&mut self.stdout.bytes, &mut self.stderr.bytes)
+    }
+
+    pub fn takes_single_keys(&self) -> bool {
+        self.stdin.takes_single_keys()
     }
 
     /// Stdout and stderr.
@@ -129,12 +151,18 @@ impl<'a> Process<'a> {
                 return self.stop();
             }
             if self.sleep(pause, listening)? {
-                self.conclude(None)?;
+                self.hear(None)?;
                 continue;
             }
             self.stdin.flush();
             let mut arrived = self.drain()?;
-            if let Until::Input(clue) = until {
+            if self.orphans_are_done() {
+                self.kill(State::Waiting)?;
+                continue;
+            }
+            if let Until::Input(clue) = until
+                && self.orphaned_at.is_none()
+            {
                 sight = self.look(&mut arrived)?;
                 if arrived > 0 || sight == Sight::Busy {
                     quiet_since = Instant::now();
@@ -149,6 +177,9 @@ impl<'a> Process<'a> {
 
             let due = Instant::now() >= self.meter.next_tick;
             match (self.output_excess().or_else(|| due.then(|| self.meter.sample())?), until) {
+                (Some(Excess::Wall(_)), _) if self.orphaned_at.is_some() => {
+                    self.kill(State::Waiting)?;
+                }
                 // The expected text never came, which says more than "timeout" would.
                 (Some(Excess::Wall(_)), Until::Input(clue))
                     if sight == Sight::WaitingOnTimerToo
@@ -171,9 +202,17 @@ impl<'a> Process<'a> {
         self.end.map_or_else(|| self.kill(State::Waiting), Ok)
     }
 
+    fn orphans_are_done(&self) -> bool {
+        // The grader holds a terminal open itself, so there only stderr shows who is left.
+        let is_closed =
+            self.stderr.is_closed() && (self.stdout.is_closed() || self.stdin.is_terminal);
+        self.orphaned_at
+            .is_some_and(|asleep| is_closed || self.meter.asleep - asleep >= ORPHANS_SLEEP)
+    }
+
     /// True if the keeper has news.
     fn sleep(&self, pause: Duration, listening: bool) -> io::Result<bool> {
-        let mut sources = vec![PollFd::new(self.keeper.channel.as_fd(), PollFlags::POLLIN)];
+        let mut sources = vec![PollFd::new(self.station.channel.as_fd(), PollFlags::POLLIN)];
         sources.extend(self.stdin.poll_entry());
         if listening {
             sources.extend(self.stdout.poll_entry().into_iter().chain(self.stderr.poll_entry()));
@@ -201,8 +240,8 @@ impl<'a> Process<'a> {
     /// Unless the answer is `Busy`, all that the program has printed has been read.
     fn look(&mut self, arrived: &mut usize) -> io::Result<Sight> {
         let Some(stdin) = self.stdin.if_exhausted() else { return Ok(Sight::Busy) };
-        let keeper = self.keeper.process.id() as i32;
-        let first = sight::look(keeper, stdin);
+        let (keeper, on_terminal) = (self.station.keeper, self.stdin.is_terminal);
+        let first = sight::look(keeper, on_terminal, stdin);
         if first.sight == Sight::Busy {
             return Ok(Sight::Busy);
         }
@@ -210,8 +249,8 @@ impl<'a> Process<'a> {
         *arrived += late;
         // Threads are not looked at in one instant: one may have woken another meanwhile, and
         // reading the output may have unblocked a writer.
-        let steady =
-            first.switch_counts.is_empty() || late == 0 && first == sight::look(keeper, stdin);
+        let steady = first.switch_counts.is_empty()
+            || late == 0 && first == sight::look(keeper, on_terminal, stdin);
         Ok(if steady { first.sight } else { Sight::Busy })
     }
 
@@ -239,24 +278,36 @@ impl<'a> Process<'a> {
     }
 
     fn kill(&mut self, reason: State) -> io::Result<State> {
-        self.keeper.channel.send(&Order::Stop, &[])?;
-        self.conclude(Some(reason))
+        self.station.channel.send(&Order::Stop, &[])?;
+        loop {
+            if let Some(end) = self.hear(Some(reason))? {
+                return Ok(end);
+            }
+        }
     }
 
-    fn conclude(&mut self, killed_for: Option<State>) -> io::Result<State> {
+    /// Takes the keeper's next notice. `None` if the tree goes on.
+    fn hear(&mut self, killed_for: Option<State>) -> io::Result<Option<State>> {
         // Whatever goes wrong from here on, there is no second notice to wait for.
         self.end = Some(State::Waiting);
-        let ending: Ending = match self.keeper.channel.receive()?.0 {
-            Notice::Ended(ending) => ending,
-            notice => return Err(not_started(&notice)),
-        };
-        self.keeper.reusable = true;
-        self.keeper.cpu_before += ending.cpu;
-        self.cpu = ending.cpu;
+        match self.station.channel.receive()?.0 {
+            Notice::Orphaned => {
+                (self.end, self.orphaned_at) = (None, Some(self.meter.asleep));
+                Ok(None)
+            }
+            Notice::Ended(ending) => self.conclude(ending, killed_for).map(Some),
+            notice => Err(io::Error::other(unexpected(notice))),
+        }
+    }
+
+    fn conclude(&mut self, ending: Ending, killed_for: Option<State>) -> io::Result<State> {
+        self.station.reusable = true;
+        self.station.cpu_before += ending.cpu;
+        (self.cpu, self.peak_memory) = (ending.cpu.max(self.meter.seen_cpu), ending.memory);
         self.drain()?;
         let settled = self.meter.settle(&ending);
         shortage::check()?;
-        self.keeper.left_nothing = self.meter.left_nothing;
+        self.station.left_nothing = self.meter.left_nothing;
         let was_killed =
             libc::WIFSIGNALED(ending.status) && libc::WTERMSIG(ending.status) == libc::SIGKILL;
         let end = match (killed_for, self.output_excess().or(settled)) {
@@ -276,21 +327,4 @@ impl Drop for Process<'_> {
     fn drop(&mut self) {
         let _ = self.stop();
     }
-}
-
-fn order_start(keeper: &mut Keeper, order: &Order, streams: &[OwnedFd]) -> io::Result<()> {
-    (keeper.reusable, keeper.left_nothing) = (false, false);
-    let attached: Vec<_> = streams.iter().map(AsFd::as_fd).chain(keeper.ruleset()).collect();
-    keeper.channel.send(order, &attached)
-}
-
-fn not_started(notice: &Notice) -> io::Error {
-    match notice {
-        Notice::NotStarted { errno } => io::Error::from_raw_os_error(*errno),
-        _ => io::Error::other("the grader's helper process answered out of turn"),
-    }
-}
-
-fn c_string(text: &OsStr) -> io::Result<CString> {
-    Ok(CString::new(text.as_bytes())?)
 }

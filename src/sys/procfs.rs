@@ -19,7 +19,7 @@ pub struct Stat {
     pub pid: i32,
     pub state: u8,
     parent: i32,
-    threads: u64,
+    pub threads: u64,
     own_ticks: u64,
     reaped_ticks: u64,
     resident_pages: u64,
@@ -58,9 +58,19 @@ impl Stat {
         ticks(self.reaped_ticks)
     }
 
+    /// The id under which `/proc` shows the process's memory and descriptors. Once its first thread
+    /// has exited, that is another thread's.
+    pub fn living_id(&self) -> i32 {
+        if self.state != b'Z' {
+            return self.pid;
+        }
+        self.thread_ids().into_iter().find(|&tid| tid != self.pid).unwrap_or(self.pid)
+    }
+
     pub fn resident(&self) -> u64 {
-        // SAFETY: `sysconf` only returns a number.
-        self.resident_pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64
+        let of_thread = |tid| Self::of_process(tid).map_or(0, |thread| thread.resident_pages);
+        page_size()
+            * if self.state == b'Z' { of_thread(self.living_id()) } else { self.resident_pages }
     }
 
     fn thread_ids(&self) -> Vec<i32> {
@@ -83,12 +93,26 @@ impl Stat {
     }
 }
 
+pub fn page_size() -> u64 {
+    // SAFETY: `sysconf` only returns a number.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as u64 }
+}
+
+pub fn threads_of_user(user: u32) -> u64 {
+    let statuses =
+        numbered_entries("/proc").filter_map(|pid| read(&format!("/proc/{pid}/status")).ok());
+    statuses
+        .filter(|status| field(status, "Uid:") == Some(user.into()))
+        .filter_map(|status| field(&status, "Threads:"))
+        .sum()
+}
+
 /// The kernel reports these in hundredths of a second on every architecture in use.
 fn ticks(count: u64) -> Duration {
     Duration::from_millis(count * 10)
 }
 
-/// Every process below the single-threaded `root`, parents first.
+/// Every process below `root`'s first thread, parents first, and elder siblings first.
 pub fn descendants(root: i32) -> Vec<Stat> {
     let everyone: Vec<Stat> = if *LISTS_CHILDREN {
         Vec::new()
@@ -98,7 +122,9 @@ pub fn descendants(root: i32) -> Vec<Stat> {
     let children = |pid: i32, threads: &[i32]| -> Vec<Stat> {
         let listed = threads.iter().flat_map(|&tid| children_of_thread(pid, tid));
         let scanned = everyone.iter().filter(|other| other.parent == pid).map(|other| other.pid);
-        listed.chain(scanned).take(MOST_WALKED).filter_map(Stat::of_process).collect()
+        without_threads(
+            listed.chain(scanned).take(MOST_WALKED).filter_map(Stat::of_process).collect(),
+        )
     };
     let mut found = children(root, &[root]);
     let mut next = 0;
@@ -109,9 +135,29 @@ pub fn descendants(root: i32) -> Vec<Stat> {
     found
 }
 
+/// gVisor lists each of a child's threads as a child, with the whole process's figures.
+fn without_threads(mut siblings: Vec<Stat>) -> Vec<Stat> {
+    let is_a_process = |task: &Stat| {
+        let status = || read(&format!("/proc/{}/status", task.pid)).unwrap_or_default();
+        task.threads <= 1
+            || field(&status(), "Tgid:").is_none_or(|process| process == task.pid as u64)
+    };
+    if siblings.len() > 1 {
+        siblings.retain(is_a_process);
+    }
+    siblings
+}
+
 fn children_of_thread(pid: i32, tid: i32) -> Vec<i32> {
     let list = read(&format!("/proc/{pid}/task/{tid}/children")).unwrap_or_default();
     list.split_ascii_whitespace().filter_map(|pid| pid.parse().ok()).collect()
+}
+
+/// A keeper's descendants that are its program's. On a terminal its first child is its own.
+pub fn program_tree(keeper: i32, on_terminal: bool) -> Vec<Stat> {
+    let mut tree = descendants(keeper);
+    tree.drain(..tree.len().min(on_terminal.into()));
+    tree
 }
 
 pub fn descriptors(pid: i32) -> impl Iterator<Item = i32> {
@@ -139,4 +185,21 @@ pub fn read(path: &str) -> io::Result<String> {
         file.read_to_end(&mut text)?;
     }
     Ok(String::from_utf8_lossy(&text).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_listed_as_a_child_is_not_counted_as_a_process() {
+        let (process, thread) = (std::process::id() as i32, || nix::unistd::gettid().as_raw());
+        let listed = std::thread::spawn(move || {
+            without_threads([process, thread()].into_iter().filter_map(Stat::of_process).collect())
+        });
+        assert_eq!(
+            listed.join().unwrap().iter().map(|task| task.pid).collect::<Vec<_>>(),
+            [process]
+        );
+    }
 }

@@ -4,20 +4,30 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::chance::Chance;
 use super::file_guard::Policy;
 use super::meter::{Ceilings, Excess};
 
 pub struct Command<'a> {
-    /// The first is the program's absolute path.
+    /// Absolute. This and the other paths of a command are as the program sees them.
+    pub executable: &'a Path,
     pub argv: &'a [OsString],
     pub env: &'a [(OsString, OsString)],
-    /// Where it starts, and may write, if not in the lease's folder.
-    pub folder: Option<&'a Path>,
+    pub start_in: &'a Path,
+    pub project: Option<Project<'a>>,
+    pub chance: Option<Chance>,
     /// Whether the case put files in the lease's folder.
     pub has_files: bool,
     pub input: Input<'a>,
     pub ceilings: Ceilings,
     pub policy: Option<&'a Arc<Policy>>,
+}
+
+/// The scratch folder with the submission in it, as the grader sees it.
+#[derive(Clone, Copy)]
+pub struct Project<'a> {
+    pub folder: &'a Path,
+    pub is_writable: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -5,6 +5,7 @@
 
 use std::fs::{self, File, Permissions};
 use std::io;
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -130,4 +131,33 @@ fn remove_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
         }
     }
     Ok(folders)
+}
+
+pub fn has_attributes(file: &File) -> bool {
+    // SAFETY: with no buffer the call only returns a length.
+    unsafe { libc::flistxattr(file.as_raw_fd(), std::ptr::null_mut(), 0) > 0 }
+}
+
+/// Takes from a file or folder that is used again all that a program could have set on it.
+pub fn reset_attributes(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(0o700))?;
+    let file = File::open(path)?;
+    if has_attributes(&file) {
+        let mut names = vec![0_u8; 1 << 16];
+        // SAFETY: the kernel writes at most the buffer's length.
+        let length =
+            unsafe { libc::flistxattr(file.as_raw_fd(), names.as_mut_ptr().cast(), names.len()) };
+        // A security label is the system's, and not for the program or the grader to change.
+        for name in names[..length.max(0) as usize]
+            .split_inclusive(|&byte| byte == 0)
+            .filter(|name| !name.starts_with(b"security."))
+        {
+            // SAFETY: each name ends in its NUL.
+            nix::errno::Errno::result(unsafe {
+                libc::fremovexattr(file.as_raw_fd(), name.as_ptr().cast())
+            })?;
+        }
+    }
+    let now = std::time::SystemTime::now();
+    file.set_times(fs::FileTimes::new().set_accessed(now).set_modified(now))
 }

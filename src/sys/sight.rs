@@ -30,10 +30,10 @@ pub struct Snapshot {
     pub switch_counts: Vec<(i32, u64)>,
 }
 
-pub fn look(keeper: i32, stdin: Identity) -> Snapshot {
+pub fn look(keeper: i32, on_terminal: bool, stdin: Identity) -> Snapshot {
     let busy = Snapshot { sight: Sight::Busy, switch_counts: Vec::new() };
     let mut threads = Vec::new();
-    let processes = procfs::descendants(keeper);
+    let processes = procfs::program_tree(keeper, on_terminal);
     for process in &processes {
         for (tid, state) in process.thread_states() {
             match state {
@@ -53,7 +53,7 @@ pub fn look(keeper: i32, stdin: Identity) -> Snapshot {
                 .push((tid, procfs::field(&status, "voluntary_ctxt_switches:").unwrap_or(0)));
         }
         match procfs::read(&format!("/proc/{pid}/task/{tid}/syscall")) {
-            Ok(line) => match Call::parse(pid, &line, stdin) {
+            Ok(line) => match Call::parse(tid, &line, stdin) {
                 Some(call) => {
                     let reads_input = call.reads_input();
                     reads |= reads_input;
@@ -87,6 +87,7 @@ const EPOLL_WAIT: i64 = -4;
 
 /// The system call that a thread is blocked in.
 struct Call {
+    /// The thread's own id, since the process's first thread may have exited.
     pid: i32,
     number: i64,
     arguments: [u64; 6],

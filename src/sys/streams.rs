@@ -9,6 +9,8 @@ use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
+use nix::sys::termios::{LocalFlags, tcgetattr};
+
 use super::sight::Identity;
 
 const END_OF_INPUT_KEY: u8 = 4;
@@ -36,6 +38,10 @@ impl Outlet {
         self.source.as_ref().map(|source| PollFd::new(source.as_fd(), PollFlags::POLLIN))
     }
 
+    pub fn is_closed(&self) -> bool {
+        self.source.is_none()
+    }
+
     /// Reads what is there, but not much more than `room`. Returns how much.
     pub fn drain(&mut self, room: u64) -> io::Result<usize> {
         let before = self.bytes.len();
@@ -58,7 +64,7 @@ pub struct Inlet {
     sink: Option<File>,
     /// The program's own end, held to see whether input is still unread.
     far_end: Option<(File, Identity)>,
-    is_terminal: bool,
+    pub is_terminal: bool,
     queue: Vec<u8>,
     sent: usize,
     close_when_sent: bool,
@@ -137,6 +143,14 @@ impl Inlet {
     pub fn poll_entry(&self) -> Option<PollFd<'_>> {
         let sink = self.sink.as_ref().filter(|_| !self.queue.is_empty())?;
         Some(PollFd::new(sink.as_fd(), PollFlags::POLLOUT))
+    }
+
+    /// Whether the program has switched its terminal to take each key at once, as line editors do.
+    pub fn takes_single_keys(&self) -> bool {
+        let terminal = self.far_end.as_ref().filter(|_| self.is_terminal);
+        terminal.is_some_and(|(terminal, _)| {
+            tcgetattr(terminal).is_ok_and(|modes| !modes.local_flags.contains(LocalFlags::ICANON))
+        })
     }
 
     /// Which file the program's stdin is, if it has read all that was sent and more could follow.

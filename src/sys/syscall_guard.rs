@@ -1,10 +1,9 @@
 //! The seccomp filters and capabilities that a keeper passes on to every program it starts.
 //!
-//! They deny what Landlock does not govern. The keeper must still give each program a session of
-//! its own, so `setsid` works when it carries a password that no program ever sees.
+//! They deny what Landlock does not govern. No call is ever told that it worked when it did not.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
+use std::os::fd::{FromRawFd, OwnedFd};
 
 use seccompiler::SeccompCmpArgLen::{Dword, Qword};
 use seccompiler::SeccompCmpOp::{Eq, MaskedEq, Ne};
@@ -13,7 +12,7 @@ use seccompiler::{
     SeccompFilter, SeccompRule, apply_filter, sock_filter,
 };
 
-use super::file_guard;
+use super::role::Role;
 
 // Newer than the libc crate, and numbered alike on every architecture.
 const FCHMODAT2: i64 = 452;
@@ -24,8 +23,8 @@ const FS_IOC_FSSETXATTR: u64 = 0x401c_5820;
 
 const NETWORK: &[i64] = &[libc::SYS_socket, libc::SYS_connect, libc::SYS_bind];
 
-/// Calls that leave something behind in the kernel, or that reach around the other guards.
-const ESCAPES: &[i64] = &[
+/// On a shared machine these leave something behind in the kernel.
+const SHARED_OBJECTS: &[i64] = &[
     libc::SYS_shmget,
     libc::SYS_shmat,
     libc::SYS_shmctl,
@@ -39,6 +38,10 @@ const ESCAPES: &[i64] = &[
     libc::SYS_semctl,
     libc::SYS_mq_open,
     libc::SYS_mq_unlink,
+];
+
+/// Calls that reach around the other guards.
+const ESCAPES: &[i64] = &[
     libc::SYS_add_key,
     libc::SYS_request_key,
     libc::SYS_keyctl,
@@ -46,20 +49,13 @@ const ESCAPES: &[i64] = &[
     libc::SYS_bpf,
     libc::SYS_perf_event_open,
     libc::SYS_userfaultfd,
-    libc::SYS_unshare,
     libc::SYS_setns,
     libc::SYS_open_by_handle_at,
     libc::SYS_syslog,
     libc::SYS_ioprio_set,
 ];
 
-/// Seccomp cannot read a path, so these are denied inside the working folder too.
-const ATTRIBUTES: &[i64] = &[
-    libc::SYS_fchmod,
-    libc::SYS_fchmodat,
-    FCHMODAT2,
-    libc::SYS_fchown,
-    libc::SYS_fchownat,
+const EXTENDED_ATTRIBUTES: &[i64] = &[
     libc::SYS_setxattr,
     libc::SYS_lsetxattr,
     libc::SYS_fsetxattr,
@@ -70,17 +66,11 @@ const ATTRIBUTES: &[i64] = &[
     REMOVEXATTRAT,
 ];
 
+/// No C library of the last ten years makes these.
 #[cfg(target_arch = "x86_64")]
-const OLD_ATTRIBUTES: &[i64] = &[
-    libc::SYS_chmod,
-    libc::SYS_chown,
-    libc::SYS_lchown,
-    libc::SYS_utime,
-    libc::SYS_utimes,
-    libc::SYS_futimesat,
-];
+const OLD_TIME_SETTERS: &[i64] = &[libc::SYS_utime, libc::SYS_utimes, libc::SYS_futimesat];
 #[cfg(not(target_arch = "x86_64"))]
-const OLD_ATTRIBUTES: &[i64] = &[];
+const OLD_TIME_SETTERS: &[i64] = &[];
 
 /// Calls whose first argument is a pid, where 0 means the caller.
 const AIMED_AT_A_PROCESS: &[i64] = &[
@@ -93,57 +83,84 @@ const AIMED_AT_A_PROCESS: &[i64] = &[
 
 type Rules = BTreeMap<i64, Vec<SeccompRule>>;
 
-pub fn new_password() -> u64 {
-    RandomState::new().hash_one(0)
+fn always(calls: &[i64]) -> impl Iterator<Item = (i64, Vec<SeccompRule>)> {
+    calls.iter().map(|&call| (call, vec![]))
 }
 
-/// Fails harmlessly in a process that leads a session already.
-pub fn start_session(password: u64) {
-    // SAFETY: `setsid` takes no arguments; only the filter reads this one.
-    unsafe { libc::syscall(libc::SYS_setsid, password) };
-}
-
-pub fn install(password: u64, may_change_attributes: bool) -> Result<(), Error> {
-    apply_filter(&unknown_calls())?;
-    answer(libc::EPERM, denied(may_change_attributes)?)?;
-
-    // Told that they worked, build tools and `touch` carry on; the process stays in its group.
-    let mut pretended = Rules::from([
-        (libc::SYS_setsid, vec![when(0, Qword, Ne, password)?]),
-        (libc::SYS_setpgid, vec![]),
-    ]);
-    if !may_change_attributes {
-        let no_path_or_time = [1, 2].map(|index| SeccompCondition::new(index, Qword, Eq, 0));
-        let touch = SeccompRule::new(no_path_or_time.into_iter().collect::<Result<_, _>>()?)?;
-        pretended.insert(libc::SYS_utimensat, vec![touch]);
+/// On a private machine most calls can do no harm. Those that need a capability are left to the
+/// keeper, which has them, where its programs do not.
+pub fn install_private(role: Role) -> Result<(), Error> {
+    let mut rules = denied_everywhere()?;
+    let new_user = libc::CLONE_NEWUSER as u64;
+    rules.insert(libc::SYS_unshare, vec![when(0, Dword, MaskedEq(new_user), new_user)?]);
+    if role == Role::Networked {
+        // Other families, such as that of virtual machines, reach beyond a network namespace.
+        let families = [libc::AF_UNIX, libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK];
+        let is_other = families.map(|family| SeccompCondition::new(0, Dword, Ne, family as u64));
+        rules.insert(
+            libc::SYS_socket,
+            vec![SeccompRule::new(is_other.into_iter().collect::<Result<_, _>>()?)?],
+        );
+    } else {
+        rules.extend(always(NETWORK));
     }
-    answer(0, pretended)
+    answer(libc::EPERM, rules)
 }
 
-fn denied(may_change_attributes: bool) -> Result<Rules, Error> {
-    let always = |calls: &'static [i64]| calls.iter().map(|&call| (call, vec![]));
-    let mut rules: Rules = always(NETWORK).chain(always(ESCAPES)).collect();
+/// `denied_attributes` are the calls that `hand_over` could not take, and that must not go through.
+pub fn install_shared(denied_attributes: &[i64]) -> Result<(), Error> {
+    let mut rules = denied_everywhere()?;
+    rules.extend(
+        [NETWORK, SHARED_OBJECTS, OLD_TIME_SETTERS, denied_attributes, &[libc::SYS_unshare]]
+            .into_iter()
+            .flat_map(always),
+    );
     for &call in AIMED_AT_A_PROCESS {
         rules.insert(call, vec![when(0, Dword, Ne, 0)?]);
     }
-    let new_user = libc::CLONE_NEWUSER as u64;
-    // The keeper starts children that must not become the grader's own.
-    let sibling = libc::CLONE_PARENT as u64;
     rules.extend([
-        (FILE_SETATTR, vec![]),
         (libc::SYS_setpriority, vec![when(0, Dword, Ne, 0)?, when(1, Dword, Ne, 0)?]),
         (libc::SYS_kill, vec![when(0, Dword, Eq, u32::MAX.into())?]),
         // A datagram pair can send to any named socket. SOCK_RAW is the same thing here.
         (libc::SYS_socketpair, vec![when(1, Dword, MaskedEq(0xe), libc::SOCK_DGRAM as u64)?]),
+    ]);
+    answer(libc::EPERM, rules)?;
+    // As on a file system without them, which `cp -p` and its like take in their stride.
+    apply_filter(&answering(EXTENDED_ATTRIBUTES, libc::SECCOMP_RET_ERRNO | libc::EOPNOTSUPP as u32))
+}
+
+/// Returns the descriptor on which these calls arrive, if the kernel can do that.
+pub fn hand_over(calls: &[i64]) -> Option<OwnedFd> {
+    let steps = answering(calls, libc::SECCOMP_RET_USER_NOTIF);
+    let program =
+        libc::sock_fprog { len: steps.len() as u16, filter: steps.as_ptr().cast_mut().cast() };
+    // SAFETY: the steps have the kernel's layout and outlive the call, which makes a descriptor that
+    // nothing else holds.
+    unsafe {
+        let listener = libc::syscall(
+            libc::SYS_seccomp,
+            libc::SECCOMP_SET_MODE_FILTER,
+            libc::SECCOMP_FILTER_FLAG_NEW_LISTENER,
+            &program,
+        );
+        (listener >= 0).then(|| OwnedFd::from_raw_fd(listener as i32))
+    }
+}
+
+fn denied_everywhere() -> Result<Rules, Error> {
+    apply_filter(&unknown_calls())?;
+    let mut rules: Rules = always(ESCAPES).collect();
+    let new_user = libc::CLONE_NEWUSER as u64;
+    // The keeper is the first process, and what is set for it would hold for later programs.
+    for &call in AIMED_AT_A_PROCESS {
+        rules.insert(call, vec![when(0, Dword, Eq, 1)?]);
+    }
+    rules.extend([
+        (FILE_SETATTR, vec![]),
+        (libc::SYS_setpriority, vec![when(0, Dword, Ne, 0)?, when(1, Dword, Eq, 1)?]),
         // The other modes reserve space without counting towards the file-size limit.
         (libc::SYS_fallocate, vec![when(1, Dword, Ne, 0)?]),
-        (
-            libc::SYS_clone,
-            vec![
-                when(0, Dword, MaskedEq(new_user), new_user)?,
-                when(0, Dword, MaskedEq(sibling), sibling)?,
-            ],
-        ),
+        (libc::SYS_clone, vec![when(0, Qword, MaskedEq(new_user), new_user)?]),
         (
             libc::SYS_ioctl,
             vec![
@@ -152,10 +169,6 @@ fn denied(may_change_attributes: bool) -> Result<Rules, Error> {
             ],
         ),
     ]);
-    if !may_change_attributes {
-        rules.extend(always(ATTRIBUTES).chain(always(OLD_ATTRIBUTES)));
-        rules.insert(libc::SYS_utimensat, vec![when(1, Qword, Ne, 0)?, when(2, Qword, Ne, 0)?]);
-    }
     Ok(rules)
 }
 
@@ -175,27 +188,62 @@ fn answer(errno: i32, rules: Rules) -> Result<(), Error> {
     apply_filter(&BpfProgram::try_from(filter)?)
 }
 
-/// Answers "no such call" to the x32 numbering, which would bypass every rule, and to `clone3`,
-/// whose flags a filter cannot read. seccompiler cannot express a range of numbers.
-fn unknown_calls() -> [sock_filter; 5] {
-    let step = |code: u32, jt, k| sock_filter { code: code as u16, jt, jf: 0, k };
-    [
-        step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
-        step(libc::BPF_JMP | libc::BPF_JGE, 2, 0x4000_0000),
-        step(libc::BPF_JMP | libc::BPF_JEQ, 1, libc::SYS_clone3 as u32),
-        step(libc::BPF_RET, 0, libc::SECCOMP_RET_ALLOW),
-        step(libc::BPF_RET, 0, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32),
-    ]
+fn step(code: u32, jt: usize, k: u32) -> sock_filter {
+    sock_filter { code: code as u16, jt: jt as u8, jf: 0, k }
+}
+
+/// A filter that gives these calls this answer. seccompiler has no action for handing a call over.
+fn answering(calls: &[i64], action: u32) -> Vec<sock_filter> {
+    let tests = calls.iter().enumerate().map(|(index, &call)| {
+        step(libc::BPF_JMP | libc::BPF_JEQ, calls.len() - index, call as u32)
+    });
+    let answers = [libc::SECCOMP_RET_ALLOW, action].map(|answer| step(libc::BPF_RET, 0, answer));
+    [step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0)]
+        .into_iter()
+        .chain(tests)
+        .chain(answers)
+        .collect()
+}
+
+/// Answers "no such call" to the x32 numbering, which would bypass every rule, and to two calls
+/// for which the C library falls back on older ones that the other filters understand.
+fn unknown_calls() -> Vec<sock_filter> {
+    let mut steps =
+        answering(&[libc::SYS_clone3, FCHMODAT2], libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32);
+    steps.insert(1, step(libc::BPF_JMP | libc::BPF_JGE, steps.len() - 2, 0x4000_0000));
+    steps
+}
+
+const VERSION_3: u32 = 0x2008_0522;
+const DAC_READ_SEARCH: u32 = 2;
+
+/// Lets a program on a private machine read other users' files, as the root who grades can. Its
+/// other capabilities go at `execve`. Makes system calls only.
+pub fn pass_on_reading() {
+    let bit = 1_u32 << DAC_READ_SEARCH;
+    // SAFETY: the arrays have the layout of the kernel's header and its two data records.
+    unsafe {
+        libc::syscall(
+            libc::SYS_capset,
+            [VERSION_3, 0].as_mut_ptr(),
+            [bit, bit, bit, 0, 0, 0].as_ptr(),
+        );
+        libc::prctl(
+            libc::PR_CAP_AMBIENT,
+            libc::PR_CAP_AMBIENT_RAISE,
+            libc::c_ulong::from(DAC_READ_SEARCH),
+            0_u64,
+            0_u64,
+        );
+    }
 }
 
 /// With `no_new_privs` set, exec cannot bring these back, even for root.
 ///
 /// Root keeps the right to pass through other users' folders, where the submission may lie, when
 /// Landlock and the filter are there to decide what it reads.
-pub fn drop_capabilities(filtered: bool) {
-    const VERSION_3: u32 = 0x2008_0522;
-    const DAC_READ_SEARCH: u32 = 1 << 2;
-    let kept = if filtered && file_guard::version() > 0 { DAC_READ_SEARCH } else { 0 };
+pub fn drop_capabilities(keeps_reading: bool) {
+    let kept = u32::from(keeps_reading) << DAC_READ_SEARCH;
     let mut header = [VERSION_3, 0];
     let mut sets = [0_u32; 6];
     // SAFETY: the arrays have the layout of the kernel's header and its two data records.

@@ -18,7 +18,7 @@ fn project(lab: &Lab, folder: &str) {
 
 #[test]
 fn a_nested_project_is_built_in_a_copy() {
-    for lab in Lab::for_each_user() {
+    for lab in Lab::for_each_host() {
         project(&lab, "work/hand in/final");
         lab.write("work/__MACOSX/Makefile", "").write("work/hand in/final/lib/Makefile", "");
         lab.grade("work").is("pass").says("found in the folder hand in/final");
@@ -121,10 +121,9 @@ fn staff_files_replace_the_student_s_without_following_links() {
 
 #[test]
 fn a_build_is_confined_and_limited() {
-    for lab in Lab::for_each_user() {
+    for lab in Lab::for_each_host() {
         project(&lab, "work");
-        let is_confined =
-            lab.grade("work").report["guards"].as_array().unwrap().contains(&"files".into());
+        let is_confined = Lab::new().has_guard("files");
         lab.script("solution", "printf new");
         for recipe in ["cp {} prog", "ln -s {} prog", "rm {}"].into_iter().filter(|_| is_confined) {
             lab.write(

@@ -1,4 +1,4 @@
-//! Each guard, as root and as an ordinary user, against files and listeners made here.
+//! Each guard, as root and as an ordinary user, with a private machine and without, against files and listeners made here.
 //!
 //! Every attempt is also made with isolation off, to show that it is the guard that stops it.
 
@@ -7,17 +7,9 @@ use std::os::unix::net::UnixListener;
 
 use crate::lab::{Lab, Output};
 
-/// A guard that this kernel lacks cannot be tested, and the report must own up to that.
-fn is_in_force(lab: &Lab, guard: &str) -> bool {
-    let report = lab.puppet("exit = 0").report;
-    let lists = |key: &str| report[key].as_array().unwrap().contains(&guard.into());
-    assert_ne!(lists("guards"), lists("missing_guards"));
-    lists("guards")
-}
-
 #[track_caller]
 fn denies(lab: &Lab, guard: &str, step: &str) {
-    if is_in_force(lab, guard) {
+    if lab.has_guard(guard) {
         lab.puppet(&format!("args = [{step:?}]\nstdout = \"denied\\n\"")).is("pass");
         lab.grade("bin/puppet --isolation off")
             .is("wrong-output")
@@ -28,7 +20,7 @@ fn denies(lab: &Lab, guard: &str, step: &str) {
 
 #[test]
 fn files_outside_cannot_be_read_or_changed() {
-    for lab in Lab::for_each_user() {
+    for lab in Lab::for_each_host() {
         lab.install("puppet", "bin/classmate");
         let grader = lab.grader_path().display().to_string();
         for path in [lab.absolute("suite/g.toml"), lab.absolute("bin/classmate"), grader] {
@@ -54,7 +46,7 @@ fn files_outside_cannot_be_read_or_changed() {
 
 #[test]
 fn the_network_and_local_sockets_are_closed() {
-    for lab in Lab::for_each_user() {
+    for lab in Lab::for_each_host() {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         denies(&lab, "network", &format!("connect:{}", listener.local_addr().unwrap().port()));
         let _named = UnixListener::bind(lab.path("socket")).unwrap();
@@ -64,7 +56,7 @@ fn the_network_and_local_sockets_are_closed() {
 
 #[test]
 fn the_grader_s_processes_are_out_of_reach() {
-    for lab in Lab::for_each_user() {
+    for lab in Lab::for_each_host() {
         denies(&lab, "signals", "signal-parent");
         denies(&lab, "system calls", "limit-parent");
         denies(&lab, "files", "parent-environment");
@@ -73,7 +65,7 @@ fn the_grader_s_processes_are_out_of_reach() {
 
 #[test]
 fn the_system_and_the_working_folder_are_usable() {
-    for lab in Lab::for_each_user() {
+    for lab in Lab::for_each_host() {
         lab.script("s", "set -e; cat /etc/passwd > /dev/null; mkdir a b; touch a/f; mv a/f b; echo ok > $TMPDIR/t; cat ~/t; rm -r a b");
         lab.suite("", "[[case]]\nname = \"c\"\nstdout = \"ok\\n\"\nstderr = \"\"")
             .grade("s")
@@ -101,7 +93,7 @@ fn a_script_reads_its_own_folder_but_not_the_suite_reference_or_report_in_it() {
     let lab = Lab::new();
     let attempts = "for f in module suite/g.toml solution report.json; do cat \"$(dirname \"$0\")/$f\" >/dev/null 2>&1 && echo $f; done; true";
     lab.script("s", attempts).script("solution", "").write("module", "");
-    if is_in_force(&lab, "files") {
+    if lab.has_guard("files") {
         lab.suite("reference = \"../solution\"", "[[case]]\nname = \"c\"\nstdout = \"module\\n\"");
         lab.grader("run s --suite suite --report json=report.json")
             .exits(0)
@@ -112,7 +104,7 @@ fn a_script_reads_its_own_folder_but_not_the_suite_reference_or_report_in_it() {
 #[test]
 fn a_hash_bang_line_cannot_open_the_suite() {
     let lab = Lab::new();
-    if is_in_force(&lab, "files") {
+    if lab.has_guard("files") {
         lab.install("puppet", "suite/bin/solution")
             .write("work/s", format!("#!{} exit:0\n", lab.absolute("suite/bin/solution")));
         lab.grade("work/s").is("grader-error");
@@ -122,7 +114,7 @@ fn a_hash_bang_line_cannot_open_the_suite() {
 #[test]
 fn a_denial_says_what_to_allow_and_allowing_it_works() {
     let lab = Lab::new();
-    if is_in_force(&lab, "files") {
+    if lab.has_guard("files") {
         let (data, case) =
             (lab.absolute("data/words"), "[[case]]\nname = \"c\"\nstdout = \"word\"");
         lab.write("data/words", "word").script("bin/s", &format!("cat {data}"));
@@ -143,7 +135,7 @@ fn a_denial_says_what_to_allow_and_allowing_it_works() {
 #[test]
 fn a_readable_suite_or_reference_is_warned_of() {
     let lab = Lab::new();
-    if is_in_force(&lab, "files") {
+    if lab.has_guard("files") {
         lab.grade("bin/puppet --allow suite")
             .is("pass")
             .says("The suite lies where submissions can read it");
@@ -156,7 +148,7 @@ fn a_readable_suite_or_reference_is_warned_of() {
 
 #[test]
 fn an_interpreter_under_the_home_folder_works_as_it_is() {
-    for lab in Lab::for_each_user() {
+    for lab in Lab::for_each_host() {
         lab.script("home/.lang/bin/lang", r#"cat "$(dirname "$0")/../lib/prelude" "$1"; cat "$(dirname "$0")/../token" 2>/dev/null; true"#);
         lab.write("home/.lang/lib/prelude", "a")
             .write("home/.lang/token", "")
@@ -172,7 +164,7 @@ fn on_a_kernel_without_landlock_auto_says_so_and_required_refuses() {
     let lab = Lab::new();
     lab.install("without", "without").puppet("exit = 0");
     let run = |mode: &str| {
-        Output::of(lab.command(lab.path("without")).arg(lab.grader_path()).args([
+        Output::of(lab.command(lab.path("without")).arg("landlock").arg(lab.grader_path()).args([
             "run",
             "bin/puppet",
             "--suite",

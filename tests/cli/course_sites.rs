@@ -8,7 +8,9 @@ const BATCH: &str = "batch class --suite suite --out out";
 
 fn class_of(files: &[(&str, &[u8])]) -> Lab {
     let lab = class_lab();
-    files.iter().for_each(|(name, bytes)| drop(lab.write(&format!("class/{name}"), bytes)));
+    for (name, bytes) in files {
+        lab.write(&format!("class/{name}"), bytes);
+    }
     lab
 }
 

@@ -85,7 +85,9 @@ fn the_built_in_suites_rescue_old_libraries_warnings_and_a_missing_makefile() {
     let lab = Lab::new();
     let grade = |makefile: Option<&str>| -> Graded {
         let _ = std::fs::remove_file(lab.path("work/Makefile"));
-        makefile.into_iter().for_each(|text| drop(lab.write("work/Makefile", text)));
+        if let Some(text) = makefile {
+            lab.write("work/Makefile", text);
+        }
         lab.graded(&mut lab.grader_command("run work --suite matchstick --case display/board"))
     };
     let main = std::fs::read_to_string(format!("{REPOSITORY}/examples/class/ada/main.c")).unwrap();

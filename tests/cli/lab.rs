@@ -56,11 +56,13 @@ pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
 pub struct Lab {
     folder: tempfile::TempDir,
     as_nobody: bool,
+    /// Whether the grader is refused namespaces, as it is in Docker.
+    pub is_shared: bool,
 }
 
 impl Lab {
     pub fn new() -> Self {
-        let lab = Self { folder: tempfile::tempdir().unwrap(), as_nobody: false };
+        let lab = Self { folder: tempfile::tempdir().unwrap(), as_nobody: false, is_shared: false };
         fs::create_dir(lab.path("tmp")).unwrap();
         lab
     }
@@ -75,6 +77,34 @@ impl Lab {
     /// As root too, where the tests are.
     pub fn for_each_user() -> Vec<Self> {
         [Self::unprivileged()].into_iter().chain(is_root().then(Self::new)).collect()
+    }
+
+    /// Each user, with a private machine and without.
+    pub fn for_each_host() -> Vec<Self> {
+        Self::for_each_user()
+            .into_iter()
+            .chain(Self::for_each_user().into_iter().map(Self::without_namespaces))
+            .collect()
+    }
+
+    pub fn without_namespaces(self) -> Self {
+        self.install("without", "tools/without");
+        Self { is_shared: true, ..self }
+    }
+
+    /// A guard that this kernel lacks cannot be tested. The report must own up to that, and CI fails.
+    pub fn has_guard(&self, guard: &str) -> bool {
+        let report = self.puppet("exit = 0").report;
+        let lists = |key: &str| report[key].as_array().unwrap().contains(&guard.into());
+        let is_owned_up = lists("missing_guards")
+            || guard == "private machine" && report["shared_machine"].is_string();
+        assert_ne!(lists("guards"), is_owned_up);
+        let is_meant = self.is_shared && guard == "private machine";
+        assert!(
+            lists("guards") || is_meant || std::env::var_os("GRADER_TEST_EVERY_GUARD").is_none(),
+            "this machine lacks the guard {guard}"
+        );
+        lists("guards")
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -126,7 +156,14 @@ impl Lab {
     }
 
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
-        let mut command = Command::new(program.as_ref());
+        let mut command = Command::new(if self.is_shared {
+            self.path("tools/without")
+        } else {
+            program.as_ref().into()
+        });
+        if self.is_shared {
+            command.arg("namespaces").arg(program.as_ref());
+        }
         command.current_dir(self.path("")).env("TMPDIR", self.path("tmp")).stdin(Stdio::null());
         for name in ["GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "NO_COLOR", "MAKEFLAGS"] {
             command.env_remove(name);
@@ -181,11 +218,16 @@ impl Lab {
 
     /// The processes that work in this lab, or that run a program of it.
     pub fn processes(&self) -> Vec<u32> {
+        // On a private machine a path shows as the program sees it, but mounts show where they come from.
+        let name = self.folder.path().file_name().unwrap().to_string_lossy();
         let is_ours = |pid: &u32| {
-            ["cwd", "exe"].iter().any(|link| {
+            let leads_here = |link| {
                 fs::read_link(format!("/proc/{pid}/{link}"))
                     .is_ok_and(|to| to.starts_with(self.path("")))
-            })
+            };
+            ["cwd", "exe"].into_iter().any(leads_here)
+                || fs::read_to_string(format!("/proc/{pid}/mountinfo"))
+                    .is_ok_and(|mounts| mounts.contains(&*name))
         };
         fs::read_dir("/proc")
             .unwrap()
@@ -198,6 +240,10 @@ impl Lab {
     pub fn scratch_folders(&self) -> usize {
         fs::read_dir(self.path("tmp")).unwrap().count()
     }
+}
+
+fn words(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 pub struct Output {
@@ -227,14 +273,13 @@ impl Output {
     /// Wherever the lines were wrapped.
     #[track_caller]
     pub fn says(&self, phrase: &str) -> &Self {
-        let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         assert!(words(&self.text()).contains(&words(phrase)), "no {phrase:?} in:\n{}", self.text());
         self
     }
 
     #[track_caller]
     pub fn never_says(&self, phrase: &str) -> &Self {
-        assert!(!self.text().contains(phrase), "{phrase:?} in:\n{}", self.text());
+        assert!(!words(&self.text()).contains(&words(phrase)), "{phrase:?} in:\n{}", self.text());
         self
     }
 }

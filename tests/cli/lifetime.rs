@@ -8,6 +8,10 @@ use nix::unistd::Pid;
 
 use crate::lab::{Lab, eventually};
 
+fn every_way() -> impl Iterator<Item = (Lab, &'static str)> {
+    Lab::for_each_host().into_iter().map(|lab| (lab, "auto")).chain([(Lab::new(), "off")])
+}
+
 /// Starts a run and returns once its two programs have each made two more processes.
 fn busy_grader(lab: &Lab, isolation: &str) -> Child {
     let case = |name, rest| {
@@ -31,7 +35,7 @@ fn busy_grader(lab: &Lab, isolation: &str) -> Child {
 
 #[test]
 fn an_interrupt_leaves_no_process_or_folder() {
-    for (lab, isolation) in Lab::for_each_user().into_iter().zip(["auto", "off"]) {
+    for (lab, isolation) in every_way() {
         let mut grader = busy_grader(&lab, isolation);
         kill(Pid::from_raw(grader.id() as i32), Signal::SIGTERM).unwrap();
         assert_eq!(grader.wait().unwrap().signal(), Some(Signal::SIGTERM as i32));
@@ -42,7 +46,7 @@ fn an_interrupt_leaves_no_process_or_folder() {
 
 #[test]
 fn programs_die_with_a_killed_grader_and_the_next_one_sweeps_up() {
-    for (lab, isolation) in Lab::for_each_user().into_iter().zip(["auto", "off"]) {
+    for (lab, isolation) in every_way() {
         let mut grader = busy_grader(&lab, isolation);
         lab.write("tmp/grader-scratch-of-a-stranger/keep", "").puppet("exit = 0").is("pass");
         assert_eq!(lab.scratch_folders(), 2, "a live grader's folder is not swept");
@@ -59,7 +63,7 @@ fn programs_die_with_a_killed_grader_and_the_next_one_sweeps_up() {
 
 #[test]
 fn deep_and_locked_folders_are_removed() {
-    for lab in Lab::for_each_user() {
+    for lab in Lab::for_each_host() {
         lab.puppet("args = [\"nest:50\"]\nexit = 0\nruns = 2").is("pass");
         lab.puppet("args = [\"nest:3000\"]\nexit = 0").is("disk-limit");
         assert_eq!(lab.scratch_folders(), 0);
@@ -67,7 +71,7 @@ fn deep_and_locked_folders_are_removed() {
 }
 
 /// With this few descriptors, a leak of one in ten cases would end in grader errors.
-fn soak(rounds: usize) {
+fn soak(lab: &Lab, rounds: usize) {
     let kinds = [
         (r#""say:ok""#, "stdout = \"ok\"", "pass"),
         (
@@ -86,7 +90,6 @@ fn soak(rounds: usize) {
         (r#""many-files:3", "nest:5""#, "exit = 0\nlimits.disk = \"512KiB\"", "disk-limit"),
         (r#""read""#, "session = [{ expect = \"\" }]", "needs-input"),
     ];
-    let lab = Lab::new();
     let all = || kinds.iter().cycle().take(rounds * kinds.len());
     let cases: String = all()
         .enumerate()
@@ -106,11 +109,13 @@ fn soak(rounds: usize) {
 
 #[test]
 fn a_mix_of_good_and_bad_programs_leaks_nothing() {
-    soak(30);
+    soak(&Lab::new(), 30);
+    soak(&Lab::new().without_namespaces(), 10);
 }
 
 #[test]
 #[ignore = "takes about a minute"]
 fn a_long_soak_leaks_nothing() {
-    soak(2000);
+    soak(&Lab::new(), 1500);
+    soak(&Lab::new().without_namespaces(), 500);
 }

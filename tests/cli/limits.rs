@@ -4,7 +4,7 @@ use crate::lab::Lab;
 
 #[track_caller]
 fn exceeds(steps: &str, limit: &str, verdict: &str, figure: &str) {
-    for lab in Lab::for_each_user() {
+    for lab in Lab::for_each_host() {
         let case = format!("args = [{steps}]\nexit = 0\nlimits = {{ {limit} }}");
         lab.puppet(&case).is(verdict).says(figure);
         lab.grade("bin/puppet --isolation off").is(verdict);

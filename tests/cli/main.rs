@@ -17,6 +17,7 @@ mod gradebooks;
 mod lab;
 mod lifetime;
 mod limits;
+mod machine;
 mod manual;
 mod platforms;
 mod referees;

@@ -8,7 +8,7 @@ const NO_BACKSTOP: &str = "limits.wall = \"1h\"";
 
 #[test]
 fn every_way_of_waiting_is_seen_on_a_terminal_and_on_pipes() {
-    for lab in Lab::for_each_user() {
+    for lab in Lab::for_each_host() {
         for (how, terminal) in ["read", "poll", "select", "epoll", "thread", "/dev/stdin"]
             .into_iter()
             .flat_map(|how| [(how, true), (how, false)])

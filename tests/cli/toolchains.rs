@@ -153,3 +153,96 @@ fn the_memory_check_sees_behind_a_launcher_and_says_what_it_cannot_see() {
         .is("grader-error")
         .says("this script started none");
 }
+
+const ORDINARY: [(&str, &str); 4] = [
+    (
+        "main.py",
+        r#"
+import concurrent.futures as futures, multiprocessing, os, random, shutil, subprocess, sys, tempfile, threading, time
+if __name__ == "__main__":
+    with multiprocessing.Pool(2) as pool, futures.ProcessPoolExecutor(2) as other, tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        assert pool.map(abs, [-1]) == [other.submit(abs, 1).result(timeout=5)]
+        shutil.copy2(__file__, folder)
+    start = time.time()
+    assert not threading.Event().wait(0.05) and time.sleep(0.05) is None and 0.09 < time.time() - start < 5
+    try:
+        subprocess.run(["sleep", "9"], timeout=0.1)
+    except subprocess.TimeoutExpired:
+        print("ok", flush=True)
+    print(random.random(), os.urandom(4), list(set("abcdefgh")), file=sys.stderr)
+"#,
+    ),
+    (
+        "Main.java",
+        r#"
+import java.nio.file.*; import java.util.concurrent.*;
+public class Main { public static void main(String[] args) throws Exception {
+    Files.copy(Files.createTempFile("a", "b"), Path.of("copy"), StandardCopyOption.COPY_ATTRIBUTES);
+    ExecutorService pool = Executors.newFixedThreadPool(4);
+    long start = System.currentTimeMillis();
+    try { pool.submit(() -> { Thread.sleep(9000); return 1; }).get(100, TimeUnit.MILLISECONDS); }
+    catch (TimeoutException late) { System.out.println(System.currentTimeMillis() - start >= 90 ? "ok" : "early"); }
+    pool.shutdownNow();
+    System.err.println("Java draws from the steady clock");
+} }"#,
+    ),
+    (
+        "main.js",
+        r#"
+const fs = require("fs"), { Worker } = require("worker_threads"), start = Date.now();
+fs.copyFileSync(__filename, fs.mkdtempSync("/tmp/x") + "/copy");
+require("os").userInfo();
+console.error(Math.random());
+new Worker("0", { eval: true }).on("exit", () => setTimeout(() => console.log(Date.now() - start >= 40 ? "ok" : "early"), 50));
+"#,
+    ),
+    (
+        "main.cpp",
+        r#"
+#include <filesystem>
+#include <fstream>
+#include <future>
+#include <iostream>
+#include <random>
+int main() {
+    unsigned drawn = 0;
+    std::ifstream("/dev/urandom").read((char *)&drawn, sizeof drawn);
+    std::ofstream("/tmp/a") << 1;
+    std::filesystem::copy_file("/tmp/a", "b");
+    std::promise<int> never;
+    auto until = std::chrono::system_clock::now() + std::chrono::milliseconds(50);
+    if (never.get_future().wait_until(until) == std::future_status::timeout) std::cout << "ok\n";
+    std::cerr << drawn << ' ' << std::random_device()();
+}"#,
+    ),
+];
+
+#[test]
+#[ignore = "needs python3, a JDK, node and c++"]
+fn ordinary_programs_pass_and_draw_the_same_every_time() {
+    for (name, source) in ORDINARY {
+        let lab = Lab::new();
+        if lab.has_guard("private machine") {
+            let cases = "[defaults]\nstdout = \"ok\\n\"\n[[case]]\nname = \"fixed\"\nexit = 0\n[[case]]\nname = \"real\"\nexit = 0\nclock = \"real\"\n[[case]]\nname = \"draws\"\nstderr = \"\"\npoints = 0";
+            lab.write(&format!("work/{name}"), source)
+                .suite("clock = \"fixed\"\nbuild.language = \"auto\"", cases);
+            let [first, second] = [1, 3].map(|jobs| lab.grade(&format!("work -j {jobs}")));
+            first.are(&["pass", "pass", "wrong-output"]);
+            assert_eq!(first.report, second.report);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs node and GNU readline"]
+fn a_line_editor_s_echo_is_neither_held_against_a_program_nor_taken_for_its_answer() {
+    let node = "const lines = require('readline').createInterface(process.stdin, process.stdout); lines.question('Name: ', (name) => { console.log(ANSWER); lines.close(); });";
+    let c = "#include <stdio.h>\n#include <readline/readline.h>\nint main(void) { char *name = readline(\"Name: \"); puts(ANSWER); }";
+    let cases = "[[case]]\nname = \"exact\"\nsession = [{ expect = \"Name: \", send = \"Liv\" }, { expect = \"Liv\\n\" }]\n[[case]]\nname = \"loose\"\nsession = [{ expect = \"Name: \", send = \"Liv\" }, { expect.contains = \"Liv\" }]";
+    for (name, source) in [("main.js", node), ("main.c", c)] {
+        let lab = Lab::new();
+        lab.suite("[build]\nlanguage = \"auto\"\nenv.LDFLAGS = \"-lreadline\"", cases);
+        lab.write(name, source.replace("ANSWER", "name")).grade(name).is("pass");
+        lab.write(name, source.replace("ANSWER", "\"Bye\"")).grade(name).is("wrong-output");
+    }
+}

@@ -3,6 +3,14 @@ description: Builds the grader at this action's own revision, and puts it on the
 runs:
   using: composite
   steps:
+    - name: Allow the namespaces that give each program a private machine
+      shell: bash
+      run: |
+        restriction=/proc/sys/kernel/apparmor_restrict_unprivileged_userns
+        if [ -e "$restriction" ] && [ "$(cat "$restriction")" != 0 ]; then
+          echo 0 | sudo --non-interactive tee "$restriction" > /dev/null ||
+            echo "::warning::Namespaces stay restricted, so programs get no private machine."
+        fi
     - id: revision
       shell: bash
       run: |

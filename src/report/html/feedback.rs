@@ -41,7 +41,7 @@ pub fn render(report: &Report) -> String {
     body += &format!(
         "<footer class=\"faint\">{} {}</footer>\n</main>\n",
         text(&phrases::suite_choice(report)),
-        phrases::confinement(report)
+        text(&phrases::confinement(report))
     );
     page(&format!("{who}: {}", report.suite), &body, None)
 }

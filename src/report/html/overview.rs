@@ -54,7 +54,7 @@ pub fn render(class: &Class) -> String {
             class.ignored.iter().map(|line| format!("<li>{}</li>", text(line))).collect();
         body += &format!("<h2>Not taken as submissions</h2>\n<ul>{items}</ul>\n");
     }
-    body += &format!("<footer class=\"faint\">{}</footer>\n</main>\n", class.confinement);
+    body += &format!("<footer class=\"faint\">{}</footer>\n</main>\n", text(&class.confinement));
     body += &format!("<script id=\"data\" type=\"application/json\">{}</script>\n", data(class));
     page(&format!("{}: class overview", class.suite), &body, Some(SCRIPT))
 }

@@ -1,0 +1,147 @@
+//! A running program, for the caller to talk to.
+//!
+//! What a line editor writes is kept out of the output, so that a program is judged on what it says
+//! itself: the echo of typed text is dropped, and a shell's prompt is taken from stderr.
+
+use std::path::Path;
+
+use super::Fault;
+use super::sandbox::end_of;
+use crate::model::{End, Exchange, Limits, Reply};
+use crate::sys::{Clue, Process, State, Until};
+
+/// A terminal reports the end of input once, where a pipe goes on reporting it. A program that
+/// silently reads again is told again, this many times.
+const END_OF_INPUT_REPEATS: u32 = 4;
+
+pub struct Dialogue<'a> {
+    process: Process<'a>,
+    exchanges: Vec<Exchange>,
+    limits: Limits,
+    pub folder: &'a Path,
+    prompts_on_stderr: bool,
+    /// How much of stderr came before the last input.
+    stderr_before: usize,
+    /// How a line editor may answer the Enter key that was just sent.
+    line_ends: &'static [&'static [u8]],
+}
+
+pub(super) fn watching() -> impl FnOnce(std::io::Error) -> Fault {
+    Fault::while_trying("run the program")
+}
+
+impl<'a> Dialogue<'a> {
+    pub(super) fn new(
+        process: Process<'a>,
+        limits: Limits,
+        folder: &'a Path,
+        prompts_on_stderr: bool,
+    ) -> Self {
+        Self {
+            process,
+            exchanges: Vec::new(),
+            limits,
+            folder,
+            prompts_on_stderr,
+            stderr_before: 0,
+            line_ends: &[],
+        }
+    }
+
+    pub(super) fn into_parts(self) -> (Process<'a>, Vec<Exchange>) {
+        (self.process, self.exchanges)
+    }
+
+    /// All that has been printed since the last input.
+    pub fn new_output(&self) -> &[u8] {
+        &self.process.stdout()[self.start_of_new_output()..]
+    }
+
+    fn start_of_new_output(&self) -> usize {
+        self.exchanges.last().map_or(0, |last| last.printed)
+    }
+
+    /// Waits until the program needs input or ends. Where the need cannot be seen, `clue` is asked
+    /// about the new output. With `input_is_over`, an end of input that was just sent holds.
+    pub fn wait(
+        &mut self,
+        clue: &dyn Fn(&[u8]) -> Clue,
+        input_is_over: bool,
+    ) -> Result<End, Fault> {
+        let (start, line_ends) = (self.start_of_new_output(), std::mem::take(&mut self.line_ends));
+        let echo_length = |new: &[u8]| {
+            line_ends.iter().find(|end| new.starts_with(end)).map_or(0, |end| end.len())
+        };
+        let judge = |stdout: &[u8]| clue(&stdout[start + echo_length(&stdout[start..])..]);
+        let after_end = input_is_over
+            && self.exchanges.last().is_some_and(|last| last.reply == Reply::EndOfInput);
+        let mut repeats = 0;
+        let state = loop {
+            let state = self.process.wait(Until::Input(&judge)).map_err(watching())?;
+            let is_silent = self.new_output().trim_ascii().is_empty();
+            if !(state == State::Waiting
+                && after_end
+                && is_silent
+                && repeats < END_OF_INPUT_REPEATS)
+            {
+                break state;
+            }
+            self.process.end_input();
+            repeats += 1;
+        };
+        let length = echo_length(self.new_output());
+        self.process.output_mut().0.drain(start..start + length);
+        if self.prompts_on_stderr && state == State::Waiting {
+            self.adopt_prompt(clue);
+        }
+        Ok(end_of(state, &self.limits))
+    }
+
+    /// Moves an unfinished line from stderr to stdout, unless the expected text is there without it.
+    fn adopt_prompt(&mut self, clue: &dyn Fn(&[u8]) -> Clue) {
+        let (start, before) = (self.start_of_new_output(), self.stderr_before);
+        let (stdout, stderr) = self.process.output_mut();
+        let line_start =
+            memchr::memrchr(b'\n', &stderr[before..]).map_or(before, |at| before + at + 1);
+        let (length, was_expected) = (stdout.len(), clue(&stdout[start..]) != Clue::Incomplete);
+        stdout.extend(stderr.drain(line_start..));
+        if was_expected && clue(&stdout[start..]) == Clue::Incomplete {
+            stdout.truncate(length);
+        }
+    }
+
+    pub fn wait_for_end(&mut self) -> Result<End, Fault> {
+        Ok(end_of(self.process.wait(Until::End).map_err(watching())?, &self.limits))
+    }
+
+    pub fn send(&mut self, reply: Reply) -> Result<(), Fault> {
+        let printed = self.process.stdout().len();
+        self.stderr_before = self.process.stderr().len();
+        match &reply {
+            Reply::Line(line) if self.process.takes_single_keys() => {
+                self.type_for_an_editor(line)?
+            }
+            Reply::Line(line) => self.process.send(format!("{line}\n").as_bytes()),
+            Reply::EndOfInput => self.process.end_input(),
+        }
+        self.exchanges.push(Exchange { printed, reply });
+        Ok(())
+    }
+
+    /// Until Enter is pressed the program has no line to answer, so if the typed text comes back
+    /// before that, it is an echo.
+    fn type_for_an_editor(&mut self, line: &str) -> Result<(), Fault> {
+        let start = self.process.stdout().len();
+        let is_echo = |stdout: &[u8]| stdout[start..] == *line.as_bytes();
+        self.process.send(line.as_bytes());
+        let clue = |stdout: &[u8]| if is_echo(stdout) { Clue::Complete } else { Clue::Nothing };
+        let is_waiting = line.is_empty()
+            || self.process.wait(Until::Input(&clue)).map_err(watching())? == State::Waiting;
+        if is_waiting && is_echo(self.process.stdout()) {
+            self.process.output_mut().0.truncate(start);
+            self.line_ends = if line.is_empty() { &[b"\r\n"] } else { &[b"\r\n", b"\n"] };
+        }
+        self.process.send(b"\n");
+        Ok(())
+    }
+}

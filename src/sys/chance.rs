@@ -1,0 +1,77 @@
+//! Makes a program's chance follow the run's seed. `preload/` is the part that runs in the program.
+
+use std::ffi::CString;
+use std::fs;
+use std::io;
+use std::path::Path;
+
+use super::scratch;
+
+pub const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
+pub const LIBRARY_NAME: &str = "chance.so";
+/// Names the file that `write_state` fills.
+pub const STATE_VARIABLE: &str = "GRADER_CHANCE";
+
+#[derive(Clone, Copy)]
+pub struct Chance {
+    pub seed: u64,
+    /// Where a fixed clock starts, in nanoseconds since 1970.
+    pub clock: Option<i64>,
+    /// False for a program that asks for nothing that the library answers, and starts sooner without.
+    pub needs_library: bool,
+}
+
+impl Chance {
+    /// In the layout of `struct run`.
+    pub(super) fn write_state(&self, path: &Path, has_own_ids: bool) -> io::Result<()> {
+        let fields = [
+            self.seed,
+            has_own_ids.into(),
+            0,
+            self.clock.is_some().into(),
+            self.clock.unwrap_or(0) as u64,
+        ];
+        scratch::reset_attributes(path)?;
+        let file = fs::File::options().write(true).open(path)?;
+        std::os::unix::fs::FileExt::write_all_at(&file, &fields.map(u64::to_ne_bytes).concat(), 0)?;
+        file.set_len(size_of_val(&fields) as u64)
+    }
+}
+
+/// Whether a program that imports this can reach chance or the clock through it. Anything that is
+/// not known to be harmless can.
+pub fn may_depend_on_chance(symbol: &str) -> bool {
+    const HARMLESS_STARTS: [&str; 9] = [
+        "_ITM_",
+        "__cxa_finalize",
+        "__gmon_start__",
+        "__libc_start_main",
+        "__stack_chk_",
+        "__errno_location",
+        "__ctype_",
+        "str",
+        "mem",
+    ];
+    const HARMLESS_PARTS: [&str; 8] =
+        ["printf", "scanf", "puts", "putc", "gets", "getc", "write", "flush"];
+    const HARMLESS: [&str; 9] =
+        ["stdin", "stdout", "stderr", "exit", "_exit", "abort", "atoi", "atol", "abs"];
+    !(HARMLESS.contains(&symbol)
+        || HARMLESS_STARTS.iter().any(|start| symbol.starts_with(start))
+        || HARMLESS_PARTS.iter().any(|part| symbol.contains(part)))
+        || symbol.starts_with("_Z")
+}
+
+/// Has the private machine's next process take an id made from the seed.
+pub(super) fn choose_next_id(seed: u64) {
+    // Where the kernel lacks this file, ids simply count on.
+    let _ = fs::write("/proc/sys/kernel/ns_last_pid", (1000 + seed % 28_000).to_string());
+}
+
+/// The same absolute path, made longer by the seed. The kernel copies it to the top of the stack,
+/// which moves the stack's addresses and nothing else.
+pub(super) fn padded(path: &CString, seed: u64) -> CString {
+    let room = 3500_usize.saturating_sub(path.count_bytes()) / 16 + 1;
+    let slashes = vec![b'/'; seed as usize % room * 16];
+    CString::new([&slashes, path.as_bytes()].concat()).unwrap_or_else(|_| path.clone())
+}

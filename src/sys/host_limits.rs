@@ -1,0 +1,119 @@
+//! The limits that the grader itself was started under. They must never cost a student a mark.
+
+use std::fs;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{LazyLock, PoisonError, RwLock};
+
+use nix::sys::resource::Resource::{
+    self, RLIMIT_AS, RLIMIT_CPU, RLIMIT_DATA, RLIMIT_FSIZE, RLIMIT_NOFILE, RLIMIT_NPROC,
+    RLIMIT_STACK,
+};
+use nix::sys::resource::{getrlimit, setrlimit};
+
+use super::procfs;
+
+/// Threads in all running programs, as last sampled.
+static THREADS: AtomicU64 = AtomicU64::new(0);
+/// How many samples have found the machine nearly out of tasks.
+static CROWDINGS: AtomicU64 = AtomicU64::new(0);
+static TURNS: RwLock<()> = RwLock::new(());
+static TASKS_TO_SPARE: LazyLock<u64> =
+    LazyLock::new(|| user_s_spare_tasks().min(group_s_spare_tasks().unwrap_or(u64::MAX)));
+
+/// Takes all that the host allows. Keepers inherit it.
+pub(super) fn raise() {
+    for resource in [RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_FSIZE, RLIMIT_CPU, RLIMIT_NPROC]
+    {
+        let _ = setrlimit(resource, most(resource), most(resource));
+    }
+    // SAFETY: ignoring a signal installs no handler. A write past the limit then fails as any can.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    LazyLock::force(&TASKS_TO_SPARE);
+}
+
+fn most(resource: Resource) -> u64 {
+    getrlimit(resource).map_or(u64::MAX, |(_, hard)| hard)
+}
+
+/// What the host lets one process have, whatever a suite allows. `u64::MAX` where it sets no limit.
+pub struct HostLimits {
+    pub address_space: u64,
+    pub file_size: u64,
+    pub cpu_seconds: u64,
+    pub stack: u64,
+}
+
+pub fn host_limits() -> HostLimits {
+    HostLimits {
+        address_space: most(RLIMIT_AS).min(most(RLIMIT_DATA)),
+        file_size: most(RLIMIT_FSIZE),
+        cpu_seconds: most(RLIMIT_CPU),
+        stack: most(RLIMIT_STACK),
+    }
+}
+
+fn user_s_spare_tasks() -> u64 {
+    /// Under a higher limit, what the user has running makes no difference worth a walk of `/proc`.
+    const WORTH_COUNTING: u64 = 10_000;
+    match most(RLIMIT_NPROC) {
+        limit if limit < WORTH_COUNTING => {
+            limit.saturating_sub(procfs::threads_of_user(nix::unistd::getuid().as_raw()))
+        }
+        limit => limit,
+    }
+}
+
+fn group_s_spare_tasks() -> Option<u64> {
+    let groups = fs::read_to_string("/proc/self/cgroup").ok()?;
+    let own = groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default();
+    let own = std::path::Path::new("/sys/fs/cgroup").join(own);
+    let spare = |group: &std::path::Path| {
+        let number = |name| fs::read_to_string(group.join(name)).ok()?.trim().parse::<u64>().ok();
+        Some(number("pids.max")?.saturating_sub(number("pids.current")?))
+    };
+    own.ancestors().filter_map(spare).min()
+}
+
+/// One running program's part of all threads.
+#[derive(Default)]
+pub(super) struct ThreadShare(u64);
+
+impl ThreadShare {
+    pub fn set(&mut self, threads: u64) {
+        let change = threads.wrapping_sub(std::mem::replace(&mut self.0, threads));
+        let all = THREADS.fetch_add(change, Relaxed).wrapping_add(change);
+        if threads > 0 && all >= *TASKS_TO_SPARE / 4 * 3 {
+            CROWDINGS.fetch_add(1, Relaxed);
+        }
+    }
+}
+
+impl Drop for ThreadShare {
+    fn drop(&mut self) {
+        self.set(0);
+    }
+}
+
+/// Does `work`. If it failed while the machine was running out of tasks, which another program may
+/// have caused, does it again with nothing beside it. The error means that even so they ran out.
+pub fn undisturbed<T>(
+    mut work: impl FnMut() -> T,
+    has_failed: impl Fn(&T) -> bool,
+) -> Result<T, T> {
+    let mut attempt = || {
+        let before = CROWDINGS.load(Relaxed);
+        let outcome = work();
+        if has_failed(&outcome) && CROWDINGS.load(Relaxed) != before {
+            Err(outcome)
+        } else {
+            Ok(outcome)
+        }
+    };
+    let beside_others = TURNS.read().unwrap_or_else(PoisonError::into_inner);
+    let first = attempt();
+    drop(beside_others);
+    first.or_else(|_| {
+        let _alone = TURNS.write().unwrap_or_else(PoisonError::into_inner);
+        attempt()
+    })
+}

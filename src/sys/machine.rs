@@ -1,0 +1,254 @@
+//! A keeper's private machine: the root folder that its programs see.
+//!
+//! The keeper itself goes on seeing the real machine, and each program changes root on its way to
+//! `execve`. The root is built anew only when it must show something else, or when a program has
+//! left a trace in it; looking for traces costs far less than mounting.
+
+use std::ffi::CString;
+use std::fs::{self, File, FileTimes};
+use std::io;
+use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::fs::{MetadataExt, symlink};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use nix::sched::{CloneFlags, unshare};
+use nix::sys::statvfs::fstatvfs;
+
+use super::channel::{Launch, Room};
+use super::file_guard::{self, Grant};
+use super::view::{FRESH, SUBMISSION, View};
+use super::{mounts, namespaces, scratch};
+
+const DEVICES: [&str; 7] = ["null", "zero", "full", "random", "urandom", "tty", "pts"];
+const DEVICE_LINKS: [(&str, &str); 4] = [
+    ("fd", "/proc/self/fd"),
+    ("stdin", "/proc/self/fd/0"),
+    ("stdout", "/proc/self/fd/1"),
+    ("stderr", "/proc/self/fd/2"),
+];
+const QUEUES: &str = "/dev/mqueue";
+/// Lets a program go over its limit, so that it is told of the limit rather than of a full disk.
+const SLACK: u64 = 16 << 20;
+
+pub struct Machine {
+    root: PathBuf,
+    pub root_name: CString,
+    landlock_version: i64,
+    has_loopback: bool,
+    pub view: View,
+    built: Option<Built>,
+}
+
+struct Built {
+    room: Room,
+    project: Option<(PathBuf, bool)>,
+    /// Each of `FRESH`, with how it looked when it was new.
+    fresh: Vec<(File, Traces)>,
+    /// What Landlock must allow of the things that exist only here.
+    grants: Vec<(File, Grant)>,
+}
+
+/// Whatever a program does to a fresh folder changes one of these.
+#[derive(PartialEq)]
+struct Traces {
+    times: [(i64, i64); 3],
+    mode: u32,
+    free_files: u64,
+    has_attributes: bool,
+}
+
+impl Traces {
+    fn of(folder: &File) -> io::Result<Self> {
+        let found = folder.metadata()?;
+        Ok(Self {
+            times: [
+                (found.mtime(), found.mtime_nsec()),
+                (found.atime(), found.atime_nsec()),
+                (found.ctime(), found.ctime_nsec()),
+            ],
+            mode: found.mode(),
+            free_files: fstatvfs(folder)?.files_free(),
+            has_attributes: scratch::has_attributes(folder),
+        })
+    }
+}
+
+impl Machine {
+    /// Builds a bare one, so that a host that refuses any step is found out before a program runs.
+    pub fn new(root: PathBuf, landlock_version: i64, has_loopback: bool) -> io::Result<Self> {
+        mounts::fresh("proc", Path::new("/proc"), "")?;
+        let root_name = CString::new(root.as_os_str().as_encoded_bytes())?;
+        mounts::fresh("tmpfs", &root, "mode=755")?;
+        mounts::seal(&root)?;
+        Ok(Self {
+            root,
+            root_name,
+            landlock_version,
+            has_loopback,
+            view: View::default(),
+            built: None,
+        })
+    }
+
+    fn inside(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.root.join(path.as_ref().strip_prefix("/").unwrap_or(path.as_ref()))
+    }
+
+    /// Leaves nothing of the last program for the next.
+    pub fn prepare(&mut self, launch: &mut Launch, ruleset: Option<RawFd>) -> io::Result<()> {
+        let is_same_view = launch.view.take().map(|view| self.view = view).is_none();
+        let mut built =
+            match self.built.take().filter(|built| {
+                is_same_view && built.room == launch.room && self.is_untouched(built)
+            }) {
+                Some(built) => built,
+                None => self.build(launch.room)?,
+            };
+        if built.project != launch.project {
+            built.project.take().map(|_| mounts::remove(&self.inside(SUBMISSION))).transpose()?;
+            launch.project.iter().try_for_each(|(source, is_writable)| {
+                mounts::bind(source, &self.inside(SUBMISSION), *is_writable)
+            })?;
+            built.project = launch.project.take();
+        }
+        for (ruleset, (file, grant)) in ruleset
+            .iter()
+            .flat_map(|&ruleset| built.grants.iter().map(move |grant| (ruleset, grant)))
+        {
+            file_guard::grant(ruleset, file.as_raw_fd(), *grant, self.landlock_version)?;
+        }
+        self.built = Some(built);
+        if self.has_loopback { namespaces::start_loopback() } else { Ok(()) }
+    }
+
+    fn is_untouched(&self, built: &Built) -> bool {
+        built.fresh.iter().all(|(folder, new)| Traces::of(folder).is_ok_and(|now| now == *new))
+            && !self.has_shared_objects()
+    }
+
+    fn has_shared_objects(&self) -> bool {
+        namespaces::system_v_use().1
+            || fs::read_dir(self.inside(QUEUES)).is_ok_and(|mut queues| queues.next().is_some())
+    }
+
+    /// What programs hold in `/tmp`, and in shared memory.
+    pub fn used(&self) -> Room {
+        /// As in the working folder, the least that a file costs.
+        const BLOCK: u64 = 4096;
+        let used = |index: usize| {
+            let (folder, new) = self.built.as_ref()?.fresh.get(index)?;
+            let now = fstatvfs(folder).ok()?;
+            Some(
+                ((now.blocks() - now.blocks_free()) * now.fragment_size())
+                    .max(new.free_files.saturating_sub(now.files_free()) * BLOCK),
+            )
+        };
+        Room {
+            disk: used(0).unwrap_or(0),
+            memory: used(1).unwrap_or(0) + namespaces::system_v_use().0,
+        }
+    }
+
+    fn build(&self, room: Room) -> io::Result<Built> {
+        if self.has_shared_objects() {
+            unshare(CloneFlags::CLONE_NEWIPC)?;
+        }
+        mounts::remove(&self.root)?;
+        mounts::fresh("tmpfs", &self.root, "mode=755")?;
+        let mut unsealed = vec![self.root.clone()];
+        for folder in FRESH.iter().chain(&[SUBMISSION, QUEUES, "/proc", "/var"]) {
+            fs::create_dir_all(self.inside(folder))?;
+        }
+        for (folder, size) in
+            FRESH.into_iter().zip([room.disk, room.memory].map(|size| size + SLACK))
+        {
+            mounts::fresh(
+                "tmpfs",
+                &self.inside(folder),
+                &format!("mode=1777,size={size},nr_inodes={}", size / 4096),
+            )?;
+        }
+        mounts::bind(Path::new("/proc"), &self.inside("/proc"), false)?;
+        // A kernel may have no message queues.
+        if mounts::fresh("mqueue", &self.inside(QUEUES), "").is_ok() {
+            unsealed.push(self.inside(QUEUES));
+        }
+        self.show_view(&mut unsealed)?;
+        let _ = symlink("/tmp", self.inside("/var/tmp"));
+        unsealed.iter().try_for_each(|place| mounts::seal(place))?;
+
+        let open = |path: &str| File::open(self.inside(path));
+        let mut built = Built {
+            room,
+            project: None,
+            fresh: Vec::new(),
+            grants: vec![(open("/")?, Grant::List), (open("/proc")?, Grant::Read)],
+        };
+        built.grants.push((open(QUEUES)?, Grant::All));
+        for path in FRESH {
+            // The kernel's clock is coarse, so a time of now might not show a change.
+            let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(1 << 30);
+            let folder = open(path)?;
+            folder.set_times(FileTimes::new().set_accessed(long_ago).set_modified(long_ago))?;
+            built.grants.push((folder.try_clone()?, Grant::All));
+            built.fresh.push((folder.try_clone()?, Traces::of(&folder)?));
+        }
+        Ok(built)
+    }
+
+    fn show_view(&self, unsealed: &mut Vec<PathBuf>) -> io::Result<()> {
+        let devices = DEVICES.map(|name| Path::new("/dev").join(name));
+        let shown =
+            self.view.shown.iter().map(|(path, shown)| (path, &shown.source, shown.is_writable));
+        for (path, source, is_writable) in
+            devices.iter().map(|path| (path, path, false)).chain(shown)
+        {
+            let (Ok(found), place) = (fs::metadata(source), self.inside(path)) else { continue };
+            self.make_folders(
+                if found.is_dir() { path } else { path.parent().unwrap_or(path) },
+                unsealed,
+            )?;
+            if !place.exists() {
+                File::create(&place)?;
+            }
+            mounts::bind(source, &place, is_writable)?;
+        }
+        self.view.folders.iter().try_for_each(|folder| self.make_folders(folder, unsealed))?;
+        let device_links = DEVICE_LINKS
+            .map(|(name, target)| (Path::new("/dev").join(name), PathBuf::from(target)));
+        for (path, target) in
+            self.view.links.iter().chain(device_links.iter().map(|(path, target)| (path, target)))
+        {
+            self.make_folders(path.parent().unwrap_or(path), unsealed)?;
+            if self.inside(path).symlink_metadata().is_err() {
+                symlink(target, self.inside(path))?;
+            }
+        }
+        for place in
+            self.view.masked.iter().map(|path| self.inside(path)).filter(|place| place.exists())
+        {
+            if place.is_dir() {
+                mounts::fresh("tmpfs", &place, "mode=0")?;
+                unsealed.push(place);
+            } else {
+                mounts::bind(Path::new("/dev/null"), &place, false)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A folder made directly in `/tmp` is a mount of its own, so that it can be read-only.
+    fn make_folders(&self, path: &Path, unsealed: &mut Vec<PathBuf>) -> io::Result<()> {
+        let missing: Vec<&Path> =
+            path.ancestors().take_while(|above| !self.inside(above).exists()).collect();
+        for folder in missing.into_iter().rev() {
+            fs::create_dir(self.inside(folder))?;
+            if FRESH.iter().any(|fresh| folder.parent() == Some(Path::new(fresh))) {
+                mounts::fresh("tmpfs", &self.inside(folder), "mode=755")?;
+                unsealed.push(self.inside(folder));
+            }
+        }
+        Ok(())
+    }
+}

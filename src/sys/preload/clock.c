@@ -1,0 +1,254 @@
+/* Preloaded into programs: a time of day that moves only when it is read or waited for.
+ *
+ * Waits still take real time. Their deadlines are moved to the real clock, and when one is reached
+ * the fixed clock moves on by as much as was asked for. */
+#include "run.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <mqueue.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdarg.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <threads.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SECOND INT64_C(1000000000)
+#define MILLISECOND INT64_C(1000000)
+/* A deadline past this stands for "never", and would overflow. */
+#define LAST_SECOND INT64_C(8000000000)
+
+__attribute__((visibility("hidden"))) long overwrite(void *buffer, long length);
+#pragma weak dlvsym
+
+/* Not through the C library, whose lookups can allocate, and allocators ask for chance and time. */
+__attribute__((visibility("hidden"))) long call_kernel(long number, long a, long b, long c, long d, long e, long f)
+{
+#if defined(__x86_64__)
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    long result = number;
+
+    __asm__ volatile("syscall" : "+a"(result) : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9) : "rcx", "r11", "memory");
+    if (result >= 0 || result < -4095)
+        return result;
+    errno = (int)-result;
+    return -1;
+#else
+    FIND_NEXT(syscall);
+    return next(number, a, b, c, d, e, f);
+#endif
+}
+
+static struct run *fixed(void)
+{
+    struct run *run = this_run();
+
+    return run && run->has_fixed_clock ? run : NULL;
+}
+
+static int64_t nanoseconds(const struct timespec *time)
+{
+    return (time->tv_sec < LAST_SECOND ? time->tv_sec : LAST_SECOND) * SECOND + time->tv_nsec;
+}
+
+static struct timespec as_timespec(int64_t time)
+{
+    return (struct timespec){.tv_sec = time / SECOND, .tv_nsec = time % SECOND};
+}
+
+static int64_t real_now(clockid_t clock)
+{
+    struct timespec now = {0, 0};
+
+    call_kernel(SYS_clock_gettime, clock, (long)&now, 0, 0, 0, 0);
+    return nanoseconds(&now);
+}
+
+static int64_t peek(void)
+{
+    return fixed() ? __atomic_load_n(&fixed()->now, __ATOMIC_RELAXED) : 0;
+}
+
+/* A loop that waits for the clock to move must come to an end. */
+static struct timespec reading(int64_t step)
+{
+    return as_timespec(__atomic_fetch_add(&fixed()->now, step, __ATOMIC_RELAXED));
+}
+
+/* Threads that sleep side by side move the clock once, not once each. */
+static void reach(int64_t moment)
+{
+    int64_t now = peek();
+
+    while (fixed() && now < moment && !__atomic_compare_exchange_n(&fixed()->now, &now, moment, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+}
+
+int clock_gettime(clockid_t clock, struct timespec *now)
+{
+    FIND_NEXT(clock_gettime);
+    if (!fixed() || (clock != CLOCK_REALTIME && clock != CLOCK_REALTIME_COARSE))
+        return next(clock, now);
+    *now = reading(MILLISECOND / 10 + 1001);
+    return 0;
+}
+
+int timespec_get(struct timespec *now, int base)
+{
+    return base == TIME_UTC && !clock_gettime(CLOCK_REALTIME, now) ? base : 0;
+}
+
+int fixed_gettimeofday(struct timeval *now, struct timezone *zone) __asm__("gettimeofday");
+int fixed_gettimeofday(struct timeval *now, struct timezone *zone)
+{
+    struct timespec exact = {0, 0};
+
+    clock_gettime(CLOCK_REALTIME, &exact);
+    if (now)
+        *now = (struct timeval){.tv_sec = exact.tv_sec, .tv_usec = exact.tv_nsec / 1000};
+    if (zone)
+        *zone = (struct timezone){0, 0};
+    return 0;
+}
+
+time_t time(time_t *copy)
+{
+    FIND_NEXT(time);
+    time_t now = fixed() ? reading(MILLISECOND).tv_sec : next(NULL);
+
+    if (copy)
+        *copy = now;
+    return now;
+}
+
+/* Defines a function that waits for `length` nanoseconds, and has done so if `has_slept`. */
+#define SLEEP(type, name, parameters, arguments, length, has_slept) \
+    type name parameters \
+    { \
+        FIND_NEXT(name); \
+        int64_t end = fixed() ? peek() + (length) : 0; \
+        type result = next arguments; \
+        if (has_slept) \
+            reach(end); \
+        return result; \
+    }
+
+SLEEP(unsigned, sleep, (unsigned seconds), (seconds), seconds * SECOND, !result)
+SLEEP(int, usleep, (useconds_t length), (length), length * INT64_C(1000), !result)
+SLEEP(int, nanosleep, (const struct timespec *length, struct timespec *left), (length, left), nanoseconds(length), !result)
+SLEEP(int, thrd_sleep, (const struct timespec *length, struct timespec *left), (length, left), nanoseconds(length), !result)
+SLEEP(int, poll, (struct pollfd *files, nfds_t count, int limit), (files, count, limit), limit * MILLISECOND, !result)
+SLEEP(int, epoll_wait, (int file, struct epoll_event *events, int most, int limit), (file, events, most, limit), limit * MILLISECOND, !result)
+SLEEP(int, epoll_pwait, (int file, struct epoll_event *events, int most, int limit, const sigset_t *mask), (file, events, most, limit, mask), limit * MILLISECOND, !result)
+SLEEP(int, select, (int count, fd_set *in, fd_set *out, fd_set *odd, struct timeval *limit), (count, in, out, odd, limit), limit ? limit->tv_sec % LAST_SECOND * SECOND + limit->tv_usec * 1000 : 0, !result)
+
+struct deadline {
+    /* What the kernel is given. */
+    struct timespec real;
+    /* Where the fixed clock stands once that has passed. */
+    int64_t end;
+};
+
+static int64_t distance(int64_t one, int64_t other)
+{
+    return one > other ? one - other : other - one;
+}
+
+/* A condition variable does not tell which clock it uses, so the nearest is taken to be meant. */
+static const struct timespec *translate(const struct timespec *given, struct deadline *deadline)
+{
+    if (!given || !fixed() || given->tv_sec < 0 || given->tv_sec >= LAST_SECOND || given->tv_nsec >= SECOND)
+        return given;
+    int64_t wanted = nanoseconds(given), now = peek(), steady = real_now(CLOCK_MONOTONIC);
+
+    if (distance(wanted, steady) < distance(wanted, now)) {
+        /* Rounded up, since the moment at which the wait begins is not the same every time. */
+        deadline->end = now + (wanted - steady + MILLISECOND - 1) / MILLISECOND * MILLISECOND;
+        return given;
+    }
+    deadline->end = wanted;
+    deadline->real = as_timespec(real_now(CLOCK_REALTIME) + (wanted > now ? wanted - now : 0));
+    return &deadline->real;
+}
+
+/* Defines a function that waits until `until`, and has done so if `has_passed`. */
+#define WAIT(type, name, parameters, arguments, has_passed) \
+    type name parameters \
+    { \
+        FIND_NEXT(name); \
+        struct deadline deadline = {{0, 0}, 0}; \
+        until = translate(until, &deadline); \
+        type result = next arguments; \
+        if (has_passed) \
+            reach(deadline.end); \
+        return result; \
+    }
+#define UNTIL const struct timespec *until
+#define RETURNS_IT (result == ETIMEDOUT)
+#define SETS_ERRNO (result < 0 && errno == ETIMEDOUT)
+
+WAIT(int, pthread_cond_clockwait, (pthread_cond_t *signal, pthread_mutex_t *lock, clockid_t clock, UNTIL), (signal, lock, clock, until), RETURNS_IT)
+WAIT(int, pthread_mutex_timedlock, (pthread_mutex_t *lock, UNTIL), (lock, until), RETURNS_IT)
+WAIT(int, pthread_mutex_clocklock, (pthread_mutex_t *lock, clockid_t clock, UNTIL), (lock, clock, until), RETURNS_IT)
+WAIT(int, pthread_rwlock_timedrdlock, (pthread_rwlock_t *lock, UNTIL), (lock, until), RETURNS_IT)
+WAIT(int, pthread_rwlock_timedwrlock, (pthread_rwlock_t *lock, UNTIL), (lock, until), RETURNS_IT)
+WAIT(int, pthread_timedjoin_np, (pthread_t thread, void **value, UNTIL), (thread, value, until), RETURNS_IT)
+WAIT(int, sem_timedwait, (sem_t *count, UNTIL), (count, until), SETS_ERRNO)
+WAIT(int, sem_clockwait, (sem_t *count, clockid_t clock, UNTIL), (count, clock, until), SETS_ERRNO)
+WAIT(int, cnd_timedwait, (cnd_t *signal, mtx_t *lock, UNTIL), (signal, lock, until), result == thrd_timedout)
+WAIT(int, mtx_timedlock, (mtx_t *lock, UNTIL), (lock, until), result == thrd_timedout)
+WAIT(int, mq_timedsend, (mqd_t queue, const char *text, size_t length, unsigned rank, UNTIL), (queue, text, length, rank, until), SETS_ERRNO)
+WAIT(ssize_t, mq_timedreceive, (mqd_t queue, char *text, size_t length, unsigned *rank, UNTIL), (queue, text, length, rank, until), SETS_ERRNO)
+
+/* This one has two versions, and a plain lookup can find the one from before 2003. */
+int pthread_cond_timedwait(pthread_cond_t *signal, pthread_mutex_t *lock, UNTIL)
+{
+    static __typeof__(pthread_cond_timedwait) *next;
+    struct deadline deadline = {{0, 0}, 0};
+    int result;
+
+    if (!next && dlvsym)
+        next = dlvsym(RTLD_NEXT, "pthread_cond_timedwait", "GLIBC_2.3.2");
+    if (!next)
+        next = dlsym(RTLD_NEXT, "pthread_cond_timedwait");
+    result = next(signal, lock, translate(until, &deadline));
+    if (RETURNS_IT)
+        reach(deadline.end);
+    return result;
+}
+
+int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time, struct timespec *left)
+{
+    FIND_NEXT(clock_nanosleep);
+    struct deadline deadline = {{0, 0}, flags & TIMER_ABSTIME || !fixed() ? 0 : peek() + nanoseconds(time)};
+    int result = next(clock, flags, flags & TIMER_ABSTIME ? translate(time, &deadline) : time, left);
+
+    if (!result)
+        reach(deadline.end);
+    return result;
+}
+
+/* Runtimes ask for random bytes and for timed waits in this way too. */
+long syscall(long number, ...)
+{
+    struct deadline deadline = {{0, 0}, 0};
+    long given[6], result;
+    va_list values;
+
+    va_start(values, number);
+    for (int index = 0; index < 6; index++)
+        given[index] = va_arg(values, long);
+    va_end(values);
+    if (number == SYS_futex && (given[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET)
+        given[3] = (long)translate((const struct timespec *)given[3], &deadline);
+    result = call_kernel(number, given[0], given[1], given[2], given[3], given[4], given[5]);
+    if (SETS_ERRNO)
+        reach(deadline.end);
+    return number == SYS_getrandom ? overwrite((void *)given[0], result) : result;
+}

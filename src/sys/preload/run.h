@@ -1,0 +1,23 @@
+/* What the processes of one run share. chance.rs writes it, and they map it. */
+#pragma once
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdint.h>
+
+struct run {
+    uint64_t seed;
+    /* Whether process ids follow the seed, and so can tell one process's chance from another's. */
+    uint64_t has_own_ids;
+    uint64_t streams_taken;
+    uint64_t has_fixed_clock;
+    /* Nanoseconds since 1970. */
+    int64_t now;
+};
+
+/* NULL if there is none, and then every call is left as it is. */
+__attribute__((visibility("hidden"))) struct run *this_run(void);
+
+/* Declares `next`: the function that this one stands in front of. */
+#define FIND_NEXT(name) \
+    static __typeof__(name) *found; \
+    __typeof__(name) *next = found ? found : (found = (__typeof__(name) *)dlsym(RTLD_NEXT, #name))

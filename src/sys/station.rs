@@ -1,0 +1,284 @@
+//! One keeper as the grader holds it: its process, its working folder and its confinement.
+
+use std::ffi::{CString, OsStr, OsString};
+use std::fs;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::channel::{Channel, Launch, Notice, Order, Room, Setup};
+use super::file_guard::Policy;
+use super::keeper::KEEPER_ARGUMENT;
+use super::request::{Command, Input};
+use super::role::Role;
+use super::scratch::{self, Folder};
+use super::view::{RUN_STATE, SUPPORT, View, WORK_FOLDER};
+use super::{chance, host, namespaces, procfs};
+
+/// A pty or a rebuilt machine adds rules that are dead afterwards but still have to be copied.
+const MOST_USES_OF_A_RULESET: u32 = 64;
+
+/// What all stations share.
+pub struct Site {
+    pub scratch: PathBuf,
+    pub support: PathBuf,
+    pub landlock_version: i64,
+}
+
+pub struct Station {
+    pub channel: Channel,
+    /// The keeper's id, as this machine knows it.
+    pub keeper: i32,
+    /// The CPU time of its earlier programs, which the kernel's count for its children includes.
+    pub cpu_before: Duration,
+    /// False while a program runs, and for good once the two have lost step.
+    pub reusable: bool,
+    /// True if the folder was found empty after the last program.
+    pub left_nothing: bool,
+    pub role: Role,
+    pub filtered: bool,
+    pub guards_attributes: bool,
+    is_private: bool,
+    process: Child,
+    confinement: Option<Confinement>,
+    /// What the keeper's machine was last told to show.
+    view: Option<View>,
+    work: PathBuf,
+    run_state: PathBuf,
+    _folder: Folder,
+}
+
+struct Confinement {
+    policy: Arc<Policy>,
+    writable_project: Option<PathBuf>,
+    ruleset: Option<OwnedFd>,
+    uses: u32,
+}
+
+impl Station {
+    pub fn start(setup: Setup, folder: Folder) -> io::Result<Self> {
+        let (work, run_state) = (folder.path().join("work"), folder.path().join("run"));
+        fs::create_dir(&work).and_then(|()| scratch::reset_attributes(&work))?;
+        fs::File::create(&run_state)?;
+        let (ours, theirs) = UnixStream::pair()?;
+        let process = host::run_self()?
+            .arg(KEEPER_ARGUMENT)
+            .env_clear()
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        let mut station = Self {
+            channel: Channel(ours),
+            keeper: process.id() as i32,
+            cpu_before: Duration::ZERO,
+            reusable: true,
+            left_nothing: false,
+            role: setup.role,
+            filtered: false,
+            guards_attributes: false,
+            is_private: setup.machine.is_some(),
+            process,
+            confinement: None,
+            view: None,
+            work,
+            run_state,
+            _folder: folder,
+        };
+        station.channel.send(&setup, &[])?;
+        loop {
+            match station.channel.receive()?.0 {
+                Notice::Unshared => namespaces::map_ids(station.process.id())
+                    .and_then(|()| station.channel.send(&(), &[]))?,
+                Notice::Ready { filtered, guards_attributes } => {
+                    break (station.filtered, station.guards_attributes) =
+                        (filtered, guards_attributes);
+                }
+                notice => {
+                    return Err(io::Error::other(format!(
+                        "a helper process {}",
+                        unexpected(notice)
+                    )));
+                }
+            }
+        }
+        if station.is_private {
+            station.keeper = procfs::descendants(station.keeper)
+                .first()
+                .ok_or_else(|| io::Error::other("a helper process cannot be seen in /proc"))?
+                .pid;
+        }
+        Ok(station)
+    }
+
+    pub fn work_folder(&self) -> &Path {
+        &self.work
+    }
+
+    pub fn work_folder_inside(&self) -> &Path {
+        if self.is_private { Path::new(WORK_FOLDER) } else { &self.work }
+    }
+
+    /// Emptying the folder costs a tenth of removing it and making another.
+    pub fn clean(&mut self) -> io::Result<()> {
+        if !std::mem::take(&mut self.left_nothing) {
+            scratch::empty(&self.work)?;
+        }
+        scratch::reset_attributes(&self.work)
+    }
+
+    /// Has the keeper start a program on these streams.
+    pub fn order_start(
+        &mut self,
+        site: &Site,
+        command: &Command,
+        largest_file: u64,
+        streams: &[OwnedFd],
+    ) -> io::Result<()> {
+        let policy = command.policy.filter(|_| self.role != Role::Unconfined);
+        let writable_project =
+            command.project.filter(|project| project.is_writable).map(|project| project.folder);
+        let view = policy
+            .map(|policy| self.confine(site, policy, writable_project))
+            .transpose()?
+            .flatten();
+        let own = [self.work.clone()].into_iter().chain(writable_project.map(Path::to_owned));
+        let variable =
+            |(name, value): &(OsString, OsString)| c_string(&[&**name, value].join("=".as_ref()));
+        let launch = Launch {
+            executable: c_string(command.executable.as_os_str())?,
+            argv: command.argv.iter().map(|arg| c_string(arg)).collect::<io::Result<_>>()?,
+            env: self
+                .with_chance(site, command)?
+                .iter()
+                .map(variable)
+                .collect::<io::Result<_>>()?,
+            folder: c_string(command.start_in.as_os_str())?,
+            terminal: matches!(command.input, Input::Terminal),
+            largest_file,
+            // A backstop for when the grader is suspended.
+            cpu_seconds: command.ceilings.cpu.as_secs() * 2 + 5,
+            stack: command.ceilings.stack,
+            room: Room { disk: command.ceilings.disk, memory: command.ceilings.memory },
+            seed: command.chance.map(|chance| chance.seed),
+            view,
+            project: command.project.map(|project| (project.folder.into(), project.is_writable)),
+            writable: own
+                .chain(policy.iter().flat_map(|policy| policy.writable()).cloned())
+                .collect(),
+        };
+        (self.reusable, self.left_nothing) = (false, false);
+        let ruleset = self
+            .confinement
+            .iter()
+            .filter(|_| policy.is_some())
+            .flat_map(|confinement| &confinement.ruleset);
+        self.channel.send(
+            &Order::Start(launch.into()),
+            &streams.iter().chain(ruleset).map(AsFd::as_fd).collect::<Vec<_>>(),
+        )
+    }
+
+    /// The command's variables, and those that load the library of chance.
+    fn with_chance(&self, site: &Site, command: &Command) -> io::Result<Vec<(OsString, OsString)>> {
+        let mut env = command.env.to_vec();
+        let Some(chance) = command.chance.filter(|chance| chance.needs_library) else {
+            return Ok(env);
+        };
+        chance.write_state(&self.run_state, self.is_private)?;
+        let (support, state) = if self.is_private {
+            (Path::new(SUPPORT), Path::new(RUN_STATE))
+        } else {
+            (&*site.support, &*self.run_state)
+        };
+        let library = support.join(chance::LIBRARY_NAME).into_os_string();
+        // The loader would split such a path in two, and complain of both halves on stderr.
+        if library.as_encoded_bytes().iter().any(|byte| b" :".contains(byte)) {
+            return Ok(env);
+        }
+        match env.iter_mut().find(|(name, _)| name == "LD_PRELOAD") {
+            Some((_, others)) => *others = [&**others, &library].join(":".as_ref()),
+            None => env.push(("LD_PRELOAD".into(), library)),
+        }
+        env.push((chance::STATE_VARIABLE.into(), state.into()));
+        Ok(env)
+    }
+
+    /// Readies the ruleset for the next program, reusing the last one if it fits. Returns the view
+    /// that the machine must change to.
+    fn confine(
+        &mut self,
+        site: &Site,
+        policy: &Arc<Policy>,
+        writable_project: Option<&Path>,
+    ) -> io::Result<Option<View>> {
+        let last = self.confinement.as_mut().filter(|last| Arc::ptr_eq(&last.policy, policy));
+        let is_same_policy = last.is_some();
+        if let Some(last) = last.filter(|last| {
+            last.writable_project.as_deref() == writable_project
+                && last.uses < MOST_USES_OF_A_RULESET
+        }) {
+            last.uses += 1;
+            return Ok(None);
+        }
+        // Landlock's first version refuses every move between folders, and a private machine can do
+        // without it.
+        let has_landlock = site.landlock_version > i64::from(self.is_private);
+        let accounts =
+            ["passwd", "group"].map(|name| (Path::new("/etc").join(name), site.support.join(name)));
+        let writable = [&*self.work, &self.run_state]
+            .into_iter()
+            .chain(writable_project)
+            .map(|path| (path, true));
+        let readable = accounts
+            .iter()
+            .map(|(_, file)| &**file)
+            .chain([&*site.support])
+            .map(|path| (path, false));
+        let ruleset = has_landlock
+            .then(|| policy.ruleset(&writable.chain(readable).collect::<Vec<_>>()))
+            .transpose()?;
+        self.confinement = Some(Confinement {
+            policy: Arc::clone(policy),
+            writable_project: writable_project.map(Path::to_owned),
+            ruleset,
+            uses: 0,
+        });
+        if !self.is_private || is_same_policy {
+            return Ok(None);
+        }
+        let mut view = policy.view(&site.scratch, has_landlock);
+        view.show_at(WORK_FOLDER, &self.work, true);
+        view.show_at(RUN_STATE, &self.run_state, true);
+        view.show_at(SUPPORT, &site.support, false);
+        for (place, file) in
+            accounts.iter().filter(|(place, _)| place.is_file() && !place.is_symlink())
+        {
+            view.show_at(place, file, false);
+        }
+        Ok((self.view.as_ref() != Some(&view)).then(|| self.view.insert(view).clone()))
+    }
+}
+
+impl Drop for Station {
+    fn drop(&mut self) {
+        let _ = self.channel.0.shutdown(std::net::Shutdown::Both);
+        let _ = self.process.wait();
+    }
+}
+
+/// Why a keeper did not give the notice that was due.
+pub fn unexpected(notice: Notice) -> String {
+    match notice {
+        Notice::Failed(reason) => reason,
+        _ => "answered out of turn".into(),
+    }
+}
+
+fn c_string(text: &OsStr) -> io::Result<CString> {
+    Ok(CString::new(text.as_encoded_bytes())?)
+}
