@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use super::BatchError;
-use super::directory::Directory;
+use super::directory::{Directory, is_called};
 use super::names::team_letters;
 use super::numbers::Decimal;
 use super::sheet::{Line, Sheet};
@@ -33,23 +33,44 @@ struct Columns {
     reason: usize,
     /// Whether the reason is last, and so may run over the cells after it.
     reason_is_last: bool,
+    /// A name beside an id, to check that by.
+    name: usize,
+    names_teams: bool,
+    width: usize,
 }
 
 impl Columns {
     const ABSENT: usize = usize::MAX;
-    const UNHEADED: Self =
-        Self { student: 0, points: 1, score: Self::ABSENT, reason: 2, reason_is_last: true };
+    const UNHEADED: Self = Self {
+        student: 0,
+        points: 1,
+        score: Self::ABSENT,
+        reason: 2,
+        reason_is_last: true,
+        name: Self::ABSENT,
+        names_teams: false,
+        width: 3,
+    };
 
     fn of(header: &Line) -> Option<Self> {
         let [points, score, reason] =
             [POINTS, &["score"], REASON].map(|names| header.column(names).unwrap_or(Self::ABSENT));
         let reason_is_last = reason == header.cells.len() - 1;
-        (points.min(score) != Self::ABSENT).then_some(Self {
-            student: header.column(STUDENT)?,
+        let student = header.column(STUDENT).filter(|_| points.min(score) != Self::ABSENT)?;
+        let name = header
+            .column(&["name", "fullname"])
+            .filter(|&name| name != student)
+            .unwrap_or(Self::ABSENT);
+        let names_teams = header.column(&["team"]) == Some(student);
+        Some(Self {
+            student,
             points,
             score,
             reason,
             reason_is_last,
+            name,
+            names_teams,
+            width: header.cells.len(),
         })
     }
 
@@ -58,7 +79,11 @@ impl Columns {
         let column = if sets_score { self.score } else { self.points };
         let written = row.cell(column);
         let percent = written.ends_with('%');
-        if sets_score && !row.cell(self.points).is_empty() {
+        if !self.reason_is_last
+            && (self.width..row.cells.len()).any(|column| !row.cell(column).is_empty())
+        {
+            return Err("this row has more cells than the header; write decimals with a point, and put text with a comma in quotes".into());
+        } else if sets_score && !row.cell(self.points).is_empty() {
             return Err(
                 "this row has both points and a score; keep one, and write decimals with a point"
                     .into(),
@@ -126,7 +151,14 @@ pub fn read(
         let label = row.label(columns.student);
         let adjustment = columns.adjustment(row, decimal).map_err(complain)?;
         let written = row.cell(if adjustment.sets_score { columns.score } else { columns.points });
-        for student in finder.find(label).map_err(complain)? {
+        for student in finder.find(label, columns.names_teams).map_err(complain)? {
+            let name = row.cell(columns.name);
+            if !name.is_empty() && !columns.names_teams && !is_called(student, name) {
+                return Err(complain(format!(
+                    "{label:?} is {}, and not {name}; mend the row, or leave out one of its columns",
+                    student.name
+                )));
+            }
             let earlier = adjustments.entry(student.id.clone()).or_default();
             if !adjustment.sets_score && !people.handed_in.contains(&student.id) {
                 return Err(complain(format!(
@@ -168,7 +200,7 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn find(&self, label: &str) -> Result<Vec<&'a Student>, String> {
+    fn find(&self, label: &str, is_a_team: bool) -> Result<Vec<&'a Student>, String> {
         let among = |(list, directory): &(&[&'a Student], Directory)| {
             directory.find(label).into_iter().map(|at| list[at]).collect::<Vec<_>>()
         };
@@ -176,6 +208,11 @@ impl<'a> Finder<'a> {
             .teams
             .get(&team_letters(label))
             .filter(|members| members.iter().all(|member| member.team == members[0].team));
+        if is_a_team {
+            return team.cloned().ok_or_else(|| {
+                format!("no team is called {label:?}; use a name from the remarks in grades.csv")
+            });
+        }
         let found = self
             .lists
             .iter()
@@ -187,7 +224,11 @@ impl<'a> Finder<'a> {
             || found.iter().all(|student| {
                 student.team.is_some() && student.former_id.as_deref() == Some(label)
             });
-        if found.is_empty() {
+        if team.is_some_and(|members| !found.iter().all(|student| members.contains(student))) {
+            Err(format!(
+                "{label:?} fits both a student and another team; use the student's id, or head the column `team`"
+            ))
+        } else if found.is_empty() {
             let near = closest(label, self.lists[0].0.iter().map(|student| student.name.as_str()));
             let help = near.map_or("use a name or an id from grades.csv".into(), |name| {
                 format!("did you mean {name:?}?")

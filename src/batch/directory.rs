@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::names::{spellings, team_folder_name, team_letters};
+use super::names::{agree, spellings, team_folder_name, team_letters};
 use super::site::common_prefix;
 use crate::model::Student;
 
@@ -118,4 +118,13 @@ fn with_login(label: &str) -> impl Iterator<Item = &str> {
 /// The name first.
 pub fn labels_of(person: &Student) -> Vec<&str> {
     [&person.name].into_iter().chain(&person.aliases).map(String::as_str).collect()
+}
+
+/// Whether a name that stands beside an id is that student's. One who is known only by a login or
+/// under blind marking has no name to disagree with.
+pub fn is_called(student: &Student, name: &str) -> bool {
+    let known = labels_of(student);
+    known.iter().any(|label| agree(label, name))
+        || student.number.is_none() && !known.iter().any(|label| label.contains(' '))
+        || student.name == "Participant"
 }

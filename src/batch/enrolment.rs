@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::BatchError;
-use super::directory::{Directory, labels_of};
+use super::directory::{Directory, is_called, labels_of};
 use super::entry::{Entry, Work};
 use super::layout::Listing;
 use super::names::agree;
@@ -55,6 +55,9 @@ pub fn enrol(
     };
     class.form_teams(lists, digest);
     class.name_individuals();
+    if !lists.teams.is_empty() {
+        class.warn_of_outsiders();
+    }
     class.add_missing(lists);
     class.warn_of_drafts();
     let on_the_listing =
@@ -79,7 +82,9 @@ fn with_teams(lists: &Lists) -> Result<Vec<Student>, BatchError> {
     }
     let (listed, on_roster) = (Directory::new(people.iter()), Directory::new(lists.roster.iter()));
     let (mut added, mut placed): (HashMap<String, usize>, HashSet<usize>) = Default::default();
-    for Membership { student, team, place } in lists.teams {
+    let mut spellings: HashMap<String, &String> = HashMap::new();
+    for Membership { student, name, team, place } in lists.teams {
+        let team = *spellings.entry(team.to_lowercase()).or_insert(team);
         let complain = |message: String| {
             BatchError::Unusable(format!(
                 "{}: {message}",
@@ -87,16 +92,35 @@ fn with_teams(lists: &Lists) -> Result<Vec<Student>, BatchError> {
             ))
         };
         let only = |found: Vec<usize>, among: &[Student]| match found[..] {
+            [at] if name.as_ref().is_some_and(|name| !is_called(&among[at], name)) => {
+                Err(complain(format!(
+                    "{student:?} is {}, and not {}; mend the row, or leave out one of its columns",
+                    among[at].name,
+                    name.as_deref().unwrap_or_default()
+                )))
+            }
             [] | [_] => Ok(found.first().copied()),
             _ => Err(complain(format!(
-                "{student:?} fits several students; use one of these ids: {}",
-                some_of(found.iter().map(|&at| among[at].id.clone()), 6)
+                "{student:?} fits several students; use one of these: {}",
+                some_of(
+                    found.iter().map(|&at| among[at]
+                        .aliases
+                        .last()
+                        .unwrap_or(&among[at].id)
+                        .clone()),
+                    6
+                )
             ))),
         };
         let mut index = only(listed.find(student), &people)?;
         if index.is_none() {
-            let person = only(on_roster.find(student), lists.roster)?
-                .map_or_else(|| numbered(student.clone(), None), |at| lists.roster[at].clone());
+            let person = only(on_roster.find(student), lists.roster)?.map_or_else(
+                || Student {
+                    aliases: Vec::from_iter(name.as_ref().map(|_| student.clone())),
+                    ..numbered(name.as_ref().unwrap_or(student).clone(), None)
+                },
+                |at| lists.roster[at].clone(),
+            );
             let ways = listed.by_label(&labels_of(&person));
             index = only(
                 ways.into_iter().find(|found| !found.is_empty()).unwrap_or_default(),
@@ -190,14 +214,36 @@ impl Forming {
                 members.iter().for_each(|&member| self.ownership.own[member] = None);
             } else if let Some(&place) = places.first() {
                 self.share(place, members);
-            } else {
+            } else if !lists.teams.is_empty() {
                 // The site's own list of teams is no roster, where staff's list is.
-                for &member in members.iter().filter(|_| !lists.teams.is_empty()) {
-                    let student = self.newcomer(self.people[member].clone());
-                    self.owners[member] = Some(student.id.clone());
-                    self.entries.push(Entry::new(student, Work::Nothing));
-                }
+                let students: Vec<Student> = members
+                    .iter()
+                    .map(|&member| self.newcomer(self.people[member].clone()))
+                    .collect();
+                members
+                    .iter()
+                    .zip(&students)
+                    .for_each(|(&member, student)| self.owners[member] = Some(student.id.clone()));
+                self.entries.push(Entry {
+                    students,
+                    work: Work::Nothing,
+                    doubt: None,
+                    origin: None,
+                });
             }
+        }
+    }
+
+    /// A misspelt row of `--teams` leaves its student outside, and makes up another.
+    fn warn_of_outsiders(&mut self) {
+        let outside: Vec<String> = self
+            .entries
+            .iter()
+            .filter(|entry| entry.doubt.is_none() && entry.first().team.is_none())
+            .map(|entry| entry.first().id.clone())
+            .collect();
+        if !outside.is_empty() {
+            self.warnings.push(format!("these handed something in, but --teams puts them in no team: {}; check its spelling", some_of(outside.into_iter(), 10)));
         }
     }
 
@@ -296,8 +342,18 @@ impl Forming {
                 entry.doubt.get_or_insert(unclear_owner(reason));
             }
         }
+        // Which of two namesakes handed in was a guess, so neither's address may find a student.
+        let guessed: HashSet<&String> =
+            found.guesses.iter().map(|&index| &lists.roster[index].name).collect();
+        let mut bearers: HashMap<&String, usize> = HashMap::new();
+        lists.roster.iter().for_each(|person| *bearers.entry(&person.name).or_default() += 1);
         let first_missing = self.entries.len();
         for (index, (person, own)) in lists.roster.iter().zip(found.own).enumerate() {
+            let is_guess = guessed.contains(&person.name) && bearers[&person.name] > 1;
+            let person = &Student {
+                aliases: if is_guess { Vec::new() } else { person.aliases.clone() },
+                ..person.clone()
+            };
             match own.map(|at| places[at]) {
                 Some((place, member)) => {
                     learn_names(&mut self.entries[place].students[member], person)

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 use crate::model::{Review, Student};
 
 pub struct Entry {
@@ -10,6 +12,26 @@ pub struct Entry {
     pub work: Work,
     /// Why it is unclear whose mark this is.
     pub doubt: Option<Review>,
+    /// The submission as the download has it, before any sheet had a say.
+    pub origin: Option<Origin>,
+}
+
+/// Stored, so that a later run without the download can form the teams anew.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Origin {
+    pub student: Student,
+    pub doubt: Option<Review>,
+    /// The id under which its result is stored.
+    pub holder: String,
+}
+
+impl Origin {
+    pub fn entry(&self) -> Entry {
+        Entry {
+            doubt: self.doubt.clone(),
+            ..Entry::new(self.student.clone(), Work::Stored(self.holder.clone()))
+        }
+    }
 }
 
 pub enum Work {
@@ -43,11 +65,19 @@ pub enum Obstacle {
 
 impl Entry {
     pub fn new(student: Student, work: Work) -> Self {
-        Self { students: vec![student], work, doubt: None }
+        Self { students: vec![student], work, doubt: None, origin: None }
     }
 
     pub fn of_sources(student: Student, sources: Vec<(PathBuf, Option<String>)>) -> Self {
         Self::new(student, Work::Files(Files { sources, ..Files::default() }))
+    }
+
+    pub fn as_origin(&self) -> Origin {
+        Origin {
+            student: self.first().clone(),
+            doubt: self.doubt.clone(),
+            holder: self.first().id.clone(),
+        }
     }
 
     pub fn first(&self) -> &Student {

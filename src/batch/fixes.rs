@@ -1,14 +1,14 @@
 //! Staff's changes to submissions: a folder for each student, laid over their files.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::BatchError;
 use super::directory::Directory;
 use super::entry::{Entry, Files, Work};
 use super::site::{is_document, name_of};
+use super::{BatchError, fingerprint};
 use crate::exec::{
     CopyError, Fault, Products, copy_sources, find_project, is_litter, overlay, source_files,
 };
@@ -68,9 +68,45 @@ pub fn assign(
         if matches!(entry.work, Work::Nothing) {
             entry.work = Work::Files(Files::default());
         }
-        entry.files_mut().into_iter().for_each(|files| files.fixes = Some(path.clone()));
+        match entry.files_mut() {
+            Some(files) => files.fixes = Some(path),
+            None if is_new => warnings.push(format!(
+                "{} waits until its submission is graded again, as that is not in this download",
+                path.display()
+            )),
+            None => {}
+        }
     }
     Ok(warnings)
+}
+
+/// Notes which submission each fix was made for. Returns a warning for each that has changed since.
+pub fn record(
+    fixed: &mut BTreeMap<String, String>,
+    is_new: bool,
+    entries: &[Entry],
+) -> Vec<String> {
+    let (earlier, mut warnings) = (std::mem::take(fixed), Vec::new());
+    for entry in entries {
+        let made_for = earlier.get(&entry.first().id).cloned();
+        let digest = match entry.files() {
+            None => made_for,
+            Some(files) if files.fixes.is_none() => None,
+            Some(files) => {
+                let now = fingerprint::of_submission(
+                    &Files { sources: files.sources.clone(), ..Files::default() },
+                    "",
+                );
+                let outdated = made_for.filter(|then| *then != now && !is_new);
+                warnings.extend(outdated.as_ref().map(|_| format!("{} has handed in other work since their fix was made, and the fix is still laid over it; give --fixes again to confirm or remove it", entry.first().id)));
+                outdated.or(Some(now))
+            }
+        };
+        fixed.extend(digest.iter().flat_map(|digest| {
+            entry.students.iter().map(|student| (student.id.clone(), digest.clone()))
+        }));
+    }
+    warnings
 }
 
 fn students_folders(folder: &Path) -> Result<Vec<PathBuf>, BatchError> {

@@ -163,9 +163,12 @@ impl<'a> Run<'a> {
         let before = entry.students.iter().map(stored).collect::<Result<Vec<_>, _>>()?;
         let fingerprint =
             entry.files().map(|files| fingerprint::of_submission(files, &self.settings));
-        let holds = |old: &Standing| match &fingerprint {
-            Some(fingerprint) => !fingerprint.is_empty() && old.fingerprint == *fingerprint,
-            None => earlier.finished && earlier.suite_fingerprint == manifest.suite_fingerprint,
+        let holds = |old: &Standing| match (&fingerprint, &entry.work) {
+            (Some(fingerprint), _) => !fingerprint.is_empty() && old.fingerprint == *fingerprint,
+            (None, Work::Stored(holder)) if old.student.id == *holder => {
+                earlier.finished && earlier.suite_fingerprint == manifest.suite_fingerprint
+            }
+            (None, _) => false,
         };
         let valid = before
             .iter()

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::entry::Origin;
 use super::layout::Listing;
 use super::site::Site;
 use super::teams::Membership;
@@ -30,8 +31,9 @@ pub struct Manifest {
     pub students: Vec<Student>,
     /// The ids of those who handed in nothing.
     pub missing: BTreeSet<String>,
-    /// The ids of those whose submission staff changed.
-    pub fixed: BTreeSet<String>,
+    pub submissions: Vec<Origin>,
+    /// By the ids of those whose submission staff changed, a digest of it as it was then.
+    pub fixed: BTreeMap<String, String>,
     pub ignored: Vec<String>,
     #[serde(deserialize_with = "roster::stored")]
     pub roster: Vec<Student>,
@@ -60,6 +62,21 @@ impl Manifest {
     /// The students that this folder is about.
     pub fn members(&self) -> impl Iterator<Item = &Student> + Clone {
         self.students.iter().filter(|student| self.shard.is_none_or(|shard| shard.holds(student)))
+    }
+
+    /// The first release did not list them, and had one for each student.
+    pub fn origins(&self) -> Vec<Origin> {
+        if !self.submissions.is_empty() {
+            return self.submissions.clone();
+        }
+        let handed_in = self.students.iter().filter(|student| !self.missing.contains(&student.id));
+        handed_in
+            .map(|student| Origin {
+                student: student.clone(),
+                doubt: None,
+                holder: student.id.clone(),
+            })
+            .collect()
     }
 
     pub fn adjustments_of(&self, id: &str) -> &[Adjustment] {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::entry::{Entry, Work};
+use super::entry::{Entry, Origin, Work};
 use super::fixes::{self, FIXES};
 use super::manifest::Manifest;
 use super::movement::Before;
@@ -46,24 +46,13 @@ impl Merge {
             (earlier.case_ids.iter().collect(), first.case_ids.iter().collect());
         let left_out = if merged.is_subset(&stored) { &stored - &merged } else { HashSet::new() };
         earlier.check_same_work(first, &left_out, out)?;
-        let handed_in =
-            first.students.iter().filter(|student| !first.missing.contains(&student.id));
-        let entries = handed_in.map(|student| Entry {
-            doubt: first.doubts.get(&student.id).cloned(),
-            ..Entry::new(student.clone(), Work::Stored(student.id.clone()))
-        });
+        let entries = first.origins().iter().map(Origin::entry).collect();
         let manifest =
             Manifest { shard: None, finished: false, ..first.clone() }.remembering(earlier.clone());
         let digest = |entry: &Entry| {
-            shards
-                .result(entry)
-                .ok()
-                .flatten()
-                .and_then(|report| report.student)
-                .map(|standing| standing.fingerprint)
-                .unwrap_or_default()
+            shards.home(entry).map(|(store, id)| store.fingerprint(id)).unwrap_or_default()
         };
-        let mut plan = Plan::new(store, manifest, entries.collect(), &mut sheets, &digest)?;
+        let mut plan = Plan::new(store, manifest, entries, &mut sheets, &digest)?;
         plan.adjust(&sheets)?;
         plan.warnings.extend(earlier.departures(&plan.manifest));
         Ok(Self { shards, plan })
@@ -169,10 +158,15 @@ _ if known.adjustments != manifest.adjustments => "has other adjustments; give \
         Ok(Self { parts, homes })
     }
 
+    /// The shard and the id that an entry's result is stored under.
+    fn home<'a>(&self, entry: &'a Entry) -> Option<(&Store, &'a String)> {
+        let Work::Stored(id) = &entry.work else { return None };
+        Some((&self.parts[self.homes.get(id).copied().unwrap_or_default()].0, id))
+    }
+
     /// `None` for a student who handed nothing in.
     fn result(&self, entry: &Entry) -> Result<Option<Report>, BatchError> {
-        let Work::Stored(id) = &entry.work else { return Ok(None) };
-        let (store, _) = &self.parts[self.homes.get(id).copied().unwrap_or_default()];
+        let Some((store, id)) = self.home(entry) else { return Ok(None) };
         let lost = || {
             BatchError::Unusable(format!(
                 "cannot merge {}: it has no result for {id}; run that shard again",

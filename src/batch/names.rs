@@ -76,8 +76,14 @@ pub fn agree(one: &str, other: &str) -> bool {
     let in_ascii =
         |name: &str| spellings(&composed(name).replace(|letter: char| !letter.is_ascii(), ""));
     let [ours, theirs] = [one, other].map(|name| [spellings(name), in_ascii(name)].concat());
-    let is_within = |few: &[String], many: &[String]| {
-        few.len() > 1 && few.iter().all(|word| many.contains(word))
+    let is_within = |few: &[String], many: &[String]| match few {
+        // Canvas runs the words together.
+        [joined] => {
+            many.iter().filter(|word| joined.contains(*word)).map(String::len).sum::<usize>()
+                == joined.len()
+                && !many.contains(joined)
+        }
+        _ => few.len() > 1 && few.iter().all(|word| many.contains(word)),
     };
     ours.iter().any(|spelling| theirs.contains(spelling))
         || is_within(&words(one), &words(other))

@@ -35,6 +35,8 @@ pub struct Ownership {
     pub own: Vec<Option<usize>>,
     /// The people who may own a doubtful submission.
     pub claimants: HashSet<usize>,
+    /// The people who were given the first free one of the submissions with their name.
+    pub guesses: Vec<usize>,
     /// By the submission's place, why its owner is unclear.
     pub doubts: BTreeMap<usize, String>,
     /// The submissions that have a person's number under a group's name.
@@ -155,6 +157,7 @@ impl Ownership {
                 let only_counts = list.numbered_by_site == 0 && person.team.is_none() && way >= 2;
                 if let Some(&place) = numbered.first().filter(|_| only_counts && bare.is_empty()) {
                     self.own[*index] = Some(place);
+                    self.guesses.push(*index);
                     taken.insert(place);
                     continue;
                 }

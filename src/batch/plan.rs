@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::adjustments::{self, Adjustable};
 use super::enrolment::{Lists, enrol};
-use super::entry::{Entry, Work};
+use super::entry::{Entry, Origin, Work};
 use super::gradebook::{Filled, Gradebook};
 use super::manifest::Manifest;
 use super::movement::Movement;
@@ -15,7 +15,7 @@ use super::summary::Summary;
 use super::teams::{self, Membership};
 use super::{BatchError, Store};
 use crate::exec::Fault;
-use crate::model::{Class, Status, Student};
+use crate::model::{Class, Status, Student, some_of};
 use crate::report::{grades_csv, html};
 
 pub const GRADES: &str = "grades.csv";
@@ -100,7 +100,7 @@ impl Plan {
     pub fn new(
         store: Store,
         mut manifest: Manifest,
-        entries: Vec<Entry>,
+        mut entries: Vec<Entry>,
         sheets: &mut Sheets,
         digest: &dyn Fn(&Entry) -> String,
     ) -> Result<Self, BatchError> {
@@ -108,6 +108,7 @@ impl Plan {
             &mut manifest,
             &entries.iter().map(|entry| entry.first().name.as_str()).collect::<Vec<_>>(),
         )?;
+        entries.iter_mut().for_each(|entry| entry.origin = Some(entry.as_origin()));
         let lists = Lists {
             site: manifest.site,
             listing: &manifest.listing,
@@ -144,7 +145,10 @@ impl Plan {
             Some(path) => {
                 self.manifest.adjustments = adjustments::read(path, &people, &mut self.warnings)?
             }
-            None => follow_new_ids(&mut self.manifest, &people.class),
+            None => {
+                self.warnings.extend(changed_teams(&self.manifest, &people.class));
+                follow_new_ids(&mut self.manifest, &people.class);
+            }
         }
         for (index, person) in std::mem::take(&mut self.bystanders) {
             if self.manifest.adjustments_of(&person.id).iter().any(|one| one.sets_score) {
@@ -169,6 +173,15 @@ impl Plan {
         manifest.missing = each()
             .filter(|(entry, _)| matches!(entry.work, Work::Nothing))
             .map(|(_, student)| student.id.clone())
+            .collect();
+        let origin = |entry: &Entry| Origin {
+            holder: entry.first().id.clone(),
+            ..entry.origin.clone().unwrap_or_else(|| entry.as_origin())
+        };
+        manifest.submissions = entries
+            .iter()
+            .filter(|entry| !matches!(entry.work, Work::Nothing))
+            .map(origin)
             .collect();
         manifest.doubts = each()
             .filter_map(|(entry, student)| Some((student.id.clone(), entry.doubt.clone()?)))
@@ -206,6 +219,22 @@ impl Plan {
         store.save_manifest(&manifest)?;
         Ok(Graded { store, class, moved, filled, warnings })
     }
+}
+
+/// A row for a team is stored for those who were its members then. `manifest` has the earlier class.
+fn changed_teams(manifest: &Manifest, class: &[&Student]) -> Option<String> {
+    let earlier: BTreeMap<&String, &Option<String>> =
+        manifest.students.iter().map(|student| (&student.id, &student.team)).collect();
+    let adjusted: HashSet<&String> =
+        manifest.adjustments.keys().filter_map(|id| earlier.get(id)?.as_ref()).collect();
+    let has_moved = |student: &&&Student| {
+        let before = earlier.get(&student.id).copied().unwrap_or(&None);
+        *before != student.team
+            && before.iter().chain(&student.team).any(|team| adjusted.contains(team))
+    };
+    let moved: Vec<String> =
+        class.iter().filter(has_moved).map(|student| student.id.clone()).collect();
+    (!moved.is_empty()).then(|| format!("these joined or left a team that has an adjustment, which did not follow them: {}; give --adjust again", some_of(moved.into_iter(), 10)))
 }
 
 /// What was stored for a team, or under a longer id, goes to whoever had that id.

@@ -90,6 +90,7 @@ pub fn prepare_target(grader: &Grader, target: &Path) -> Prepared {
 
 fn is_archive(path: &Path) -> bool {
     archive::stem(&name_of(path)).is_some()
+        || path.extension().is_none() && archive::starts_like_one(path)
 }
 
 fn only_file(folder: &Path) -> Option<PathBuf> {
@@ -277,6 +278,15 @@ fn open_archives(folder: &Path, marks: &[String]) -> Result<(), StagingError> {
                 failures.push(obstacle(&name, error)?);
             }
             fs::remove_file(path)?;
+            // One compressed file belongs where it was, and not in a folder of its own name.
+            if let Some(file) =
+                only_file(&place).filter(|file| file.file_name() == place.file_name())
+            {
+                let aside = place.with_file_name(files::DRAFT_PREFIX);
+                fs::rename(file, &aside)
+                    .and_then(|()| files::remove_folder(&place))
+                    .and_then(|()| fs::rename(aside, &place))?;
+            }
         }
     }
     let (project, _) = find_project(folder, marks, "");
@@ -290,7 +300,7 @@ fn open_archives(folder: &Path, marks: &[String]) -> Result<(), StagingError> {
 /// A folder of its own, so that nothing is unpacked through a link that is there already.
 fn free_folder_for(archive: &Path) -> PathBuf {
     let name = name_of(archive);
-    let stem = archive::stem(&name).unwrap_or_default().trim_start_matches('.');
+    let stem = archive::stem(&name).unwrap_or(&name).trim_start_matches('.');
     let numbered = (2..).map(|number| format!("{stem}_{number}"));
     let names = [stem.to_owned()].into_iter().filter(|stem| !stem.is_empty()).chain(numbered);
     names

@@ -133,6 +133,12 @@ impl Store {
         Ok(Some(report))
     }
 
+    /// Of the submission that a stored result is about. Empty if there is none.
+    pub fn fingerprint(&self, id: &str) -> String {
+        let standing = self.result(id).ok().flatten().and_then(|report| report.student);
+        standing.map(|standing| standing.fingerprint).unwrap_or_default()
+    }
+
     /// Lets a student whose id has changed keep what is stored.
     pub fn rename_student(&self, from: &str, to: &str) -> Result<(), Fault> {
         let (from, to) = (self.student_folder(from), self.student_folder(to));

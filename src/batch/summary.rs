@@ -152,7 +152,7 @@ impl Summary {
             let earlier = manifest
                 .shared_failure
                 .as_ref()
-                .filter(|shared| shared.ids.contains(id) && manifest.fixed.contains(id));
+                .filter(|shared| shared.ids.contains(id) && manifest.fixed.contains_key(id));
             earlier.map(|shared| shared.cause.clone()).or(brief.build_failure.clone())
         };
         let graded = self.briefs.iter().filter(|brief| !brief.row.verdicts.is_empty());

@@ -11,6 +11,9 @@ use super::sheet::{Line, Sheet};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Membership {
     pub student: String,
+    /// From a column beside the id, to check that by.
+    #[serde(default)]
+    pub name: Option<String>,
     pub team: String,
     /// The file and line, in the run that was given the file.
     #[serde(skip)]
@@ -32,6 +35,9 @@ pub fn read(path: &Path) -> Result<Vec<Membership>, BatchError> {
     };
     let (header, rows) = sheet.header_and_rows(|row| columns_of(row).is_some());
     let [student, team] = header.and_then(columns_of).unwrap_or([0, 1]);
+    let name = header
+        .and_then(|header| header.column(&["name", "fullname"]))
+        .filter(|&name| name != student);
     let width = header.map_or(2, |header| header.cells.len());
     let mut memberships = Vec::new();
     for row in rows {
@@ -50,6 +56,7 @@ pub fn read(path: &Path) -> Result<Vec<Membership>, BatchError> {
         } else if !row.cell(team).is_empty() {
             memberships.push(Membership {
                 student: composed(row.label(student)),
+                name: name.map(|column| composed(row.cell(column))).filter(|name| !name.is_empty()),
                 team: composed(row.label(team)),
                 place: Some(sheet.place(Some(row))),
             });

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::ThreadPool;
 
 use super::download::{Contents, Download};
-use super::entry::{Entry, Work};
+use super::entry::{Entry, Origin, Work};
 use super::fixes::{self, FIXES};
 use super::grading::Batch;
 use super::manifest::Manifest;
@@ -60,27 +60,23 @@ impl<'a> Workflow<'a> {
         keep_earlier_ids(&mut entries, &earlier);
         let mut warnings = download.warnings.clone();
         warnings.extend(carry_over(&mut entries, &earlier));
+        let settings = fingerprint::of_settings(grader.suite, &grader.report("", "", cases).guards);
         let digest = |entry: &Entry| match &entry.work {
-            Work::Files(files) => fingerprint::of_submission(files, ""),
-            Work::Stored(_) | Work::Nothing => String::new(),
+            Work::Files(files) => fingerprint::of_submission(files, &settings),
+            Work::Stored(id) => Store::open(out).fingerprint(id),
+            Work::Nothing => String::new(),
         };
         let mut plan = Plan::new(store, manifest, entries, &mut sheets, &digest)?;
+        check_holders(&plan.entries)?;
         let remembered = Some(plan.store.folder.join(FIXES)).filter(|folder| folder.is_dir());
         if let Some(folder) = request.fixes.or(remembered.as_deref()) {
             warnings.extend(fixes::assign(folder, request.fixes.is_some(), &mut plan.entries)?);
         }
-        let is_fixed = |entry: &&Entry| {
-            entry
-                .files()
-                .map_or(earlier.fixed.contains(&entry.first().id), |files| files.fixes.is_some())
-        };
-        plan.manifest.fixed = plan
-            .entries
-            .iter()
-            .filter(is_fixed)
-            .flat_map(|entry| &entry.students)
-            .map(|student| student.id.clone())
-            .collect();
+        warnings.extend(fixes::record(
+            &mut plan.manifest.fixed,
+            request.fixes.is_some(),
+            &plan.entries,
+        ));
         plan.adjust(&sheets)?;
         warnings.extend(earlier.departures(&plan.manifest));
         warnings.extend(grader.shared_exposures());
@@ -215,39 +211,40 @@ fn keep_earlier_ids(entries: &mut [Entry], earlier: &Manifest) {
 
 /// Where the download is only a few of the class, adds the rest, and says so.
 fn carry_over(entries: &mut Vec<Entry>, earlier: &Manifest) -> Option<String> {
-    let present: HashSet<&String> = entries.iter().flat_map(|entry| entry.first().ids()).collect();
-    let is_present = |student: &&Student| student.ids().any(|id| present.contains(id));
-    let present_teams: HashSet<&String> = earlier
+    let (origins, present): (_, HashSet<&String>) =
+        (earlier.origins(), entries.iter().flat_map(|entry| entry.first().ids()).collect());
+    let absent: Vec<&Origin> = origins
+        .iter()
+        .filter(|origin| !origin.student.ids().any(|id| present.contains(id)))
+        .collect();
+    let known: HashSet<&String> = earlier
         .students
         .iter()
-        .filter(is_present)
-        .filter_map(|student| student.team.as_ref())
+        .chain(origins.iter().map(|origin| &origin.student))
+        .flat_map(Student::ids)
         .collect();
-    let handed_in =
-        earlier.students.iter().filter(|student| !earlier.missing.contains(&student.id));
-    let absent: Vec<&Student> = handed_in
-        .filter(|student| {
-            !is_present(student)
-                && !student.team.as_ref().is_some_and(|team| present_teams.contains(team))
-        })
-        .collect();
-    let submissions = absent
-        .iter()
-        .map(|student| student.team.as_ref().unwrap_or(&student.id))
-        .collect::<HashSet<_>>()
-        .len();
-    let known: HashSet<&String> = earlier.students.iter().flat_map(Student::ids).collect();
     let all_known = entries.iter().all(|entry| entry.first().ids().any(|id| known.contains(id)));
-    if submissions < entries.len() + usize::from(!all_known) {
+    if absent.len() < entries.len() + usize::from(!all_known) {
         return None;
     }
-    entries.extend(absent.iter().map(|&student| Entry {
-        doubt: earlier.doubts.get(&student.id).cloned(),
-        ..Entry::new(student.clone(), Work::Stored(student.id.clone()))
-    }));
+    entries.extend(absent.iter().map(|origin| origin.entry()));
     Some(format!(
         "{} with results here and nothing in this download keep those results: {}; to leave them out, use a new --out",
-        counted(absent.len(), "student"),
-        some_of(absent.iter().map(|student| student.id.clone()), 6)
+        counted(absent.len(), "submission"),
+        some_of(absent.iter().map(|origin| origin.student.id.clone()), 6)
     ))
+}
+
+/// A result that is carried over lies in one student's folder, and is lost if they change teams.
+fn check_holders(entries: &[Entry]) -> Result<(), BatchError> {
+    for entry in entries {
+        if let Work::Stored(holder) = &entry.work
+            && !entry.students.iter().flat_map(Student::ids).any(|id| id == holder)
+        {
+            return Err(BatchError::Unusable(format!(
+                "the team of {holder} has changed, and its submission is not in this download; grade the whole class's download"
+            )));
+        }
+    }
+    Ok(())
 }

@@ -78,7 +78,7 @@ pub fn doubt(job: &Job, root: &Path, copied: &Copied) -> Option<Review> {
     let log = text(job);
     let named = |found: regex::Captures| Some(found.get(1).or(found.get(2))?.as_str().to_owned());
     let names = |pattern: &'static Regex| pattern.captures_iter(&log).filter_map(named).take(20);
-    let header = names(&MISSING_HEADER).find(|header| is_system_header(header, root));
+    let header = names(&MISSING_HEADER).find(|header| is_system_header(header, &log, root));
     let library = || names(&MISSING_LIBRARY).find(|library| !is_own_library(library, root, copied));
     let lacking = header
         .map(|header| format!("the header <{header}>"))
@@ -97,11 +97,19 @@ pub fn doubt(job: &Job, root: &Path, copied: &Copied) -> Option<Review> {
     })
 }
 
-/// A header that the submission holds is only in the wrong place, and one in quotes is its own.
-fn is_system_header(header: &str, root: &Path) -> bool {
-    let wanted = pattern(&format!(r"#\s*include\s*<\s*{}\s*>", regex::escape(header)));
+/// A header that the submission holds is only in the wrong place. One in quotes is its own, unless
+/// it lies in a folder that the submission has nothing of.
+fn is_system_header(header: &str, log: &str, root: &Path) -> bool {
+    let in_brackets = pattern(&format!(r"#\s*include\s*<\s*{}\s*>", regex::escape(header)));
+    let is_foreign = header
+        .split_once('/')
+        .is_some_and(|(folder, _)| !folder.starts_with('.') && !holds(root, |name| name == folder));
+    let is_wanted_by_the_system =
+        log.lines().any(|line| line.starts_with("/usr/") && line.contains(header));
     !holds(root, |name| name.eq_ignore_ascii_case(base_name(header)))
-        && any_text(root, |text| wanted.is_match(text))
+        && (is_foreign
+            || is_wanted_by_the_system
+            || any_text(root, |text| in_brackets.is_match(text)))
 }
 
 /// Whether the submission holds the library, or means to make it.

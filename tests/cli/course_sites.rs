@@ -293,3 +293,56 @@ fn names_in_a_zip_are_read_in_their_code_page() {
         assert_eq!(grades(&lab)[1], format!("{name} 2 graded"));
     }
 }
+
+#[test]
+fn a_correction_of_the_teams_never_hands_on_another_team_s_result() {
+    let lab = class_of(&[("ada/prog.sh", RIGHT), ("cy/prog.sh", HALF), ("di/prog.sh", RIGHT)]);
+    lab.write("late.csv", "team,points,reason\nred,-1,late");
+    batch(&lab, "--adjust late.csv --teams", "ada,red\nbo,Red\ncy,blue\ndi,blue").exits(0);
+    lab.grader("batch class --suite suite --out part --shard 1/1 --teams sheet.csv").exits(0);
+    lab.write("teams.csv", "ada,red\nbo,green\nfi,green\ncy,blue\ndi,blue")
+        .copy("class/cy", "few/cy");
+    lab.grader("batch few --suite suite --out out --teams teams.csv")
+        .exits(0)
+        .says("left a team that has an adjustment");
+    assert_eq!(
+        grades(&lab),
+        ["ada 1 graded", "bo  missing", "cy  needs-review", "di  needs-review", "fi  missing"]
+    );
+    lab.shell("rm -r out && $GRADER merge part --out out --teams teams.csv").exits(0);
+    assert_eq!(
+        grades(&lab),
+        ["ada 2 graded", "bo  missing", "cy  needs-review", "di  needs-review", "fi  missing"]
+    );
+    batch(&lab, "--teams", "adda,red\ncy,blue").exits(0).says("puts them in no team: ada, di");
+}
+
+#[test]
+fn a_row_whose_label_could_mean_someone_else_is_refused() {
+    let lab = class_of(&[
+        ("Ada B_2_assignsubmission_file/prog.sh", RIGHT),
+        ("Sam Lee_1_assignsubmission_file/prog.sh", HALF),
+    ]);
+    lab.write("teams.csv", "Ada B,1\n1,2")
+        .write("roster.csv", "name,email\nAda B,a@x.edu\nSam Lee,s1@x.edu\nSam Lee,s2@x.edu");
+    let adjust = |sheet: &str| batch(&lab, "--teams teams.csv --roster roster.csv --adjust", sheet);
+    adjust("2,-1,late").exits(2).says("both a student and another team");
+    adjust("id,name,points,reason\nAda-B-2,Sam Lee,-1,late")
+        .exits(2)
+        .says("is Ada B, and not Sam Lee");
+    adjust("student,score,reason\ns1@x.edu,1,on paper").exits(2).says("no student is called");
+    adjust("student,reason,score\nAda B,appeal,1,5").exits(2).says("more cells than the header");
+    adjust("team,points,reason\n2,-1,late").exits(0);
+    assert_eq!(grades(&lab), ["Ada B 2 graded", "Sam Lee  missing", "Sam Lee 0 graded"]);
+}
+
+#[test]
+fn one_compressed_file_or_an_archive_without_its_ending_is_opened() {
+    let lab = class_of(&[("ada/prog.sh", RIGHT), ("bo/work", &zip(&[("prog.sh", HALF)]))]);
+    lab.shell("gzip class/ada/prog.sh").exits(0);
+    lab.write("fixes/bo/note", "").grader(&format!("{BATCH} --fixes fixes")).exits(0);
+    assert_eq!(grades(&lab), ["ada 2 graded", "bo 1 graded"]);
+    lab.write("class/bo/work", zip(&[("prog.sh", RIGHT)]))
+        .grader(BATCH)
+        .says("bo has handed in other work since their fix");
+}

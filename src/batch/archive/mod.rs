@@ -28,6 +28,13 @@ pub fn stem(name: &str) -> Option<&str> {
     without_ending(name, &ENDINGS).or_else(|| without_ending(name, &COMPRESSED_ENDINGS))
 }
 
+/// For a file that has lost its ending.
+pub fn starts_like_one(path: &Path) -> bool {
+    let head =
+        File::open(path).ok().and_then(|mut file| read_head(&mut file).ok()).unwrap_or_default();
+    head.starts_with(b"PK\x03\x04") || head.starts_with(b"7z\xbc\xaf") || is_tar(&head)
+}
+
 /// Whether the name is like `words.txt.gz`, which is more often data than a project.
 pub fn may_be_one_file(name: &str) -> bool {
     without_ending(name, &ENDINGS).is_none()
