@@ -98,7 +98,7 @@ impl Changes {
 }
 
 fn with_original_form(original: &str, clean: &str, edited: &str) -> String {
-    let body = original.trim_start_matches('\u{feff}');
+    let body = original.trim_start_matches(crate::model::BYTE_ORDER_MARK);
     let [saved, old, new] =
         [body, clean, edited].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let usual_end =

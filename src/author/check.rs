@@ -16,9 +16,13 @@ const LEAST_HEADROOM: u32 = 3;
 
 pub struct Proof {
     pub reference: Report,
-    /// A sentence for each known-wrong solution: `Ok` if the suite catches it.
-    pub wrong: Vec<Result<String, String>>,
+    pub wrong: Vec<WrongSolution>,
     pub warnings: Vec<String>,
+}
+
+pub struct WrongSolution {
+    pub is_caught: bool,
+    pub sentence: String,
 }
 
 pub fn prove(
@@ -54,7 +58,7 @@ fn try_wrong(
     pool: &ThreadPool,
     known: &KnownWrong,
     cases: &[&Case],
-) -> Result<Result<String, String>, AuthorError> {
+) -> Result<WrongSolution, AuthorError> {
     let shown = grader
         .suite
         .folder
@@ -81,22 +85,22 @@ fn try_wrong(
             .verdict
             .map_or(case.verdict != Verdict::BuildFailed, |verdict| case.verdict == verdict)
     });
-    Ok(match (as_meant, failed.first()) {
-        (Some(case), _) => Ok(format!(
+    let sentence = match (as_meant, failed.first()) {
+        (Some(case), _) => format!(
             "{name} fails {}, such as {} ({}).",
             counted(failed.len(), "case"),
             escape(&case.id),
             case.verdict
-        )),
-        (None, None) => Err(format!(
-            "{name} is listed as wrong, but passes every case. `grader hunt` may find one that it \
-             fails."
-        )),
+        ),
+        (None, None) => format!(
+            "{name} is listed as wrong, but passes every case. `grader hunt` may find one that it fails."
+        ),
         (None, Some(case)) => {
             let meant = known.verdict.map_or("a failed run".into(), |verdict| verdict.to_string());
-            Err(format!("{name} should get {meant}, but gets {}: {}", case.verdict, case.message))
+            format!("{name} should get {meant}, but gets {}: {}", case.verdict, case.message)
         }
-    })
+    };
+    Ok(WrongSolution { is_caught: as_meant.is_some(), sentence })
 }
 
 fn passed_by_silence(

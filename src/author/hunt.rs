@@ -241,7 +241,7 @@ impl<'a> Hunter<'a> {
                     trial.exit = if seen.end == End::Waiting { Exit::Waiting } else { trial.exit };
                 }
                 trial = refresh(&trial, false, &seen).trial;
-                reference_end = Some(seen.end.clone());
+                reference_end = Some(seen.end);
             }
             let finding = self.grader.judge(&trial, &seen, &reference.command);
             if finding.verdict != Verdict::Pass

@@ -10,7 +10,7 @@ use crate::judge::abnormal_end;
 use crate::load::{decode, is_case_file};
 use crate::model::{End, Reply, Step, Trial, Verdict};
 use crate::runner::{Grader, Submission};
-use crate::sys::Clue;
+use crate::sys::OutputStatus;
 
 /// The teacher's side of the dialogue.
 pub trait Console {
@@ -62,7 +62,7 @@ pub fn record(
     };
     let seen = grader.sandbox.run(program, &trial, trial.seed.unwrap_or(1), |dialogue| {
         loop {
-            let end = dialogue.wait(&|_| Clue::Nothing, true)?;
+            let end = dialogue.wait(&|_| OutputStatus::Nothing, true)?;
             console.show(dialogue.new_output());
             match (end == End::Waiting).then(|| console.read()).flatten() {
                 Some(Reply::Line(line)) if line.len() > Reply::LONGEST_ON_A_TERMINAL => {

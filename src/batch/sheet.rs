@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::BatchError;
 use super::names::folded;
-use crate::model::Text;
-
-const BYTE_ORDER_MARK: &str = "\u{feff}";
+use crate::model::{BYTE_ORDER_MARK, Text};
 
 pub struct Sheet {
     path: PathBuf,

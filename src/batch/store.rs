@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::BatchError;
 use super::manifest::Manifest;
 use crate::exec::{Fault, save};
-use crate::model::{BATCH_FILE, FORMAT, Report, Status, Student};
+use crate::model::{BATCH_FILE, FORMAT, Report, Status, Student, without_mark};
 use crate::report::{html, json};
 use crate::sys::{files, host};
 
@@ -37,10 +37,7 @@ fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, BatchEr
             "{} has format {format}, and this grader reads up to {FORMAT}; install a newer grader",
             path.display()
         ))),
-        _ => {
-            Ok(serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
-                .ok())
-        }
+        _ => Ok(serde_json::from_slice(without_mark(&bytes)).ok()),
     }
 }
 

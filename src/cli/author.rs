@@ -170,13 +170,12 @@ pub fn check(app: &App, reference: &args::Reference) -> Result<Outcome, Failure>
         console.print_untrusted(&(terminal::failures(&proof.reference, look) + "\n"))?;
     }
     for outcome in &proof.wrong {
-        let (Ok(sentence) | Err(sentence)) = outcome;
-        verdict(outcome.is_ok(), sentence)?;
+        verdict(outcome.is_caught, &outcome.sentence)?;
     }
     for warning in &proof.warnings {
         console.say(Tone::Warning, &format!("warning: {warning}"))?;
     }
-    let has_gap = failed > 0 || proof.wrong.iter().any(Result::is_err);
+    let has_gap = failed > 0 || proof.wrong.iter().any(|wrong| !wrong.is_caught);
     Ok(Outcome::of(&proof.reference.cases).max(if has_gap {
         Outcome::Failed
     } else {

@@ -11,11 +11,11 @@ use crate::exec::Fault;
 use crate::judge::visible::escape_lines;
 use crate::model::CaseResult;
 use crate::report::details::details;
-use crate::report::{Look, Tone, github};
+use crate::report::{Appearance, Tone, github};
 
 pub struct Console {
-    pub look: Look,
-    error_look: Look,
+    pub look: Appearance,
+    error_look: Appearance,
     pub in_github_actions: bool,
 }
 
@@ -27,7 +27,7 @@ impl Console {
         let look = |is_terminal: bool| {
             let is_welcome =
                 is_terminal && variable("NO_COLOR").is_empty() && variable("TERM") != "dumb";
-            Look {
+            Appearance {
                 colour: choice == ColorChoice::Always || choice == ColorChoice::Auto && is_welcome,
                 width,
             }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Job;
+use super::CommandRun;
 use super::sources::{Copied, own_files};
 use crate::model::Review;
 
@@ -38,7 +38,7 @@ static ERROR_IN_CODE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-fn text(job: &Job) -> std::borrow::Cow<'_, str> {
+fn text(job: &CommandRun) -> std::borrow::Cow<'_, str> {
     String::from_utf8_lossy(&job.log)
 }
 
@@ -47,12 +47,12 @@ fn base_name(path: &str) -> &str {
 }
 
 /// Whether a compiler or a linker found fault with the sources.
-pub fn is_about_the_code(job: &Job) -> bool {
+pub fn is_about_the_code(job: &CommandRun) -> bool {
     ERROR_IN_CODE.is_match(&text(job))
 }
 
 /// The one of the `removed` files that the log complains of missing.
-pub fn missed_file<'a>(job: &Job, removed: &'a [String]) -> Option<&'a String> {
+pub fn missed_file<'a>(job: &CommandRun, removed: &'a [String]) -> Option<&'a String> {
     let log = text(job);
     let complaints = log
         .lines()
@@ -74,7 +74,7 @@ pub fn missed_file<'a>(job: &Job, removed: &'a [String]) -> Option<&'a String> {
 }
 
 /// Why the failure must not become a zero, if there is a reason. `root` is the copy it ran in.
-pub fn doubt(job: &Job, root: &Path, copied: &Copied) -> Option<Review> {
+pub fn doubt(job: &CommandRun, root: &Path, copied: &Copied) -> Option<Review> {
     let log = text(job);
     let named = |found: regex::Captures| Some(found.get(1).or(found.get(2))?.as_str().to_owned());
     let names = |pattern: &'static Regex| pattern.captures_iter(&log).filter_map(named).take(20);

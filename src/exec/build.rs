@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::language::{self, Recipe};
 use super::project::{find_project, required_file};
 use super::sources::{self, Copied, CopyError, Products, listing, names_in};
-use super::{Fault, Job, Program, Sandbox, blame};
+use super::{CommandRun, Fault, Program, Sandbox, blame};
 use crate::model::{Build, End, Method, Review, Suite};
 use crate::sys::{Folder, files};
 
@@ -21,9 +21,9 @@ pub enum BuildFailure {
     /// It cannot be built or run for another reason. A whole sentence.
     Unusable(String),
     /// The command failed or, if it exited with 0, did not make the binary.
-    Command(Job),
+    Command(CommandRun),
     /// The fault may be the machine's as well as the student's.
-    Doubtful(Review, Option<Box<Job>>),
+    Doubtful(Review, Option<Box<CommandRun>>),
     Fault(Fault),
 }
 
@@ -70,7 +70,7 @@ struct Attempt {
 
 impl Attempt {
     /// The command, if it ran to its end and failed.
-    fn failed_job(&self) -> Option<&Job> {
+    fn failed_job(&self) -> Option<&CommandRun> {
         match &self.outcome {
             Err(BuildFailure::Command(job)) if matches!(job.end, End::Exited(_)) => Some(job),
             _ => None,
@@ -261,7 +261,10 @@ impl Sandbox<'_> {
             },
             Method::Languages(languages) => language::recipe(languages, project, binary)?,
         };
-        let job = Job { command: recipe.label, ..self.job(build, &recipe.command, root, project)? };
+        let job = CommandRun {
+            command: recipe.label,
+            ..self.job(build, &recipe.command, root, project)?
+        };
         match file_within(root, &project.join(recipe.product)) {
             Some(file) if job.end == End::Exited(0) => {
                 Ok(Product { file: runnable(file)?, interpreter: recipe.interpreter })

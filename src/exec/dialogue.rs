@@ -6,9 +6,9 @@
 use std::path::Path;
 
 use super::Fault;
-use super::sandbox::end_of;
-use crate::model::{End, Exchange, Limits, Reply};
-use crate::sys::{Clue, Process, State, Until};
+
+use crate::model::{End, Exchange, Reply};
+use crate::sys::{OutputStatus, Process, Until};
 
 /// A terminal reports the end of input once, where a pipe goes on reporting it. A program that
 /// silently reads again is told again, this many times.
@@ -17,7 +17,7 @@ const END_OF_INPUT_REPEATS: u32 = 4;
 pub struct Dialogue<'a> {
     process: Process<'a>,
     exchanges: Vec<Exchange>,
-    limits: Limits,
+
     pub folder: &'a Path,
     prompts_on_stderr: bool,
     /// How much of stderr came before the last input.
@@ -31,16 +31,10 @@ pub(super) fn watching() -> impl FnOnce(std::io::Error) -> Fault {
 }
 
 impl<'a> Dialogue<'a> {
-    pub(super) fn new(
-        process: Process<'a>,
-        limits: Limits,
-        folder: &'a Path,
-        prompts_on_stderr: bool,
-    ) -> Self {
+    pub(super) fn new(process: Process<'a>, folder: &'a Path, prompts_on_stderr: bool) -> Self {
         Self {
             process,
             exchanges: Vec::new(),
-            limits,
             folder,
             prompts_on_stderr,
             stderr_before: 0,
@@ -61,28 +55,25 @@ impl<'a> Dialogue<'a> {
         self.exchanges.last().map_or(0, |last| last.printed)
     }
 
-    /// Waits until the program needs input or ends. Where the need cannot be seen, `clue` is asked
+    /// Waits until the program needs input or ends. Where the need cannot be seen, `status_of` is asked
     /// about the new output. With `input_is_over`, an end of input that was just sent holds.
     pub fn wait(
         &mut self,
-        clue: &dyn Fn(&[u8]) -> Clue,
+        status_of: &dyn Fn(&[u8]) -> OutputStatus,
         input_is_over: bool,
     ) -> Result<End, Fault> {
         let (start, line_ends) = (self.start_of_new_output(), std::mem::take(&mut self.line_ends));
         let echo_length = |new: &[u8]| {
             line_ends.iter().find(|end| new.starts_with(end)).map_or(0, |end| end.len())
         };
-        let judge = |stdout: &[u8]| clue(&stdout[start + echo_length(&stdout[start..])..]);
+        let judge = |stdout: &[u8]| status_of(&stdout[start + echo_length(&stdout[start..])..]);
         let after_end = input_is_over
             && self.exchanges.last().is_some_and(|last| last.reply == Reply::EndOfInput);
         let mut repeats = 0;
         let state = loop {
             let state = self.process.wait(Until::Input(&judge)).map_err(watching())?;
             let is_silent = self.new_output().trim_ascii().is_empty();
-            if !(state == State::Waiting
-                && after_end
-                && is_silent
-                && repeats < END_OF_INPUT_REPEATS)
+            if !(state == End::Waiting && after_end && is_silent && repeats < END_OF_INPUT_REPEATS)
             {
                 break state;
             }
@@ -91,27 +82,28 @@ impl<'a> Dialogue<'a> {
         };
         let length = echo_length(self.new_output());
         self.process.output_mut().0.drain(start..start + length);
-        if self.prompts_on_stderr && state == State::Waiting {
-            self.adopt_prompt(clue);
+        if self.prompts_on_stderr && state == End::Waiting {
+            self.adopt_prompt(status_of);
         }
-        Ok(end_of(state, &self.limits))
+        Ok(state)
     }
 
     /// Moves an unfinished line from stderr to stdout, unless the expected text is there without it.
-    fn adopt_prompt(&mut self, clue: &dyn Fn(&[u8]) -> Clue) {
+    fn adopt_prompt(&mut self, status_of: &dyn Fn(&[u8]) -> OutputStatus) {
         let (start, before) = (self.start_of_new_output(), self.stderr_before);
         let (stdout, stderr) = self.process.output_mut();
         let line_start =
             memchr::memrchr(b'\n', &stderr[before..]).map_or(before, |at| before + at + 1);
-        let (length, was_expected) = (stdout.len(), clue(&stdout[start..]) != Clue::Incomplete);
+        let (length, was_expected) =
+            (stdout.len(), status_of(&stdout[start..]) != OutputStatus::Incomplete);
         stdout.extend(stderr.drain(line_start..));
-        if was_expected && clue(&stdout[start..]) == Clue::Incomplete {
+        if was_expected && status_of(&stdout[start..]) == OutputStatus::Incomplete {
             stdout.truncate(length);
         }
     }
 
     pub fn wait_for_end(&mut self) -> Result<End, Fault> {
-        Ok(end_of(self.process.wait(Until::End).map_err(watching())?, &self.limits))
+        self.process.wait(Until::End).map_err(watching())
     }
 
     pub fn send(&mut self, reply: Reply) -> Result<(), Fault> {
@@ -134,9 +126,11 @@ impl<'a> Dialogue<'a> {
         let start = self.process.stdout().len();
         let is_echo = |stdout: &[u8]| stdout[start..] == *line.as_bytes();
         self.process.send(line.as_bytes());
-        let clue = |stdout: &[u8]| if is_echo(stdout) { Clue::Complete } else { Clue::Nothing };
+        let status_of = |stdout: &[u8]| {
+            if is_echo(stdout) { OutputStatus::Complete } else { OutputStatus::Nothing }
+        };
         let is_waiting = line.is_empty()
-            || self.process.wait(Until::Input(&clue)).map_err(watching())? == State::Waiting;
+            || self.process.wait(Until::Input(&status_of)).map_err(watching())? == End::Waiting;
         if is_waiting && is_echo(self.process.stdout()) {
             self.process.output_mut().0.truncate(start);
             self.line_ends = if line.is_empty() { &[b"\r\n"] } else { &[b"\r\n", b"\n"] };

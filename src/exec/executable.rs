@@ -25,7 +25,7 @@ impl Format {
         if File::open(path).and_then(|file| file.take(256).read_to_end(&mut head)).is_err() {
             return Self::Native;
         }
-        match head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&head) {
+        match crate::model::without_mark(&head) {
             [b'#', b'!', rest @ ..] => {
                 let text = String::from_utf8_lossy(rest);
                 // Trimming also drops the CR of a script saved on Windows.

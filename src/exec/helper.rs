@@ -7,10 +7,9 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::sandbox::ceilings;
 use super::{Fault, Sandbox, toolchain};
-use crate::model::{Answer, Limits, Referee, Reply, Ruling, Suite, Verdict};
-use crate::sys::{Command, Input, Lease, Process, Role, State, Until};
+use crate::model::{Answer, End, Limits, Referee, Reply, Ruling, Suite, Verdict};
+use crate::sys::{Command, Input, Lease, Process, Role, Until};
 
 /// However short the case's wall limit, an interpreter needs time to start.
 const LEAST_PATIENCE: Duration = Duration::from_secs(3);
@@ -38,12 +37,7 @@ fn start<'a>(
         chance: None,
         has_files: false,
         input,
-        ceilings: ceilings(&Limits {
-            time: patience,
-            wall: patience,
-            output: 64 << 20,
-            ..Limits::BUILD
-        }),
+        limits: Limits { time: patience, wall: patience, output: 64 << 20, ..Limits::BUILD },
         policy: None,
     };
     Process::start(lease, &command)
@@ -55,7 +49,7 @@ fn lease<'a>(sandbox: &Sandbox<'a>) -> Result<Lease<'a>, Fault> {
 }
 
 /// Completes "The referee" or "The generator".
-fn complaint(process: &Process, state: State) -> String {
+fn complaint(process: &Process, state: End) -> String {
     let stderr = String::from_utf8_lossy(process.stderr());
     let said = stderr
         .lines()
@@ -63,9 +57,9 @@ fn complaint(process: &Process, state: State) -> String {
         .map(|line| format!(", saying {line:?}"))
         .unwrap_or_default();
     match state {
-        State::Exited(code) => format!("exited with {code}{said}"),
-        State::Signalled(signal) => format!("died of signal {signal}{said}"),
-        State::Waiting | State::Exceeded(_) => {
+        End::Exited(code) => format!("exited with {code}{said}"),
+        End::Crashed(signal) => format!("died of {signal}{said}"),
+        End::Waiting | End::Exceeded(_) => {
             format!("stalled or passed a limit (does it flush its output?){said}")
         }
     }
@@ -83,7 +77,7 @@ pub fn generate(
     let mut lease = lease(sandbox)?;
     let mut process = start(&mut lease, suite, &words, &[], Input::Fixed(b""), suite.limits.wall)?;
     match process.wait(Until::End).map_err(Fault::while_trying("run the generator"))? {
-        State::Exited(0) => Ok(process.take_output().0),
+        End::Exited(0) => Ok(process.take_output().0),
         state => Err(Fault(format!(
             "The generator `{}` {}.",
             words.join(" "),
@@ -143,7 +137,7 @@ impl Referee for ExternalReferee<'_> {
             .next()
             .unwrap_or_default();
         // A last answer need not end in a newline.
-        if line.is_empty() || !matches!(state, State::Waiting | State::Exited(0)) {
+        if line.is_empty() || !matches!(state, End::Waiting | End::Exited(0)) {
             return Err(format!("gave no answer: it {}", complaint(&self.process, state)));
         }
         self.heard += line.len();

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::sandbox::{ceilings, end_of};
 use super::{Fault, Sandbox, toolchain};
 use crate::model::{Build, End};
 use crate::sys::{Command, Input, Process, Project, Role, Until, host};
@@ -15,7 +14,7 @@ const BUILD_TOOLS: &[&str] = &[
 ];
 /// A shell command that was run in a project.
 #[derive(Debug)]
-pub struct Job {
+pub struct CommandRun {
     pub command: String,
     pub end: End,
     /// Stdout and stderr together.
@@ -29,7 +28,7 @@ impl Sandbox<'_> {
         command: &str,
         root: &Path,
         project: &Path,
-    ) -> Result<Job, Fault> {
+    ) -> Result<CommandRun, Fault> {
         let first_word = command.split_whitespace().next().unwrap_or_default();
         let mut tools = Vec::new();
         if BUILD_TOOLS.contains(&first_word) {
@@ -60,18 +59,18 @@ impl Sandbox<'_> {
             chance: None,
             has_files: false,
             input: Input::Fixed(b""),
-            ceilings: ceilings(&build.limits),
+            limits: build.limits,
             policy: Some(&policy.into()),
         };
         let mut process = Process::start(&mut lease, &launch).map_err(fault())?;
-        let end = end_of(process.wait(Until::End).map_err(fault())?, &build.limits);
+        let end = process.wait(Until::End).map_err(fault())?;
         let (log, errors) = process.take_output();
         let log = self.shorten_paths(&[log, errors].concat()).into_owned();
         if end != End::Exited(0) {
             self.check_disk()?;
             check_tools(&log, command)?;
         }
-        Ok(Job { command: command.into(), end, log })
+        Ok(CommandRun { command: command.into(), end, log })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::sources::{self, Products};
-use super::{BuildFailure, Fault, Job, Program, Sandbox};
+use super::{BuildFailure, CommandRun, Fault, Program, Sandbox};
 use crate::model::{MakeEffect, Suite};
 use crate::sys::files;
 
@@ -14,7 +14,7 @@ impl Sandbox<'_> {
         suite: &Suite,
         program: &Program,
         command: &str,
-    ) -> Result<(Job, MakeEffect), BuildFailure> {
+    ) -> Result<(CommandRun, MakeEffect), BuildFailure> {
         let (Some(build), Some(binary), Some((built, project))) =
             (&suite.build, &suite.binary, &program.copy)
         else {

@@ -26,7 +26,7 @@ pub use build::{BuildFailure, BuildNotes};
 pub use dialogue::Dialogue;
 pub use executable::{Format, imports};
 pub use helper::{ExternalReferee, generate};
-pub use job::Job;
+pub use job::CommandRun;
 pub use language::starts_a_program;
 pub use litter::{is_dependency_folder, is_environment, is_litter};
 pub use program::{Program, REFERENCE_ARGUMENT, Target};

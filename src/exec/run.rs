@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::build::file_within;
 use super::dialogue::{Dialogue, watching};
-use super::sandbox::{ceilings, end_of};
+
 use super::{Fault, Program, Sandbox, memory, sources};
 use crate::model::{End, LeftFile, Observation, Ruling, Trial};
 use crate::sys::{Chance, Command, Input, Process, Project, Role, files};
@@ -105,19 +105,18 @@ impl Sandbox<'_> {
                 (true, false) => Input::Pipe,
                 (true, true) => Input::Terminal,
             },
-            ceilings: ceilings(&limits),
+            limits,
             policy: Some(&program.policy),
         };
         let process = Process::start(&mut lease, &command).map_err(watching())?;
         let mut dialogue = Dialogue::new(
             process,
-            limits,
             &folder,
             program.habits.prompts_on_stderr && !expects_stderr(trial),
         );
         let ruling = drive(&mut dialogue)?;
         let (mut process, exchanges) = dialogue.into_parts();
-        let end = end_of(process.stop().map_err(watching())?, &limits);
+        let end = process.stop().map_err(watching())?;
         let (stdout, stderr) = process.take_output();
         self.check_disk()?;
         check_loading(&end, &stdout, &stderr)?;

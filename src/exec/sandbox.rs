@@ -9,10 +9,8 @@ use std::sync::OnceLock;
 use regex::bytes::Regex;
 
 use super::Fault;
-use crate::model::{Access, Breach, End, Limits};
-use crate::sys::{
-    Ceilings, Engine, Excess, Folder, MOST_THREADS, Policy, SUBMISSION, State, files, host,
-};
+use crate::model::Access;
+use crate::sys::{Engine, Folder, Policy, SUBMISSION, files, host};
 
 pub struct Sandbox<'a> {
     pub(super) engine: &'a Engine,
@@ -149,29 +147,5 @@ impl<'a> Sandbox<'a> {
             "The disk that holds the scratch folders is full. Free some room, or set TMPDIR."
                 .into(),
         ))
-    }
-}
-
-pub(super) fn ceilings(limits: &Limits) -> Ceilings {
-    let Limits { time, wall, memory, output, disk, processes, .. } = *limits;
-    Ceilings { cpu: time, wall, memory, output, disk, processes, stack: limits.stack_size() }
-}
-
-pub(super) fn end_of(state: State, limits: &Limits) -> End {
-    match state {
-        State::Waiting => End::Waiting,
-        State::Exited(code) => End::Exited(code),
-        State::Signalled(signal) => End::Crashed(host::describe_signal(signal)),
-        State::Exceeded(excess) => End::Exceeded(match excess {
-            Excess::Output(used) => Breach::Output { used, limit: limits.output },
-            Excess::Memory(used) => Breach::Memory { used, limit: limits.memory },
-            Excess::Processes(used) => Breach::Processes { used, limit: limits.processes },
-            Excess::Threads(used) => {
-                Breach::Threads { used, limit: MOST_THREADS.max(limits.processes) }
-            }
-            Excess::Disk(used) => Breach::Disk { used, limit: limits.disk },
-            Excess::Cpu(used) => Breach::Time { used, limit: limits.time },
-            Excess::Wall(used) => Breach::Wall { used, limit: limits.wall },
-        }),
     }
 }

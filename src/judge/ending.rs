@@ -17,7 +17,9 @@ pub fn abnormal_end(who: &str, end: &End) -> Option<Finding> {
     };
     let (verdict, what) = match *end {
         End::Exited(_) | End::Waiting => return None,
-        End::Crashed(ref signal) => (Verdict::Crash, format!("crashed ({signal})")),
+        End::Crashed(signal) => {
+            (Verdict::Crash, format!("crashed ({signal}, {})", signal.meaning()))
+        }
         End::Exceeded(Breach::Output { used, limit }) => {
             (Verdict::OutputLimit, sized("was stopped after printing", used, "", limit))
         }

@@ -92,9 +92,8 @@ fn changed_words(wanted: &[u8], found: &[u8]) -> String {
 /// Names the invisible character that `longer` has where it first departs from `shorter`, if
 /// leaving out a run of them mends the line.
 fn invisible_surplus(shorter: &[u8], longer: &[u8]) -> Option<&'static str> {
-    const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
     let (shorter, longer) = (content(shorter), content(longer));
-    if longer.strip_prefix(BYTE_ORDER_MARK) == Some(shorter) {
+    if longer != shorter && crate::model::without_mark(longer) == shorter {
         return Some("a byte-order mark");
     }
     let at = common_prefix(shorter, longer);

@@ -7,7 +7,7 @@ use globset::GlobSet;
 use walkdir::WalkDir;
 
 use super::DEEPEST_NESTING;
-use crate::model::{BATCH_FILE, BuiltIn, size};
+use crate::model::{BATCH_FILE, BYTE_ORDER_MARK, BuiltIn, size};
 use crate::sys::files;
 
 pub const SUITE_FILE: &str = "suite.toml";
@@ -147,5 +147,5 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
         let line = memchr::memchr_iter(b'\n', &bytes[..at]).count() + 1;
         format!("line {line} has the byte 0x{:02X}, which is not UTF-8", bytes[at])
     })?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    Ok(text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n"))
 }

@@ -11,6 +11,7 @@ mod outcome;
 mod plugin;
 mod points;
 mod random;
+mod signal;
 mod suite;
 mod text;
 mod verdict;
@@ -33,7 +34,8 @@ pub use outcome::{
 pub use plugin::{Answer, BuiltIn, Referee, RefereeSetup, Ruling};
 pub use points::Points;
 pub use random::Random;
+pub use signal::Signal;
 pub use suite::{Access, Hunt, HuntInput, KnownWrong, Reference, Suite};
-pub use text::Text;
+pub use text::{BYTE_ORDER_MARK, Text, without_mark};
 pub use verdict::Verdict;
 pub use words::{seconds, size, some_of};

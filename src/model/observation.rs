@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{Breach, Reply, Ruling};
+use super::{Breach, Reply, Ruling, Signal};
 
 #[derive(Clone, Debug)]
 pub struct Observation {
@@ -30,11 +30,10 @@ pub struct Exchange {
     pub reply: Reply,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
     Exited(i32),
-    /// With the signal in words.
-    Crashed(String),
+    Crashed(Signal),
     /// Stopped while it was asking for input.
     Waiting,
     Exceeded(Breach),

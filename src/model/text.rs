@@ -17,7 +17,7 @@ impl Text {
         detector.feed(bytes, true);
         let (content, encoding, is_damaged) =
             detector.guess(None, Utf8Detection::Allow).decode(bytes);
-        let mark = if Encoding::for_bom(bytes).is_some() { "\u{feff}" } else { "" };
+        let mark = if Encoding::for_bom(bytes).is_some() { BYTE_ORDER_MARK } else { "" };
         Self { content: format!("{mark}{content}"), encoding, is_damaged }
     }
 
@@ -31,4 +31,10 @@ impl Text {
             encoding.encode(content).0.into()
         }
     }
+}
+
+pub const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+pub fn without_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(bytes)
 }

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::{Look, Tone, phrases};
+use super::{Appearance, Tone, phrases};
 use crate::judge::visible::{clipped, counted};
 use crate::model::{Class, Points, Row, Status};
 
-pub fn render(class: &Class, look: Look) -> String {
+pub fn render(class: &Class, look: Appearance) -> String {
     let mut bearers: HashMap<&String, usize> = HashMap::new();
     for row in &class.rows {
         *bearers.entry(&row.student.name).or_default() += 1;

@@ -3,14 +3,14 @@
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::phrases::{is_about_the_case, message, rerun};
-use super::{Look, Tone};
+use super::{Appearance, Tone};
 use crate::judge::visible::escape_lines;
 use crate::model::{CaseResult, DiffLine, Excerpt, LineKind};
 
 const GUTTER: &str = "  │ ";
 
 /// `command` grades the target again, or is empty.
-pub fn details(case: &CaseResult, command: &str, look: Look) -> String {
+pub fn details(case: &CaseResult, command: &str, look: Appearance) -> String {
     let evidence = &case.evidence;
     let own =
         |text: &String| if is_about_the_case(case) { escape_lines(text) } else { String::new() };
@@ -38,7 +38,7 @@ pub fn details(case: &CaseResult, command: &str, look: Look) -> String {
 }
 
 /// `sides` names the `-` and the `+` lines.
-pub fn diff(lines: &[DiffLine], [minus, plus]: [&str; 2], look: Look) -> String {
+pub fn diff(lines: &[DiffLine], [minus, plus]: [&str; 2], look: Appearance) -> String {
     let gutter = look.paint(Tone::Faint, GUTTER);
     let mut text = format!(
         "  {}  {}\n",
@@ -70,7 +70,7 @@ pub fn diff(lines: &[DiffLine], [minus, plus]: [&str; 2], look: Look) -> String 
     text
 }
 
-fn excerpt(Excerpt { title, lines }: &Excerpt, look: Look) -> String {
+fn excerpt(Excerpt { title, lines }: &Excerpt, look: Appearance) -> String {
     let has_typing = lines.iter().flatten().any(|span| span.marked);
     let legend = if has_typing { ", with typed text in ‹ ›" } else { "" };
     let gutter = look.paint(Tone::Faint, GUTTER);

@@ -55,5 +55,9 @@ pub fn render(class: &Class) -> Result<Vec<u8>, csv::Error> {
     }
     let bytes = sheet.into_inner().map_err(|error| error.into_error())?;
     // Excel reads accents right only after a byte-order mark; scripts are simpler without one.
-    Ok(if bytes.is_ascii() { bytes } else { ["\u{feff}".as_bytes(), &bytes].concat() })
+    Ok(if bytes.is_ascii() {
+        bytes
+    } else {
+        [crate::model::BYTE_ORDER_MARK.as_bytes(), &bytes].concat()
+    })
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::details::details;
-use super::{Look, phrases};
+use super::{Appearance, phrases};
 use crate::model::{Case, Report, Verdict};
 use crate::score::Tally;
 
@@ -18,7 +18,7 @@ pub fn render(report: &Report, pending: &[&Case]) -> String {
         let output = match case.verdict {
             Verdict::Pass => String::new(),
             verdict if written > DETAILED_UP_TO => verdict.to_string(),
-            verdict => format!("{verdict}\n{}", details(case, "", Look::PLAIN)),
+            verdict => format!("{verdict}\n{}", details(case, "", Appearance::PLAIN)),
         };
         written += output.len();
         let status = if case.verdict.is_failure() { "failed" } else { "passed" };

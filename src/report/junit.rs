@@ -2,7 +2,7 @@
 
 use super::details::details;
 use super::html::escape_markup;
-use super::{Look, phrases};
+use super::{Appearance, phrases};
 use crate::judge::visible::escape;
 use crate::model::{CaseResult, Report, Verdict};
 
@@ -116,9 +116,10 @@ fn test_case(owner: &str, case: &CaseResult, command: Option<&String>) -> String
     let kind =
         if element == "skipped" { String::new() } else { format!(" type=\"{}\"", case.verdict) };
     let (message, body) = match command {
-        Some(command) => {
-            (text(phrases::message(case)), escape_markup(&details(case, command, Look::PLAIN)))
-        }
+        Some(command) => (
+            text(phrases::message(case)),
+            escape_markup(&details(case, command, Appearance::PLAIN)),
+        ),
         None => (case.verdict.to_string(), String::new()),
     };
     format!(

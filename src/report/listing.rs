@@ -1,11 +1,11 @@
 //! Suites, groups, cases and points, for `grader list`.
 
-use super::{Look, Tone};
+use super::{Appearance, Tone};
 use crate::judge::visible::{counted, escape};
 use crate::model::{Case, Points};
 
 /// Without `each_case`, a line a group.
-pub fn render(suite: &str, cases: &[&Case], each_case: bool, look: Look) -> String {
+pub fn render(suite: &str, cases: &[&Case], each_case: bool, look: Appearance) -> String {
     let size = |cases: &[&Case]| {
         format!(
             "{}, {}",

@@ -1,7 +1,7 @@
 //! Markdown, for a CI job's summary or a comment.
 
 use super::details::details;
-use super::{Look, phrases};
+use super::{Appearance, phrases};
 use crate::judge::causes;
 use crate::judge::visible::{counted, escape};
 use crate::model::{CaseResult, Class, Report};
@@ -46,7 +46,7 @@ fn failure(title: &str, case: &CaseResult, command: &str) -> String {
         "\n### ✗ {}: {}\n\n{}",
         inert(title),
         case.verdict,
-        fenced(&details(case, command, Look::PLAIN))
+        fenced(&details(case, command, Appearance::PLAIN))
     )
 }
 

@@ -18,4 +18,4 @@ pub mod tap;
 pub mod terminal;
 
 pub use phrases::confinement;
-pub use style::{Look, Tone};
+pub use style::{Appearance, Tone};

@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 #[derive(Clone, Copy)]
-pub struct Look {
+pub struct Appearance {
     pub colour: bool,
     pub width: usize,
 }
@@ -22,7 +22,7 @@ pub enum Tone {
     ChangedBad,
 }
 
-impl Look {
+impl Appearance {
     pub const PLAIN: Self = Self { colour: false, width: 80 };
 
     pub fn paint(self, tone: Tone, text: &str) -> String {

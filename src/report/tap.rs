@@ -1,7 +1,7 @@
 //! The Test Anything Protocol, version 13: `prove` fails a stream that claims 14.
 
 use super::details::details;
-use super::{Look, phrases};
+use super::{Appearance, phrases};
 use crate::judge::visible::escape;
 use crate::model::{Report, Verdict};
 
@@ -30,7 +30,7 @@ pub fn render(report: &Report) -> String {
             text += &comment(&format!(
                 "{} ({points})\n{}",
                 case.verdict,
-                details(case, &report.command, Look::PLAIN)
+                details(case, &report.command, Appearance::PLAIN)
             ));
         }
     }

@@ -3,12 +3,12 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::details::details;
-use super::{Look, Tone, phrases};
+use super::{Appearance, Tone, phrases};
 use crate::judge::visible::escape;
 use crate::judge::{Cause, causes};
 use crate::model::{CaseResult, Points, Report, Verdict};
 
-pub fn render(report: &Report, look: Look) -> String {
+pub fn render(report: &Report, look: Appearance) -> String {
     let mut text = look.paragraph(Tone::Strong, 0, &format!("Grading {}", report.target));
     text += &look.paragraph(Tone::Faint, 0, &phrases::suite_choice(report));
     text += &look.paragraph(Tone::Faint, 0, &phrases::confinement(report));
@@ -29,7 +29,7 @@ pub fn render(report: &Report, look: Look) -> String {
         )
 }
 
-fn groups(report: &Report, look: Look) -> String {
+fn groups(report: &Report, look: Appearance) -> String {
     let name = |cases: &[CaseResult]| escape(cases[0].place().0);
     let name_width = report.groups().map(|cases| name(cases).width()).max().unwrap_or(0);
     let score_width =
@@ -52,11 +52,11 @@ fn groups(report: &Report, look: Look) -> String {
 }
 
 /// Each cause once, with a blank line before it.
-pub fn failures(report: &Report, look: Look) -> String {
+pub fn failures(report: &Report, look: Appearance) -> String {
     causes(&report.cases).iter().map(|cause| failure(cause, &report.command, look)).collect()
 }
 
-fn failure(cause: &Cause, command: &str, look: Look) -> String {
+fn failure(cause: &Cause, command: &str, look: Appearance) -> String {
     let case = cause.example;
     let cost = match cause.points_lost() {
         _ if case.verdict == Verdict::GraderError => phrases::why_no_cost(case).into(),

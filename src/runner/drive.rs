@@ -4,9 +4,9 @@ use super::Grader;
 use crate::exec::{Dialogue, ExternalReferee, Fault, Program};
 use crate::judge::matches;
 use crate::model::{
-    Answer, End, Helper, Observation, Referee, RefereeSetup, Reply, Rule, Ruling, Trial,
+    Answer, End, Helper, Observation, Referee, RefereeSetup, Reply, Rule, Ruling, Signal, Trial,
 };
-use crate::sys::Clue;
+use crate::sys::OutputStatus;
 
 impl Grader<'_> {
     pub fn observe(
@@ -17,7 +17,7 @@ impl Grader<'_> {
     ) -> Result<Observation, Fault> {
         match self.observe_once(program, trial, seed)? {
             // A machine short of memory kills at random. A program that kills itself does so again.
-            Observation { end: End::Crashed(signal), .. } if signal.starts_with("SIGKILL") => {
+            Observation { end: End::Crashed(Signal::Kill), .. } => {
                 self.observe_once(program, trial, seed)
             }
             seen => Ok(seen),
@@ -66,14 +66,14 @@ fn follow_steps(dialogue: &mut Dialogue, trial: &Trial) -> Result<(), Fault> {
     for step in &trial.session {
         let exit_is_due = step.reply.is_none() && should_end;
         let matcher = step.expect.as_ref().filter(|matcher| !matches!(matcher.rule, Rule::Any));
-        let clue = |text: &[u8]| match matcher {
-            Some(matcher) if !matches(matcher, text) => Clue::Incomplete,
-            _ if exit_is_due && step.expect.is_some() => Clue::ExitDue,
+        let status_of = |text: &[u8]| match matcher {
+            Some(matcher) if !matches(matcher, text) => OutputStatus::Incomplete,
+            _ if exit_is_due && step.expect.is_some() => OutputStatus::ExitDue,
             // A matcher that accepts silence cannot tell that the program has had its say.
-            Some(_) if !text.is_empty() => Clue::Complete,
-            _ => Clue::Nothing,
+            Some(_) if !text.is_empty() => OutputStatus::Complete,
+            _ => OutputStatus::Nothing,
         };
-        let end = dialogue.wait(&clue, exit_is_due)?;
+        let end = dialogue.wait(&status_of, exit_is_due)?;
         match &step.reply {
             Some(reply)
                 if end == End::Waiting
@@ -84,7 +84,12 @@ fn follow_steps(dialogue: &mut Dialogue, trial: &Trial) -> Result<(), Fault> {
             _ => return Ok(()),
         }
     }
-    dialogue.wait(&|_| if should_end { Clue::ExitDue } else { Clue::Nothing }, should_end).map(drop)
+    dialogue
+        .wait(
+            &|_| if should_end { OutputStatus::ExitDue } else { OutputStatus::Nothing },
+            should_end,
+        )
+        .map(drop)
 }
 
 /// `None` if a crash or a limit decided the run without the referee.
@@ -96,7 +101,7 @@ fn play(
     let fault = |what: &str| Fault(format!("The referee {what}."));
     loop {
         let end = if trial.is_dialogue() {
-            dialogue.wait(&|_| Clue::Nothing, true)?
+            dialogue.wait(&|_| OutputStatus::Nothing, true)?
         } else {
             dialogue.wait_for_end()?
         };

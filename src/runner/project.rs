@@ -2,7 +2,7 @@
 
 use super::grader::grader_error;
 use super::{Grader, host_blame};
-use crate::exec::{BuildFailure, Job, Program, imports};
+use crate::exec::{BuildFailure, CommandRun, Program, imports};
 use crate::judge::project::{
     build_log, error_without_place, first_error, judge_absence, judge_imports, make_fault,
 };
@@ -57,7 +57,7 @@ fn meets_a_limit(log: &[u8]) -> bool {
             .any(|sign| memchr::memmem::find(log, sign).is_some())
 }
 
-fn job_failure(job: &Job) -> Option<String> {
+fn job_failure(job: &CommandRun) -> Option<String> {
     let command = format!("`{}`", escape(&job.command));
     match job.end {
         End::Exited(0) => None,

@@ -4,9 +4,8 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use nix::sys::signal::Signal;
-
 use super::files;
+use crate::model::Signal;
 
 /// Where a program's tools are found, whatever the caller's `PATH`.
 pub const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
@@ -89,18 +88,10 @@ pub fn is_disk_full(folder: &Path) -> bool {
     })
 }
 
-/// A signal's name, and what it means in plain words.
-pub fn describe_signal(number: i32) -> String {
-    let Ok(signal) = Signal::try_from(number) else { return format!("signal {number}") };
-    let meaning = match signal {
-        Signal::SIGSEGV => "segmentation fault: it used memory that is not its own",
-        Signal::SIGABRT => "aborted: a failed assertion, an uncaught exception or a damaged heap",
-        Signal::SIGFPE => "arithmetic error: usually a division by zero",
-        Signal::SIGBUS => "bus error: it used an invalid address",
-        Signal::SIGILL | Signal::SIGTRAP => "illegal instruction: often a missing return value",
-        Signal::SIGPIPE => "broken pipe: it wrote to a pipe that nothing reads",
-        Signal::SIGSYS => "forbidden system call: a 32-bit program needs --isolation off",
-        _ => "killed by a signal",
-    };
-    format!("{signal}, {meaning}")
+/// By its name, since the numbers differ between systems.
+pub fn signal(number: i32) -> Signal {
+    let name = nix::sys::signal::Signal::try_from(number).map(|known| known.as_str());
+    name.ok()
+        .and_then(|name| Signal::named(name.strip_prefix("SIG")?))
+        .unwrap_or(Signal::Other(number))
 }

@@ -11,42 +11,20 @@ use super::channel::Ending;
 use super::host_limits::ThreadShare;
 use super::procfs::{self, Stat};
 use super::shortage;
+use crate::model::{Breach, Limits};
 
 const TICK: Duration = Duration::from_millis(10);
 /// A longer gap between two samples means that the grader was not running, which is no fault of
 /// the program's.
 const LONGEST_CHARGED_GAP: Duration = Duration::from_millis(100);
 /// In one tree. The machine has only so many task ids for all programs together.
-pub const MOST_THREADS: u64 = 2048;
+const MOST_THREADS: u64 = 2048;
 const TICKS_PER_DISK_WALK: u32 = 4;
 /// The least that a file or folder costs, so that empty ones cannot be made without end.
 const BLOCK: u64 = 4096;
 
-#[derive(Clone, Copy)]
-pub struct Ceilings {
-    pub cpu: Duration,
-    pub wall: Duration,
-    pub memory: u64,
-    pub output: u64,
-    pub disk: u64,
-    pub processes: u64,
-    pub stack: u64,
-}
-
-/// A limit that was passed, with the measured figure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Excess {
-    Output(u64),
-    Memory(u64),
-    Processes(u64),
-    Threads(u64),
-    Disk(u64),
-    Cpu(Duration),
-    Wall(Duration),
-}
-
 pub struct Meter {
-    pub ceilings: Ceilings,
+    pub limits: Limits,
     keeper: i32,
     keeper_cpu_before: Duration,
     folders: Vec<PathBuf>,
@@ -69,7 +47,7 @@ pub struct Meter {
 
 impl Meter {
     pub fn new(
-        ceilings: Ceilings,
+        limits: Limits,
         keeper: i32,
         keeper_cpu_before: Duration,
         folders: Vec<PathBuf>,
@@ -79,7 +57,7 @@ impl Meter {
         let now = Instant::now();
         Self {
             disk_before: if folders_are_empty { 0 } else { folder_usage(&folders, u64::MAX) },
-            ceilings,
+            limits,
             keeper,
             keeper_cpu_before,
             folders,
@@ -98,7 +76,7 @@ impl Meter {
     }
 
     pub fn disk_allowance(&self) -> u64 {
-        self.disk_before.saturating_add(self.ceilings.disk)
+        self.disk_before.saturating_add(self.limits.disk)
     }
 
     /// The time since the last wait was the grader's, or a referee's.
@@ -106,7 +84,7 @@ impl Meter {
         self.charged_until = Instant::now();
     }
 
-    pub fn sample(&mut self) -> Option<Excess> {
+    pub fn sample(&mut self) -> Option<Breach> {
         // Each parent is read before its children, the keeper too. The other way round, a process
         // that ended in between would count twice: as itself, and as reaped.
         let orphans =
@@ -149,15 +127,17 @@ impl Meter {
         let now_held = self.memory_of(&tree);
         let held_before = std::mem::replace(&mut self.last_memory, now_held);
         let memory = if tree.len() > 1 { now_held.min(held_before) } else { now_held };
+        let most_threads = MOST_THREADS.max(self.limits.processes);
         let wall = (self.asleep + cpu).min(now - self.started);
-        self.first_excess(memory, processes, disk, cpu)
-            .or((threads > MOST_THREADS.max(self.ceilings.processes))
-                .then_some(Excess::Threads(threads)))
-            .or((wall > self.ceilings.wall).then_some(Excess::Wall(wall)))
+        self.first_breach(memory, processes, disk, cpu)
+            .or((threads > most_threads)
+                .then_some(Breach::Threads { used: threads, limit: most_threads }))
+            .or((wall > self.limits.wall)
+                .then_some(Breach::Wall { used: wall, limit: self.limits.wall }))
     }
 
     /// Judges the totals, so that a program too quick for any sample gets the same verdict.
-    pub fn settle(&mut self, ending: &Ending) -> Option<Excess> {
+    pub fn judge_totals(&mut self, ending: &Ending) -> Option<Breach> {
         let mut disk = folder_usage(&self.folders, self.disk_allowance());
         self.left_nothing = disk == 0
             && fs::metadata(&self.folders[0]).is_ok_and(|top| top.mode() & 0o700 == 0o700);
@@ -166,29 +146,30 @@ impl Meter {
         }
         let (memory, cpu) =
             (ending.memory.max(ending.private.memory), ending.cpu.max(self.seen_cpu));
-        self.first_excess(memory, ending.processes, disk.saturating_add(ending.private.disk), cpu)
+        self.first_breach(memory, ending.processes, disk.saturating_add(ending.private.disk), cpu)
     }
 
-    fn first_excess(
+    fn first_breach(
         &self,
         memory: u64,
         processes: u64,
         disk: u64,
         cpu: Duration,
-    ) -> Option<Excess> {
+    ) -> Option<Breach> {
         let written = disk.saturating_sub(self.disk_before);
-        let limit = &self.ceilings;
-        ((memory > limit.memory).then_some(Excess::Memory(memory)))
-            .or((processes > limit.processes).then_some(Excess::Processes(processes)))
-            .or((written > limit.disk).then_some(Excess::Disk(written)))
-            .or((cpu > limit.cpu).then_some(Excess::Cpu(cpu)))
+        let limit = &self.limits;
+        ((memory > limit.memory).then_some(Breach::Memory { used: memory, limit: limit.memory }))
+            .or((processes > limit.processes)
+                .then_some(Breach::Processes { used: processes, limit: limit.processes }))
+            .or((written > limit.disk).then_some(Breach::Disk { used: written, limit: limit.disk }))
+            .or((cpu > limit.time).then_some(Breach::Time { used: cpu, limit: limit.time }))
     }
 
     /// Resident sizes count a shared page once a process. The true sum is slow to read, so it is
     /// read only when the quick one is over the limit.
     fn memory_of(&self, tree: &[Stat]) -> u64 {
         let quick = tree.iter().map(Stat::resident).sum();
-        if quick <= self.ceilings.memory || tree.len() == 1 {
+        if quick <= self.limits.memory || tree.len() == 1 {
             return quick;
         }
         let share = |process: &Stat| match procfs::read(&format!(

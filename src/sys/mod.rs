@@ -19,6 +19,7 @@
 #[cfg(not(target_os = "linux"))]
 compile_error!("grader runs on Linux only; another system needs its own `sys` module");
 
+mod activity;
 mod broker;
 mod chance;
 mod channel;
@@ -40,7 +41,6 @@ mod request;
 mod role;
 mod scratch;
 mod shortage;
-mod sight;
 mod station;
 mod streams;
 mod syscall_guard;
@@ -51,9 +51,9 @@ pub use engine::{Engine, Lease};
 pub use file_guard::Policy;
 pub use host_limits::{host_limits, undisturbed};
 pub use keeper::{KEEPER_ARGUMENT, serve as serve_as_keeper};
-pub use meter::{Ceilings, Excess, MOST_THREADS};
+
 pub use process::Process;
-pub use request::{Clue, Command, Input, Project, State, Until};
+pub use request::{Command, Input, OutputStatus, Project, Until};
 pub use role::Role;
 pub use scratch::Folder;
 pub use view::{SUBMISSION, WORK_FOLDER};

@@ -8,14 +8,15 @@ use std::time::{Duration, Instant};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, ppoll};
 
+use super::activity::{self, Activity};
 use super::channel::{Ending, Notice, Order};
 use super::engine::Lease;
-use super::meter::{Excess, Meter};
-use super::request::{Clue, Command, Input, State, Until};
-use super::sight::{self, Sight};
+use super::meter::Meter;
+use super::request::{Command, Input, OutputStatus, Until};
 use super::station::{Station, unexpected};
 use super::streams::{Inlet, Outlet};
-use super::{interrupt, shortage};
+use super::{host, interrupt, shortage};
+use crate::model::{Breach, End};
 
 /// How long to pause between looks at a program. These set the latency, never the verdict.
 const FIRST_PAUSE: Duration = Duration::from_micros(25);
@@ -34,7 +35,7 @@ pub struct Process<'a> {
     stdout: Outlet,
     stderr: Outlet,
     meter: Meter,
-    end: Option<State>,
+    end: Option<End>,
     /// How long the tree had slept when its first process exited, if others remain.
     orphaned_at: Option<Duration>,
     pub cpu: Duration,
@@ -56,7 +57,7 @@ impl<'a> Process<'a> {
         let (station, site) = lease.parts();
         let is_empty = !command.has_files && writable.is_none();
         let meter = Meter::new(
-            command.ceilings,
+            command.limits,
             station.keeper,
             station.cpu_before,
             folders,
@@ -134,17 +135,17 @@ impl<'a> Process<'a> {
         self.stdin.end();
     }
 
-    pub fn wait(&mut self, until: Until) -> io::Result<State> {
+    pub fn wait(&mut self, until: Until) -> io::Result<End> {
         self.meter.resume();
         let is_dialogue = !matches!(until, Until::End);
         let first_pause = if is_dialogue { FIRST_PAUSE } else { LONGEST_PAUSE };
         let (mut pause, mut listening) = (first_pause, is_dialogue);
-        let (mut sight, mut quiet_since) = (Sight::Busy, Instant::now());
+        let (mut activity, mut quiet_since) = (Activity::Busy, Instant::now());
         loop {
             if let Until::Line(from) = until
                 && self.stdout()[from..].contains(&b'\n')
             {
-                return Ok(State::Waiting);
+                return Ok(End::Waiting);
             } else if let Some(end) = self.end {
                 return Ok(end);
             } else if interrupt::is_requested() {
@@ -157,18 +158,20 @@ impl<'a> Process<'a> {
             self.stdin.flush();
             let mut arrived = self.drain()?;
             if self.orphans_are_done() {
-                self.kill(State::Waiting)?;
+                self.kill(End::Waiting)?;
                 continue;
             }
-            if let Until::Input(clue) = until
+            if let Until::Input(status_of) = until
                 && self.orphaned_at.is_none()
             {
-                sight = self.look(&mut arrived)?;
-                if arrived > 0 || sight == Sight::Busy {
+                activity = self.look(&mut arrived)?;
+                if arrived > 0 || activity == Activity::Busy {
                     quiet_since = Instant::now();
                 }
-                if self.output_excess().is_none() && self.needs_input(sight, quiet_since, clue) {
-                    return Ok(State::Waiting);
+                if self.output_breach().is_none()
+                    && self.needs_input(activity, quiet_since, status_of)
+                {
+                    return Ok(End::Waiting);
                 }
             }
             shortage::check()?;
@@ -176,21 +179,22 @@ impl<'a> Process<'a> {
             pause = (pause * 2).min(LONGEST_PAUSE);
 
             let due = Instant::now() >= self.meter.next_tick;
-            match (self.output_excess().or_else(|| due.then(|| self.meter.sample())?), until) {
-                (Some(Excess::Wall(_)), _) if self.orphaned_at.is_some() => {
-                    self.kill(State::Waiting)?;
+            match (self.output_breach().or_else(|| due.then(|| self.meter.sample())?), until) {
+                (Some(Breach::Wall { .. }), _) if self.orphaned_at.is_some() => {
+                    self.kill(End::Waiting)?;
                 }
                 // The expected text never came, which says more than "timeout" would.
-                (Some(Excess::Wall(_)), Until::Input(clue))
-                    if sight == Sight::WaitingOnTimerToo
-                        || sight == Sight::Hidden && clue(self.stdout()) != Clue::ExitDue =>
+                (Some(Breach::Wall { .. }), Until::Input(status_of))
+                    if activity == Activity::WaitingOnTimerToo
+                        || activity == Activity::Hidden
+                            && status_of(self.stdout()) != OutputStatus::ExitDue =>
                 {
-                    self.guessed |= sight == Sight::Hidden;
-                    return Ok(State::Waiting);
+                    self.guessed |= activity == Activity::Hidden;
+                    return Ok(End::Waiting);
                 }
-                (Some(excess), _) => {
-                    self.guessed |= sight == Sight::Hidden;
-                    self.kill(State::Exceeded(excess))?;
+                (Some(breach), _) => {
+                    self.guessed |= activity == Activity::Hidden;
+                    self.kill(End::Exceeded(breach))?;
                 }
                 (None, _) => {}
             }
@@ -198,8 +202,8 @@ impl<'a> Process<'a> {
     }
 
     /// Ends a program that is still running. The result is `Waiting` unless it had passed a limit.
-    pub fn stop(&mut self) -> io::Result<State> {
-        self.end.map_or_else(|| self.kill(State::Waiting), Ok)
+    pub fn stop(&mut self) -> io::Result<End> {
+        self.end.map_or_else(|| self.kill(End::Waiting), Ok)
     }
 
     fn orphans_are_done(&self) -> bool {
@@ -228,56 +232,58 @@ impl<'a> Process<'a> {
     }
 
     fn drain(&mut self) -> io::Result<usize> {
-        let room = self.meter.ceilings.output.saturating_sub(self.printed());
+        let room = self.meter.limits.output.saturating_sub(self.printed());
         let from_stdout = self.stdout.drain(room)?;
         Ok(from_stdout + self.stderr.drain(room.saturating_sub(from_stdout as u64))?)
     }
 
-    fn output_excess(&self) -> Option<Excess> {
-        (self.printed() > self.meter.ceilings.output).then(|| Excess::Output(self.printed()))
+    fn output_breach(&self) -> Option<Breach> {
+        let (used, limit) = (self.printed(), self.meter.limits.output);
+        (used > limit).then_some(Breach::Output { used, limit })
     }
 
     /// Unless the answer is `Busy`, all that the program has printed has been read.
-    fn look(&mut self, arrived: &mut usize) -> io::Result<Sight> {
-        let Some(stdin) = self.stdin.if_exhausted() else { return Ok(Sight::Busy) };
+    fn look(&mut self, arrived: &mut usize) -> io::Result<Activity> {
+        let Some(stdin) = self.stdin.if_exhausted() else { return Ok(Activity::Busy) };
         let (keeper, on_terminal) = (self.station.keeper, self.stdin.is_terminal);
-        let first = sight::look(keeper, on_terminal, stdin);
-        if first.sight == Sight::Busy {
-            return Ok(Sight::Busy);
+        let first = activity::look(keeper, on_terminal, stdin);
+        if first.activity == Activity::Busy {
+            return Ok(Activity::Busy);
         }
         let late = self.drain()?;
         *arrived += late;
         // Threads are not looked at in one instant: one may have woken another meanwhile, and
         // reading the output may have unblocked a writer.
         let steady = first.switch_counts.is_empty()
-            || late == 0 && first == sight::look(keeper, on_terminal, stdin);
-        Ok(if steady { first.sight } else { Sight::Busy })
+            || late == 0 && first == activity::look(keeper, on_terminal, stdin);
+        Ok(if steady { first.activity } else { Activity::Busy })
     }
 
     fn needs_input(
         &mut self,
-        sight: Sight,
+        activity: Activity,
         quiet_since: Instant,
-        clue: &dyn Fn(&[u8]) -> Clue,
+        status_of: &dyn Fn(&[u8]) -> OutputStatus,
     ) -> bool {
-        if matches!(sight, Sight::Busy | Sight::Waiting) {
-            return sight == Sight::Waiting;
+        if matches!(activity, Activity::Busy | Activity::Waiting) {
+            return activity == Activity::Waiting;
         }
         let looks_like_a_prompt = self.stdout().last().is_some_and(|&last| last != b'\n');
-        let clue = clue(self.stdout());
-        let quiet_spell = match clue {
-            Clue::Complete => 10,
-            Clue::Nothing if looks_like_a_prompt => 25,
-            Clue::Nothing if sight == Sight::WaitingOnTimerToo => 1000,
-            Clue::Nothing => 300,
-            Clue::Incomplete | Clue::ExitDue => return false,
+        let status_of = status_of(self.stdout());
+        let quiet_spell = match status_of {
+            OutputStatus::Complete => 10,
+            OutputStatus::Nothing if looks_like_a_prompt => 25,
+            OutputStatus::Nothing if activity == Activity::WaitingOnTimerToo => 1000,
+            OutputStatus::Nothing => 300,
+            OutputStatus::Incomplete | OutputStatus::ExitDue => return false,
         };
         let needs_input = quiet_since.elapsed() >= Duration::from_millis(quiet_spell);
-        self.guessed |= needs_input && (sight == Sight::Hidden || clue == Clue::Nothing);
+        self.guessed |=
+            needs_input && (activity == Activity::Hidden || status_of == OutputStatus::Nothing);
         needs_input
     }
 
-    fn kill(&mut self, reason: State) -> io::Result<State> {
+    fn kill(&mut self, reason: End) -> io::Result<End> {
         self.station.channel.send(&Order::Stop, &[])?;
         loop {
             if let Some(end) = self.hear(Some(reason))? {
@@ -287,9 +293,9 @@ impl<'a> Process<'a> {
     }
 
     /// Takes the keeper's next notice. `None` if the tree goes on.
-    fn hear(&mut self, killed_for: Option<State>) -> io::Result<Option<State>> {
+    fn hear(&mut self, killed_for: Option<End>) -> io::Result<Option<End>> {
         // Whatever goes wrong from here on, there is no second notice to wait for.
-        self.end = Some(State::Waiting);
+        self.end = Some(End::Waiting);
         match self.station.channel.receive()?.0 {
             Notice::Orphaned => {
                 (self.end, self.orphaned_at) = (None, Some(self.meter.asleep));
@@ -300,23 +306,23 @@ impl<'a> Process<'a> {
         }
     }
 
-    fn conclude(&mut self, ending: Ending, killed_for: Option<State>) -> io::Result<State> {
+    fn conclude(&mut self, ending: Ending, killed_for: Option<End>) -> io::Result<End> {
         self.station.reusable = true;
         self.station.cpu_before += ending.cpu;
         (self.cpu, self.peak_memory) = (ending.cpu.max(self.meter.seen_cpu), ending.memory);
         self.drain()?;
-        let settled = self.meter.settle(&ending);
+        let settled = self.meter.judge_totals(&ending);
         shortage::check()?;
         self.station.left_nothing = self.meter.left_nothing;
         let was_killed =
             libc::WIFSIGNALED(ending.status) && libc::WTERMSIG(ending.status) == libc::SIGKILL;
-        let end = match (killed_for, self.output_excess().or(settled)) {
-            (Some(State::Exceeded(excess)), _) | (_, Some(excess)) => State::Exceeded(excess),
+        let end = match (killed_for, self.output_breach().or(settled)) {
+            (Some(End::Exceeded(breach)), _) | (_, Some(breach)) => End::Exceeded(breach),
             (Some(reason), None) if was_killed => reason,
             _ if libc::WIFSIGNALED(ending.status) => {
-                State::Signalled(libc::WTERMSIG(ending.status))
+                End::Crashed(host::signal(libc::WTERMSIG(ending.status)))
             }
-            _ => State::Exited(libc::WEXITSTATUS(ending.status)),
+            _ => End::Exited(libc::WEXITSTATUS(ending.status)),
         };
         self.end = Some(end);
         Ok(end)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::chance::Chance;
 use super::file_guard::Policy;
-use super::meter::{Ceilings, Excess};
+use crate::model::Limits;
 
 pub struct Command<'a> {
     /// Absolute. This and the other paths of a command are as the program sees them.
@@ -19,7 +19,7 @@ pub struct Command<'a> {
     /// Whether the case put files in the lease's folder.
     pub has_files: bool,
     pub input: Input<'a>,
-    pub ceilings: Ceilings,
+    pub limits: Limits,
     pub policy: Option<&'a Arc<Policy>>,
 }
 
@@ -38,14 +38,6 @@ pub enum Input<'a> {
     Terminal,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
-    Waiting,
-    Exited(i32),
-    Signalled(i32),
-    Exceeded(Excess),
-}
-
 /// What to wait for, besides the end and the limits.
 #[derive(Clone, Copy)]
 pub enum Until<'a> {
@@ -53,12 +45,12 @@ pub enum Until<'a> {
     /// A newline in stdout, at or after this offset.
     Line(usize),
     /// The need for input. Where that cannot be seen for sure, the function judges all of stdout.
-    Input(&'a dyn Fn(&[u8]) -> Clue),
+    Input(&'a dyn Fn(&[u8]) -> OutputStatus),
 }
 
 /// What the output so far says about whether more is to come.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Clue {
+pub enum OutputStatus {
     /// The expected text is there.
     Complete,
     /// The expected text may yet come.

@@ -161,9 +161,9 @@ impl Station {
             terminal: matches!(command.input, Input::Terminal),
             largest_file,
             // A backstop for when the grader is suspended.
-            cpu_seconds: command.ceilings.cpu.as_secs() * 2 + 5,
-            stack: command.ceilings.stack,
-            room: Room { disk: command.ceilings.disk, memory: command.ceilings.memory },
+            cpu_seconds: command.limits.time.as_secs() * 2 + 5,
+            stack: command.limits.stack_size(),
+            room: Room { disk: command.limits.disk, memory: command.limits.memory },
             seed: command.chance.map(|chance| chance.seed),
             view,
             project: command.project.map(|project| (project.folder.into(), project.is_writable)),

@@ -11,7 +11,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use nix::sys::termios::{LocalFlags, tcgetattr};
 
-use super::sight::Identity;
+use super::activity::Identity;
 
 const END_OF_INPUT_KEY: u8 = 4;
 

@@ -323,7 +323,7 @@ fn a_row_whose_label_could_mean_someone_else_is_refused() {
         ("Ada B_2_assignsubmission_file/prog.sh", RIGHT),
         ("Sam Lee_1_assignsubmission_file/prog.sh", HALF),
     ]);
-    lab.write("teams.csv", "Ada B,1\n1,2")
+    lab.write("teams.csv", "Ada B,1\nSam-Lee-1,2")
         .write("roster.csv", "name,email\nAda B,a@x.edu\nSam Lee,s1@x.edu\nSam Lee,s2@x.edu");
     let adjust = |sheet: &str| batch(&lab, "--teams teams.csv --roster roster.csv --adjust", sheet);
     adjust("2,-1,late").exits(2).says("both a student and another team");

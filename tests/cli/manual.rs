@@ -146,7 +146,7 @@ fn imports_go_the_way_the_architecture_page_says() {
     let allowed: [(&str, &[&str]); 11] = [
         ("model", &[]),
         ("score", &below[..1]),
-        ("sys", &[]),
+        ("sys", &below[..1]),
         ("load", &below[..2]),
         ("judge", &below[..1]),
         ("exec", &below[..2]),

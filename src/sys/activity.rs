@@ -10,7 +10,7 @@ use super::procfs::{self, Stat};
 use super::shortage;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sight {
+pub enum Activity {
     Busy,
     Waiting,
     /// It would take input, but a timer is running and may make it print first.
@@ -25,13 +25,13 @@ pub type Identity = (u64, u64);
 /// A look at every thread. Two equal ones mean that no thread ran in between.
 #[derive(PartialEq, Eq)]
 pub struct Snapshot {
-    pub sight: Sight,
+    pub activity: Activity,
     /// Left empty for a lone thread, which nothing can wake unseen.
     pub switch_counts: Vec<(i32, u64)>,
 }
 
 pub fn look(keeper: i32, on_terminal: bool, stdin: Identity) -> Snapshot {
-    let busy = Snapshot { sight: Sight::Busy, switch_counts: Vec::new() };
+    let busy = Snapshot { activity: Activity::Busy, switch_counts: Vec::new() };
     let mut threads = Vec::new();
     let processes = procfs::program_tree(keeper, on_terminal);
     for process in &processes {
@@ -66,13 +66,13 @@ pub fn look(keeper: i32, on_terminal: bool, stdin: Identity) -> Snapshot {
             Err(_) => hidden = true,
         }
     }
-    let sight = match (hidden, reads, timed) {
-        (true, ..) => Sight::Hidden,
+    let activity = match (hidden, reads, timed) {
+        (true, ..) => Activity::Hidden,
         (_, false, _) => return busy,
-        (_, true, true) => Sight::WaitingOnTimerToo,
-        (_, true, false) => Sight::Waiting,
+        (_, true, true) => Activity::WaitingOnTimerToo,
+        (_, true, false) => Activity::Waiting,
     };
-    Snapshot { sight, switch_counts }
+    Snapshot { activity, switch_counts }
 }
 
 // Architectures younger than x86-64 have only the `p` forms of these calls.
