@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 fn main() {
-    const SOURCES: [&str; 2] = ["src/sys/preload/chance.c", "src/sys/preload/clock.c"];
+    const SOURCES: [&str; 3] =
+        ["src/sys/preload/chance.c", "src/sys/preload/clock.c", "src/sys/preload/crash.c"];
     // The built-in suites are embedded, and the embedding macro does not notice new files by itself.
     println!("cargo::rerun-if-changed=cases");
     println!("cargo::rerun-if-changed=src/sys/preload");

@@ -7,12 +7,14 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use super::case_text::exit_text;
-use super::expectations::{Refreshed, Slot, observe_freely, refresh};
+use super::expectations::{Refreshed, label, observe_freely, refresh};
 use super::rewrite::rewrite;
 use super::{AuthorError, Changes, program_of};
+use crate::exec::check_commands;
 use crate::judge::diff;
+use crate::judge::excerpt::tail;
 use crate::model::{
-    Case, CaseResult, Content, DiffLine, Finding, Observation, Rule, Trial, Verdict,
+    Case, CaseResult, Content, DiffLine, Finding, Fixture, Observation, Rule, Slot, Trial, Verdict,
 };
 use crate::runner::{Grader, Submission, grader_error};
 
@@ -51,9 +53,10 @@ pub fn propose(
         match outcome {
             Err(finding) => proposal.refusals.push(CaseResult {
                 hint: String::new(),
-                ..CaseResult::new(case, (**finding).clone())
+                max_score: case.points,
+                ..CaseResult::new(case, &case.id, (**finding).clone())
             }),
-            Ok(Some(fresh)) if !fresh.texts.is_empty() || fresh.exit.is_some() => {
+            Ok(Some(fresh)) if fresh.has_changes() => {
                 proposal.updates.extend(updates(case, trial, fresh));
                 changed.push((case, fresh));
             }
@@ -66,6 +69,7 @@ pub fn propose(
     for (path, bytes) in side_files(grader, &changed)? {
         proposal.changes.set(folder.join(path), bytes.into());
     }
+    changed.retain(|(case, _)| !case.origin.is_shared);
     for in_file in changed.chunk_by(|(one, _), (next, _)| one.origin.file == next.origin.file) {
         let path = folder.join(&in_file[0].0.origin.file);
         proposal
@@ -85,14 +89,19 @@ fn bless_case(
     let refuse = |finding: Finding, why: &str| Box::new(finding.noting([why.into()]));
     let program = program_of(reference)
         .map_err(|error| grader_error(crate::exec::Fault(error.to_string())))?;
-    let trial = &Trial { memory_check: false, ..trial.clone() };
+    let mut trial = trial.clone();
+    trial.invocation.memory_check = false;
+    let trial = &trial;
     let is_blank = !case.origin.has_expectation;
     let judge = |trial: &Trial, seen: &Observation| {
         Some(grader.judge(trial, seen, &reference.command))
             .filter(|found| found.verdict != Verdict::Pass)
     };
-    if case.pinned || trial.referee.is_some() {
-        if is_blank || trial.session.iter().any(|step| step.expect.is_none()) {
+    if case.pinned || trial.referee().is_some() {
+        if is_blank
+            || trial.gaps().next().is_some()
+            || trial.results().is_some_and(|results| results.tests.is_empty())
+        {
             let finding = Finding::new(
                 Verdict::WrongOutput,
                 "The case has a gap, but bless leaves it alone.",
@@ -123,6 +132,29 @@ fn bless_case(
     };
     let first = run(trial.seed_for(&case.id, 0))?;
     let mut fresh = refresh(trial, is_blank, &first);
+    check_commands(&trial.invocation, &first).map_err(grader_error)?;
+    if fresh.tests.as_ref().is_some_and(Vec::is_empty) {
+        let finding = Finding::new(Verdict::WrongOutput, "The reference's run reported no tests.");
+        let said = [("stdout", &first.stdout), ("stderr", &first.stderr)]
+            .map(|(name, text)| tail(name, text, 10));
+        return Err(refuse(
+            finding.showing(said.into_iter().flatten()),
+            "Check the command, and where `results` looks.",
+        ));
+    } else if case.origin.is_shared
+        && let Some(what) = unshareable(trial, &fresh)
+    {
+        let finding = Finding::new(
+            Verdict::WrongOutput,
+            format!(
+                "The reference's {what} is not what the case says, and with `each` that is said for every file."
+            ),
+        );
+        return Err(refuse(
+            finding,
+            "Keep texts in files such as \"{base}.out\". For codes, use a list, or another case for these files.",
+        ));
+    }
     if let Some(finding) = judge(&fresh.trial, &first) {
         return Err(refuse(
             finding,
@@ -143,7 +175,7 @@ fn bless_case(
     {
         let finding = Finding::new(
             Verdict::WrongOutput,
-            format!("The reference prints its working folder's path in {}.", slot.label()),
+            format!("The reference prints its working folder's path in {}.", label(slot)),
         );
         return Err(refuse(
             finding,
@@ -151,34 +183,47 @@ fn bless_case(
         ));
     }
     // A missing file reads as empty, and must be made even if that is what it should hold.
-    for slot in Slot::all(trial) {
-        if let (Some(Rule::File { path, .. }), Some(folder)) =
-            (slot.matcher(&fresh.trial).map(|matcher| &matcher.rule), &grader.suite.folder)
+    for (slot, matcher) in fresh.trial.texts() {
+        if let (Rule::File { path, .. }, Some(folder)) = (&matcher.rule, &grader.suite.folder)
             && !folder.join(path).exists()
         {
-            fresh.texts.push((slot, Vec::new()));
+            fresh.texts.push((slot.clone(), Vec::new()));
         }
     }
     Ok(Some(fresh))
 }
 
+/// What would have to change in the case's own table.
+fn unshareable(trial: &Trial, fresh: &Refreshed) -> Option<String> {
+    let is_inline = |slot: &Slot| {
+        !trial.matcher(slot).is_some_and(|matcher| matches!(matcher.rule, Rule::File { .. }))
+    };
+    let text = fresh.texts.iter().find(|(slot, _)| is_inline(slot)).map(|(slot, _)| label(slot));
+    let exit = fresh.exit.as_ref().map(|exit| format!("exit, {},", exit_text(exit)));
+    text.or(exit).or(fresh.tests.as_ref().map(|_| "list of tests".into()))
+}
+
 fn updates(case: &Case, old: &Trial, fresh: &Refreshed) -> Vec<Update> {
-    let update = |label: String, before: &[u8], after: &[u8]| Update {
+    let update = |name: String, before: &[u8], after: &[u8]| Update {
         case_id: case.id.clone(),
-        label,
+        label: name,
         diff: diff(before, after),
     };
     let texts = fresh.texts.iter().map(|(slot, text)| {
         update(
-            slot.label(),
-            slot.matcher(old).and_then(|matcher| matcher.whole_text()).unwrap_or_default(),
+            label(slot),
+            old.matcher(slot).and_then(|matcher| matcher.whole_text()).unwrap_or_default(),
             text,
         )
     });
     let exit = fresh.exit.iter().map(|exit| {
-        update("exit".into(), exit_text(&old.exit).as_bytes(), exit_text(exit).as_bytes())
+        update("exit".into(), exit_text(&old.exit()).as_bytes(), exit_text(exit).as_bytes())
     });
-    texts.chain(exit).collect()
+    let tests = fresh
+        .tests
+        .iter()
+        .map(|tests| update("tests".into(), b"", (tests.join("\n") + "\n").as_bytes()));
+    texts.chain(exit).chain(tests).collect()
 }
 
 /// The new contents of the side files that cases already name, if no other use of them would break.
@@ -186,14 +231,14 @@ fn side_files<'a>(
     grader: &Grader<'a>,
     changed: &[(&'a Case, &'a Refreshed)],
 ) -> Result<HashMap<&'a str, &'a [u8]>, AuthorError> {
-    let file_of = |slot: &Slot, trial: &'a Trial| match &slot.matcher(trial)?.rule {
+    let file_of = |slot: &Slot, trial: &'a Trial| match &trial.matcher(slot)?.rule {
         Rule::File { path, bytes } => Some((path.as_str(), bytes)),
         _ => None,
     };
     let mut wishes = Vec::new();
     for (case, fresh) in changed {
         wishes.extend(fresh.texts.iter().filter_map(|(slot, text)| {
-            Some((file_of(slot, case.trial()?)?, (&*case.id, slot.label()), &**text))
+            Some((file_of(slot, case.trial()?)?, (&*case.id, label(slot)), &**text))
         }));
     }
     let written: HashMap<&str, &[u8]> =
@@ -205,15 +250,21 @@ fn side_files<'a>(
         .collect();
     let by_slot: HashMap<_, _> = wishes.into_iter().map(|(_, slot, text)| (slot, text)).collect();
     for (case, trial) in grader.suite.cases.iter().filter_map(|case| Some((case, case.trial()?))) {
-        let as_input = trial.files.values().chain(&trial.stdin).find_map(|content| match content {
-            Content::Bytes { bytes, .. } => by_address.get(&Arc::as_ptr(bytes)).copied(),
-            Content::Parts(_) => None,
-        });
-        let disagrees = |slot: Slot| {
-            let (path, _) = file_of(&slot, trial)?;
-            (by_slot.get(&(&*case.id, slot.label())) != Some(written.get(path)?)).then_some(path)
+        let as_input = trial
+            .invocation
+            .files
+            .values()
+            .filter_map(Fixture::content)
+            .chain(&trial.invocation.stdin)
+            .find_map(|content| match content {
+                Content::Bytes { bytes, .. } => by_address.get(&Arc::as_ptr(bytes)).copied(),
+                Content::Parts(_) => None,
+            });
+        let disagrees = |(slot, _)| {
+            let (path, _) = file_of(slot, trial)?;
+            (by_slot.get(&(&*case.id, label(slot))) != Some(written.get(path)?)).then_some(path)
         };
-        if let Some(path) = as_input.or_else(|| Slot::all(trial).into_iter().find_map(disagrees)) {
+        if let Some(path) = as_input.or_else(|| trial.texts().find_map(disagrees)) {
             let reason = format!(
                 "{path} must change, but {} needs it to hold something else; give each case its \
                  own file",

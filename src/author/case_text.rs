@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
-use super::literal::{self, key, one_line};
+use super::expectations::{key_of, label};
+use super::literal::{self, one_line};
 use super::{AuthorError, Changes};
+use crate::load::key;
 use crate::model::{
-    Clock, Content, Exit, Helper, Ignore, Limits, Matcher, Reply, Rule, Setting, Trial,
+    Clock, CommandLine, Content, Exit, Fixture, Helper, Ignore, Limits, Matcher, Reply,
+    ResultSource, Rule, Setting, Slot, Trial,
 };
 
 pub fn exit_text(exit: &Exit) -> String {
@@ -58,7 +61,7 @@ pub fn append_case(
         writer.line("description", (!description.is_empty()).then(|| one_line(description)));
         writer.input(trial, inherited);
         writer.expectations(trial);
-        writer.limits(&trial.limits, &inherited.limits);
+        writer.limits(&trial.invocation.limits, &inherited.invocation.limits);
         let gap = if text.is_empty() {
             ""
         } else if text.ends_with('\n') {
@@ -97,71 +100,124 @@ impl Writer<'_> {
     }
 
     fn input(&mut self, trial: &Trial, inherited: &Trial) {
-        self.line("args", Some(list(&trial.args, |arg| one_line(arg))));
-        for (name, value) in
-            trial.env.iter().filter(|&(name, value)| inherited.env.get(name) != Some(value))
-        {
-            self.line(&format!("env.{}", key(name)), Some(one_line(value)));
-        }
-        let files = trial
-            .files
-            .iter()
-            .filter(|&(name, content)| inherited.files.get(name) != Some(content))
-            .map(|(name, content)| (format!("files.{}", key(name)), format!("{name}-in"), content));
-        for (key, ending, content) in
-            files.chain(trial.stdin.iter().map(|content| ("stdin".into(), "stdin".into(), content)))
-        {
-            let value = self.content(&ending, content);
-            self.line(&key, Some(value));
-        }
+        let (own, usual) = (&trial.invocation, &inherited.invocation);
+        let command = |command: &CommandLine| match command {
+            CommandLine::Shell(text) => one_line(text),
+            CommandLine::Words(words) => list(words, |word| one_line(word)),
+        };
+        self.line(key::RUN, own.run.as_ref().map(command));
+        self.line(key::ARGS, own.run.is_none().then(|| list(&own.args, |arg| one_line(arg))));
         self.line(
-            "terminal",
-            (trial.terminal != inherited.terminal).then(|| trial.terminal.to_string()),
+            key::IN_PROJECT,
+            (own.in_project != usual.in_project && own.run.is_none())
+                .then(|| own.in_project.to_string()),
         );
-        self.line("clock", (trial.clock != inherited.clock).then(|| clock_text(trial.clock)));
-        self.line("seed", trial.seed.map(|seed| seed.to_string()));
-        self.line("runs", (trial.runs != inherited.runs).then(|| trial.runs.to_string()));
+        self.line(key::SETUP, own.setup.as_ref().filter(|_| own.setup != usual.setup).map(command));
+        for (name, value) in
+            own.env.iter().filter(|&(name, value)| usual.env.get(name) != Some(value))
+        {
+            self.line(&format!("{}.{}", key::ENV, literal::key(name)), Some(one_line(value)));
+        }
+        for (name, fixture) in
+            own.files.iter().filter(|&(name, fixture)| usual.files.get(name) != Some(fixture))
+        {
+            let value = self.fixture(name, fixture);
+            self.line(&format!("{}.{}", key::FILES, literal::key(name)), Some(value));
+        }
+        let stdin = own.stdin.as_ref().map(|content| self.content(key::STDIN, content));
+        self.line(key::STDIN, stdin);
+        self.line(
+            key::TERMINAL,
+            (own.terminal != usual.terminal).then(|| own.terminal.to_string()),
+        );
+        self.line(key::CLOCK, (own.clock != usual.clock).then(|| clock_text(own.clock)));
+        self.line(key::SEED, trial.seed.map(|seed| seed.to_string()));
+        self.line(key::RUNS, (trial.runs != inherited.runs).then(|| trial.runs.to_string()));
+    }
+
+    fn fixture(&mut self, name: &str, fixture: &Fixture) -> String {
+        let ending = format!("{name}-in");
+        let form = match fixture {
+            Fixture::File { content, mode: None } => return self.content(&ending, content),
+            Fixture::File { content, .. } => match literal::inline(&content.bytes()) {
+                Some(text) => format!("text = {}", one_line(text)),
+                None => self.side_file(&ending, &content.bytes()),
+            },
+            Fixture::Folder { .. } => "dir = true".into(),
+            Fixture::Link(target) => format!("link = {}", one_line(target)),
+        };
+        format!(
+            "{{ {form}{} }}",
+            fixture.mode().map(|mode| format!(", mode = \"{mode:03o}\"")).unwrap_or_default()
+        )
+    }
+
+    fn session(&mut self, trial: &Trial) {
+        let mut steps = String::new();
+        for (index, reply) in trial.invocation.steps.iter().enumerate() {
+            let mut parts = Vec::new();
+            for (key, slot) in
+                [(key::EXPECT, Slot::Step(index)), (key::SCREEN, Slot::Screen(index))]
+            {
+                parts.extend(
+                    trial
+                        .matcher(&slot)
+                        .map(|matcher| format!("{key} = {}", self.matcher(&label(&slot), matcher))),
+                );
+            }
+            parts.extend(reply.as_ref().map(|reply| match reply {
+                Reply::Line(line) => format!("{} = {}", key::SEND, one_line(line)),
+                Reply::EndOfInput => format!("{} = true", key::EOF),
+                Reply::Keys(keys) => format!("{} = {}", key::KEYS, one_line(&keys.source)),
+                Reply::Signal(signal) => format!("{} = \"{signal}\"", key::SIGNAL),
+            }));
+            steps += &format!("  {{ {} }},\n", parts.join(", "));
+        }
+        self.line(key::SESSION, (!steps.is_empty()).then(|| format!("[\n{steps}]")));
     }
 
     fn expectations(&mut self, trial: &Trial) {
-        let mut steps = String::new();
-        for (number, step) in (1..).zip(&trial.session) {
-            let expect = step.expect.as_ref().map(|matcher| {
-                format!("expect = {}", self.matcher(&format!("step {number}"), matcher))
-            });
-            let reply = step.reply.as_ref().map(|reply| match reply {
-                Reply::Line(line) => format!("send = {}", one_line(line)),
-                Reply::EndOfInput => "eof = true".into(),
-            });
-            steps += &format!(
-                "  {{ {} }},\n",
-                expect.into_iter().chain(reply).collect::<Vec<_>>().join(", ")
-            );
-        }
-        self.line("session", (!steps.is_empty()).then(|| format!("[\n{steps}]")));
-        let streams =
-            [("stdout", &trial.stdout), ("stderr", &trial.stderr), ("output", &trial.output)];
-        let streams = streams.into_iter().filter_map(|(name, matcher)| {
-            Some((name.to_owned(), name.to_owned(), matcher.as_ref()?))
-        });
-        let files = trial.output_files.iter().map(|(name, matcher)| {
-            (format!("output_files.{}", key(name)), format!("{name}-out"), matcher)
-        });
-        for (key, ending, matcher) in streams.chain(files) {
+        self.session(trial);
+        for (slot, matcher) in trial.texts().filter(|(slot, _)| !slot.is_in_session()) {
+            let (key, ending) = match slot {
+                Slot::File(name) => {
+                    (format!("{}.{}", key_of(slot), literal::key(name)), format!("{name}-out"))
+                }
+                _ => (key_of(slot).into(), label(slot)),
+            };
             let value = self.matcher(&ending, matcher);
             self.line(&key, Some(value));
         }
-        match &trial.referee {
-            None => self.line("exit", Some(exit_text(&trial.exit))),
-            Some(Helper::Command(words)) => {
-                self.line("referee.command", Some(list(words, |word| one_line(word))))
-            }
+        if let Some(results) = trial.results() {
+            let (form, place) = match &results.source {
+                ResultSource::Junit(files) => ("junit", files.clone()),
+                ResultSource::Tap(slot) => ("tap", label(slot)),
+            };
+            let tests = list(&results.tests, |test| one_line(test));
+            self.line(
+                key::RESULTS,
+                Some(format!("{{ {form} = {}, tests = {tests} }}", one_line(&place))),
+            );
+        }
+        match trial.referee() {
+            None => self.line(
+                key::EXIT,
+                Some(exit_text(&trial.exit()))
+                    .filter(|_| trial.results().is_none() || trial.written_exit().is_some()),
+            ),
+            Some(Helper::Command(words)) => self.line(
+                &format!("{}.command", key::REFEREE),
+                Some(list(words, |word| one_line(word))),
+            ),
             Some(Helper::BuiltIn { name, settings }) => {
                 let settings: String = settings
                     .iter()
-                    .map(|(name, value)| format!(", {} = {}", key(name), setting(value)))
+                    .map(|(name, value)| format!(", {} = {}", literal::key(name), setting(value)))
                     .collect();
-                self.line("referee", Some(format!("{{ builtin = {}{settings} }}", one_line(name))));
+                self.line(
+                    key::REFEREE,
+                    Some(format!("{{ builtin = {}{settings} }}", one_line(name))),
+                );
             }
         }
     }
@@ -180,7 +236,7 @@ impl Writer<'_> {
             times.into_iter().chain(sizes).chain([("processes", limits.processes.to_string())])
         };
         for ((name, value), (_, usual)) in spelt(own).zip(spelt(usual)) {
-            self.line(&format!("limits.{name}"), (value != usual).then_some(value));
+            self.line(&format!("{}.{name}", key::LIMITS), (value != usual).then_some(value));
         }
     }
 
@@ -201,7 +257,12 @@ impl Writer<'_> {
         let ignored = |option: &Ignore| one_line(Ignore::NAMES[*option as usize].0);
         let options = [
             matcher.shown.as_ref().map(|shown| format!(", shown = {}", one_line(shown))),
-            matcher.tolerance.map(|tolerance| format!(", tolerance = {tolerance:?}")),
+            matcher.tolerance.absolute.map(|amount| format!(", tolerance = {amount:?}")),
+            matcher.tolerance.relative.map(|share| format!(", relative_tolerance = {share:?}")),
+            matcher
+                .drop_lines
+                .as_ref()
+                .map(|pattern| format!(", drop_lines = {}", one_line(&pattern.source))),
             (!matcher.ignore.is_empty())
                 .then(|| format!(", ignore = {}", list(&matcher.ignore, ignored))),
         ];
@@ -221,6 +282,12 @@ impl Writer<'_> {
             Rule::OneOf(choices) => {
                 format!("one_of = {}", list(choices, |choice| self.matcher(ending, choice)))
             }
+            Rule::AllOf(parts) => {
+                format!("all_of = {}", list(parts, |part| self.matcher(ending, part)))
+            }
+            Rule::Not(inner) => format!("not = {}", self.matcher(ending, inner)),
+            Rule::Sha256(digits) => keyed("sha256", digits),
+            Rule::Absent => "absent = true".into(),
             Rule::Any => "any = true".into(),
         };
         format!("{{ {rule}{options} }}")

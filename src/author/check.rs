@@ -7,7 +7,9 @@ use rayon::ThreadPool;
 use super::AuthorError;
 use crate::exec::{Fault, Target};
 use crate::judge::visible::{counted, escape};
-use crate::model::{Case, CaseResult, KnownWrong, Points, Reply, Report, Suite, Verdict, seconds};
+use crate::model::{
+    Case, CaseResult, KnownWrong, Points, Reply, Report, Slot, Suite, Verdict, seconds,
+};
 use crate::runner::{Grader, Submission};
 use crate::sys::files;
 
@@ -39,8 +41,11 @@ pub fn prove(
         .map(|known| try_wrong(grader, pool, known, cases))
         .collect::<Result<_, _>>()?;
     let mut warnings = passed_by_silence(grader, pool, cases)?;
+    let mut results = &report.cases[..];
     warnings.extend(
-        cases.iter().zip(&report.cases).filter_map(|(case, result)| tight_limit(case, result)),
+        cases
+            .iter()
+            .filter_map(|case| tight_limit(case, results.split_off(..case.result_ids().len())?)),
     );
     warnings.extend(cases.iter().filter_map(|case| unchecked_ending(case)));
     warnings.extend(unused_files(grader.suite));
@@ -79,11 +84,16 @@ fn try_wrong(
     if let Some(error) = report.cases.iter().find(|case| case.verdict == Verdict::GraderError) {
         return Err(Fault(format!("{name}: {}", error.message)).into());
     }
-    let failed: Vec<&CaseResult> = report.cases.iter().filter(|case| case.costs_points()).collect();
+    let failed: Vec<&CaseResult> =
+        report.cases.iter().filter(|case| case.verdict.is_failure()).collect();
+    let loses_points = failed.iter().any(|case| case.costs_points() || case.bonus > Points::ZERO);
+    let failed = if loses_points { failed } else { Vec::new() };
     let as_meant = failed.iter().find(|case| {
         known
             .verdict
-            .map_or(case.verdict != Verdict::BuildFailed, |verdict| case.verdict == verdict)
+            .map_or(!matches!(case.verdict, Verdict::BuildFailed | Verdict::Blocked), |verdict| {
+                case.verdict == verdict
+            })
     });
     let sentence = match (as_meant, failed.first()) {
         (Some(case), _) => format!(
@@ -119,24 +129,25 @@ fn passed_by_silence(
         Fault(format!("The grader could not run a silent program: {failure:?}."))
     })?;
     let silent = Submission::unbuilt(Ok(program), false);
-    let scored: Vec<&Case> =
-        cases.iter().copied().filter(|case| case.points > Points::ZERO).collect();
-    let passed = grader
-        .grade_quietly(pool, &silent, &scored)
+    // A setup may need the real project, and then its case has nothing to say here.
+    let report = grader.grade_quietly(pool, &silent, cases);
+    let passed = report
         .cases
         .into_iter()
-        .filter(|case| case.verdict == Verdict::Pass);
+        .filter(|case| case.verdict == Verdict::Pass && case.max_score + case.bonus > Points::ZERO);
     Ok(passed
         .map(|case| format!("{} is passed by a program that prints nothing.", escape(&case.id)))
         .collect())
 }
 
-fn tight_limit(case: &Case, result: &CaseResult) -> Option<String> {
-    let trial =
-        case.trial().filter(|trial| !trial.memory_check && result.verdict == Verdict::Pass)?;
+fn tight_limit(case: &Case, results: &[CaseResult]) -> Option<String> {
+    let result = results.first()?;
+    let trial = case
+        .trial()
+        .filter(|trial| !trial.invocation.memory_check && result.verdict == Verdict::Pass)?;
     let measures = [
-        ("time", result.cpu, trial.limits.time),
-        ("wall", result.elapsed / trial.runs, trial.limits.wall),
+        ("time", result.cpu, trial.invocation.limits.time),
+        ("wall", result.elapsed * results.len() as u32 / trial.runs, trial.invocation.limits.wall),
     ];
     let (name, used, limit) =
         measures.into_iter().find(|&(_, used, limit)| used * LEAST_HEADROOM > limit)?;
@@ -150,10 +161,11 @@ fn tight_limit(case: &Case, result: &CaseResult) -> Option<String> {
 
 fn unchecked_ending(case: &Case) -> Option<String> {
     let trial = case.trial().filter(|trial| {
-        trial.stdout.is_none() && trial.output.is_none() && trial.output_files.is_empty()
+        !trial.texts().any(|(slot, _)| matches!(slot, Slot::Stdout | Slot::Output | Slot::File(_)))
+            && trial.results().is_none()
     })?;
-    let ends_by_typing =
-        matches!(trial.session.last()?.reply, Some(Reply::Line(_))) && !trial.exit.allows_waiting();
+    let ends_by_typing = matches!(trial.invocation.steps.last()?, Some(Reply::Line(_)))
+        && !trial.exit().allows_waiting();
     ends_by_typing.then(|| {
         format!(
             "{} checks nothing after its last input. Add a last step of {{}} and bless.",

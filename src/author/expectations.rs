@@ -1,80 +1,42 @@
 //! What a case should expect, going by what the reference did.
 
 use crate::exec::{Fault, Program};
-use crate::judge::{accepts_end, matches};
-use crate::model::{End, Exit, LeftFile, Matcher, Observation, Rule, Trial};
+use crate::judge::{accepts_end, digest, matches, screens, test_names};
+use crate::load::key;
+use crate::model::{Check, End, Exit, LeftFile, Matcher, Observation, Results, Rule, Slot, Trial};
 use crate::runner::Grader;
 
-/// A place in a case that holds a matcher.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Slot {
-    Stdout,
-    Stderr,
-    Output,
-    File(String),
-    Step(usize),
+/// The case's key that the slot is, or lies under.
+pub fn key_of(slot: &Slot) -> &'static str {
+    match slot {
+        Slot::Stdout => key::STDOUT,
+        Slot::Stderr => key::STDERR,
+        Slot::Output => key::OUTPUT,
+        Slot::File(_) => key::OUTPUT_FILES,
+        Slot::Step(_) | Slot::Screen(_) => key::SESSION,
+    }
 }
 
-impl Slot {
-    pub fn all(trial: &Trial) -> Vec<Self> {
-        let files = trial.output_files.keys().cloned().map(Self::File);
-        (0..trial.session.len())
-            .map(Self::Step)
-            .chain([Self::Stdout, Self::Stderr, Self::Output])
-            .chain(files)
-            .collect()
+pub fn label(slot: &Slot) -> String {
+    match slot {
+        Slot::File(name) => name.clone(),
+        Slot::Step(index) => format!("step {}", index + 1),
+        Slot::Screen(index) => format!("screen {}", index + 1),
+        _ => key_of(slot).into(),
     }
+}
 
-    /// The case's key that the slot is, or lies under.
-    pub fn key(&self) -> &'static str {
-        match self {
-            Self::Stdout => "stdout",
-            Self::Stderr => "stderr",
-            Self::Output => "output",
-            Self::File(_) => "output_files",
-            Self::Step(_) => "session",
-        }
-    }
-
-    pub fn label(&self) -> String {
-        match self {
-            Self::File(name) => name.clone(),
-            Self::Step(index) => format!("step {}", index + 1),
-            _ => self.key().into(),
-        }
-    }
-
-    pub fn matcher<'a>(&self, trial: &'a Trial) -> Option<&'a Matcher> {
-        match self {
-            Self::Stdout => trial.stdout.as_ref(),
-            Self::Stderr => trial.stderr.as_ref(),
-            Self::Output => trial.output.as_ref(),
-            Self::File(name) => trial.output_files.get(name),
-            Self::Step(index) => trial.session[*index].expect.as_ref(),
-        }
-    }
-
-    fn set(&self, trial: &mut Trial, matcher: Matcher) {
-        match self {
-            Self::Stdout => trial.stdout = Some(matcher),
-            Self::Stderr => trial.stderr = Some(matcher),
-            Self::Output => trial.output = Some(matcher),
-            Self::File(name) => drop(trial.output_files.insert(name.clone(), matcher)),
-            Self::Step(index) => trial.session[*index].expect = Some(matcher),
-        }
-    }
-
-    fn text(&self, seen: &Observation) -> Option<Vec<u8>> {
-        match self {
-            Self::Stdout => Some(seen.stdout.clone()),
-            Self::Stderr => Some(seen.stderr.clone()),
-            Self::Output => Some(seen.both_streams()),
-            Self::File(name) => match seen.files.get(name)? {
-                LeftFile::Bytes(bytes) => Some(bytes.clone()),
-                _ => None,
-            },
-            Self::Step(index) => seen.segment(*index).map(Into::into),
-        }
+fn text(slot: &Slot, seen: &Observation, screens: &[Vec<u8>]) -> Option<Vec<u8>> {
+    match slot {
+        Slot::Stdout => Some(seen.stdout.clone()),
+        Slot::Stderr => Some(seen.stderr.clone()),
+        Slot::Output => Some(seen.both_streams()),
+        Slot::File(name) => match seen.files.get(name)? {
+            LeftFile::Bytes(bytes) => Some(bytes.clone()),
+            _ => None,
+        },
+        Slot::Step(index) => seen.segment(*index).map(Into::into),
+        Slot::Screen(index) => screens.get(*index).cloned(),
     }
 }
 
@@ -86,52 +48,77 @@ pub fn observe_freely(
     seed: u64,
 ) -> Result<Observation, Fault> {
     let mut open = trial.clone();
-    for step in &mut open.session {
-        step.expect.take_if(|matcher| matcher.whole_text().is_some());
+    open.remove(|check| matches!(check, Check::Text(slot, matcher) if slot.is_in_session() && matcher.is_exact()));
+    if trial.has_screen() && !open.has_screen() {
+        open.set(Check::Text(Slot::Screen(0), Matcher::new(Rule::Any)));
     }
     grader.observe(program, &open, seed)
 }
 
 pub struct Refreshed {
     pub trial: Trial,
-    /// The texts that changed.
+    /// The texts that changed. For a `sha256`, that is its digits.
     pub texts: Vec<(Slot, Vec<u8>)>,
     /// The exit, if it must be written.
     pub exit: Option<Exit>,
+    /// The tests, if they must be.
+    pub tests: Option<Vec<String>>,
+}
+
+impl Refreshed {
+    pub fn has_changes(&self) -> bool {
+        !self.texts.is_empty() || self.exit.is_some() || self.tests.is_some()
+    }
 }
 
 /// Fills the gaps and updates the exact expectations. Patterns stay as they are.
 /// `is_blank` means that the case states nothing of its own yet.
 pub fn refresh(trial: &Trial, is_blank: bool, seen: &Observation) -> Refreshed {
-    let mut fresh = Refreshed { trial: trial.clone(), texts: Vec::new(), exit: None };
-    for slot in Slot::all(trial) {
-        let Some(text) = slot.text(seen) else { continue };
-        let must_state = is_blank && slot == Slot::Stdout && trial.session.is_empty();
-        let matcher = match slot.matcher(trial) {
-            Some(old) if old.whole_text().is_some() && (must_state || !matches(old, &text)) => {
-                old.expecting(&text)
-            }
-            None if must_state
-                || matches!(slot, Slot::Step(_))
-                || is_blank && slot == Slot::Stderr && !text.is_empty() =>
+    let mut fresh = Refreshed { trial: trial.clone(), texts: Vec::new(), exit: None, tests: None };
+    let screens = if trial.has_screen() { screens(seen) } else { Vec::new() };
+    let states_stdout = is_blank && !trial.has_session() && trial.results().is_none();
+    let states_stderr = is_blank && !seen.stderr.is_empty() && trial.results().is_none();
+    let gaps = trial.gaps().map(if trial.has_screen() { Slot::Screen } else { Slot::Step });
+    let gaps = gaps
+        .chain(states_stdout.then_some(Slot::Stdout))
+        .chain(states_stderr.then_some(Slot::Stderr));
+    let slots: std::collections::BTreeSet<Slot> =
+        trial.texts().map(|(slot, _)| slot.clone()).chain(gaps).collect();
+    for slot in slots {
+        let Some(mut text) = text(&slot, seen, &screens) else { continue };
+        let matcher = match trial.matcher(&slot) {
+            None => Matcher::new(Rule::Equals(text.as_slice().into())),
+            Some(old)
+                if !old.is_exact()
+                    || matches(old, &text) && !(states_stdout && slot == Slot::Stdout) =>
             {
-                Matcher::new(Rule::Equals(text.as_slice().into()))
+                continue;
             }
-            _ => continue,
+            Some(old) if old.whole_text().is_some() => old.expecting(&text),
+            Some(old) => {
+                let digits = digest(old, &text);
+                text = digits.clone().into();
+                Matcher { rule: Rule::Sha256(digits), ..old.clone() }
+            }
         };
-        slot.set(&mut fresh.trial, matcher);
+        fresh.trial.set(Check::Text(slot.clone(), matcher));
         fresh.texts.push((slot, text));
     }
-    let is_exact = matches!(&trial.exit, Exit::OneOf(codes) if codes.len() == 1);
-    let has_gaps = is_blank || trial.session.iter().any(|step| step.expect.is_none());
+    // A list that is there is the teacher's choice of the tests that count.
+    if let Some(results) = trial.results().filter(|results| results.tests.is_empty()) {
+        let tests = test_names(&results.source, seen);
+        fresh.trial.set(Check::Results(Results { tests: tests.clone(), ..results.clone() }));
+        fresh.tests = Some(tests);
+    }
+    let exit = trial.exit();
+    let is_exact = matches!(&exit, Exit::OneOf(codes) if codes.len() == 1);
+    let has_gaps = is_blank || trial.gaps().next().is_some();
     fresh.exit = match seen.end {
-        _ if accepts_end(&trial.exit, &seen.end) => {
-            (is_blank && fresh.texts.is_empty()).then(|| trial.exit.clone())
-        }
+        _ if accepts_end(&exit, &seen.end) => (is_blank && !fresh.has_changes()).then_some(exit),
         End::Exited(code) if is_exact => Some(Exit::OneOf(vec![code])),
         End::Waiting if is_exact && has_gaps => Some(Exit::Waiting),
         _ => None,
     };
-    fresh.trial.exit = fresh.exit.clone().unwrap_or(fresh.trial.exit);
+    fresh.exit.iter().for_each(|exit| fresh.trial.set(Check::Exit(exit.clone())));
     fresh
 }

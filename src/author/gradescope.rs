@@ -48,7 +48,10 @@ pub fn package(suite: &Suite, options: &[String], out: &Path) -> Result<Vec<u8>,
         .collect();
     let run = RUN.replace("./grader run", &format!("{start} run {}", arguments.join(" ")));
     let needs_valgrind = suite.memory_check
-        && suite.cases.iter().any(|case| case.trial().is_some_and(|trial| trial.memory_check));
+        && suite
+            .cases
+            .iter()
+            .any(|case| case.trial().is_some_and(|trial| trial.invocation.memory_check));
     let setup = if needs_valgrind {
         SETUP.replace("build-essential", "build-essential valgrind")
     } else {

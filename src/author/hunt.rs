@@ -10,8 +10,8 @@ use super::shrink::Input;
 use super::{AuthorError, program_of};
 use crate::exec::{Fault, generate};
 use crate::model::{
-    Case, Content, End, Exit, Finding, Helper, Hunt, HuntInput, Matcher, Random, Reply, Rule, Step,
-    Suite, Trial, Verdict,
+    Case, Check, Content, End, Exit, Finding, Fixture, Helper, Hunt, HuntInput, Matcher, Random,
+    Reply, Rule, Slot, Suite, Trial, Verdict,
 };
 use crate::runner::{Grader, Submission};
 
@@ -61,8 +61,8 @@ pub struct Hunter<'a> {
 /// The case that generated ones are modelled on.
 fn model<'a>(suite: &'a Suite, settings: &Hunt) -> Result<&'a Trial, AuthorError> {
     let judges_by_itself = |trial: &Trial| {
-        trial.referee.is_some()
-            || trial.stdout.as_ref().is_some_and(|matcher| matcher.whole_text().is_some())
+        trial.referee().is_some()
+            || trial.matcher(&Slot::Stdout).is_some_and(|matcher| matcher.whole_text().is_some())
     };
     let found = match &settings.like {
         Some(id) => suite.cases.iter().find(|case| case.id == *id).and_then(Case::trial),
@@ -71,7 +71,7 @@ fn model<'a>(suite: &'a Suite, settings: &Hunt) -> Result<&'a Trial, AuthorError
             trials
                 .clone()
                 .find(|trial| judges_by_itself(trial))
-                .or_else(|| trials.find(|trial| !trial.session.is_empty()))
+                .or_else(|| trials.find(|trial| trial.has_session() && !trial.has_screen()))
         }
     };
     found.ok_or_else(|| {
@@ -91,16 +91,24 @@ impl<'a> Hunter<'a> {
         let settings =
             grader.suite.hunt.as_ref().ok_or_else(|| AuthorError::Unusable(missing.into()))?;
         let model = model(grader.suite, settings)?;
-        let place = settings.input.clone().unwrap_or_else(|| match model.files.keys().next() {
-            Some(name)
-                if model.files.len() == 1 && model.stdin.is_none() && model.session.is_empty() =>
-            {
-                HuntInput::File(name.clone())
-            }
-            _ if model.referee.is_some() && model.stdin.is_none() => HuntInput::Args,
-            _ => HuntInput::Stdin,
-        });
-        let needs_reference = model.referee.is_none() || grader.suite.reference.is_some();
+        let place =
+            settings.input.clone().unwrap_or_else(|| match model.invocation.files.keys().next() {
+                Some(name)
+                    if model.invocation.files.len() == 1
+                        && model.invocation.stdin.is_none()
+                        && !model.has_session() =>
+                {
+                    HuntInput::File(name.clone())
+                }
+                _ if model.referee().is_some() && model.invocation.stdin.is_none() => {
+                    HuntInput::Args
+                }
+                _ => HuntInput::Stdin,
+            });
+        if matches!(place, HuntInput::Args) && model.invocation.run.is_some() {
+            return Err(AuthorError::Unusable("a case with `run` takes no generated arguments; set `input` under [hunt] to \"stdin\" or a file".into()));
+        }
+        let needs_reference = model.referee().is_none() || grader.suite.reference.is_some();
         let reference = needs_reference.then(|| super::prepare_reference(grader)).transpose()?;
         Ok(Self { grader, settings, model, place, reference })
     }
@@ -191,27 +199,36 @@ impl<'a> Hunter<'a> {
     }
 
     fn trial_for(&self, input: &[u8], seed: u64) -> Trial {
-        let mut trial =
-            Trial { seed: Some(seed), runs: 1, memory_check: false, ..self.model.clone() };
+        let mut trial = self.model.clone();
+        (trial.seed, trial.runs, trial.invocation.memory_check) = (Some(seed), 1, false);
         let text = String::from_utf8_lossy(input);
         match &self.place {
-            HuntInput::Args => trial.args = text.split_whitespace().map(Into::into).collect(),
-            HuntInput::File(name) => drop(trial.files.insert(name.clone(), Content::plain(input))),
-            HuntInput::Stdin if trial.session.is_empty() => {
-                trial.stdin = Some(Content::plain(input))
+            HuntInput::Args => {
+                trial.invocation.args = text.split_whitespace().map(Into::into).collect()
+            }
+            HuntInput::File(name) => drop(
+                trial.invocation.files.insert(name.clone(), Fixture::file(Content::plain(input))),
+            ),
+            HuntInput::Stdin if !trial.has_session() => {
+                trial.invocation.stdin = Some(Content::plain(input))
             }
             HuntInput::Stdin => {
-                let exact = trial
-                    .session
-                    .iter()
-                    .filter_map(|step| step.expect.as_ref())
-                    .find(|matcher| matcher.whole_text().is_some());
-                let expect =
-                    Some(exact.cloned().unwrap_or_else(|| Matcher::new(Rule::Equals([].into()))));
-                let replies = text.lines().map(|line| Some(Reply::Line(line.into()))).chain([None]);
-                trial.session =
-                    replies.map(|reply| Step { expect: expect.clone(), reply }).collect();
-                trial.exit = Exit::OneOf(vec![0]);
+                let exact = self
+                    .model
+                    .texts()
+                    .find(|(slot, matcher)| slot.is_in_session() && matcher.whole_text().is_some());
+                let expect = exact.map_or_else(
+                    || Matcher::new(Rule::Equals([].into())),
+                    |(_, matcher)| matcher.clone(),
+                );
+                let slot = if self.model.has_screen() { Slot::Screen } else { Slot::Step };
+                trial.set_steps(
+                    text.lines().map(|line| Some(Reply::Line(line.into()))).chain([None]).collect(),
+                );
+                for index in 0..trial.invocation.steps.len() {
+                    trial.set(Check::Text(slot(index), expect.clone()));
+                }
+                trial.set(Check::Exit(Exit::OneOf(vec![0])));
             }
         }
         trial
@@ -230,15 +247,14 @@ impl<'a> Hunter<'a> {
         let mut reference_end = None;
         if let Some(reference) = &self.reference {
             let seen = observe_freely(self.grader, program_of(reference)?, &trial, seed)?;
-            if trial.referee.is_none() {
-                if let Some(last) = trial
-                    .session
-                    .get_mut(seen.exchanges.len())
-                    .filter(|_| matches!(self.place, HuntInput::Stdin))
-                {
-                    last.reply = None;
-                    trial.session.truncate(seen.exchanges.len() + 1);
-                    trial.exit = if seen.end == End::Waiting { Exit::Waiting } else { trial.exit };
+            if trial.referee().is_none() {
+                let last = seen.exchanges.len();
+                if last < trial.invocation.steps.len() && matches!(self.place, HuntInput::Stdin) {
+                    trial.invocation.steps.splice(last.., [None]);
+                    trial.remove(|check| matches!(check, Check::Text(Slot::Step(index) | Slot::Screen(index), _) if *index > last));
+                    if seen.end == End::Waiting {
+                        trial.set(Check::Exit(Exit::Waiting));
+                    }
                 }
                 trial = refresh(&trial, false, &seen).trial;
                 reference_end = Some(seen.end);
@@ -270,7 +286,7 @@ impl<'a> Hunter<'a> {
         tried: &mut u64,
     ) -> Result<Catch, AuthorError> {
         let deadline = Instant::now() + time;
-        let games = if self.model.referee.is_some() { GAMES_A_SHRINK } else { 1 };
+        let games = if self.model.referee().is_some() { GAMES_A_SHRINK } else { 1 };
         // Variants that failed before a success mostly fail after it too, so the next pass starts
         // where this one stopped. Only a whole pass with no success ends the search.
         let mut skipped = 0;

@@ -45,7 +45,12 @@ impl From<Finding> for AuthorError {
 pub fn prepare_reference(grader: &Grader) -> Result<Submission, AuthorError> {
     let target = match &grader.suite.reference {
         Some(Reference::BuiltIn(name)) => Target::BuiltInReference(name.clone()),
-        Some(Reference::Path(path)) if path.is_dir() && grader.suite.binary.is_none() => {
+        Some(Reference::Path(path))
+            if path.is_dir()
+                && grader.suite.binary.is_none()
+                && !grader.suite.picks_a_language()
+                && !grader.suite.runs_only_commands() =>
+        {
             let advice = "set `binary` in suite.toml, and add [build] if it must be built";
             return Err(AuthorError::Unusable(format!(
                 "the reference {} is a folder; {advice}",
@@ -55,6 +60,7 @@ pub fn prepare_reference(grader: &Grader) -> Result<Submission, AuthorError> {
         Some(Reference::Path(path))
             if path.is_file()
                 && grader.suite.interpreter.is_empty()
+                && !grader.suite.runs_only_commands()
                 && Format::of(path) == Format::TEXT =>
         {
             let advice = "name the built program or its folder, or set `interpreter` in suite.toml";

@@ -8,7 +8,7 @@ use super::{AuthorError, Changes, program_of};
 use crate::exec::Fault;
 use crate::judge::abnormal_end;
 use crate::load::{decode, is_case_file};
-use crate::model::{End, Reply, Step, Trial, Verdict};
+use crate::model::{Check, End, Reply, Verdict};
 use crate::runner::{Grader, Submission};
 use crate::sys::OutputStatus;
 
@@ -49,17 +49,14 @@ pub fn record(
     console: &mut dyn Console,
 ) -> Result<Changes, AuthorError> {
     let program = program_of(reference)?;
-    let blank = |reply| Step { expect: None, reply };
     let inherited = grader.suite.defaults_for(path);
-    let args = if args.is_empty() { inherited.args.clone() } else { args };
-    let mut trial = Trial {
-        args,
-        session: vec![blank(None)],
-        stdin: None,
-        referee: None,
-        memory_check: false,
-        ..inherited.clone()
-    };
+    let mut trial = inherited.clone();
+    trial.set_steps(vec![None]);
+    trial.remove(|check| matches!(check, Check::Referee(_) | Check::Results(_)));
+    (trial.invocation.stdin, trial.invocation.memory_check) = (None, false);
+    if !args.is_empty() {
+        (trial.invocation.run, trial.invocation.args) = (None, args);
+    }
     let seen = grader.sandbox.run(program, &trial, trial.seed.unwrap_or(1), |dialogue| {
         loop {
             let end = dialogue.wait(&|_| OutputStatus::Nothing, true)?;
@@ -77,12 +74,9 @@ pub fn record(
     if let Some(finding) = abnormal_end("The reference", &seen.end) {
         return Err(finding.into());
     }
-    trial.session = seen
-        .exchanges
-        .iter()
-        .map(|exchange| blank(Some(exchange.reply.clone())))
-        .chain([blank(None)])
-        .collect();
+    trial.set_steps(
+        seen.exchanges.iter().map(|exchange| Some(exchange.reply.clone())).chain([None]).collect(),
+    );
     let trial = refresh(&trial, false, &seen).trial;
     let replayed = grader.judge(
         &trial,

@@ -5,9 +5,10 @@ use std::path::Path;
 use toml_edit::{DocumentMut, InlineTable, Item, TableLike, Value};
 
 use super::case_text::exit_text;
-use super::expectations::{Refreshed, Slot};
+use super::expectations::{Refreshed, key_of, label};
 use super::{Changes, literal};
-use crate::model::Case;
+use crate::load::key;
+use crate::model::{Case, Slot};
 
 const SHAPE: &str = "it changed while the reference ran; bless again";
 
@@ -25,28 +26,46 @@ pub fn rewrite(
         let table = table.and_then(Item::as_table_like_mut).ok_or(SHAPE)?;
 
         for (slot, bytes) in &fresh.texts {
-            // The case gets its own copy of an inherited expectation, options and all.
-            let inherited = defaults
-                .as_ref()
-                .and_then(|defaults| defaults.get(slot.key()))
-                .filter(|_| !table.contains_key(slot.key()));
-            if let Some(Ok(mut value)) = inherited.cloned().map(Item::into_value) {
-                value.decor_mut().clear();
-                value.as_inline_table_mut().into_iter().for_each(|table| table.set_dotted(false));
-                table.insert(slot.key(), value.into());
-            }
+            inherit(table, defaults.as_ref(), key_of(slot));
             let side_file = || changes.add_side_file(path, case.name(), &side_ending(slot), bytes);
             set_slot(table, slot, bytes, side_file).ok_or(SHAPE)?;
         }
+        if let Some(tests) = &fresh.tests {
+            inherit(table, defaults.as_ref(), key::RESULTS);
+            let results = table.get_mut(key::RESULTS).ok_or(SHAPE)?;
+            let mut list: toml_edit::Array = tests.iter().collect();
+            if tests.len() > 3 {
+                list.iter_mut().for_each(|test| test.decor_mut().set_prefix("\n  "));
+                list.set_trailing("\n");
+                list.set_trailing_comma(true);
+            }
+            replace(results.as_table_like_mut().ok_or(SHAPE)?, "tests", list.into());
+            results
+                .as_inline_table_mut()
+                .filter(|table| !table.is_dotted())
+                .into_iter()
+                .for_each(InlineTable::fmt);
+        }
         if let Some(exit) = &fresh.exit {
-            replace(table, "exit", parse(&exit_text(exit)).ok_or(SHAPE)?);
+            replace(table, key::EXIT, parse(&exit_text(exit)).ok_or(SHAPE)?);
         }
     }
     Ok(document.to_string())
 }
 
+/// Gives the case its own copy of an inherited expectation, options and all.
+fn inherit(case: &mut dyn TableLike, defaults: Option<&Item>, key: &str) {
+    let inherited =
+        defaults.and_then(|defaults| defaults.get(key)).filter(|_| !case.contains_key(key));
+    if let Some(Ok(mut value)) = inherited.cloned().map(Item::into_value) {
+        value.decor_mut().clear();
+        value.as_inline_table_mut().into_iter().for_each(|table| table.set_dotted(false));
+        case.insert(key, value.into());
+    }
+}
+
 fn side_ending(slot: &Slot) -> String {
-    if let Slot::File(name) = slot { format!("{name}-out") } else { slot.label() }
+    if let Slot::File(name) = slot { format!("{name}-out") } else { label(slot) }
 }
 
 fn parse(source: &str) -> Option<Value> {
@@ -61,30 +80,31 @@ fn set_slot(
 ) -> Option<()> {
     match slot {
         Slot::File(name) => {
-            let files = case.get_mut(slot.key())?.as_table_like_mut()?;
+            let files = case.get_mut(key_of(slot))?.as_table_like_mut()?;
             let key = files
                 .iter()
                 .map(|(key, _)| key.to_owned())
                 .find(|key| key.trim_start_matches("./") == name)?;
             set_text(files, &key, bytes, literal::one_line, side_file)
         }
-        Slot::Step(index) => {
-            let step = case.get_mut(slot.key())?.get_mut(*index)?;
-            let is_new = step.get("expect").is_none();
-            set_text(step.as_table_like_mut()?, "expect", bytes, literal::one_line, side_file)?;
+        Slot::Step(index) | Slot::Screen(index) => {
+            let key = if matches!(slot, Slot::Step(_)) { key::EXPECT } else { key::SCREEN };
+            let step = case.get_mut(key_of(slot))?.get_mut(*index)?;
+            let is_new = step.get(key).is_none();
+            set_text(step.as_table_like_mut()?, key, bytes, literal::one_line, side_file)?;
             // A step reads in the order it happens. Tidying a table of several lines would drop
             // its comments.
             if let Some(step) =
                 step.as_inline_table_mut().filter(|step| is_new && !has_line_breaks(step))
             {
                 step.sort_values_by(|one, _, other, _| {
-                    (one.get() != "expect").cmp(&(other.get() != "expect"))
+                    (one.get() != key).cmp(&(other.get() != key))
                 });
                 step.fmt();
             }
             Some(())
         }
-        _ => set_text(case, slot.key(), bytes, literal::block, side_file),
+        _ => set_text(case, key_of(slot), bytes, literal::block, side_file),
     }
 }
 
@@ -104,6 +124,9 @@ fn set_text(
 ) -> Option<()> {
     match (table.get_mut(key).and_then(Item::as_table_like_mut), literal::inline(bytes)) {
         (Some(matcher), _) if matcher.contains_key("file") => {}
+        (Some(matcher), Some(text)) if matcher.contains_key("sha256") => {
+            replace(matcher, "sha256", parse(&literal::one_line(text))?)
+        }
         (Some(matcher), Some(text)) => replace(matcher, "equals", parse(&literal::one_line(text))?),
         (Some(matcher), None) => {
             let above = matcher.key("equals")?.leaf_decor().clone();

@@ -74,7 +74,7 @@ fn files_of_command(suite: &Suite, words: &[String]) -> Vec<PathBuf> {
 }
 
 fn referee_words(case: &Case) -> &[String] {
-    match case.trial().and_then(|trial| trial.referee.as_ref()) {
+    match case.trial().and_then(|trial| trial.referee()) {
         Some(Helper::Command(words)) => words,
         _ => &[],
     }
@@ -156,7 +156,7 @@ pub fn of_case(suite: &Suite, case: &Case) -> String {
     (
         &case.id,
         &case.task,
-        case.trial().is_some_and(|trial| trial.memory_check && suite.memory_check),
+        case.trial().is_some_and(|trial| trial.invocation.memory_check && suite.memory_check),
     )
         .hash(&mut digest);
     digest.add_command(suite, referee_words(case));

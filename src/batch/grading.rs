@@ -1,7 +1,7 @@
 //! Grades a class on one pool, running only what has changed.
 //!
-//! Each submission is a task that builds, then spawns a task a case; the last case saves the
-//! result. Rayon's threads take spawned tasks before new submissions, so few builds are open at
+//! Each submission is a task that builds, then spawns a task for each case that can run; the last
+//! of those spawns the next wave, or saves the result. Rayon's threads take spawned tasks before new submissions, so few builds are open at
 //! once, and a slow program's cases spread over every idle thread.
 
 use std::collections::{HashMap, HashSet};
@@ -20,8 +20,8 @@ use super::{BatchError, Store};
 use crate::exec::Fault;
 use crate::judge::visible::{escape, shell_word};
 use crate::model::{Case, CaseResult, Finding, Report, Standing, Status, Student, Verdict};
-use crate::runner::{Grader, grader_error};
-use crate::score;
+use crate::runner::{Agenda, Assignment, Grader, grader_error};
+use crate::score::{self, Scheme};
 use crate::sys::files;
 
 pub struct Batch<'a> {
@@ -44,7 +44,11 @@ struct Run<'a> {
     batch: &'a Batch<'a>,
     blank: Report,
     settings: String,
+    /// Of each case, and the same again for each of their results.
     case_fingerprints: Vec<String>,
+    result_fingerprints: Vec<String>,
+    /// For a prebuilt program, and for a project.
+    schemes: [Scheme; 2],
     watched: Vec<Watched>,
     /// Each student's brief, and whether anything had to run for it.
     done: Sender<Result<(Brief, bool), BatchError>>,
@@ -59,7 +63,7 @@ struct Marking<'a> {
     standing: Standing,
     /// What each student had stored.
     before: Vec<Option<Report>>,
-    results: Vec<Option<CaseResult>>,
+    agenda: Agenda<'a>,
 }
 
 struct UnderWay<'a> {
@@ -79,9 +83,24 @@ impl Batch<'_> {
         let (suite, blank) = (self.grader.suite, self.grader.report("", self.chosen, self.cases));
         let watched = self.cases.iter().map(|case| Watched::for_case(suite, case)).collect();
         let settings = fingerprint::of_settings(suite, &blank.guards);
-        let case_fingerprints =
+        let case_fingerprints: Vec<String> =
             self.cases.iter().map(|case| fingerprint::of_case(suite, case)).collect();
-        let run = Arc::new(Run { batch: self, blank, settings, case_fingerprints, watched, done });
+        let for_each_result = |(case, fingerprint): (&&Case, &String)| {
+            vec![fingerprint.clone(); case.result_ids().len()]
+        };
+        let result_fingerprints =
+            self.cases.iter().zip(&case_fingerprints).flat_map(for_each_result).collect();
+        let schemes = [false, true].map(|is_project| self.grader.scheme(self.cases, is_project));
+        let run = Arc::new(Run {
+            batch: self,
+            blank,
+            settings,
+            case_fingerprints,
+            result_fingerprints,
+            schemes,
+            watched,
+            done,
+        });
         let (mut summary, mut failure) = (Summary::default(), None);
         pool.in_place_scope(|scope| {
             for &entry in entries {
@@ -115,8 +134,7 @@ impl<'a> Run<'a> {
         }
         let is_selected = entry.files().is_some() && (batch.selected)(entry);
         let mut marking = self.resume(entry, batch.regrade && is_selected)?;
-        let pending: Vec<usize> =
-            (0..marking.results.len()).filter(|&index| marking.results[index].is_none()).collect();
+        let pending = marking.agenda.next_wave();
         let Some(files) = entry.files().filter(|_| is_selected) else {
             return if pending.is_empty() {
                 self.finish(marking, false)
@@ -132,17 +150,26 @@ impl<'a> Run<'a> {
         }
         let mut prepared = files.prepare(batch.grader, kept.as_deref());
         self.describe(files, &mut prepared, &mut marking);
-        let shared = Arc::new(UnderWay { prepared, marking: Mutex::new(marking) });
-        for index in pending {
+        self.spawn(scope, UnderWay { prepared, marking: Mutex::new(marking) }, pending)
+    }
+
+    fn spawn(
+        self: &Arc<Self>,
+        scope: &Scope<'a>,
+        under_way: UnderWay<'a>,
+        wave: Vec<Assignment>,
+    ) -> Result<(), BatchError> {
+        let shared = Arc::new(under_way);
+        for (index, blocker) in wave {
             let (run, shared) = (Arc::clone(self), Arc::clone(&shared));
-            scope.spawn(move |_| {
-                let result = run.grade_case(&shared.prepared, index);
-                shared.marking.lock().unwrap_or_else(PoisonError::into_inner).results[index] =
-                    Some(result);
-                run.report_failure(run.finish_if_last(shared));
+            scope.spawn(move |scope| {
+                let results = run.grade_case(&shared.prepared, index, blocker);
+                shared.marking.lock().unwrap_or_else(PoisonError::into_inner).agenda.results
+                    [index] = Some(results);
+                run.report_failure(run.go_on_if_last(scope, shared));
             });
         }
-        self.finish_if_last(shared)
+        self.go_on_if_last(scope, shared)
     }
 
     fn missing(&self, student: &Student) -> Brief {
@@ -180,9 +207,10 @@ impl<'a> Run<'a> {
             status: Status::Graded,
             adjustments: Vec::new(),
             bad_archive: false,
+            is_project: false,
             remarks: Vec::new(),
             fingerprint: fingerprint.clone().unwrap_or_default(),
-            case_fingerprints: self.case_fingerprints.clone(),
+            case_fingerprints: self.result_fingerprints.clone(),
         };
         if let Some((old, old_standing)) = valid.and_then(|old| Some((old, old.student.clone()?))) {
             (report.notes, report.command, report.fixes) =
@@ -190,11 +218,12 @@ impl<'a> Run<'a> {
             report.fallback = old.fallback.as_ref().and_then(|used| grader.fallback(used.index));
             standing = Standing { case_fingerprints: standing.case_fingerprints, ..old_standing };
         }
-        Ok(Marking { entry, report, standing, results: self.reusable(valid), before })
+        let agenda = Agenda::new(grader.suite, self.batch.cases, self.reusable(valid));
+        Ok(Marking { entry, report, standing, agenda, before })
     }
 
-    /// Each case's stored result, with today's points and hint, if it still holds.
-    fn reusable(&self, stored: Option<&Report>) -> Vec<Option<CaseResult>> {
+    /// Each case's stored results, with today's hint, if they still hold.
+    fn reusable(&self, stored: Option<&Report>) -> Vec<Option<Vec<CaseResult>>> {
         let pairs = stored.iter().flat_map(|report| {
             report
                 .student
@@ -202,16 +231,19 @@ impl<'a> Run<'a> {
                 .flat_map(|standing| &standing.case_fingerprints)
                 .zip(&report.cases)
         });
-        let known: HashMap<&String, &CaseResult> =
-            pairs.filter(|(_, old)| old.verdict != Verdict::GraderError).collect();
+        let known: HashMap<&String, _> =
+            pairs.map(|(fingerprint, old)| (&old.id, (fingerprint, old))).collect();
         let rescore = |(case, fingerprint): (&&Case, &String)| {
-            let old = known.get(fingerprint)?;
-            let finding = Finding {
-                verdict: old.verdict,
-                message: old.message.clone(),
-                evidence: old.evidence.clone(),
+            let one = |id: &String| {
+                let (_, old) = known.get(id).filter(|(stored, old)| {
+                    *stored == fingerprint && old.verdict != Verdict::GraderError
+                })?;
+                Some(CaseResult {
+                    input_guessed: old.input_guessed,
+                    ..CaseResult::new(case, id, old.finding())
+                })
             };
-            Some(CaseResult { input_guessed: old.input_guessed, ..CaseResult::new(case, finding) })
+            case.result_ids().iter().map(one).collect()
         };
         self.batch.cases.iter().zip(&self.case_fingerprints).map(rescore).collect()
     }
@@ -220,8 +252,8 @@ impl<'a> Run<'a> {
     fn leave(&self, marking: Marking) -> Result<(), BatchError> {
         let Batch { manifest, store, cases, .. } = self.batch;
         // An old result must not go on showing a case that has since been hidden.
-        let hidden: HashSet<&String> =
-            cases.iter().filter(|case| case.hidden).map(|case| &case.id).collect();
+        let hidden: HashSet<String> =
+            cases.iter().filter(|case| case.hidden).flat_map(|case| case.result_ids()).collect();
         for (student, before) in marking.entry.students.iter().zip(marking.before) {
             let Some(mut report) = before else {
                 self.tell(Brief::absent(manifest, student, Status::NotGraded), false)?;
@@ -255,6 +287,7 @@ impl<'a> Run<'a> {
         report.fallback.clone_from(&prepared.submission.fallback);
         report.fixes.clone_from(&prepared.fixes);
         standing.bad_archive = prepared.is_bad_archive;
+        standing.is_project = prepared.submission.is_project;
         standing.remarks = remarks.chain(prepared.submission.choices.iter().cloned()).collect();
         // Files that changed while they were copied are not those that the fingerprint stands for.
         if fingerprint::of_submission(files, &self.settings) != standing.fingerprint {
@@ -262,32 +295,40 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn grade_case(&self, prepared: &Prepared, index: usize) -> CaseResult {
+    fn grade_case(
+        &self,
+        prepared: &Prepared,
+        index: usize,
+        blocker: Option<Finding>,
+    ) -> Vec<CaseResult> {
         let case = self.batch.cases[index];
-        let result = self.batch.grader.grade_case(&prepared.submission, case);
-        let Some(path) = self.watched[index].changed() else { return result };
+        let results = self.batch.grader.grade_case(&prepared.submission, case, blocker);
+        let Some(path) = self.watched[index].changed() else { return results };
         let name = path.file_name().unwrap_or_default().display();
-        CaseResult::new(
-            case,
-            grader_error(Fault(format!(
-                "The suite's {name} changed while the class was graded. Grade again."
-            ))),
-        )
+        let fault =
+            Fault(format!("The suite's {name} changed while the class was graded. Grade again."));
+        CaseResult::for_all(case, &grader_error(fault))
     }
 
-    fn finish_if_last(&self, shared: Arc<UnderWay>) -> Result<(), BatchError> {
-        match Arc::into_inner(shared) {
-            Some(last) => {
+    fn go_on_if_last(
+        self: &Arc<Self>,
+        scope: &Scope<'a>,
+        shared: Arc<UnderWay<'a>>,
+    ) -> Result<(), BatchError> {
+        let Some(mut last) = Arc::into_inner(shared) else { return Ok(()) };
+        match last.marking.get_mut().unwrap_or_else(PoisonError::into_inner).agenda.next_wave() {
+            none if none.is_empty() => {
                 self.finish(last.marking.into_inner().unwrap_or_else(PoisonError::into_inner), true)
             }
-            None => Ok(()),
+            wave => self.spawn(scope, last, wave),
         }
     }
 
     fn finish(&self, marking: Marking, ran: bool) -> Result<(), BatchError> {
-        let Marking { entry, mut report, standing, before, results } = marking;
+        let Marking { entry, mut report, standing, before, agenda } = marking;
         let Batch { manifest, store, .. } = self.batch;
-        results.into_iter().flatten().for_each(|result| report.add(result));
+        agenda.results.into_iter().flatten().flatten().for_each(|result| report.add(result));
+        self.schemes[usize::from(standing.is_project)].award(&mut report.cases);
         for (student, before) in entry.students.iter().zip(before) {
             report.target = escape(&student.name);
             report.student = Some(Standing { student: student.clone(), ..standing.clone() });

@@ -159,10 +159,10 @@ impl Manifest {
     pub fn check_same_work(
         &self,
         next: &Self,
-        left_out: &HashSet<&String>,
+        left_out: &HashSet<String>,
         out: &Path,
     ) -> Result<(), BatchError> {
-        let held = match self.case_ids.iter().find(|id| left_out.contains(id)) {
+        let held = match self.case_ids.iter().find(|id| left_out.contains(*id)) {
             _ if !self.suite.is_empty() && self.suite != next.suite => {
                 format!("the suite {}", self.suite)
             }

@@ -42,8 +42,8 @@ impl Merge {
         }
         let earlier = store.manifest()?.unwrap_or_default();
         // Shards do not say which cases the suite has, so fewer of the same ones are taken as a selection.
-        let (stored, merged): (HashSet<&String>, HashSet<&String>) =
-            (earlier.case_ids.iter().collect(), first.case_ids.iter().collect());
+        let (stored, merged): (HashSet<String>, HashSet<String>) =
+            (earlier.case_ids.iter().cloned().collect(), first.case_ids.iter().cloned().collect());
         let left_out = if merged.is_subset(&stored) { &stored - &merged } else { HashSet::new() };
         earlier.check_same_work(first, &left_out, out)?;
         let entries = first.origins().iter().map(Origin::entry).collect();

@@ -59,15 +59,7 @@ impl Brief {
         let by_id: HashMap<&str, &CaseResult> =
             report.cases.iter().map(|case| (&*case.id, case)).collect();
         let result = |id: &String| by_id.get(&**id).copied();
-        let group_score = |ids: &[String]| {
-            let mut counted = ids
-                .iter()
-                .filter_map(result)
-                .filter(|case| case.verdict != Verdict::Skipped)
-                .peekable();
-            counted.peek()?;
-            counted.map(|case| (case.verdict != Verdict::GraderError).then_some(case.score)).sum()
-        };
+        let group_score = |ids: &[String]| score::of_group(ids.iter().filter_map(result));
         let mut causes: Vec<(blake3::Hash, usize)> = Vec::new();
         for (index, case) in manifest
             .case_ids
@@ -75,7 +67,10 @@ impl Brief {
             .enumerate()
             .filter_map(|(index, id)| Some((index, result(id)?)))
         {
-            if case.costs_points() && case.verdict != Verdict::GraderError {
+            if case.verdict.is_failure()
+                && !matches!(case.verdict, Verdict::GraderError | Verdict::Blocked)
+                && (case.costs_points() || report.has(Verdict::Blocked))
+            {
                 let cause =
                     blake3::hash(format!("{} {}", case.verdict, case.evidence.cause).as_bytes());
                 causes.extend(

@@ -53,8 +53,12 @@ impl<'a> Workflow<'a> {
         let earlier = store.manifest()?.unwrap_or_default();
         let manifest = describe(request, &entries, Manifest { site, ignored, ..earlier.clone() });
         let selected: HashSet<&String> = cases.iter().map(|case| &case.id).collect();
-        let left_out =
-            grader.suite.cases.iter().map(|case| &case.id).filter(|id| !selected.contains(id));
+        let left_out = grader
+            .suite
+            .cases
+            .iter()
+            .filter(|case| !selected.contains(&case.id))
+            .flat_map(Case::result_ids);
         earlier.check_same_work(&manifest, &left_out.collect(), out)?;
 
         keep_earlier_ids(&mut entries, &earlier);
@@ -163,10 +167,12 @@ fn describe(request: &Request, entries: &[Entry], manifest: Manifest) -> Manifes
     let (suite, total) = (grader.suite, grader.report("", "", cases).total);
     let is_project = suite.build.is_some()
         && entries.iter().filter_map(Entry::files).any(|files| !files.may_be_prebuilt);
-    let applying = cases.iter().filter(|case| grader.skip(case, is_project).is_none());
+    let (possible, _) = score::offered(grader.scheme(cases, is_project).lines());
     let worth: Vec<_> = cases
         .iter()
-        .map(|case| (fingerprint::of_case(suite, case), case.points, case.hidden))
+        .map(|case| {
+            (fingerprint::of_case(suite, case), case.points, case.hidden, case.bonus, &case.needs)
+        })
         .collect();
     let penalties: Vec<_> = suite
         .build
@@ -181,14 +187,15 @@ fn describe(request: &Request, entries: &[Entry], manifest: Manifest) -> Manifes
         suite_fingerprint: fingerprint::of((
             fingerprint::of_settings(suite, &[]),
             worth,
+            (&suite.groups, &suite.prerequisites),
             penalties,
             total,
         )),
         shard: request.shard,
         finished: false,
-        case_ids: cases.iter().map(|case| case.id.clone()).collect(),
+        case_ids: cases.iter().flat_map(|case| case.result_ids()).collect(),
         has_hidden_cases: cases.iter().any(|case| case.hidden),
-        max_score: score::maximum(applying.map(|case| case.points).sum(), total),
+        max_score: score::maximum(possible, total),
         ..manifest
     }
 }

@@ -108,7 +108,7 @@ fn refereed(seed: u64, settings: &[(&str, Setting)], mangle: impl Fn(&str) -> St
         seen = output.len();
         match referee.answer(new.as_bytes(), (code != 0).then_some(code.into())).unwrap() {
             Answer::Reply(Reply::Line(line)) => typed += &(line + "\n"),
-            Answer::Reply(Reply::EndOfInput) => unreachable!("the referee never ends the input"),
+            Answer::Reply(_) => unreachable!("the referee only types lines"),
             Answer::Ruling(ruling) => return ruling,
         }
     }

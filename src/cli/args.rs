@@ -156,7 +156,8 @@ pub struct Reports {
 
 #[derive(Args)]
 pub struct Run {
-    /// An executable, a script, or a folder of sources
+    /// An executable, a script, a folder of sources, an archive of one, or one source file
+    #[arg(default_value = ".")]
     pub target: PathBuf,
     /// Save each failed case's input files and stdin in DIR/GROUP/NAME
     #[arg(long, value_name = "DIR")]

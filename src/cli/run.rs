@@ -1,5 +1,6 @@
 //! `grader run`.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -29,14 +30,13 @@ pub fn run(app: &App, Run { target, keep, reports }: &Run) -> Result<Outcome, Fa
     report.command = app.run_command(target, &chosen);
     let is_project = chosen.suite.build.is_some() && is_sources(target, &chosen.suite);
     let mut partial = PartialResults { app, outputs: &outputs, next_due: Instant::now() };
-    let pending = |report: &Report| -> Vec<&Case> {
-        cases[report.cases.len()..]
-            .iter()
-            .copied()
-            .filter(|case| grader.skip(case, is_project).is_none())
-            .collect()
+    let scheme = grader.scheme(&cases, is_project);
+    let so_far = |report: &Report| {
+        let mut report = shown(report);
+        scheme.award(&mut report.cases);
+        gradescope::render(&report, &scheme.lines()[report.cases.len()..])
     };
-    partial.save(|| gradescope::render(&report, &pending(&report)));
+    partial.save(|| so_far(&report));
 
     let bar = app.console.progress(cases.len(), "cases");
     bar.set_message(if is_project { "(building)" } else { "" });
@@ -47,17 +47,20 @@ pub fn run(app: &App, Run { target, keep, reports }: &Run) -> Result<Outcome, Fa
     report.notes = [submission.notes.clone(), grader.exposures(target, submission)].concat();
     grader.grade(&pool, submission, &cases, &mut report, |event| match event {
         Event::Progress => bar.inc(1),
-        Event::Graded(so_far) => {
-            partial.save(|| gradescope::render(&shown(so_far), &pending(so_far)))
-        }
+        Event::Graded(report) => partial.save(|| so_far(report)),
     });
     bar.finish_and_clear();
 
     publish(app, &outputs, &shown(&report))?;
     if let Some(folder) = keep {
-        let failed =
-            cases.iter().zip(&report.cases).filter(|(_, result)| result.verdict.is_failure());
-        for (case, _) in failed.filter(|(case, _)| reports.show_hidden || !case.hidden) {
+        let failed = report.cases.iter().filter(|result| result.verdict.is_failure());
+        let failed: HashSet<&String> = failed.map(|result| &result.id).collect();
+        let is_shown = |case: &&&Case| reports.show_hidden || !case.hidden;
+        for case in cases
+            .iter()
+            .filter(is_shown)
+            .filter(|case| case.result_ids().iter().any(|id| failed.contains(id)))
+        {
             keep_inputs(&folder.join(&case.id), case)?;
         }
     }
@@ -66,13 +69,12 @@ pub fn run(app: &App, Run { target, keep, reports }: &Run) -> Result<Outcome, Fa
 
 fn keep_inputs(folder: &Path, case: &Case) -> Result<(), exec::Fault> {
     let Some(trial) = case.trial() else { return Ok(()) };
-    let stdin = trial.stdin.iter().map(|content| ("stdin", content));
-    for (name, content) in
-        stdin.chain(trial.files.iter().map(|(name, content)| (name.as_str(), content)))
-    {
-        exec::save(&folder.join(name), &content.bytes())?;
-    }
-    Ok(())
+    let given = &trial.invocation;
+    given
+        .stdin
+        .iter()
+        .try_for_each(|content| exec::save(&folder.join("stdin"), &content.bytes()))?;
+    exec::place_fixtures(folder, &given.files, false)
 }
 
 pub fn prepare(grader: &Grader, target: &Path) -> Prepared {
@@ -102,7 +104,9 @@ pub fn check_runnable(target: &Path, suite: &Suite) -> Result<(), Failure> {
         Some(exec::Format::Native) if !files::is_runnable(target) => {
             Err(Failure::Usage(format!("{shown} is not executable; run: chmod +x {shown}")))
         }
-        Some(exec::Format::Unusable(what)) if suite.interpreter.is_empty() => {
+        Some(exec::Format::Unusable(what))
+            if suite.interpreter.is_empty() && !suite.runs_only_commands() =>
+        {
             Err(Failure::Usage(format!(
                 "cannot run {shown}: it is {what}; name the program built on this machine, or its \
                  folder of sources"

@@ -182,9 +182,14 @@ impl App {
         let mut wanted = vec![self.common.cases.is_empty(); suite.cases.len()];
         for pattern in &self.common.cases {
             let matcher = glob("--case", pattern)?;
-            let is_an_id = suite.cases.iter().any(|case| case.id == *pattern);
+            // A test runs with the others of its case.
+            let has_the_id = |case: &Case| {
+                case.id == *pattern
+                    || pattern.starts_with(&case.id) && case.result_ids().contains(pattern)
+            };
+            let is_an_id = suite.cases.iter().any(has_the_id);
             let fits = |case: &Case| match is_an_id {
-                true => case.id == *pattern,
+                true => has_the_id(case),
                 false => {
                     [&case.id, case.group(), case.name()].iter().any(|text| matcher.is_match(text))
                 }
@@ -201,13 +206,7 @@ impl App {
             }
             wanted.iter_mut().zip(&suite.cases).for_each(|(wanted, case)| *wanted |= fits(case));
         }
-        let cases: Vec<&Case> = suite
-            .cases
-            .iter()
-            .zip(wanted)
-            .filter(|&(_, wanted)| wanted)
-            .map(|(case, _)| case)
-            .collect();
+        let cases = suite.with_prerequisites(wanted);
         if cases.is_empty() {
             return Err(Failure::Usage(format!(
                 "the suite {} has no cases; add a [[case]] to a .toml file beside suite.toml",
@@ -259,18 +258,14 @@ fn current_folder_is_in(folder: &Path) -> bool {
 pub fn list(app: &App) -> Result<Outcome, Failure> {
     let look = app.console.look;
     if let Some(Chosen { suite, .. }) = app.stated_suite(Gaps::Refuse, None)? {
-        app.console.print(&listing::render(&suite.name, &app.select(&suite)?, true, look))?;
+        app.console.print(&listing::render(&suite, &app.select(&suite)?, true, look))?;
         return Ok(Outcome::Success);
     }
     let suites = app.built_in_suites()?;
     let listed = |suite: &Suite| {
         Some(
-            listing::render(
-                &suite.name,
-                &app.select(suite).ok()?,
-                !app.common.cases.is_empty(),
-                look,
-            ) + "\n",
+            listing::render(&suite, &app.select(suite).ok()?, !app.common.cases.is_empty(), look)
+                + "\n",
         )
     };
     match suites.iter().filter_map(listed).collect::<String>() {

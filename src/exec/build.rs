@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::fixtures::place_fixtures;
 use super::language::{self, Recipe};
 use super::project::{find_project, required_file};
 use super::sources::{self, Copied, CopyError, Products, listing, names_in};
@@ -231,6 +232,9 @@ impl Sandbox<'_> {
                 }
                 self.build(build, way, &binary, copy.path(), &project)
             }
+            None if suite.binary.is_none() && suite.runs_only_commands() => {
+                Ok(Product { file: project.clone(), interpreter: None })
+            }
             None => submitted_program(copy.path(), &project, suite.binary.as_deref())
                 .map(|file| Product { file, interpreter: None }),
         };
@@ -245,10 +249,7 @@ impl Sandbox<'_> {
         root: &Path,
         project: &Path,
     ) -> Result<Product, BuildFailure> {
-        for (name, content) in &build.files {
-            sources::overlay(project, name, content)
-                .map_err(Fault::while_trying(format!("write {name}")))?;
-        }
+        place_fixtures(project, &build.files, false)?;
         if let Some(missing) = required.iter().find(|name| required_file(project, name).is_none()) {
             return Err(absent(missing, project));
         }
@@ -265,7 +266,10 @@ impl Sandbox<'_> {
             command: recipe.label,
             ..self.job(build, &recipe.command, root, project)?
         };
-        match file_within(root, &project.join(recipe.product)) {
+        match file_within(root, &project.join(&recipe.product)) {
+            None if recipe.product.is_empty() && job.end == End::Exited(0) => {
+                Ok(Product { file: project.into(), interpreter: None })
+            }
             Some(file) if job.end == End::Exited(0) => {
                 Ok(Product { file: runnable(file)?, interpreter: recipe.interpreter })
             }

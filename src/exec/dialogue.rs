@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::Fault;
 
-use crate::model::{End, Exchange, Reply};
+use crate::model::{End, Exchange, Keys, Reply};
 use crate::sys::{OutputStatus, Process, Until};
 
 /// A terminal reports the end of input once, where a pipe goes on reporting it. A program that
@@ -20,6 +20,8 @@ pub struct Dialogue<'a> {
 
     pub folder: &'a Path,
     prompts_on_stderr: bool,
+    /// An ordinary terminal's output is kept whole, echo and all.
+    is_screen: bool,
     /// How much of stderr came before the last input.
     stderr_before: usize,
     /// How a line editor may answer the Enter key that was just sent.
@@ -31,12 +33,18 @@ pub(super) fn watching() -> impl FnOnce(std::io::Error) -> Fault {
 }
 
 impl<'a> Dialogue<'a> {
-    pub(super) fn new(process: Process<'a>, folder: &'a Path, prompts_on_stderr: bool) -> Self {
+    pub(super) fn new(
+        process: Process<'a>,
+        folder: &'a Path,
+        prompts_on_stderr: bool,
+        is_screen: bool,
+    ) -> Self {
         Self {
             process,
             exchanges: Vec::new(),
             folder,
             prompts_on_stderr,
+            is_screen,
             stderr_before: 0,
             line_ends: &[],
         }
@@ -102,6 +110,15 @@ impl<'a> Dialogue<'a> {
         }
     }
 
+    /// The same, for a program that may be busy and never ask.
+    pub fn wait_for_lull(
+        &mut self,
+        status_of: &dyn Fn(&[u8]) -> OutputStatus,
+    ) -> Result<End, Fault> {
+        let start = self.start_of_new_output();
+        self.process.wait(Until::Lull(&|stdout| status_of(&stdout[start..]))).map_err(watching())
+    }
+
     pub fn wait_for_end(&mut self) -> Result<End, Fault> {
         self.process.wait(Until::End).map_err(watching())
     }
@@ -110,6 +127,11 @@ impl<'a> Dialogue<'a> {
         let printed = self.process.stdout().len();
         self.stderr_before = self.process.stderr().len();
         match &reply {
+            Reply::Line(line) if self.is_screen => {
+                self.process.send(format!("{line}\r").as_bytes())
+            }
+            Reply::Keys(keys) => self.press(keys)?,
+            Reply::Signal(signal) => self.process.signal(*signal),
             Reply::Line(line) if self.process.takes_single_keys() => {
                 self.type_for_an_editor(line)?
             }
@@ -117,6 +139,22 @@ impl<'a> Dialogue<'a> {
             Reply::EndOfInput => self.process.end_input(),
         }
         self.exchanges.push(Exchange { printed, reply });
+        Ok(())
+    }
+
+    /// One at a time, as a person would: many programs take one read for one key.
+    fn press(&mut self, keys: &Keys) -> Result<(), Fault> {
+        for (index, press) in keys.presses().iter().enumerate() {
+            if index > 0 && self.wait_for_lull(&|_| OutputStatus::Nothing)? != End::Waiting {
+                break;
+            }
+            let last = |mode: &[u8]| memchr::memmem::rfind(self.process.stdout(), mode);
+            let is_application = press.len() == 3 && last(b"\x1b[?1h") > last(b"\x1b[?1l");
+            self.process.send(
+                if is_application { Keys::for_application(press) } else { press.clone() }
+                    .as_bytes(),
+            );
+        }
         Ok(())
     }
 

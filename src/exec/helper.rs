@@ -36,6 +36,7 @@ fn start<'a>(
         project: None,
         chance: None,
         has_files: false,
+        obeys_modes: false,
         input,
         limits: Limits { time: patience, wall: patience, output: 64 << 20, ..Limits::BUILD },
         policy: None,
@@ -100,6 +101,7 @@ struct Message {
     eof: bool,
     verdict: Option<Verdict>,
     message: Option<String>,
+    credit: Option<f64>,
 }
 
 impl ExternalReferee<'_> {
@@ -153,7 +155,23 @@ impl Referee for ExternalReferee<'_> {
                 eof: false,
                 verdict: Some(verdict @ (Verdict::Pass | Verdict::RuleBroken | Verdict::GoalMissed)),
                 message,
-            }) => Ok(Answer::Ruling(Ruling { verdict, message: message.unwrap_or_default() })),
+                credit,
+            }) => match (verdict, credit) {
+                (_, None)
+                | (Verdict::GoalMissed, Some(0.0..=1.0))
+                | (Verdict::Pass, Some(1.0))
+                | (Verdict::RuleBroken, Some(0.0)) => {
+                    let credit = credit.filter(|_| verdict == Verdict::GoalMissed).unwrap_or(0.0);
+                    Ok(Answer::Ruling(Ruling {
+                        verdict,
+                        message: message.unwrap_or_default(),
+                        credit,
+                    }))
+                }
+                (_, Some(credit)) => Err(format!(
+                    "gave {verdict} with a `credit` of {credit}; that goes with goal-missed, and is from 0 to 1"
+                )),
+            },
             _ => {
                 let said = String::from_utf8_lossy(&line[..line.len().min(200)]);
                 Err(format!(

@@ -58,6 +58,7 @@ impl Sandbox<'_> {
             project: Some(Project { folder: root, is_writable: true }),
             chance: None,
             has_files: false,
+            obeys_modes: false,
             input: Input::Fixed(b""),
             limits: build.limits,
             policy: Some(&policy.into()),

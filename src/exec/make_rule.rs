@@ -14,10 +14,9 @@ impl Sandbox<'_> {
         suite: &Suite,
         program: &Program,
         command: &str,
+        binary: &str,
     ) -> Result<(CommandRun, MakeEffect), BuildFailure> {
-        let (Some(build), Some(binary), Some((built, project))) =
-            (&suite.build, &suite.binary, &program.copy)
-        else {
+        let (Some(build), Some((built, project))) = (&suite.build, &program.copy) else {
             return Err(Fault(
                 "A make rule can be checked only in a project that was built.".into(),
             )

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::build::file_within;
 use super::executable::{Format, imports};
+use super::start::Place;
 use super::{Fault, Program};
 use crate::model::Limits;
 use crate::sys::{SUBMISSION, WORK_FOLDER, host};
@@ -36,8 +37,15 @@ pub fn sanitizer_report(stderr: &[u8]) -> Option<String> {
     Some(text[start..].into())
 }
 
-pub fn valgrind_command(folder: &Path, program: &Program) -> Result<Vec<OsString>, Fault> {
-    check_is_dynamic(&program.file)?;
+/// `is_launched` means that a script or a command starts the program.
+pub fn valgrind_command(
+    folder: &Path,
+    program: &Program,
+    is_launched: bool,
+) -> Result<Vec<OsString>, Fault> {
+    if !is_launched {
+        check_is_dynamic(&program.file)?;
+    }
     let missing = "The memory check needs valgrind, which is not installed. Install it, or build \
                    with -fsanitize=address.";
     let valgrind = host::find_tool("valgrind").ok_or_else(|| Fault(missing.into()))?;
@@ -51,7 +59,7 @@ pub fn valgrind_command(folder: &Path, program: &Program) -> Result<Vec<OsString
         format!("--log-file={}%p", folder.join(VALGRIND_LOG).display()),
     ];
     // A launcher may start the program through a system tool, so there none is passed over.
-    let skip = program.tools.is_empty().then(|| {
+    let skip = (!is_launched).then(|| {
         format!(
             "--trace-children-skip={}",
             SYSTEM_TOOLS.map(|folder| format!("{folder}*")).join(",")
@@ -84,7 +92,10 @@ fn check_is_dynamic(file: &Path) -> Result<(), Fault> {
 
 /// The errors that valgrind logged in `folder` for the submission's own executables. A shell or an
 /// interpreter has leaks of its own, which are not the student's.
-pub fn valgrind_report(folder: &Path, program: &Program) -> Result<Option<String>, Fault> {
+pub fn valgrind_report(
+    folder: &Path,
+    launched: Option<(&Program, &Place)>,
+) -> Result<Option<String>, Fault> {
     let listing = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let mut logs: Vec<_> = listing
         .filter(|entry| entry.file_name().to_string_lossy().starts_with(VALGRIND_LOG))
@@ -101,8 +112,8 @@ pub fn valgrind_report(folder: &Path, program: &Program) -> Result<Option<String
         // Each line starts with a pid between equals signs.
         let lines: Vec<&str> =
             log.lines().map(|line| line.split_once("== ").map_or(line, |(_, text)| text)).collect();
-        if !program.tools.is_empty() {
-            let Some(file) = own_executable(&lines, folder, program) else { continue };
+        if let Some((program, place)) = launched {
+            let Some(file) = own_executable(&lines, folder, program, place) else { continue };
             check_is_dynamic(&file)?;
         }
         has_checked = true;
@@ -117,10 +128,16 @@ pub fn valgrind_report(folder: &Path, program: &Program) -> Result<Option<String
 }
 
 /// The executable that a log is about, unless it is the system's or the interpreter's.
-fn own_executable(lines: &[&str], folder: &Path, program: &Program) -> Option<PathBuf> {
+fn own_executable(
+    lines: &[&str],
+    folder: &Path,
+    program: &Program,
+    place: &Place,
+) -> Option<PathBuf> {
     let command = lines.iter().find_map(|line| line.strip_prefix("Command: "))?;
     let name = command.replace("\\ ", "\0").split(' ').next()?.replace('\0', " ");
     let home = program.copy.as_ref().map_or(program.file.parent()?, |(copy, _)| copy.path());
+    let home = place.workspace.as_ref().map_or(home, |workspace| workspace.path());
     let name = [SUBMISSION, WORK_FOLDER]
         .iter()
         .zip([home, folder])
@@ -129,8 +146,11 @@ fn own_executable(lines: &[&str], folder: &Path, program: &Program) -> Option<Pa
         })
         .unwrap_or(name.into());
     // The launcher may have changed to its own folder first.
-    let starts =
-        [Some(folder), program.file.parent(), program.copy.as_ref().map(|(_, project)| &**project)];
+    let starts = [
+        Some(&*place.folder),
+        program.file.parent(),
+        program.copy.as_ref().map(|(_, project)| &**project),
+    ];
     let is_own = |file: &PathBuf| Format::of(file) == Format::Native;
     starts.into_iter().flatten().find_map(|start| {
         [home, folder]

@@ -2,12 +2,15 @@
 
 mod blame;
 mod build;
+mod command;
 mod dialogue;
 mod executable;
+mod fixtures;
 mod habits;
 mod helper;
 mod job;
 mod language;
+mod leavings;
 mod litter;
 mod make_rule;
 mod memory;
@@ -16,15 +19,19 @@ mod project;
 mod run;
 mod sandbox;
 mod sources;
+mod start;
 mod toolchain;
+mod workspace;
 
 use std::path::Path;
 
 use crate::sys::files;
 
 pub use build::{BuildFailure, BuildNotes};
+pub use command::check_commands;
 pub use dialogue::Dialogue;
 pub use executable::{Format, imports};
+pub use fixtures::place_fixtures;
 pub use helper::{ExternalReferee, generate};
 pub use job::CommandRun;
 pub use language::starts_a_program;

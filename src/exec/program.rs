@@ -1,12 +1,14 @@
 //! A program that is ready to run: its command line and what it may read.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::executable::Format;
 use super::habits::{self, Habits};
+use super::workspace::Workspaces;
 use super::{BuildFailure, BuildNotes, Fault, Sandbox, toolchain};
 use crate::model::Suite;
 use crate::sys::{Folder, Policy, files, host};
@@ -23,15 +25,23 @@ pub enum Target {
 
 #[derive(Debug)]
 pub struct Program {
-    /// As the program's machine sees them. The first is absolute.
+    /// As the program's machine sees them. The first is absolute. A project that only the cases'
+    /// own commands run, such as a library, has none.
     pub(super) argv: Vec<OsString>,
     /// The names that its student would start it by, without a folder. The first is its own.
     pub(super) names: Vec<String>,
     pub(super) policy: Arc<Policy>,
+    /// What the policy was made from, and the same with some tools added.
+    readable: Vec<PathBuf>,
+    wider_policies: Mutex<HashMap<Vec<PathBuf>, Arc<Policy>>>,
+    /// The path that a command in its project starts it by. May be empty.
+    pub(super) name_in_project: String,
+    pub(super) is_built_in: bool,
+    pub(super) workspaces: Workspaces,
     /// Its interpreter, if it has one.
     pub(super) tools: Vec<PathBuf>,
     pub(super) habits: Habits,
-    /// The executable or script itself.
+    /// The executable or script itself, or else the project's folder.
     pub file: PathBuf,
     /// The copy of its sources, and the project's folder within that.
     pub(super) copy: Option<(Folder, PathBuf)>,
@@ -89,14 +99,19 @@ impl Sandbox<'_> {
                 let (mut argv, file) =
                     found.map_err(Fault::while_trying("find its own executable"))?;
                 argv.extend([REFERENCE_ARGUMENT, name].map(OsString::from));
-                let policy = self.policy(
-                    [vec![file.clone(), argv[0].clone().into()], host::own_libraries()].concat(),
-                );
+                let readable =
+                    [vec![file.clone(), argv[0].clone().into()], host::own_libraries()].concat();
+                let policy = self.policy(readable.clone());
                 Ok(Program {
                     argv,
                     policy: policy.into(),
                     tools: Vec::new(),
                     names: vec![name.clone()],
+                    readable,
+                    wider_policies: Mutex::default(),
+                    name_in_project: suite.binary.clone().unwrap_or(name.clone()),
+                    is_built_in: true,
+                    workspaces: Workspaces::default(),
                     habits: Habits::default(),
                     file,
                     copy: None,
@@ -104,6 +119,23 @@ impl Sandbox<'_> {
                 })
             }
         }
+    }
+
+    /// The program's policy, with the tools that a case's commands name.
+    pub(super) fn policy_with(&self, program: &Program, tools: Vec<PathBuf>) -> Arc<Policy> {
+        if tools.is_empty() {
+            return Arc::clone(&program.policy);
+        }
+        let mut known = program.wider_policies.lock().unwrap_or_else(PoisonError::into_inner);
+        let widen = |tools: &Vec<PathBuf>| {
+            let needed =
+                tools.iter().flat_map(|tool| toolchain::folders_of(tool)).chain(tools.clone());
+            let needed = needed.filter(|path| !self.is_secret(&files::resolve(path)));
+            let mut policy = self.policy(needed.chain(program.readable.clone()).collect());
+            tools.iter().chain(&program.tools).for_each(|tool| policy.follow(tool));
+            policy.into()
+        };
+        Arc::clone(known.entry(tools).or_insert_with_key(widen))
     }
 
     /// The folder to put on `PYTHONPATH`, as a program sees it.
@@ -125,7 +157,9 @@ impl Sandbox<'_> {
         copy: Option<(Folder, PathBuf)>,
     ) -> Result<Program, BuildFailure> {
         let format = Format::of(&file);
-        let suite_names_it = !interpreter.is_empty() && format != Format::Native;
+        let suite_names_it = !interpreter.is_empty() && format != Format::Native && !file.is_dir();
+        let is_only_for_commands =
+            !suite_names_it && matches!(format, Format::Unusable(_)) && suite.runs_only_commands();
         let mut argv = match &format {
             _ if suite_names_it => {
                 let name = toolchain::find(
@@ -137,6 +171,7 @@ impl Sandbox<'_> {
                     .chain(interpreter[1..].iter().map(OsString::from))
                     .collect()
             }
+            _ if is_only_for_commands => Vec::new(),
             Format::Native => Vec::new(),
             Format::Script(line) => toolchain::interpreter(line)?,
             Format::Unusable(what) => {
@@ -157,22 +192,34 @@ impl Sandbox<'_> {
         read.extend(script_folder.into_iter().flat_map(|folder| surroundings(&file, folder)));
         read.extend(copy.iter().map(|(folder, _)| folder.path().into()).chain([file.clone()]));
 
-        let mut policy = self.policy(read);
+        let mut policy = self.policy(read.clone());
         // Interpreters list the script's folder to find its modules.
         script_folder.into_iter().for_each(|folder| policy.allow_listing(folder));
         tools.iter().for_each(|tool| policy.follow(tool));
-        argv.push(self.engine.seen_as(&file).into());
+        argv.extend((!is_only_for_commands).then(|| self.engine.seen_as(&file).into()));
         let habits = Habits::of(
             &file,
-            tools.first().map(AsRef::as_ref),
+            // Commands may start any of the project's files, as a script may.
+            tools
+                .first()
+                .map(AsRef::as_ref)
+                .or(is_only_for_commands.then_some(Path::new(super::start::SHELL))),
             copy.as_ref().map(|(folder, _)| folder.path()),
         );
         let names = [Some(&*file), suite.binary.as_ref().map(Path::new)]
             .into_iter()
             .filter_map(|path| Some(path?.file_name()?.to_string_lossy().into()))
             .collect();
+        let own_name = || {
+            file.file_name().filter(|_| copy.is_none()).unwrap_or_default().to_string_lossy().into()
+        };
         Ok(Program {
             argv,
+            name_in_project: suite.binary.clone().unwrap_or_else(own_name),
+            readable: read,
+            wider_policies: Mutex::default(),
+            is_built_in: false,
+            workspaces: Workspaces::default(),
             names,
             policy: policy.into(),
             tools,

@@ -1,16 +1,16 @@
 //! One run of a program in a fresh folder.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::build::file_within;
 use super::dialogue::{Dialogue, watching};
-
-use super::{Fault, Program, Sandbox, memory, sources};
-use crate::model::{End, LeftFile, Observation, Ruling, Trial};
-use crate::sys::{Chance, Command, Input, Process, Project, Role, files};
+use super::fixtures::place_fixtures;
+use super::start::{SHELL, Start};
+use super::{Fault, Program, Sandbox, command, leavings, memory};
+use crate::model::{
+    CommandLine, End, Exchange, Fixture, Limits, Observation, Reply, Ruling, Signal, Slot, Trial,
+};
+use crate::sys::{Chance, Command, Input, Lease, Process, Role, Until, host};
 
 impl Sandbox<'_> {
     fn role(&self) -> Result<Role, Fault> {
@@ -30,16 +30,19 @@ impl Sandbox<'_> {
         trial: &Trial,
         seed: u64,
     ) -> Result<BTreeMap<String, String>, Fault> {
-        let mut variables = trial.env.clone();
+        let mut variables = trial.invocation.env.clone();
         if program.habits.is_sanitized {
-            memory::add_sanitizer_options(&mut variables, trial.memory_check);
+            memory::add_sanitizer_options(&mut variables, trial.invocation.memory_check);
+        }
+        if trial.has_screen() {
+            variables.entry("TERM".into()).or_insert("xterm".into());
         }
         // Any script may be Python, or start it.
-        if program.tools.is_empty() {
+        if program.tools.is_empty() && trial.invocation.run.is_none() {
             return Ok(variables);
         }
         variables.entry("PYTHONHASHSEED".into()).or_insert((seed as u32).to_string());
-        if trial.is_dialogue() && trial.terminal {
+        if trial.is_dialogue() && trial.invocation.terminal && !trial.has_screen() {
             let passed = std::env::var("PYTHONPATH")
                 .ok()
                 .filter(|_| self.access.pass_env.iter().any(|name| name == "PYTHONPATH"));
@@ -62,58 +65,66 @@ impl Sandbox<'_> {
         seed: u64,
         drive: impl FnOnce(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
     ) -> Result<Observation, Fault> {
+        let given = &trial.invocation;
         let mut lease = self
             .engine
             .lease(self.role()?)
             .map_err(Fault::while_trying("start a helper process"))?;
-        let (folder, folder_inside) = (lease.folder().to_owned(), lease.folder_inside().to_owned());
-        for (name, content) in &trial.files {
-            sources::write(&folder.join(name), content)
-                .map_err(Fault::while_trying(format!("write {name}")))?;
-        }
-        let uses_valgrind = trial.memory_check && !program.habits.is_sanitized;
+        let (home, home_inside) = (lease.folder().to_owned(), lease.folder_inside().to_owned());
+        let place = self.place(program, trial, &lease)?;
+        leavings::remove_old_reports(&place.folder, trial)?;
+        place_fixtures(&place.folder, &given.files, place.workspace.is_none())?;
+        let uses_valgrind = given.memory_check && !program.habits.is_sanitized;
+        let is_launched = given.run.is_some() || !program.tools.is_empty();
         let Start { mut executable, mut argv, has_link } =
-            Start::of(program, trial, &folder, uses_valgrind);
+            self.start(program, trial, &place, uses_valgrind)?;
         if uses_valgrind {
-            argv.splice(..0, memory::valgrind_command(&folder_inside, program)?);
+            argv.splice(..0, memory::valgrind_command(&home_inside, program, is_launched)?);
             executable = argv[0].clone().into();
         }
-        let limits =
-            if uses_valgrind { memory::valgrind_limits(trial.limits) } else { trial.limits };
-        let stdin = trial.stdin.as_ref().map(|content| content.bytes()).unwrap_or_default();
+        let outside_tools = command::outside_tools(given);
+        let tools = [&*program.tools, &outside_tools].concat();
+        let is_shell = matches!(given.run, Some(CommandLine::Shell(_)));
+        let stdin = given.stdin.as_ref().map(|content| content.bytes()).unwrap_or_default();
         let command = Command {
             executable: &executable,
             argv: &argv,
             env: &self.environment(
-                [&folder_inside; 2],
-                &program.tools,
+                [&home_inside, &place.inside],
+                &tools,
                 &self.variables(program, trial, seed)?,
             ),
-            start_in: &folder_inside,
-            project: self
-                .engine
-                .folder_around(&program.file)
-                .map(|folder| Project { folder, is_writable: false }),
+            start_in: &place.inside,
+            project: self.project(program, &place),
             chance: Some(Chance {
                 seed,
-                clock: trial.clock.start(seed),
-                needs_library: program.habits.may_use_chance,
+                clock: given.clock.start(seed),
+                needs_library: program.habits.may_use_chance || given.run.is_some(),
+                is_shell: is_shell && !uses_valgrind,
             }),
-            has_files: has_link || !trial.files.is_empty(),
-            input: match (trial.is_dialogue(), trial.terminal) {
+            has_files: has_link || !given.files.is_empty() || given.setup.is_some(),
+            obeys_modes: given.files.values().any(Fixture::is_locked)
+                || given.setup.as_ref().is_some_and(|setup| setup.text().contains("chmod")),
+            input: match (trial.is_dialogue(), given.terminal) {
                 (false, _) => Input::Fixed(&stdin),
                 (true, false) => Input::Pipe,
+                (true, true) if trial.has_screen() => Input::Screen,
                 (true, true) => Input::Terminal,
             },
-            limits,
-            policy: Some(&program.policy),
+            limits: if uses_valgrind {
+                memory::valgrind_limits(given.limits)
+            } else {
+                given.limits
+            },
+            policy: Some(&self.policy_with(program, outside_tools)),
         };
+        if let Some(setup) = &given.setup {
+            set_up(&mut lease, setup, &command)?;
+        }
         let process = Process::start(&mut lease, &command).map_err(watching())?;
-        let mut dialogue = Dialogue::new(
-            process,
-            &folder,
-            program.habits.prompts_on_stderr && !expects_stderr(trial),
-        );
+        let adopts_prompts = program.habits.prompts_on_stderr && !expects_stderr(trial);
+        let mut dialogue =
+            Dialogue::new(process, &place.folder, adopts_prompts, trial.has_screen());
         let ruling = drive(&mut dialogue)?;
         let (mut process, exchanges) = dialogue.into_parts();
         let end = process.stop().map_err(watching())?;
@@ -121,22 +132,29 @@ impl Sandbox<'_> {
         self.check_disk()?;
         check_loading(&end, &stdout, &stderr)?;
 
+        let inner_crash = || process.crash_in_shell().or_else(|| command::told_crash(end, &stderr));
+        let (end, ended_by) = match end {
+            End::Crashed(signal) if was_sent(signal, &exchanges) => {
+                (End::Exited(128 + host::signal_number(signal).unwrap_or(0)), Some(signal))
+            }
+            End::Exited(_) | End::Waiting if given.run.is_some() => {
+                (inner_crash().map_or(end, End::Crashed), None)
+            }
+            _ => (end, None),
+        };
         let memory_report = match (&end, uses_valgrind) {
             (End::Crashed(_) | End::Exceeded(_), _) => None,
-            (_, true) => memory::valgrind_report(&folder, program)?,
-            (_, false) => trial.memory_check.then(|| memory::sanitizer_report(&stderr)).flatten(),
+            (_, true) => memory::valgrind_report(&home, is_launched.then_some((program, &place)))?,
+            (_, false) => given.memory_check.then(|| memory::sanitizer_report(&stderr)).flatten(),
         };
-        let files = trial
-            .output_files
-            .keys()
-            .map(|name| Ok((name.clone(), left_file(&folder, name, limits.output)?)));
-        let files = files.collect::<Result<_, Fault>>()?;
         Ok(Observation {
             stdout,
             stderr,
             exchanges,
             end,
-            files,
+            ended_by,
+            files: leavings::checked_files(&place.folder, trial)?,
+            reports: leavings::reports(&place.folder, trial)?,
             cpu: process.cpu,
             peak_memory: process.peak_memory,
             ruling,
@@ -146,64 +164,49 @@ impl Sandbox<'_> {
     }
 }
 
+/// It is confined as the `run` that follows it, as it may call the student's programs.
+fn set_up(lease: &mut Lease, setup: &CommandLine, run: &Command) -> Result<(), Fault> {
+    let command = Command {
+        executable: Path::new(SHELL),
+        argv: &setup.argv(),
+        chance: run.chance.map(|chance| Chance { needs_library: true, is_shell: false, ..chance }),
+        input: Input::Fixed(b""),
+        limits: Limits::BUILD,
+        ..*run
+    };
+    let mut process = Process::start(lease, &command).map_err(watching())?;
+    let how = match process.wait(Until::End).map_err(watching())? {
+        End::Exited(0) => return Ok(()),
+        End::Exited(code) => format!("exited with {code}"),
+        End::Crashed(signal) => format!("died of {signal}"),
+        End::Waiting | End::Exceeded(_) => "exceeded a limit".into(),
+    };
+    let said = String::from_utf8_lossy(process.stderr());
+    let said = said
+        .lines()
+        .rfind(|line| !line.trim().is_empty())
+        .map(|line| format!(" ({line})"))
+        .unwrap_or_default();
+    Err(Fault(format!(
+        "The case's setup `{}` {how}{said}. Mend it, or move to `run` what depends on the student's work.",
+        setup.text()
+    )))
+}
+
+/// To die of a signal that the case sent is no crash: a shell would show it as an exit code.
+fn was_sent(signal: Signal, exchanges: &[Exchange]) -> bool {
+    exchanges.iter().any(|exchange| match &exchange.reply {
+        Reply::Signal(sent) => *sent == signal,
+        Reply::Keys(keys) => keys.raises(signal),
+        Reply::Line(_) | Reply::EndOfInput => false,
+    })
+}
+
 fn expects_stderr(trial: &Trial) -> bool {
     trial
-        .stderr
-        .as_ref()
+        .matcher(&Slot::Stderr)
         .and_then(|matcher| matcher.whole_text())
         .is_some_and(|text| !text.is_empty())
-}
-
-struct Start {
-    executable: PathBuf,
-    argv: Vec<OsString>,
-    /// Whether the working folder has been given a link to the program.
-    has_link: bool,
-}
-
-impl Start {
-    /// A program is started as `./NAME`, as its student starts it, though it does not lie in the
-    /// working folder. One that may follow that name to its own file gets its real path instead,
-    /// unless the case expects to see the short one, which is then made to work by a link.
-    fn of(program: &Program, trial: &Trial, folder: &Path, is_started_by_another: bool) -> Self {
-        let (executable, mut argv) = (program.argv[0].clone().into(), program.argv.clone());
-        let short_names: Vec<String> =
-            program.names.iter().map(|name| format!("./{name}")).collect();
-        let expected =
-            short_names.iter().find(|name| trial.matchers().any(|matcher| matcher.mentions(name)));
-        let needs_real_path = program.habits.may_find_itself || is_started_by_another;
-        let own = if program.tools.is_empty() { 0 } else { argv.len() - 1 };
-        let has_link = needs_real_path
-            && expected.is_some_and(|name| files::symlink(&argv[own], folder.join(name)).is_ok());
-        if let Some(name) =
-            expected.or(short_names.first()).filter(|_| has_link || !needs_real_path)
-        {
-            argv[own] = name.into();
-        }
-        argv.extend(trial.args.iter().map(Into::into));
-        Self { executable, argv, has_link }
-    }
-}
-
-/// The program is gone by now, so no link can change between the check and the read.
-fn left_file(folder: &Path, name: &str, largest: u64) -> Result<LeftFile, Fault> {
-    let Some(path) = file_within(folder, &folder.join(name)) else {
-        let exists = fs::symlink_metadata(folder.join(name)).is_ok();
-        return Ok(if exists {
-            LeftFile::NotAFile
-        } else {
-            LeftFile::Missing(sources::names_in(folder))
-        });
-    };
-    let reading = || Fault::while_trying(format!("read {name}"));
-    let length = fs::metadata(&path).map_err(reading())?.len();
-    if length > largest {
-        return Ok(LeftFile::TooLarge(length));
-    }
-    // A program that forgets `open`'s mode leaves a file that only root could read as it is.
-    let bytes =
-        fs::read(&path).or_else(|_| files::make_runnable(&path).and_then(|()| fs::read(&path)));
-    Ok(LeftFile::Bytes(bytes.map_err(reading())?))
 }
 
 /// A program that this machine cannot load has not been tested at all.

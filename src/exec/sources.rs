@@ -195,17 +195,22 @@ fn inward_link(link: &Path, root: &Path, depth: usize) -> Option<PathBuf> {
 
 /// Writes a file in place of whatever is at `name`, without following a link on the way.
 pub fn overlay(project: &Path, name: &str, content: &Content) -> io::Result<()> {
+    write(&make_room(project, name, false)?, content)
+}
+
+/// Removes what stands in the way of `name`, and returns its path.
+pub(super) fn make_room(project: &Path, name: &str, keeps_a_folder: bool) -> io::Result<PathBuf> {
     let mut path = project.to_owned();
     let mut parts = name.split('/').peekable();
     while let Some(part) = parts.next() {
         path.push(part);
         match fs::symlink_metadata(&path) {
             Ok(found) if !found.is_dir() => fs::remove_file(&path)?,
-            Ok(_) if parts.peek().is_none() => files::remove_folder(&path)?,
+            Ok(_) if parts.peek().is_none() && !keeps_a_folder => files::remove_folder(&path)?,
             _ => {}
         }
     }
-    write(&path, content)
+    Ok(path)
 }
 
 pub fn write(path: &Path, content: &Content) -> io::Result<()> {

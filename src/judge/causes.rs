@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::{CaseResult, Points};
+use crate::model::CaseResult;
 
 pub struct Cause<'a> {
     /// The case that is shown for all of them.
@@ -10,9 +10,9 @@ pub struct Cause<'a> {
     pub others: Vec<&'a CaseResult>,
 }
 
-impl Cause<'_> {
-    pub fn points_lost(&self) -> Points {
-        self.example.max_score + self.others.iter().map(|case| case.max_score).sum()
+impl<'a> Cause<'a> {
+    pub fn cases(&self) -> impl Iterator<Item = &'a CaseResult> {
+        [self.example].into_iter().chain(self.others.iter().copied())
     }
 }
 

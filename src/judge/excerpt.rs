@@ -48,6 +48,8 @@ pub fn transcript(seen: &Observation) -> Option<Excerpt> {
         let text = match &exchange.reply {
             Reply::Line(text) => clipped(text.as_bytes(), WIDTH),
             Reply::EndOfInput => "Ctrl-D".into(),
+            Reply::Keys(keys) => clipped(keys.source.as_bytes(), WIDTH),
+            Reply::Signal(signal) => signal.to_string(),
         };
         match shown.last_mut().filter(|_| segment.last().is_some_and(|&last| last != b'\n')) {
             Some(prompt) => prompt.push(Span { text, marked: true }),

@@ -1,30 +1,71 @@
 //! Decides whether a text passes a matcher.
 
-use super::normalize::normalize;
+use sha2::{Digest, Sha256};
+
+use super::normalize::{normalize, without_lines};
 use super::search::{Place, Search};
 use crate::model::{Matcher, Rule};
 
 pub fn matches(matcher: &Matcher, text: &[u8]) -> bool {
+    let kept = || without_lines(text, matcher.drop_lines.as_ref());
     let literal = |expected: &[u8], place: Place| {
-        Search::new(expected, text, place, &matcher.ignore).succeeds(matcher.tolerance)
+        Search::new(expected, &kept(), place, &matcher.ignore).succeeds(matcher.tolerance)
     };
     match &matcher.rule {
-        Rule::Equals(bytes) | Rule::File { bytes, .. } => literal(bytes, Place::Whole),
+        Rule::Equals(bytes) | Rule::File { bytes, .. } => {
+            literal(&without_lines(bytes, matcher.drop_lines.as_ref()), Place::Whole)
+        }
         Rule::StartsWith(expected) => literal(expected.as_bytes(), Place::Start),
         Rule::EndsWith(expected) => literal(expected.as_bytes(), Place::End),
         Rule::Contains(expected) => literal(expected.as_bytes(), Place::Anywhere),
         Rule::Regex(pattern) | Rule::Search(pattern) => {
-            pattern.is_match(&normalize(text, &matcher.ignore))
+            pattern.is_match(&normalize(&kept(), &matcher.ignore))
         }
         Rule::OneOf(choices) => choices.iter().any(|choice| matches(choice, text)),
+        Rule::AllOf(parts) => parts.iter().all(|part| matches(part, text)),
+        Rule::Not(inner) => !matches(inner, text),
+        Rule::Sha256(expected) => digest(matcher, text) == *expected,
+        Rule::Absent => false,
         Rule::Any => true,
+    }
+}
+
+/// The SHA-256 of what the matcher's options leave of the text.
+pub fn digest(matcher: &Matcher, text: &[u8]) -> String {
+    let kept = without_lines(text, matcher.drop_lines.as_ref());
+    Sha256::digest(normalize(&kept, &matcher.ignore))
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
+}
+
+/// For a file with no text to read: whether its being there or not decides, and how.
+pub fn matches_unread(matcher: &Matcher, exists: bool) -> Option<bool> {
+    let each = |parts: &[Matcher], decisive: bool| {
+        let answers: Vec<_> = parts.iter().map(|part| matches_unread(part, exists)).collect();
+        if answers.contains(&Some(decisive)) {
+            Some(decisive)
+        } else {
+            (!answers.contains(&None)).then_some(!decisive)
+        }
+    };
+    match &matcher.rule {
+        Rule::Absent => Some(!exists),
+        Rule::Not(inner) => matches_unread(inner, exists).map(|answer| !answer),
+        Rule::OneOf(choices) => each(choices, true),
+        Rule::AllOf(parts) => each(parts, false),
+        _ => None,
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Ignore, Random};
+    use crate::model::{Ignore, Random, Tolerance};
+
+    fn absolute(amount: Option<f64>) -> Tolerance {
+        Tolerance { absolute: amount, relative: None }
+    }
 
     fn equals(text: &[u8]) -> Matcher {
         Matcher::new(Rule::Equals(text.into()))
@@ -45,7 +86,7 @@ mod tests {
                 .filter(|_| random.below(3) == 0)
                 .map(|named| named.1)
                 .collect();
-            let tolerance = (random.below(2) == 0).then_some(0.0);
+            let tolerance = absolute((random.below(2) == 0).then_some(0.0));
             assert!(matches(&Matcher { ignore, tolerance, ..equals(&one) }, &one), "{one:?}");
         }
     }
@@ -61,6 +102,9 @@ mod tests {
             (Ignore::Case, "été", "ÉTÉ", "ete"),
             (Ignore::Control, "a\n", "\x1b[31ma\0\r\n", "a"),
             (Ignore::NonNumbers, "3\n", "Bin: 3.", "-3\n"),
+            (Ignore::LineOrder, "a\nb\nb\n", "b\na\nb", "a\na\nb\n"),
+            (Ignore::Punctuation, "Sum: -7.5!", "Sum -7.5", "Sum 7.5"),
+            (Ignore::Punctuation, "(1,2)", "[1,2]", "12"),
         ] {
             let matcher = Matcher { ignore: vec![option], ..equals(expected.as_bytes()) };
             assert!(matches(&matcher, same.as_bytes()), "{option:?}");
@@ -74,7 +118,7 @@ mod tests {
         for _ in 0..20_000 {
             let ignore: Vec<Ignore> = Ignore::NAMES
                 .iter()
-                .filter(|_| random.below(3) == 0)
+                .filter(|named| named.1 != Ignore::LineOrder && random.below(3) == 0)
                 .map(|named| named.1)
                 .collect();
             let tokens: &[&str] = if ignore.contains(&Ignore::NonNumbers) {
@@ -108,7 +152,8 @@ mod tests {
                 ),
             );
             let text = |first: &str, last: &str| format!("{before}{first}{between}{last}{after}");
-            let (right, tolerance) = (text(first, last), (random.below(3) == 0).then_some(0.0));
+            let (right, tolerance) =
+                (text(first, last), absolute((random.below(3) == 0).then_some(0.0)));
             let rules = [
                 Rule::Contains(right.clone()),
                 Rule::StartsWith(right.clone()),
@@ -147,7 +192,10 @@ mod tests {
     #[test]
     fn tolerance_is_inclusive_and_applies_to_numbers_alone() {
         let within = |rule, text: &str| {
-            matches(&Matcher { tolerance: Some(0.1), ..Matcher::new(rule) }, text.as_bytes())
+            matches(
+                &Matcher { tolerance: absolute(Some(0.1)), ..Matcher::new(rule) },
+                text.as_bytes(),
+            )
         };
         let whole = |expected: &str, text| within(Rule::Equals(expected.as_bytes().into()), text);
         assert!(

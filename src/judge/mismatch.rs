@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::diff::{diff_by, lines};
 use super::matching::matches;
+use super::normalize::{normalize, without_lines};
 use super::sentence::{Subject, first_difference};
 use super::visible::{clipped, escape, quoted};
-use crate::model::{Finding, Matcher, Rule, Verdict};
+use crate::model::{Finding, Ignore, Matcher, Rule, Tolerance, Verdict};
 
 /// How much of a text is searched for the lines that are most like the expected ones.
 const LINES_SEARCHED: usize = 400;
@@ -15,13 +16,28 @@ const FAIR_LIKENESS: f64 = 0.5;
 
 /// `subject` names the text, in lower case: "the output", "stderr".
 pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
+    if let (Rule::AllOf(parts), None) = (&matcher.rule, &matcher.shown)
+        && let Some(failed) = parts.iter().find(|part| !matches(part, text))
+    {
+        return explain(subject, failed, text);
+    }
+    if let Some((plain, text)) = as_compared(matcher, text) {
+        let sorted = matcher
+            .ignore
+            .contains(&Ignore::LineOrder)
+            .then(|| "The order of the lines is free, so both texts are shown sorted.".into());
+        let dropped = matcher.drop_lines.as_ref().map(|pattern| {
+            format!("Lines that match /{}/ are left out.", clipped(pattern.source.as_bytes(), 200))
+        });
+        return explain(subject, &plain, &text).noting(sorted).noting(dropped);
+    }
     let comparison = comparison(matcher, text);
     let (sentence, cause, diff) = match (&matcher.shown, comparison) {
         (None, Some(Comparison { literal, expected, actual })) => {
             let has_lines = lines(expected).nth(1).or(lines(text).nth(1)).is_some();
             let first_line = has_lines.then(|| lines(&text[..actual.start]).count() + 1);
             let (subject, actual) = (Subject { name: subject, first_line }, &text[actual]);
-            let lenient = !literal.ignore.is_empty() || literal.tolerance.is_some();
+            let lenient = !literal.ignore.is_empty() || literal.tolerance.is_given();
             let same = |one: &[u8], other: &[u8]| {
                 one == other || lenient && matches(&literal.expecting(one), other)
             };
@@ -41,7 +57,26 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
     };
     let mut finding = Finding::new(Verdict::WrongOutput, sentence_case(&sentence) + ".");
     (finding.evidence.cause, finding.evidence.diff) = (cause, diff);
-    finding.noting(matcher.tolerance.map(|tolerance| format!("Numbers may be off by {tolerance}.")))
+    let Tolerance { absolute, relative } = matcher.tolerance;
+    finding
+        .noting(absolute.map(|amount| format!("Numbers may be off by {amount}.")))
+        .noting(relative.map(|share| format!("Numbers may be off by {share} times their size.")))
+}
+
+/// A diff of the texts as they came would point at lines that do not count, or only moved.
+fn as_compared(matcher: &Matcher, text: &[u8]) -> Option<(Matcher, Vec<u8>)> {
+    let (order, others): (Vec<Ignore>, _) =
+        matcher.ignore.iter().partition(|&&option| option == Ignore::LineOrder);
+    let expected =
+        matcher.whole_text().filter(|_| !order.is_empty() || matcher.drop_lines.is_some())?;
+    let options = if order.is_empty() { &order } else { &matcher.ignore };
+    let prepared =
+        |text| normalize(&without_lines(text, matcher.drop_lines.as_ref()), options).into_owned();
+    let ignore = if order.is_empty() { others } else { Vec::new() };
+    Some((
+        Matcher { ignore, drop_lines: None, ..matcher.expecting(&prepared(expected)) },
+        prepared(text),
+    ))
 }
 
 fn sentence_case(text: &str) -> String {
@@ -69,6 +104,13 @@ fn wanted(matcher: &Matcher) -> String {
             format!("contain the pattern /{}/", clipped(pattern.source.as_bytes(), 200))
         }
         Rule::OneOf(choices) => choices.iter().take(8).map(wanted).collect::<Vec<_>>().join(" or "),
+        Rule::AllOf(parts) => parts.iter().take(8).map(wanted).collect::<Vec<_>>().join(" and "),
+        Rule::Not(inner) if matches!(inner.rule, Rule::Absent) => "exist".into(),
+        Rule::Not(inner) => {
+            format!("not {}", wanted(inner).replace(" or contain ", ", nor contain "))
+        }
+        Rule::Sha256(digest) => format!("have the SHA-256 {digest}"),
+        Rule::Absent => "not exist".into(),
         Rule::Any => "be anything".into(),
     }
 }
@@ -98,7 +140,7 @@ fn comparison<'a>(matcher: &'a Matcher, text: &[u8]) -> Option<Comparison<'a>> {
                 .map(|one| (likeness(one.expected, &text[one.actual.clone()]), one));
             return closest(scored, FAIR_LIKENESS);
         }
-        Rule::Regex(_) | Rule::Search(_) | Rule::Any => return None,
+        _ => return None,
     };
     // A newline at the front only says that the text starts a line, as every candidate does.
     let expected = expected

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::model::Ignore;
+use crate::model::{Ignore, Pattern};
 
 pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a fixed pattern")
@@ -25,13 +25,57 @@ pub fn without_control(text: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
+/// What belongs to a number stays, or `-7.5` would be `75`.
+pub fn without_punctuation(text: &[u8]) -> Vec<u8> {
+    let is_kept = |&at: &usize| {
+        let (before, rest) = (text[..at].last(), &text[at + 1..]);
+        let starts_a_word = !before.is_some_and(u8::is_ascii_alphabetic);
+        !text[at].is_ascii_punctuation()
+            || match (text[at], rest) {
+                (b'-' | b'.', [b'0'..=b'9', ..]) | (b'-', [b'.', b'0'..=b'9', ..])
+                    if starts_a_word =>
+                {
+                    true
+                }
+                (_, [b'0'..=b'9', ..]) => before.is_some_and(u8::is_ascii_digit),
+                _ => false,
+            }
+    };
+    (0..text.len()).filter(is_kept).map(|at| text[at]).collect()
+}
+
+pub fn without_lines<'a>(text: &'a [u8], unwanted: Option<&Pattern>) -> Cow<'a, [u8]> {
+    let Some(unwanted) = unwanted else { return text.into() };
+    let lines = text.split_inclusive(|&byte| byte == b'\n');
+    joined(lines.filter(|line| !unwanted.is_match(line.strip_suffix(b"\n").unwrap_or(line))), b"")
+        .into()
+}
+
 /// Applies the options in a fixed order, so that the order they were written in does not matter.
 pub fn normalize<'a>(text: &'a [u8], ignore: &[Ignore]) -> Cow<'a, [u8]> {
-    use Ignore::{AllSpace, BlankLines, Case, Control, NonNumbers, SpaceAmount, TrailingSpace};
-    [Control, Case, NonNumbers, BlankLines, TrailingSpace, SpaceAmount, AllSpace]
-        .into_iter()
-        .filter(|option| ignore.contains(option))
-        .fold(text.into(), |text, option| apply(&text, option).into())
+    use Ignore::{
+        AllSpace, BlankLines, Case, Control, LineOrder, NonNumbers, Punctuation, SpaceAmount,
+        TrailingSpace,
+    };
+    let apply_all = |text: &'a [u8]| {
+        [Control, Case, NonNumbers, Punctuation, BlankLines, TrailingSpace, SpaceAmount, AllSpace]
+            .into_iter()
+            .filter(|option| ignore.contains(option))
+            .fold(Cow::from(text), |text, option| apply(&text, option).into())
+    };
+    if !ignore.contains(&LineOrder) {
+        return apply_all(text);
+    }
+    // A line at a time, since some options would run the lines together.
+    let lines = text.split_inclusive(|&byte| byte == b'\n');
+    let mut lines: Vec<_> =
+        lines.map(|line| apply_all(line.strip_suffix(b"\n").unwrap_or(line))).collect();
+    if [BlankLines, NonNumbers, SpaceAmount, AllSpace].iter().any(|option| ignore.contains(option))
+    {
+        lines.retain(|line| !line.is_empty());
+    }
+    lines.sort_unstable();
+    lines.iter().flat_map(|line| line.iter().chain(b"\n")).copied().collect()
 }
 
 fn apply(text: &[u8], option: Ignore) -> Vec<u8> {
@@ -54,6 +98,8 @@ fn apply(text: &[u8], option: Ignore) -> Vec<u8> {
         }
         Ignore::SpaceAmount => joined(words(), b" "),
         Ignore::AllSpace => joined(words(), b""),
+        Ignore::Punctuation => without_punctuation(text),
+        Ignore::LineOrder => text.into(),
     }
 }
 

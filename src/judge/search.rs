@@ -9,8 +9,8 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use memchr::memmem;
 
-use super::normalize::{NUMBER, normalize, without_control};
-use crate::model::Ignore;
+use super::normalize::{NUMBER, normalize, without_control, without_punctuation};
+use crate::model::{Ignore, Tolerance};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
@@ -63,9 +63,10 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn succeeds(&self, tolerance: Option<f64>) -> bool {
+    pub fn succeeds(&self, tolerance: Tolerance) -> bool {
         let (expected, actual) = (&*self.expected, &*self.actual);
-        match (tolerance.filter(|_| NUMBER.is_match(expected)), self.place) {
+        match ((tolerance.is_given() && NUMBER.is_match(expected)).then_some(tolerance), self.place)
+        {
             (Some(tolerance), _) => self.succeeds_within(tolerance),
             (None, Place::Whole) => actual == expected,
             _ if expected.is_empty() => true,
@@ -104,7 +105,7 @@ impl<'a> Search<'a> {
         )
     }
 
-    fn succeeds_within(&self, tolerance: f64) -> bool {
+    fn succeeds_within(&self, tolerance: Tolerance) -> bool {
         let (wanted, found) = (numbers(&self.expected), numbers(&self.actual));
         let (Some(spare), Some(first), Some(last)) =
             (found.len().checked_sub(wanted.len()), wanted.first(), wanted.last())
@@ -152,9 +153,10 @@ impl<'a> Search<'a> {
 fn edges(expected: &[u8], ignore: &[Ignore]) -> [Edge; 2] {
     let has = |option| ignore.contains(&option);
     let text = if has(Ignore::Control) { without_control(expected) } else { expected.into() };
+    let text = if has(Ignore::Punctuation) { without_punctuation(&text).into() } else { text };
     let (start, end) = (text.trim_ascii_start(), text.trim_ascii_end());
     let margins = [&text[..text.len() - start.len()], &text[end.len()..]];
-    let lost_control = [expected.first() != text.first(), expected.last() != text.last()];
+    let lost_edge = [expected.first() != text.first(), expected.last() != text.last()];
     [0, 1].map(|side| {
         let (margin, is_end) = (margins[side], side == 1);
         if has(Ignore::AllSpace) && (has(Ignore::NonNumbers) || !margin.is_empty()) {
@@ -167,7 +169,7 @@ fn edges(expected: &[u8], ignore: &[Ignore]) -> [Edge; 2] {
             Edge::Line
         } else if has(Ignore::TrailingSpace) && is_end && !margin.is_empty() {
             Edge::Space
-        } else if lost_control[side] && margin.is_empty() {
+        } else if lost_edge[side] && margin.is_empty() {
             Edge::Token
         } else {
             Edge::Anything
@@ -210,7 +212,8 @@ fn numbers(text: &[u8]) -> Vec<Number<'_>> {
 }
 
 impl Number<'_> {
-    fn is_close_to(&self, other: &Self, tolerance: f64) -> bool {
+    fn is_close_to(&self, other: &Self, tolerance: Tolerance) -> bool {
+        let tolerance = tolerance.around(self.value.unwrap_or(0.0));
         if let (Some(wanted), Some(found)) = (self.whole, other.whole) {
             return wanted.abs_diff(found) as f64 <= tolerance;
         }

@@ -3,22 +3,56 @@
 use super::diff::lines;
 use super::ending::abnormal_end;
 use super::excerpt::{head, tail, transcript};
-use super::matching::matches;
-use super::mismatch::explain;
 use super::replay::replay;
-use super::visible::{clipped, escape, quoted};
-use crate::model::{
-    End, Excerpt, Exit, Finding, LeftFile, Matcher, Observation, Reply, Rule, Trial, Verdict, size,
-};
+use super::results::judge_tests;
+use super::session::{last_screen, session_fault};
+use super::streams::stream_fault;
+use super::visible::{clipped, escape};
+use crate::model::{End, Excerpt, Exit, Finding, Observation, Trial, Verdict};
 
 const INPUT_LINES: usize = 20;
 const OUTPUT_LINES: usize = 10;
 
-/// `program` is what the student would type to start it.
-pub fn judge(trial: &Trial, seen: &Observation, program: &str) -> Finding {
-    let Some(mut finding) = first_fault(trial, seen) else { return Finding::pass() };
+/// A finding for each of the case's results, in the order of their ids. `program` is what the
+/// student would type to start it.
+pub fn judge(trial: &Trial, seen: &Observation, program: &str) -> Vec<Finding> {
+    let shown = |finding| with_evidence(finding, trial, seen, program);
+    let Some(results) = trial.results().filter(|results| !results.tests.is_empty()) else {
+        return vec![first_fault(trial, seen).map_or_else(Finding::pass, shown)];
+    };
+    // What passed before a crash still stands, unless the case has other checks that it spoils.
+    let is_cut_short = matches!(seen.end, End::Crashed(_) | End::Exceeded(_));
+    let has_other_checks = trial.checks().len() > 1 || trial.invocation.memory_check;
+    let overall = first_fault(trial, seen).filter(|_| has_other_checks || !is_cut_short).map(shown);
+    let (tests, missing) = judge_tests(results, seen);
+    let missing = shown(missing);
+    let decide = |test: Option<Finding>| match (test, &overall) {
+        (None, _) => missing.clone(),
+        (Some(test), Some(overall)) if test.verdict == Verdict::Pass => overall.clone(),
+        (Some(test), _) => test,
+    };
+    tests.into_iter().map(decide).collect()
+}
+
+fn with_evidence(
+    mut finding: Finding,
+    trial: &Trial,
+    seen: &Observation,
+    program: &str,
+) -> Finding {
     blame_early_exit(&mut finding, trial, seen);
     let shows_output = !finding.evidence.diff.is_empty() || trial.is_dialogue();
+    // A test runner sums up at the end.
+    let part_of_stdout = if trial.results().is_some() { tail } else { head };
+    let dialogue = match (trial.is_dialogue(), trial.has_screen()) {
+        (_, true) => last_screen(seen),
+        (true, _) => Vec::from_iter(transcript(seen)),
+        _ => Vec::new(),
+    };
+    finding.evidence.notes.extend(
+        seen.ended_by
+            .map(|signal| format!("The program was ended by the {signal} that this case sends.")),
+    );
     match replay(trial, seen, program) {
         Some(command) => finding.evidence.replay = command,
         None => finding
@@ -28,8 +62,8 @@ pub fn judge(trial: &Trial, seen: &Observation, program: &str) -> Finding {
     }
     finding
         .showing(inputs(trial))
-        .showing(trial.is_dialogue().then(|| transcript(seen)).flatten())
-        .showing(head("stdout", &seen.stdout, OUTPUT_LINES).filter(|_| !shows_output))
+        .showing(dialogue)
+        .showing(part_of_stdout("stdout", &seen.stdout, OUTPUT_LINES).filter(|_| !shows_output))
         .showing(
             tail("stderr", &seen.stderr, OUTPUT_LINES).filter(|_| seen.memory_report.is_none()),
         )
@@ -42,8 +76,8 @@ fn blame_early_exit(finding: &mut Finding, trial: &Trial, seen: &Observation) {
         lines(&seen.stderr).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).last();
     if let (Verdict::WrongOutput, End::Exited(code @ 1..), Some(said)) =
         (finding.verdict, &seen.end, last_words)
-        && trial.referee.is_none()
-        && !accepts_end(&trial.exit, &seen.end)
+        && trial.referee().is_none()
+        && !accepts_end(&trial.exit(), &seen.end)
     {
         let gave_up = format!(
             "The program exited with {code}, and its last line on stderr is \"{}\".",
@@ -76,10 +110,8 @@ fn first_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
     let ruling =
         seen.ruling.as_ref().filter(|ruling| ruling.verdict != Verdict::Pass).map(|ruling| {
             let said = clipped(ruling.message.as_bytes(), 1000);
-            Finding::new(
-                ruling.verdict,
-                if said.is_empty() { "The referee gave no reason.".into() } else { said },
-            )
+            let said = if said.is_empty() { "The referee gave no reason.".into() } else { said };
+            Finding { credit: ruling.credit, ..Finding::new(ruling.verdict, said) }
         });
     let fault = session_fault(trial, seen)
         .or_else(|| stream_fault(trial, seen))
@@ -102,157 +134,15 @@ fn memory_fault(report: &str) -> Finding {
     ))
 }
 
-/// Whether the program was stopped while asking for input that the case never meant to give.
-fn is_starved(trial: &Trial, seen: &Observation) -> bool {
-    let replies = trial.session.iter().filter(|step| step.reply.is_some()).count();
-    seen.end == End::Waiting
-        && !trial.exit.allows_waiting()
-        && trial.referee.is_none()
-        && seen.exchanges.len() == replies
-}
-
-/// A starved program that has printed nothing wrong so far has not given a wrong answer.
-fn may_be_unfinished(matcher: &Matcher, text: &[u8]) -> bool {
-    matcher.whole_text().map_or(text.is_empty(), |expected| expected.starts_with(text))
-}
-
-fn session_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
-    for (index, step) in trial.session.iter().enumerate() {
-        let text = seen.segment(index)?;
-        let subject = match index.checked_sub(1).map(|previous| &seen.exchanges[previous].reply) {
-            None => "the first output".into(),
-            Some(Reply::Line(line)) => format!("the output after typing {}", quoted(line)),
-            Some(Reply::EndOfInput) => "the output after end of input".into(),
-        };
-        if let Some(matcher) = step.expect.as_ref().filter(|matcher| !matches(matcher, text)) {
-            if step.reply.is_none() && is_starved(trial, seen) && may_be_unfinished(matcher, text) {
-                return None;
-            }
-            let note = match trial.terminal {
-                true => "The program printed no more, because it was already waiting for input.",
-                false => {
-                    "The program was already waiting for input. It writes to a pipe here, so a \
-                     prompt shows only once it is flushed."
-                }
-            };
-            let is_early = seen.end == End::Waiting && may_be_unfinished(matcher, text);
-            return Some(
-                stdout_fault(&subject, matcher, text, seen).noting(is_early.then(|| note.into())),
-            );
-        }
-        if let (Some(reply), End::Exited(code), None) =
-            (&step.reply, &seen.end, seen.exchanges.get(index))
-        {
-            let input = match reply {
-                Reply::Line(line) => quoted(line),
-                Reply::EndOfInput => "the end of input".into(),
-            };
-            let message =
-                format!("The program exited with {code} when it should have waited for {input}.");
-            let mut finding = Finding::new(Verdict::WrongOutput, message);
-            finding.evidence.cause = format!("exited early with {code}");
-            return Some(finding);
-        }
-    }
-    None
-}
-
-fn stdout_fault(subject: &str, matcher: &Matcher, text: &[u8], seen: &Observation) -> Finding {
-    let mut finding = explain(subject, matcher, text);
-    if seen.stderr.is_empty() {
-        return finding;
-    }
-    if matches(matcher, &seen.stderr) {
-        finding.message = "The expected text went to stderr, but belongs on stdout.".into();
-        finding.evidence.cause = finding.message.clone();
-    } else if matches(matcher, &[&seen.stderr[..], text].concat())
-        || starts_on_stderr(matcher, &seen.stderr)
-    {
-        finding.message += " Part of the expected text went to stderr.";
-    }
-    finding
-}
-
-fn starts_on_stderr(matcher: &Matcher, stderr: &[u8]) -> bool {
-    /// Enough of a text not to be there by chance.
-    const TELLING: usize = 16;
-    let expected = match &matcher.rule {
-        Rule::StartsWith(text) | Rule::EndsWith(text) | Rule::Contains(text) => {
-            Some(text.as_bytes())
-        }
-        _ => matcher.whole_text(),
-    };
-    expected
-        .and_then(|text| text.get(..TELLING))
-        .is_some_and(|start| memchr::memmem::find(stderr, start).is_some())
-}
-
-fn stream_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
-    let starved = is_starved(trial, seen);
-    let fails = |matcher: &&Matcher, text: &[u8]| {
-        !(matches(matcher, text) || starved && may_be_unfinished(matcher, text))
-    };
-    if let Some(matcher) = trial.stdout.as_ref().filter(|matcher| fails(matcher, &seen.stdout)) {
-        return Some(stdout_fault("the output", matcher, &seen.stdout, seen));
-    }
-    if let Some(matcher) = trial.stderr.as_ref().filter(|matcher| fails(matcher, &seen.stderr)) {
-        return Some(if seen.stderr.is_empty() && matches(matcher, &seen.stdout) {
-            Finding::new(
-                Verdict::WrongOutput,
-                "The expected text went to stdout, but belongs on stderr.",
-            )
-        } else {
-            explain("stderr", matcher, &seen.stderr)
-        });
-    }
-    if let Some(matcher) =
-        trial.output.as_ref().filter(|matcher| fails(matcher, &seen.both_streams()))
-    {
-        return Some(explain("the text on stdout and stderr", matcher, &seen.both_streams()));
-    }
-    trial
-        .output_files
-        .iter()
-        .filter(|_| !starved)
-        .find_map(|(name, matcher)| file_fault(&escape(name), matcher, seen.files.get(name)?))
-}
-
-fn file_fault(name: &str, matcher: &Matcher, left: &LeftFile) -> Option<Finding> {
-    let (verdict, message) = match left {
-        LeftFile::Bytes(bytes) => {
-            return (!matches(matcher, bytes))
-                .then(|| explain(&format!("the file {name}"), matcher, bytes));
-        }
-        LeftFile::Missing(others) if others.is_empty() => {
-            (Verdict::WrongOutput, format!("The program did not make the file {name}."))
-        }
-        LeftFile::Missing(others) => {
-            let others = clipped(others.join(", ").as_bytes(), 200);
-            (
-                Verdict::WrongOutput,
-                format!("The program did not make the file {name}; its folder holds {others}."),
-            )
-        }
-        LeftFile::NotAFile => {
-            (Verdict::WrongOutput, format!("{name} is not an ordinary file in the working folder."))
-        }
-        LeftFile::TooLarge(bytes) => (
-            Verdict::OutputLimit,
-            format!("The file {name} has {}, more than the output limit.", size(*bytes)),
-        ),
-    };
-    Some(Finding::new(verdict, message))
-}
-
 fn end_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
-    if trial.referee.is_some() || accepts_end(&trial.exit, &seen.end) {
+    if trial.referee().is_some() || accepts_end(&trial.exit(), &seen.end) {
         return None;
     }
     let End::Exited(code) = seen.end else {
         let message = "The program is waiting for more input, but it should have ended by now.";
         return Some(Finding::new(Verdict::NeedsInput, message));
     };
-    let wanted = match &trial.exit {
+    let wanted = match &trial.exit() {
         Exit::OneOf(codes) => format!(
             "exit with {}",
             codes.iter().map(i32::to_string).collect::<Vec<_>>().join(" or ")
@@ -269,11 +159,10 @@ fn end_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
 }
 
 fn inputs(trial: &Trial) -> Vec<Excerpt> {
-    let files = trial
-        .files
-        .iter()
-        .take(3)
-        .map(|(name, content)| (format!("file {}", escape(name)), content));
-    let named = files.chain(trial.stdin.iter().map(|content| ("stdin".into(), content)));
+    let files = trial.invocation.files.iter().filter(|_| trial.results().is_none());
+    let files = files
+        .filter_map(|(name, fixture)| Some((format!("file {}", escape(name)), fixture.content()?)));
+    let named =
+        files.take(3).chain(trial.invocation.stdin.iter().map(|content| ("stdin".into(), content)));
     named.filter_map(|(title, content)| head(&title, &content.bytes(), INPUT_LINES)).collect()
 }

@@ -10,7 +10,7 @@ pub fn read(node: &Node) -> Option<Build> {
     let table =
         node.table(&["command", "language", "require", "files", "env", "limits", "fallback"])?;
     let (mut files, mut env) = (BTreeMap::new(), BTreeMap::new());
-    content::add_files(&mut files, table.get("files"));
+    super::fixture::add_all(&mut files, table.get("files"));
     content::add_variables(&mut env, table.get("env"));
     let required = |list: &Node| list.list(|item| content::inner_path(&item, item.text()?));
     let require = table.read("require", required).unwrap_or_default();

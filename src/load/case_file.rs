@@ -1,12 +1,14 @@
-//! A case file: its `[defaults]` and its cases.
+//! A case file: its `[group]`, its `[defaults]` and its cases.
 
 use std::collections::HashMap;
 
+use super::needs::{self, Need};
 use super::node::{Context, Node, Table};
-use super::{Gaps, MOST_CASES, trial};
-use crate::model::{Case, MakeRule, Origin, Points, ProjectCheck, Suite, Task, Trial};
+use super::{Gaps, MOST_CASES, content, each, key, trial};
+use crate::model::{Case, Group, MakeRule, Origin, Points, ProjectCheck, Suite, Task, Trial};
 
-const LABELS: [&str; 6] = ["description", "hint", "points", "hidden", "pinned", "probe"];
+const LABELS: [&str; 8] =
+    ["description", "hint", "points", "bonus", "needs", "hidden", "pinned", "probe"];
 const MAKE_RULES: [(&str, MakeRule); 4] = [
     ("re", MakeRule::Re),
     ("clean", MakeRule::Clean),
@@ -14,17 +16,33 @@ const MAKE_RULES: [(&str, MakeRule); 4] = [
     ("no-relink", MakeRule::NoRelink),
 ];
 
-/// Adds the file's cases to the suite.
-pub fn read(context: &Context, path: &str, suite: &mut Suite) {
+/// What the cases of one file share.
+struct Reader<'a> {
+    group_name: &'a str,
+    group: Group,
+    group_needs: Vec<Need>,
+    defaults: Option<Table<'a>>,
+    base: Trial,
+    /// Each name in use, with where it was given and the file that it was made from.
+    names: HashMap<String, (Node<'a>, Option<String>)>,
+}
+
+/// Adds the file's cases to the suite, and what each needs to `needs`.
+pub fn read(context: &Context, path: &str, suite: &mut Suite, needs: &mut Vec<Vec<Need>>) {
     context.read_toml(path, |top| {
-        let top = top.table(&["defaults", "limits", "case"])?;
-        let shared_keys = [&LABELS[..], &trial::KEYS].concat();
-        let case_keys = [&shared_keys[..], &["name", "check"]].concat();
+        let top = top.table(&["group", "defaults", "limits", "case"])?;
+        let shared_keys = [&LABELS[..], key::INVOCATION, key::EXPECTATIONS].concat();
+        let case_keys = [&shared_keys[..], &["name", "check", each::KEY]].concat();
         let defaults = top.read("defaults", |node| node.table(&shared_keys));
         let base = Trial::new(super::limits::read(top.get("limits"), suite.limits), suite.clock);
         let base = defaults.map(|table| trial::overlay(&base, &table)).unwrap_or(base);
-
         suite.defaults.insert(path.into(), base.clone());
+        let (group, group_needs) = top.read("group", group).unwrap_or_default();
+        let group_name = path.strip_suffix(".toml").unwrap_or(path);
+        suite.groups.insert(group_name.into(), group);
+        let mut reader =
+            Reader { group_name, group, group_needs, defaults, base, names: HashMap::new() };
+
         let list = top.get("case")?;
         let Some(count) = list.value().as_array().map(|cases| cases.len()) else {
             return list.refuse(
@@ -32,77 +50,154 @@ pub fn read(context: &Context, path: &str, suite: &mut Suite) {
                 "start each case with [[case]], in double brackets",
             );
         };
-        if suite.cases.len() + count > MOST_CASES {
-            return list.refuse(
-                format!("the suite has more than {MOST_CASES} cases"),
-                "split it into several suites",
-            );
-        }
-        let mut names: HashMap<String, Node> = HashMap::new();
+        let first = suite.cases.len();
+        check_count(&list, first + count)?;
         let mut index = 0;
         list.list(|item| {
             index += 1;
-            let table = item.table(&case_keys)?;
-            let name = table
-                .require("name", "\"adds-two-numbers\"")
-                .and_then(|node| unique_name(node, &mut names));
-            let id = format!(
-                "{}/{}",
-                path.strip_suffix(".toml").unwrap_or(path),
-                name.unwrap_or_default()
-            );
-            suite.cases.push(case(id, index - 1, &table, defaults, &base)?);
+            for (case, own_needs) in
+                reader.cases(item.table(&case_keys)?, index - 1, suite.cases.len())?
+            {
+                suite.cases.push(case);
+                needs.push(own_needs);
+            }
             Some(())
-        })
+        })?;
+        check_shares(&top.get("group").unwrap_or(list), group, &suite.cases[first..])
     });
 }
 
-fn unique_name<'a>(node: Node<'a>, taken: &mut HashMap<String, Node<'a>>) -> Option<&'a str> {
-    let name = node.text()?;
-    if name.trim().is_empty() || name.contains(|letter: char| letter == '/' || letter.is_control())
-    {
-        return node.mistyped("a name without `/` or control characters, such as \"empty-list\"");
-    }
-    if let Some(first) = taken.get(name) {
+fn check_count(node: &Node, count: usize) -> Option<()> {
+    if count > MOST_CASES {
         return node.refuse(
-            format!("duplicate name: line {} has a case named {name:?} too", first.line()),
-            "rename one of them",
+            format!("the suite has more than {MOST_CASES} cases"),
+            "split it into several suites",
         );
     }
-    taken.insert(name.into(), node);
-    Some(name)
+    Some(())
 }
 
-fn case(
-    id: String,
-    index: usize,
-    table: &Table,
-    defaults: Option<Table>,
-    base: &Trial,
-) -> Option<Case> {
-    let label = |key| table.get(key).or_else(|| defaults?.get(key));
-    let text = |key| label(key).and_then(|node| node.text()).unwrap_or_default().trim().to_owned();
-    let flag = |key| label(key).and_then(|node| node.flag()).unwrap_or(false);
-    let points = label("points").and_then(|node| node.points());
-    let file = table.node.file;
-    let has_expectation =
-        trial::EXPECTATIONS.iter().chain(&["check"]).any(|key| table.get(key).is_some());
-    if !has_expectation && file.context.gaps == Gaps::Refuse {
-        let help =
-            "run `grader bless` to fill it in from the reference, or write `stdout` or `exit`";
-        table.lacks::<()>(format!("the case {id} states no expectation of its own"), help);
+fn group(node: &Node) -> Option<(Group, Vec<Need>)> {
+    let table = node.table(&["points", "scoring", "needs", "bonus"])?;
+    let group = Group {
+        points: table.read("points", Node::points),
+        is_all_or_nothing: table
+            .read("scoring", |node| node.choice(&[("sum", false), ("all", true)]))
+            .unwrap_or(false),
+        bonus: table.read("bonus", Node::flag).unwrap_or(false),
+    };
+    Some((group, table.read("needs", |node| needs::read(node, true)).unwrap_or_default()))
+}
+
+/// A share that rounds to nothing would let a failure cost nothing.
+fn check_shares(node: &Node, group: Group, cases: &[Case]) -> Option<()> {
+    let sharing: Vec<&Case> = cases.iter().filter(|case| case.bonus == group.bonus).collect();
+    let weights: Vec<Points> = sharing.iter().map(|case| case.points).collect();
+    let shares = group.points.map_or(weights.clone(), |points| points.shared(&weights));
+    let is_too_fine = |(case, share): &(&Case, Points)| {
+        case.points > Points::ZERO
+            && *share < Points::nearest(case.tests().len().max(1) as f64 / 100.0)
+    };
+    let counts = !group.is_all_or_nothing && group.points != Some(Points::ZERO);
+    let (case, _) = sharing.into_iter().zip(shares).find(is_too_fine).filter(|_| counts)?;
+    node.refuse(
+        format!("shared out, the points leave {} or one of its tests less than 0.01", case.id),
+        "give more `points`; `total` in suite.toml scales the score back",
+    )
+}
+
+impl<'a> Reader<'a> {
+    /// The table's one case, or one for each of its files. `earlier` is how many the suite has.
+    fn cases(
+        &mut self,
+        table: Table<'a>,
+        index: usize,
+        earlier: usize,
+    ) -> Option<Vec<(Case, Vec<Need>)>> {
+        let Some(each) = table.get(each::KEY) else {
+            let name = table
+                .require("name", "\"adds-two-numbers\"")
+                .and_then(|node| self.claim(node, node.text()?, None));
+            return Some(vec![self.case(name.unwrap_or_default(), index, &table)?]);
+        };
+        let files = each::find(&table, &each)?;
+        check_count(&each, earlier + files.len())?;
+        let mut cases = Vec::new();
+        for file in &files {
+            let name = self.claim(each, &file.name, Some(&file.path))?;
+            let filled = file.fill(table.node.spanned(), "");
+            let (mut case, needs) =
+                self.case(name, index, &Table { node: table.node.holding(&filled), ..table })?;
+            if let Task::Run(trial) = &mut case.task {
+                file.supply(&table, trial);
+            }
+            cases.push((case, needs));
+        }
+        Some(cases)
     }
-    Some(Case {
-        id,
-        description: text("description"),
-        hint: text("hint"),
-        points: points.unwrap_or(Points::ONE),
-        hidden: flag("hidden"),
-        pinned: flag("pinned"),
-        probe: flag("probe"),
-        origin: Origin { file: file.path.into(), index, has_expectation },
-        task: task(table, base)?,
-    })
+
+    fn claim<'n>(&mut self, node: Node<'a>, name: &'n str, file: Option<&str>) -> Option<&'n str> {
+        if name.trim().is_empty()
+            || name.contains(|letter: char| letter == '/' || letter.is_control())
+        {
+            return node
+                .mistyped("a name without `/` or control characters, such as \"empty-list\"");
+        }
+        match (self.names.insert(name.into(), (node, file.map(Into::into))), file) {
+            (None, _) => Some(name),
+            (Some((_, Some(other))), Some(file)) => node.refuse(
+                format!("duplicate name: {other} and {file} both make a case named {name:?}"),
+                "rename one, or leave it out with `!`",
+            ),
+            (Some((first, _)), _) => node.refuse(
+                format!("duplicate name: line {} has a case named {name:?} too", first.line()),
+                "rename one of them",
+            ),
+        }
+    }
+
+    fn case(&self, name: &str, index: usize, table: &Table) -> Option<(Case, Vec<Need>)> {
+        let id = format!("{}/{name}", self.group_name);
+        let label = |key| table.get(key).or_else(|| self.defaults?.get(key));
+        let text =
+            |key| label(key).and_then(|node| node.text()).unwrap_or_default().trim().to_owned();
+        let flag = |key| label(key).and_then(|node| node.flag());
+        let points = label("points").and_then(|node| node.points());
+        let own_needs =
+            label("needs").and_then(|node| needs::read(&node, table.get("needs").is_none()));
+        let file = table.node.file;
+        let is_shared = table.get(each::KEY).is_some();
+        let has_expectation =
+            key::EXPECTATIONS.iter().chain(&["check"]).any(|key| table.get(key).is_some());
+        if !has_expectation && is_shared {
+            return table.lacks(
+                "the case states no expectation",
+                "add stdout.file = \"{base}.out\", and run `grader bless` to write those files",
+            );
+        } else if !has_expectation && file.context.gaps == Gaps::Refuse {
+            let help =
+                "run `grader bless` to fill it in from the reference, or write `stdout` or `exit`";
+            table.lacks::<()>(format!("the case {id} states no expectation of its own"), help);
+        }
+        let mut case = Case {
+            id,
+            description: text("description"),
+            hint: text("hint"),
+            points: Points::ONE,
+            bonus: flag("bonus").unwrap_or(self.group.bonus),
+            needs: Vec::new(),
+            stage: 0,
+            hidden: flag("hidden").unwrap_or(false),
+            pinned: flag("pinned").unwrap_or(false),
+            probe: flag("probe").unwrap_or(false),
+            origin: Origin { file: file.path.into(), index, is_shared, has_expectation },
+            task: task(table, &self.base)?,
+        };
+        // One point has only a hundred parts to share among tests.
+        case.points =
+            points.unwrap_or(Points::nearest(case.tests().len().div_ceil(100).max(1) as f64));
+        Some((case, [self.group_needs.clone(), own_needs.unwrap_or_default()].concat()))
+    }
 }
 
 fn task(table: &Table, base: &Trial) -> Option<Task> {
@@ -111,16 +206,25 @@ fn task(table: &Table, base: &Trial) -> Option<Task> {
         trial::validate(&trial, table);
         return Some(Task::Run(Box::new(trial)));
     };
-    for other in trial::KEYS.iter().filter_map(|key| table.get(key)) {
+    for other in key::INVOCATION.iter().chain(key::EXPECTATIONS).filter_map(|key| table.get(key)) {
         other.complain(
             format!("`{}` does nothing in a project check", other.key),
             "remove it, or make it a case of its own",
         );
     }
-    let kinds = ["make", "allowed_functions"];
-    let kind = check.table(&kinds)?.one_of(&kinds)?;
-    Some(Task::Project(match kind.key {
-        "make" => ProjectCheck::Make(kind.choice(&MAKE_RULES)?),
-        _ => ProjectCheck::AllowedFunctions(kind.words()?),
+    let check = check.table(&["make", "allowed_functions", "product"])?;
+    let kind = check.one_of(&["make", "allowed_functions"])?;
+    Some(Task::Project(match (kind.key, check.get("product")) {
+        ("make", product) => ProjectCheck::Make {
+            rule: kind.choice(&MAKE_RULES)?,
+            product: product.and_then(|node| content::inner_path(&node, node.text()?)),
+        },
+        (_, Some(product)) => {
+            return product.refuse(
+                "only a make rule has a `product`",
+                "remove it; the suite's `binary` is what is checked",
+            );
+        }
+        (_, None) => ProjectCheck::AllowedFunctions(kind.words()?),
     }))
 }

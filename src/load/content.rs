@@ -14,9 +14,13 @@ pub fn read(node: &Node) -> Option<Content> {
     } else if !node.value().is_table() {
         return node.mistyped("a string, { file = \"NAME\" } or { parts = [...] }");
     }
-    let form = node.table(&["file", "parts"])?.one_of(&["file", "parts"])?;
+    of_form(&node.table(&["file", "parts"])?.one_of(&["file", "parts"])?)
+}
+
+/// `form` is a `file` or `parts`.
+pub fn of_form(form: &Node) -> Option<Content> {
     if form.key == "file" {
-        return side_file(&form, false)
+        return side_file(form, false)
             .map(|(_, bytes, runnable)| Content::Bytes { bytes, runnable });
     }
     let parts = form.list(|item| part(&item))?;
@@ -63,8 +67,16 @@ fn part(node: &Node) -> Option<Part> {
 
 /// The file's path from the suite's folder, its bytes, and whether it may be run.
 pub fn side_file(node: &Node, may_be_missing: bool) -> Option<(String, Arc<[u8]>, bool)> {
+    side_file_at(node, resolve(node.file.path, &node.word()?), may_be_missing)
+}
+
+/// The same, for a path from the suite's folder that `node` is to blame for.
+pub fn side_file_at(
+    node: &Node,
+    path: String,
+    may_be_missing: bool,
+) -> Option<(String, Arc<[u8]>, bool)> {
     let context = node.file.context;
-    let path = resolve(node.file.path, &node.word()?);
     if let Some((bytes, runnable)) = context.side_files.borrow().get(&path) {
         return Some((path, Arc::clone(bytes), *runnable));
     }
@@ -104,28 +116,6 @@ pub fn inner_path(node: &Node, path: &str) -> Option<String> {
             .refuse(message, "use a relative path without `..`, such as \"data/input.txt\"");
     }
     Some(path.into())
-}
-
-/// Adds a `files` table to those inherited.
-pub fn add_files(files: &mut BTreeMap<String, Content>, node: Option<Node>) {
-    for entry in node.iter().flat_map(Node::entries) {
-        let Some((name, content)) = inner_path(&entry, entry.key).zip(read(&entry)) else {
-            continue;
-        };
-        let as_folder = format!("{name}/");
-        let below = files
-            .range(as_folder.clone()..)
-            .next()
-            .filter(|(other, _)| other.starts_with(&as_folder));
-        let above = name.match_indices('/').find_map(|(at, _)| files.get_key_value(&name[..at]));
-        if let Some((other, _)) = below.or(above) {
-            entry.complain(
-                format!("{name:?} and {other:?} need one name to be both a file and a folder"),
-                "rename one",
-            );
-        }
-        files.insert(name, content);
-    }
 }
 
 /// Adds an `env` table to the variables inherited.

@@ -3,18 +3,35 @@
 use super::content::side_file;
 use super::node::Node;
 use super::{DEEPEST_NESTING, Gaps};
-use crate::model::{Ignore, Matcher, Pattern, Rule};
+use crate::model::{Ignore, Matcher, Pattern, Rule, Tolerance};
 
-const RULES: [&str; 9] =
-    ["equals", "file", "starts_with", "ends_with", "contains", "regex", "search", "one_of", "any"];
-const OPTIONS: [&str; 3] = ["shown", "tolerance", "ignore"];
+const RULES: [&str; 13] = [
+    "equals",
+    "file",
+    "starts_with",
+    "ends_with",
+    "contains",
+    "regex",
+    "search",
+    "one_of",
+    "all_of",
+    "not",
+    "sha256",
+    "absent",
+    "any",
+];
+const OPTIONS: [&str; 5] = ["shown", "tolerance", "relative_tolerance", "ignore", "drop_lines"];
 
 pub fn read(node: &Node) -> Option<Matcher> {
-    read_within(node, &Matcher::new(Rule::Any), 0)
+    read_within(node, &Matcher::new(Rule::Any), 0, false)
 }
 
-/// The choices of a `one_of` inherit its options.
-fn read_within(node: &Node, outer: &Matcher, depth: usize) -> Option<Matcher> {
+pub fn read_for_file(node: &Node) -> Option<Matcher> {
+    read_within(node, &Matcher::new(Rule::Any), 0, true)
+}
+
+/// A matcher inside another inherits its options.
+fn read_within(node: &Node, outer: &Matcher, depth: usize, is_file: bool) -> Option<Matcher> {
     let mut matcher = Matcher { shown: None, ..outer.clone() };
     if let Some(text) = node.value().as_str() {
         return Some(matcher.expecting(text.as_bytes()));
@@ -22,13 +39,18 @@ fn read_within(node: &Node, outer: &Matcher, depth: usize) -> Option<Matcher> {
         return node.mistyped("a string, or a table such as { contains = \"text\" }");
     } else if depth > DEEPEST_NESTING {
         return node.refuse(
-            format!("`one_of` is nested more than {DEEPEST_NESTING} deep"),
+            format!("`{}` is nested more than {DEEPEST_NESTING} deep", node.key),
             "put the choices in one list",
         );
     }
     let table = node.table(&[&RULES[..], &OPTIONS].concat())?;
     matcher.shown = table.read("shown", Node::text).map(Into::into);
-    matcher.tolerance = table.read("tolerance", Node::amount).or(outer.tolerance);
+    matcher.tolerance = Tolerance {
+        absolute: table.read("tolerance", Node::amount).or(outer.tolerance.absolute),
+        relative: table.read("relative_tolerance", Node::amount).or(outer.tolerance.relative),
+    };
+    matcher.drop_lines =
+        table.read("drop_lines", |node| pattern(node, false, false)).or(matcher.drop_lines);
     matcher.ignore.extend(
         table
             .read("ignore", |list| list.list(|item| item.choice(&Ignore::NAMES)))
@@ -36,12 +58,33 @@ fn read_within(node: &Node, outer: &Matcher, depth: usize) -> Option<Matcher> {
     );
 
     let rule = table.one_of(&RULES)?;
-    if let (Some(tolerance), "regex" | "search" | "any") = (table.get("tolerance"), rule.key) {
+    let tolerance = table.get("tolerance").or(table.get("relative_tolerance"));
+    if let (Some(tolerance), "regex" | "search" | "sha256" | "absent" | "any") =
+        (tolerance, rule.key)
+    {
         tolerance.complain(
-            format!("`tolerance` does nothing with `{}`", rule.key),
+            format!("`{}` does nothing with `{}`", tolerance.key, rule.key),
             "use it with a literal text, or remove it",
         );
     }
+    if matcher.ignore.contains(&Ignore::LineOrder) {
+        if matcher.tolerance.is_given() {
+            rule.complain(
+                "lines cannot be sorted when their numbers may be off",
+                "remove the tolerance or \"line-order\"",
+            );
+        } else if matches!(rule.key, "starts_with" | "ends_with" | "contains") {
+            rule.complain(
+                format!("\"line-order\" cannot go with `{}`", rule.key),
+                "use `equals`, or `all_of` with a `contains` for each line",
+            );
+        }
+    }
+    let inner = |node: Node| read_within(&node, &matcher, depth + 1, is_file);
+    let several = || match rule.list(inner)? {
+        none if none.is_empty() => rule.mistyped("a list of at least one matcher"),
+        some => Some(some),
+    };
     let ignore_case = matcher.ignore.contains(&Ignore::Case);
     matcher.rule = match rule.key {
         "equals" => Rule::Equals(rule.text()?.as_bytes().into()),
@@ -54,13 +97,18 @@ fn read_within(node: &Node, outer: &Matcher, depth: usize) -> Option<Matcher> {
         "contains" => Rule::Contains(rule.text()?.into()),
         "regex" => Rule::Regex(pattern(&rule, true, ignore_case)?),
         "search" => Rule::Search(pattern(&rule, false, ignore_case)?),
-        "one_of" => match rule.list(|choice| read_within(&choice, &matcher, depth + 1))? {
-            choices if choices.is_empty() => {
-                return rule.mistyped("a list of at least one matcher");
-            }
-            choices => Rule::OneOf(choices),
-        },
-        _ if rule.flag()? => Rule::Any,
+        "one_of" => Rule::OneOf(several()?),
+        "all_of" => Rule::AllOf(several()?),
+        "not" => Rule::Not(inner(rule)?.into()),
+        "sha256" => Rule::Sha256(digest(&rule)?),
+        "absent" if !is_file => {
+            return rule.refuse(
+                "only a file can be `absent`",
+                "use it under `output_files`; for no output, write \"\"",
+            );
+        }
+        "absent" if rule.flag()? => Rule::Absent,
+        "any" if rule.flag()? => Rule::Any,
         _ => return rule.mistyped("true; to check the text, use another rule"),
     };
     Some(matcher)
@@ -86,5 +134,15 @@ fn pattern(node: &Node, whole: bool, ignore_case: bool) -> Option<Pattern> {
                 "mend it, or use `equals` or `contains` for literal text",
             )
         }
+    }
+}
+
+fn digest(node: &Node) -> Option<String> {
+    let text = node.text()?;
+    let is_blank = text.is_empty() && node.file.context.gaps == Gaps::Allow;
+    if is_blank || text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        Some(text.to_ascii_lowercase())
+    } else {
+        node.mistyped("64 hexadecimal digits, or \"\" for `grader bless` to fill in")
     }
 }

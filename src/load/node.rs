@@ -2,7 +2,7 @@
 //! that reading goes on and finds the other errors.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
@@ -26,7 +26,7 @@ pub struct Context<'a> {
     pub side_files: RefCell<HashMap<String, SideFile>>,
     pub side_bytes: Cell<u64>,
     /// Programs and folders that the suite names but does not read.
-    pub named_paths: RefCell<Vec<String>>,
+    pub named_paths: RefCell<HashSet<String>>,
     problems: RefCell<Vec<Problem>>,
 }
 
@@ -42,6 +42,10 @@ impl<'a> Context<'a> {
             file.sort_by_key(|problem| problem.place.as_ref().map(|place| place.line));
         }
         problems
+    }
+
+    pub fn has_problems(&self) -> bool {
+        !self.problems.borrow().is_empty()
     }
 
     pub fn complain(&self, path: &str, message: impl Into<String>, help: impl Into<String>) {
@@ -89,6 +93,23 @@ impl<'a> Context<'a> {
         }
         let top = Spanned::new(0..0, DeValue::Table(table.into_inner()));
         errors.is_empty().then(|| read(Node { file: &file, key: "the file", value: &top }))?
+    }
+}
+
+#[derive(Clone)]
+pub struct Bookmark {
+    path: String,
+    span: Range<usize>,
+}
+
+impl Bookmark {
+    pub fn complain(&self, context: &Context, message: impl Into<String>, help: impl Into<String>) {
+        if !is_enough(&context.problems.borrow()) {
+            context.read_toml(&self.path, |top| {
+                top.file.complain(self.span.clone(), message.into(), help.into());
+                Some(())
+            });
+        }
     }
 }
 
@@ -148,6 +169,21 @@ impl<'a> Node<'a> {
 
     pub fn value(&self) -> &'a DeValue<'a> {
         self.value.get_ref()
+    }
+
+    /// The value with its place, for making a changed copy of.
+    pub fn spanned(&self) -> &'a Spanned<DeValue<'a>> {
+        self.value
+    }
+
+    /// The same key with another value.
+    pub fn holding(self, value: &'a Spanned<DeValue<'a>>) -> Self {
+        Self { value, ..self }
+    }
+
+    /// For an error that may come to light once the file has been closed.
+    pub fn bookmark(&self) -> Bookmark {
+        Bookmark { path: self.file.path.into(), span: self.value.span() }
     }
 
     pub fn line(&self) -> usize {

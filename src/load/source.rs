@@ -71,6 +71,40 @@ impl Source<'_> {
         Ok(paths)
     }
 
+    /// The paths from `start` of the files below it, whether or not they are excluded.
+    pub(super) fn files_below(&self, start: &str, most: usize) -> Result<Vec<String>, String> {
+        let below = |path: &Path, top: &Path| {
+            Some(path.strip_prefix(top).ok()?.to_string_lossy().into_owned())
+        };
+        let top = match self {
+            Self::Folder(folder) => folder.join(start),
+            Self::BuiltIn(built_in) => {
+                return Ok(built_in
+                    .files
+                    .iter()
+                    .filter_map(|(path, _)| below(path.as_ref(), start.as_ref()))
+                    .collect());
+            }
+        };
+        let is_shown =
+            |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+        let mut paths = Vec::new();
+        for entry in WalkDir::new(&top)
+            .min_depth(1)
+            .follow_links(true)
+            .into_iter()
+            .filter_entry(is_shown)
+            .take_while(|_| top.is_dir())
+        {
+            let entry = entry.map_err(|error| error.to_string())?;
+            paths.extend(below(entry.path(), &top).filter(|_| !entry.file_type().is_dir()));
+            if paths.len() > most {
+                return Err(format!("{} holds more than {most} files", top.display()));
+            }
+        }
+        Ok(paths)
+    }
+
     /// The bytes, and whether the file may be run. `Ok(None)` if there is no such file.
     pub(super) fn read(&self, path: &str, most: u64) -> Result<Option<(Vec<u8>, bool)>, String> {
         let path = match self {

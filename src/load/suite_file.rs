@@ -8,7 +8,8 @@ use super::node::{Context, Node, Table};
 use super::source::{SUITE_FILE, is_case_file, resolve};
 use super::{Gaps, build, case_file, content, helper, limits};
 use crate::model::{
-    Access, FORMAT, Helper, Hunt, HuntInput, KnownWrong, Limits, Points, Reference, Suite, Verdict,
+    Access, Case, FORMAT, Helper, Hunt, HuntInput, KnownWrong, Limits, Points, ProjectCheck,
+    Reference, Suite, Task, Verdict,
 };
 
 const KEYS: &[&str] = &[
@@ -46,9 +47,15 @@ pub fn read(context: &Context) -> Option<Suite> {
         .map_err(|reason| context.complain(SUITE_FILE, reason, "name that folder in `exclude`"))
         .ok()?;
     let case_files: Vec<&String> = paths.iter().filter(|path| is_case_file(path)).collect();
+    let mut needs = Vec::new();
     for path in &case_files {
-        case_file::read(context, path, &mut suite);
+        case_file::read(context, path, &mut suite, &mut needs);
     }
+    // A case that failed to load would seem to be missing.
+    if !context.has_problems() {
+        super::needs::resolve(context, &mut suite, &needs);
+    }
+    check_binary(context, &suite);
     if is_sound && case_files.is_empty() && context.gaps == Gaps::Refuse {
         context.complain(
             SUITE_FILE,
@@ -60,11 +67,28 @@ pub fn read(context: &Context) -> Option<Suite> {
     let is_used = |path: &String| {
         path.ends_with(".toml")
             || side_files.contains_key(path)
-            || named.iter().any(|used| Path::new(path).starts_with(used))
+            || Path::new(path)
+                .ancestors()
+                .any(|above| above.to_str().is_some_and(|above| named.contains(above)))
     };
     suite.side_files = side_files.keys().cloned().collect();
     suite.unused_files = paths.into_iter().filter(|path| !is_used(path)).collect();
     Some(suite)
+}
+
+fn check_binary(context: &Context, suite: &Suite) {
+    let is_about_binary = |case: &Case| matches!(&case.task, Task::Project(check) if !matches!(check, ProjectCheck::Make { product: Some(_), .. }));
+    let is_built_by_command = suite.build.is_some() && !suite.picks_a_language();
+    let is_needed = !suite.runs_only_commands() && !suite.cases.is_empty()
+        || suite.cases.iter().any(is_about_binary);
+    if is_built_by_command && suite.binary.is_none() && is_needed {
+        context.read_toml(SUITE_FILE, |top| {
+            top.peek("build").filter(|_| top.peek("binary").is_none())?.refuse::<()>(
+                "a suite that builds must say what the build makes",
+                "add a line such as: binary = \"adder\"; or give every case `run`, and every make rule its `product`",
+            )
+        });
+    }
 }
 
 fn has_newer_format(top: &Node) -> bool {
@@ -87,14 +111,6 @@ fn settings(context: &Context, table: Option<Table>) -> Suite {
         table.require("format", "1");
         table.require("name", "\"my-assignment\"")?.text()
     });
-    if let (Some(build), None) = (get("build"), get("binary"))
-        && build.peek("command").is_some()
-    {
-        build.complain(
-            "a suite that builds must say what the build makes",
-            "add a line such as: binary = \"adder\"",
-        );
-    }
     let interpreter = get("interpreter").and_then(|node| node.words()).unwrap_or_default();
     context.named_paths.borrow_mut().extend(interpreter.iter().map(|word| resolve("", word)));
     Suite {
@@ -113,6 +129,8 @@ fn settings(context: &Context, table: Option<Table>) -> Suite {
             .and_then(|node| node.list(|item| known_wrong(&item)))
             .unwrap_or_default(),
         cases: Vec::new(),
+        groups: Default::default(),
+        prerequisites: Vec::new(),
         defaults: Default::default(),
         side_files: Default::default(),
         unused_files: Default::default(),
@@ -138,7 +156,7 @@ fn globs(node: &Node) -> Option<GlobSet> {
 /// A path from the suite's folder, or from the home folder after `~/`.
 fn path(node: &Node) -> Option<PathBuf> {
     let (context, written) = (node.file.context, node.word()?);
-    context.named_paths.borrow_mut().push(resolve("", &written));
+    context.named_paths.borrow_mut().insert(resolve("", &written));
     match written.strip_prefix("~/").zip(std::env::home_dir()) {
         Some((rest, home)) => Some(home.join(rest)),
         None => Some(context.source.folder().unwrap_or_default().join(written)),
@@ -152,7 +170,7 @@ fn reference(node: &Node) -> Option<Reference> {
     }
     // The reference's sources lie beside it.
     if let Some((folder, _)) = node.text()?.trim_start_matches("./").rsplit_once('/') {
-        node.file.context.named_paths.borrow_mut().push(resolve("", folder));
+        node.file.context.named_paths.borrow_mut().insert(resolve("", folder));
     }
     path(node).map(Reference::Path)
 }

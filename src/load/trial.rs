@@ -3,30 +3,10 @@
 use toml::de::DeValue;
 
 use super::node::{Node, Table};
-use super::{clock, content, helper, limits, matcher, session};
-use crate::model::{Exit, Helper, RefereeSetup, Trial};
-
-pub const KEYS: [&str; 17] = [
-    "clock",
-    "args",
-    "env",
-    "files",
-    "stdin",
-    "stdout",
-    "stderr",
-    "output",
-    "output_files",
-    "exit",
-    "session",
-    "terminal",
-    "referee",
-    "limits",
-    "runs",
-    "seed",
-    "memory_check",
-];
-pub const EXPECTATIONS: [&str; 7] =
-    ["stdout", "stderr", "output", "output_files", "exit", "session", "referee"];
+use super::{Gaps, clock, content, fixture, helper, key, limits, matcher, session};
+use crate::model::{
+    Check, CommandLine, Exit, Helper, Invocation, RefereeSetup, ResultSource, Results, Slot, Trial,
+};
 
 /// What the system lets one argument hold.
 const LONGEST_ARGUMENT: usize = 131_071;
@@ -34,55 +14,109 @@ const LONGEST_ARGUMENT: usize = 131_071;
 /// `inherited`, with what `table` overrides.
 pub fn overlay(inherited: &Trial, table: &Table) -> Trial {
     let mut trial = inherited.clone();
-    trial.args = table.read("args", |list| list.list(|item| argument(&item))).unwrap_or(trial.args);
-    content::add_variables(&mut trial.env, table.get("env"));
-    content::add_files(&mut trial.files, table.get("files"));
-    trial.terminal = table.read("terminal", Node::flag).unwrap_or(trial.terminal);
-    trial.stdin = table.read("stdin", content::read).or(trial.stdin);
-    trial.stdout = table.read("stdout", matcher::read).or(trial.stdout);
-    trial.stderr = table.read("stderr", matcher::read).or(trial.stderr);
-    trial.output = table.read("output", matcher::read).or(trial.output);
-    trial.clock = table.read("clock", clock::read).unwrap_or(trial.clock);
-    trial.exit = table.read("exit", exit).unwrap_or(trial.exit);
-    trial.limits = limits::read(table.get("limits"), trial.limits);
+    overlay_invocation(&mut trial.invocation, table);
     trial.runs =
-        table.read("runs", |node| node.whole(1..=1000)).map_or(trial.runs, |runs| runs as u32);
-    trial.seed =
-        table.read("seed", |node| node.whole(0..=i64::MAX)).map(|seed| seed as u64).or(trial.seed);
-    trial.memory_check = table.read("memory_check", Node::flag).unwrap_or(trial.memory_check);
-    trial.referee = table
-        .read("referee", |node| helper::read(node, |built_in| built_in.referee.is_some()))
-        .or(trial.referee);
-    if let Some(files) = table.get("output_files") {
-        let file = |entry: &Node| content::inner_path(entry, entry.key).zip(matcher::read(entry));
-        trial.output_files = files.entries().iter().filter_map(file).collect();
+        table.read(key::RUNS, |node| node.whole(1..=1000)).map_or(trial.runs, |runs| runs as u32);
+    trial.seed = table
+        .read(key::SEED, |node| node.whole(0..=i64::MAX))
+        .map(|seed| seed as u64)
+        .or(trial.seed);
+    if table.get(key::OUTPUT_FILES).is_some() {
+        trial.remove(|check| matches!(check, Check::Text(Slot::File(_), _)));
     }
+    checks(table).for_each(|check| trial.set(check));
     // A way of giving input replaces the ways it cannot go with.
-    if let Some(steps) = table.get("session") {
-        trial.session = session::read(&steps, trial.terminal).unwrap_or_default();
-        (trial.stdin, trial.referee) = (None, None);
-        if let Some(other) = table.get("stdin").or(table.get("referee")) {
+    let other_input = table.get(key::STDIN).or(table.get(key::REFEREE));
+    if let Some(steps) = table.get(key::SESSION) {
+        session::read(&steps, &mut trial);
+        trial.invocation.stdin = None;
+        trial.remove(|check| matches!(check, Check::Referee(_)));
+        if let Some(other) = other_input {
             other.complain(format!("`{}` cannot go with `session`", other.key), "keep one of them");
         }
-    } else if table.get("stdin").or(table.get("referee")).is_some() {
-        trial.session.clear();
+    } else if other_input.is_some() {
+        trial.set_steps(Vec::new());
     }
     trial
 }
 
+fn overlay_invocation(own: &mut Invocation, table: &Table) {
+    match (table.get(key::RUN), table.get(key::ARGS)) {
+        (Some(_), Some(args)) => {
+            args.complain("`args` cannot go with `run`", "put the arguments in the command")
+        }
+        (Some(run), None) => (own.run, own.args) = (command_line(&run), Vec::new()),
+        (None, Some(args)) => {
+            (own.run, own.args) = (None, args.list(|item| argument(&item)).unwrap_or_default())
+        }
+        (None, None) => {}
+    }
+    own.in_project = table.read(key::IN_PROJECT, Node::flag).unwrap_or(own.in_project);
+    own.setup = table.read(key::SETUP, command_line).or(own.setup.take());
+    content::add_variables(&mut own.env, table.get(key::ENV));
+    fixture::add_all(&mut own.files, table.get(key::FILES));
+    own.terminal = table.read(key::TERMINAL, Node::flag).unwrap_or(own.terminal);
+    own.stdin = table.read(key::STDIN, content::read).or(own.stdin.take());
+    own.clock = table.read(key::CLOCK, clock::read).unwrap_or(own.clock);
+    own.limits = limits::read(table.get(key::LIMITS), own.limits);
+    own.memory_check = table.read(key::MEMORY_CHECK, Node::flag).unwrap_or(own.memory_check);
+}
+
+/// All but a session's.
+fn checks(table: &Table) -> impl Iterator<Item = Check> {
+    let streams =
+        [(key::STDOUT, Slot::Stdout), (key::STDERR, Slot::Stderr), (key::OUTPUT, Slot::Output)];
+    let streams =
+        streams.map(|(key, slot)| Some(Check::Text(slot, table.read(key, matcher::read)?)));
+    let files = table.get(key::OUTPUT_FILES).map(|files| files.entries()).unwrap_or_default();
+    let files = files.into_iter().map(|entry| {
+        let (name, matcher) =
+            content::inner_path(&entry, entry.key).zip(matcher::read_for_file(&entry))?;
+        Some(Check::Text(Slot::File(name), matcher))
+    });
+    let others = [
+        table.read(key::EXIT, exit).map(Check::Exit),
+        table
+            .read(key::REFEREE, |node| helper::read(node, |built_in| built_in.referee.is_some()))
+            .map(Check::Referee),
+        table.read(key::RESULTS, results).map(Check::Results),
+    ];
+    streams.into_iter().chain(files).chain(others).flatten()
+}
+
 /// Checks what can be known only once a case's keys and its defaults are together.
 pub fn validate(trial: &Trial, table: &Table) {
-    if let (Some(exit), Some(_)) = (table.get("exit"), &trial.referee) {
-        exit.complain("the referee judges the exit code", "remove `exit`");
-    } else if trial.exit == Exit::Waiting && !trial.is_dialogue() && table.get("session").is_none()
+    let place = |key| table.get(key).unwrap_or(table.node);
+    let is_refereed = trial.referee().is_some();
+    if is_refereed && table.get(key::EXIT).is_some() {
+        place(key::EXIT).complain("the referee judges the exit code", "remove `exit`");
+    } else if trial.exit() == Exit::Waiting
+        && !trial.is_dialogue()
+        && table.get(key::SESSION).is_none()
     {
-        let place = table.get("exit").unwrap_or(table.node);
-        place.complain(
+        place(key::EXIT).complain(
             "only a session can end with the program waiting",
             "add a `session`, or give an exit code",
         );
     }
-    if let Some(Helper::BuiltIn { name, settings }) = &trial.referee
+    if is_refereed && trial.results().is_some() {
+        place(key::RESULTS).complain("`results` cannot go with `referee`", "keep one of them");
+    }
+    if trial.has_screen() && !trial.invocation.terminal {
+        place(key::TERMINAL)
+            .complain("`screen` and `keys` need a terminal", "remove `terminal = false`");
+    }
+    if let (true, Some(stderr)) = (trial.has_screen(), table.get(key::STDERR)) {
+        stderr.complain(
+            "with `screen` or `keys`, stderr goes to the terminal",
+            "look for the text with `screen`",
+        );
+    }
+    if trial.invocation.run.is_some() && table.read(key::IN_PROJECT, Node::flag) == Some(false) {
+        place(key::IN_PROJECT)
+            .complain("`run` always starts in the project", "remove `in_project`, or use `args`");
+    }
+    if let Some(Helper::BuiltIn { name, settings }) = trial.referee()
         && let Some(make) = table
             .node
             .file
@@ -91,12 +125,9 @@ pub fn validate(trial: &Trial, table: &Table) {
             .iter()
             .find(|known| known.name == name)
             .and_then(|known| known.referee)
-        && let Err(reason) = make(&RefereeSetup { settings, args: &trial.args, seed: 0 })
+        && let Err(reason) = make(&RefereeSetup { settings, args: &trial.invocation.args, seed: 0 })
     {
-        table
-            .get("referee")
-            .unwrap_or(table.node)
-            .complain(format!("the {name} referee cannot play this case"), reason);
+        place(key::REFEREE).complain(format!("the {name} referee cannot play this case"), reason);
     }
 }
 
@@ -119,4 +150,53 @@ fn exit(node: &Node) -> Option<Exit> {
         DeValue::String(word) if word == "any" => Some(Exit::Any),
         _ => node.mistyped("a code, a list of codes, \"nonzero\", \"waiting\" or \"any\""),
     }
+}
+
+fn command_line(node: &Node) -> Option<CommandLine> {
+    match node.value() {
+        DeValue::String(text) if !text.trim().is_empty() => argument(node).map(CommandLine::Shell),
+        DeValue::Array(words) if !words.is_empty() => {
+            node.list(|word| argument(&word)).map(CommandLine::Words)
+        }
+        _ => node.mistyped("a command for sh, or a list of words such as [\"./zip\", \"a.txt\"]"),
+    }
+}
+
+fn results(node: &Node) -> Option<Results> {
+    let table = node.table(&["junit", "tap", "tests"])?;
+    let form = table.one_of(&["junit", "tap"])?;
+    let files = |written| {
+        let path = content::inner_path(&form, written)?;
+        globset::Glob::new(&path)
+            .map_err(|error| form.complain(error.to_string(), "mend the pattern"))
+            .ok()?;
+        Some(path)
+    };
+    let source = match (form.key, form.text()?) {
+        ("tap", "stdout") => ResultSource::Tap(Slot::Stdout),
+        ("tap", "stderr") => ResultSource::Tap(Slot::Stderr),
+        ("tap", path) => ResultSource::Tap(Slot::File(files(path)?)),
+        (_, "stdout" | "stderr") => {
+            return form.mistyped("the name of a file, such as \"report.xml\"");
+        }
+        (_, path) => ResultSource::Junit(files(path)?),
+    };
+    let mut listed = std::collections::HashSet::new();
+    let test = |item: Node| match item.text()? {
+        name if name.trim().is_empty() || name.contains(char::is_control) => {
+            item.mistyped("a test's name")
+        }
+        name if !listed.insert(name.to_owned()) => {
+            item.refuse(format!("the test {name:?} is listed twice"), "remove one")
+        }
+        name => Some(name.to_owned()),
+    };
+    let tests = table.get("tests").map_or(Some(Vec::new()), |list| list.list(test))?;
+    if tests.is_empty() && node.file.context.gaps == Gaps::Refuse {
+        return table.lacks(
+            "`results` lists no `tests`",
+            "run `grader bless` to fill them in from the reference, or write tests = [\"NAME\"]",
+        );
+    }
+    Some(Results { source, tests })
 }

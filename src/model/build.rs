@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
-use super::{Adjustment, Content, Limits};
+use super::{Adjustment, Fixture, Limits};
 
 #[derive(Clone, Debug, Hash)]
 pub struct Build {
     pub method: Method,
     pub require: Vec<String>,
-    pub files: BTreeMap<String, Content>,
+    pub files: BTreeMap<String, Fixture>,
     pub env: BTreeMap<String, String>,
     pub limits: Limits,
     pub fallbacks: Vec<Fallback>,

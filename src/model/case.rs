@@ -1,8 +1,9 @@
 //! One case of a suite.
 
-use std::collections::BTreeMap;
+use super::{Points, Trial};
 
-use super::{Content, Limits, Matcher, Points, Random};
+/// Stands between a case's id and the name of one of its tests.
+const TEST_MARK: &str = "::";
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -10,7 +11,13 @@ pub struct Case {
     pub id: String,
     pub description: String,
     pub hint: String,
+    /// Its own. A group's points are shared in proportion to these.
     pub points: Points,
+    pub bonus: bool,
+    /// Places among the suite's prerequisites.
+    pub needs: Vec<usize>,
+    /// One more than that of the latest case that it needs; 0 if it needs none.
+    pub stage: usize,
     pub hidden: bool,
     pub pinned: bool,
     pub probe: bool,
@@ -18,13 +25,23 @@ pub struct Case {
     pub task: Task,
 }
 
+/// What a case file's `[group]` says of its cases together.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub struct Group {
+    pub points: Option<Points>,
+    pub is_all_or_nothing: bool,
+    pub bonus: bool,
+}
+
 /// Where a case was written.
 #[derive(Clone, Debug)]
 pub struct Origin {
     /// From the suite's folder.
     pub file: String,
-    /// Its place among that file's cases.
+    /// The place of its table in that file.
     pub index: usize,
+    /// Whether the table has `each`, and so is other cases' too.
+    pub is_shared: bool,
     /// False if the case states no expectation, and waits for `bless` to give it some.
     pub has_expectation: bool,
 }
@@ -37,93 +54,12 @@ pub enum Task {
 }
 
 #[derive(Clone, Debug, Hash)]
-pub struct Trial {
-    pub args: Vec<String>,
-    pub env: BTreeMap<String, String>,
-    pub files: BTreeMap<String, Content>,
-    pub stdin: Option<Content>,
-    pub session: Vec<Step>,
-    pub referee: Option<Helper>,
-    pub terminal: bool,
-    pub stdout: Option<Matcher>,
-    pub stderr: Option<Matcher>,
-    /// Stdout and then stderr, for text whose stream is free.
-    pub output: Option<Matcher>,
-    pub output_files: BTreeMap<String, Matcher>,
-    pub exit: Exit,
-    pub limits: Limits,
-    pub runs: u32,
-    /// The first run's seed, in place of the one made from the case's id.
-    pub seed: Option<u64>,
-    pub memory_check: bool,
-    pub clock: Clock,
-}
-
-/// The time of day that a program sees.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Clock {
-    #[default]
-    Real,
-    /// It starts at a moment made from the run's seed.
-    Fixed,
-    /// In seconds since 1970.
-    StartingAt(i64),
-}
-
-impl Clock {
-    /// In nanoseconds since 1970; none for the real clock.
-    pub fn start(self, seed: u64) -> Option<i64> {
-        const SECOND: i64 = 1_000_000_000;
-        // From 2033 to 2037: later than any file's real time, and within 32 bits.
-        const MOMENTS: [i64; 2] = [2_000_000_000 * SECOND, 2_140_000_000 * SECOND];
-        match self {
-            Self::Real => None,
-            Self::Fixed => Some(Random::new(seed).between(MOMENTS[0], MOMENTS[1])),
-            Self::StartingAt(seconds) => Some(seconds * SECOND),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Hash)]
-pub struct Step {
-    /// Missing only in a suite loaded for `bless`.
-    pub expect: Option<Matcher>,
-    pub reply: Option<Reply>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Reply {
-    Line(String),
-    EndOfInput,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Exit {
-    OneOf(Vec<i32>),
-    Nonzero,
-    Waiting,
-    /// Any code, or waiting: how the program ends is not this case's subject.
-    Any,
-}
-
-/// A referee or a generator.
-#[derive(Clone, Debug, Hash)]
-pub enum Helper {
-    Command(Vec<String>),
-    BuiltIn { name: String, settings: BTreeMap<String, Setting> },
-}
-
-#[derive(Clone, Debug, Hash)]
-pub enum Setting {
-    Flag(bool),
-    Number(i64),
-    Text(String),
-    List(Vec<Setting>),
-}
-
-#[derive(Clone, Debug, Hash)]
 pub enum ProjectCheck {
-    Make(MakeRule),
+    /// Without a product, the rule is about the suite's binary.
+    Make {
+        rule: MakeRule,
+        product: Option<String>,
+    },
     AllowedFunctions(Vec<String>),
 }
 
@@ -135,20 +71,10 @@ pub enum MakeRule {
     NoRelink,
 }
 
-impl Reply {
-    /// A terminal silently cuts a longer line.
-    pub const LONGEST_ON_A_TERMINAL: usize = 4095;
-}
-
-impl Exit {
-    pub fn allows_waiting(&self) -> bool {
-        matches!(self, Self::Waiting | Self::Any)
-    }
-}
-
-/// The two parts of a case's id. A group may hold slashes; a name may not.
+/// The two parts of a result's id. A group may hold slashes, and so may a test; a name may not.
 pub fn group_and_name(id: &str) -> (&str, &str) {
-    id.rsplit_once('/').unwrap_or(("", id))
+    let case = id.split(TEST_MARK).next().unwrap_or(id);
+    case.rfind('/').or(id.rfind('/')).map_or(("", id), |at| (&id[..at], &id[at + 1..]))
 }
 
 impl Case {
@@ -166,46 +92,16 @@ impl Case {
     pub fn name(&self) -> &str {
         group_and_name(&self.id).1
     }
-}
 
-impl Trial {
-    pub fn new(limits: Limits, clock: Clock) -> Self {
-        Self {
-            args: Vec::new(),
-            env: BTreeMap::new(),
-            files: BTreeMap::new(),
-            stdin: None,
-            session: Vec::new(),
-            referee: None,
-            terminal: true,
-            stdout: None,
-            stderr: None,
-            output: None,
-            output_files: BTreeMap::new(),
-            exit: Exit::OneOf(vec![0]),
-            limits,
-            runs: 1,
-            seed: None,
-            memory_check: false,
-            clock,
+    pub fn tests(&self) -> &[String] {
+        self.trial().and_then(Trial::results).map_or(&[], |results| &results.tests)
+    }
+
+    /// Its own id or, if it has tests, one for each.
+    pub fn result_ids(&self) -> Vec<String> {
+        match self.tests() {
+            [] => vec![self.id.clone()],
+            tests => tests.iter().map(|test| format!("{}{TEST_MARK}{test}", self.id)).collect(),
         }
-    }
-
-    /// Whether input is given a line at a time, as the program asks for it.
-    pub fn is_dialogue(&self) -> bool {
-        !self.session.is_empty() || self.referee.is_some() && self.stdin.is_none()
-    }
-
-    pub fn matchers(&self) -> impl Iterator<Item = &Matcher> {
-        let steps = self.session.iter().filter_map(|step| step.expect.as_ref());
-        steps
-            .chain([&self.stdout, &self.stderr, &self.output].into_iter().flatten())
-            .chain(self.output_files.values())
-    }
-
-    /// Runs are numbered from 0.
-    pub fn seed_for(&self, case_id: &str, run: u32) -> u64 {
-        self.seed
-            .map_or_else(|| Random::seed_for(case_id, run.into()), |first| first + u64::from(run))
     }
 }

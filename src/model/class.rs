@@ -93,12 +93,15 @@ pub struct Standing {
     /// Kept apart from the status, which a doubt may replace for a time.
     #[serde(default, skip_serializing_if = "is_default")]
     pub bad_archive: bool,
+    /// Whether the grader built it from sources, which decides the cases that apply.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_project: bool,
     /// What the grader had to choose, for staff to see.
     #[serde(default, skip_serializing_if = "is_default")]
     pub remarks: Vec<String>,
     /// Of the submission, and of the settings that bear on every case.
     pub fingerprint: String,
-    /// Of what decides each case's verdict, in the order of the cases.
+    /// Of what decides each result's verdict, in the order of the results.
     pub case_fingerprints: Vec<String>,
 }
 

@@ -31,6 +31,40 @@ pub enum Part {
     },
 }
 
+/// Something that a case or a build finds in its folder.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Fixture {
+    File { content: Content, mode: Option<u32> },
+    Folder { mode: Option<u32> },
+    Link(String),
+}
+
+impl Fixture {
+    pub fn file(content: Content) -> Self {
+        Self::File { content, mode: None }
+    }
+
+    pub fn content(&self) -> Option<&Content> {
+        match self {
+            Self::File { content, .. } => Some(content),
+            _ => None,
+        }
+    }
+
+    pub fn mode(&self) -> Option<u32> {
+        match self {
+            Self::File { mode, .. } | Self::Folder { mode } => *mode,
+            Self::Link(_) => None,
+        }
+    }
+
+    /// Whether its mode keeps even its owner from something.
+    pub fn is_locked(&self) -> bool {
+        let usual = if self.content().is_some() { 0o600 } else { 0o700 };
+        self.mode().is_some_and(|mode| mode & usual != usual)
+    }
+}
+
 impl Content {
     pub fn plain(bytes: impl Into<Arc<[u8]>>) -> Self {
         Self::Bytes { bytes: bytes.into(), runnable: false }

@@ -10,8 +10,29 @@ pub struct Matcher {
     pub rule: Rule,
     /// What a student is told to expect, in place of the rule.
     pub shown: Option<String>,
-    pub tolerance: Option<f64>,
+    pub tolerance: Tolerance,
     pub ignore: Vec<Ignore>,
+    pub drop_lines: Option<Pattern>,
+}
+
+/// A number passes if it is within either.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tolerance {
+    pub absolute: Option<f64>,
+    /// As a share of the expected number.
+    pub relative: Option<f64>,
+}
+
+impl Tolerance {
+    pub fn is_given(self) -> bool {
+        self != Self::default()
+    }
+
+    pub fn around(self, expected: f64) -> f64 {
+        let relative =
+            self.relative.filter(|_| expected.is_finite()).map(|share| share * expected.abs());
+        self.absolute.unwrap_or(0.0).max(relative.unwrap_or(0.0))
+    }
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -28,6 +49,12 @@ pub enum Rule {
     Regex(Pattern),
     Search(Pattern),
     OneOf(Vec<Matcher>),
+    AllOf(Vec<Matcher>),
+    Not(Box<Matcher>),
+    /// In lower-case hexadecimal.
+    Sha256(String),
+    /// There is no such file.
+    Absent,
     Any,
 }
 
@@ -68,10 +95,12 @@ pub enum Ignore {
     Case,
     Control,
     NonNumbers,
+    LineOrder,
+    Punctuation,
 }
 
 impl Ignore {
-    pub const NAMES: [(&str, Self); 7] = [
+    pub const NAMES: [(&str, Self); 9] = [
         ("trailing-space", Self::TrailingSpace),
         ("blank-lines", Self::BlankLines),
         ("space-amount", Self::SpaceAmount),
@@ -79,12 +108,20 @@ impl Ignore {
         ("case", Self::Case),
         ("control", Self::Control),
         ("non-numbers", Self::NonNumbers),
+        ("line-order", Self::LineOrder),
+        ("punctuation", Self::Punctuation),
     ];
 }
 
 impl Matcher {
     pub fn new(rule: Rule) -> Self {
-        Self { rule, shown: None, tolerance: None, ignore: Vec::new() }
+        Self {
+            rule,
+            shown: None,
+            tolerance: Tolerance::default(),
+            ignore: Vec::new(),
+            drop_lines: None,
+        }
     }
 
     /// The whole expected text, if the rule gives one.
@@ -93,6 +130,11 @@ impl Matcher {
             Rule::Equals(bytes) | Rule::File { bytes, .. } => Some(bytes),
             _ => None,
         }
+    }
+
+    /// Whether one text alone passes, give or take the options, so that `bless` can bring it up to date.
+    pub fn is_exact(&self) -> bool {
+        matches!(self.rule, Rule::Equals(_) | Rule::File { .. } | Rule::Sha256(_))
     }
 
     /// Whether the expected text has this in it.
@@ -107,8 +149,10 @@ impl Matcher {
             Rule::Regex(pattern) | Rule::Search(pattern) => {
                 pattern.source.replace('\\', "").contains(part)
             }
-            Rule::OneOf(choices) => choices.iter().any(|choice| choice.mentions(part)),
-            Rule::Any => false,
+            Rule::OneOf(choices) | Rule::AllOf(choices) => {
+                choices.iter().any(|choice| choice.mentions(part))
+            }
+            Rule::Not(_) | Rule::Sha256(_) | Rule::Absent | Rule::Any => false,
         }
     }
 
@@ -120,7 +164,9 @@ impl Matcher {
 
 impl Hash for Matcher {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.rule, &self.shown, self.tolerance.map(f64::to_bits), &self.ignore).hash(state);
+        let tolerance =
+            [self.tolerance.absolute, self.tolerance.relative].map(|one| one.map(f64::to_bits));
+        (&self.rule, &self.shown, tolerance, &self.ignore, &self.drop_lines).hash(state);
     }
 }
 

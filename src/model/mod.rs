@@ -2,8 +2,11 @@
 
 mod build;
 mod case;
+mod check;
 mod class;
 mod content;
+mod invocation;
+mod keys;
 mod limits;
 mod matcher;
 mod observation;
@@ -14,18 +17,19 @@ mod random;
 mod signal;
 mod suite;
 mod text;
+mod trial;
 mod verdict;
 mod words;
 
 pub use build::{Build, Fallback, Language, Method};
-pub use case::{
-    Case, Clock, Exit, Helper, MakeRule, Origin, ProjectCheck, Reply, Setting, Step, Task, Trial,
-    group_and_name,
-};
+pub use case::{Case, Group, MakeRule, Origin, ProjectCheck, Task, group_and_name};
+pub use check::{Check, Exit, Helper, ResultSource, Results, Setting, Slot};
 pub use class::{Adjustment, Class, Mistake, Row, Standing, Status, Student};
-pub use content::{Content, Part};
+pub use content::{Content, Fixture, Part};
+pub use invocation::{Clock, CommandLine, Invocation, Reply};
+pub use keys::Keys;
 pub use limits::{Breach, Limits};
-pub use matcher::{Ignore, Matcher, Pattern, Rule};
+pub use matcher::{Ignore, Matcher, Pattern, Rule, Tolerance};
 pub use observation::{End, Exchange, LeftFile, MakeEffect, Observation};
 pub use outcome::{
     BATCH_FILE, CaseResult, DiffLine, Event, Excerpt, FORMAT, FallbackUsed, FileChange, Finding,
@@ -37,5 +41,6 @@ pub use random::Random;
 pub use signal::Signal;
 pub use suite::{Access, Hunt, HuntInput, KnownWrong, Reference, Suite};
 pub use text::{BYTE_ORDER_MARK, Text, without_mark};
+pub use trial::Trial;
 pub use verdict::Verdict;
 pub use words::{seconds, size, some_of};

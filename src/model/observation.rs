@@ -13,6 +13,10 @@ pub struct Observation {
     pub end: End,
     /// The files that the case asks about.
     pub files: BTreeMap<String, LeftFile>,
+    /// The files that a test runner wrote its results to.
+    pub reports: Vec<LeftFile>,
+    /// The signal that the case itself sent, if the program ended by it.
+    pub ended_by: Option<Signal>,
     pub cpu: Duration,
     /// Of the largest single process.
     pub peak_memory: u64,

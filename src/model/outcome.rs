@@ -82,6 +82,15 @@ pub struct CaseResult {
     pub verdict: Verdict,
     pub score: Points,
     pub max_score: Points,
+    /// What it can earn without adding to the maximum.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bonus: Points,
+    /// The share of its points that it earns although it failed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub credit: f64,
+    /// What its failure costs the other cases of an all-or-nothing group.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub forfeits: Points,
     pub message: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub hidden: bool,
@@ -107,6 +116,8 @@ pub struct CaseResult {
 pub struct Finding {
     pub verdict: Verdict,
     pub message: String,
+    /// The share of the points that it earns although it is a failure.
+    pub credit: f64,
     pub evidence: Evidence,
 }
 
@@ -183,7 +194,7 @@ impl Finding {
             let words = message.split(|letter: char| letter.is_ascii_digit() || letter == '.');
             evidence.cause = words.filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join("#");
         }
-        Self { verdict, message, evidence }
+        Self { verdict, message, credit: 0.0, evidence }
     }
 
     /// Neither a pass nor a zero.
@@ -209,24 +220,31 @@ impl Finding {
 }
 
 impl CaseResult {
-    pub fn new(case: &Case, finding: Finding) -> Self {
-        let verdict = finding.verdict;
-        let max_score = if verdict == Verdict::Skipped { Points::ZERO } else { case.points };
-        let if_failed =
-            |text: &String| if verdict.is_failure() { text.clone() } else { String::new() };
+    /// With no points yet. `id` is one of the case's result ids.
+    pub fn new(case: &Case, id: &str, finding: Finding) -> Self {
+        let is_at_fault = finding.verdict.is_failure() && finding.verdict != Verdict::Blocked;
+        let if_failed = |text: &String| if is_at_fault { text.clone() } else { String::new() };
         Self {
-            score: if verdict == Verdict::Pass { max_score } else { Points::ZERO },
-            max_score,
             hidden: case.hidden,
             description: if_failed(&case.description),
             hint: if_failed(&case.hint),
-            ..Self::unscored(&case.id, finding)
+            ..Self::unscored(id, finding)
         }
     }
 
+    /// One finding for all the results of a case.
+    pub fn for_all(case: &Case, finding: &Finding) -> Vec<Self> {
+        case.result_ids().iter().map(|id| Self::new(case, id, finding.clone())).collect()
+    }
+
     /// A finding that belongs to no case of a suite.
-    pub fn unscored(id: &str, Finding { verdict, message, evidence }: Finding) -> Self {
-        Self { id: id.into(), verdict, message, evidence, ..Self::default() }
+    pub fn unscored(id: &str, Finding { verdict, message, credit, evidence }: Finding) -> Self {
+        Self { id: id.into(), verdict, message, credit, evidence, ..Self::default() }
+    }
+
+    pub fn finding(&self) -> Finding {
+        let Self { verdict, message, credit, evidence, .. } = self.clone();
+        Finding { verdict, message, credit, evidence }
     }
 
     /// The group and the name.
@@ -234,9 +252,9 @@ impl CaseResult {
         group_and_name(&self.id)
     }
 
-    /// A case worth nothing is reported, but fails nobody.
+    /// A bonus, or a case worth nothing, is reported but fails nobody.
     pub fn costs_points(&self) -> bool {
-        self.score < self.max_score
+        self.verdict.is_failure() && (self.score < self.max_score || self.forfeits > Points::ZERO)
     }
 
     pub fn review(&self) -> Option<Review> {
@@ -244,12 +262,14 @@ impl CaseResult {
         (!next_step.is_empty()).then(|| Review { reason: self.message.clone(), next_step })
     }
 
-    /// All that a student may see of this result. A failed build tells nothing of the case.
+    /// All that a student may see of this result. One that never ran tells nothing of the case.
     pub fn for_student(&self) -> Self {
         let mut shown = self.clone();
         if self.hidden {
             (shown.description, shown.hint) = Default::default();
-            if self.verdict != Verdict::BuildFailed && self.review().is_none() {
+            if !matches!(self.verdict, Verdict::BuildFailed | Verdict::Blocked)
+                && self.review().is_none()
+            {
                 (shown.message, shown.evidence) = Default::default();
             }
         }

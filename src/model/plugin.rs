@@ -41,4 +41,6 @@ pub enum Answer {
 pub struct Ruling {
     pub verdict: Verdict,
     pub message: String,
+    /// The share of the points that a missed goal still earns.
+    pub credit: f64,
 }

@@ -32,6 +32,23 @@ impl Points {
         Self(if self < whole { nearest.min(other.0 - 1).max(0) } else { nearest })
     }
 
+    /// Parts in proportion to `weights` that add up exactly: the hundredths that rounding down
+    /// leaves over go to those that it cut most. Without any weight, the parts are equal.
+    pub fn shared(self, weights: &[Self]) -> Vec<Self> {
+        let whole = i128::from(weights.iter().copied().sum::<Self>().0);
+        if whole == 0 && !weights.is_empty() {
+            return self.shared(&vec![Self::ONE; weights.len()]);
+        }
+        let exact = |index: usize| i128::from(self.0) * i128::from(weights[index].0);
+        let mut order: Vec<usize> = (0..weights.len()).collect();
+        let mut parts: Vec<Self> =
+            order.iter().map(|&index| Self((exact(index) / whole) as i64)).collect();
+        order.sort_by_key(|&index| std::cmp::Reverse(exact(index) % whole));
+        let left_over = self.0 - parts.iter().copied().sum::<Self>().0;
+        order.into_iter().take(left_over as usize).for_each(|index| parts[index].0 += 1);
+        parts
+    }
+
     /// Rounded down, so that only full marks read as 100.
     pub fn percent_of(self, whole: Self) -> Self {
         Self((i128::from(self.0) * 10_000).checked_div(whole.0.into()).unwrap_or(0) as i64)

@@ -54,6 +54,20 @@ impl Signal {
         Self::NAMES.iter().find(|(known, _)| *known == name).map(|&(_, signal)| signal)
     }
 
+    /// Whether a program gets it for what it did, and not from another.
+    pub fn is_a_fault(self) -> bool {
+        matches!(
+            self,
+            Self::Segmentation
+                | Self::Abort
+                | Self::Arithmetic
+                | Self::Bus
+                | Self::Illegal
+                | Self::Trap
+                | Self::ForbiddenCall
+        )
+    }
+
     pub fn meaning(self) -> &'static str {
         match self {
             Self::Segmentation => "segmentation fault: it used memory that is not its own",

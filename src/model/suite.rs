@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Build, Case, Clock, Helper, Limits, Method, Points, Trial, Verdict};
+use super::{Build, Case, Clock, Group, Helper, Limits, Method, Points, Trial, Verdict};
 
 #[derive(Clone, Debug)]
 pub struct Suite {
@@ -24,6 +24,10 @@ pub struct Suite {
     pub hunt: Option<Hunt>,
     pub wrong: Vec<KnownWrong>,
     pub cases: Vec<Case>,
+    /// By name, those that have a `[group]`.
+    pub groups: BTreeMap<String, Group>,
+    /// For each entry of a `needs`, the places of the cases that it names.
+    pub prerequisites: Vec<Vec<usize>>,
     /// What each case file's cases start from, by the file's path.
     pub defaults: BTreeMap<String, Trial>,
     /// The input and expected output that cases name, from the suite's folder.
@@ -45,6 +49,29 @@ impl Suite {
             }
             _ => build.require.clone(),
         }
+    }
+
+    /// Whether every case gives its own command, so that there need be no one program.
+    pub fn runs_only_commands(&self) -> bool {
+        let mut trials = self.cases.iter().filter_map(Case::trial).peekable();
+        !self.cases.is_empty()
+            && (trials.peek().is_some() || self.binary.is_none())
+            && trials.all(|trial| trial.invocation.run.is_some())
+    }
+
+    /// The cases that are wanted, by their places, with all that they need.
+    pub fn with_prerequisites(&self, mut wanted: Vec<bool>) -> Vec<&Case> {
+        let mut unvisited: Vec<usize> = (0..wanted.len()).filter(|&place| wanted[place]).collect();
+        let mut visited = BTreeSet::new();
+        while let Some(place) = unvisited.pop() {
+            let lists = self.cases[place].needs.iter().filter(|&&list| visited.insert(list));
+            for &needed in lists.flat_map(|&list| &self.prerequisites[list]) {
+                if !std::mem::replace(&mut wanted[needed], true) {
+                    unvisited.push(needed);
+                }
+            }
+        }
+        self.cases.iter().zip(wanted).filter(|&(_, wanted)| wanted).map(|(case, _)| case).collect()
     }
 
     /// What a case added to this file would start from.

@@ -25,13 +25,15 @@ pub enum Verdict {
     NeedsInput,
     WrongExit,
     GoalMissed,
+    /// Not run, because a case that it needs has failed.
+    Blocked,
     Skipped,
     Pass,
 }
 
 impl Verdict {
     /// In the order of the variants.
-    pub const NAMES: [(&str, Self); 16] = [
+    pub const NAMES: [(&str, Self); 17] = [
         ("grader-error", Self::GraderError),
         ("build-failed", Self::BuildFailed),
         ("output-limit", Self::OutputLimit),
@@ -46,6 +48,7 @@ impl Verdict {
         ("needs-input", Self::NeedsInput),
         ("wrong-exit", Self::WrongExit),
         ("goal-missed", Self::GoalMissed),
+        ("blocked", Self::Blocked),
         ("skipped", Self::Skipped),
         ("pass", Self::Pass),
     ];

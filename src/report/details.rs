@@ -22,8 +22,10 @@ pub fn details(case: &CaseResult, command: &str, look: Appearance) -> String {
     for shown in &evidence.excerpts {
         text += &format!("\n{}", excerpt(shown, look));
     }
-    let mut advice: String =
-        super::phrases::advice(case).map(|note| look.paragraph(Tone::Plain, 2, note)).collect();
+    let mut advice: String = super::phrases::advice(case)
+        .iter()
+        .map(|note| look.paragraph(Tone::Plain, 2, note))
+        .collect();
     if !own(&case.hint).is_empty() {
         advice += &look.paragraph(Tone::Warning, 2, &format!("Hint: {}", own(&case.hint)));
     }

@@ -32,10 +32,14 @@ fn annotation(kind: &str, title: &str, message: &str) -> String {
 
 pub fn annotations(report: &Report) -> String {
     let mut found = causes(&report.cases);
-    found.sort_by_key(|cause| std::cmp::Reverse(cause.points_lost()));
+    found.sort_by_key(|cause| std::cmp::Reverse(crate::score::lost(cause.cases())));
     let failures = found.iter().take(MOST_ANNOTATIONS).map(|cause| {
         let case = cause.example;
-        let kind = if cause.points_lost() > Default::default() { "error" } else { "warning" };
+        let kind = if crate::score::lost(cause.cases()) > Default::default() {
+            "error"
+        } else {
+            "warning"
+        };
         let others = phrases::same_cause(&cause.others).unwrap_or_default();
         annotation(
             kind,

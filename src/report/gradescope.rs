@@ -4,15 +4,16 @@ use serde_json::{Value, json};
 
 use super::details::details;
 use super::{Appearance, phrases};
-use crate::model::{Case, Report, Verdict};
-use crate::score::Tally;
+use crate::model::{Report, Verdict};
+use crate::score::{Line, Tally, offered};
 
 /// Past this much text, failures keep only their verdict.
 const DETAILED_UP_TO: usize = 1 << 20;
 
 /// `pending` are the cases with no result yet. The file is valid with them, so a run that is cut
 /// short keeps the points earned until then.
-pub fn render(report: &Report, pending: &[&Case]) -> String {
+pub fn render(report: &Report, pending: &[Line]) -> String {
+    let pending: Vec<&Line> = pending.iter().filter(|line| line.applies).collect();
     let mut written = 0;
     let graded = report.cases.iter().map(|case| {
         let output = match case.verdict {
@@ -28,7 +29,7 @@ pub fn render(report: &Report, pending: &[&Case]) -> String {
         (
             &case.id,
             Default::default(),
-            case.points,
+            case.max_score(),
             "failed",
             "Grading stopped before this case.".into(),
         )
@@ -55,7 +56,7 @@ pub fn render(report: &Report, pending: &[&Case]) -> String {
     let output: Vec<String> =
         [headline].into_iter().chain(advice).chain(phrases::circumstances(report)).collect();
     super::json::render(&json!({
-        "score": Tally::with_pending(report, pending.iter().map(|case| case.points).sum()).score,
+        "score": Tally::with_pending(report, offered(pending).0).score,
         "output": output.join("\n"),
         "output_format": "text",
         "test_output_format": "text",

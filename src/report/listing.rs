@@ -2,41 +2,71 @@
 
 use super::{Appearance, Tone};
 use crate::judge::visible::{counted, escape};
-use crate::model::{Case, Points};
+use crate::model::{Case, Points, Suite, some_of};
+use crate::score::{self, Line, Scheme};
 
 /// Without `each_case`, a line a group.
-pub fn render(suite: &str, cases: &[&Case], each_case: bool, look: Appearance) -> String {
-    let size = |cases: &[&Case]| {
-        format!(
-            "{}, {}",
-            counted(cases.len(), "case"),
-            points(cases.iter().map(|case| case.points).sum())
-        )
+pub fn render(suite: &Suite, cases: &[&Case], each_case: bool, look: Appearance) -> String {
+    let scheme = Scheme::new(suite, cases, &|_| true);
+    let mut lines = scheme.lines();
+    let cases: Vec<(&Case, &[Line])> = cases
+        .iter()
+        .map(|&case| (case, lines.split_off(..case.result_ids().len()).unwrap_or_default()))
+        .collect();
+    let size = |cases: &[(&Case, &[Line])]| {
+        let (usual, bonus) = score::offered(cases.iter().flat_map(|&(_, lines)| lines));
+        let bonus =
+            if bonus > Points::ZERO { format!(" and a bonus of {bonus}") } else { String::new() };
+        format!("{}, {}{bonus}", counted(cases.len(), "case"), points(usual))
     };
-    let mut text = format!("{}: {}\n", look.paint(Tone::Strong, &escape(suite)), size(cases));
-    let width = cases.iter().map(|case| case.id.chars().count()).max().unwrap_or(0).min(50);
-    for group in cases.chunk_by(|one, next| one.group() == next.group()) {
+    let mut text =
+        format!("{}: {}\n", look.paint(Tone::Strong, &escape(&suite.name)), size(&cases));
+    let width =
+        scheme.lines().iter().map(|line| line.id.chars().count()).max().unwrap_or(0).min(50);
+    for group in cases.chunk_by(|(one, _), (next, _)| one.group() == next.group()) {
+        let name = group[0].0.group();
+        let is_all = suite.groups.get(name).is_some_and(|group| group.is_all_or_nothing);
         text += &format!(
-            "  {}: {}\n",
-            look.paint(Tone::Strong, &escape(group[0].group())),
-            size(group)
+            "  {}: {}{}\n",
+            look.paint(Tone::Strong, &escape(name)),
+            size(group),
+            if is_all { ", all or nothing" } else { "" }
         );
-        for case in group.iter().filter(|_| each_case) {
+        for &(case, lines) in group.iter().filter(|_| each_case) {
+            let needed = case.needs.iter().flat_map(|&list| &suite.prerequisites[list]);
+            let needs = format!(
+                "needs {}",
+                some_of(
+                    needed
+                        .take(1000)
+                        .map(|&place| escape(&suite.cases[place].id))
+                        .collect::<Vec<_>>()
+                        .into_iter(),
+                    2
+                )
+            );
             let traits = [
+                (case.bonus, "bonus"),
                 (case.hidden, "hidden"),
                 (case.pinned, "pinned"),
                 (case.trial().is_none(), "sources only"),
-                (case.trial().is_some_and(|trial| trial.memory_check), "with --memory-check"),
+                (
+                    case.trial().is_some_and(|trial| trial.invocation.memory_check),
+                    "with --memory-check",
+                ),
+                (!case.needs.is_empty(), &needs),
             ];
             let traits: Vec<&str> =
                 traits.iter().filter(|(has, _)| *has).map(|&(_, name)| name).collect();
-            let line = format!(
-                "    {:width$}  {:>5}  {}",
-                escape(&case.id),
-                case.points.to_string(),
-                look.paint(Tone::Faint, &traits.join(", "))
-            );
-            text += &format!("{}\n", line.trim_end());
+            for result in lines {
+                let line = format!(
+                    "    {:width$}  {:>5}  {}",
+                    escape(&result.id),
+                    result.points.to_string(),
+                    look.paint(Tone::Faint, &traits.join(", "))
+                );
+                text += &format!("{}\n", line.trim_end());
+            }
         }
     }
     text

@@ -1,5 +1,6 @@
 //! Wording that every format shares, so that they agree.
 
+use crate::judge::Cause;
 use crate::judge::visible::{counted, escape, shell_word};
 use crate::model::{CaseResult, Points, Report, Verdict, some_of};
 use crate::score::{self, Tally};
@@ -9,8 +10,28 @@ pub fn fraction(score: Points, max_score: Points) -> String {
 }
 
 pub fn group_fraction(cases: &[CaseResult]) -> String {
-    let (earned, possible) = score::subtotal(cases);
-    fraction(earned, possible)
+    match (score::subtotal(cases), score::bonus(cases)) {
+        ((earned, Points::ZERO), bonus) if bonus > Points::ZERO => {
+            format!("+{earned} of {bonus} bonus")
+        }
+        ((earned, possible), _) => fraction(earned, possible),
+    }
+}
+
+pub fn case_fraction(case: &CaseResult) -> String {
+    group_fraction(std::slice::from_ref(case))
+}
+
+/// What the failures with one cause cost.
+pub fn cost(cause: &Cause) -> String {
+    let amount =
+        |points: Points| format!("{points} point{}", if points == Points::ONE { "" } else { "s" });
+    match (score::lost(cause.cases()), score::bonus(cause.cases())) {
+        _ if cause.example.verdict == Verdict::GraderError => why_no_cost(cause.example).into(),
+        (Points::ZERO, Points::ZERO) => "worth no points".into(),
+        (Points::ZERO, bonus) => format!("misses a bonus of {}", amount(bonus)),
+        (lost, _) => format!("costs {}", amount(lost)),
+    }
 }
 
 /// "93.5/100 (93.5%)", or why there is no such thing.
@@ -39,10 +60,22 @@ pub fn tally(cases: &[CaseResult]) -> String {
         Verdict::Pass => "passed",
         Verdict::Skipped => "skipped",
         Verdict::GraderError => "not judged",
+        Verdict::Blocked => "blocked",
+        _ if case.credit > 0.0 => "partly right",
         _ if case.costs_points() => "failed",
+        _ if case.bonus > Points::ZERO => "bonus missed",
         _ => "failed but worth no points",
     };
-    let kinds = ["passed", "failed", "failed but worth no points", "not judged", "skipped"];
+    let kinds = [
+        "passed",
+        "partly right",
+        "failed",
+        "blocked",
+        "bonus missed",
+        "failed but worth no points",
+        "not judged",
+        "skipped",
+    ];
     let counts = kinds.map(|name| (cases.iter().filter(|case| kind(case) == name).count(), name));
     counts
         .iter()
@@ -106,6 +139,9 @@ pub fn remarks(report: &Report) -> impl Iterator<Item = String> {
             cost => format!("Built by a fallback, which costs {cost}: {reason}"),
         }
     });
+    let forfeits = report.cases.iter().filter(|case| case.forfeits > Points::ZERO && case.verdict != Verdict::GraderError).map(|case| {
+        format!("The group {} is all or nothing, so its passed cases earn nothing until {} passes too.", escape(case.place().0), escape(&case.id))
+    });
     let is_set = score::set_score(score::adjustments(report)).is_some();
     let adjustments =
         score::adjustments(report).iter().filter(|one| one.sets_score == is_set).map(|one| {
@@ -119,6 +155,7 @@ pub fn remarks(report: &Report) -> impl Iterator<Item = String> {
     let all = held
         .chain(fixed)
         .chain(report.notes.iter().cloned())
+        .chain(forfeits)
         .chain(scaling)
         .chain(fallback)
         .chain(adjustments);
@@ -151,16 +188,24 @@ pub fn same_cause(others: &[&CaseResult]) -> Option<String> {
 }
 
 /// Stands where the cost would, for a case that the grader could not judge.
-pub fn why_no_cost(case: &CaseResult) -> &'static str {
+fn why_no_cost(case: &CaseResult) -> &'static str {
     if case.review().is_some() { "held for review" } else { "not the program's fault" }
 }
 
 /// The case's notes, and the next step if staff must decide.
-pub fn advice(case: &CaseResult) -> impl Iterator<Item = &String> {
-    case.evidence.notes.iter().chain([&case.evidence.next_step]).filter(|note| !note.is_empty())
+pub fn advice(case: &CaseResult) -> Vec<String> {
+    let credit = (case.verdict.is_failure() && case.score > Points::ZERO)
+        .then(|| format!("This still earns {}.", case_fraction(case)));
+    let notes = case
+        .evidence
+        .notes
+        .iter()
+        .chain([&case.evidence.next_step])
+        .filter(|note| !note.is_empty());
+    credit.into_iter().chain(notes.cloned()).collect()
 }
 
-/// A failed build is about the project, so a case's description and hint would mislead.
+/// What keeps a case from running lies elsewhere, so the case's description and hint would mislead.
 pub fn is_about_the_case(case: &CaseResult) -> bool {
-    !matches!(case.verdict, Verdict::BuildFailed | Verdict::GraderError)
+    !matches!(case.verdict, Verdict::BuildFailed | Verdict::GraderError | Verdict::Blocked)
 }

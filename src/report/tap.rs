@@ -23,10 +23,13 @@ pub fn render(report: &Report) -> String {
                 format!("not ok {number} - {name}\n")
             }
             // The protocol's word for a failure that does not count.
+            _ if case.bonus > Default::default() => {
+                format!("not ok {number} - {name} # TODO bonus\n")
+            }
             _ => format!("not ok {number} - {name} # TODO worth no points\n"),
         };
         if case.verdict.is_failure() {
-            let points = phrases::fraction(case.score, case.max_score);
+            let points = phrases::case_fraction(case);
             text += &comment(&format!(
                 "{} ({points})\n{}",
                 case.verdict,

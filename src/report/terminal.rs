@@ -6,7 +6,7 @@ use super::details::details;
 use super::{Appearance, Tone, phrases};
 use crate::judge::visible::escape;
 use crate::judge::{Cause, causes};
-use crate::model::{CaseResult, Points, Report, Verdict};
+use crate::model::{CaseResult, Report, Verdict};
 
 pub fn render(report: &Report, look: Appearance) -> String {
     let mut text = look.paragraph(Tone::Strong, 0, &format!("Grading {}", report.target));
@@ -38,7 +38,9 @@ fn groups(report: &Report, look: Appearance) -> String {
         let all_skipped = cases.iter().all(|case| case.verdict == Verdict::Skipped);
         let mark = match cases.iter().any(CaseResult::costs_points) {
             true => look.paint(Tone::Bad, "✗"),
-            false if all_skipped => look.paint(Tone::Faint, "-"),
+            false if all_skipped || cases.iter().all(|case| case.verdict.is_failure()) => {
+                look.paint(Tone::Faint, "-")
+            }
             false => look.paint(Tone::Good, "✓"),
         };
         let (name, score) = (name(cases), phrases::group_fraction(cases));
@@ -58,12 +60,7 @@ pub fn failures(report: &Report, look: Appearance) -> String {
 
 fn failure(cause: &Cause, command: &str, look: Appearance) -> String {
     let case = cause.example;
-    let cost = match cause.points_lost() {
-        _ if case.verdict == Verdict::GraderError => phrases::why_no_cost(case).into(),
-        Points::ZERO => "worth no points".into(),
-        Points::ONE => "costs 1 point".into(),
-        lost => format!("costs {lost} points"),
-    };
+    let cost = phrases::cost(cause);
     let is_own = phrases::is_about_the_case(case) || cause.others.is_empty();
     let title = if is_own { escape(&case.id) } else { format!("{} cases", cause.others.len() + 1) };
     let (mark, verdict) =

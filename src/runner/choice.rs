@@ -64,7 +64,12 @@ fn by_probe(
         let probes: Vec<_> = suite.cases.iter().filter(|case| case.probe).collect();
         let passed = probes
             .iter()
-            .filter(|case| grader.grade_case(&submission, case).verdict == Verdict::Pass)
+            .filter(|case| {
+                grader
+                    .grade_case(&submission, case, None)
+                    .iter()
+                    .all(|result| result.verdict == Verdict::Pass)
+            })
             .count();
         (passed * 1000).checked_div(probes.len()).unwrap_or(0)
     };

@@ -1,10 +1,13 @@
 //! Takes a program through a session's steps, or through a game against a referee.
 
+use std::cell::RefCell;
+
 use super::Grader;
 use crate::exec::{Dialogue, ExternalReferee, Fault, Program};
-use crate::judge::matches;
+use crate::judge::{Screen, matches};
 use crate::model::{
-    Answer, End, Helper, Observation, Referee, RefereeSetup, Reply, Rule, Ruling, Signal, Trial,
+    Answer, End, Helper, Observation, Referee, RefereeSetup, Reply, Rule, Ruling, Signal, Slot,
+    Trial,
 };
 use crate::sys::OutputStatus;
 
@@ -30,8 +33,8 @@ impl Grader<'_> {
         trial: &Trial,
         seed: u64,
     ) -> Result<Observation, Fault> {
-        self.sandbox.run(program, trial, seed, |dialogue| match &trial.referee {
-            None if trial.session.is_empty() => dialogue.wait_for_end().map(|_| None),
+        self.sandbox.run(program, trial, seed, |dialogue| match trial.referee() {
+            None if !trial.has_session() => dialogue.wait_for_end().map(|_| None),
             None => follow_steps(dialogue, trial).map(|()| None),
             Some(Helper::Command(words)) => {
                 let game = (seed, dialogue.folder);
@@ -40,15 +43,15 @@ impl Grader<'_> {
                     self.suite,
                     words,
                     game,
-                    trial.limits.wall,
+                    trial.invocation.limits.wall,
                     |referee| play(dialogue, trial, referee),
                 )
             }
             Some(Helper::BuiltIn { name, settings }) => {
                 let make = self.built_in(name).and_then(|built_in| built_in.referee);
-                let made = make
-                    .ok_or_else(|| "it does not exist".into())
-                    .and_then(|make| make(&RefereeSetup { settings, args: &trial.args, seed }));
+                let made = make.ok_or_else(|| "it does not exist".into()).and_then(|make| {
+                    make(&RefereeSetup { settings, args: &trial.invocation.args, seed })
+                });
                 play(
                     dialogue,
                     trial,
@@ -62,34 +65,54 @@ impl Grader<'_> {
 
 /// Stops at the first step whose text is wrong: what follows would only confuse.
 fn follow_steps(dialogue: &mut Dialogue, trial: &Trial) -> Result<(), Fault> {
-    let should_end = !trial.exit.allows_waiting();
-    for step in &trial.session {
-        let exit_is_due = step.reply.is_none() && should_end;
-        let matcher = step.expect.as_ref().filter(|matcher| !matches!(matcher.rule, Rule::Any));
-        let status_of = |text: &[u8]| match matcher {
-            Some(matcher) if !matches(matcher, text) => OutputStatus::Incomplete,
-            _ if exit_is_due && step.expect.is_some() => OutputStatus::ExitDue,
-            // A matcher that accepts silence cannot tell that the program has had its say.
-            Some(_) if !text.is_empty() => OutputStatus::Complete,
-            _ => OutputStatus::Nothing,
+    let should_end = !trial.exit().allows_waiting();
+    let screen = trial.has_screen().then(RefCell::<Screen>::default);
+    let mut after_interruption = false;
+    for (index, reply) in trial.invocation.steps.iter().enumerate() {
+        let [printed, shown] =
+            [Slot::Step(index), Slot::Screen(index)].map(|slot| trial.matcher(&slot));
+        let exit_is_due = reply.is_none() && should_end;
+        let is_as_expected = |text: &[u8]| {
+            let is_shown = |screen: &RefCell<Screen>| {
+                let mut screen = screen.borrow_mut();
+                let rows = screen.after(text);
+                shown.is_none_or(|matcher| matches(matcher, rows))
+            };
+            screen.as_ref().is_none_or(is_shown)
+                && printed.is_none_or(|matcher| matches(matcher, text))
         };
-        let end = dialogue.wait(&status_of, exit_is_due)?;
-        match &step.reply {
-            Some(reply)
-                if end == End::Waiting
-                    && matcher.is_none_or(|matcher| matches(matcher, dialogue.new_output())) =>
-            {
+        let expects_text =
+            printed.iter().chain(&shown).any(|matcher| !matches!(matcher.rule, Rule::Any));
+        let status_of = |text: &[u8]| match () {
+            () if !is_as_expected(text) => OutputStatus::Incomplete,
+            () if exit_is_due && printed.or(shown).is_some() => OutputStatus::ExitDue,
+            // A matcher that accepts silence cannot tell that the program has had its say.
+            () if expects_text && !text.is_empty() => OutputStatus::Complete,
+            () => OutputStatus::Nothing,
+        };
+        let may_be_busy =
+            reply.as_ref().map_or(after_interruption && !should_end, Reply::may_interrupt);
+        let end = if may_be_busy {
+            dialogue.wait_for_lull(&status_of)
+        } else {
+            dialogue.wait(&status_of, exit_is_due)
+        }?;
+        match reply {
+            Some(reply) if end == End::Waiting && is_as_expected(dialogue.new_output()) => {
+                screen.iter().for_each(|screen| screen.borrow_mut().next_step());
+                after_interruption = reply.may_interrupt();
                 dialogue.send(reply.clone())?;
             }
             _ => return Ok(()),
         }
     }
-    dialogue
-        .wait(
-            &|_| if should_end { OutputStatus::ExitDue } else { OutputStatus::Nothing },
-            should_end,
-        )
-        .map(drop)
+    let status = if should_end { OutputStatus::ExitDue } else { OutputStatus::Nothing };
+    if after_interruption {
+        dialogue.wait_for_lull(&|_| status)
+    } else {
+        dialogue.wait(&|_| status, should_end)
+    }
+    .map(drop)
 }
 
 /// `None` if a crash or a limit decided the run without the referee.
@@ -118,7 +141,7 @@ fn play(
                 ));
             }
             Answer::Reply(Reply::Line(line))
-                if trial.terminal && line.len() > Reply::LONGEST_ON_A_TERMINAL =>
+                if trial.invocation.terminal && line.len() > Reply::LONGEST_ON_A_TERMINAL =>
             {
                 return Err(fault("sent a line too long for a terminal; set `terminal = false`"));
             }

@@ -1,17 +1,15 @@
-//! Turns one case and one submission into a result.
+//! A suite and its sandbox: what builds submissions and starts their reports.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
-use super::host_blame::{self, undisturbed};
+use super::host_blame::undisturbed;
 use super::project::build_finding;
 use crate::exec::{BuildNotes, Fault, Program, Sandbox, Target};
-use crate::judge::judge;
+
 use crate::judge::visible::{clipped, escape};
 use crate::load::SUITE_FILE;
 use crate::model::{
-    BuiltIn, Case, CaseResult, FORMAT, FallbackUsed, Finding, Observation, Points, Reference,
-    Report, Suite, Task, Trial, Verdict,
+    BuiltIn, Case, FORMAT, FallbackUsed, Finding, Points, Reference, Report, Suite, Verdict,
 };
 use crate::sys::{Engine, host};
 
@@ -190,93 +188,6 @@ impl<'a> Grader<'a> {
             notes: Vec::new(),
             cases: Vec::new(),
         }
-    }
-
-    /// Why the case does not apply, if it does not.
-    pub fn skip(&self, case: &Case, is_project: bool) -> Option<Finding> {
-        let reason = match &case.task {
-            Task::Project(_) if !is_project => {
-                "Project checks apply only when the grader builds the sources."
-            }
-            Task::Run(trial) if trial.memory_check && !self.suite.memory_check => {
-                "The memory check is off; --memory-check turns it on."
-            }
-            _ => return None,
-        };
-        Some(Finding::new(Verdict::Skipped, reason))
-    }
-
-    pub fn grade_case(&self, submission: &Submission, case: &Case) -> CaseResult {
-        let started = Instant::now();
-        let (mut input_guessed, mut cpu) = (false, Duration::ZERO);
-        let mut note = |seen: &Observation| {
-            (input_guessed, cpu) = (input_guessed || seen.guessed, cpu.max(seen.cpu))
-        };
-        let mut attempt = |program| match &case.task {
-            Task::Project(check) => self.check_project(program, check),
-            Task::Run(trial) => {
-                self.try_every_run(program, &submission.command, case, trial, &mut note)
-            }
-        };
-        let finding = match (self.skip(case, submission.is_project), &submission.program) {
-            (Some(skipped), _) => skipped,
-            (None, Err(failure)) => failure.clone(),
-            (None, Ok(program)) => undisturbed(|| attempt(program), |finding| finding.verdict)
-                .unwrap_or_else(grader_error),
-        };
-        host::halt_if_interrupted();
-        CaseResult {
-            input_guessed,
-            cpu,
-            elapsed: started.elapsed(),
-            ..CaseResult::new(case, finding)
-        }
-    }
-
-    fn try_every_run(
-        &self,
-        program: &Program,
-        command: &str,
-        case: &Case,
-        trial: &Trial,
-        mut note: impl FnMut(&Observation),
-    ) -> Finding {
-        for run in 0..trial.runs {
-            let judged =
-                self.observe(program, trial, trial.seed_for(&case.id, run)).and_then(|seen| {
-                    note(&seen);
-                    let finding = self.judge(trial, &seen, command);
-                    if !finding.verdict.is_failure() {
-                        return Ok(finding);
-                    }
-                    host_blame::check_host_limits(&trial.limits, Some(&seen))?;
-                    Ok(host_blame::annotate(finding, &self.sandbox, program, &trial.limits, &seen))
-                });
-            let finding = judged.unwrap_or_else(grader_error);
-            if finding.verdict != Verdict::Pass {
-                return finding.noting((trial.runs > 1).then(|| {
-                    format!("This was run {} of {}; all must pass.", run + 1, trial.runs)
-                }));
-            }
-        }
-        Finding::pass()
-    }
-
-    pub fn judge(&self, trial: &Trial, seen: &Observation, command: &str) -> Finding {
-        let mut finding = judge(trial, seen, command);
-        if !finding.verdict.is_failure() {
-            return finding;
-        }
-        let Finding { message, evidence, .. } = &mut finding;
-        let shown = evidence.excerpts.iter_mut().flat_map(|excerpt| &mut excerpt.lines).flatten();
-        for text in shown.map(|span| &mut span.text).chain([message, &mut evidence.cause]) {
-            *text = String::from_utf8_lossy(&self.sandbox.shorten_paths(text.as_bytes())).into();
-        }
-        finding.noting(
-            [&seen.stderr, &seen.stdout]
-                .into_iter()
-                .find_map(|output| host_blame::denial(&self.sandbox, output)),
-        )
     }
 }
 

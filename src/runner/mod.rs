@@ -1,5 +1,7 @@
 //! Drives cases to their results, in parallel, and tells of them in order. Never prints.
 
+mod agenda;
+mod case;
 mod choice;
 mod drive;
 mod grader;
@@ -7,6 +9,7 @@ mod host_blame;
 mod project;
 mod schedule;
 
+pub use agenda::{Agenda, Assignment};
 pub use choice::recognise;
 pub use grader::{Grader, Submission, grader_error, reference_path};
 

@@ -71,11 +71,13 @@ fn job_failure(job: &CommandRun) -> Option<String> {
 
 impl Grader<'_> {
     pub(super) fn check_project(&self, program: &Program, check: &ProjectCheck) -> Finding {
-        let rule = match check {
+        let (rule, product) = match check {
             ProjectCheck::AllowedFunctions(allowed) => {
                 return judge_imports(imports(&program.file).as_deref(), allowed);
             }
-            ProjectCheck::Make(rule) => *rule,
+            ProjectCheck::Make { rule, product } => {
+                (*rule, product.as_deref().or(self.suite.binary.as_deref()).unwrap_or_default())
+            }
         };
         let command = match rule {
             MakeRule::Re => "make re",
@@ -83,12 +85,11 @@ impl Grader<'_> {
             MakeRule::Fclean => "make fclean",
             MakeRule::NoRelink => "make",
         };
-        let (job, effect) = match self.sandbox.try_make(self.suite, program, command) {
+        let (job, effect) = match self.sandbox.try_make(self.suite, program, command, product) {
             Ok(tried) => tried,
             Err(failure) => return build_finding(self, failure),
         };
-        let binary = escape(self.suite.binary.as_deref().unwrap_or_default());
-        match job_failure(&job).or_else(|| make_fault(rule, &effect, &binary)) {
+        match job_failure(&job).or_else(|| make_fault(rule, &effect, &escape(product))) {
             Some(message) => {
                 Finding::new(Verdict::RuleBroken, message).showing(build_log(&job.log))
             }

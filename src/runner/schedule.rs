@@ -1,12 +1,11 @@
 //! Runs work in parallel, and hands the results over in order.
 
-use std::collections::BTreeMap;
 use std::sync::mpsc;
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::{Grader, Submission};
+use super::{Agenda, Grader, Submission};
 use crate::exec::Fault;
 use crate::model::{Case, CaseResult, Event, Report};
 use crate::score;
@@ -21,7 +20,7 @@ pub fn pool(jobs: usize) -> Result<ThreadPool, Fault> {
 }
 
 impl Grader<'_> {
-    /// Adds each case's result to `report`.
+    /// Adds each case's results to `report`. They get their points when all are there.
     pub fn grade(
         &self,
         pool: &ThreadPool,
@@ -31,27 +30,35 @@ impl Grader<'_> {
         mut tell: impl FnMut(Event),
     ) {
         report.fallback.clone_from(&submission.fallback);
-        let (sender, results) = mpsc::channel();
-        pool.in_place_scope(|scope| {
-            // A bridge deals the cases out one by one, so results arrive nearly in order.
-            scope.spawn(|_| {
-                cases.iter().enumerate().par_bridge().for_each_with(
-                    sender,
-                    |sender, (index, case)| {
-                        let _ = sender.send((index, self.grade_case(submission, case)));
-                    },
-                );
-            });
-            let (mut early, first) = (BTreeMap::new(), report.cases.len());
-            for (index, result) in results {
-                tell(Event::Progress);
-                early.insert(first + index, result);
-                while let Some(result) = early.remove(&report.cases.len()) {
-                    report.add(result);
-                    tell(Event::Graded(report));
+        let mut agenda = Agenda::new(self.suite, cases, vec![None; cases.len()]);
+        let mut reported = 0;
+        while let wave = agenda.next_wave()
+            && !wave.is_empty()
+        {
+            let (sender, graded) = mpsc::channel();
+            pool.in_place_scope(|scope| {
+                // A bridge deals the cases out one by one, so results arrive nearly in order.
+                scope.spawn(|_| {
+                    wave.into_iter().par_bridge().for_each_with(
+                        sender,
+                        |sender, (place, blocker)| {
+                            let _ = sender
+                                .send((place, self.grade_case(submission, cases[place], blocker)));
+                        },
+                    );
+                });
+                for (place, results) in graded {
+                    tell(Event::Progress);
+                    agenda.results[place] = Some(results);
+                    while let Some(Some(results)) = agenda.results.get(reported) {
+                        results.iter().for_each(|result| report.add(result.clone()));
+                        reported += 1;
+                        tell(Event::Graded(report));
+                    }
                 }
-            }
-        });
+            });
+        }
+        self.scheme(cases, submission.is_project).award(&mut report.cases);
         report.review = report.cases.iter().find_map(CaseResult::review);
         score::conclude(report);
     }

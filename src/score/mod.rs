@@ -1,8 +1,12 @@
 //! Turns results into points. Pure, and the only place that does.
 //!
-//! The order is: the cases; scaled to the total; less the fallback's penalty and plus the
+//! The order is: the cases, with their groups and bonuses; scaled to the total; less the fallback's penalty and plus the
 //! adjustments, each percentage being of the scaled score; never below 0. A score that staff set
 //! replaces all that.
+
+mod scheme;
+
+pub use scheme::{Line, Scheme, offered};
 
 use crate::model::{Adjustment, CaseResult, Points, Report, Verdict};
 
@@ -27,7 +31,7 @@ impl Tally {
         let (earned, judged) = subtotal(&report.cases);
         let possible = judged + pending;
         let out_of = maximum(possible, report.total);
-        let scaled = earned.rescaled(possible, out_of);
+        let scaled = if out_of == possible { earned } else { earned.rescaled(possible, out_of) };
         let penalty = report.fallback.iter().map(|used| worth(&used.penalty, scaled)).sum();
         let unadjusted = scaled + penalty;
         let adjusted_by = match set_score(adjustments(report)) {
@@ -43,6 +47,24 @@ impl Tally {
 /// What the cases earned, and what they could have.
 pub fn subtotal(cases: &[CaseResult]) -> (Points, Points) {
     (cases.iter().map(|case| case.score).sum(), cases.iter().map(|case| case.max_score).sum())
+}
+
+/// What the cases offer as a bonus.
+pub fn bonus<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Points {
+    cases.into_iter().map(|case| case.bonus).sum()
+}
+
+/// What these failures cost together.
+pub fn lost<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Points {
+    let costly = cases.into_iter().filter(|case| case.costs_points());
+    costly.map(|case| case.max_score + -case.score + case.forfeits).sum()
+}
+
+/// What a group earned. Nothing if none of it applied, or if the grader failed on any of it.
+pub fn of_group<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> Option<Points> {
+    let mut counted = cases.filter(|case| case.verdict != Verdict::Skipped).peekable();
+    counted.peek()?;
+    counted.map(|case| (case.verdict != Verdict::GraderError).then_some(case.score)).sum()
 }
 
 /// Full marks, for cases that are worth `possible` together.

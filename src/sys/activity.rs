@@ -38,7 +38,8 @@ pub fn look(keeper: i32, on_terminal: bool, stdin: Identity) -> Snapshot {
         for (tid, state) in process.thread_states() {
             match state {
                 b'S' => threads.push((process.pid, tid)),
-                b'Z' => {}
+                // A job that a shell has stopped will print nothing until it is told to.
+                b'Z' | b'T' => {}
                 _ => return busy,
             }
         }

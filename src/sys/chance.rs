@@ -19,6 +19,8 @@ pub struct Chance {
     pub clock: Option<i64>,
     /// False for a program that asks for nothing that the library answers, and starts sooner without.
     pub needs_library: bool,
+    /// Whether the first process is the shell of a `run`, whose children's crashes are noted.
+    pub is_shell: bool,
 }
 
 impl Chance {
@@ -30,12 +32,21 @@ impl Chance {
             0,
             self.clock.is_some().into(),
             self.clock.unwrap_or(0) as u64,
+            self.is_shell.into(),
+            0,
         ];
         scratch::reset_attributes(path)?;
         let file = fs::File::options().write(true).open(path)?;
         std::os::unix::fs::FileExt::write_all_at(&file, &fields.map(u64::to_ne_bytes).concat(), 0)?;
         file.set_len(size_of_val(&fields) as u64)
     }
+}
+
+pub(super) fn crash_in_shell(state: &Path) -> Option<i32> {
+    let mut field = [0; 8];
+    std::os::unix::fs::FileExt::read_exact_at(&fs::File::open(state).ok()?, &mut field, 6 * 8)
+        .ok()?;
+    i32::try_from(u64::from_ne_bytes(field)).ok().filter(|&signal| signal > 0)
 }
 
 /// Whether a program that imports this can reach chance or the clock through it. Anything that is

@@ -38,6 +38,8 @@ pub struct Launch {
     pub env: Vec<CString>,
     pub folder: CString,
     pub terminal: bool,
+    pub is_screen: bool,
+    pub obeys_modes: bool,
     pub largest_file: u64,
     pub cpu_seconds: u64,
     pub stack: u64,

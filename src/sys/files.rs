@@ -7,10 +7,32 @@ use std::path::{Path, PathBuf};
 
 pub use std::os::unix::fs::symlink;
 
-pub use super::scratch::remove as remove_folder;
+pub use super::scratch::{remove as remove_folder, reset_attributes};
 
 pub fn has_run_bit(found: &Metadata) -> bool {
     found.permissions().mode() & 0o111 != 0
+}
+
+/// The permission bits.
+pub fn mode(found: &Metadata) -> u32 {
+    found.mode() & 0o777
+}
+
+pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(mode))
+}
+
+/// Differs after any change to a file, its mode or its attributes.
+pub fn state(found: &Metadata) -> [i64; 7] {
+    [
+        found.ino() as i64,
+        found.len() as i64,
+        found.mode().into(),
+        found.ctime(),
+        found.ctime_nsec(),
+        found.mtime(),
+        found.mtime_nsec(),
+    ]
 }
 
 pub fn is_runnable(path: &Path) -> bool {

@@ -95,3 +95,8 @@ pub fn signal(number: i32) -> Signal {
         .and_then(|name| Signal::named(name.strip_prefix("SIG")?))
         .unwrap_or(Signal::Other(number))
 }
+
+/// `None` for one that this system has no name for.
+pub fn signal_number(signal: Signal) -> Option<i32> {
+    signal.to_string().parse::<nix::sys::signal::Signal>().ok().map(|known| known as i32)
+}

@@ -87,6 +87,7 @@ impl Launcher {
 fn start_on_terminal(plan: &mut Plan) -> io::Result<(Pid, Terminal)> {
     let (mut news, writer) = io::pipe()?;
     let (plan_address, news_fd) = (std::ptr::from_mut(plan) as usize, writer.as_raw_fd());
+    let is_screen = plan.launch.is_screen;
     let mut command = std::process::Command::new("unused");
     // SAFETY: the closure runs in the fork made just below, where the plan's copy is still alive.
     // It makes only system calls and never returns.
@@ -94,7 +95,7 @@ fn start_on_terminal(plan: &mut Plan) -> io::Result<(Pid, Terminal)> {
         command.pre_exec(move || {
             libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
             // As the leader's sibling, the program is the keeper's own child.
-            let started = configure_terminal()
+            let started = configure_terminal(is_screen)
                 .and_then(|()| (*(plan_address as *mut Plan)).spawn(libc::CLONE_PARENT));
             let told = [libc::getpid(), started.map_or_else(|errno| -(errno as i32), Pid::as_raw)];
             libc::write(news_fd, told.as_ptr().cast(), size_of_val(&told));
@@ -181,11 +182,18 @@ impl Plan<'_> {
             for (&source, target) in self.streams.iter().rev().zip([2, 1, 0]) {
                 Errno::result(libc::dup2(source, target))?;
             }
+            if self.launch.is_screen {
+                Errno::result(libc::dup2(1, 2))?;
+            }
             if let Some(machine) = self.machine {
                 Errno::result(libc::chroot(machine.root_name.as_ptr()))?;
                 machine.view.needs_privilege.then(syscall_guard::pass_on_reading);
             }
             Errno::result(libc::chdir(self.launch.folder.as_ptr()))?;
+            if self.launch.obeys_modes {
+                libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+                syscall_guard::drop_capabilities(false);
+            }
             if self.launch.seed.is_some() {
                 // Containers may refuse this, and then addresses stay random.
                 libc::personality(libc::ADDR_NO_RANDOMIZE as _);
@@ -203,8 +211,8 @@ impl Plan<'_> {
     }
 }
 
-/// Makes the terminal pass bytes unchanged both ways, apart from Ctrl-D.
-fn configure_terminal() -> Result<(), Errno> {
+/// Unless it is to be ordinary, makes the terminal pass bytes unchanged both ways, apart from Ctrl-D.
+fn configure_terminal(is_ordinary: bool) -> Result<(), Errno> {
     let window = libc::winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 };
     // SAFETY: stdin is the pty's slave, and every pointer is to a live local of the right type.
     unsafe {
@@ -212,11 +220,16 @@ fn configure_terminal() -> Result<(), Errno> {
         Errno::result(libc::ioctl(0, libc::TIOCSWINSZ, &window))?;
         let mut modes: libc::termios = std::mem::zeroed();
         Errno::result(libc::tcgetattr(0, &mut modes))?;
-        modes.c_oflag &= !libc::OPOST;
-        modes.c_iflag &= !(libc::ICRNL | libc::IXON);
-        modes.c_lflag &= !(libc::ISIG | libc::IEXTEN);
-        modes.c_cc[libc::VERASE] = 0;
-        modes.c_cc[libc::VKILL] = 0;
+        if is_ordinary {
+            modes.c_lflag |= libc::ECHO;
+            modes.c_iflag |= libc::IUTF8;
+        } else {
+            modes.c_oflag &= !libc::OPOST;
+            modes.c_iflag &= !(libc::ICRNL | libc::IXON);
+            modes.c_lflag &= !(libc::ISIG | libc::IEXTEN);
+            modes.c_cc[libc::VERASE] = 0;
+            modes.c_cc[libc::VKILL] = 0;
+        }
         Errno::result(libc::tcsetattr(0, libc::TCSANOW, &modes)).map(drop)
     }
 }

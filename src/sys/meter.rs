@@ -79,6 +79,11 @@ impl Meter {
         self.disk_before.saturating_add(self.limits.disk)
     }
 
+    /// The time that the tree has slept or run, as of the last sample.
+    pub fn lived(&self) -> Duration {
+        self.asleep + self.seen_cpu
+    }
+
     /// The time since the last wait was the grader's, or a referee's.
     pub fn resume(&mut self) {
         self.charged_until = Instant::now();

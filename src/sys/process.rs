@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, ppoll};
+use nix::unistd::Pid;
 
 use super::activity::{self, Activity};
 use super::channel::{Ending, Notice, Order};
@@ -15,8 +16,8 @@ use super::meter::Meter;
 use super::request::{Command, Input, OutputStatus, Until};
 use super::station::{Station, unexpected};
 use super::streams::{Inlet, Outlet};
-use super::{host, interrupt, shortage};
-use crate::model::{Breach, End};
+use super::{host, interrupt, procfs, shortage};
+use crate::model::{Breach, End, Signal};
 
 /// How long to pause between looks at a program. These set the latency, never the verdict.
 const FIRST_PAUSE: Duration = Duration::from_micros(25);
@@ -28,6 +29,11 @@ const TRICKLE: usize = 2048;
 /// Once the first process has exited, the others may go on printing until they have closed their
 /// output or have slept this long.
 const ORPHANS_SLEEP: Duration = Duration::from_millis(500);
+
+/// How long a program that is not asking for input is given to show the expected text, once it has
+/// begun to, and to get going where nothing is expected. In its own time, so a busy host changes nothing.
+const LULL_AFTER_TEXT: Duration = Duration::from_millis(100);
+const LULL_WITHOUT_TEXT: Duration = Duration::from_millis(300);
 
 pub struct Process<'a> {
     station: &'a mut Station,
@@ -49,7 +55,7 @@ pub struct Process<'a> {
 impl<'a> Process<'a> {
     pub fn start(lease: &'a mut Lease, command: &Command) -> io::Result<Self> {
         let running = interrupt::Running::begin();
-        let terminal = matches!(command.input, Input::Terminal);
+        let terminal = command.input.is_terminal();
         let writable =
             command.project.filter(|project| project.is_writable).map(|project| project.folder);
         let folders: Vec<_> =
@@ -135,12 +141,33 @@ impl<'a> Process<'a> {
         self.stdin.end();
     }
 
+    /// To the job that has the terminal, as a key would send it, or else to the first process's group.
+    pub fn signal(&mut self, signal: Signal) {
+        let first = || {
+            procfs::program_tree(self.station.keeper, self.stdin.is_terminal)
+                .first()
+                .map(|process| Pid::from_raw(process.pid))
+        };
+        let known = host::signal_number(signal)
+            .and_then(|number| nix::sys::signal::Signal::try_from(number).ok());
+        if let Some(group) = self.stdin.foreground().or_else(first).filter(|_| self.end.is_none()) {
+            // It may have ended just now.
+            let _ = nix::sys::signal::killpg(group, known);
+        }
+    }
+
+    /// For a command whose `Chance` says that it is a shell.
+    pub fn crash_in_shell(&self) -> Option<Signal> {
+        self.station.crash_in_shell().map(host::signal).filter(|signal| signal.is_a_fault())
+    }
+
     pub fn wait(&mut self, until: Until) -> io::Result<End> {
         self.meter.resume();
         let is_dialogue = !matches!(until, Until::End);
         let first_pause = if is_dialogue { FIRST_PAUSE } else { LONGEST_PAUSE };
         let (mut pause, mut listening) = (first_pause, is_dialogue);
         let (mut activity, mut quiet_since) = (Activity::Busy, Instant::now());
+        let mut lull_began = self.meter.lived();
         loop {
             if let Until::Line(from) = until
                 && self.stdout()[from..].contains(&b'\n')
@@ -161,7 +188,7 @@ impl<'a> Process<'a> {
                 self.kill(End::Waiting)?;
                 continue;
             }
-            if let Until::Input(status_of) = until
+            if let Until::Input(status_of) | Until::Lull(status_of) = until
                 && self.orphaned_at.is_none()
             {
                 activity = self.look(&mut arrived)?;
@@ -174,6 +201,15 @@ impl<'a> Process<'a> {
                     return Ok(End::Waiting);
                 }
             }
+            if let Until::Lull(status_of) = until {
+                let lull = self.meter.lived().saturating_sub(lull_began);
+                match status_of(self.stdout()) {
+                    OutputStatus::Complete if lull >= LULL_AFTER_TEXT => return Ok(End::Waiting),
+                    OutputStatus::Nothing if lull >= LULL_WITHOUT_TEXT => return Ok(End::Waiting),
+                    OutputStatus::Complete | OutputStatus::Nothing => {}
+                    OutputStatus::Incomplete | OutputStatus::ExitDue => lull_began += lull,
+                }
+            }
             shortage::check()?;
             listening = arrived == 0 || arrived >= TRICKLE;
             pause = (pause * 2).min(LONGEST_PAUSE);
@@ -184,7 +220,7 @@ impl<'a> Process<'a> {
                     self.kill(End::Waiting)?;
                 }
                 // The expected text never came, which says more than "timeout" would.
-                (Some(Breach::Wall { .. }), Until::Input(status_of))
+                (Some(Breach::Wall { .. }), Until::Input(status_of) | Until::Lull(status_of))
                     if activity == Activity::WaitingOnTimerToo
                         || activity == Activity::Hidden
                             && status_of(self.stdout()) != OutputStatus::ExitDue =>

@@ -18,6 +18,8 @@ pub struct Command<'a> {
     pub chance: Option<Chance>,
     /// Whether the case put files in the lease's folder.
     pub has_files: bool,
+    /// Whether some file's mode must stop the program, even where the grader runs as root.
+    pub obeys_modes: bool,
     pub input: Input<'a>,
     pub limits: Limits,
     pub policy: Option<&'a Arc<Policy>>,
@@ -35,7 +37,16 @@ pub enum Input<'a> {
     /// These bytes through a pipe, then the end.
     Fixed(&'a [u8]),
     Pipe,
+    /// One that passes bytes unchanged, with stderr apart.
     Terminal,
+    /// An ordinary terminal, with echo and Ctrl-C, for all three streams.
+    Screen,
+}
+
+impl Input<'_> {
+    pub fn is_terminal(self) -> bool {
+        matches!(self, Self::Terminal | Self::Screen)
+    }
 }
 
 /// What to wait for, besides the end and the limits.
@@ -46,6 +57,8 @@ pub enum Until<'a> {
     Line(usize),
     /// The need for input. Where that cannot be seen for sure, the function judges all of stdout.
     Input(&'a dyn Fn(&[u8]) -> OutputStatus),
+    /// The same, or else a while in which the function has no complaint: the program may be busy.
+    Lull(&'a dyn Fn(&[u8]) -> OutputStatus),
 }
 
 /// What the output so far says about whether more is to come.

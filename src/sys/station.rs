@@ -119,6 +119,11 @@ impl Station {
         &self.work
     }
 
+    /// The signal of the first crash that the last program, if it was a shell, saw in a child.
+    pub fn crash_in_shell(&self) -> Option<i32> {
+        chance::crash_in_shell(&self.run_state)
+    }
+
     pub fn work_folder_inside(&self) -> &Path {
         if self.is_private { Path::new(WORK_FOLDER) } else { &self.work }
     }
@@ -158,7 +163,9 @@ impl Station {
                 .map(variable)
                 .collect::<io::Result<_>>()?,
             folder: c_string(command.start_in.as_os_str())?,
-            terminal: matches!(command.input, Input::Terminal),
+            terminal: command.input.is_terminal(),
+            is_screen: matches!(command.input, Input::Screen),
+            obeys_modes: command.obeys_modes,
             largest_file,
             // A backstop for when the grader is suspended.
             cpu_seconds: command.limits.time.as_secs() * 2 + 5,

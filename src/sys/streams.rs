@@ -145,6 +145,13 @@ impl Inlet {
         Some(PollFd::new(sink.as_fd(), PollFlags::POLLOUT))
     }
 
+    /// The process group that has the terminal.
+    pub fn foreground(&self) -> Option<nix::unistd::Pid> {
+        nix::unistd::tcgetpgrp(self.sink.as_ref().filter(|_| self.is_terminal)?)
+            .ok()
+            .filter(|group| group.as_raw() > 1)
+    }
+
     /// Whether the program has switched its terminal to take each key at once, as line editors do.
     pub fn takes_single_keys(&self) -> bool {
         let terminal = self.far_end.as_ref().filter(|_| self.is_terminal);

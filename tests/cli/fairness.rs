@@ -8,8 +8,9 @@ fn grade(suite: &str, habits: &str) -> Graded {
         .graded(&mut lab.grader_command(&format!("run {habits} --suite {suite}")))
 }
 
-/// No slip of wording or layout may cost more, and every broken rule of play must.
+/// No slip of wording or layout may cost more, and no one missed check of the input.
 const DEAREST_SLIP: f64 = 6.0;
+const CHEAPEST_FOUL: f64 = 10.0;
 
 #[test]
 fn right_programs_get_full_marks_however_they_are_written() {
@@ -64,7 +65,7 @@ fn a_weak_ai_or_a_crash_at_end_of_input_costs_only_its_own_group() {
 }
 
 #[test]
-fn each_broken_rule_is_named_and_costs_more_than_any_slip() {
+fn each_broken_rule_is_named_and_a_foul_costs_more_than_a_missed_check() {
     for (fault, words) in [
         ("ai-over-max", "but the limit is"),
         ("ai-takes-zero", "a move takes at least one match"),
@@ -85,7 +86,16 @@ fn each_broken_rule_is_named_and_costs_more_than_any_slip() {
         ("asks-matches-again", "must ask for the line again"),
     ] {
         let graded = grade("matchstick", fault);
-        assert!(graded.percent() < 100.0 - DEAREST_SLIP, "{fault}: {}", graded.output.text());
+        let fair_cost = match fault {
+            _ if fault.starts_with("accepts-") => 0.01..=DEAREST_SLIP,
+            "wrong-winner" | "always-exits-one" | "asks-matches-again" => DEAREST_SLIP..=100.0,
+            _ => CHEAPEST_FOUL..=100.0,
+        };
+        assert!(
+            fair_cost.contains(&(100.0 - graded.percent())),
+            "{fault}: {}",
+            graded.output.text()
+        );
         graded.output.says("rule-broken").says(words);
     }
 }
@@ -132,6 +142,19 @@ fn a_program_that_ignores_the_assignment_earns_at_most_a_tenth() {
             assert!(graded.percent() <= 10.0, "{body:?} earns {} on {suite}", graded.percent());
         }
     }
+}
+
+#[test]
+fn refusing_every_input_earns_at_most_a_tenth() {
+    let lab = Lab::new();
+    let refuser = "printf '*****\\n* | *\\n*|||*\\n*****\\n\\nYour turn:\\nLine: '; while read -r line; do printf 'Error: this line is out of range\\nLine: '; done";
+    let graded =
+        lab.script("s", refuser).graded(&mut lab.grader_command("run s --suite matchstick"));
+    assert!(
+        graded.percent() <= 10.0,
+        "{}",
+        graded.output.says("until errors/legal-move passes").text()
+    );
 }
 
 #[test]

@@ -69,7 +69,7 @@ impl Referee for Game {
 }
 
 fn ruling(verdict: Verdict, message: String) -> Answer {
-    Answer::Ruling(Ruling { verdict, message })
+    Answer::Ruling(Ruling { verdict, message, credit: 0.0 })
 }
 
 impl Game {
@@ -222,7 +222,7 @@ impl Game {
             (Some(loser), Some(code)) if self.settings.ending => check_ending(loser, screen, code)?,
             (Some(_), Some(_)) => {}
         }
-        Ok(missed.map_or_else(
+        Ok(missed.filter(|_| self.settings.judge_goal).map_or_else(
             || ruling(Verdict::Pass, String::new()),
             |message| ruling(Verdict::GoalMissed, message),
         ))

@@ -28,6 +28,8 @@ pub enum Goal {
 pub struct Settings {
     pub play: Play,
     pub goal: Option<Goal>,
+    /// False to play as for the goal, and judge only the rules.
+    pub judge_goal: bool,
     /// The first moves, each made if the AI's replies have left it legal.
     pub moves: Vec<Move>,
     pub bad_input: bool,
@@ -41,7 +43,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn read(written: &BTreeMap<String, Setting>, board: &Board) -> Result<Self, String> {
-        let mut settings = Self { ending: true, ..Self::default() };
+        let mut settings = Self { ending: true, judge_goal: true, ..Self::default() };
         for (key, value) in written {
             let text = if let Setting::Text(text) = value { text.as_str() } else { "" };
             match (key.as_str(), text, value) {
@@ -61,7 +63,8 @@ impl Settings {
                 }
                 ("bad_input", _, &Setting::Flag(flag)) => settings.bad_input = flag,
                 ("ending", _, &Setting::Flag(flag)) => settings.ending = flag,
-                ("bad_input" | "ending", ..) => {
+                ("judge_goal", _, &Setting::Flag(flag)) => settings.judge_goal = flag,
+                ("bad_input" | "ending" | "judge_goal", ..) => {
                     return Err(format!("`{key}` must be true or false"));
                 }
                 ("turns", _, &Setting::Number(count @ 1..)) => {
@@ -74,7 +77,7 @@ impl Settings {
                 }
                 _ => {
                     return Err(format!(
-                        "unknown key `{key}`; use play, goal, moves, bad_input, refuse, ending or \
+                        "unknown key `{key}`; use play, goal, judge_goal, moves, bad_input, refuse, ending or \
                          turns"
                     ));
                 }

@@ -19,7 +19,7 @@ pub fn render(case: &CaseResult, command: &str) -> String {
         paragraph("faint", "", own(&case.description)) + &paragraph("message", "", message(case));
     html += &diff("- expected &nbsp; + actual", &evidence.diff);
     html.extend(evidence.excerpts.iter().map(excerpt));
-    html.extend(advice(case).map(|note| paragraph("faint", "", note)));
+    html.extend(advice(case).iter().map(|note| paragraph("faint", "", note)));
     html += &paragraph("hint", "<b>Hint:</b> ", own(&case.hint));
     let again = rerun(command, case).filter(|_| is_about_the_case(case)).unwrap_or_default();
     for (label, line) in [("By hand", &evidence.replay), ("Repeat", &again)]

@@ -33,7 +33,7 @@ pub fn render(report: &Report) -> String {
         body += "</section>\n";
     }
     let mut found = causes(&report.cases);
-    found.sort_by_key(|cause| std::cmp::Reverse(cause.points_lost()));
+    found.sort_by_key(|cause| std::cmp::Reverse(crate::score::lost(cause.cases())));
     if !found.is_empty() {
         body += "<h2>What to fix</h2>\n";
     }
@@ -61,7 +61,7 @@ fn group(cases: &[CaseResult]) -> String {
         let name =
             if failed { format!("<a href=\"#{}\">{name}</a>", anchor(&case.id)) } else { name };
         let reason = if skipped { text(&case.message) } else { String::new() };
-        let points = phrases::fraction(case.score, case.max_score);
+        let points = phrases::case_fraction(case);
         format!(
             "<li>{} <span>{name}</span> <span class=\"faint\">{} {reason}</span> \
              <span>{points}</span></li>\n",
@@ -113,11 +113,12 @@ fn mistake(cause: &Cause, command: &str) -> String {
             (counted(others.len() + 1, "case"), anchors, String::new())
         }
     };
-    let cost = if case.verdict == Verdict::GraderError {
-        phrases::why_no_cost(case).into()
-    } else {
-        format!("−{}", cause.points_lost())
-    };
+    let cost =
+        if case.verdict == Verdict::GraderError || !cause.cases().any(CaseResult::costs_points) {
+            phrases::cost(cause)
+        } else {
+            format!("−{}", crate::score::lost(cause.cases()))
+        };
     format!(
         "<section class=\"card\" id=\"{}\">{anchors}<h3>{title} <span class=\"tag\">{}</span> \
          <span class=\"cost\">{cost}</span></h3>\n{}{others}</section>\n",

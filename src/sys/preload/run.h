@@ -12,6 +12,10 @@ struct run {
     uint64_t has_fixed_clock;
     /* Nanoseconds since 1970. */
     int64_t now;
+    /* Set until the shell of a case's command has started. */
+    uint64_t awaits_shell;
+    /* The signal of the first crash among that shell's children. */
+    uint64_t crash;
 };
 
 /* NULL if there is none, and then every call is left as it is. */

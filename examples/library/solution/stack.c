@@ -1,0 +1,39 @@
+#include <stdlib.h>
+
+#include "stack.h"
+
+struct stack {
+    size_t count;
+    size_t room;
+    int *numbers;
+};
+
+struct stack *stack_new(void)
+{
+    return calloc(1, sizeof(struct stack));
+}
+
+void stack_push(struct stack *stack, int number)
+{
+    if (stack->count == stack->room) {
+        stack->room = stack->room * 2 + 8;
+        stack->numbers = realloc(stack->numbers, stack->room * sizeof(int));
+        if (!stack->numbers)
+            abort();
+    }
+    stack->numbers[stack->count++] = number;
+}
+
+int stack_pop(struct stack *stack, int *top)
+{
+    if (stack->count == 0)
+        return 0;
+    *top = stack->numbers[--stack->count];
+    return 1;
+}
+
+void stack_free(struct stack *stack)
+{
+    free(stack->numbers);
+    free(stack);
+}

@@ -1,0 +1,121 @@
+//! The tools that staff's commands call, and whose fault it is when one is missing.
+
+use std::path::{Path, PathBuf};
+
+use super::Fault;
+use crate::model::{CommandLine, End, Invocation, Observation, Signal};
+use crate::sys::{files, host};
+
+const OPERATORS: [char; 7] = ['|', '&', ';', '(', ')', '`', '\n'];
+
+impl CommandLine {
+    /// A list is handed to the shell whole, only to have its first word looked up.
+    pub(super) fn argv(&self) -> Vec<std::ffi::OsString> {
+        match self {
+            Self::Shell(text) => ["sh", "-c", text].map(Into::into).into(),
+            Self::Words(words) => ["sh", "-c", "exec \"$@\"", "sh"]
+                .into_iter()
+                .chain(words.iter().map(String::as_str))
+                .map(Into::into)
+                .collect(),
+        }
+    }
+}
+
+fn words(command: &str) -> impl Iterator<Item = &str> {
+    let is_a_break = |letter: char| {
+        letter.is_whitespace() || OPERATORS.contains(&letter) || "<>'\":=".contains(letter)
+    };
+    command.split(is_a_break).filter(|word| !word.is_empty())
+}
+
+fn texts(invocation: &Invocation) -> Vec<String> {
+    invocation.run.iter().chain(&invocation.setup).map(CommandLine::text).collect()
+}
+
+fn is_a_jar(word: &str) -> bool {
+    word.starts_with('/') && word.ends_with(".jar")
+}
+
+/// What the commands name that lies outside the system's folders: programs, and Java's libraries.
+pub fn outside_tools(invocation: &Invocation) -> Vec<PathBuf> {
+    let find = |word: &str| match Path::new(word) {
+        path if is_a_jar(word) || path.is_absolute() && files::is_runnable(path) => {
+            Some(path.to_owned())
+        }
+        _ if word.contains('/') => None,
+        _ => host::find_tool(word),
+    };
+    let is_outside = |tool: &PathBuf| {
+        let is_the_systems =
+            |path: &Path| ["/usr", "/bin", "/sbin"].iter().any(|system| path.starts_with(system));
+        let is_on_the_path =
+            host::SYSTEM_PATH.iter().any(|folder| tool.parent() == Some(folder.as_ref()));
+        tool.canonicalize().is_ok_and(|real| !is_on_the_path || !is_the_systems(&real))
+    };
+    texts(invocation)
+        .iter()
+        .flat_map(|text| words(text).filter_map(find))
+        .filter(is_outside)
+        .collect()
+}
+
+/// For a run that has failed: a tool that this machine lacks is no fault of the student's.
+pub fn check_commands(invocation: &Invocation, seen: &Observation) -> Result<(), Fault> {
+    let texts = texts(invocation);
+    if texts.is_empty() {
+        return Ok(());
+    }
+    let said = String::from_utf8_lossy(&seen.both_streams()).into_owned();
+    for text in &texts {
+        let is_missing = |tool: &&str| {
+            let is_absent = if tool.contains('/') {
+                tool.starts_with('/') && !Path::new(tool).exists()
+            } else {
+                host::find_tool(tool).is_none()
+            };
+            is_absent
+                && [": not found", ": command not found", ": No such file"]
+                    .iter()
+                    .any(|end| said.contains(&format!(": {tool}{end}")))
+        };
+        let mut called = text.split(OPERATORS).filter_map(|part| {
+            words(part.split_whitespace().find(|word| !word.contains('='))?).next()
+        });
+        let all: Vec<&str> = words(text).collect();
+        // A module that is missing from the project, and not from the machine, is the student's.
+        let is_a_runner = |name: &&str| {
+            ["pytest", "nose2", "coverage", "pylint", "mypy", "flake8", "xmlrunner"].contains(name)
+        };
+        let mut modules =
+            all.windows(2).filter(|pair| pair[0] == "-m").map(|pair| pair[1]).filter(is_a_runner);
+        let missing = (called.find(is_missing))
+            .or_else(|| modules.find(|name| said.contains(&format!(": No module named {name}\n"))))
+            .or_else(|| {
+                all.iter()
+                    .copied()
+                    .find(|word| is_a_jar(word) && !word.contains('*') && !Path::new(word).exists())
+            });
+        if let Some(tool) = missing {
+            return Err(Fault(format!(
+                "The case's command needs {tool:?}, which was not found. Install it, put it on the PATH, or allow its folder with --allow; the student's own program is written ./NAME."
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// A crash in a script that the command started, which only that script's shell has told of.
+pub fn told_crash(end: End, stderr: &[u8]) -> Option<Signal> {
+    const WORDS: [&str; 5] = [
+        "Segmentation fault",
+        "Aborted",
+        "Floating point exception",
+        "Bus error",
+        "Illegal instruction",
+    ];
+    let End::Exited(code @ 129..) = end else { return None };
+    let is_told =
+        WORDS.iter().any(|words| memchr::memmem::find(stderr, words.as_bytes()).is_some());
+    Some(host::signal(code - 128)).filter(|signal| signal.is_a_fault() && is_told)
+}

@@ -1,0 +1,190 @@
+//! Reads what a test runner says of each test: JUnit XML or TAP.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::normalize::without_control;
+
+pub struct Test {
+    /// With its class in front, if it has one.
+    pub full_name: String,
+    pub name: String,
+    pub failure: Option<Failure>,
+}
+
+#[derive(Default)]
+pub struct Failure {
+    pub is_skip: bool,
+    pub message: String,
+    pub details: String,
+}
+
+/// As a suite can write it.
+fn tidy(name: &str) -> String {
+    name.replace(char::is_control, " ").trim().into()
+}
+
+impl Test {
+    /// The names that a suite may list it by: its own, with any part of its class or none.
+    pub fn names(&self) -> Vec<String> {
+        let class = &self.full_name[..self.full_name.len() - self.name.len()];
+        let starts = [0].into_iter().chain(class.match_indices('.').map(|(at, _)| at + 1));
+        let spelt = starts.flat_map(|start| {
+            let class = &class[start..];
+            let with_colons =
+                class.strip_suffix('.').map(|class| format!("{class}::{}", self.name));
+            [format!("{class}{}", self.name)].into_iter().chain(with_colons)
+        });
+        spelt
+            .flat_map(|name| name.strip_suffix("()").map(String::from).into_iter().chain([name]))
+            .collect()
+    }
+}
+
+/// The error says what is wrong with the XML.
+pub fn junit(xml: &[u8]) -> Result<Vec<Test>, String> {
+    // Runners copy a test's output in unchanged, where XML allows no control characters.
+    let xml = String::from_utf8_lossy(&without_control(xml)).into_owned();
+    let document = roxmltree::Document::parse(&xml).map_err(|error| error.to_string())?;
+    let test = |case: roxmltree::Node| {
+        let name = tidy(case.attribute("name")?);
+        let class = case.attribute("classname").map(tidy).filter(|class| !class.is_empty());
+        let child =
+            |names: &[&str]| case.children().find(|child| names.contains(&child.tag_name().name()));
+        let fault = child(&["failure", "error"]).or_else(|| child(&["skipped"])).map(|fault| {
+            let details: String = fault.children().filter_map(|piece| piece.text()).collect();
+            let message = fault
+                .attribute("message")
+                .or(details.trim().lines().next())
+                .or(fault.attribute("type"));
+            Failure {
+                is_skip: fault.has_tag_name("skipped"),
+                message: message.unwrap_or_default().into(),
+                details,
+            }
+        });
+        let never_ran = matches!(case.attribute("status"), Some("notrun" | "disabled"));
+        let failure = fault.or(never_ran.then(|| Failure { is_skip: true, ..Failure::default() }));
+        Some(Test {
+            full_name: class.map_or(name.clone(), |class| format!("{class}.{name}")),
+            name,
+            failure,
+        })
+    };
+    Ok(document
+        .descendants()
+        .filter(|node| node.has_tag_name("testcase"))
+        .filter_map(test)
+        .collect())
+}
+
+static TEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?: {4})*(not )?ok(?:\s+([0-9]+))?(?:\s+-)?(?:\s+(.*?))??(?:\s+#\s*(?i:(skip|todo|time=))\S*\s*(.*))?\s*$").expect("a fixed pattern")
+});
+
+/// A test without a description is named by its number.
+pub fn tap(stream: &[u8]) -> Vec<Test> {
+    let (mut tests, mut block_indent) = (Vec::<Test>::new(), None);
+    for line in String::from_utf8_lossy(&without_control(stream)).lines() {
+        let (text, indent) = (line.trim(), line.len() - line.trim_start().len());
+        // A block of YAML may quote anything, and ends at the latest where its indent does.
+        block_indent = block_indent.filter(|&least| text.is_empty() || indent >= least);
+        if let Some(found) = TEST_LINE.captures(line).filter(|_| block_indent.is_none()) {
+            let part = |index| found.get(index).map_or("", |part| part.as_str());
+            let number =
+                if part(2).is_empty() { (tests.len() + 1).to_string() } else { part(2).into() };
+            let name = Some(tidy(&part(3).replace("\\#", "#")))
+                .filter(|name| !name.is_empty())
+                .unwrap_or(number);
+            let is_skip = part(4).eq_ignore_ascii_case("skip");
+            let message = if is_skip { part(5).into() } else { String::new() };
+            let failure = (is_skip || !part(1).is_empty()).then(|| Failure {
+                is_skip,
+                message,
+                details: String::new(),
+            });
+            tests.push(Test { full_name: name.clone(), name, failure });
+        } else if text == "---" && indent > 0 && block_indent.is_none() {
+            block_indent = Some(indent);
+        } else if text == "..." && block_indent == Some(indent) {
+            block_indent = None;
+        } else if let Some(failure) = tests.last_mut().and_then(|test| test.failure.as_mut()) {
+            let in_block = block_indent.and_then(|least| line.get(least..));
+            let comment =
+                text.strip_prefix('#').map(str::trim).filter(|said| !said.starts_with("Subtest:"));
+            let stated = in_block
+                .and_then(|said| said.strip_prefix("message:").or(said.strip_prefix("error:")));
+            let stated = stated
+                .map(|said| said.trim().trim_matches(['\'', '"']))
+                .filter(|said| !said.starts_with(['|', '>']));
+            if failure.message.is_empty() {
+                failure.message = stated
+                    .or(comment.filter(|_| in_block.is_none() && failure.details.is_empty()))
+                    .unwrap_or_default()
+                    .into();
+            }
+            failure.details.extend(in_block.or(comment).map(|said| format!("{said}\n")));
+        }
+    }
+    tests
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Random;
+
+    #[test]
+    fn tap_is_read_whatever_is_printed_between_its_lines() {
+        const NOISE: [&str; 6] = [
+            "okay\n",
+            "1..9\n",
+            "# ok 1 - t0\n",
+            "  ---\n  message: x\n    ok 1 - t0\n  ...\n",
+            "\n",
+            "looks ok 2\n",
+        ];
+        let mut random = Random::new(2);
+        for _ in 0..500 {
+            let (mut stream, mut written) = (String::new(), Vec::new());
+            for number in 0..random.below(6) {
+                let (start, directive, passes) = *random
+                    .pick(&[
+                        ("ok", "", true),
+                        ("not ok", "", false),
+                        ("ok", " # SKIP slow", false),
+                        ("not ok", " # TODO", false),
+                    ])
+                    .unwrap();
+                let (middle, end) = (
+                    random.pick(&[" 7 - ", " 7 ", " - ", " "]).unwrap(),
+                    random.pick(&["\n", "\r\n"]).unwrap(),
+                );
+                stream += &format!(
+                    "{start}{middle}t{number}{directive}{end}{}",
+                    random.pick(&NOISE).unwrap()
+                );
+                written.push((format!("t{number}"), passes));
+            }
+            let read: Vec<_> = tap(stream.as_bytes())
+                .into_iter()
+                .map(|test| (test.name, test.failure.is_none()))
+                .collect();
+            assert_eq!(read, written, "{stream}");
+        }
+    }
+
+    #[test]
+    fn a_report_cut_short_passes_nothing() {
+        let whole = "\u{feff}<testsuite><testcase classname='a.B' name='t()'><failure message='no'/></testcase></testsuite>".as_bytes();
+        let tests = junit(whole).unwrap();
+        assert!(
+            tests[0].failure.is_some()
+                && ["t", "B.t", "a.B::t()"]
+                    .iter()
+                    .all(|name| tests[0].names().contains(&name.to_string()))
+        );
+        assert!((0..whole.len()).all(|length| junit(&whole[..length]).is_err()));
+    }
+}

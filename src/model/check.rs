@@ -1,0 +1,100 @@
+//! What a run must do.
+
+use std::collections::BTreeMap;
+
+use super::Matcher;
+
+#[derive(Clone, Debug, Hash)]
+pub enum Check {
+    Text(Slot, Matcher),
+    Exit(Exit),
+    Referee(Helper),
+    Results(Results),
+}
+
+/// A text that a run leaves. The order is that in which faults are told.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Slot {
+    /// What was printed during a step.
+    Step(usize),
+    /// What the terminal shows at the end of a step.
+    Screen(usize),
+    Stdout,
+    Stderr,
+    /// Stdout and then stderr, for text that may go to either.
+    Output,
+    File(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Exit {
+    OneOf(Vec<i32>),
+    Nonzero,
+    Waiting,
+    /// Any code, or waiting: how the program ends is not this case's subject.
+    Any,
+}
+
+/// A test runner's own report, of which each listed test is a result.
+#[derive(Clone, Debug, Hash)]
+pub struct Results {
+    pub source: ResultSource,
+    /// Empty only in a suite loaded for `bless`.
+    pub tests: Vec<String>,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub enum ResultSource {
+    /// A path or a glob, from the working folder.
+    Junit(String),
+    Tap(Slot),
+}
+
+/// A referee or a generator.
+#[derive(Clone, Debug, Hash)]
+pub enum Helper {
+    Command(Vec<String>),
+    BuiltIn { name: String, settings: BTreeMap<String, Setting> },
+}
+
+#[derive(Clone, Debug, Hash)]
+pub enum Setting {
+    Flag(bool),
+    Number(i64),
+    Text(String),
+    List(Vec<Setting>),
+}
+
+impl Check {
+    /// A case has one check for each subject, in this order.
+    pub(super) fn subject(&self) -> (u8, Option<&Slot>) {
+        match self {
+            Self::Text(slot, _) => (0, Some(slot)),
+            Self::Exit(_) => (1, None),
+            Self::Referee(_) => (2, None),
+            Self::Results(_) => (3, None),
+        }
+    }
+}
+
+impl Slot {
+    pub fn is_in_session(&self) -> bool {
+        matches!(self, Self::Step(_) | Self::Screen(_))
+    }
+}
+
+impl Exit {
+    pub fn allows_waiting(&self) -> bool {
+        matches!(self, Self::Waiting | Self::Any)
+    }
+}
+
+impl ResultSource {
+    /// The files that hold the report, as a glob.
+    pub fn files(&self) -> Option<&str> {
+        match self {
+            Self::Junit(files) | Self::Tap(Slot::File(files)) => Some(files),
+            Self::Tap(_) => None,
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! How a program is started, and what it is given.
+
+use std::collections::BTreeMap;
+
+use super::{Content, Fixture, Keys, Limits, Random, Signal};
+
+#[derive(Clone, Debug, Hash)]
+pub struct Invocation {
+    /// What is started, if not the suite's program with `args`.
+    pub run: Option<CommandLine>,
+    pub args: Vec<String>,
+    pub in_project: bool,
+    pub setup: Option<CommandLine>,
+    pub env: BTreeMap<String, String>,
+    pub files: BTreeMap<String, Fixture>,
+    pub stdin: Option<Content>,
+    /// What each step of a session ends with. Only the last may have nothing.
+    pub steps: Vec<Option<Reply>>,
+    pub terminal: bool,
+    pub limits: Limits,
+    pub memory_check: bool,
+    pub clock: Clock,
+}
+
+#[derive(Clone, Debug, PartialEq, Hash)]
+pub enum CommandLine {
+    Shell(String),
+    Words(Vec<String>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Reply {
+    Line(String),
+    EndOfInput,
+    Keys(Keys),
+    Signal(Signal),
+}
+
+/// The time of day that a program sees.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Clock {
+    #[default]
+    Real,
+    /// It starts at a moment made from the run's seed.
+    Fixed,
+    /// In seconds since 1970.
+    StartingAt(i64),
+}
+
+impl Clock {
+    /// In nanoseconds since 1970; none for the real clock.
+    pub fn start(self, seed: u64) -> Option<i64> {
+        const SECOND: i64 = 1_000_000_000;
+        // From 2033 to 2037: later than any file's real time, and within 32 bits.
+        const MOMENTS: [i64; 2] = [2_000_000_000 * SECOND, 2_140_000_000 * SECOND];
+        match self {
+            Self::Real => None,
+            Self::Fixed => Some(Random::new(seed).between(MOMENTS[0], MOMENTS[1])),
+            Self::StartingAt(seconds) => Some(seconds * SECOND),
+        }
+    }
+}
+
+impl Invocation {
+    pub fn new(limits: Limits, clock: Clock) -> Self {
+        Self {
+            run: None,
+            args: Vec::new(),
+            in_project: false,
+            setup: None,
+            env: BTreeMap::new(),
+            files: BTreeMap::new(),
+            stdin: None,
+            steps: Vec::new(),
+            terminal: true,
+            limits,
+            memory_check: false,
+            clock,
+        }
+    }
+
+    pub fn starts_in_project(&self) -> bool {
+        self.in_project || self.run.is_some()
+    }
+}
+
+impl CommandLine {
+    /// As a shell would take it.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Shell(text) => text.clone(),
+            Self::Words(words) => {
+                shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+            }
+        }
+    }
+}
+
+impl Reply {
+    /// A terminal silently cuts a longer line.
+    pub const LONGEST_ON_A_TERMINAL: usize = 4095;
+
+    /// Whether it may be meant for a program that is busy, and not asking for input.
+    pub fn may_interrupt(&self) -> bool {
+        matches!(self, Self::Keys(_) | Self::Signal(_))
+    }
+}

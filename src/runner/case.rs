@@ -1,0 +1,141 @@
+//! Turns one case and one submission into results.
+
+use std::time::{Duration, Instant};
+
+use super::host_blame::{self, undisturbed};
+use super::{Grader, Submission, grader_error};
+use crate::exec::{Fault, Program, check_commands};
+use crate::judge::judge;
+use crate::model::{Case, CaseResult, Finding, Observation, Task, Trial, Verdict};
+use crate::score::Scheme;
+use crate::sys::host;
+
+impl Grader<'_> {
+    /// Why the case does not apply, if it does not.
+    pub fn skip(&self, case: &Case, is_project: bool) -> Option<Finding> {
+        let reason = match &case.task {
+            Task::Project(_) if !is_project => {
+                "Project checks apply only when the grader builds the sources."
+            }
+            Task::Run(trial) if trial.invocation.memory_check && !self.suite.memory_check => {
+                "The memory check is off; --memory-check turns it on."
+            }
+            _ => return None,
+        };
+        Some(Finding::new(Verdict::Skipped, reason))
+    }
+
+    pub fn scheme(&self, cases: &[&Case], is_project: bool) -> Scheme {
+        Scheme::new(self.suite, cases, &|case| self.skip(case, is_project).is_none())
+    }
+
+    /// With no points yet. `blocker` is what keeps it from running, if a case that it needs does.
+    pub fn grade_case(
+        &self,
+        submission: &Submission,
+        case: &Case,
+        blocker: Option<Finding>,
+    ) -> Vec<CaseResult> {
+        let started = Instant::now();
+        let (mut input_guessed, mut cpu) = (false, Duration::ZERO);
+        let mut note = |seen: &Observation| {
+            (input_guessed, cpu) = (input_guessed || seen.guessed, cpu.max(seen.cpu))
+        };
+        let mut attempt = |program| match &case.task {
+            Task::Project(check) => vec![self.check_project(program, check)],
+            Task::Run(trial) => self
+                .try_every_run(program, &submission.command, case, trial, &mut note)
+                .unwrap_or_else(|fault| vec![grader_error(fault)]),
+        };
+        let gravest = |findings: &Vec<Finding>| {
+            findings.iter().map(|finding| finding.verdict).min().unwrap_or_default()
+        };
+        let findings = match (self.skip(case, submission.is_project), &submission.program, blocker)
+        {
+            (Some(skipped), ..) => vec![skipped],
+            (None, Err(failure), _) => vec![failure.clone()],
+            (None, Ok(_), Some(blocker)) => vec![blocker],
+            (None, Ok(program), None) => undisturbed(|| attempt(program), gravest)
+                .unwrap_or_else(|fault| vec![grader_error(fault)]),
+        };
+        host::halt_if_interrupted();
+        let ids = case.result_ids();
+        let elapsed = started.elapsed() / ids.len() as u32;
+        // A lone finding stands for every test.
+        let result = |(id, finding): (&String, &Finding)| CaseResult {
+            input_guessed,
+            cpu,
+            elapsed,
+            ..CaseResult::new(case, id, finding.clone())
+        };
+        ids.iter().zip(findings.iter().cycle()).map(result).collect()
+    }
+
+    /// Each result is that of its worst run.
+    fn try_every_run(
+        &self,
+        program: &Program,
+        command: &str,
+        case: &Case,
+        trial: &Trial,
+        mut note: impl FnMut(&Observation),
+    ) -> Result<Vec<Finding>, Fault> {
+        let given = &trial.invocation;
+        let standing = |finding: &Finding| {
+            if finding.verdict.is_failure() { finding.credit } else { f64::INFINITY }
+        };
+        let mut worst = vec![Finding::pass(); case.tests().len().max(1)];
+        for run in 0..trial.runs {
+            let seen = self.observe(program, trial, trial.seed_for(&case.id, run))?;
+            note(&seen);
+            let findings = self.judge_each(trial, &seen, command);
+            if findings.iter().any(|finding| finding.verdict.is_failure()) {
+                host_blame::check_host_limits(&given.limits, Some(&seen))?;
+                check_commands(given, &seen)?;
+            }
+            for (worst, finding) in worst
+                .iter_mut()
+                .zip(findings)
+                .filter(|(worst, finding)| standing(finding) < standing(worst))
+            {
+                let rule = if finding.credit > 0.0 { "the worst counts" } else { "all must pass" };
+                *worst =
+                    host_blame::annotate(finding, &self.sandbox, program, &given.limits, &seen)
+                        .noting((trial.runs > 1).then(|| {
+                            format!("This was run {} of {}; {rule}.", run + 1, trial.runs)
+                        }));
+            }
+            if worst.iter().all(|finding| standing(finding) == 0.0) {
+                break;
+            }
+        }
+        Ok(worst)
+    }
+
+    /// The first failure among a run's results, or else a pass.
+    pub fn judge(&self, trial: &Trial, seen: &Observation, command: &str) -> Finding {
+        let mut findings = self.judge_each(trial, seen, command).into_iter();
+        findings.find(|finding| finding.verdict.is_failure()).unwrap_or_else(Finding::pass)
+    }
+
+    fn judge_each(&self, trial: &Trial, seen: &Observation, command: &str) -> Vec<Finding> {
+        let mut findings = judge(trial, seen, command);
+        let denial = std::cell::LazyCell::new(|| {
+            [&seen.stderr, &seen.stdout]
+                .into_iter()
+                .find_map(|output| host_blame::denial(&self.sandbox, output))
+        });
+        for Finding { message, evidence, .. } in
+            findings.iter_mut().filter(|finding| finding.verdict.is_failure())
+        {
+            let shown =
+                evidence.excerpts.iter_mut().flat_map(|excerpt| &mut excerpt.lines).flatten();
+            for text in shown.map(|span| &mut span.text).chain([message, &mut evidence.cause]) {
+                *text =
+                    String::from_utf8_lossy(&self.sandbox.shorten_paths(text.as_bytes())).into();
+            }
+            evidence.notes.extend(denial.clone());
+        }
+        findings
+    }
+}
