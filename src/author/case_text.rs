@@ -7,8 +7,8 @@ use super::literal::{self, one_line};
 use super::{AuthorError, Changes};
 use crate::load::key;
 use crate::model::{
-    Clock, CommandLine, Content, Exit, Fixture, Helper, Ignore, Limits, Matcher, Reply,
-    ResultSource, Rule, Setting, Slot, Trial,
+    Clock, CommandLine, Content, Exit, Fixture, Helper, Ignore, Judge, Limits, Matcher, Reply,
+    ResultSource, Rule, Setting, Slot, Trial, Validator,
 };
 
 pub fn exit_text(exit: &Exit) -> String {
@@ -74,7 +74,7 @@ pub fn append_case(
     Ok(changes)
 }
 
-fn list<T>(items: &[T], spell: impl FnMut(&T) -> String) -> String {
+pub fn list<T>(items: &[T], spell: impl FnMut(&T) -> String) -> String {
     format!("[{}]", items.iter().map(spell).collect::<Vec<_>>().join(", "))
 }
 
@@ -205,11 +205,17 @@ impl Writer<'_> {
                 Some(exit_text(&trial.exit()))
                     .filter(|_| trial.results().is_none() || trial.written_exit().is_some()),
             ),
-            Some(Helper::Command(words)) => self.line(
+            Some(Judge::Validator(Validator { command, answer, is_interactive, out_of })) => {
+                let answer = self.side_file("answer", &answer.bytes());
+                let out_of = out_of.map(|most| format!(", out_of = {most}")).unwrap_or_default();
+                let command = list(command, |word| one_line(word));
+                self.line(key::REFEREE, Some(format!("{{ kattis = {command}, answer.{answer}, interactive = {is_interactive}{out_of} }}")));
+            }
+            Some(Judge::Helper(Helper::Command(words))) => self.line(
                 &format!("{}.command", key::REFEREE),
                 Some(list(words, |word| one_line(word))),
             ),
-            Some(Helper::BuiltIn { name, settings }) => {
+            Some(Judge::Helper(Helper::BuiltIn { name, settings })) => {
                 let settings: String = settings
                     .iter()
                     .map(|(name, value)| format!(", {} = {}", literal::key(name), setting(value)))
@@ -287,6 +293,8 @@ impl Writer<'_> {
             }
             Rule::Not(inner) => format!("not = {}", self.matcher(ending, inner)),
             Rule::Sha256(digits) => keyed("sha256", digits),
+            Rule::LastWords(text) => keyed("last_words", text),
+            Rule::VplNumbers(text) => keyed("vpl_numbers", text),
             Rule::Absent => "absent = true".into(),
             Rule::Any => "any = true".into(),
         };

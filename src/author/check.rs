@@ -88,12 +88,9 @@ fn try_wrong(
         report.cases.iter().filter(|case| case.verdict.is_failure()).collect();
     let loses_points = failed.iter().any(|case| case.costs_points() || case.bonus > Points::ZERO);
     let failed = if loses_points { failed } else { Vec::new() };
-    let as_meant = failed.iter().find(|case| {
-        known
-            .verdict
-            .map_or(!matches!(case.verdict, Verdict::BuildFailed | Verdict::Blocked), |verdict| {
-                case.verdict == verdict
-            })
+    let as_meant = failed.iter().find(|case| match known.verdicts[..] {
+        [] => !matches!(case.verdict, Verdict::BuildFailed | Verdict::Blocked),
+        _ => known.verdicts.contains(&case.verdict),
     });
     let sentence = match (as_meant, failed.first()) {
         (Some(case), _) => format!(
@@ -106,7 +103,8 @@ fn try_wrong(
             "{name} is listed as wrong, but passes every case. `grader hunt` may find one that it fails."
         ),
         (None, Some(case)) => {
-            let meant = known.verdict.map_or("a failed run".into(), |verdict| verdict.to_string());
+            let meant: Vec<String> = known.verdicts.iter().map(Verdict::to_string).collect();
+            let meant = if meant.is_empty() { "a failed run".into() } else { meant.join(" or ") };
             format!("{name} should get {meant}, but gets {}: {}", case.verdict, case.message)
         }
     };

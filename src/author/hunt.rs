@@ -10,8 +10,8 @@ use super::shrink::Input;
 use super::{AuthorError, program_of};
 use crate::exec::{Fault, generate};
 use crate::model::{
-    Case, Check, Content, End, Exit, Finding, Fixture, Helper, Hunt, HuntInput, Matcher, Random,
-    Reply, Rule, Slot, Suite, Trial, Verdict,
+    Case, Check, Content, End, Exit, Finding, Fixture, Helper, Hunt, HuntInput, Judge, Matcher,
+    Random, Reply, Rule, Slot, Suite, Trial, Verdict,
 };
 use crate::runner::{Grader, Submission};
 
@@ -107,6 +107,9 @@ impl<'a> Hunter<'a> {
             });
         if matches!(place, HuntInput::Args) && model.invocation.run.is_some() {
             return Err(AuthorError::Unusable("a case with `run` takes no generated arguments; set `input` under [hunt] to \"stdin\" or a file".into()));
+        }
+        if matches!(model.referee(), Some(Judge::Validator(_))) {
+            return Err(AuthorError::Unusable("a `kattis` validator needs an answer for each input, so its case is no model; name another with `like` under [hunt]".into()));
         }
         let needs_reference = model.referee().is_none() || grader.suite.reference.is_some();
         let reference = needs_reference.then(|| super::prepare_reference(grader)).transpose()?;

@@ -7,6 +7,7 @@ pub mod check;
 mod expectations;
 pub mod gradescope;
 pub mod hunt;
+mod import;
 pub mod init;
 mod literal;
 pub mod record;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::entry::Files;
 use crate::exec::source_files;
-use crate::model::{Case, Helper, Suite};
+use crate::model::{Case, Helper, Judge, Suite, Validator};
 use crate::sys::files;
 
 #[derive(Default)]
@@ -70,12 +70,25 @@ fn files_of_command(suite: &Suite, words: &[String]) -> Vec<PathBuf> {
         })
     };
     let akin = suite.unused_files.iter().map(|name| folder.join(name)).filter(is_akin);
-    named.iter().cloned().chain(akin).collect()
+    // A validator may be a folder of sources.
+    let sources = words
+        .first()
+        .filter(|word| word.starts_with("./"))
+        .map(|word| folder.join(word))
+        .filter(|path| path.is_dir());
+    let sources = sources
+        .iter()
+        .flat_map(|top| source_files(top, &[]).flatten())
+        .filter(|entry| !entry.file_type().is_dir());
+    named.iter().cloned().chain(akin).chain(sources.map(|entry| entry.into_path())).collect()
 }
 
 fn referee_words(case: &Case) -> &[String] {
     match case.trial().and_then(|trial| trial.referee()) {
-        Some(Helper::Command(words)) => words,
+        Some(
+            Judge::Helper(Helper::Command(words))
+            | Judge::Validator(Validator { command: words, .. }),
+        ) => words,
         _ => &[],
     }
 }

@@ -187,7 +187,7 @@ fn describe(request: &Request, entries: &[Entry], manifest: Manifest) -> Manifes
         suite_fingerprint: fingerprint::of((
             fingerprint::of_settings(suite, &[]),
             worth,
-            (&suite.groups, &suite.prerequisites),
+            (&suite.groups, &suite.prerequisites, suite.deducts),
             penalties,
             total,
         )),

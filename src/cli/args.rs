@@ -259,8 +259,9 @@ pub struct Init {
     /// Copy this built-in suite
     #[arg(long, value_name = "BUILT_IN", conflicts_with = "import")]
     pub from: Option<String>,
-    /// Make a case of each NAME.in and NAME.out (or .ans) in this folder
-    #[arg(long, value_name = "DIR")]
+    /// Convert a problem package, a vpl_evaluate.cases, an autograding.json, OSTEP's tests, or a
+    /// folder of NAME.in and NAME.out (or .ans) files
+    #[arg(long, value_name = "PATH")]
     pub import: Option<PathBuf>,
     /// The solution that the imported cases came from
     #[arg(long, value_name = "PROGRAM", requires = "import")]

@@ -188,7 +188,7 @@ pub fn init(app: &App, Init { dir, from, import, reference }: &Init) -> Result<O
         (Some(name), _) => match app.built_in(name) {
             Some(built_in) => Start::Copy(built_in),
             None if Path::new(name).is_dir() => {
-                Start::Import { pairs: Path::new(name), reference: None }
+                Start::Import { source: Path::new(name), reference: None }
             }
             None => {
                 return Err(Failure::Usage(format!(
@@ -197,17 +197,16 @@ pub fn init(app: &App, Init { dir, from, import, reference }: &Init) -> Result<O
                 )));
             }
         },
-        (_, Some(pairs)) => Start::Import { pairs, reference: reference.as_deref() },
+        (_, Some(source)) => Start::Import { source, reference: reference.as_deref() },
         _ => Start::Template,
     };
-    author::init::init(dir, &start)?.iter().for_each(|note| app.console.warn(note));
+    let started = author::init::init(dir, &start)?;
+    started.notes.iter().for_each(|note| app.console.warn(note));
     let folder = shell_word(&dir.display().to_string());
-    let next = match start {
-        Start::Import { reference: None, .. } => {
-            format!("grader check --suite {folder} --reference YOUR_SOLUTION")
-        }
-        _ => format!("grader check --suite {folder}"),
-    };
+    let next = format!(
+        "grader check --suite {folder}{}",
+        if started.has_reference { "" } else { " --reference YOUR_SOLUTION" }
+    );
     app.console
         .print(&format!("Wrote a suite in {folder}. Read its suite.toml, then try:\n  {next}\n"))?;
     Ok(Outcome::Success)

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use regex::{Captures, Regex};
+
 use super::Fault;
 use crate::model::{CommandLine, End, Invocation, Observation, Signal};
 use crate::sys::{files, host};
@@ -9,10 +11,12 @@ use crate::sys::{files, host};
 const OPERATORS: [char; 7] = ['|', '&', ';', '(', ')', '`', '\n'];
 
 impl CommandLine {
-    /// A list is handed to the shell whole, only to have its first word looked up.
-    pub(super) fn argv(&self) -> Vec<std::ffi::OsString> {
+    /// A list is handed to the shell whole, only to have its first word looked up. With
+    /// `is_signalled`, the shell outlives a signal, so that the program's answer to it is judged.
+    pub(super) fn argv(&self, is_signalled: bool) -> Vec<std::ffi::OsString> {
+        let trap = if is_signalled { "trap : INT QUIT TERM HUP USR1 USR2 ALRM; " } else { "" };
         match self {
-            Self::Shell(text) => ["sh", "-c", text].map(Into::into).into(),
+            Self::Shell(text) => ["sh", "-c", &format!("{trap}{text}")].map(Into::into).into(),
             Self::Words(words) => ["sh", "-c", "exec \"$@\"", "sh"]
                 .into_iter()
                 .chain(words.iter().map(String::as_str))
@@ -20,6 +24,35 @@ impl CommandLine {
                 .collect(),
         }
     }
+
+    /// With `start` wherever `./NAME` begins a command.
+    pub(super) fn starting(&self, name: &str, start: &[String]) -> Self {
+        match self {
+            Self::Words(words) if words[0] == format!("./{name}") => {
+                Self::Words([start, &words[1..]].concat())
+            }
+            Self::Words(_) => self.clone(),
+            Self::Shell(text) => {
+                let call = format!(
+                    r"((?:^|[|&;(`\n{{]|\b(?:do|then|else|if|exec)\s)\s*(?:\w+=\S*\s+)*)\./{}([\s|&;)<>`]|$)",
+                    regex::escape(name)
+                );
+                let start = Self::Words(start.into()).text();
+                let replaced = |call: Regex| {
+                    call.replace_all(text, |found: &Captures| {
+                        format!("{}{start}{}", &found[1], &found[2])
+                    })
+                    .into()
+                };
+                Self::Shell(Regex::new(&call).map_or(text.clone(), replaced))
+            }
+        }
+    }
+}
+
+pub fn builds_with_a_sanitizer(invocation: &Invocation) -> bool {
+    let asks = |word: &str| word.starts_with("-fsanitize=") && word.contains("address");
+    texts(invocation).iter().any(|text| text.split_whitespace().any(asks))
 }
 
 fn words(command: &str) -> impl Iterator<Item = &str> {

@@ -119,6 +119,16 @@ impl<'a> Dialogue<'a> {
         self.process.wait(Until::Lull(&|stdout| status_of(&stdout[start..]))).map_err(watching())
     }
 
+    pub fn has_guessed(&self) -> bool {
+        self.process.guessed
+    }
+
+    /// Waits for more than has been printed, or for a limit.
+    pub fn wait_for_more(&mut self) -> Result<End, Fault> {
+        let from = self.process.stdout().len();
+        self.process.wait(Until::Line(from)).map_err(watching())
+    }
+
     pub fn wait_for_end(&mut self) -> Result<End, Fault> {
         self.process.wait(Until::End).map_err(watching())
     }

@@ -14,7 +14,7 @@ use crate::sys::{Command, Input, Lease, Process, Role, Until};
 /// However short the case's wall limit, an interpreter needs time to start.
 const LEAST_PATIENCE: Duration = Duration::from_secs(3);
 
-fn start<'a>(
+pub(super) fn start<'a>(
     lease: &'a mut Lease,
     suite: &Suite,
     words: &[String],
@@ -45,12 +45,12 @@ fn start<'a>(
         .map_err(Fault::while_trying(format!("start {}", words.join(" "))))
 }
 
-fn lease<'a>(sandbox: &Sandbox<'a>) -> Result<Lease<'a>, Fault> {
+pub(super) fn lease<'a>(sandbox: &Sandbox<'a>) -> Result<Lease<'a>, Fault> {
     sandbox.engine.lease(Role::Unconfined).map_err(Fault::while_trying("start a helper process"))
 }
 
 /// Completes "The referee" or "The generator".
-fn complaint(process: &Process, state: End) -> String {
+pub(super) fn complaint(process: &Process, state: End) -> String {
     let stderr = String::from_utf8_lossy(process.stderr());
     let said = stderr
         .lines()
@@ -163,9 +163,8 @@ impl Referee for ExternalReferee<'_> {
                 | (Verdict::RuleBroken, Some(0.0)) => {
                     let credit = credit.filter(|_| verdict == Verdict::GoalMissed).unwrap_or(0.0);
                     Ok(Answer::Ruling(Ruling {
-                        verdict,
-                        message: message.unwrap_or_default(),
                         credit,
+                        ..Ruling::new(verdict, message.unwrap_or_default())
                     }))
                 }
                 (_, Some(credit)) => Err(format!(

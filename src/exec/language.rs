@@ -54,7 +54,7 @@ impl Source {
         let (language, mut bytes) = (of_file(file)?, Vec::new());
         File::open(file).ok()?.take(LARGEST_SOURCE_READ).read_to_end(&mut bytes).ok()?;
         let text = String::from_utf8_lossy(&bytes);
-        let text = if is_compiled(language) {
+        let text = if !language.is_interpreted() {
             C_COMMENT.replace_all(&text, " ")
         } else {
             text.as_ref().into()
@@ -67,7 +67,7 @@ impl Source {
     }
 
     fn can_start(&self) -> bool {
-        !is_compiled(self.language) || C_MAIN.is_match(&self.text)
+        self.language.is_interpreted() || C_MAIN.is_match(&self.text)
     }
 
     fn is_extra(&self) -> bool {
@@ -87,14 +87,10 @@ impl Source {
             ["import", "require", "source "].iter().any(|word| line.contains(word))
                 || line.starts_with(". ")
         };
-        !is_compiled(self.language)
+        self.language.is_interpreted()
             && self.path != other.path
             && other.text.lines().filter(imports).any(names_it)
     }
-}
-
-fn is_compiled(language: Language) -> bool {
-    matches!(language, Language::C | Language::Cpp | Language::Java | Language::Rust)
 }
 
 pub fn of_file(path: &Path) -> Option<Language> {
@@ -193,7 +189,7 @@ fn entry_point<'a>(sources: &'a [Source], binary: &str) -> Result<&'a Source, Bu
             is_imported,
             Some(source.stem()) != named,
             !is_main,
-            !is_compiled(source.language),
+            source.language.is_interpreted(),
             source.path.matches('/').count(),
         )
     };

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::build::file_within;
-use super::executable::{Format, imports};
+use super::executable::{Format, imports, is_sanitized};
 use super::start::Place;
 use super::{Fault, Program};
 use crate::model::Limits;
@@ -115,6 +115,9 @@ pub fn valgrind_report(
         if let Some((program, place)) = launched {
             let Some(file) = own_executable(&lines, folder, program, place) else { continue };
             check_is_dynamic(&file)?;
+            if is_sanitized(&file) {
+                return Err(Fault("Valgrind cannot check a program that has a sanitizer. Build it under [build], or put -fsanitize=address in the case's own command.".into()));
+            }
         }
         has_checked = true;
         if let Some(errors) = errors_in(&lines)? {

@@ -21,6 +21,7 @@ mod sandbox;
 mod sources;
 mod start;
 mod toolchain;
+mod validator;
 mod workspace;
 
 use std::path::Path;

@@ -54,6 +54,14 @@ impl Program {
         self.policy.can_read(path)
     }
 
+    /// The command that starts it unconfined.
+    pub(super) fn words_outside(&self) -> Vec<String> {
+        let before = self.argv[..self.argv.len().saturating_sub(1)]
+            .iter()
+            .map(|word| word.to_string_lossy().into());
+        before.chain([self.file.display().to_string()]).collect()
+    }
+
     pub fn use_of_shared_places(&self) -> Option<&str> {
         let project = self.copy.as_ref().map(|(_, project)| &**project);
         self.shared_places

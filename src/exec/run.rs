@@ -31,7 +31,7 @@ impl Sandbox<'_> {
         seed: u64,
     ) -> Result<BTreeMap<String, String>, Fault> {
         let mut variables = trial.invocation.env.clone();
-        if program.habits.is_sanitized {
+        if is_sanitized(program, trial) {
             memory::add_sanitizer_options(&mut variables, trial.invocation.memory_check);
         }
         if trial.has_screen() {
@@ -74,7 +74,7 @@ impl Sandbox<'_> {
         let place = self.place(program, trial, &lease)?;
         leavings::remove_old_reports(&place.folder, trial)?;
         place_fixtures(&place.folder, &given.files, place.workspace.is_none())?;
-        let uses_valgrind = given.memory_check && !program.habits.is_sanitized;
+        let uses_valgrind = given.memory_check && !is_sanitized(program, trial);
         let is_launched = given.run.is_some() || !program.tools.is_empty();
         let Start { mut executable, mut argv, has_link } =
             self.start(program, trial, &place, uses_valgrind)?;
@@ -168,7 +168,7 @@ impl Sandbox<'_> {
 fn set_up(lease: &mut Lease, setup: &CommandLine, run: &Command) -> Result<(), Fault> {
     let command = Command {
         executable: Path::new(SHELL),
-        argv: &setup.argv(),
+        argv: &setup.argv(false),
         chance: run.chance.map(|chance| Chance { needs_library: true, is_shell: false, ..chance }),
         input: Input::Fixed(b""),
         limits: Limits::BUILD,
@@ -200,6 +200,10 @@ fn was_sent(signal: Signal, exchanges: &[Exchange]) -> bool {
         Reply::Keys(keys) => keys.raises(signal),
         Reply::Line(_) | Reply::EndOfInput => false,
     })
+}
+
+fn is_sanitized(program: &Program, trial: &Trial) -> bool {
+    program.habits.is_sanitized || command::builds_with_a_sanitizer(&trial.invocation)
 }
 
 fn expects_stderr(trial: &Trial) -> bool {

@@ -10,7 +10,7 @@ use regex::bytes::Regex;
 
 use super::Fault;
 use crate::model::Access;
-use crate::sys::{Engine, Folder, Policy, SUBMISSION, files, host};
+use crate::sys::{Engine, Folder, Policy, SUBMISSION, WORK_FOLDER, files, host};
 
 pub struct Sandbox<'a> {
     pub(super) engine: &'a Engine,
@@ -132,7 +132,7 @@ impl<'a> Sandbox<'a> {
         self.own_folders.get_or_init(|| {
             let scratch = regex::escape(&self.engine.scratch_root().to_string_lossy());
             Regex::new(&format!(
-                r"(?-u)(^|[^\w./]|-[IL])(?u:{scratch}/[0-9]+(?:/work)?|{SUBMISSION})\b"
+                r"(?-u)(^|[^\w./]|-[IL])(?u:{scratch}/[0-9]+(?:/work)?|{SUBMISSION}|{WORK_FOLDER})\b"
             ))
             .expect("its parts are escaped")
         })

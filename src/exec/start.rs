@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::workspace::Workspace;
 use super::{Fault, Program, Sandbox, sources};
-use crate::model::{Content, Trial};
+use crate::model::{CommandLine, Content, Reply, Trial};
 use crate::sys::{Lease, Project, files};
 
 /// The folder that a run starts in.
@@ -101,7 +101,8 @@ impl Sandbox<'_> {
         is_started_by_another: bool,
     ) -> Result<Start, Fault> {
         if let Some(command) = &trial.invocation.run {
-            let mut argv = command.argv();
+            let is_signalled = trial.invocation.steps.iter().flatten().any(Reply::may_interrupt);
+            let mut argv = as_meant(command, program, place).argv(is_signalled);
             if is_started_by_another {
                 argv[0] = SHELL.into();
             }
@@ -138,6 +139,27 @@ impl Sandbox<'_> {
         argv.extend(trial.invocation.args.iter().map(Into::into));
         Ok(Start { executable, argv, has_link })
     }
+}
+
+/// `./NAME` means the program, also where that is a script with no `#!` line, or a folder has the name.
+fn as_meant(command: &CommandLine, program: &Program, place: &Place) -> CommandLine {
+    let name = &program.name_in_project;
+    let is_itself = program.copy.as_ref().is_none_or(|(_, project)| {
+        project.join(name).canonicalize().is_ok_and(|path| path == program.file)
+    });
+    let is_taken = program.copy.as_ref().is_some_and(|(_, project)| project.join(name).exists());
+    let mut start: Vec<String> =
+        program.argv.iter().map(|word| word.to_string_lossy().into()).collect();
+    match start.last_mut() {
+        Some(own)
+            if is_itself && !program.tools.is_empty() && place.folder.join(name).is_file() =>
+        {
+            *own = format!("./{name}")
+        }
+        Some(_) if !is_itself && is_taken && !name.is_empty() => {}
+        _ => return command.clone(),
+    }
+    command.starting(name, &start)
 }
 
 pub const SHELL: &str = "/bin/sh";

@@ -2,6 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
+use super::loose;
 use super::normalize::{normalize, without_lines};
 use super::search::{Place, Search};
 use crate::model::{Matcher, Rule};
@@ -25,6 +26,12 @@ pub fn matches(matcher: &Matcher, text: &[u8]) -> bool {
         Rule::AllOf(parts) => parts.iter().all(|part| matches(part, text)),
         Rule::Not(inner) => !matches(inner, text),
         Rule::Sha256(expected) => digest(matcher, text) == *expected,
+        Rule::LastWords(expected) => {
+            loose::ends_with_words(expected, &normalize(&kept(), &matcher.ignore))
+        }
+        Rule::VplNumbers(expected) => {
+            loose::has_numbers(expected, &normalize(&kept(), &matcher.ignore))
+        }
         Rule::Absent => false,
         Rule::Any => true,
     }
@@ -104,6 +111,8 @@ mod tests {
             (Ignore::NonNumbers, "3\n", "Bin: 3.", "-3\n"),
             (Ignore::LineOrder, "a\nb\nb\n", "b\na\nb", "a\na\nb\n"),
             (Ignore::Punctuation, "Sum: -7.5!", "Sum -7.5", "Sum 7.5"),
+            (Ignore::OuterSpace, "a\nb", "\n a\r\nb \n", "a \nb"),
+            (Ignore::Punctuation, "$5", "5.", "-$5"),
             (Ignore::Punctuation, "(1,2)", "[1,2]", "12"),
         ] {
             let matcher = Matcher { ignore: vec![option], ..equals(expected.as_bytes()) };

@@ -110,6 +110,11 @@ fn wanted(matcher: &Matcher) -> String {
             format!("not {}", wanted(inner).replace(" or contain ", ", nor contain "))
         }
         Rule::Sha256(digest) => format!("have the SHA-256 {digest}"),
+        Rule::LastWords(words) => format!("end with the words {}", quoted(words)),
+        Rule::VplNumbers(numbers) => match numbers.trim().strip_prefix('*') {
+            Some(last) => format!("end with the numbers {}", quoted(last.trim())),
+            None => format!("hold just the numbers {}", quoted(numbers.trim())),
+        },
         Rule::Absent => "not exist".into(),
         Rule::Any => "be anything".into(),
     }

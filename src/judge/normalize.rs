@@ -32,11 +32,8 @@ pub fn without_punctuation(text: &[u8]) -> Vec<u8> {
         let starts_a_word = !before.is_some_and(u8::is_ascii_alphabetic);
         !text[at].is_ascii_punctuation()
             || match (text[at], rest) {
-                (b'-' | b'.', [b'0'..=b'9', ..]) | (b'-', [b'.', b'0'..=b'9', ..])
-                    if starts_a_word =>
-                {
-                    true
-                }
+                (b'-', [b'0'..=b'9', ..] | [b'.' | b'$' | b'(', b'0'..=b'9', ..]) => true,
+                (b'.', [b'0'..=b'9', ..]) if starts_a_word => true,
                 (_, [b'0'..=b'9', ..]) => before.is_some_and(u8::is_ascii_digit),
                 _ => false,
             }
@@ -54,14 +51,24 @@ pub fn without_lines<'a>(text: &'a [u8], unwanted: Option<&Pattern>) -> Cow<'a, 
 /// Applies the options in a fixed order, so that the order they were written in does not matter.
 pub fn normalize<'a>(text: &'a [u8], ignore: &[Ignore]) -> Cow<'a, [u8]> {
     use Ignore::{
-        AllSpace, BlankLines, Case, Control, LineOrder, NonNumbers, Punctuation, SpaceAmount,
-        TrailingSpace,
+        AllSpace, BlankLines, Case, Control, LineOrder, NonNumbers, OuterSpace, Punctuation,
+        SpaceAmount, TrailingSpace,
     };
     let apply_all = |text: &'a [u8]| {
-        [Control, Case, NonNumbers, Punctuation, BlankLines, TrailingSpace, SpaceAmount, AllSpace]
-            .into_iter()
-            .filter(|option| ignore.contains(option))
-            .fold(Cow::from(text), |text, option| apply(&text, option).into())
+        [
+            Control,
+            Case,
+            NonNumbers,
+            Punctuation,
+            BlankLines,
+            TrailingSpace,
+            OuterSpace,
+            SpaceAmount,
+            AllSpace,
+        ]
+        .into_iter()
+        .filter(|option| ignore.contains(option))
+        .fold(Cow::from(text), |text, option| apply(&text, option).into())
     };
     if !ignore.contains(&LineOrder) {
         return apply_all(text);
@@ -99,6 +106,12 @@ fn apply(text: &[u8], option: Ignore) -> Vec<u8> {
         Ignore::SpaceAmount => joined(words(), b" "),
         Ignore::AllSpace => joined(words(), b""),
         Ignore::Punctuation => without_punctuation(text),
+        Ignore::OuterSpace => joined(
+            text.trim_ascii()
+                .split(|&byte| byte == b'\n')
+                .map(|line| line.strip_suffix(b"\r").unwrap_or(line)),
+            b"\n",
+        ),
         Ignore::LineOrder => text.into(),
     }
 }

@@ -66,9 +66,16 @@ pub fn judge_tests(results: &Results, seen: &Observation) -> (Vec<Option<Finding
             *known = known.or(test.failure.as_ref());
         }
     }
-    let judged = results.tests.iter().map(|name| {
-        Some(by_name.get(name)?.map_or_else(Finding::pass, |failure| failed(name, failure)))
-    });
+    // A report that cannot be read may hold a failure by the same name.
+    let judged: Vec<_> = results
+        .tests
+        .iter()
+        .map(|name| match by_name.get(name)? {
+            Some(failure) => Some(failed(name, failure)),
+            None => (problem.is_none() || tests.iter().any(|test| test.full_name == *name))
+                .then(Finding::pass),
+        })
+        .collect();
     // A module that cannot be imported is reported as a test of its own.
     let listed: HashSet<&String> = results.tests.iter().collect();
     let mut strays =
@@ -86,7 +93,7 @@ pub fn judge_tests(results: &Results, seen: &Observation) -> (Vec<Option<Finding
             problem.unwrap_or("The test did not run: the results do not have it.".into()),
         )
     });
-    (judged.collect(), missing.showing(stray))
+    (judged, missing.showing(stray))
 }
 
 fn failed(name: &str, Failure { is_skip, message, details }: &Failure) -> Finding {

@@ -161,7 +161,9 @@ fn edges(expected: &[u8], ignore: &[Ignore]) -> [Edge; 2] {
         let (margin, is_end) = (margins[side], side == 1);
         if has(Ignore::AllSpace) && (has(Ignore::NonNumbers) || !margin.is_empty()) {
             Edge::Token
-        } else if has(Ignore::NonNumbers) || has(Ignore::SpaceAmount) && !margin.is_empty() {
+        } else if has(Ignore::NonNumbers)
+            || (has(Ignore::SpaceAmount) || has(Ignore::OuterSpace)) && !margin.is_empty()
+        {
             Edge::Space
         } else if has(Ignore::TrailingSpace) && is_end && margin.ends_with(b"\n")
             || has(Ignore::BlankLines) && !is_end && margin.contains(&b'\n')

@@ -42,11 +42,19 @@ impl Test {
     }
 }
 
+static ESCAPED_CONTROL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)&#(?:0*(?:[0-8]|1[124-9]|2[0-9]|3[01])|x0*(?:[0-8bcef]|1[0-9a-f]));")
+        .expect("a fixed pattern")
+});
+
 /// The error says what is wrong with the XML.
 pub fn junit(xml: &[u8]) -> Result<Vec<Test>, String> {
     // Runners copy a test's output in unchanged, where XML allows no control characters.
     let xml = String::from_utf8_lossy(&without_control(xml)).into_owned();
-    let document = roxmltree::Document::parse(&xml).map_err(|error| error.to_string())?;
+    let xml = ESCAPED_CONTROL.replace_all(&xml, "");
+    let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
+    let document = roxmltree::Document::parse_with_options(&xml, options)
+        .map_err(|error| error.to_string())?;
     let test = |case: roxmltree::Node| {
         let name = tidy(case.attribute("name")?);
         let class = case.attribute("classname").map(tidy).filter(|class| !class.is_empty());
@@ -83,6 +91,10 @@ static TEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?: {4})*(not )?ok(?:\s+([0-9]+))?(?:\s+-)?(?:\s+(.*?))??(?:\s+#\s*(?i:(skip|todo|time=))\S*\s*(.*))?\s*$").expect("a fixed pattern")
 });
 
+/// The code under test may print, and leave its line unfinished.
+static GLUED_LINE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^[^#\s].*?((?:not )?ok [0-9]+ - .*)").expect("a fixed pattern"));
+
 /// A test without a description is named by its number.
 pub fn tap(stream: &[u8]) -> Vec<Test> {
     let (mut tests, mut block_indent) = (Vec::<Test>::new(), None);
@@ -90,7 +102,10 @@ pub fn tap(stream: &[u8]) -> Vec<Test> {
         let (text, indent) = (line.trim(), line.len() - line.trim_start().len());
         // A block of YAML may quote anything, and ends at the latest where its indent does.
         block_indent = block_indent.filter(|&least| text.is_empty() || indent >= least);
-        if let Some(found) = TEST_LINE.captures(line).filter(|_| block_indent.is_none()) {
+        let glued = || TEST_LINE.captures(GLUED_LINE.captures(line)?.get(1)?.as_str());
+        if let Some(found) =
+            TEST_LINE.captures(line).or_else(glued).filter(|_| block_indent.is_none())
+        {
             let part = |index| found.get(index).map_or("", |part| part.as_str());
             let number =
                 if part(2).is_empty() { (tests.len() + 1).to_string() } else { part(2).into() };
@@ -173,11 +188,13 @@ mod tests {
                 .collect();
             assert_eq!(read, written, "{stream}");
         }
+        let glued = tap(b"debugok 1 - a\nx=1not ok 2 - b\n");
+        assert_eq!(Vec::from_iter(glued.iter().map(|test| test.failure.is_none())), [true, false]);
     }
 
     #[test]
     fn a_report_cut_short_passes_nothing() {
-        let whole = "\u{feff}<testsuite><testcase classname='a.B' name='t()'><failure message='no'/></testcase></testsuite>".as_bytes();
+        let whole = "\u{feff}<!DOCTYPE a><testsuite>&#27;&#x0;<testcase classname='a.B' name='t()'><failure message='no'/></testcase></testsuite>".as_bytes();
         let tests = junit(whole).unwrap();
         assert!(
             tests[0].failure.is_some()

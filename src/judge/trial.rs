@@ -8,7 +8,7 @@ use super::results::judge_tests;
 use super::session::{last_screen, session_fault};
 use super::streams::stream_fault;
 use super::visible::{clipped, escape};
-use crate::model::{End, Excerpt, Exit, Finding, Observation, Trial, Verdict};
+use crate::model::{CommandLine, End, Excerpt, Exit, Finding, Observation, Trial, Verdict};
 
 const INPUT_LINES: usize = 20;
 const OUTPUT_LINES: usize = 10;
@@ -98,7 +98,8 @@ pub fn accepts_end(exit: &Exit, end: &End) -> bool {
 }
 
 fn first_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
-    if let Some(finding) = abnormal_end("The program", &seen.end) {
+    let was_ruled_first = seen.ruling.as_ref().is_some_and(|ruling| ruling.came_first);
+    if let Some(finding) = abnormal_end("The program", &seen.end).filter(|_| !was_ruled_first) {
         let note = "Output that was still in the program's own buffer, not yet flushed, is lost \
                     in a crash.";
         let crashed = finding.verdict == Verdict::Crash;
@@ -159,10 +160,27 @@ fn end_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
 }
 
 fn inputs(trial: &Trial) -> Vec<Excerpt> {
-    let files = trial.invocation.files.iter().filter(|_| trial.results().is_none());
+    let given = &trial.invocation;
+    let command = given
+        .run
+        .iter()
+        .map(CommandLine::text)
+        .chain(given.args.clone())
+        .collect::<Vec<_>>()
+        .join(" ");
+    let mut files: Vec<_> =
+        given.files.iter().filter_map(|(name, fixture)| Some((name, fixture.content()?))).collect();
+    // Of many files, or a test runner's, only those that the command names tell much.
+    if files.len() > 3 && files.iter().any(|(name, _)| command.contains(*name))
+        || files.len() > 10
+        || trial.results().is_some()
+    {
+        files.retain(|(name, _)| command.contains(*name) && trial.results().is_none());
+    }
     let files = files
-        .filter_map(|(name, fixture)| Some((format!("file {}", escape(name)), fixture.content()?)));
-    let named =
-        files.take(3).chain(trial.invocation.stdin.iter().map(|content| ("stdin".into(), content)));
+        .into_iter()
+        .take(3)
+        .map(|(name, content)| (format!("file {}", escape(name)), content));
+    let named = files.chain(given.stdin.iter().map(|content| ("stdin".into(), content)));
     named.filter_map(|(title, content)| head(&title, &content.bytes(), INPUT_LINES)).collect()
 }

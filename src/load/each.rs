@@ -108,6 +108,16 @@ fn mentions(value: &DeValue, mark: &str) -> bool {
     }
 }
 
+/// As one word, also inside quotes that `before` has opened.
+fn for_the_shell(before: &str, value: &str) -> String {
+    let quoted = shlex::try_quote(value).unwrap_or_default();
+    let open = ["", "\"", "'"]
+        .into_iter()
+        .find(|quote| shlex::split(&format!("{before}{quote}")).is_some());
+    let quote = open.filter(|_| quoted != value).unwrap_or_default();
+    format!("{quote}{quoted}{quote}")
+}
+
 impl Match {
     /// The table's value as it would have been written for this file alone.
     pub fn fill<'a>(&self, value: &Spanned<DeValue<'a>>, key: &str) -> Spanned<DeValue<'a>> {
@@ -136,18 +146,17 @@ impl Match {
     fn fill_text(&self, text: &str, key: &str) -> String {
         let base = without_ending(&self.path);
         let values = [&self.path, &base, base.rsplit('/').next().unwrap_or_default()];
-        let spell = |value: &str| match key {
-            key::RUN | key::SETUP => shlex::try_quote(value).unwrap_or_default().into(),
+        let spell = |before: &str, value: &str| match key {
+            key::RUN | key::SETUP => for_the_shell(before, value),
             "regex" | "search" | "drop_lines" => regex::escape(value),
             _ => value.to_owned(),
         };
         let mut pieces = text.split('{');
         let mut filled = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
-            let known = PLACEHOLDERS
-                .iter()
-                .zip(values)
-                .find_map(|(mark, value)| Some(spell(value) + piece.strip_prefix(&mark[1..])?));
+            let known = PLACEHOLDERS.iter().zip(values).find_map(|(mark, value)| {
+                Some(spell(&filled, value) + piece.strip_prefix(&mark[1..])?)
+            });
             filled += &known.unwrap_or_else(|| format!("{{{piece}"));
         }
         filled

@@ -2,9 +2,29 @@
 
 use toml::de::DeValue;
 
+use super::content;
 use super::node::Node;
 use super::source::resolve;
-use crate::model::{BuiltIn, Helper, Setting};
+use crate::model::{BuiltIn, Content, Helper, Judge, Points, Setting, Validator};
+
+pub fn referee(node: &Node) -> Option<Judge> {
+    let Some(command) = node.peek("kattis") else {
+        return read(node, |built_in| built_in.referee.is_some()).map(Judge::Helper);
+    };
+    let table = node.table(&["kattis", "answer", "interactive", "out_of"])?;
+    let answer = match table.get("answer") {
+        Some(file) if file.value().is_str() => Content::plain(content::side_file(&file, false)?.1),
+        Some(other) => content::read(&other)?,
+        None => Content::plain([]),
+    };
+    let out_of = table.read("out_of", |node| {
+        node.points().and_then(|most| {
+            if most > Points::ZERO { Some(most) } else { node.mistyped("above 0") }
+        })
+    });
+    let is_interactive = table.read("interactive", Node::flag).unwrap_or(false);
+    Some(Judge::Validator(Validator { command: words(&command)?, answer, is_interactive, out_of }))
+}
 
 /// `offers` says which built-ins have this kind of helper.
 pub fn read(node: &Node, offers: fn(&BuiltIn) -> bool) -> Option<Helper> {
@@ -16,8 +36,12 @@ pub fn read(node: &Node, offers: fn(&BuiltIn) -> bool) -> Option<Helper> {
         return Some(Helper::BuiltIn { name: built_in(&name, offers)?, settings });
     }
     let command = node.table(&["command", "builtin"])?.one_of(&["command", "builtin"])?;
+    words(&command).map(Helper::Command)
+}
+
+fn words(command: &Node) -> Option<Vec<String>> {
     let mut words = command.words()?;
-    let context = node.file.context;
+    let context = command.file.context;
     let Some(program) = words.first_mut() else {
         return command.mistyped("a list such as [\"./referee.py\"]");
     };
@@ -27,14 +51,14 @@ pub fn read(node: &Node, offers: fn(&BuiltIn) -> bool) -> Option<Helper> {
         let exists = |path: &String| {
             context.source.folder().is_some_and(|folder| folder.join(path).exists())
         };
-        if let Some(path) = Some(resolve(node.file.path, program))
+        if let Some(path) = Some(resolve(command.file.path, program))
             .filter(|path| exists(path) && !path.starts_with('/'))
         {
             *program = format!("./{path}");
         }
     }
     context.named_paths.borrow_mut().extend(words.iter().map(|word| resolve("", word)));
-    Some(Helper::Command(words))
+    Some(words)
 }
 
 pub fn built_in(node: &Node, offers: fn(&BuiltIn) -> bool) -> Option<String> {

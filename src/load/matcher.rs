@@ -5,7 +5,7 @@ use super::node::Node;
 use super::{DEEPEST_NESTING, Gaps};
 use crate::model::{Ignore, Matcher, Pattern, Rule, Tolerance};
 
-const RULES: [&str; 13] = [
+const RULES: [&str; 15] = [
     "equals",
     "file",
     "starts_with",
@@ -17,6 +17,8 @@ const RULES: [&str; 13] = [
     "all_of",
     "not",
     "sha256",
+    "last_words",
+    "vpl_numbers",
     "absent",
     "any",
 ];
@@ -59,8 +61,10 @@ fn read_within(node: &Node, outer: &Matcher, depth: usize, is_file: bool) -> Opt
 
     let rule = table.one_of(&RULES)?;
     let tolerance = table.get("tolerance").or(table.get("relative_tolerance"));
-    if let (Some(tolerance), "regex" | "search" | "sha256" | "absent" | "any") =
-        (tolerance, rule.key)
+    if let (
+        Some(tolerance),
+        "regex" | "search" | "sha256" | "last_words" | "vpl_numbers" | "absent" | "any",
+    ) = (tolerance, rule.key)
     {
         tolerance.complain(
             format!("`{}` does nothing with `{}`", tolerance.key, rule.key),
@@ -100,6 +104,8 @@ fn read_within(node: &Node, outer: &Matcher, depth: usize, is_file: bool) -> Opt
         "one_of" => Rule::OneOf(several()?),
         "all_of" => Rule::AllOf(several()?),
         "not" => Rule::Not(inner(rule)?.into()),
+        "last_words" => Rule::LastWords(rule.text()?.into()),
+        "vpl_numbers" => Rule::VplNumbers(rule.text()?.into()),
         "sha256" => Rule::Sha256(digest(&rule)?),
         "absent" if !is_file => {
             return rule.refuse(
@@ -142,6 +148,8 @@ fn digest(node: &Node) -> Option<String> {
     let is_blank = text.is_empty() && node.file.context.gaps == Gaps::Allow;
     if is_blank || text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         Some(text.to_ascii_lowercase())
+    } else if text.is_empty() {
+        node.refuse("`sha256` is still empty", "run `grader bless` to fill it in")
     } else {
         node.mistyped("64 hexadecimal digits, or \"\" for `grader bless` to fill in")
     }

@@ -15,6 +15,7 @@ use crate::model::{
 const KEYS: &[&str] = &[
     "format",
     "total",
+    "scoring",
     "clock",
     "name",
     "binary",
@@ -122,6 +123,9 @@ fn settings(context: &Context, table: Option<Table>) -> Suite {
         build: get("build").and_then(|node| build::read(&node)),
         clock: get("clock").and_then(|node| super::clock::read(&node)).unwrap_or_default(),
         total: get("total").and_then(|node| total(&node)),
+        deducts: get("scoring")
+            .and_then(|node| deducts(&node, get("total").is_some()))
+            .unwrap_or(false),
         access: get("isolation").and_then(|node| access(&node)).unwrap_or_default(),
         memory_check: get("memory_check").and_then(|node| node.flag()).unwrap_or(false),
         hunt: get("hunt").and_then(|node| hunt(&node)),
@@ -142,6 +146,15 @@ fn total(node: &Node) -> Option<Points> {
     match node.points()? {
         Points::ZERO => node.mistyped("above 0"),
         total => Some(total),
+    }
+}
+
+fn deducts(node: &Node, has_total: bool) -> Option<bool> {
+    match node.choice(&[("sum", false), ("deduct", true)])? {
+        true if !has_total => {
+            node.refuse("there is nothing to deduct from", "add a line such as: total = 10")
+        }
+        deducts => Some(deducts),
     }
 }
 
@@ -209,14 +222,17 @@ fn hunt(node: &Node) -> Option<Hunt> {
 
 fn known_wrong(node: &Node) -> Option<KnownWrong> {
     if node.value().is_str() {
-        return Some(KnownWrong { program: path(node)?, verdict: None });
+        return Some(KnownWrong { program: path(node)?, verdicts: Vec::new() });
     }
     let table = node.table(&["program", "verdict"])?;
     let failures: Vec<_> =
         Verdict::NAMES[1..].iter().copied().filter(|(_, verdict)| verdict.is_failure()).collect();
-    let verdict = table.read("verdict", |node| node.choice(&failures));
+    let one = |node: Node| node.choice(&failures);
+    let verdicts = table.read("verdict", |node| {
+        if node.value().is_array() { node.list(one) } else { one(*node).map(|only| vec![only]) }
+    });
     Some(KnownWrong {
         program: path(&table.require("program", "\"wrong/off_by_one.py\"")?)?,
-        verdict,
+        verdicts: verdicts.unwrap_or_default(),
     })
 }

@@ -5,7 +5,8 @@ use toml::de::DeValue;
 use super::node::{Node, Table};
 use super::{Gaps, clock, content, fixture, helper, key, limits, matcher, session};
 use crate::model::{
-    Check, CommandLine, Exit, Helper, Invocation, RefereeSetup, ResultSource, Results, Slot, Trial,
+    Check, CommandLine, Exit, Helper, Invocation, Judge, RefereeSetup, ResultSource, Results, Slot,
+    Trial,
 };
 
 /// What the system lets one argument hold.
@@ -37,6 +38,8 @@ pub fn overlay(inherited: &Trial, table: &Table) -> Trial {
     } else if other_input.is_some() {
         trial.set_steps(Vec::new());
     }
+    // A contest's judge uses pipes, where a program must flush.
+    trial.invocation.terminal &= !matches!(trial.referee(), Some(Judge::Validator(_)));
     trial
 }
 
@@ -76,9 +79,7 @@ fn checks(table: &Table) -> impl Iterator<Item = Check> {
     });
     let others = [
         table.read(key::EXIT, exit).map(Check::Exit),
-        table
-            .read(key::REFEREE, |node| helper::read(node, |built_in| built_in.referee.is_some()))
-            .map(Check::Referee),
+        table.read(key::REFEREE, helper::referee).map(Check::Referee),
         table.read(key::RESULTS, results).map(Check::Results),
     ];
     streams.into_iter().chain(files).chain(others).flatten()
@@ -116,7 +117,7 @@ pub fn validate(trial: &Trial, table: &Table) {
         place(key::IN_PROJECT)
             .complain("`run` always starts in the project", "remove `in_project`, or use `args`");
     }
-    if let Some(Helper::BuiltIn { name, settings }) = trial.referee()
+    if let Some(Judge::Helper(Helper::BuiltIn { name, settings })) = trial.referee()
         && let Some(make) = table
             .node
             .file

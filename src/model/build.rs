@@ -65,6 +65,10 @@ impl Language {
         Self::NAMES[self as usize].0
     }
 
+    pub fn is_interpreted(self) -> bool {
+        matches!(self, Self::Python | Self::JavaScript | Self::Shell)
+    }
+
     /// The language of a source file with this ending.
     pub fn of_ending(ending: &str) -> Option<Self> {
         Some(match ending {

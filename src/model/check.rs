@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::Matcher;
+use super::{Content, Matcher, Points};
 
 #[derive(Clone, Debug, Hash)]
 pub enum Check {
     Text(Slot, Matcher),
     Exit(Exit),
-    Referee(Helper),
+    Referee(Judge),
     Results(Results),
 }
 
@@ -48,6 +48,25 @@ pub enum ResultSource {
     /// A path or a glob, from the working folder.
     Junit(String),
     Tap(Slot),
+}
+
+#[derive(Clone, Debug, Hash)]
+pub enum Judge {
+    /// One that speaks the grader's own protocol.
+    Helper(Helper),
+    Validator(Validator),
+}
+
+/// A problem package's output validator. The case's `stdin` is its input file.
+#[derive(Clone, Debug, Hash)]
+pub struct Validator {
+    /// A program or a folder of sources, and then its flags.
+    pub command: Vec<String>,
+    pub answer: Content,
+    /// Whether it talks with the program, which then gets no other input.
+    pub is_interactive: bool,
+    /// The score in its `score.txt` that earns all the points.
+    pub out_of: Option<Points>,
 }
 
 /// A referee or a generator.

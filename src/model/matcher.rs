@@ -53,6 +53,10 @@ pub enum Rule {
     Not(Box<Matcher>),
     /// In lower-case hexadecimal.
     Sha256(String),
+    /// The text ends with these words, whatever their case and whatever lies between them.
+    LastWords(String),
+    /// The text's numbers are these, read and compared as Moodle's VPL does.
+    VplNumbers(String),
     /// There is no such file.
     Absent,
     Any,
@@ -97,10 +101,11 @@ pub enum Ignore {
     NonNumbers,
     LineOrder,
     Punctuation,
+    OuterSpace,
 }
 
 impl Ignore {
-    pub const NAMES: [(&str, Self); 9] = [
+    pub const NAMES: [(&str, Self); 10] = [
         ("trailing-space", Self::TrailingSpace),
         ("blank-lines", Self::BlankLines),
         ("space-amount", Self::SpaceAmount),
@@ -110,6 +115,7 @@ impl Ignore {
         ("non-numbers", Self::NonNumbers),
         ("line-order", Self::LineOrder),
         ("punctuation", Self::Punctuation),
+        ("outer-space", Self::OuterSpace),
     ];
 }
 
@@ -152,7 +158,7 @@ impl Matcher {
             Rule::OneOf(choices) | Rule::AllOf(choices) => {
                 choices.iter().any(|choice| choice.mentions(part))
             }
-            Rule::Not(_) | Rule::Sha256(_) | Rule::Absent | Rule::Any => false,
+            _ => false,
         }
     }
 

@@ -23,7 +23,7 @@ mod words;
 
 pub use build::{Build, Fallback, Language, Method};
 pub use case::{Case, Group, MakeRule, Origin, ProjectCheck, Task, group_and_name};
-pub use check::{Check, Exit, Helper, ResultSource, Results, Setting, Slot};
+pub use check::{Check, Exit, Helper, Judge, ResultSource, Results, Setting, Slot, Validator};
 pub use class::{Adjustment, Class, Mistake, Row, Standing, Status, Student};
 pub use content::{Content, Fixture, Part};
 pub use invocation::{Clock, CommandLine, Invocation, Reply};

@@ -29,6 +29,9 @@ pub struct Report {
     /// What the cases' points were scaled to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub total: Option<Points>,
+    /// Whether what the cases lost was taken off `total`, in place of scaling.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub deducts: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fallback: Option<FallbackUsed>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

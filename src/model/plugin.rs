@@ -43,4 +43,12 @@ pub struct Ruling {
     pub message: String,
     /// The share of the points that a missed goal still earns.
     pub credit: f64,
+    /// Whether it was given before the program crashed or met a limit, and so stands.
+    pub came_first: bool,
+}
+
+impl Ruling {
+    pub fn new(verdict: Verdict, message: String) -> Self {
+        Self { verdict, message, credit: 0.0, came_first: false }
+    }
 }

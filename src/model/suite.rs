@@ -18,6 +18,8 @@ pub struct Suite {
     pub build: Option<Build>,
     /// What the score is scaled to.
     pub total: Option<Points>,
+    /// Whether a failed case takes its own points off the total, in place of scaling.
+    pub deducts: bool,
     pub access: Access,
     /// Whether the cases marked for it run under a memory checker, or are skipped.
     pub memory_check: bool,
@@ -143,6 +145,6 @@ pub enum HuntInput {
 #[derive(Clone, Debug)]
 pub struct KnownWrong {
     pub program: PathBuf,
-    /// The verdict that at least one case must give it.
-    pub verdict: Option<Verdict>,
+    /// Some case must give it one of these. If there are none, any failed run will do.
+    pub verdicts: Vec<Verdict>,
 }

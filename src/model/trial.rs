@@ -1,8 +1,6 @@
 //! An invocation and the checks on it.
 
-use super::{
-    Check, Clock, Exit, Helper, Invocation, Limits, Matcher, Random, Reply, Results, Slot,
-};
+use super::{Check, Clock, Exit, Invocation, Judge, Limits, Matcher, Random, Reply, Results, Slot};
 
 #[derive(Clone, Debug, Hash)]
 pub struct Trial {
@@ -74,7 +72,7 @@ impl Trial {
         self.written_exit().cloned().unwrap_or_else(usual)
     }
 
-    pub fn referee(&self) -> Option<&Helper> {
+    pub fn referee(&self) -> Option<&Judge> {
         self.others().iter().find_map(|check| {
             if let Check::Referee(referee) = check { Some(referee) } else { None }
         })
@@ -92,7 +90,11 @@ impl Trial {
 
     /// Whether input is given a line at a time, as the program asks for it.
     pub fn is_dialogue(&self) -> bool {
-        self.has_session() || self.referee().is_some() && self.invocation.stdin.is_none()
+        match self.referee() {
+            None => self.has_session(),
+            Some(Judge::Helper(_)) => self.invocation.stdin.is_none(),
+            Some(Judge::Validator(validator)) => validator.is_interactive,
+        }
     }
 
     /// Whether the program gets an ordinary terminal, and is judged by what that shows.

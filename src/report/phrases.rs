@@ -126,6 +126,9 @@ pub fn remarks(report: &Report) -> impl Iterator<Item = String> {
         )
     });
     let scaling = (tally.possible != tally.out_of && report.review.is_none()).then(|| {
+        if report.deducts {
+            return format!("Each failed case takes its points off {}, down to 0.", tally.out_of);
+        }
         format!(
             "The cases give {}, which is scaled to {}.",
             fraction(tally.earned, tally.possible),

@@ -45,10 +45,16 @@ fn groups(report: &Report, look: Appearance) -> String {
         };
         let (name, score) = (name(cases), phrases::group_fraction(cases));
         let padding = " ".repeat(name_width - name.width());
-        let tally = look.paint(Tone::Faint, &phrases::tally(cases));
+        let tally = phrases::tally(cases);
+        let fits = name_width + score_width + tally.len() + 8 <= look.width;
+        let (tally, below) = if fits {
+            (format!("  {}", look.paint(Tone::Faint, &tally)), String::new())
+        } else {
+            (String::new(), look.paragraph(Tone::Faint, 4, &tally))
+        };
         let reason =
             look.paragraph(Tone::Faint, 4, if all_skipped { &cases[0].message } else { "" });
-        format!("  {mark} {name}{padding}  {score:>score_width$}  {tally}\n{reason}")
+        format!("  {mark} {name}{padding}  {score:>score_width$}{tally}\n{below}{reason}")
     };
     report.groups().map(line).collect()
 }

@@ -99,11 +99,12 @@ impl Grader<'_> {
                 .filter(|(worst, finding)| standing(finding) < standing(worst))
             {
                 let rule = if finding.credit > 0.0 { "the worst counts" } else { "all must pass" };
-                *worst =
-                    host_blame::annotate(finding, &self.sandbox, program, &given.limits, &seen)
-                        .noting((trial.runs > 1).then(|| {
+                *worst = host_blame::annotate(finding, &self.sandbox, program, given, &seen)
+                    .noting(
+                        (trial.runs > 1).then(|| {
                             format!("This was run {} of {}; {rule}.", run + 1, trial.runs)
-                        }));
+                        }),
+                    );
             }
             if worst.iter().all(|finding| standing(finding) == 0.0) {
                 break;

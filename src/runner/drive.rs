@@ -6,8 +6,8 @@ use super::Grader;
 use crate::exec::{Dialogue, ExternalReferee, Fault, Program};
 use crate::judge::{Screen, matches};
 use crate::model::{
-    Answer, End, Helper, Observation, Referee, RefereeSetup, Reply, Rule, Ruling, Signal, Slot,
-    Trial,
+    Answer, End, Helper, Judge, Observation, Referee, RefereeSetup, Reply, Rule, Ruling, Signal,
+    Slot, Trial,
 };
 use crate::sys::OutputStatus;
 
@@ -33,10 +33,17 @@ impl Grader<'_> {
         trial: &Trial,
         seed: u64,
     ) -> Result<Observation, Fault> {
+        let built = match trial.referee() {
+            Some(Judge::Validator(validator)) => self.validator(&validator.command[0])?,
+            _ => None,
+        };
         self.sandbox.run(program, trial, seed, |dialogue| match trial.referee() {
             None if !trial.has_session() => dialogue.wait_for_end().map(|_| None),
             None => follow_steps(dialogue, trial).map(|()| None),
-            Some(Helper::Command(words)) => {
+            Some(Judge::Validator(validator)) => {
+                self.sandbox.validate(self.suite, trial, (validator, built.as_deref()), dialogue)
+            }
+            Some(Judge::Helper(Helper::Command(words))) => {
                 let game = (seed, dialogue.folder);
                 ExternalReferee::with(
                     &self.sandbox,
@@ -47,7 +54,7 @@ impl Grader<'_> {
                     |referee| play(dialogue, trial, referee),
                 )
             }
-            Some(Helper::BuiltIn { name, settings }) => {
+            Some(Judge::Helper(Helper::BuiltIn { name, settings })) => {
                 let make = self.built_in(name).and_then(|built_in| built_in.referee);
                 let made = make.ok_or_else(|| "it does not exist".into()).and_then(|make| {
                     make(&RefereeSetup { settings, args: &trial.invocation.args, seed })

@@ -1,6 +1,8 @@
 //! A suite and its sandbox: what builds submissions and starts their reports.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::host_blame::undisturbed;
 use super::project::build_finding;
@@ -17,7 +19,11 @@ pub struct Grader<'a> {
     pub suite: &'a Suite,
     pub sandbox: Sandbox<'a>,
     built_ins: &'a [BuiltIn],
+    /// By name, each built when it is first needed; `None` for one that needs no build.
+    validators: Mutex<HashMap<String, BuiltValidator>>,
 }
+
+type BuiltValidator = Result<Option<Arc<Program>>, String>;
 
 /// A target that has been built, or has failed to be.
 pub struct Submission {
@@ -58,11 +64,28 @@ impl<'a> Grader<'a> {
             .chain(suite.folder.clone())
             .chain(own_reference)
             .chain(references);
-        Self { suite, sandbox: Sandbox::new(engine, &suite.access, hidden), built_ins }
+        Self {
+            suite,
+            sandbox: Sandbox::new(engine, &suite.access, hidden),
+            built_ins,
+            validators: Mutex::default(),
+        }
     }
 
     pub fn built_in(&self, name: &str) -> Option<&'a BuiltIn> {
         self.built_ins.iter().find(|built_in| built_in.name == name)
+    }
+
+    pub(super) fn validator(&self, name: &str) -> Result<Option<Arc<Program>>, Fault> {
+        let build = || {
+            let built = self.sandbox.build_validator(self.suite, name).transpose();
+            built
+                .map(|program| program.map(Arc::new))
+                .map_err(|failure| build_finding(self, failure).message)
+        };
+        let mut known = self.validators.lock().unwrap_or_else(PoisonError::into_inner);
+        let built = known.entry(name.into()).or_insert_with(build).clone();
+        built.map_err(|reason| Fault(format!("The validator {name} does not build. {reason}")))
     }
 
     /// `keep` gets a copy of the sources as the build left them.
@@ -165,6 +188,7 @@ impl<'a> Grader<'a> {
             max_score: Points::ZERO,
             // A few cases picked out of a suite are not the whole assignment.
             total: self.suite.total.filter(|_| cases.len() == self.suite.cases.len()),
+            deducts: self.suite.deducts && cases.len() == self.suite.cases.len(),
             fallback: None,
             review: None,
             fixes: Vec::new(),

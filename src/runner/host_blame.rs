@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::exec::{Fault, Program, Sandbox};
 use crate::judge::{denial_note, lacks_memory, missing_paths, path_denial_note};
-use crate::model::{End, Finding, Limits, Observation, Verdict, size};
+use crate::model::{End, Finding, Invocation, Limits, Observation, Verdict, size};
 use crate::sys::{self, host_limits};
 
 /// What a program needs besides its own data: its code, its libraries and their reserves.
@@ -64,11 +64,12 @@ pub fn annotate(
     finding: Finding,
     sandbox: &Sandbox,
     program: &Program,
-    limits: &Limits,
+    given: &Invocation,
     seen: &Observation,
 ) -> Finding {
-    let stack = limits.stack_size();
-    let overflow = (finding.verdict == Verdict::Crash && seen.peak_memory >= stack).then(|| {
+    let stack = given.limits.stack_size();
+    // In a command, the memory may have been a compiler's.
+    let overflow = (finding.verdict == Verdict::Crash && given.run.is_none() && seen.peak_memory >= stack).then(|| {
         format!("It had used as much memory as its whole stack of {}, so recursion that never ends is a likely cause.", size(stack))
     });
     let lacks_private_machine = sandbox.engine().why_no_private_machine().is_some();

@@ -1,6 +1,6 @@
 //! Turns results into points. Pure, and the only place that does.
 //!
-//! The order is: the cases, with their groups and bonuses; scaled to the total; less the fallback's penalty and plus the
+//! The order is: the cases, with their groups and bonuses; scaled to the total, or what they lost taken off it; less the fallback's penalty and plus the
 //! adjustments, each percentage being of the scaled score; never below 0. A score that staff set
 //! replaces all that.
 
@@ -31,7 +31,13 @@ impl Tally {
         let (earned, judged) = subtotal(&report.cases);
         let possible = judged + pending;
         let out_of = maximum(possible, report.total);
-        let scaled = if out_of == possible { earned } else { earned.rescaled(possible, out_of) };
+        let scaled = match () {
+            () if out_of == possible => earned,
+            () if report.deducts && !report.has(Verdict::BuildFailed) => {
+                (out_of + earned + -possible).max(Points::ZERO)
+            }
+            () => earned.rescaled(possible, out_of),
+        };
         let penalty = report.fallback.iter().map(|used| worth(&used.penalty, scaled)).sum();
         let unadjusted = scaled + penalty;
         let adjusted_by = match set_score(adjustments(report)) {

@@ -84,6 +84,42 @@ fn a_lone_program_is_a_project_under_the_suite_s_name() {
 }
 
 #[test]
+fn the_binary_s_name_starts_the_program_whatever_else_has_that_name() {
+    let lab = Lab::new();
+    let case = cases(&[
+        "run = 'true && ./add | cat'\nstdout = \"3\\n\"",
+        "run = ['./add']\nstdout = \"3\\n\"",
+    ]);
+    lab.write("nested/add/main.c", "int puts(const char *); int main(void) { puts(\"3\"); }")
+        .write("nested/README", "");
+    lab.suite("binary = 'add'\nbuild.language = 'auto'", &case).grade("nested").is("pass");
+    lab.write("bare/add", "BEGIN { print 3 }")
+        .suite("binary = 'add'\ninterpreter = ['awk', '-f']", &case);
+    lab.grade("bare").is("pass");
+    lab.grade("bare/add").is("pass");
+}
+
+#[test]
+#[ignore = "needs valgrind"]
+fn the_memory_check_sees_a_program_that_the_case_builds() {
+    let lab = Lab::new();
+    for (body, verdict) in
+        [("free(block);", "pass"), ("block[4] = 1; free(block);", "memory-error")]
+    {
+        lab.write(
+            "work/p.c",
+            format!("#include <stdlib.h>\nint main(void) {{ char *block = malloc(4); {body} }}"),
+        );
+        let ways = ["", "-fsanitize=address"].map(|flag| {
+            format!("setup = 'cc {flag} p.c'\nrun = './a.out | cat'\nexit = 0\nmemory_check = true")
+        });
+        lab.suite("memory_check = true", &cases(&ways.each_ref().map(String::as_str)))
+            .grade("work")
+            .is(verdict);
+    }
+}
+
+#[test]
 fn a_crash_anywhere_in_a_command_is_a_crash_and_an_exit_code_is_not() {
     for lab in Lab::for_each_host() {
         lab.script("work/boom", "echo a; kill -SEGV $$")

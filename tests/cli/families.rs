@@ -12,7 +12,7 @@ fn each_makes_a_case_of_every_file_and_bless_writes_what_they_expect() {
             if name == "empty.in" { String::new() } else { format!("{name}\n") },
         );
     }
-    let case = "[[case]]\neach = ['t/**/*.in', '!t/slow']\nrun = './p {file}'\nstdout.file = '{base}.out'\n";
+    let case = "[[case]]\neach = ['t/**/*.in', '!t/slow']\nrun = './p {file}; test -f \"{file}\"'\nstdout.file = '{base}.out'\n";
     lab.suite("reference = 'right'", case)
         .grader("list --suite suite")
         .exits(2)
@@ -25,7 +25,7 @@ fn each_makes_a_case_of_every_file_and_bless_writes_what_they_expect() {
     lab.grade("work").are(&["pass", "wrong-output", "pass", "pass"]).says("g/deep-it's $b");
     lab.grader("check --suite suite").exits(0).never_says("used by no case");
 
-    lab.script("suite/right/p", "exit 3")
+    lab.script("suite/right/p", "rm \"$1\"")
         .grader("bless --suite suite")
         .exits(1)
         .says("said for every file");

@@ -79,7 +79,12 @@ fn every_toml_example_loads() {
                 .write("suite.toml", text)
                 .write("driver.c", "")
                 .write("g.toml", "[[case]]\nname = \"c\"\nexit = 0"),
-            "toml cases" => lab.write("suite.toml", HEADER).write("g.toml", text),
+            "toml cases" => {
+                for name in ["fixtures/a", "tests/a.in", "tests/a.out"] {
+                    lab.write(name, "");
+                }
+                lab.write("suite.toml", HEADER).write("g.toml", text)
+            }
             // The walk-through's cases have gaps until they are blessed.
             "toml file=basics.toml" => lab
                 .script("s", "read -r a; read -r b")

@@ -44,9 +44,9 @@ fn a_signal_reaches_a_program_that_is_not_reading() {
         for (wait, terminal) in [("sleep 1", true), (":", false)] {
             lab.script(
                 "bin/s",
-                &format!("trap 'echo caught; exit' USR1; echo ready; while :; do {wait}; done"),
+                &format!("trap 'echo caught; exit 0' USR1; echo ready; while :; do {wait}; done"),
             );
-            lab.suite("", &session(steps, &format!("terminal = {terminal}\nexit = 'any'")))
+            lab.suite("", &session(steps, &format!("terminal = {terminal}\nrun = './s && true'")))
                 .grade("bin/s")
                 .is("pass");
         }

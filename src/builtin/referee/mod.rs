@@ -69,7 +69,7 @@ impl Referee for Game {
 }
 
 fn ruling(verdict: Verdict, message: String) -> Answer {
-    Answer::Ruling(Ruling { verdict, message, credit: 0.0 })
+    Answer::Ruling(Ruling::new(verdict, message))
 }
 
 impl Game {

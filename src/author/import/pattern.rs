@@ -1,0 +1,171 @@
+//! Rewrites other tools' regular expressions, or says why one has no equal here.
+
+use std::iter::Peekable;
+use std::str::Chars;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    /// POSIX extended, as the GNU C library reads it.
+    Posix {
+        by_line: bool,
+    },
+    JavaScript,
+}
+
+pub fn translate(source: &str, dialect: Dialect) -> Result<String, String> {
+    let is_script = dialect == Dialect::JavaScript;
+    let mut pattern = String::from(match dialect {
+        Dialect::Posix { by_line: true } => "(?m)",
+        Dialect::Posix { by_line: false } if source.contains('.') => "(?s)",
+        _ => "",
+    });
+    let (mut rest, mut after_repeat, mut depth) = (source.chars().peekable(), false, 0);
+    while let Some(letter) = rest.next() {
+        let is_count = letter == '{' && count_follows(rest.clone(), is_script);
+        let is_repeat = "*+?".contains(letter) || is_count;
+        if is_repeat && after_repeat && !(is_script && letter == '?') {
+            return Err("it repeats a repetition".into());
+        }
+        after_repeat = is_repeat;
+        match letter {
+            '\\' => pattern += &escape(&mut rest, is_script, false)?,
+            '[' => pattern += &class(&mut rest, dialect)?,
+            '{' if is_count => {
+                let count: String = rest.by_ref().take_while(|&letter| letter != '}').collect();
+                pattern += &format!("{{{}{count}}}", if count.starts_with(',') { "0" } else { "" });
+            }
+            '{' if !is_script => return Err("it has a `{` that starts no count".into()),
+            '(' if rest.peek() == Some(&'?') && !is_script => {
+                return Err("`(?` means nothing in POSIX".into());
+            }
+            '.' if is_script => pattern += r"[^\r\n]",
+            ')' if depth == 0 && !is_script => pattern += r"\)",
+            '{' | '}' => pattern += &literal(letter),
+            _ => {
+                depth += i32::from(letter == '(') - i32::from(letter == ')');
+                pattern.push(letter);
+            }
+        }
+    }
+    let error = regex::bytes::Regex::new(&pattern).err().map(|error| error.to_string());
+    error.map_or(Ok(pattern), |error| {
+        Err(error.lines().last().unwrap_or_default().trim_start_matches("error: ").into())
+    })
+}
+
+fn literal(letter: char) -> String {
+    regex::escape(&letter.to_string())
+}
+
+fn count_follows(rest: Peekable<Chars>, needs_least: bool) -> bool {
+    let text: String = rest.take(12).collect();
+    text.split_once('}').is_some_and(|(count, _)| {
+        !count.is_empty()
+            && count.bytes().all(|byte| byte.is_ascii_digit() || byte == b',')
+            && !(needs_least && count.starts_with(','))
+    })
+}
+
+/// What follows a backslash.
+fn escape(rest: &mut Peekable<Chars>, is_script: bool, in_class: bool) -> Result<String, String> {
+    Ok(match (rest.next().ok_or("it ends with a backslash")?, is_script) {
+        ('0'..='9', _) | ('k' | 'c', true) => {
+            return Err("it has a back-reference or a numbered character".into());
+        }
+        ('b', true) if in_class => r"\x08".into(),
+        ('w', _) => "[[:word:]]".into(),
+        ('W', _) => "[[:^word:]]".into(),
+        (edge @ ('b' | 'B'), _) | (edge @ ('<' | '>'), false) => format!(r"(?-u:\{edge})"),
+        ('`', false) => r"\A".into(),
+        ('\'', false) => r"\z".into(),
+        ('d', true) => "[0-9]".into(),
+        ('D', true) => "[^0-9]".into(),
+        (same @ ('s' | 'S'), _) | (same @ ('n' | 'r' | 't' | 'f' | 'v' | 'x' | 'u'), true) => {
+            format!(r"\{same}")
+        }
+        (other, _) => literal(other),
+    })
+}
+
+/// What follows a `[`. Inside it POSIX has no escapes, and neither dialect has nesting or set operations.
+fn class(rest: &mut Peekable<Chars>, dialect: Dialect) -> Result<String, String> {
+    let is_script = dialect == Dialect::JavaScript;
+    let (is_negated, mut members) = (rest.next_if_eq(&'^').is_some(), String::new());
+    loop {
+        match rest.next().ok_or("it has a `[` that is never closed")? {
+            ']' if is_script || !members.is_empty() => break,
+            '\\' if is_script => members += &escape(rest, true, true)?,
+            '[' if !is_script && rest.peek().is_some_and(|next| ".=".contains(*next)) => {
+                return Err("it has a collating element".into());
+            }
+            '[' if !is_script && rest.peek() == Some(&':') => {
+                members += &format!(
+                    "[{}]",
+                    rest.by_ref().take_while(|&letter| letter != ']').collect::<String>()
+                );
+            }
+            '-' if !members.is_empty()
+                && !members.ends_with([']', '-'])
+                && !members.ends_with(r"\s")
+                && rest.peek() != Some(&']') =>
+            {
+                members.push('-')
+            }
+            other => members += &literal(other),
+        }
+    }
+    Ok(match (is_negated, dialect) {
+        (true, _) if members.is_empty() => "(?s:.)".into(),
+        (true, Dialect::Posix { by_line: true }) => format!(r"[^\n{members}]"),
+        (true, _) => format!("[^{members}]"),
+        (false, _) => format!("[{members}]"),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Random;
+
+    #[test]
+    fn a_pattern_keeps_its_own_dialect_s_meaning() {
+        let (whole, lines, script) = (
+            Dialect::Posix { by_line: false },
+            Dialect::Posix { by_line: true },
+            Dialect::JavaScript,
+        );
+        for (dialect, source, fits, does_not) in [
+            (whole, "^a.b$", "a\nb", "a b\n"),
+            (lines, "^a[^x]b$", "1\na b\n", "a\nb"),
+            (whole, r"\d[\n]", "d\\", "1\n"),
+            (whole, "[]a&&b]{,2}[[:digit:]]", "&1", "&"),
+            (script, r"\d{2}[\w-]{x}", "12-{x}", "٣٣a{x}"),
+            (script, "a.b[^]", "a b\n", "a\rb\n"),
+            (script, r"\<[[]\/", "<[/", "[/"),
+        ] {
+            let pattern = regex::Regex::new(&translate(source, dialect).unwrap()).unwrap();
+            assert!(pattern.is_match(fits) && !pattern.is_match(does_not), "{source} as {pattern}");
+        }
+        assert!([r"(a)\1", "a(?=b)"].iter().all(|source| translate(source, script).is_err()));
+    }
+
+    #[test]
+    fn any_text_with_its_signs_escaped_finds_itself() {
+        let mut random = Random::new(4);
+        for _ in 0..1000 {
+            let text: String = (0..random.below(8))
+                .map(|_| char::from(*random.pick(br"a1 []{}()^$.*+?|\-&").unwrap()))
+                .collect();
+            let source: String = text.chars().map(literal).collect();
+            for dialect in [Dialect::Posix { by_line: false }, Dialect::JavaScript] {
+                assert!(
+                    regex::Regex::new(&translate(&source, dialect).unwrap())
+                        .unwrap()
+                        .is_match(&text),
+                    "{source}"
+                );
+                let _ = translate(&text, dialect);
+            }
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! A problem package's output validator: `VALIDATOR INPUT ANSWER FEEDBACK_DIR FLAGS < output`, which
+//! exits with 42 to accept and 43 to reject.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use super::helper::{complaint, lease, start};
+use super::{BuildFailure, BuildNotes, Dialogue, Fault, Program, Sandbox, Target, language};
+use crate::model::{
+    Build, End, Language, Limits, Method, Reply, Ruling, Suite, Trial, Validator, Verdict,
+};
+use crate::sys::{Input, OutputStatus, Process, Until};
+
+const ACCEPTED: End = End::Exited(42);
+const REJECTED: End = End::Exited(43);
+/// What the package format allows a validator.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+impl Sandbox<'_> {
+    /// `None` if `name` is a program already, and not a folder of sources.
+    pub fn build_validator(
+        &self,
+        suite: &Suite,
+        name: &str,
+    ) -> Option<Result<Program, BuildFailure>> {
+        let sources = suite.folder.as_ref()?.join(name);
+        let has_scripts = ["build", "run"].iter().any(|script| sources.join(script).is_file());
+        let method = match has_scripts {
+            true => Method::Command("[ ! -f build ] || { chmod +x build && ./build; }".into()),
+            false => Method::Languages(Language::NAMES.map(|(_, language)| language).into()),
+        };
+        let env = ["CFLAGS", "CXXFLAGS"].map(|name| (name.into(), "-O2".into())).into();
+        let require = Vec::from_iter(sources.join("run").is_file().then(|| "run".into()));
+        let build = Build {
+            method,
+            require,
+            files: BTreeMap::new(),
+            env,
+            limits: Limits::BUILD,
+            fallbacks: Vec::new(),
+        };
+        let own = Suite {
+            binary: has_scripts.then(|| "run".into()),
+            interpreter: Vec::new(),
+            build: Some(build),
+            cases: Vec::new(),
+            ..suite.clone()
+        };
+        let is_one_source = language::of_file(&sources)
+            .is_some_and(|language| !language.is_interpreted())
+            && sources.is_file();
+        let prepare = |folder: &Path| {
+            self.prepare(&own, &Target::Path(folder.into()), &mut BuildNotes::default(), None)
+        };
+        if !is_one_source {
+            return (name.contains('/') && sources.is_dir()).then(|| prepare(&sources));
+        }
+        // With the headers beside it.
+        sources.parent().map(prepare)
+    }
+
+    /// Runs the program to its end. `None` if a crash or a limit decided without the validator.
+    pub fn validate(
+        &self,
+        suite: &Suite,
+        trial: &Trial,
+        (validator, built): (&Validator, Option<&Program>),
+        dialogue: &mut Dialogue,
+    ) -> Result<Option<Ruling>, Fault> {
+        if !validator.is_interactive
+            && let end @ (End::Exited(1..) | End::Crashed(_) | End::Exceeded(_)) =
+                dialogue.wait_for_end()?
+        {
+            return Ok(run_time_error(end));
+        }
+        let mut lease = lease(self)?;
+        let [input, answer, feedback] =
+            ["input", "answer", "feedback/"].map(|name| lease.folder().join(name));
+        fs::write(
+            &input,
+            trial.invocation.stdin.as_ref().map(|content| content.bytes()).unwrap_or_default(),
+        )
+        .and_then(|()| fs::write(&answer, validator.answer.bytes()))
+        .and_then(|()| fs::create_dir(&feedback))
+        .map_err(Fault::while_trying("write the validator's files"))?;
+        // A script's own words come before the three paths, and a validator's flags after them.
+        let is_a_file =
+            |word: &&String| suite.folder.as_ref().is_some_and(|folder| folder.join(word).exists());
+        let length =
+            validator.command.iter().rposition(|word| is_a_file(&word)).map_or(1, |last| last + 1);
+        let (own, flags) = validator.command.split_at(length);
+        let own = built.map_or(own.to_vec(), Program::words_outside);
+        let words = [
+            own,
+            [&input, &answer, &feedback].map(|path| path.display().to_string()).into(),
+            flags.into(),
+        ]
+        .concat();
+        let given = if validator.is_interactive {
+            Input::Pipe
+        } else {
+            Input::Fixed(dialogue.new_output())
+        };
+        let mut process = start(&mut lease, suite, &words, &[], given, PATIENCE)?;
+        let came_first = match validator.is_interactive {
+            true => match converse(&mut process, dialogue)? {
+                Parting::Rejected => true,
+                Parting::Ended(End::Exited(0)) => false,
+                Parting::Ended(end) => return Ok(run_time_error(end)),
+                Parting::Deadlock => {
+                    return Ok(Some(Ruling::new(Verdict::Timeout, DEADLOCK.into())));
+                }
+            },
+            false => false,
+        };
+        process.end_input();
+        let end = process.wait(Until::End).map_err(Fault::while_trying("run the validator"))?;
+        if ![ACCEPTED, REJECTED].contains(&end) {
+            return Err(Fault(format!(
+                "The validator {}, and should exit with 42 or 43.",
+                complaint(&process, end)
+            )));
+        }
+        Ok(Some(Ruling { came_first, ..ruling(validator, end, &feedback)? }))
+    }
+}
+
+const DEADLOCK: &str =
+    "The program and the judge each wait for the other. Flush the output before reading.";
+
+fn run_time_error(end: End) -> Option<Ruling> {
+    let End::Exited(code) = end else { return None };
+    Some(Ruling::new(
+        Verdict::WrongExit,
+        format!("The program exited with {code}, but should exit with 0."),
+    ))
+}
+
+enum Parting {
+    /// Before the program had ended, or without being told that it had.
+    Rejected,
+    Ended(End),
+    Deadlock,
+}
+
+/// Lets each side speak until it waits for the other, so that no race decides who ended first.
+fn converse(validator: &mut Process, program: &mut Dialogue) -> Result<Parting, Fault> {
+    let (mut heard, mut told) = (0, 0);
+    loop {
+        let end = program.wait(&|_| OutputStatus::Nothing, true)?;
+        validator.send(&program.new_output()[told..]);
+        told = program.new_output().len();
+        let state = validator
+            .wait(Until::Input(&|_| OutputStatus::Nothing))
+            .map_err(Fault::while_trying("run the validator"))?;
+        let said = String::from_utf8_lossy(&validator.stdout()[heard..]).into_owned();
+        heard = validator.stdout().len();
+        match (state, end) {
+            (REJECTED, _) => return Ok(Parting::Rejected),
+            (End::Waiting | ACCEPTED, End::Waiting) if !said.is_empty() => {
+                program.send(Reply::Line(said.strip_suffix('\n').unwrap_or(&said).into()))?
+            }
+            (ACCEPTED, End::Waiting) => {
+                return program
+                    .send(Reply::EndOfInput)
+                    .and_then(|()| program.wait_for_end())
+                    .map(Parting::Ended);
+            }
+            // Where a wait had to be guessed, the program may only be slow.
+            (End::Waiting, End::Waiting) if program.has_guessed() || validator.guessed => {
+                match program.wait_for_more()? {
+                    End::Waiting => continue,
+                    end => return Ok(Parting::Ended(end)),
+                }
+            }
+            (End::Waiting, End::Waiting) => return Ok(Parting::Deadlock),
+            (End::Waiting | ACCEPTED, end) => return Ok(Parting::Ended(end)),
+            (_, _) => {
+                return Err(Fault(format!(
+                    "The validator {}, and should exit with 42 or 43.",
+                    complaint(validator, state)
+                )));
+            }
+        }
+        told = 0;
+    }
+}
+
+fn ruling(validator: &Validator, end: End, feedback: &Path) -> Result<Ruling, Fault> {
+    let read = |name: &str| {
+        fs::read(feedback.join(name))
+            .ok()
+            .map(|bytes| String::from_utf8_lossy(&bytes).trim().to_owned())
+            .filter(|text| !text.is_empty())
+    };
+    // The judge's own log may be long, and ends with its reason.
+    let message = read("teammessage.txt")
+        .or_else(|| read("judgemessage.txt")?.lines().last().map(Into::into));
+    if end == REJECTED {
+        return Ok(Ruling::new(
+            Verdict::WrongOutput,
+            message.unwrap_or("The validator rejected the output.".into()),
+        ));
+    }
+    let (written, most) =
+        match (read("score_multiplier.txt"), read("score.txt"), validator.out_of) {
+            (Some(share), ..) => (share, 1.0),
+            (None, Some(score), Some(most)) => (score, most.value()),
+            (None, Some(_), None) => return Err(Fault(
+                "The validator gave a score. Say which is full marks, with `out_of` in `referee`."
+                    .into(),
+            )),
+            (None, None, _) => return Ok(Ruling::new(Verdict::Pass, String::new())),
+        };
+    match written.parse::<f64>().map(|score| score / most) {
+        Ok(1.0) => Ok(Ruling::new(Verdict::Pass, String::new())),
+        Ok(credit @ 0.0..1.0) => Ok(Ruling {
+            credit,
+            ..Ruling::new(
+                Verdict::GoalMissed,
+                format!("The output scores {written} of {most}. {}", message.unwrap_or_default())
+                    .trim()
+                    .into(),
+            )
+        }),
+        _ => Err(Fault(format!(
+            "The validator gave the score {written:?}, which is not from 0 to {most}."
+        ))),
+    }
+}
