@@ -264,7 +264,7 @@ pub fn list(app: &App) -> Result<Outcome, Failure> {
     let suites = app.built_in_suites()?;
     let listed = |suite: &Suite| {
         Some(
-            listing::render(&suite, &app.select(suite).ok()?, !app.common.cases.is_empty(), look)
+            listing::render(suite, &app.select(suite).ok()?, !app.common.cases.is_empty(), look)
                 + "\n",
         )
     };

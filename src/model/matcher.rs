@@ -66,7 +66,7 @@ pub enum Rule {
 pub struct Pattern {
     /// As the teacher wrote it, before any anchors were added.
     pub source: String,
-    builder: RegexBuilder,
+    builder: Arc<RegexBuilder>,
     /// A pattern as short as `\w{20}` takes a megabyte, so a large one waits until it is used.
     compiled: Arc<OnceLock<Option<Regex>>>,
 }
@@ -81,7 +81,7 @@ impl Pattern {
             Ok(small) => OnceLock::from(Some(small)),
             Err(_) => builder.build().map(|_| OnceLock::new())?,
         };
-        Ok(Self { source: source.into(), builder, compiled: compiled.into() })
+        Ok(Self { source: source.into(), builder: builder.into(), compiled: compiled.into() })
     }
 
     pub fn is_match(&self, text: &[u8]) -> bool {

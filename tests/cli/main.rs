@@ -17,6 +17,7 @@ mod fallbacks;
 mod families;
 mod gradebooks;
 mod groups;
+mod importing;
 mod lab;
 mod lifetime;
 mod limits;

@@ -5,7 +5,7 @@ use std::str::Chars;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
-    /// POSIX extended, as the GNU C library reads it.
+    /// POSIX extended, as the GNU C library reads it: byte by byte.
     Posix {
         by_line: bool,
     },
@@ -15,9 +15,9 @@ pub enum Dialect {
 pub fn translate(source: &str, dialect: Dialect) -> Result<String, String> {
     let is_script = dialect == Dialect::JavaScript;
     let mut pattern = String::from(match dialect {
-        Dialect::Posix { by_line: true } => "(?m)",
-        Dialect::Posix { by_line: false } if source.contains('.') => "(?s)",
-        _ => "",
+        Dialect::Posix { by_line: true } => "(?m-u)",
+        Dialect::Posix { by_line: false } => "(?s-u)",
+        Dialect::JavaScript => "",
     });
     let (mut rest, mut after_repeat, mut depth) = (source.chars().peekable(), false, 0);
     while let Some(letter) = rest.next() {
@@ -135,6 +135,7 @@ mod tests {
             Dialect::JavaScript,
         );
         for (dialect, source, fits, does_not) in [
+            (whole, "^é..$", "éé", "ééé"),
             (whole, "^a.b$", "a\nb", "a b\n"),
             (lines, "^a[^x]b$", "1\na b\n", "a\nb"),
             (whole, r"\d[\n]", "d\\", "1\n"),
@@ -143,8 +144,11 @@ mod tests {
             (script, "a.b[^]", "a b\n", "a\rb\n"),
             (script, r"\<[[]\/", "<[/", "[/"),
         ] {
-            let pattern = regex::Regex::new(&translate(source, dialect).unwrap()).unwrap();
-            assert!(pattern.is_match(fits) && !pattern.is_match(does_not), "{source} as {pattern}");
+            let pattern = regex::bytes::Regex::new(&translate(source, dialect).unwrap()).unwrap();
+            assert!(
+                pattern.is_match(fits.as_bytes()) && !pattern.is_match(does_not.as_bytes()),
+                "{source} as {pattern}"
+            );
         }
         assert!([r"(a)\1", "a(?=b)"].iter().all(|source| translate(source, script).is_err()));
     }
@@ -159,9 +163,9 @@ mod tests {
             let source: String = text.chars().map(literal).collect();
             for dialect in [Dialect::Posix { by_line: false }, Dialect::JavaScript] {
                 assert!(
-                    regex::Regex::new(&translate(&source, dialect).unwrap())
+                    regex::bytes::Regex::new(&translate(&source, dialect).unwrap())
                         .unwrap()
-                        .is_match(&text),
+                        .is_match(text.as_bytes()),
                     "{source}"
                 );
                 let _ = translate(&text, dialect);

@@ -25,8 +25,9 @@ struct Test {
     hint: String,
     arguments: String,
     exit: Option<u8>,
-    /// The line of a key that has no equal here.
-    obstacle: Option<(usize, &'static str)>,
+    /// The lines of the keys that have no equal here.
+    variation: Option<usize>,
+    other_program: Option<usize>,
 }
 
 fn key_and_value(line: &str) -> Option<(String, &str)> {
@@ -107,12 +108,8 @@ fn parse(path: &Path, text: &str, draft: &mut Draft) -> Result<Vec<Test>, Author
             "inputend" => input_end = value.trim(),
             "outputend" => output_end = value.trim(),
             "programtorun" | "variation" if value.trim().is_empty() => {}
-            "programtorun" => {
-                test.obstacle = Some((number, "it runs a program of the VPL server's"))
-            }
-            "variation" => {
-                test.obstacle = Some((number, "it is for one variation, and a suite has none"))
-            }
+            "programtorun" => test.other_program = Some(number),
+            "variation" => test.variation = Some(number),
             _ => {
                 return Err(refusal(
                     at_line(path, number),
@@ -179,8 +176,8 @@ fn arguments(mut text: &str) -> String {
 
 /// The keys that run and judge the test, or the line that cannot be carried over.
 fn checks(test: &Test) -> Result<String, (usize, String)> {
-    if let Some((line, reason)) = test.obstacle {
-        return Err((line, reason.into()));
+    if let Some(line) = test.other_program {
+        return Err((line, "it runs a program of the VPL server's".into()));
     }
     let mut choices = Vec::new();
     for (line, output) in &test.outputs {
@@ -193,7 +190,14 @@ fn checks(test: &Test) -> Result<String, (usize, String)> {
         run += &format!("; [ $? != {code} ] || printf '[exit {code}]'");
         choices.push(format!("{{ ends_with = \"[exit {code}]\" }}"));
     }
-    let run = if run == USUAL_RUN {
+    if !choices.is_empty() {
+        run = if comment.is_empty() {
+            format!("{run}{WITHOUT_RETURNS}")
+        } else {
+            format!("({run}){WITHOUT_RETURNS}")
+        };
+    }
+    let run = if run == usual_run() {
         String::new()
     } else {
         format!("{comment}run = {}\n", one_line(&run))
@@ -206,12 +210,53 @@ fn checks(test: &Test) -> Result<String, (usize, String)> {
     }
 }
 
-const USUAL_RUN: &str = "./program 2>&1";
+const WITHOUT_RETURNS: &str = r" | tr -d '\r'";
+
+fn usual_run() -> String {
+    format!("./program 2>&1{WITHOUT_RETURNS}")
+}
+
+/// Where the suite may mark otherwise than VPL, or than its author thinks.
+fn warn(path: &Path, tests: &[Test], draft: &mut Draft) {
+    let is_whole = |output: &str| {
+        output.trim().starts_with('"') || is_only_numbers(output) && !output.trim().starts_with('*')
+    };
+    let mut exposed = tests.iter().filter(|test| {
+        test.input.lines().count() > 1 && test.outputs.iter().any(|(_, output)| is_whole(output))
+    });
+    if let Some(first) = exposed.next() {
+        draft.note(at_line(path, first.line), format!("in this case and {} more, VPL may overlook a prompt, if the program is quick, and the suite never does; to allow prompts, start the numbers with * or use `ends_with`", exposed.count()));
+    }
+    let is_wordless = |output: &str| {
+        !output.contains(char::is_alphanumeric)
+            && !output.contains(['"', '/'])
+            && !is_only_numbers(output)
+    };
+    for (line, _) in
+        tests.iter().flat_map(|test| &test.outputs).filter(|(_, output)| is_wordless(output))
+    {
+        draft.note(
+            at_line(path, *line),
+            "this output has no words, so anything passes it, as in VPL",
+        );
+    }
+}
 
 pub fn read(path: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
     let text = draft.read_text(path)?;
     let text = text.replace('\r', if text.contains('\n') { "" } else { "\n" });
-    let tests = parse(path, &text, draft)?;
+    let mut tests = parse(path, &text, draft)?;
+    // VPL too leaves these out, before it shares the marks.
+    for test in tests.extract_if(.., |test| test.variation.is_some()) {
+        draft.note(
+            at_line(path, test.variation.unwrap_or_default()),
+            format!(
+                "the case {:?} is left out, since it is for one variation, and a suite has none",
+                test.title
+            ),
+        );
+    }
+    warn(path, &tests, draft);
     let fixed: Vec<f64> = tests
         .iter()
         .filter_map(|test| test.reduction)
@@ -262,6 +307,6 @@ pub fn read(path: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
         "binary = \"program\"\ntotal = {total}\n{scoring}limits.time = \"{seconds}s\"\n{ANY_LANGUAGE}"
     );
     draft.note(path.display(), format!("the file does not give the maximum grade, so {total} is assumed; if it is another, change `total`{}", if is_even { "" } else { " and the points that were percentages" }));
-    draft.write("cases.toml", format!("# As in VPL, stderr counts as output, and the exit code only where a case says so.\n[defaults]\nrun = \"{USUAL_RUN}\"\nexit = \"any\"\n{cases}"));
+    draft.write("cases.toml", format!("# As in VPL, stderr counts as output, carriage returns do not, and the exit code does only where a case says so.\n[defaults]\nrun = {}\nexit = \"any\"\n{cases}", one_line(&usual_run())));
     Ok(())
 }
