@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::CaseResult;
+use crate::model::{CaseResult, Verdict};
 
 pub struct Cause<'a> {
     /// The case that is shown for all of them.
@@ -16,7 +16,7 @@ impl<'a> Cause<'a> {
     }
 }
 
-/// In the order in which each first appears.
+/// In the order in which each first appears, with what was blocked after what blocked it.
 pub fn causes(cases: &[CaseResult]) -> Vec<Cause<'_>> {
     let mut found: Vec<Cause> = Vec::new();
     let mut places = HashMap::new();
@@ -29,5 +29,6 @@ pub fn causes(cases: &[CaseResult]) -> Vec<Cause<'_>> {
             None => found.push(Cause { example: case, others: Vec::new() }),
         }
     }
+    found.sort_by_key(|cause| cause.example.verdict == Verdict::Blocked);
     found
 }

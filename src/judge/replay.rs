@@ -10,9 +10,11 @@ pub fn replay(trial: &Trial, seen: &Observation, program: &str) -> Option<String
     let given = &trial.invocation;
     let mut command = String::new();
     for (name, fixture) in &given.files {
-        command.extend(
-            name.rsplit_once('/').map(|(folder, _)| format!("mkdir -p {}; ", shell_word(folder))),
-        );
+        let folder = name
+            .rsplit_once('/')
+            .map(|(folder, _)| folder)
+            .filter(|folder| !given.files.contains_key(*folder));
+        command.extend(folder.map(|folder| format!("mkdir -p {}; ", shell_word(folder))));
         let name = shell_word(name);
         command += &match fixture {
             Fixture::File { content, .. } => format!("{} > {name}; ", printf(&content.bytes())?),

@@ -32,7 +32,7 @@ fn annotation(kind: &str, title: &str, message: &str) -> String {
 
 pub fn annotations(report: &Report) -> String {
     let mut found = causes(&report.cases);
-    found.sort_by_key(|cause| std::cmp::Reverse(crate::score::lost(cause.cases())));
+    found.sort_by_key(phrases::dearest_first);
     let failures = found.iter().take(MOST_ANNOTATIONS).map(|cause| {
         let case = cause.example;
         let kind = if crate::score::lost(cause.cases()) > Default::default() {

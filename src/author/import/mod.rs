@@ -5,6 +5,7 @@ mod draft;
 mod ostep;
 mod package;
 mod package_scoring;
+mod package_tests;
 mod pairs;
 mod pattern;
 mod vpl;

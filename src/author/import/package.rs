@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::draft::{ANY_LANGUAGE, Draft, at_line, below, files_below, refusal};
-use super::package_scoring::{self, TestGroup};
+use super::package_scoring;
+use super::package_tests::TestGroup;
 use super::yaml::Yaml;
 use crate::author::AuthorError;
 use crate::author::case_text::list;

@@ -33,7 +33,7 @@ pub fn render(report: &Report) -> String {
         body += "</section>\n";
     }
     let mut found = causes(&report.cases);
-    found.sort_by_key(|cause| std::cmp::Reverse(crate::score::lost(cause.cases())));
+    found.sort_by_key(phrases::dearest_first);
     if !found.is_empty() {
         body += "<h2>What to fix</h2>\n";
     }

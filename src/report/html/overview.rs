@@ -69,7 +69,7 @@ fn held(class: &Class) -> String {
         };
         format!(
             "<li><b>{name}</b> <span class=\"faint\">{}</span><br>{}</li>\n",
-            text(&row.student.id),
+            text(if row.student.id == row.student.name { "" } else { &row.student.id }),
             text(&row.remark)
         )
     };
