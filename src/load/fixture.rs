@@ -93,6 +93,7 @@ fn add_contents(files: &mut Fixtures, node: &Node, name: &str) -> Option<()> {
         );
     };
     node.file.context.named_paths.borrow_mut().insert(path.clone());
+    node.file.context.fixture_folders.borrow_mut().insert(path.clone());
     let unreadable = |reason: String| {
         node.complain(
             format!("cannot read {}: {reason}", source.describe(&path)),

@@ -2,7 +2,7 @@
 //! that reading goes on and finds the other errors.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
@@ -27,13 +27,23 @@ pub struct Context<'a> {
     pub side_bytes: Cell<u64>,
     /// Programs and folders that the suite names but does not read.
     pub named_paths: RefCell<HashSet<String>>,
+    pub fixture_folders: RefCell<BTreeSet<String>>,
     problems: RefCell<Vec<Problem>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(source: &'a Source, gaps: Gaps, built_ins: &'a [BuiltIn]) -> Self {
-        let (side_files, side_bytes, named_paths, problems) = Default::default();
-        Self { source, gaps, built_ins, side_files, side_bytes, named_paths, problems }
+        let (side_files, side_bytes, named_paths, fixture_folders, problems) = Default::default();
+        Self {
+            source,
+            gaps,
+            built_ins,
+            side_files,
+            side_bytes,
+            named_paths,
+            fixture_folders,
+            problems,
+        }
     }
 
     pub fn into_problems(self) -> Vec<Problem> {

@@ -73,6 +73,7 @@ pub fn read(context: &Context) -> Option<Suite> {
                 .any(|above| above.to_str().is_some_and(|above| named.contains(above)))
     };
     suite.side_files = side_files.keys().cloned().collect();
+    suite.fixture_folders = context.fixture_folders.take();
     suite.unused_files = paths.into_iter().filter(|path| !is_used(path)).collect();
     Some(suite)
 }
@@ -137,6 +138,7 @@ fn settings(context: &Context, table: Option<Table>) -> Suite {
         prerequisites: Vec::new(),
         defaults: Default::default(),
         side_files: Default::default(),
+        fixture_folders: Default::default(),
         unused_files: Default::default(),
         folder,
     }

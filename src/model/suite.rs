@@ -34,6 +34,8 @@ pub struct Suite {
     pub defaults: BTreeMap<String, Trial>,
     /// The input and expected output that cases name, from the suite's folder.
     pub side_files: BTreeSet<String>,
+    /// The folders that cases or the build copy whole, likewise.
+    pub fixture_folders: BTreeSet<String>,
     /// The files in the folder that nothing in the suite names.
     pub unused_files: BTreeSet<String>,
 }

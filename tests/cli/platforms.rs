@@ -80,6 +80,18 @@ fn a_run_killed_halfway_leaves_the_points_so_far() {
 }
 
 #[test]
+fn the_package_keeps_a_fixture_s_links_modes_and_empty_folders() {
+    let lab = Lab::new();
+    lab.write("suite/data/.git/HEAD", "")
+        .write("suite/data/own", "")
+        .set_mode("suite/data/own", 0o600);
+    lab.shell("mkdir suite/data/empty; ln -s own suite/data/alias").exits(0);
+    let case = "[[case]]\nname = 'c'\nfiles.d.dir = 'data'\nrun = 'cd d; ls .git empty; readlink alias; stat -c %a own'\nstdout = \".git:\\nHEAD\\n\\nempty:\\nown\\n600\\n\"";
+    deploy(lab.suite("", case).write("work/a", ""), "suite");
+    lab.grader("run work --suite unpacked/suite").exits(0);
+}
+
+#[test]
 fn every_command_has_help_with_an_example() {
     let lab = Lab::new();
     for command in [
