@@ -267,6 +267,11 @@ fn a_damaged_or_unknown_source_is_named_and_leaves_nothing() {
             "autograding.json:2: invalid type",
         ),
         ("autograding.json", "{\"tests\": [", "this is no autograding.json"),
+        (
+            "autograding.json",
+            r#"{"tests": [{"run": "a", "expected": "b"}]}"#,
+            "`expected` is no key",
+        ),
         ("tests.zip", "", "unpack an archive first"),
     ] {
         let lab = package("", &[("secret/1", "", "")]);

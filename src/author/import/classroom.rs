@@ -47,6 +47,8 @@ struct Test {
     run: Option<String>,
     input: Option<String>,
     output: Option<String>,
+    /// What a successor of Classroom calls `output`, under rules of its own.
+    expected: Option<serde::de::IgnoredAny>,
     comparison: Option<String>,
     timeout: Option<f64>,
     points: Option<f64>,
@@ -130,6 +132,9 @@ pub fn read(path: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
             Some(Points::ONE)
         };
         let carried = match (online, points) {
+            _ if test.expected.is_some() => {
+                Err("`expected` is no key of GitHub Classroom's".into())
+            }
             _ if run.is_empty() => Err("it has no command to run".into()),
             (Some(tool), _) => Err(format!(
                 "`{}` needs the network, a repository or root",
