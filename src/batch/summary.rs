@@ -60,6 +60,8 @@ impl Brief {
             report.cases.iter().map(|case| (&*case.id, case)).collect();
         let result = |id: &String| by_id.get(&**id).copied();
         let group_score = |ids: &[String]| score::of_group(ids.iter().filter_map(result));
+        // A case worth nothing may then be what cost the points.
+        let has_blocked = report.has(Verdict::Blocked);
         let mut causes: Vec<(blake3::Hash, usize)> = Vec::new();
         for (index, case) in manifest
             .case_ids
@@ -69,7 +71,7 @@ impl Brief {
         {
             if case.verdict.is_failure()
                 && !matches!(case.verdict, Verdict::GraderError | Verdict::Blocked)
-                && (case.costs_points() || report.has(Verdict::Blocked))
+                && (case.costs_points() || has_blocked)
             {
                 let cause =
                     blake3::hash(format!("{} {}", case.verdict, case.evidence.cause).as_bytes());

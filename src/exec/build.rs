@@ -8,7 +8,7 @@ use super::language::{self, Recipe};
 use super::project::{find_project, required_file};
 use super::sources::{self, Copied, CopyError, Products, listing, names_in};
 use super::{CommandRun, Fault, Program, Sandbox, blame};
-use crate::model::{Build, End, Method, Review, Suite};
+use crate::model::{Build, End, Language, Method, Review, Suite};
 use crate::sys::{Folder, files};
 
 /// Why there is no program to run.
@@ -219,7 +219,7 @@ impl Sandbox<'_> {
                 let file = project.join(&binary);
                 let is_script = || {
                     let may_be =
-                        !suite.interpreter.is_empty() || language::of_file(&file).is_some();
+                        !suite.interpreter.is_empty() || Language::of_file(&file).is_some();
                     may_be
                         && file_within(copy.path(), &file)
                             .is_some_and(|file| fs::read_to_string(file).is_ok())

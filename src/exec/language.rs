@@ -51,7 +51,7 @@ struct Source {
 
 impl Source {
     fn read(file: &Path, path: String) -> Option<Self> {
-        let (language, mut bytes) = (of_file(file)?, Vec::new());
+        let (language, mut bytes) = (Language::of_file(file)?, Vec::new());
         File::open(file).ok()?.take(LARGEST_SOURCE_READ).read_to_end(&mut bytes).ok()?;
         let text = String::from_utf8_lossy(&bytes);
         let text = if !language.is_interpreted() {
@@ -93,10 +93,6 @@ impl Source {
     }
 }
 
-pub fn of_file(path: &Path) -> Option<Language> {
-    Language::of_ending(path.extension()?.to_str()?)
-}
-
 /// Whether a source file could be a whole program. `None` for a file in no known language.
 pub fn starts_a_program(path: &Path) -> Option<bool> {
     Source::read(path, String::new()).map(|source| source.can_start())
@@ -113,7 +109,7 @@ pub fn recipe(allowed: &[Language], project: &Path, binary: &str) -> Result<Reci
     };
     let sources: Vec<Source> = paths
         .iter()
-        .filter(|path| of_file(Path::new(path)).is_some_and(is_wanted))
+        .filter(|path| Language::of_file(Path::new(path)).is_some_and(is_wanted))
         .filter_map(|path| Source::read(&project.join(path), path.clone()))
         .collect();
     if sources.is_empty() {

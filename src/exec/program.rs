@@ -54,12 +54,17 @@ impl Program {
         self.policy.can_read(path)
     }
 
+    /// The command that starts it, as its machine sees it.
+    pub(super) fn words(&self) -> Vec<String> {
+        self.argv.iter().map(|word| word.to_string_lossy().into()).collect()
+    }
+
     /// The command that starts it unconfined.
     pub(super) fn words_outside(&self) -> Vec<String> {
-        let before = self.argv[..self.argv.len().saturating_sub(1)]
-            .iter()
-            .map(|word| word.to_string_lossy().into());
-        before.chain([self.file.display().to_string()]).collect()
+        let mut words = self.words();
+        words.pop();
+        words.push(self.file.display().to_string());
+        words
     }
 
     pub fn use_of_shared_places(&self) -> Option<&str> {

@@ -48,11 +48,8 @@ impl Sandbox<'_> {
         let is_named =
             program.name_in_project.is_empty() || folder.join(&program.name_in_project).exists();
         if !is_named && !program.argv.is_empty() {
-            let words: Vec<_> = program.argv.iter().map(|word| word.to_string_lossy()).collect();
-            let script = format!(
-                "#!/bin/sh\nexec {} \"$@\"\n",
-                shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default()
-            );
+            let start = CommandLine::Words(program.words()).text();
+            let script = format!("#!/bin/sh\nexec {start} \"$@\"\n");
             let launcher = Content::Bytes { bytes: script.as_bytes().into(), runnable: true };
             sources::overlay(&folder, &program.name_in_project, &launcher).map_err(failing())?;
         } else if program.copy.is_none() {
@@ -148,8 +145,7 @@ fn as_meant(command: &CommandLine, program: &Program, place: &Place) -> CommandL
         project.join(name).canonicalize().is_ok_and(|path| path == program.file)
     });
     let is_taken = program.copy.as_ref().is_some_and(|(_, project)| project.join(name).exists());
-    let mut start: Vec<String> =
-        program.argv.iter().map(|word| word.to_string_lossy().into()).collect();
+    let mut start = program.words();
     match start.last_mut() {
         Some(own)
             if is_itself && !program.tools.is_empty() && place.folder.join(name).is_file() =>

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::helper::{complaint, lease, start};
-use super::{BuildFailure, BuildNotes, Dialogue, Fault, Program, Sandbox, Target, language};
+use super::{BuildFailure, BuildNotes, Dialogue, Fault, Program, Sandbox, Target};
 use crate::model::{
     Build, End, Language, Limits, Method, Reply, Ruling, Suite, Trial, Validator, Verdict,
 };
@@ -48,7 +48,7 @@ impl Sandbox<'_> {
             cases: Vec::new(),
             ..suite.clone()
         };
-        let is_one_source = language::of_file(&sources)
+        let is_one_source = Language::of_file(&sources)
             .is_some_and(|language| !language.is_interpreted())
             && sources.is_file();
         let prepare = |folder: &Path| {
@@ -118,10 +118,7 @@ impl Sandbox<'_> {
         process.end_input();
         let end = process.wait(Until::End).map_err(Fault::while_trying("run the validator"))?;
         if ![ACCEPTED, REJECTED].contains(&end) {
-            return Err(Fault(format!(
-                "The validator {}, and should exit with 42 or 43.",
-                complaint(&process, end)
-            )));
+            return Err(misbehaved(&process, end));
         }
         Ok(Some(Ruling { came_first, ..ruling(validator, end, &feedback)? }))
     }
@@ -129,6 +126,10 @@ impl Sandbox<'_> {
 
 const DEADLOCK: &str =
     "The program and the judge each wait for the other. Flush the output before reading.";
+
+fn misbehaved(validator: &Process, end: End) -> Fault {
+    Fault(format!("The validator {}, and should exit with 42 or 43.", complaint(validator, end)))
+}
 
 fn run_time_error(end: End) -> Option<Ruling> {
     let End::Exited(code) = end else { return None };
@@ -177,12 +178,7 @@ fn converse(validator: &mut Process, program: &mut Dialogue) -> Result<Parting, 
             }
             (End::Waiting, End::Waiting) => return Ok(Parting::Deadlock),
             (End::Waiting | ACCEPTED, end) => return Ok(Parting::Ended(end)),
-            (_, _) => {
-                return Err(Fault(format!(
-                    "The validator {}, and should exit with 42 or 43.",
-                    complaint(validator, state)
-                )));
-            }
+            (_, _) => return Err(misbehaved(validator, state)),
         }
         told = 0;
     }

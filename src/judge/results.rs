@@ -66,14 +66,14 @@ pub fn judge_tests(results: &Results, seen: &Observation) -> (Vec<Option<Finding
             *known = known.or(test.failure.as_ref());
         }
     }
+    let full_names: HashSet<&String> = tests.iter().map(|test| &test.full_name).collect();
     // A report that cannot be read may hold a failure by the same name.
     let judged: Vec<_> = results
         .tests
         .iter()
         .map(|name| match by_name.get(name)? {
             Some(failure) => Some(failed(name, failure)),
-            None => (problem.is_none() || tests.iter().any(|test| test.full_name == *name))
-                .then(Finding::pass),
+            None => (problem.is_none() || full_names.contains(name)).then(Finding::pass),
         })
         .collect();
     // A module that cannot be imported is reported as a test of its own.

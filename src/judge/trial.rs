@@ -25,9 +25,9 @@ pub fn judge(trial: &Trial, seen: &Observation, program: &str) -> Vec<Finding> {
     let has_other_checks = trial.checks().len() > 1 || trial.invocation.memory_check;
     let overall = first_fault(trial, seen).filter(|_| has_other_checks || !is_cut_short).map(shown);
     let (tests, missing) = judge_tests(results, seen);
-    let missing = shown(missing);
+    let missing = std::cell::LazyCell::new(|| shown(missing));
     let decide = |test: Option<Finding>| match (test, &overall) {
-        (None, _) => missing.clone(),
+        (None, _) => Finding::clone(&missing),
         (Some(test), Some(overall)) if test.verdict == Verdict::Pass => overall.clone(),
         (Some(test), _) => test,
     };

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
+use std::path::Path;
 
 use super::{Adjustment, Fixture, Limits};
 
@@ -67,6 +68,10 @@ impl Language {
 
     pub fn is_interpreted(self) -> bool {
         matches!(self, Self::Python | Self::JavaScript | Self::Shell)
+    }
+
+    pub fn of_file(path: &Path) -> Option<Self> {
+        Self::of_ending(path.extension()?.to_str()?)
     }
 
     /// The language of a source file with this ending.

@@ -1,5 +1,6 @@
 //! Suites, groups, cases and points, for `grader list`.
 
+use super::phrases::points;
 use super::{Appearance, Tone};
 use crate::judge::visible::{counted, escape};
 use crate::model::{Case, Points, Suite, some_of};
@@ -70,8 +71,4 @@ pub fn render(suite: &Suite, cases: &[&Case], each_case: bool, look: Appearance)
         }
     }
     text
-}
-
-fn points(points: Points) -> String {
-    format!("{points} point{}", if points == Points::ONE { "" } else { "s" })
 }

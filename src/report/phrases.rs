@@ -9,6 +9,10 @@ pub fn fraction(score: Points, max_score: Points) -> String {
     format!("{score}/{max_score}")
 }
 
+pub fn points(points: Points) -> String {
+    format!("{points} point{}", if points == Points::ONE { "" } else { "s" })
+}
+
 pub fn group_fraction(cases: &[CaseResult]) -> String {
     match (score::subtotal(cases), score::bonus(cases)) {
         ((earned, Points::ZERO), bonus) if bonus > Points::ZERO => {
@@ -29,13 +33,11 @@ pub fn dearest_first(cause: &Cause) -> (bool, Points) {
 
 /// What the failures with one cause cost.
 pub fn cost(cause: &Cause) -> String {
-    let amount =
-        |points: Points| format!("{points} point{}", if points == Points::ONE { "" } else { "s" });
     match (score::lost(cause.cases()), score::bonus(cause.cases())) {
         _ if cause.example.verdict == Verdict::GraderError => why_no_cost(cause.example).into(),
         (Points::ZERO, Points::ZERO) => "worth no points".into(),
-        (Points::ZERO, bonus) => format!("misses a bonus of {}", amount(bonus)),
-        (lost, _) => format!("costs {}", amount(lost)),
+        (Points::ZERO, bonus) => format!("misses a bonus of {}", points(bonus)),
+        (lost, _) => format!("costs {}", points(lost)),
     }
 }
 

@@ -112,7 +112,7 @@ impl Package<'_> {
                 if folder.ends_with("output_validators")
                     && entries(&folder)
                         .iter()
-                        .filter(|path| path.is_dir() || language_of(path).is_some())
+                        .filter(|path| path.is_dir() || Language::of_file(path).is_some())
                         .count()
                         > 1 =>
             {
@@ -248,7 +248,7 @@ impl Package<'_> {
             for path in entries(folder) {
                 let sources = files_below(&path, self.top)?;
                 let Some((main, language)) =
-                    sources.iter().find_map(|source| Some((source, language_of(source)?)))
+                    sources.iter().find_map(|source| Some((source, Language::of_file(source)?)))
                 else {
                     draft.note(
                         path.display(),
@@ -285,8 +285,4 @@ impl Package<'_> {
         draft.reference = accepted.into_iter().min().map(|(_, name)| name);
         Ok(if wrong.is_empty() { wrong } else { format!("wrong = [\n{wrong}]\n") })
     }
-}
-
-fn language_of(path: &Path) -> Option<Language> {
-    Language::of_ending(path.extension()?.to_str()?)
 }
