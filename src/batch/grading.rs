@@ -137,7 +137,7 @@ impl<'a> Run<'a> {
         let pending = marking.agenda.next_wave();
         let Some(files) = entry.files().filter(|_| is_selected) else {
             return if pending.is_empty() {
-                self.finish(marking, false)
+                self.finish(marking, None)
             } else {
                 self.leave(marking)
             };
@@ -146,7 +146,7 @@ impl<'a> Run<'a> {
         kept.iter().for_each(|old| drop(files::remove_folder(old)));
         if pending.is_empty() {
             kept.iter().for_each(|place| drop(files.prepare(batch.grader, Some(place))));
-            return self.finish(marking, false);
+            return self.finish(marking, None);
         }
         let mut prepared = files.prepare(batch.grader, kept.as_deref());
         self.describe(files, &mut prepared, &mut marking);
@@ -215,6 +215,7 @@ impl<'a> Run<'a> {
         if let Some((old, old_standing)) = valid.and_then(|old| Some((old, old.student.clone()?))) {
             (report.notes, report.command, report.fixes) =
                 (old.notes.clone(), old.command.clone(), old.fixes.clone());
+            report.asides.clone_from(&old.asides);
             report.fallback = old.fallback.as_ref().and_then(|used| grader.fallback(used.index));
             standing = Standing { case_fingerprints: standing.case_fingerprints, ..old_standing };
         }
@@ -318,17 +319,22 @@ impl<'a> Run<'a> {
         let Some(mut last) = Arc::into_inner(shared) else { return Ok(()) };
         match last.marking.get_mut().unwrap_or_else(PoisonError::into_inner).agenda.next_wave() {
             none if none.is_empty() => {
-                self.finish(last.marking.into_inner().unwrap_or_else(PoisonError::into_inner), true)
+                let marking = last.marking.into_inner().unwrap_or_else(PoisonError::into_inner);
+                self.finish(marking, Some(&last.prepared))
             }
             wave => self.spawn(scope, last, wave),
         }
     }
 
-    fn finish(&self, marking: Marking, ran: bool) -> Result<(), BatchError> {
+    /// `built` is what ran, if anything had to.
+    fn finish(&self, marking: Marking, built: Option<&Prepared>) -> Result<(), BatchError> {
         let Marking { entry, mut report, standing, before, agenda } = marking;
         let Batch { manifest, store, .. } = self.batch;
         agenda.results.into_iter().flatten().flatten().for_each(|result| report.add(result));
         self.schemes[usize::from(standing.is_project)].award(&mut report.cases);
+        if let Some(built) = built {
+            self.batch.grader.explain(&built.submission, self.batch.cases, &mut report);
+        }
         for (student, before) in entry.students.iter().zip(before) {
             report.target = escape(&student.name);
             report.student = Some(Standing { student: student.clone(), ..standing.clone() });
@@ -336,7 +342,7 @@ impl<'a> Run<'a> {
             store.save_result(&student.id, &report)?;
             let mut brief = Brief::of(manifest, &report);
             brief.before = before.map(|before| Before::of(&before, &report));
-            self.tell(brief, ran)?;
+            self.tell(brief, built.is_some())?;
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! The teacher's commands: bless, record, check, init and export.
+//! The teacher's commands: bless, record, check and init.
 
 use std::io::{self, BufRead, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 use super::args::{self, Init};
 use super::{App, Failure, Outcome};
 use crate::author::init::Start;
-use crate::author::{self, bless, check, gradescope, prepare_reference, record};
-use crate::exec::save;
+use crate::author::{self, bless, check, prepare_reference, record};
+
 use crate::judge::visible::{counted, escape, shell_word};
 use crate::load::Gaps;
 use crate::model::{Reference, Reply, Suite};
 use crate::report::{Tone, details, terminal};
 use crate::runner::Grader;
-use crate::sys::files;
 
 impl args::Reference {
     pub fn apply(&self, suite: &mut Suite) -> Result<(), Failure> {
@@ -209,31 +208,5 @@ pub fn init(app: &App, Init { dir, from, import, reference }: &Init) -> Result<O
     );
     app.console
         .print(&format!("Wrote a suite in {folder}. Read its suite.toml, then try:\n  {next}\n"))?;
-    Ok(Outcome::Success)
-}
-
-pub fn export(app: &App, out: &Path) -> Result<Outcome, Failure> {
-    files::check_writable(out).map_err(|error| {
-        Failure::Usage(format!("cannot write {}: {error}; name a .zip file", out.display()))
-    })?;
-    let suite = app.required_suite(Gaps::Refuse)?.suite;
-    app.select(&suite)?;
-    let selection = app.common.cases.iter().flat_map(|pattern| ["--case".into(), pattern.clone()]);
-    let zip = gradescope::package(
-        &suite,
-        &app.grading_options().into_iter().chain(selection).collect::<Vec<_>>(),
-        out,
-    )?;
-    save(out, &zip)?;
-    if std::env::consts::ARCH != "x86_64" {
-        app.console.warn(
-            "this grader is not built for x86-64, so it will not start on an x86-64 image; export \
-             from such a machine",
-        );
-    }
-    app.console.say(
-        Tone::Good,
-        &format!("Wrote {}. Upload it as the assignment's autograder.", out.display()),
-    )?;
     Ok(Outcome::Success)
 }

@@ -3,12 +3,14 @@
 mod args;
 mod author;
 mod batch;
+mod class_export;
 mod class_reports;
 mod console;
 mod failure;
 mod hunt;
 mod outputs;
 mod run;
+mod suite_export;
 mod suites;
 
 use std::ffi::OsString;
@@ -19,7 +21,7 @@ use clap::{CommandFactory, Parser};
 use crate::exec::REFERENCE_ARGUMENT;
 use crate::model::BuiltIn;
 use crate::{builtin, sys};
-use args::{Arguments, Command, Common};
+use args::{Arguments, Command, Common, Export, Exported};
 use console::Console;
 use failure::{Failure, Outcome};
 
@@ -74,11 +76,22 @@ fn dispatch(app: &App, command: Command) -> Result<Outcome, Failure> {
         Command::Check { reference } => author::check(app, &reference),
         Command::Init(args) => author::init(app, &args),
         Command::List => suites::list(app),
-        Command::Export { out, .. } => author::export(app, &out),
+        Command::Export(args) => export(app, &args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "grader", &mut script);
             app.console.print(&String::from_utf8_lossy(&script)).map(|()| Outcome::Success)
         }
+    }
+}
+
+fn export(app: &App, Export { what, out }: &Export) -> Result<Outcome, Failure> {
+    // Clap cannot require an option that may stand on either side of a subcommand.
+    let Some(out) = out else {
+        return Err(Failure::Usage("say where to write it, with --out PATH".into()));
+    };
+    match what {
+        Exported::Suite(what) => suite_export::export(app, what, out),
+        Exported::Class(what) => class_export::export(app, what, out),
     }
 }

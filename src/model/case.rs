@@ -51,6 +51,8 @@ pub struct Origin {
 pub enum Task {
     Run(Box<Trial>),
     Project(ProjectCheck),
+    /// Marked by staff.
+    Manual,
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -81,7 +83,7 @@ impl Case {
     pub fn trial(&self) -> Option<&Trial> {
         match &self.task {
             Task::Run(trial) => Some(trial),
-            Task::Project(_) => None,
+            Task::Project(_) | Task::Manual => None,
         }
     }
 

@@ -5,12 +5,14 @@ mod case;
 mod check;
 mod class;
 mod content;
+mod explanation;
 mod invocation;
 mod keys;
 mod limits;
 mod matcher;
 mod observation;
 mod outcome;
+mod overview;
 mod plugin;
 mod points;
 mod random;
@@ -24,8 +26,9 @@ mod words;
 pub use build::{Build, Fallback, Language, Method};
 pub use case::{Case, Group, MakeRule, Origin, ProjectCheck, Task, group_and_name};
 pub use check::{Check, Exit, Helper, Judge, ResultSource, Results, Setting, Slot, Validator};
-pub use class::{Adjustment, Class, Mistake, Row, Standing, Status, Student};
+pub use class::*;
 pub use content::{Content, Fixture, Part};
+pub use explanation::{Explanation, Listing, Place};
 pub use invocation::{Clock, CommandLine, Invocation, Reply};
 pub use keys::Keys;
 pub use limits::{Breach, Limits};
@@ -35,6 +38,7 @@ pub use outcome::{
     BATCH_FILE, CaseResult, DiffLine, Event, Excerpt, FORMAT, FallbackUsed, FileChange, Finding,
     LineKind, Report, Review, Span,
 };
+pub use overview::*;
 pub use plugin::{Answer, BuiltIn, Referee, RefereeSetup, Ruling};
 pub use points::Points;
 pub use random::Random;

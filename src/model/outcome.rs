@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Adjustment, Case, Points, Standing, Verdict, group_and_name};
+use super::{Adjustment, Case, Explanation, Points, Standing, Verdict, group_and_name};
 
 /// The version of suites and of result files.
 pub const FORMAT: u32 = 1;
@@ -52,6 +52,9 @@ pub struct Report {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shared_machine: Option<String>,
     pub notes: Vec<String>,
+    /// Errors in the program that passing cases have too, and that so explain no failure.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub asides: Vec<Explanation>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub student: Option<Standing>,
     pub cases: Vec<CaseResult>,
@@ -141,6 +144,8 @@ pub struct Evidence {
     /// Set where the grader cannot tell whose fault it is: what staff can do about that.
     #[serde(skip_serializing_if = "is_default")]
     pub next_step: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub explanation: Option<Explanation>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

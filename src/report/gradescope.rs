@@ -53,8 +53,11 @@ pub fn render(report: &Report, pending: &[Line]) -> String {
     };
     let needs_staff = !pending.is_empty() || report.has(Verdict::GraderError);
     let advice = needs_staff.then(|| "Please tell the course staff.".into());
-    let output: Vec<String> =
-        [headline].into_iter().chain(advice).chain(phrases::circumstances(report)).collect();
+    let output: Vec<String> = [headline]
+        .into_iter()
+        .chain(advice)
+        .chain(crate::report::remarks::circumstances(report))
+        .collect();
     super::json::render(&json!({
         "score": Tally::with_pending(report, offered(pending).0).score,
         "output": output.join("\n"),

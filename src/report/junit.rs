@@ -75,7 +75,7 @@ impl Junit {
         let properties = [
             ("score", score.unwrap_or_default()),
             ("max_score", report.max_score.to_string()),
-            ("notes", phrases::circumstances(report).join(" ")),
+            ("notes", crate::report::remarks::circumstances(report).join(" ")),
         ];
         let properties: String = properties
             .iter()

@@ -52,7 +52,11 @@ fn failure(title: &str, case: &CaseResult, command: &str) -> String {
 
 pub fn render(report: &Report) -> String {
     let mut text = format!("## {}: {}\n\n", inert(&report.suite), phrases::score(report));
-    text.extend(phrases::circumstances(report).iter().map(|line| format!("- {}\n", inert(line))));
+    text.extend(
+        crate::report::remarks::circumstances(report)
+            .iter()
+            .map(|line| format!("- {}\n", inert(line))),
+    );
     text += "\n| | Group | Points | Cases |\n|---|---|--:|---|\n";
     let rows = report.groups().map(|cases| {
         let mark = if cases.iter().any(CaseResult::costs_points) { "✗" } else { "✓" };

@@ -13,6 +13,7 @@ pub mod junit;
 pub mod listing;
 pub mod markdown;
 mod phrases;
+mod remarks;
 mod style;
 pub mod tap;
 pub mod terminal;

@@ -13,7 +13,7 @@ pub fn render(report: &Report) -> String {
     };
     let plain = |text: &str| escape(text).replace('\\', "\\\\").replace('#', "\\#");
     let mut text = format!("TAP version 13\n1..{}\n", report.cases.len());
-    text.extend(phrases::circumstances(report).iter().map(|line| comment(line)));
+    text.extend(crate::report::remarks::circumstances(report).iter().map(|line| comment(line)));
     for (number, case) in (1..).zip(&report.cases) {
         let name = plain(&case.id);
         text += &match case.verdict {

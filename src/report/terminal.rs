@@ -12,7 +12,9 @@ pub fn render(report: &Report, look: Appearance) -> String {
     let mut text = look.paragraph(Tone::Strong, 0, &format!("Grading {}", report.target));
     text += &look.paragraph(Tone::Faint, 0, &phrases::suite_choice(report));
     text += &look.paragraph(Tone::Faint, 0, &phrases::confinement(report));
-    text.extend(phrases::remarks(report).map(|note| look.paragraph(Tone::Warning, 0, &note)));
+    text.extend(
+        crate::report::remarks::remarks(report).map(|note| look.paragraph(Tone::Warning, 0, &note)),
+    );
     text += &format!("\n{}", groups(report, look));
     text += &failures(report, look);
     let tone =

@@ -6,29 +6,11 @@ use super::host_blame::{self, undisturbed};
 use super::{Grader, Submission, grader_error};
 use crate::exec::{Fault, Program, check_commands};
 use crate::judge::judge;
-use crate::model::{Case, CaseResult, Finding, Observation, Task, Trial, Verdict};
-use crate::score::Scheme;
+use crate::model::{Case, CaseResult, Finding, Observation, Task, Trial};
+
 use crate::sys::host;
 
 impl Grader<'_> {
-    /// Why the case does not apply, if it does not.
-    pub fn skip(&self, case: &Case, is_project: bool) -> Option<Finding> {
-        let reason = match &case.task {
-            Task::Project(_) if !is_project => {
-                "Project checks apply only when the grader builds the sources."
-            }
-            Task::Run(trial) if trial.invocation.memory_check && !self.suite.memory_check => {
-                "The memory check is off; --memory-check turns it on."
-            }
-            _ => return None,
-        };
-        Some(Finding::new(Verdict::Skipped, reason))
-    }
-
-    pub fn scheme(&self, cases: &[&Case], is_project: bool) -> Scheme {
-        Scheme::new(self.suite, cases, &|case| self.skip(case, is_project).is_none())
-    }
-
     /// With no points yet. `blocker` is what keeps it from running, if a case that it needs does.
     pub fn grade_case(
         &self,
@@ -43,6 +25,7 @@ impl Grader<'_> {
         };
         let mut attempt = |program| match &case.task {
             Task::Project(check) => vec![self.check_project(program, check)],
+            Task::Manual => unreachable!("a manual case is always skipped"),
             Task::Run(trial) => self
                 .try_every_run(program, &submission.command, case, trial, &mut note)
                 .unwrap_or_else(|fault| vec![grader_error(fault)]),
@@ -138,5 +121,16 @@ impl Grader<'_> {
             evidence.notes.extend(denial.clone());
         }
         findings
+    }
+}
+
+impl Grader<'_> {
+    /// Adds to the report's failures where in the source they come from.
+    pub fn explain(
+        &self,
+        _submission: &Submission,
+        _cases: &[&Case],
+        _report: &mut crate::model::Report,
+    ) {
     }
 }

@@ -210,6 +210,7 @@ impl<'a> Grader<'a> {
             command: String::new(),
             student: None,
             notes: Vec::new(),
+            asides: Vec::new(),
             cases: Vec::new(),
         }
     }

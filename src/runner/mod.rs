@@ -8,6 +8,7 @@ mod grader;
 mod host_blame;
 mod project;
 mod schedule;
+mod scope;
 
 pub use agenda::{Agenda, Assignment};
 pub use choice::recognise;

@@ -17,7 +17,8 @@ pub fn render(report: &Report) -> String {
         phrases::tally(&report.cases),
     );
     body.extend(
-        phrases::remarks(report).map(|note| format!("<p class=\"hint\">{}</p>\n", text(&note))),
+        crate::report::remarks::remarks(report)
+            .map(|note| format!("<p class=\"hint\">{}</p>\n", text(&note))),
     );
     body += "<section class=\"card groups\">\n";
     body.extend(report.groups().map(group));

@@ -1,11 +1,16 @@
 //! The commands and their options.
 
+mod class;
+mod reports;
+
 use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, value_parser};
 
-use super::outputs::Destination;
-use crate::batch::Shard;
+use super::class_export::ClassExport;
+use super::suite_export::SuiteExport;
+pub use class::{Batch, ClassOutputs, Merge};
+pub use reports::Reports;
 
 /// Grades programming assignments against cases written in TOML.
 #[derive(Parser)]
@@ -114,16 +119,12 @@ pub enum Command {
     /// Show suites, groups, cases and points
     #[command(after_help = "Example:\n  grader list --suite matchstick")]
     List,
-    /// Package a suite for a grading platform
+    /// Package a suite for students or a platform, or a graded class for its course site
     #[command(
-        after_help = "Example:\n  grader export gradescope --suite matchstick --out autograder.zip"
+        subcommand_value_name = "WHAT",
+        after_help = "Examples:\n  grader export gradescope --suite matchstick --out autograder.zip\n  grader export feedback graded --out feedback.zip"
     )]
-    Export {
-        platform: Platform,
-        /// The file to write
-        #[arg(long, value_name = "PATH")]
-        out: PathBuf,
-    },
+    Export(Export),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  grader completions bash > ~/.local/share/bash-completion/completions/grader"
@@ -131,9 +132,21 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Platform {
-    Gradescope,
+#[derive(Args)]
+pub struct Export {
+    #[command(subcommand)]
+    pub what: Exported,
+    /// The file or folder to write (required)
+    #[arg(long, global = true, value_name = "PATH")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Exported {
+    #[command(flatten)]
+    Suite(SuiteExport),
+    #[command(flatten)]
+    Class(ClassExport),
 }
 
 #[derive(Args)]
@@ -141,17 +154,6 @@ pub struct Reference {
     /// The solution to use, in place of the suite's
     #[arg(long = "reference", value_name = "PROGRAM")]
     pub path: Option<PathBuf>,
-}
-
-#[derive(Args)]
-pub struct Reports {
-    /// Write a report: json, junit, tap, markdown, html or gradescope. Without a path it replaces
-    /// the terminal's. Repeatable
-    #[arg(long = "report", value_name = "FORMAT[=PATH]")]
-    pub destinations: Vec<Destination>,
-    /// For staff: show hidden cases in full
-    #[arg(long)]
-    pub show_hidden: bool,
 }
 
 #[derive(Args)]
@@ -164,72 +166,6 @@ pub struct Run {
     pub keep: Option<PathBuf>,
     #[command(flatten)]
     pub reports: Reports,
-}
-
-#[derive(Args)]
-pub struct ClassOutputs {
-    /// The folder for the results. A second run there grades only what changed
-    #[arg(long, value_name = "DIR")]
-    pub out: PathBuf,
-    /// A CSV of student, points or score, and reason. Later runs keep it until another replaces it
-    #[arg(long, value_name = "FILE")]
-    pub adjust: Option<PathBuf>,
-    /// A CSV of student, team. Every member gets the team's result. Later runs keep it
-    #[arg(long, value_name = "FILE")]
-    pub teams: Option<PathBuf>,
-    /// A sheet downloaded from Canvas or Moodle, to be filled in as gradebook.csv
-    #[arg(long, value_name = "FILE")]
-    pub gradebook: Option<PathBuf>,
-    /// The heading of the gradebook's column, or part of it
-    #[arg(long, value_name = "TEXT", requires = "gradebook")]
-    pub column: Option<String>,
-    #[command(flatten)]
-    pub reports: Reports,
-}
-
-#[derive(Args)]
-pub struct Batch {
-    /// A folder or archive with a folder, archive or program for each student
-    #[arg(value_name = "DIR_OR_ARCHIVE")]
-    pub class: PathBuf,
-    #[command(flatten)]
-    pub outputs: ClassOutputs,
-    /// A CSV of the class, to show who handed nothing in. Later runs keep it
-    #[arg(long, value_name = "FILE")]
-    pub roster: Option<PathBuf>,
-    /// Lay DIR/ID/ over that student's submission. Later runs keep it
-    #[arg(long, value_name = "DIR")]
-    pub fixes: Option<PathBuf>,
-    /// Grade only the students whose name or id matches, and show their reports; repeatable
-    #[arg(long = "student", value_name = "GLOB")]
-    pub students: Vec<String>,
-    /// Keep each submission as its build left it, in students/ID/kept
-    #[arg(long)]
-    pub keep: bool,
-    /// Grade again even where nothing has changed
-    #[arg(long)]
-    pub regrade: bool,
-    /// Grade only part I of N, for `grader merge` to join
-    #[arg(long, value_name = "I/N", value_parser = shard)]
-    pub shard: Option<Shard>,
-}
-
-fn shard(text: &str) -> Result<Shard, &'static str> {
-    let parsed = text.split_once('/').and_then(|(index, count)| {
-        Some(Shard { index: index.parse().ok()?, count: count.parse().ok()? })
-    });
-    parsed
-        .filter(|shard| (1..=shard.count).contains(&shard.index))
-        .ok_or("write it as I/N with I from 1 to N, such as 2/4")
-}
-
-#[derive(Args)]
-pub struct Merge {
-    /// The output folder of every shard
-    #[arg(value_name = "DIR", required = true)]
-    pub shards: Vec<PathBuf>,
-    #[command(flatten)]
-    pub outputs: ClassOutputs,
 }
 
 #[derive(Args)]

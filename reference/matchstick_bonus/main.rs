@@ -1,0 +1,3 @@
+//! Matchstick as a full-screen game.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Deadlines, late work and extensions.

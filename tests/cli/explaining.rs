@@ -1,0 +1,1 @@
+//! From a failure to its line of source.

@@ -1,0 +1,1 @@
+//! Suites that are safe to hand out.

@@ -1,0 +1,1 @@
+//! What goes back to students, and out to copy detectors.

@@ -1,0 +1,1 @@
+//! Whole reports, as their readers see them.

@@ -1,0 +1,1 @@
+//! A class through a whole term.
