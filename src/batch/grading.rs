@@ -203,14 +203,9 @@ impl<'a> Run<'a> {
             .find(|old| !start_afresh && old.student.as_ref().is_some_and(holds));
         let mut report = self.blank.clone();
         let mut standing = Standing {
-            student: entry.first().clone(),
-            status: Status::Graded,
-            adjustments: Vec::new(),
-            bad_archive: false,
-            is_project: false,
-            remarks: Vec::new(),
             fingerprint: fingerprint.clone().unwrap_or_default(),
             case_fingerprints: self.result_fingerprints.clone(),
+            ..Standing::new(entry.first().clone())
         };
         if let Some((old, old_standing)) = valid.and_then(|old| Some((old, old.student.clone()?))) {
             (report.notes, report.command, report.fixes) =

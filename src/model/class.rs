@@ -1,11 +1,18 @@
 //! A class: who each student is, and where each stands. Parts of this are stored by a batch.
 
+mod record;
+mod timing;
+
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use super::Points;
 use super::outcome::is_default;
+
+pub use record::{ChangeReason, HashedFile, MarkChange, Record, SOURCES_FOLDER};
+pub use timing::{Commit, CommitChoice, Delay, PassedOver, Timing};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Student {
@@ -82,6 +89,24 @@ pub struct Adjustment {
     pub reason: String,
 }
 
+/// What staff gave a student for the cases that they mark by hand.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Marks {
+    /// By the case's id.
+    pub cases: BTreeMap<String, ManualMark>,
+    /// As the marker wrote it, perhaps on several lines.
+    #[serde(skip_serializing_if = "is_default")]
+    pub comment: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ManualMark {
+    pub points: Points,
+    /// What the case was worth when it was marked.
+    pub out_of: Points,
+}
+
 /// What a batch adds to a report.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Standing {
@@ -99,8 +124,39 @@ pub struct Standing {
     /// What the grader had to choose, for staff to see.
     #[serde(default, skip_serializing_if = "is_default")]
     pub remarks: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub marks: Marks,
+    /// Empty unless the batch has a deadline or a late rule, or a commit was graded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timing: Option<Timing>,
+    /// Empty in a result from a grader that kept none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub record: Option<Record>,
+    /// Every mark that the student has had, the oldest first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub history: Vec<MarkChange>,
     /// Of the submission, and of the settings that bear on every case.
     pub fingerprint: String,
     /// Of what decides each result's verdict, in the order of the results.
     pub case_fingerprints: Vec<String>,
+}
+
+impl Standing {
+    /// Of a student of whom nothing is known yet.
+    pub fn new(student: Student) -> Self {
+        Self {
+            student,
+            status: Status::Graded,
+            adjustments: Vec::new(),
+            bad_archive: false,
+            is_project: false,
+            remarks: Vec::new(),
+            marks: Marks::default(),
+            timing: None,
+            record: None,
+            history: Vec::new(),
+            fingerprint: String::new(),
+            case_fingerprints: Vec::new(),
+        }
+    }
 }
