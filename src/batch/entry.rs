@@ -88,6 +88,11 @@ impl Entry {
         if let Work::Files(files) = &self.work { Some(files) } else { None }
     }
 
+    /// What there is to grade.
+    pub fn versions(&self) -> impl Iterator<Item = &Files> {
+        self.files().into_iter()
+    }
+
     pub fn files_mut(&mut self) -> Option<&mut Files> {
         if let Work::Files(files) = &mut self.work { Some(files) } else { None }
     }

@@ -1,27 +1,31 @@
 //! Grades a class on one pool, running only what has changed.
 //!
-//! Each submission is a task that builds, then spawns a task for each case that can run; the last
-//! of those spawns the next wave, or saves the result. Rayon's threads take spawned tasks before new submissions, so few builds are open at
-//! once, and a slow program's cases spread over every idle thread.
+//! Each submission is a task that builds, then spawns a task for each case that can run. The last
+//! of those spawns the next wave, or saves the result. Rayon's threads take spawned tasks before
+//! new submissions, so few builds are open at once, and a slow program's cases spread over every
+//! idle thread.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::{Scope, ThreadPool};
 
-use super::entry::{Entry, Files, Work};
-use super::fingerprint::{self, Watched};
+use super::attempt::{Attempt, Stored};
+use super::draft::{Draft, Template};
+use super::entry::{Entry, Work};
+use super::fingerprint::Watched;
+use super::history::Grounds;
+use super::ledger::{Collected, Entered, Ledger};
 use super::manifest::Manifest;
 use super::movement::Before;
 use super::staging::Prepared;
-use super::summary::{Brief, Summary};
+use super::summary::Brief;
 use super::{BatchError, Store};
 use crate::exec::Fault;
-use crate::judge::visible::{escape, shell_word};
-use crate::model::{Case, CaseResult, Finding, Report, Standing, Status, Student, Verdict};
-use crate::runner::{Agenda, Assignment, Grader, grader_error};
-use crate::score::{self, Scheme};
+use crate::model::{Case, CaseResult, Finding, Standing, Status, Student};
+use crate::runner::{Assignment, Grader, grader_error};
+use crate::score;
 use crate::sys::files;
 
 pub struct Batch<'a> {
@@ -42,33 +46,35 @@ pub struct Batch<'a> {
 /// What every submission's task shares.
 struct Run<'a> {
     batch: &'a Batch<'a>,
-    blank: Report,
-    settings: String,
-    /// Of each case, and the same again for each of their results.
-    case_fingerprints: Vec<String>,
-    result_fingerprints: Vec<String>,
-    /// For a prebuilt program, and for a project.
-    schemes: [Scheme; 2],
+    template: Template<'a>,
+    ledger: Ledger<'a>,
     watched: Vec<Watched>,
-    /// Each student's brief, and whether anything had to run for it.
-    done: Sender<Result<(Brief, bool), BatchError>>,
+    /// Each student, and whether anything had to run for them.
+    done: Sender<Result<(Entered, bool), BatchError>>,
 }
 
-/// One submission in progress.
-struct Marking<'a> {
+/// One submission on its way through its versions, of which most have one.
+struct Progress<'a> {
     entry: &'a Entry,
-    /// Without its cases and its student.
-    report: Report,
-    /// Of the first student.
-    standing: Standing,
     /// What each student had stored.
-    before: Vec<Option<Report>>,
-    agenda: Agenda<'a>,
+    before: Vec<Option<Stored>>,
+    /// The stored attempt that did not count.
+    passed_over: Option<Stored>,
+    attempts: Vec<Attempt>,
+    has_run: bool,
 }
 
+/// A version whose cases are running.
 struct UnderWay<'a> {
+    progress: Progress<'a>,
     prepared: Prepared,
-    marking: Mutex<Marking<'a>>,
+    draft: Mutex<Draft<'a>>,
+}
+
+impl Progress<'_> {
+    fn stored(&self) -> Vec<&Stored> {
+        self.before.iter().flatten().chain(&self.passed_over).collect()
+    }
 }
 
 impl Batch<'_> {
@@ -78,30 +84,17 @@ impl Batch<'_> {
         pool: &ThreadPool,
         entries: &[&Entry],
         mut tell: impl FnMut(bool),
-    ) -> Result<Summary, BatchError> {
+    ) -> Result<Collected, BatchError> {
         let (done, outcomes) = mpsc::channel();
-        let (suite, blank) = (self.grader.suite, self.grader.report("", self.chosen, self.cases));
-        let watched = self.cases.iter().map(|case| Watched::for_case(suite, case)).collect();
-        let settings = fingerprint::of_settings(suite, &blank.guards);
-        let case_fingerprints: Vec<String> =
-            self.cases.iter().map(|case| fingerprint::of_case(suite, case)).collect();
-        let for_each_result = |(case, fingerprint): (&&Case, &String)| {
-            vec![fingerprint.clone(); case.result_ids().len()]
-        };
-        let result_fingerprints =
-            self.cases.iter().zip(&case_fingerprints).flat_map(for_each_result).collect();
-        let schemes = [false, true].map(|is_project| self.grader.scheme(self.cases, is_project));
+        let suite = self.grader.suite;
         let run = Arc::new(Run {
             batch: self,
-            blank,
-            settings,
-            case_fingerprints,
-            result_fingerprints,
-            schemes,
-            watched,
+            template: Template::new(self.grader, self.cases, self.manifest, self.chosen),
+            ledger: Ledger { store: self.store, manifest: self.manifest },
+            watched: self.cases.iter().map(|case| Watched::for_case(suite, case)).collect(),
             done,
         });
-        let (mut summary, mut failure) = (Summary::default(), None);
+        let (mut collected, mut failure) = (Collected::default(), None);
         pool.in_place_scope(|scope| {
             for &entry in entries {
                 let run = Arc::clone(&run);
@@ -111,46 +104,108 @@ impl Batch<'_> {
             drop(run);
             for outcome in outcomes {
                 match outcome {
-                    Ok((brief, ran)) => {
-                        summary.add(brief);
-                        tell(ran);
+                    Ok((entered, has_run)) => {
+                        collected.add(entered);
+                        tell(has_run);
                     }
-                    Err(error) => drop(failure.get_or_insert(error)),
+                    Err(error) => failure = failure.take().or(Some(error)),
                 }
             }
         });
-        failure.map_or(Ok(summary), Err)
+        failure.map_or(Ok(collected), Err)
     }
 }
 
 impl<'a> Run<'a> {
     fn start(self: &Arc<Self>, scope: &Scope<'a>, entry: &'a Entry) -> Result<(), BatchError> {
-        let batch = self.batch;
         if matches!(entry.work, Work::Nothing) {
-            return entry
-                .students
-                .iter()
-                .try_for_each(|student| self.tell(self.missing(student), false));
+            return entry.students.iter().try_for_each(|student| self.enter_missing(student));
         }
-        let is_selected = entry.files().is_some() && (batch.selected)(entry);
-        let mut marking = self.resume(entry, batch.regrade && is_selected)?;
-        let pending = marking.agenda.next_wave();
-        let Some(files) = entry.files().filter(|_| is_selected) else {
-            return if pending.is_empty() {
-                self.finish(marking, None)
-            } else {
-                self.leave(marking)
-            };
+        let mut before = Vec::new();
+        for student in &entry.students {
+            before.push(Stored::of_student(self.batch.store, student)?);
+        }
+        let passed_over = before.iter().flatten().find_map(Stored::passed_over);
+        let progress =
+            Progress { entry, before, passed_over, attempts: Vec::new(), has_run: false };
+        match &entry.work {
+            Work::Stored(holder) => self.carry_over(progress, holder),
+            _ => self.grade_next_version(scope, progress),
+        }
+    }
+
+    fn enter_missing(&self, student: &Student) -> Result<(), BatchError> {
+        let earlier = self.batch.earlier;
+        let mut brief = self.ledger.enter_missing(student, None)?;
+        if earlier.missing.contains(&student.id) {
+            let set = score::set_score(earlier.adjustments_of(&student.id));
+            brief.before = Some(Before::only(set.map(|score| (score, earlier.max_score))));
+        }
+        self.tell(brief.into(), false)
+    }
+
+    /// For a submission that is not in this download.
+    fn carry_over(&self, mut progress: Progress, holder: &str) -> Result<(), BatchError> {
+        let Batch { manifest, earlier, .. } = self.batch;
+        let is_current =
+            earlier.finished && earlier.suite_fingerprint == manifest.suite_fingerprint;
+        let stored = progress.stored();
+        let is_held = |old: &&&Stored| old.standing().is_some_and(|old| old.student.id == holder);
+        let mut attempts = Vec::new();
+        for old in stored.iter().filter(|_| is_current).filter(is_held) {
+            let mut draft = self.template.draft(progress.entry.first(), String::new(), Some(old));
+            if !draft.agenda.next_wave().is_empty() {
+                return self.leave(progress);
+            }
+            attempts.push(self.template.complete(draft, None, &stored));
+        }
+        progress.attempts = attempts;
+        if progress.attempts.is_empty() { self.leave(progress) } else { self.finish(progress) }
+    }
+
+    fn grade_next_version(
+        self: &Arc<Self>,
+        scope: &Scope<'a>,
+        mut progress: Progress<'a>,
+    ) -> Result<(), BatchError> {
+        let (batch, entry) = (self.batch, progress.entry);
+        let Some(files) = entry.versions().nth(progress.attempts.len()) else {
+            return self.finish(progress);
         };
-        let kept = batch.keep.then(|| batch.store.student_folder(&entry.first().id).join("kept"));
-        kept.iter().for_each(|old| drop(files::remove_folder(old)));
-        if pending.is_empty() {
-            kept.iter().for_each(|place| drop(files.prepare(batch.grader, Some(place))));
-            return self.finish(marking, None);
+        let is_selected = (batch.selected)(entry);
+        let fingerprint = self.template.fingerprint(files);
+        let may_resume = !fingerprint.is_empty() && !(batch.regrade && is_selected);
+        let holds = |old: &Standing| may_resume && old.fingerprint == fingerprint;
+        let stored = progress.stored();
+        let valid = stored.iter().copied().find(|old| old.standing().is_some_and(holds));
+        let mut draft = self.template.draft(entry.first(), fingerprint.clone(), valid);
+        // A result that cannot show what it was about is of no use in an appeal.
+        if is_selected && draft.is_resumed && !draft.has_sources() {
+            draft = self.template.draft(entry.first(), fingerprint, None);
+        }
+        let wave = draft.agenda.next_wave();
+        let is_complete = draft.is_resumed && wave.is_empty();
+        if !is_selected && !is_complete {
+            return self.leave(progress);
+        }
+        let kept_name = if progress.attempts.is_empty() { "kept" } else { "kept-late" };
+        let kept = (batch.keep && is_selected)
+            .then(|| batch.store.student_folder(&entry.first().id).join(kept_name));
+        if let Some(old) = &kept {
+            let _ = files::remove_folder(old);
+        }
+        if is_complete {
+            if kept.is_some() {
+                files.prepare(batch.grader, kept.as_deref());
+            }
+            let attempt = self.template.complete(draft, None, &stored);
+            progress.attempts.push(attempt);
+            return self.grade_next_version(scope, progress);
         }
         let mut prepared = files.prepare(batch.grader, kept.as_deref());
-        self.describe(files, &mut prepared, &mut marking);
-        self.spawn(scope, UnderWay { prepared, marking: Mutex::new(marking) }, pending)
+        self.template.describe(files, &mut prepared, &mut draft);
+        progress.has_run = true;
+        self.spawn(scope, UnderWay { progress, prepared, draft: Mutex::new(draft) }, wave)
     }
 
     fn spawn(
@@ -164,131 +219,13 @@ impl<'a> Run<'a> {
             let (run, shared) = (Arc::clone(self), Arc::clone(&shared));
             scope.spawn(move |scope| {
                 let results = run.grade_case(&shared.prepared, index, blocker);
-                shared.marking.lock().unwrap_or_else(PoisonError::into_inner).agenda.results
-                    [index] = Some(results);
+                let mut draft = shared.draft.lock().unwrap_or_else(PoisonError::into_inner);
+                draft.agenda.results[index] = Some(results);
+                drop(draft);
                 run.report_failure(run.go_on_if_last(scope, shared));
             });
         }
         self.go_on_if_last(scope, shared)
-    }
-
-    fn missing(&self, student: &Student) -> Brief {
-        let Batch { manifest, earlier, .. } = self.batch;
-        let mut brief = Brief::absent(manifest, student, Status::Missing);
-        let set = score::set_score(earlier.adjustments_of(&student.id))
-            .map(|score| (score, earlier.max_score));
-        brief.before = earlier.missing.contains(&student.id).then(|| Before::only(set));
-        brief
-    }
-
-    /// With all that is stored and still holds.
-    fn resume(&self, entry: &'a Entry, start_afresh: bool) -> Result<Marking<'a>, BatchError> {
-        let Batch { store, grader, manifest, earlier, .. } = self.batch;
-        let stored = |student: &Student| {
-            student.ids().find_map(|id| store.result(id).transpose()).transpose()
-        };
-        let before = entry.students.iter().map(stored).collect::<Result<Vec<_>, _>>()?;
-        let fingerprint =
-            entry.files().map(|files| fingerprint::of_submission(files, &self.settings));
-        let holds = |old: &Standing| match (&fingerprint, &entry.work) {
-            (Some(fingerprint), _) => !fingerprint.is_empty() && old.fingerprint == *fingerprint,
-            (None, Work::Stored(holder)) if old.student.id == *holder => {
-                earlier.finished && earlier.suite_fingerprint == manifest.suite_fingerprint
-            }
-            (None, _) => false,
-        };
-        let valid = before
-            .iter()
-            .flatten()
-            .find(|old| !start_afresh && old.student.as_ref().is_some_and(holds));
-        let mut report = self.blank.clone();
-        let mut standing = Standing {
-            fingerprint: fingerprint.clone().unwrap_or_default(),
-            case_fingerprints: self.result_fingerprints.clone(),
-            ..Standing::new(entry.first().clone())
-        };
-        if let Some((old, old_standing)) = valid.and_then(|old| Some((old, old.student.clone()?))) {
-            (report.notes, report.command, report.fixes) =
-                (old.notes.clone(), old.command.clone(), old.fixes.clone());
-            report.asides.clone_from(&old.asides);
-            report.fallback = old.fallback.as_ref().and_then(|used| grader.fallback(used.index));
-            standing = Standing { case_fingerprints: standing.case_fingerprints, ..old_standing };
-        }
-        let agenda = Agenda::new(grader.suite, self.batch.cases, self.reusable(valid));
-        Ok(Marking { entry, report, standing, agenda, before })
-    }
-
-    /// Each case's stored results, with today's hint, if they still hold.
-    fn reusable(&self, stored: Option<&Report>) -> Vec<Option<Vec<CaseResult>>> {
-        let pairs = stored.iter().flat_map(|report| {
-            report
-                .student
-                .iter()
-                .flat_map(|standing| &standing.case_fingerprints)
-                .zip(&report.cases)
-        });
-        let known: HashMap<&String, _> =
-            pairs.map(|(fingerprint, old)| (&old.id, (fingerprint, old))).collect();
-        let rescore = |(case, fingerprint): (&&Case, &String)| {
-            let one = |id: &String| {
-                let (_, old) = known.get(id).filter(|(stored, old)| {
-                    *stored == fingerprint && old.verdict != Verdict::GraderError
-                })?;
-                Some(CaseResult {
-                    input_guessed: old.input_guessed,
-                    ..CaseResult::new(case, id, old.finding())
-                })
-            };
-            case.result_ids().iter().map(one).collect()
-        };
-        self.batch.cases.iter().zip(&self.case_fingerprints).map(rescore).collect()
-    }
-
-    /// Students whose submission is not graded now keep an old result, marked as such.
-    fn leave(&self, marking: Marking) -> Result<(), BatchError> {
-        let Batch { manifest, store, cases, .. } = self.batch;
-        // An old result must not go on showing a case that has since been hidden.
-        let hidden: HashSet<String> =
-            cases.iter().filter(|case| case.hidden).flat_map(|case| case.result_ids()).collect();
-        for (student, before) in marking.entry.students.iter().zip(marking.before) {
-            let Some(mut report) = before else {
-                self.tell(Brief::absent(manifest, student, Status::NotGraded), false)?;
-                continue;
-            };
-            report.cases.iter_mut().for_each(|case| case.hidden |= hidden.contains(&case.id));
-            report.student.iter_mut().for_each(|standing| standing.student = student.clone());
-            manifest.conclude(&mut report);
-            store.save_result(&student.id, &report)?;
-            self.tell(Brief::of(manifest, &report).outdated(), false)?;
-        }
-        Ok(())
-    }
-
-    /// Puts in the report what the build found.
-    fn describe(
-        &self,
-        files: &Files,
-        prepared: &mut Prepared,
-        Marking { report, standing, .. }: &mut Marking,
-    ) {
-        let grader = self.batch.grader;
-        // The student's own file may have been renamed on its way here.
-        let program = format!("./{}", grader.suite.binary.as_deref().unwrap_or("program"));
-        prepared.submission.command = grader.command_for(&program);
-        let target = if prepared.is_program { &program } else { "." };
-        report.command =
-            format!("grader run {} --suite {}", shell_word(target), shell_word(&grader.suite.name));
-        let remarks = files.remarks.iter().map(escape);
-        report.notes = remarks.clone().chain(prepared.submission.notes.iter().cloned()).collect();
-        report.fallback.clone_from(&prepared.submission.fallback);
-        report.fixes.clone_from(&prepared.fixes);
-        standing.bad_archive = prepared.is_bad_archive;
-        standing.is_project = prepared.submission.is_project;
-        standing.remarks = remarks.chain(prepared.submission.choices.iter().cloned()).collect();
-        // Files that changed while they were copied are not those that the fingerprint stands for.
-        if fingerprint::of_submission(files, &self.settings) != standing.fingerprint {
-            standing.fingerprint.clear();
-        }
     }
 
     fn grade_case(
@@ -311,40 +248,57 @@ impl<'a> Run<'a> {
         scope: &Scope<'a>,
         shared: Arc<UnderWay<'a>>,
     ) -> Result<(), BatchError> {
-        let Some(mut last) = Arc::into_inner(shared) else { return Ok(()) };
-        match last.marking.get_mut().unwrap_or_else(PoisonError::into_inner).agenda.next_wave() {
-            none if none.is_empty() => {
-                let marking = last.marking.into_inner().unwrap_or_else(PoisonError::into_inner);
-                self.finish(marking, Some(&last.prepared))
-            }
-            wave => self.spawn(scope, last, wave),
+        let Some(UnderWay { mut progress, prepared, draft }) = Arc::into_inner(shared) else {
+            return Ok(());
+        };
+        let mut draft = draft.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let wave = draft.agenda.next_wave();
+        if !wave.is_empty() {
+            return self.spawn(scope, UnderWay { progress, prepared, draft: draft.into() }, wave);
         }
+        let attempt = self.template.complete(draft, Some(&prepared.submission), &progress.stored());
+        progress.attempts.push(attempt);
+        drop(prepared);
+        self.grade_next_version(scope, progress)
     }
 
-    /// `built` is what ran, if anything had to.
-    fn finish(&self, marking: Marking, built: Option<&Prepared>) -> Result<(), BatchError> {
-        let Marking { entry, mut report, standing, before, agenda } = marking;
-        let Batch { manifest, store, .. } = self.batch;
-        agenda.results.into_iter().flatten().flatten().for_each(|result| report.add(result));
-        self.schemes[usize::from(standing.is_project)].award(&mut report.cases);
-        if let Some(built) = built {
-            self.batch.grader.explain(&built.submission, self.batch.cases, &mut report);
-        }
-        for (student, before) in entry.students.iter().zip(before) {
-            report.target = escape(&student.name);
-            report.student = Some(Standing { student: student.clone(), ..standing.clone() });
-            manifest.conclude(&mut report);
-            store.save_result(&student.id, &report)?;
-            let mut brief = Brief::of(manifest, &report);
-            brief.before = before.map(|before| Before::of(&before, &report));
-            self.tell(brief, built.is_some())?;
+    fn finish(&self, progress: Progress) -> Result<(), BatchError> {
+        for (student, before) in progress.entry.students.iter().zip(&progress.before) {
+            let before = before.as_ref().map(|stored| &stored.report);
+            let entered =
+                self.ledger.enter(student, &progress.attempts, before, before.map(Grounds::of))?;
+            self.tell(entered, progress.has_run)?;
         }
         Ok(())
     }
 
-    fn tell(&self, brief: Brief, ran: bool) -> Result<(), BatchError> {
+    /// Students whose submission is not graded now keep an old result, marked as such.
+    fn leave(&self, progress: Progress) -> Result<(), BatchError> {
+        let Batch { manifest, store, cases, .. } = self.batch;
+        // An old result must not go on showing a case that has since been hidden.
+        let hidden: HashSet<String> =
+            cases.iter().filter(|case| case.hidden).flat_map(|case| case.result_ids()).collect();
+        for (student, before) in progress.entry.students.iter().zip(progress.before) {
+            let Some(Stored { mut report, .. }) = before else {
+                self.tell(Brief::absent(manifest, student, Status::NotGraded).into(), false)?;
+                continue;
+            };
+            for case in &mut report.cases {
+                case.hidden |= hidden.contains(&case.id);
+            }
+            if let Some(standing) = &mut report.student {
+                standing.student = student.clone();
+            }
+            manifest.conclude(&mut report);
+            store.save_result(&student.id, &report)?;
+            self.tell(Brief::of(manifest, &report).outdated().into(), false)?;
+        }
+        Ok(())
+    }
+
+    fn tell(&self, entered: Entered, has_run: bool) -> Result<(), BatchError> {
         self.done
-            .send(Ok((brief, ran)))
+            .send(Ok((entered, has_run)))
             .map_err(|_| Fault("The batch was abandoned.".into()).into())
     }
 

@@ -10,8 +10,7 @@ use super::layout::Listing;
 use super::site::Site;
 use super::teams::Membership;
 use super::{BatchError, Shard, roster};
-use crate::model::{Adjustment, CaseResult, Points, Report, Review, Status, Student, Verdict};
-use crate::score;
+use crate::model::{Adjustment, CaseResult, Points, Report, Review, Student, Verdict};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -44,6 +43,10 @@ pub struct Manifest {
     /// Why it is unclear whose mark this is, by student id.
     pub doubts: BTreeMap<String, Review>,
     pub shared_failure: Option<SharedFailure>,
+    /// Of the present run, for records and histories. Not stored, so that grading twice writes
+    /// the same file.
+    #[serde(skip)]
+    pub run_began: String,
 }
 
 /// The one cause for which most builds fail.
@@ -81,43 +84,6 @@ impl Manifest {
 
     pub fn adjustments_of(&self, id: &str) -> &[Adjustment] {
         self.adjustments.get(id).map_or(&[], Vec::as_slice)
-    }
-
-    /// Gives a student's report its adjustments, its doubts, its status and its final score.
-    pub fn conclude(&self, report: &mut Report) {
-        let Some(id) = report.student.as_ref().map(|standing| &standing.student.id) else { return };
-        let adjustments = self.adjustments_of(id).to_vec();
-        report.review = self
-            .doubts
-            .get(id)
-            .cloned()
-            .or_else(|| report.cases.iter().find_map(CaseResult::review))
-            .or_else(|| self.shared_doubt(report));
-        let is_set = score::set_score(&adjustments).is_some();
-        let (has_error, is_unbuilt) =
-            (report.has(Verdict::GraderError), report.has(Verdict::BuildFailed));
-        if let Some(standing) = &mut report.student {
-            standing.adjustments = adjustments;
-            standing.status = match () {
-                () if is_set => Status::Graded,
-                () if report.review.is_some() => Status::NeedsReview,
-                () if has_error => Status::GraderError,
-                () if standing.bad_archive => Status::BadArchive,
-                () if is_unbuilt => Status::BuildFailed,
-                () => Status::Graded,
-            };
-        }
-        score::conclude(report);
-    }
-
-    fn shared_doubt(&self, report: &Report) -> Option<Review> {
-        let shared = self.shared_failure.as_ref()?;
-        let failure =
-            build_failure(report).filter(|failure| failure.evidence.cause == shared.cause)?;
-        Some(Review {
-            reason: format!("Most builds in the class fail in this way, so the suite or the machine may be at fault. {}", failure.message),
-            next_step: "Mend the cause or add a [[build.fallback]], and grade again. If the zeros are deserved, set them with --adjust.".into(),
-        })
     }
 
     /// A line for each student who had a result, and has none now.

@@ -3,15 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::attempt::{Attempt, Stored};
 use super::entry::{Entry, Origin, Work};
 use super::fixes::{self, FIXES};
+use super::history::Grounds;
+use super::ledger::{Collected, Ledger};
 use super::manifest::Manifest;
-use super::movement::Before;
 use super::plan::{Graded, Plan, SheetPaths, Sheets};
-use super::summary::{Brief, Summary};
 use super::{BatchError, Store};
-use crate::judge::visible::escape;
-use crate::model::{Report, Status};
 
 /// Shards that were checked to make up one whole class.
 pub struct Merge {
@@ -69,24 +68,25 @@ impl Merge {
         let remembered =
             Some(self.shards.parts[0].0.folder.join(FIXES)).filter(|folder| folder.is_dir());
         remembered.map(|folder| fixes::remember(&folder, &store.folder)).transpose()?;
-        let mut summary = Summary::default();
+        let (ledger, mut collected) = (Ledger { store, manifest }, Collected::default());
         for entry in entries {
-            let mut result = self.shards.result(entry)?;
+            let attempts = self.shards.attempts(entry)?;
             for student in &entry.students {
-                let Some(report) = &mut result else {
-                    summary.add(Brief::absent(manifest, student, Status::Missing));
+                let shard = self.shards.holding(&student.id);
+                if attempts.is_empty() {
+                    collected.add(ledger.enter_missing(student, Some(shard))?.into());
                     continue;
+                }
+                // The marks that this folder has given out are the ones that a student can appeal.
+                let before = store.result(&student.id)?;
+                let grounds = match &before {
+                    Some(before) => Some(Grounds::of(before)),
+                    None => Stored::of_student(shard, student)?.map(|own| Grounds::of(&own.report)),
                 };
-                report.target = escape(&student.name);
-                report.student.iter_mut().for_each(|standing| standing.student = student.clone());
-                manifest.conclude(report);
-                let mut brief = Brief::of(manifest, report);
-                brief.before = store.result(&student.id)?.map(|before| Before::of(&before, report));
-                store.save_result(&student.id, report)?;
-                summary.add(brief);
+                collected.add(ledger.enter(student, &attempts, before.as_ref(), grounds)?);
             }
         }
-        self.plan.publish(summary)
+        self.plan.publish(collected)
     }
 }
 
@@ -158,21 +158,27 @@ _ if known.adjustments != manifest.adjustments => "has other adjustments; give \
         Ok(Self { parts, homes })
     }
 
+    fn holding(&self, id: &str) -> &Store {
+        let (store, _) = &self.parts[self.homes.get(id).copied().unwrap_or_default()];
+        store
+    }
+
     /// The shard and the id that an entry's result is stored under.
     fn home<'a>(&self, entry: &'a Entry) -> Option<(&Store, &'a String)> {
         let Work::Stored(id) = &entry.work else { return None };
-        Some((&self.parts[self.homes.get(id).copied().unwrap_or_default()].0, id))
+        Some((self.holding(id), id))
     }
 
-    /// `None` for a student who handed nothing in.
-    fn result(&self, entry: &Entry) -> Result<Option<Report>, BatchError> {
-        let Some((store, id)) = self.home(entry) else { return Ok(None) };
-        let lost = || {
-            BatchError::Unusable(format!(
+    /// Empty for a student who handed nothing in.
+    fn attempts(&self, entry: &Entry) -> Result<Vec<Attempt>, BatchError> {
+        let Some((store, id)) = self.home(entry) else { return Ok(Vec::new()) };
+        let Some(counted) = Stored::read(store, id)? else {
+            return Err(BatchError::Unusable(format!(
                 "cannot merge {}: it has no result for {id}; run that shard again",
                 store.folder.display()
-            ))
+            )));
         };
-        store.result(id)?.ok_or_else(lost).map(Some)
+        let passed_over = counted.passed_over();
+        Ok([counted].into_iter().chain(passed_over).map(Stored::into_attempt).collect())
     }
 }

@@ -8,12 +8,12 @@ use super::adjustments::{self, Adjustable};
 use super::enrolment::{Lists, enrol};
 use super::entry::{Entry, Origin, Work};
 use super::gradebook::{Filled, Gradebook};
+use super::ledger::Collected;
 use super::manifest::Manifest;
 use super::movement::Movement;
 use super::roster::Roster;
-use super::summary::Summary;
 use super::teams::{self, Membership};
-use super::{BatchError, Store};
+use super::{BatchError, Store, history, identical};
 use crate::exec::Fault;
 use crate::model::{Class, Status, Student, some_of};
 use crate::report::{grades_csv, html};
@@ -104,6 +104,7 @@ impl Plan {
         sheets: &mut Sheets,
         digest: &dyn Fn(&Entry) -> String,
     ) -> Result<Self, BatchError> {
+        manifest.run_began = history::now();
         sheets.update(
             &mut manifest,
             &entries.iter().map(|entry| entry.first().name.as_str()).collect::<Vec<_>>(),
@@ -193,9 +194,10 @@ impl Plan {
         }));
     }
 
-    pub fn publish(self, summary: Summary) -> Result<Graded, BatchError> {
-        let Self { store, mut manifest, gradebook, owners, .. } = self;
-        let (class, moved) = summary.finish(&mut manifest, &store)?;
+    pub fn publish(self, collected: Collected) -> Result<Graded, BatchError> {
+        let Self { store, mut manifest, gradebook, owners, entries, .. } = self;
+        let (mut class, moved) = collected.summary.finish(&mut manifest, &store)?;
+        identical::remark_on_copies(&mut class, &entries, &collected.contents);
         let grades = grades_csv::render(&class)
             .map_err(|error| Fault(format!("The grader could not write {GRADES}: {error}.")))?;
         store.write(GRADES, &grades)?;

@@ -45,7 +45,14 @@ pub struct Prepared {
     pub fixes: Vec<FileChange>,
     /// Whether it is one program, rather than sources.
     pub is_program: bool,
-    _staged: Option<Staged>,
+    staged: Option<Staged>,
+}
+
+impl Prepared {
+    /// The files as they were before the build. `None` if they could not be gathered.
+    pub fn path(&self) -> Option<&Path> {
+        self.staged.as_ref().map(|staged| &*staged.path)
+    }
 }
 
 /// Whether what a user names is sources, loose or packed, rather than a program to run as it is.
@@ -82,7 +89,7 @@ pub fn prepare_target(grader: &Grader, target: &Path) -> Prepared {
             is_bad_archive: false,
             fixes: Vec::new(),
             is_program: true,
-            _staged: None,
+            staged: None,
         };
     }
     Files::of_target(target).prepare(grader, None)
@@ -140,7 +147,7 @@ impl Files {
                     is_bad_archive,
                     fixes: Vec::new(),
                     is_program: false,
-                    _staged: None,
+                    staged: None,
                 };
             }
         };
@@ -157,7 +164,7 @@ impl Files {
             is_bad_archive: false,
             fixes: std::mem::take(&mut staged.fixes),
             is_program,
-            _staged: Some(staged),
+            staged: Some(staged),
         }
     }
 

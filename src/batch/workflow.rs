@@ -132,9 +132,9 @@ impl<'a> Workflow<'a> {
         };
         let is_member =
             |entry: &&Entry| request.shard.is_none_or(|shard| shard.holds(entry.first()));
-        let summary =
+        let collected =
             batch.grade(pool, &plan.entries.iter().filter(is_member).collect::<Vec<_>>(), tell)?;
-        plan.publish(summary)
+        plan.publish(collected)
     }
 }
 

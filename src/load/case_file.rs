@@ -131,6 +131,7 @@ impl<'a> Reader<'a> {
             if let Task::Run(trial) = &mut case.task {
                 file.supply(&table, trial);
             }
+            case.origin.each_file = Some(file.path.clone());
             cases.push((case, needs));
         }
         Some(cases)
@@ -190,7 +191,13 @@ impl<'a> Reader<'a> {
             hidden: flag("hidden").unwrap_or(false),
             pinned: flag("pinned").unwrap_or(false),
             probe: flag("probe").unwrap_or(false),
-            origin: Origin { file: file.path.into(), index, is_shared, has_expectation },
+            origin: Origin {
+                file: file.path.into(),
+                index,
+                is_shared,
+                each_file: None,
+                has_expectation,
+            },
             task: task(table, &self.base)?,
         };
         // One point has only a hundred parts to share among tests.

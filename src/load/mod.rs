@@ -19,7 +19,7 @@ mod suite_file;
 mod trial;
 
 pub use problem::{SuiteError, closest};
-pub use source::{SUITE_FILE, Source, decode, is_case_file};
+pub use source::{SUITE_FILE, Source, decode, is_case_file, resolve};
 
 use crate::model::{BuiltIn, Suite};
 use node::Context;

@@ -159,7 +159,7 @@ fn list_folder(folder: &Path, exclude: &GlobSet) -> Result<Vec<String>, String> 
 }
 
 /// `name` as written in the file `from`, made relative to the suite's folder.
-pub(super) fn resolve(from: &str, name: &str) -> String {
+pub fn resolve(from: &str, name: &str) -> String {
     let mut path = PathBuf::new();
     for part in Path::new(from).with_file_name("").join(name).components() {
         match part {

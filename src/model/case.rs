@@ -42,6 +42,8 @@ pub struct Origin {
     pub index: usize,
     /// Whether the table has `each`, and so is other cases' too.
     pub is_shared: bool,
+    /// With `each`, the file that it was made from, from the case file's folder.
+    pub each_file: Option<String>,
     /// False if the case states no expectation, and waits for `bless` to give it some.
     pub has_expectation: bool,
 }

@@ -60,6 +60,7 @@ pub enum ChangeReason {
     /// The mark that a grader with no history left.
     EarlierGrading,
     NewSubmission,
+    OtherCommit,
     NoSubmission,
     Fix,
     ChangedSuite,
@@ -80,6 +81,7 @@ impl fmt::Display for ChangeReason {
             Self::FirstGrading => "the first grading",
             Self::EarlierGrading => "a grading from before the history began",
             Self::NewSubmission => "a new submission",
+            Self::OtherCommit => "another commit",
             Self::NoSubmission => "the lack of a submission",
             Self::Fix => "a fix",
             Self::ChangedSuite => "a change to the suite",
