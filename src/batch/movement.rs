@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::{CaseResult, Points, Report, Row, Verdict};
+use crate::model::{CaseResult, ChangeReason, Points, Report, Row, Verdict};
 
 /// A score, and what it is out of.
 pub type Mark = Option<(Points, Points)>;
@@ -13,7 +13,7 @@ pub struct Before {
     /// Each case that changed, with its verdict before and after.
     cases: Vec<(String, Verdict, Verdict)>,
     /// What else changed, to follow "by".
-    other_cause: Option<&'static str>,
+    other_cause: Option<String>,
 }
 
 pub struct Movement {
@@ -21,13 +21,13 @@ pub struct Movement {
     pub marks: [Mark; 2],
     pub cases: Vec<(String, Verdict, Verdict)>,
     /// Follows "by". It is told only if no case changed.
-    pub other_cause: &'static str,
+    pub other_cause: String,
 }
 
 impl Before {
     /// For a student with no result now.
     pub fn only(mark: Mark) -> Self {
-        Self { mark, cases: Vec::new(), other_cause: Some("an adjustment") }
+        Self { mark, cases: Vec::new(), other_cause: Some("an adjustment".into()) }
     }
 
     pub fn of(before: &Report, after: &Report) -> Self {
@@ -59,8 +59,8 @@ impl Before {
             (penalty(before) != penalty(after), "a fallback's penalty"),
             (before.total != after.total, "the suite's total"),
         ];
-        let other_cause =
-            causes.into_iter().find(|&(has_changed, _)| has_changed).map(|(_, cause)| cause);
+        let found = causes.into_iter().find(|&(has_changed, _)| has_changed);
+        let other_cause = found.map(|(_, cause)| cause.into()).or_else(|| recorded(before, after));
         Self { mark: before.score.map(|score| (score, before.max_score)), cases, other_cause }
     }
 
@@ -77,7 +77,14 @@ impl Before {
             name,
             marks: [self.mark, mark],
             cases: self.cases,
-            other_cause: self.other_cause.unwrap_or("a doubt that arose or was settled"),
+            other_cause: self.other_cause.unwrap_or_else(|| ChangeReason::Review.to_string()),
         })
     }
+}
+
+/// The reasons that the history gives for this run's change, if it has a line for it.
+fn recorded(before: &Report, after: &Report) -> Option<String> {
+    let known = before.student.as_ref()?.history.len();
+    let newest = after.student.as_ref()?.history.get(known..)?.last()?;
+    Some(newest.reasons.iter().map(ChangeReason::to_string).collect::<Vec<_>>().join(" and "))
 }

@@ -1,5 +1,7 @@
 //! A batch's output folder. Every file in it is replaced atomically.
 
+mod staff_pages;
+
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
@@ -9,14 +11,13 @@ use serde::de::DeserializeOwned;
 use super::BatchError;
 use super::manifest::Manifest;
 use crate::exec::{Fault, save};
-use crate::model::{BATCH_FILE, FORMAT, Report, Status, Student, without_mark};
+use crate::model::{
+    BATCH_FILE, FEEDBACK_PAGE, FORMAT, Report, STAFF_PAGE, Status, Student, without_mark,
+};
 use crate::report::{html, json};
 use crate::sys::{files, host};
 
 const RESULT: &str = "result.json";
-pub const FEEDBACK_PAGE: &str = "feedback.html";
-/// Written only where hidden cases make it differ from the feedback page.
-pub const STAFF_PAGE: &str = "staff.html";
 
 pub struct Store {
     pub folder: PathBuf,
@@ -139,20 +140,21 @@ impl Store {
     /// Lets a student whose id has changed keep what is stored.
     pub fn rename_student(&self, from: &str, to: &str) -> Result<(), Fault> {
         let (from, to) = (self.student_folder(from), self.student_folder(to));
+        // One who was missing under the new id has a folder with only a staff page in it.
+        if from.exists() && !to.join(RESULT).exists() {
+            let _ = fs::remove_file(to.join(STAFF_PAGE)).and_then(|()| fs::remove_dir(&to));
+        }
         if from.exists() && !to.exists() {
             fs::rename(from, to).map_err(Fault::while_trying("rename a student's folder"))?;
         }
         Ok(())
     }
 
-    /// The result goes last: once it is there, the pages are too.
+    /// The result goes last: once it is there, the feedback page is too.
     pub fn save_result(&self, id: &str, report: &Report) -> Result<(), Fault> {
         let (folder, text) = (self.student_folder(id), json::render(report));
-        let has_hidden = report.cases.iter().any(|case| case.hidden);
-        let pages_exist = || {
-            folder.join(FEEDBACK_PAGE).exists() && (!has_hidden || folder.join(STAFF_PAGE).exists())
-        };
-        if fs::read(folder.join(RESULT)).is_ok_and(|old| old == text.as_bytes()) && pages_exist() {
+        let is_same = fs::read(folder.join(RESULT)).is_ok_and(|old| old == text.as_bytes());
+        if is_same && folder.join(FEEDBACK_PAGE).exists() {
             return Ok(());
         }
         remove_drafts(&folder);
@@ -160,11 +162,6 @@ impl Store {
             folder.join(FEEDBACK_PAGE),
             html::feedback::render(&report.for_student()).as_bytes(),
         )?;
-        if has_hidden {
-            self.write(folder.join(STAFF_PAGE), html::feedback::render(report).as_bytes())?;
-        } else {
-            let _ = fs::remove_file(folder.join(STAFF_PAGE));
-        }
         self.write(folder.join(RESULT), text.as_bytes())
     }
 

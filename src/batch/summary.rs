@@ -1,27 +1,27 @@
 //! Reduces each result to a row as it arrives, so that memory does not grow with the evidence.
 
+mod mistakes;
+
 use std::collections::{BTreeSet, HashMap};
 
+use self::mistakes::Slip;
 use super::manifest::{Manifest, SharedFailure, build_failure};
 use super::movement::{Before, Movement};
-use super::store::{FEEDBACK_PAGE, STAFF_PAGE};
 use super::{BatchError, Store};
 use crate::judge::visible::escape;
 use crate::model::{
-    CaseResult, Class, Mistake, Points, Report, Row, Standing, Status, Student, Verdict,
-    group_and_name,
+    CaseResult, Class, Points, Report, Row, Standing, Status, Student, group_and_name,
 };
 use crate::report::confinement;
 use crate::score::{self, Tally};
 
-const MISTAKES_SHOWN: usize = 12;
 /// In a smaller class, most builds can fail alike by chance.
 const SMALLEST_TELLING_CLASS: usize = 5;
 
 pub struct Brief {
     row: Row,
-    /// A digest of each distinct cause of lost points, with the first case that shows it.
-    causes: Vec<(blake3::Hash, usize)>,
+    slips: Vec<Slip>,
+    marked_by_hand: Vec<String>,
     confinement: Option<String>,
     /// The cause, if the build failed.
     build_failure: Option<String>,
@@ -49,8 +49,18 @@ impl Brief {
             remark: set
                 .map(|set| format!("Score set by staff: {}", escape(&set.reason)))
                 .unwrap_or_default(),
+            reason: String::new(),
+            adjusted_for: Vec::new(),
+            class_remarks: Vec::new(),
         };
-        Self { row, causes: Vec::new(), confinement: None, build_failure: None, before: None }
+        Self {
+            row,
+            slips: Vec::new(),
+            marked_by_hand: Vec::new(),
+            confinement: None,
+            build_failure: None,
+            before: None,
+        }
     }
 
     /// `report` must be a batch's, with its student.
@@ -60,26 +70,8 @@ impl Brief {
             report.cases.iter().map(|case| (&*case.id, case)).collect();
         let result = |id: &String| by_id.get(&**id).copied();
         let group_score = |ids: &[String]| score::of_group(ids.iter().filter_map(result));
-        // A case worth nothing may then be what cost the points.
-        let has_blocked = report.has(Verdict::Blocked);
-        let mut causes: Vec<(blake3::Hash, usize)> = Vec::new();
-        for (index, case) in manifest
-            .case_ids
-            .iter()
-            .enumerate()
-            .filter_map(|(index, id)| Some((index, result(id)?)))
-        {
-            if case.verdict.is_failure()
-                && !matches!(case.verdict, Verdict::GraderError | Verdict::Blocked)
-                && (case.costs_points() || has_blocked)
-            {
-                let cause =
-                    blake3::hash(format!("{} {}", case.verdict, case.evidence.cause).as_bytes());
-                causes.extend(
-                    causes.iter().all(|(known, _)| *known != cause).then_some((cause, index)),
-                );
-            }
-        }
+        let is_set = score::set_score(&standing.adjustments).is_some();
+        let in_force = standing.adjustments.iter().filter(|one| one.sets_score == is_set);
         let row = Row {
             score: report.score,
             max_score: report.max_score,
@@ -87,10 +79,21 @@ impl Brief {
             group_scores: groups(manifest).map(group_score).collect(),
             verdicts: manifest.case_ids.iter().map(|id| Some(result(id)?.verdict)).collect(),
             remark: remark(report, standing),
+            reason: reason(report, standing).unwrap_or_default(),
+            adjusted_for: in_force.map(|one| escape(&one.reason)).collect(),
             ..Self::absent(manifest, &standing.student, standing.status).row
         };
         let build_failure = build_failure(report).map(|case| case.evidence.cause.clone());
-        Self { row, causes, confinement: Some(confinement(report)), build_failure, before: None }
+        let slips = mistakes::slips(report, &manifest.case_ids);
+        let marked_by_hand = standing.marks.cases.keys().cloned().collect();
+        Self {
+            row,
+            slips,
+            marked_by_hand,
+            confinement: Some(confinement(report)),
+            build_failure,
+            before: None,
+        }
     }
 
     pub fn outdated(mut self) -> Self {
@@ -101,15 +104,18 @@ impl Brief {
     }
 }
 
-/// Why the status is not `graded`, and what else staff should look at.
-fn remark(report: &Report, standing: &Standing) -> String {
-    let gravest =
-        report.cases.iter().min_by_key(|case| case.verdict).map(|case| case.message.clone());
-    let status = match (&report.review, standing.status) {
+/// Why the status is not `graded`.
+fn reason(report: &Report, standing: &Standing) -> Option<String> {
+    let gravest = report.cases.iter().min_by_key(|case| case.verdict);
+    match (&report.review, standing.status) {
         (_, Status::Graded) => None,
         (Some(review), _) => Some(format!("{} {}", review.reason, review.next_step)),
-        (None, _) => gravest,
-    };
+        (None, _) => gravest.map(|case| case.message.clone()),
+    }
+}
+
+/// The reason, and what else staff should look at.
+fn remark(report: &Report, standing: &Standing) -> String {
     let set = score::set_score(&standing.adjustments).map(|_| "Score set by staff.".into());
     let fallback = report
         .fallback
@@ -118,7 +124,7 @@ fn remark(report: &Report, standing: &Standing) -> String {
     let fixed = (!report.fixes.is_empty()).then(|| "Graded with staff's fixes.".into());
     let team = standing.student.team.iter().map(|team| format!("Team: {}.", escape(team)));
     let draft = standing.student.draft.then(|| "A draft, never submitted.".into());
-    let all = status
+    let all = reason(report, standing)
         .into_iter()
         .chain(set)
         .chain(fallback)
@@ -133,11 +139,13 @@ fn remark(report: &Report, standing: &Standing) -> String {
 pub struct Summary {
     briefs: Vec<Brief>,
     confinements: BTreeSet<String>,
+    marked_by_hand: BTreeSet<String>,
 }
 
 impl Summary {
     pub fn add(&mut self, mut brief: Brief) {
         self.confinements.extend(brief.confinement.take());
+        self.marked_by_hand.extend(brief.marked_by_hand.drain(..));
         self.briefs.push(brief);
     }
 
@@ -196,7 +204,7 @@ impl Summary {
         Ok(())
     }
 
-    /// Reads the examples of the common mistakes back from `store`.
+    /// Reads the examples of the common mistakes back from `store`, and writes the staff pages.
     pub fn finish(
         mut self,
         manifest: &mut Manifest,
@@ -209,25 +217,10 @@ impl Summary {
             .iter_mut()
             .filter_map(|brief| brief.before.take()?.movement_to(&brief.row))
             .collect();
-        let mut by_cause: HashMap<blake3::Hash, Vec<(usize, usize)>> = HashMap::new();
-        for (row, brief) in self.briefs.iter().enumerate() {
-            for &(cause, case) in &brief.causes {
-                by_cause.entry(cause).or_default().push((row, case));
-            }
-        }
-        let mut common: Vec<_> = by_cause.into_values().collect();
-        common
-            .sort_by_key(|made_by| (std::cmp::Reverse(made_by.len()), made_by[0].1, made_by[0].0));
-        let mut mistakes = Vec::new();
-        for made_by in common.into_iter().take(MISTAKES_SHOWN) {
-            let (row, case) = made_by[0];
-            let cases = store
-                .result(&self.briefs[row].row.student.id)?
-                .into_iter()
-                .flat_map(|report| report.cases);
-            let example = cases.into_iter().find(|result| result.id == manifest.case_ids[case]);
-            mistakes.extend(example.map(|example| Mistake { example, made_by }));
-        }
+        let (rows, slips): (Vec<Row>, Vec<Vec<Slip>>) =
+            self.briefs.into_iter().map(|brief| (brief.row, brief.slips)).unzip();
+        let (mistakes, lesser_mistakes) =
+            mistakes::gather(&rows, &slips, &manifest.case_ids, store)?;
         let differ = if self.confinements.len() > 1 {
             "Students were graded under different guards. "
         } else {
@@ -236,13 +229,15 @@ impl Summary {
         let class = Class {
             suite: escape(&manifest.suite),
             case_ids: manifest.case_ids.clone(),
+            marked_by_hand: self.marked_by_hand,
             groups: groups(manifest).map(|ids| group_and_name(&ids[0]).0.into()).collect(),
-            rows: self.briefs.into_iter().map(|brief| brief.row).collect(),
+            rows,
             mistakes,
+            lesser_mistakes,
             ignored: manifest.ignored.clone(),
             confinement: differ.to_owned() + &Vec::from_iter(self.confinements).join(" "),
-            staff_page: if manifest.has_hidden_cases { STAFF_PAGE } else { FEEDBACK_PAGE },
         };
+        store.save_staff_pages(&class)?;
         Ok((class, moved))
     }
 }

@@ -1,21 +1,29 @@
 //! A graded class in brief.
 
+use std::collections::BTreeSet;
+
 use super::{CaseResult, Points, Status, Student, Verdict};
+
+/// In each student's folder.
+pub const FEEDBACK_PAGE: &str = "feedback.html";
+pub const STAFF_PAGE: &str = "staff.html";
 
 /// A class in brief: enough for the gradebook and the overview, however many students there are.
 pub struct Class {
     pub suite: String,
     pub case_ids: Vec<String>,
+    /// The ids of the cases that staff have marked by hand.
+    pub marked_by_hand: BTreeSet<String>,
     pub groups: Vec<String>,
     pub rows: Vec<Row>,
-    /// The most common first.
+    /// Those that cost the class most, the costliest first.
     pub mistakes: Vec<Mistake>,
+    /// All the others, in the same order.
+    pub lesser_mistakes: Vec<Toll>,
     /// What was not taken as a submission, and why.
     pub ignored: Vec<String>,
     /// Which confinement was in force, as a sentence.
     pub confinement: String,
-    /// The page in each student's folder that shows staff everything.
-    pub staff_page: &'static str,
 }
 
 pub struct Row {
@@ -29,6 +37,12 @@ pub struct Row {
     pub verdicts: Vec<Option<Verdict>>,
     /// Why the status is not `graded`, or what else staff should look at.
     pub remark: String,
+    /// The part of the remark that says why the status is not `graded`.
+    pub reason: String,
+    /// The reason that staff gave for each adjustment.
+    pub adjusted_for: Vec<String>,
+    /// The parts of the remark that only the whole class shows, and so no result holds.
+    pub class_remarks: Vec<String>,
 }
 
 impl Row {
@@ -45,8 +59,33 @@ impl Class {
     }
 }
 
+/// What went wrong at one case, or in the build. A student's mistake that fails several cases is
+/// counted once, at the first of them.
 pub struct Mistake {
+    /// From the first student of the first way.
     pub example: CaseResult,
-    /// Each row that made it, with the index of the first case that shows it.
-    pub made_by: Vec<(usize, usize)>,
+    /// The rows of all who made it.
+    pub made_by: Vec<usize>,
+    /// The most common few, which need not cover all who made it.
+    pub ways: Vec<Way>,
+    pub toll: Toll,
+}
+
+/// One of the ways in which a case was failed.
+pub struct Way {
+    pub verdict: Verdict,
+    /// The first student's.
+    pub message: String,
+    /// What the source showed it to be, or empty.
+    pub kind: String,
+    pub made_by: Vec<usize>,
+}
+
+/// What a mistake costs the class.
+#[derive(Clone, Copy)]
+pub struct Toll {
+    /// Its place among the class's cases, or `None` for the build.
+    pub case: Option<usize>,
+    pub students: usize,
+    pub cost: Points,
 }

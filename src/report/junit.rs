@@ -1,7 +1,12 @@
 //! JUnit XML, as GitLab and Jenkins read it.
 
+use std::borrow::Cow;
+use std::io;
+
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
+
 use super::details::details;
-use super::html::escape_markup;
 use super::{Appearance, phrases};
 use crate::judge::visible::escape;
 use crate::model::{CaseResult, Report, Verdict};
@@ -14,7 +19,8 @@ const ITEMISED_UP_TO: usize = 26 << 20;
 /// Takes reports one at a time, so that a class need not be in memory at once.
 #[derive(Default)]
 pub struct Junit {
-    body: String,
+    /// The `testsuite` elements so far.
+    suites: Vec<u8>,
     totals: Counts,
 }
 
@@ -34,9 +40,10 @@ impl Counts {
         self.skipped += usize::from(element == Some("skipped"));
     }
 
-    fn attributes(self) -> String {
+    fn attributes(self) -> [(&'static str, Cow<'static, str>); 4] {
         let Self { tests, failures, errors, skipped } = self;
-        format!(r#"tests="{tests}" failures="{failures}" errors="{errors}" skipped="{skipped}""#)
+        [("tests", tests), ("failures", failures), ("errors", errors), ("skipped", skipped)]
+            .map(|(name, count)| (name, count.to_string().into()))
     }
 }
 
@@ -49,83 +56,122 @@ fn element(case: &CaseResult) -> Option<&'static str> {
     }
 }
 
-fn text(raw: &str) -> String {
-    escape_markup(&escape(raw))
+type Xml<'a> = Writer<&'a mut Vec<u8>>;
+
+/// Adds to `buffer`, on a line of its own.
+fn append(buffer: &mut Vec<u8>, write: impl FnOnce(&mut Xml) -> io::Result<()>) {
+    write(&mut Writer::new(buffer)).expect("writing to memory cannot fail");
+    buffer.push(b'\n');
+}
+
+/// An element's counts come before its children, so those are written first and put in whole.
+fn insert(xml: &mut Xml, children: &[u8]) -> io::Result<()> {
+    xml.get_mut().push(b'\n');
+    xml.get_mut().extend(children);
+    Ok(())
+}
+
+/// XML has no way to write most control characters, so they are made visible.
+fn attribute(name: &'static str, value: &str) -> (&'static str, Cow<'static, str>) {
+    (name, escape(value).into())
+}
+
+fn time(seconds: f64) -> (&'static str, Cow<'static, str>) {
+    ("time", format!("{seconds:.3}").into())
 }
 
 impl Junit {
     pub fn add(&mut self, report: &Report) {
         let name = report.student.as_ref().map_or(&report.suite, |standing| &standing.student.id);
-        let (mut counts, mut cases) = (Counts::default(), String::new());
+        let (mut counts, mut children) = (Counts::default(), Vec::new());
+        append(&mut children, |xml| properties(xml, report));
         let worst = report
             .cases
             .iter()
             .min_by_key(|case| (!case.costs_points(), case.verdict))
             .map(|case| &case.id);
         for case in &report.cases {
-            let size = self.body.len() + cases.len();
+            let size = self.suites.len() + children.len();
             if size < ITEMISED_UP_TO || Some(&case.id) == worst {
                 counts.add(element(case));
                 self.totals.add(element(case));
-                cases += &test_case(name, case, (size < DETAILED_UP_TO).then_some(&report.command));
+                let command = (size < DETAILED_UP_TO).then_some(&*report.command);
+                append(&mut children, |xml| test_case(xml, name, case, command));
             }
         }
-        let score =
-            report.score.filter(|_| crate::score::is_final(report)).map(|score| score.to_string());
-        let properties = [
-            ("score", score.unwrap_or_default()),
-            ("max_score", report.max_score.to_string()),
-            ("notes", crate::report::remarks::circumstances(report).join(" ")),
-        ];
-        let properties: String = properties
-            .iter()
-            .map(|(name, value)| {
-                format!("      <property name=\"{name}\" value=\"{}\"/>\n", text(value))
-            })
-            .collect();
-        let time: f64 = report.cases.iter().map(|case| case.elapsed.as_secs_f64()).sum();
-        self.body += &format!(
-            "  <testsuite name=\"{}\" {} time=\"{time:.3}\">\n    <properties>\n{properties}    \
-             </properties>\n{cases}  </testsuite>\n",
-            text(name),
-            counts.attributes(),
-        );
+        let seconds = report.cases.iter().map(|case| case.elapsed.as_secs_f64()).sum();
+        append(&mut self.suites, |xml| {
+            xml.create_element("testsuite")
+                .with_attribute(attribute("name", name))
+                .with_attributes(counts.attributes())
+                .with_attribute(time(seconds))
+                .write_inner_content(|xml| insert(xml, &children))?;
+            Ok(())
+        });
     }
 
     pub fn finish(self) -> String {
-        let totals = self.totals.attributes();
-        format!(
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"grader\" \
-             {totals}>\n{}</testsuites>\n",
-            self.body
-        )
+        let mut document = Vec::new();
+        let declaration = BytesDecl::new("1.0", Some("UTF-8"), None);
+        append(&mut document, |xml| xml.write_event(Event::Decl(declaration)));
+        append(&mut document, |xml| {
+            xml.create_element("testsuites")
+                .with_attribute(("name", "grader"))
+                .with_attributes(self.totals.attributes())
+                .write_inner_content(|xml| insert(xml, &self.suites))?;
+            Ok(())
+        });
+        String::from_utf8(document).expect("only text was written")
     }
 }
 
+fn properties(xml: &mut Xml, report: &Report) -> io::Result<()> {
+    let score = report.score.filter(|_| crate::score::is_final(report));
+    let properties = [
+        ("score", score.map(|score| score.to_string()).unwrap_or_default()),
+        ("max_score", report.max_score.to_string()),
+        ("notes", crate::report::remarks::circumstances(report).join(" ")),
+    ];
+    xml.create_element("properties").write_inner_content(|xml| {
+        for (name, value) in &properties {
+            xml.create_element("property")
+                .with_attributes([attribute("name", name), attribute("value", value)])
+                .write_empty()?;
+        }
+        Ok(())
+    })?;
+    Ok(())
+}
+
 /// Without `command`, the failure's text is left out.
-fn test_case(owner: &str, case: &CaseResult, command: Option<&String>) -> String {
+fn test_case(
+    xml: &mut Xml,
+    owner: &str,
+    case: &CaseResult,
+    command: Option<&str>,
+) -> io::Result<()> {
     let (group, name) = case.place();
     // Jenkins splits the class name at its last dot, so the group must have none.
-    let class = text(&format!("{owner}.{}", group.replace('.', "·")));
-    let start = format!(
-        "    <testcase classname=\"{class}\" name=\"{}\" time=\"{:.3}\"",
-        text(name),
-        case.elapsed.as_secs_f64()
-    );
-    let Some(element) = element(case) else { return start + "/>\n" };
-    let kind =
-        if element == "skipped" { String::new() } else { format!(" type=\"{}\"", case.verdict) };
+    let class = format!("{owner}.{}", group.replace('.', "·"));
+    let test_case = xml.create_element("testcase").with_attributes([
+        attribute("classname", &class),
+        attribute("name", name),
+        time(case.elapsed.as_secs_f64()),
+    ]);
+    let Some(element) = element(case) else { return test_case.write_empty().map(drop) };
+    let kind = (element != "skipped").then(|| attribute("type", &case.verdict.to_string()));
     let (message, body) = match command {
-        Some(command) => (
-            text(phrases::message(case)),
-            escape_markup(&details(case, command, Appearance::PLAIN)),
-        ),
+        Some(command) => (phrases::message(case).into(), details(case, command, Appearance::PLAIN)),
         None => (case.verdict.to_string(), String::new()),
     };
-    format!(
-        "{start}>\n      <{element}{kind} message=\"{message}\">{body}</{element}>\n    \
-         </testcase>\n"
-    )
+    test_case.write_inner_content(|xml| {
+        xml.create_element(element)
+            .with_attributes(kind)
+            .with_attribute(attribute("message", &message))
+            .write_text_content(BytesText::new(&body))?;
+        Ok(())
+    })?;
+    Ok(())
 }
 
 pub fn render(report: &Report) -> String {

@@ -1,73 +1,69 @@
-//! One failure as HTML.
+//! One failure, ready for a template.
 
-use super::text;
-use crate::model::{CaseResult, DiffLine, Excerpt, LineKind, Span};
+use super::sources::Sources;
+use super::text::{Prose, anchor, prose, quoting_prose};
+use crate::model::{CaseResult, DiffLine, Excerpt, Explanation, Listing};
 use crate::report::phrases::{advice, is_about_the_case, message, rerun};
 
-/// `command` grades the target again, or is empty.
-pub fn render(case: &CaseResult, command: &str) -> String {
-    let evidence = &case.evidence;
-    let paragraph = |class: &str, label: &str, words: &str| {
-        if words.is_empty() {
-            String::new()
-        } else {
-            format!("<p class=\"{class}\">{label}{}</p>\n", text(words))
+pub struct Failure<'a> {
+    pub id: &'a str,
+    pub anchor: String,
+    /// Whether this shows what the student cannot see.
+    pub is_hidden: bool,
+    pub description: Option<Prose>,
+    pub message: Prose,
+    pub explanation: Option<Explained<'a>>,
+    pub diff: &'a [DiffLine],
+    pub excerpts: &'a [Excerpt],
+    pub advice: Vec<Prose>,
+    pub hint: Option<Prose>,
+    pub replay: &'a str,
+    pub rerun: Option<String>,
+}
+
+impl<'a> Failure<'a> {
+    /// `command` grades the target again, or is empty.
+    pub fn new(case: &'a CaseResult, command: &str, sources: &Sources) -> Self {
+        let evidence = &case.evidence;
+        let own = |text: &str| (is_about_the_case(case) && !text.is_empty()).then(|| prose(text));
+        Self {
+            id: &case.id,
+            anchor: anchor(&case.id),
+            is_hidden: case.hidden && is_about_the_case(case) && !case.message.is_empty(),
+            description: own(&case.description),
+            message: quoting_prose(message(case)),
+            explanation: evidence.explanation.as_ref().map(|one| Explained::new(one, sources)),
+            diff: &evidence.diff,
+            excerpts: &evidence.excerpts,
+            advice: advice(case).iter().map(|note| quoting_prose(note)).collect(),
+            hint: own(&case.hint),
+            replay: &evidence.replay,
+            rerun: rerun(command, case).filter(|_| is_about_the_case(case)),
         }
-    };
-    let own = |words| if is_about_the_case(case) { words } else { "" };
-    let mut html =
-        paragraph("faint", "", own(&case.description)) + &paragraph("message", "", message(case));
-    html += &diff("- expected &nbsp; + actual", &evidence.diff);
-    html.extend(evidence.excerpts.iter().map(excerpt));
-    html.extend(advice(case).iter().map(|note| paragraph("faint", "", note)));
-    html += &paragraph("hint", "<b>Hint:</b> ", own(&case.hint));
-    let again = rerun(command, case).filter(|_| is_about_the_case(case)).unwrap_or_default();
-    for (label, line) in [("By hand", &evidence.replay), ("Repeat", &again)]
-        .into_iter()
-        .filter(|(_, line)| !line.is_empty())
-    {
-        html += &format!(
-            "<p class=\"command\"><span class=\"faint\">{label}</span> <code>{}</code></p>\n",
-            text(line)
-        );
     }
-    html
 }
 
-fn spans(spans: &[Span], tag: &str) -> String {
-    let one = |span: &Span| {
-        if span.marked { format!("<{tag}>{}</{tag}>", text(&span.text)) } else { text(&span.text) }
-    };
-    spans.iter().map(one).collect()
+pub struct Explained<'a> {
+    pub sentence: Prose,
+    pub listings: Vec<Quotation<'a>>,
+    pub calls: &'a [String],
+    pub warnings: &'a [String],
 }
 
-/// `caption` is markup.
-pub fn diff(caption: &str, lines: &[DiffLine]) -> String {
-    if lines.is_empty() {
-        return String::new();
+pub struct Quotation<'a> {
+    pub listing: &'a Listing,
+    /// Of the same line in the whole source, where the page has that.
+    pub anchor: Option<String>,
+}
+
+impl<'a> Explained<'a> {
+    pub fn new(explanation: &'a Explanation, sources: &Sources) -> Self {
+        let quote = |listing| Quotation { listing, anchor: sources.anchor(listing) };
+        Self {
+            sentence: quoting_prose(&explanation.sentence),
+            listings: explanation.listings.iter().map(quote).collect(),
+            calls: &explanation.calls,
+            warnings: &explanation.warnings,
+        }
     }
-    let line = |line: &DiffLine| {
-        let (class, sign) = match line.kind {
-            LineKind::Same => ("same", ' '),
-            LineKind::Expected => ("expected", '-'),
-            LineKind::Actual => ("actual", '+'),
-            LineKind::Gap => ("faint", '…'),
-        };
-        format!("<span class=\"line {class}\">{sign} {}\n</span>", spans(&line.spans, "mark"))
-    };
-    figure(caption, &lines.iter().map(line).collect::<String>())
-}
-
-fn excerpt(Excerpt { title, lines }: &Excerpt) -> String {
-    figure(
-        &text(title),
-        &lines
-            .iter()
-            .map(|line| format!("<span class=\"line\">{}\n</span>", spans(line, "kbd")))
-            .collect::<String>(),
-    )
-}
-
-fn figure(caption: &str, lines: &str) -> String {
-    format!("<figure><figcaption>{caption}</figcaption><pre>{lines}</pre></figure>\n")
 }

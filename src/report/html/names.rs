@@ -1,0 +1,52 @@
+//! How the pages for staff speak of students.
+
+use std::collections::HashMap;
+
+use deunicode::deunicode;
+
+use crate::model::{Row, Status, Student};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Name<'a> {
+    pub name: &'a str,
+    pub id: &'a str,
+    /// Whether the id must be shown too.
+    pub has_namesake: bool,
+}
+
+/// One for each row. Names that differ only in accents or capitals look alike too.
+pub fn names(rows: &[Row]) -> Vec<Name<'_>> {
+    let plain: Vec<String> =
+        rows.iter().map(|row| deunicode(&row.student.name).to_lowercase()).collect();
+    let mut bearers: HashMap<&String, usize> = HashMap::new();
+    for name in &plain {
+        *bearers.entry(name).or_default() += 1;
+    }
+    let mut names = Vec::new();
+    for (row, plain) in rows.iter().zip(&plain) {
+        let Student { name, id, .. } = &row.student;
+        names.push(Name { name, id, has_namesake: bearers[plain] > 1 });
+    }
+    names
+}
+
+/// All that a student may be looked up by, as it is written and in plain letters.
+pub fn search_words(student: &Student) -> String {
+    let all = [&student.name].into_iter().chain(student.ids());
+    let all = all.chain(&student.number).chain(&student.aliases).chain(&student.team);
+    let mut words: Vec<String> = all.flat_map(|word| [word.clone(), deunicode(word)]).collect();
+    words.dedup();
+    words.join(" ")
+}
+
+/// Why a student has no result of today's work, where the status alone says it.
+pub fn absence(status: Status) -> Option<&'static str> {
+    match status {
+        Status::Missing => Some("Nothing was handed in."),
+        Status::NotGraded => Some("Not graded yet. Grade again without `--student`."),
+        Status::Outdated => Some(
+            "The submission or the suite has changed since this result. Grade again without `--student`.",
+        ),
+        _ => None,
+    }
+}

@@ -1,0 +1,136 @@
+//! What the feedback page and the staff page both say of a report.
+
+use super::failure::{Explained, Failure};
+use super::sources::Sources;
+use super::text::{Prose, anchor, quoting_prose};
+use crate::judge::{Cause, causes};
+use crate::model::{CaseResult, FileChange, Report, Verdict};
+use crate::report::{phrases, remarks};
+use crate::score;
+
+pub struct Results<'a> {
+    pub score: String,
+    pub is_final: bool,
+    pub tally: String,
+    pub remarks: Vec<Prose>,
+    pub groups: Vec<Group<'a>>,
+    pub fixes: &'a [FileChange],
+    /// The costliest first.
+    pub cards: Vec<Card<'a>>,
+    pub asides: Vec<Explained<'a>>,
+    pub footer: String,
+}
+
+impl<'a> Results<'a> {
+    pub fn new(report: &'a Report, sources: &Sources) -> Self {
+        let mut found = causes(&report.cases);
+        found.sort_by_key(phrases::dearest_first);
+        Self {
+            score: phrases::score(report),
+            is_final: score::is_final(report),
+            tally: phrases::tally(&report.cases),
+            remarks: remarks::remarks(report).map(|remark| quoting_prose(&remark)).collect(),
+            groups: report.groups().map(Group::new).collect(),
+            fixes: &report.fixes,
+            cards: found.iter().map(|cause| Card::new(cause, &report.command, sources)).collect(),
+            asides: report.asides.iter().map(|aside| Explained::new(aside, sources)).collect(),
+            footer: format!("{} {}", phrases::suite_choice(report), phrases::confinement(report)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mark {
+    Passed,
+    Failed,
+    Skipped,
+    Unjudged,
+}
+
+impl Mark {
+    fn of(case: &CaseResult) -> Self {
+        match case.verdict {
+            Verdict::Pass => Self::Passed,
+            Verdict::Skipped => Self::Skipped,
+            Verdict::GraderError => Self::Unjudged,
+            _ => Self::Failed,
+        }
+    }
+}
+
+pub struct Group<'a> {
+    pub name: &'a str,
+    pub mark: Mark,
+    pub tally: String,
+    pub fraction: String,
+    pub cases: Vec<Line<'a>>,
+}
+
+pub struct Line<'a> {
+    pub case: &'a CaseResult,
+    pub mark: Mark,
+    pub anchor: String,
+    /// Why it was skipped.
+    pub reason: Prose,
+    pub fraction: String,
+}
+
+impl<'a> Group<'a> {
+    fn new(cases: &'a [CaseResult]) -> Self {
+        let is_lost = |case: &CaseResult| case.costs_points() && Mark::of(case) == Mark::Failed;
+        let mark = if cases.iter().any(is_lost) {
+            Mark::Failed
+        } else if cases.iter().any(|case| Mark::of(case) == Mark::Unjudged) {
+            Mark::Unjudged
+        } else if cases.iter().all(|case| Mark::of(case) == Mark::Skipped) {
+            Mark::Skipped
+        } else {
+            Mark::Passed
+        };
+        let line = |case: &'a CaseResult| Line {
+            case,
+            mark: Mark::of(case),
+            anchor: anchor(&case.id),
+            reason: quoting_prose(if case.verdict.is_failure() { "" } else { &case.message }),
+            fraction: phrases::case_fraction(case),
+        };
+        Self {
+            name: cases[0].place().0,
+            mark,
+            tally: phrases::tally(cases),
+            fraction: phrases::group_fraction(cases),
+            cases: cases.iter().map(line).collect(),
+        }
+    }
+}
+
+/// The failures that one mistake explains.
+pub struct Card<'a> {
+    pub verdict: Verdict,
+    pub cost: String,
+    pub example: Failure<'a>,
+    /// Each keeps its own evidence, folded away, as each mark must be defensible.
+    pub others: Vec<Failure<'a>>,
+    /// The anchors of the other cases, where none of them ran and so none has evidence.
+    pub unrun: Vec<String>,
+}
+
+impl<'a> Card<'a> {
+    fn new(cause: &Cause<'a>, command: &str, sources: &Sources) -> Self {
+        let mut card = Self {
+            verdict: cause.example.verdict,
+            cost: phrases::cost(cause),
+            example: Failure::new(cause.example, command, sources),
+            others: Vec::new(),
+            unrun: Vec::new(),
+        };
+        for case in &cause.others {
+            if phrases::is_about_the_case(case) {
+                card.others.push(Failure::new(case, command, sources));
+            } else {
+                card.unrun.push(anchor(&case.id));
+            }
+        }
+        card
+    }
+}

@@ -1,0 +1,86 @@
+//! A submission's files as the staff page lists them, and the lines that explanations point at.
+
+use std::collections::HashSet;
+
+use crate::judge::visible::escape;
+use crate::model::{Listing, Report};
+
+const FEW_FILES: usize = 8;
+
+pub struct SourceFile {
+    /// From the top of the submission.
+    pub path: String,
+    /// Or why it is not shown.
+    pub text: Result<Vec<u8>, String>,
+}
+
+#[derive(Default)]
+pub struct Sources {
+    pub files: Vec<Shown>,
+    at_fault: HashSet<String>,
+}
+
+pub struct Shown {
+    pub path: String,
+    pub lines: Vec<String>,
+    pub why_not: Option<String>,
+}
+
+fn line_anchor(file: usize, line: usize) -> String {
+    format!("source-{file}-{line}")
+}
+
+impl Sources {
+    pub fn new(files: &[SourceFile], report: &Report) -> Self {
+        let show = |SourceFile { path, text }: &SourceFile| Shown {
+            path: escape(path),
+            lines: text.as_deref().map(lines).unwrap_or_default(),
+            why_not: text.as_ref().err().cloned(),
+        };
+        let mut sources = Self { files: files.iter().map(show).collect(), ..Self::default() };
+        let explanations = report.cases.iter().flat_map(|case| &case.evidence.explanation);
+        let listings = explanations.chain(&report.asides).flat_map(|one| &one.listings);
+        sources.at_fault = listings.filter_map(|listing| sources.anchor(listing)).collect();
+        sources
+    }
+
+    /// The project may lie in a folder of the submission, and a fix may have moved its lines, so
+    /// the line must read the same.
+    pub fn anchor(&self, Listing { place, first, lines }: &Listing) -> Option<String> {
+        let quoted = letters(lines.get(place.line.checked_sub(*first)?)?);
+        let ending = format!("/{}", place.file);
+        let has_it = |file: &Shown| {
+            let line = place.line.checked_sub(1).and_then(|index| file.lines.get(index));
+            (file.path == place.file || file.path.ends_with(&ending))
+                && line.is_some_and(|line| letters(line).contains(&quoted))
+        };
+        let candidates = self.files.iter().enumerate().filter(|(_, file)| has_it(file));
+        let (index, _) = candidates.min_by_key(|(_, file)| file.path.len())?;
+        Some(line_anchor(index, place.line))
+    }
+
+    /// Among many files, only those that an explanation points at start unfolded.
+    pub fn is_open(&self, file: &usize) -> bool {
+        let mut lines = 1..=self.files[*file].lines.len();
+        self.files.len() <= FEW_FILES || lines.any(|line| self.fault_at(file, &line).is_some())
+    }
+
+    /// The line's anchor, if an explanation points at it.
+    pub fn fault_at(&self, file: &usize, line: &usize) -> Option<String> {
+        Some(line_anchor(*file, *line)).filter(|anchor| self.at_fault.contains(anchor))
+    }
+}
+
+/// A line without what differs between two ways to show it: spacing, and the mark of a cut.
+fn letters(line: &str) -> String {
+    line.replace("\\t", "").replace("\\r", "").replace([' ', '…'], "")
+}
+
+fn lines(text: &[u8]) -> Vec<String> {
+    let show = |line: &[u8]| {
+        let line = line.strip_suffix(b"\n").unwrap_or(line);
+        let line = line.strip_suffix(b"\r").unwrap_or(line);
+        line.split(|&byte| byte == b'\t').map(escape).collect::<Vec<_>>().join("    ")
+    };
+    crate::model::without_mark(text).split_inclusive(|&byte| byte == b'\n').map(show).collect()
+}
