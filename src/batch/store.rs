@@ -3,6 +3,7 @@
 mod staff_pages;
 
 use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -150,7 +151,8 @@ impl Store {
         Ok(())
     }
 
-    /// The result goes last: once it is there, the feedback page is too.
+    /// The result goes last: once it is there, the feedback page is too. The staff page is
+    /// removed, and `save_staff_pages` writes it anew.
     pub fn save_result(&self, id: &str, report: &Report) -> Result<(), Fault> {
         let (folder, text) = (self.student_folder(id), json::render(report));
         let is_same = fs::read(folder.join(RESULT)).is_ok_and(|old| old == text.as_bytes());
@@ -158,6 +160,11 @@ impl Store {
             return Ok(());
         }
         remove_drafts(&folder);
+        if let Err(error) = fs::remove_file(folder.join(STAFF_PAGE))
+            && error.kind() != ErrorKind::NotFound
+        {
+            return Err(Fault::while_trying("replace a staff page")(error));
+        }
         self.write(
             folder.join(FEEDBACK_PAGE),
             html::feedback::render(&report.for_student()).as_bytes(),

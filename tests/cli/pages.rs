@@ -78,7 +78,7 @@ fn every_student_has_a_staff_page_and_their_own_page_leads_nowhere() {
     let lab = class(&[("a", "")], &[("ada", RIGHT), ("cyril", "echo no")]);
     lab.write("roster.csv", "id,name\nada,Ada\nbo,Bo\ncyril,Cyril\n");
     lab.grader(&format!("{BATCH} --roster roster.csv")).exits(0);
-    let missing = staff_page(&lab, "bo");
+    let missing = staff_page(&lab, "Bo");
     for part in ["For staff only", "Nothing was handed in", "../ada/staff", "../cyril/staff"] {
         assert!(missing.contains(part), "{part}");
     }

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use super::{RESULT, Store, remove_drafts};
+use super::{Store, remove_drafts};
 use crate::batch::BatchError;
 use crate::model::{Class, HashedFile, SOURCES_FOLDER, STAFF_PAGE, size};
 use crate::report::html::sources::SourceFile;
@@ -21,7 +21,7 @@ impl Store {
         for seat in Seat::all(class) {
             let id = &seat.row.student.id;
             let folder = self.student_folder(id);
-            let stamp = stamp(&seat, &folder);
+            let stamp = stamp(&seat);
             if has_stamp(&folder.join(STAFF_PAGE), &stamp) {
                 continue;
             }
@@ -56,12 +56,11 @@ fn read_sources(copy: &Path, listed: &[HashedFile]) -> Vec<SourceFile> {
     sources
 }
 
-/// A digest of all that the page is made from. The result has a digest of each source.
-fn stamp(seat: &Seat, folder: &Path) -> String {
+/// A digest of what the page takes from the class. A new result needs none: saving it removes the page.
+fn stamp(seat: &Seat) -> String {
     let mut digest = blake3::Hasher::new();
     digest.update(env!("CARGO_PKG_VERSION").as_bytes());
     digest.update(seat.particulars().as_bytes());
-    digest.update(&fs::read(folder.join(RESULT)).unwrap_or_default());
     digest.finalize().to_string()
 }
 
