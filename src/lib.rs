@@ -8,6 +8,7 @@ mod batch;
 mod builtin;
 mod cli;
 mod exec;
+mod explain;
 mod judge;
 mod load;
 mod model;

@@ -39,6 +39,7 @@ pub struct Catch {
     /// With the reference's expectations, ready to be saved.
     pub trial: Trial,
     pub finding: Finding,
+    pub seen: crate::model::Observation,
     input: Vec<u8>,
     reference_end: Option<End>,
 }
@@ -269,14 +270,11 @@ impl<'a> Hunter<'a> {
                 return Ok(Attempt::Unusable(finding.into()));
             }
         }
-        let finding = self.grader.judge(
-            &trial,
-            &self.grader.observe(program_of(target)?, &trial, seed)?,
-            &target.command,
-        );
+        let seen = self.grader.observe(program_of(target)?, &trial, seed)?;
+        let finding = self.grader.judge(&trial, &seen, &target.command);
         Ok(match finding.verdict {
             Verdict::Pass => Attempt::Passed,
-            _ => Attempt::Caught(Catch { trial, finding, input, reference_end }.into()),
+            _ => Attempt::Caught(Catch { trial, finding, seen, input, reference_end }.into()),
         })
     }
 

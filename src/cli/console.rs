@@ -20,7 +20,7 @@ pub struct Console {
 }
 
 impl Console {
-    pub fn new(choice: ColorChoice) -> Self {
+    pub fn new(choice: ColorChoice, is_brief: bool) -> Self {
         let variable = |name| std::env::var_os(name).unwrap_or_default();
         let width = terminal_size::terminal_size_of(io::stdout())
             .map_or(80, |(width, _)| usize::from(width.0).clamp(40, 110));
@@ -30,6 +30,7 @@ impl Console {
             Appearance {
                 colour: choice == ColorChoice::Always || choice == ColorChoice::Auto && is_welcome,
                 width,
+                is_brief,
             }
         };
         Self {

@@ -9,7 +9,7 @@ use crate::author::append_case;
 use crate::author::hunt::{Budget, Hunter};
 use crate::judge::visible::counted;
 use crate::load::is_case_file;
-use crate::model::CaseResult;
+
 use crate::report::Tone;
 use crate::report::details::details;
 use crate::runner::Grader;
@@ -32,7 +32,7 @@ pub fn hunt(app: &App, args: &Hunt) -> Result<Outcome, Failure> {
     let mut suite = app.suite_for(&engine, &args.target)?.suite;
     args.reference.apply(&mut suite)?;
     check_runnable(&args.target, &suite)?;
-    let grader = Grader::new(&engine, &suite, &app.built_ins, &[]);
+    let grader = Grader::new(&engine, &suite, &app.built_ins, &[]).explaining(app.explains());
     let hunter = Hunter::new(&grader)?;
     let target = prepare(&grader, &args.target);
 
@@ -68,9 +68,9 @@ pub fn hunt(app: &App, args: &Hunt) -> Result<Outcome, Failure> {
         look.paint(Tone::Bad, "✗"),
         look.paint(Tone::Bad, &verdict.to_string())
     );
-    app.console.print_untrusted(
-        &(heading + &details(&CaseResult::unscored("", catch.finding), "", look) + "\n"),
-    )?;
+    let result =
+        grader.conclude_alone(&target.submission, &catch.trial, catch.finding, &catch.seen);
+    app.console.print_untrusted(&(heading + &details(&result, "", look) + "\n"))?;
     app.console
         .say(Tone::Plain, &format!("{effort} Shrinking tried {} more.", outcome.shrinks_tried))?;
     match &args.save {

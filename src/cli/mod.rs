@@ -6,6 +6,7 @@ mod batch;
 mod class_export;
 mod class_reports;
 mod console;
+mod debug;
 mod failure;
 mod hunt;
 mod outputs;
@@ -32,6 +33,12 @@ struct App {
     built_ins: Vec<BuiltIn>,
 }
 
+impl App {
+    fn explains(&self) -> bool {
+        self.common.explain == args::Explain::Auto
+    }
+}
+
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().skip(1).collect();
@@ -39,7 +46,10 @@ pub fn main() -> ExitCode {
         return code.into();
     }
     let Arguments { command, common } = Arguments::parse();
-    let app = App { console: Console::new(common.color), common, built_ins: builtin::all() };
+    // Whoever picks cases wants to see them.
+    let is_brief = !common.all && common.cases.is_empty();
+    let app =
+        App { console: Console::new(common.color, is_brief), common, built_ins: builtin::all() };
     // A panic is the grader's fault, and must not pass for any other exit code.
     let outcome =
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| dispatch(&app, command)));
@@ -50,7 +60,7 @@ pub fn main() -> ExitCode {
     (outcome as u8).into()
 }
 
-/// The grader starts its own executable again as a keeper, and as a built-in reference.
+/// The grader starts its own executable again as a keeper, as a built-in reference, and from gdb.
 fn run_internal_command(words: &[OsString]) -> Option<u8> {
     if words == [sys::KEEPER_ARGUMENT] {
         // A keeper's work ends with an error when the grader hangs up.
@@ -58,6 +68,11 @@ fn run_internal_command(words: &[OsString]) -> Option<u8> {
         return Some(0);
     }
     let [part, name, rest @ ..] = words else { return None };
+    if part == sys::debuggee::ARGUMENT {
+        let error = sys::debuggee::become_program(name.as_ref(), rest).err()?;
+        eprintln!("error: the program could not be started: {error}");
+        return Some(Outcome::GraderFailed as u8);
+    }
     let built_ins = (part == REFERENCE_ARGUMENT).then(builtin::all)?;
     built_ins
         .iter()
@@ -68,6 +83,7 @@ fn run_internal_command(words: &[OsString]) -> Option<u8> {
 fn dispatch(app: &App, command: Command) -> Result<Outcome, Failure> {
     match command {
         Command::Run(args) => run::run(app, &args),
+        Command::Debug(args) => debug::debug(app, &args),
         Command::Batch(args) => batch::batch(app, &args),
         Command::Merge(args) => batch::merge(app, &args),
         Command::Bless { check, reference } => author::bless(app, check, &reference),

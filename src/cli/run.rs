@@ -22,7 +22,8 @@ pub fn run(app: &App, Run { target, keep, reports }: &Run) -> Result<Outcome, Fa
     let chosen = app.suite_for(&engine, target)?;
     let cases = app.select(&chosen.suite)?;
     check_runnable(target, &chosen.suite)?;
-    let grader = Grader::new(&engine, &chosen.suite, &app.built_ins, &outputs.paths());
+    let grader = Grader::new(&engine, &chosen.suite, &app.built_ins, &outputs.paths())
+        .explaining(app.explains());
     let shown =
         |report: &Report| if reports.show_hidden { report.clone() } else { report.for_student() };
 
@@ -49,6 +50,8 @@ pub fn run(app: &App, Run { target, keep, reports }: &Run) -> Result<Outcome, Fa
         Event::Progress => bar.inc(1),
         Event::Graded(report) => partial.save(|| so_far(report)),
     });
+    bar.set_message("(looking for the lines at fault)");
+    grader.explain(submission, &cases, &mut report);
     bar.finish_and_clear();
 
     publish(app, &outputs, &shown(&report))?;
@@ -82,6 +85,7 @@ pub fn prepare(grader: &Grader, target: &Path) -> Prepared {
     if prepared.is_program {
         prepared.submission.command = grader.command_for(&runnable_path(target));
     }
+    prepared.submission.folder = target.is_dir().then(|| Path::new(".").join(target));
     prepared
 }
 

@@ -177,8 +177,8 @@ impl App {
         })
     }
 
-    /// The cases that `--case` picks. Each pattern must pick at least one.
-    pub fn select<'a>(&self, suite: &'a Suite) -> Result<Vec<&'a Case>, Failure> {
+    /// For each case, whether `--case` names it. Each pattern must name at least one.
+    fn wanted(&self, suite: &Suite) -> Result<Vec<bool>, Failure> {
         let mut wanted = vec![self.common.cases.is_empty(); suite.cases.len()];
         for pattern in &self.common.cases {
             let matcher = glob("--case", pattern)?;
@@ -206,7 +206,22 @@ impl App {
             }
             wanted.iter_mut().zip(&suite.cases).for_each(|(wanted, case)| *wanted |= fits(case));
         }
-        let cases = suite.with_prerequisites(wanted);
+        Ok(wanted)
+    }
+
+    pub fn named_cases<'a>(&self, suite: &'a Suite) -> Result<Vec<&'a Case>, Failure> {
+        Ok(suite
+            .cases
+            .iter()
+            .zip(self.wanted(suite)?)
+            .filter(|&(_, is_wanted)| is_wanted)
+            .map(|(case, _)| case)
+            .collect())
+    }
+
+    /// Those, and the cases that they need.
+    pub fn select<'a>(&self, suite: &'a Suite) -> Result<Vec<&'a Case>, Failure> {
+        let cases = suite.with_prerequisites(self.wanted(suite)?);
         if cases.is_empty() {
             return Err(Failure::Usage(format!(
                 "the suite {} has no cases; add a [[case]] to a .toml file beside suite.toml",

@@ -7,7 +7,7 @@ use super::fixtures::place_fixtures;
 use super::language::{self, Recipe};
 use super::project::{find_project, required_file};
 use super::sources::{self, Copied, CopyError, Products, listing, names_in};
-use super::{CommandRun, Fault, Program, Sandbox, blame};
+use super::{CommandRun, Fault, Flavour, Program, Sandbox, blame};
 use crate::model::{Build, End, Language, Method, Review, Suite};
 use crate::sys::{Folder, files};
 
@@ -58,6 +58,43 @@ pub struct BuildNotes {
 struct Product {
     file: PathBuf,
     interpreter: Option<Vec<String>>,
+    /// Of the build.
+    log: Vec<u8>,
+}
+
+impl Product {
+    fn as_submitted(file: PathBuf) -> Self {
+        Self { file, interpreter: None, log: Vec::new() }
+    }
+}
+
+/// What it takes to build a program again as it was built.
+#[derive(Debug)]
+pub(super) struct Origin {
+    sources: PathBuf,
+    products: Products,
+    fallback: Option<usize>,
+    pub has_objects: bool,
+}
+
+/// One way to build.
+#[derive(Clone, Copy)]
+struct Way<'a> {
+    method: &'a Method,
+    required: &'a [String],
+    flavour: Option<Flavour>,
+}
+
+impl<'a> Way<'a> {
+    /// The suite's usual one, or a fallback.
+    fn of(build: &'a Build, fallback: Option<usize>) -> Self {
+        match fallback {
+            None => Self { method: &build.method, required: &build.require, flavour: None },
+            Some(index) => {
+                Self { method: &build.fallbacks[index].method, required: &[], flavour: None }
+            }
+        }
+    }
 }
 
 struct Attempt {
@@ -127,7 +164,7 @@ impl Sandbox<'_> {
             None => self.attempt(suite, None, original, Products::Keep)?,
         };
         attempt.describe(said);
-        let Attempt { copy, project, outcome, .. } = attempt;
+        let Attempt { copy, project, outcome, products, copied, .. } = attempt;
         if let Some(place) = keep {
             let kept = fs::create_dir_all(place)
                 .map_err(CopyError::Io)
@@ -136,13 +173,31 @@ impl Sandbox<'_> {
             said.choices
                 .extend(kept.err().map(|error| format!("The kept copy is incomplete: {error}")));
         }
-        let Product { file, interpreter } = outcome?;
-        self.program(
-            suite,
-            interpreter.as_ref().unwrap_or(&suite.interpreter),
-            file,
-            Some((copy, project)),
-        )
+        let Product { file, interpreter, .. } = outcome?;
+        let interpreter = interpreter.as_ref().unwrap_or(&suite.interpreter);
+        let mut program = self.program(suite, interpreter, file, Some((copy, project)))?;
+        program.origin = suite.build.is_some().then(|| Origin {
+            sources: original.into(),
+            products,
+            fallback: said.fallback,
+            has_objects: !copied.objects.is_empty(),
+        });
+        Ok(program)
+    }
+
+    /// Also returns the build's log.
+    pub(super) fn build_again(
+        &self,
+        suite: &Suite,
+        origin: &Origin,
+        flavour: Flavour,
+    ) -> Option<(Program, Vec<u8>)> {
+        let way = Way { flavour: Some(flavour), ..Way::of(suite.build.as_ref()?, origin.fallback) };
+        let Attempt { copy, project, outcome, .. } =
+            self.attempt(suite, Some(way), &origin.sources, origin.products).ok()?;
+        let Product { file, interpreter, log } = outcome.ok()?;
+        let interpreter = interpreter.as_ref().unwrap_or(&suite.interpreter);
+        Some((self.program(suite, interpreter, file, Some((copy, project))).ok()?, log))
     }
 
     /// The first attempt that works or, failing that, the one that shows the student's real error.
@@ -153,12 +208,12 @@ impl Sandbox<'_> {
         original: &Path,
         said: &mut BuildNotes,
     ) -> Result<Attempt, BuildFailure> {
-        let mut shown = self.build_by(suite, (&build.method, &build.require), original)?;
-        for (index, fallback) in build.fallbacks.iter().enumerate() {
+        let mut shown = self.build_by(suite, Way::of(build, None), original)?;
+        for index in 0..build.fallbacks.len() {
             if !shown.is_own_failure() {
                 break;
             }
-            let attempt = self.build_by(suite, (&fallback.method, &[]), original)?;
+            let attempt = self.build_by(suite, Way::of(build, Some(index)), original)?;
             if attempt.outcome.is_ok() {
                 said.fallback = Some(index);
                 return Ok(attempt);
@@ -177,12 +232,7 @@ impl Sandbox<'_> {
 
     /// Make cannot tell that a library with no prerequisites is stale, so committed objects are
     /// used only by a project that does not build without them.
-    fn build_by(
-        &self,
-        suite: &Suite,
-        way: (&Method, &[String]),
-        original: &Path,
-    ) -> Result<Attempt, BuildFailure> {
+    fn build_by(&self, suite: &Suite, way: Way, original: &Path) -> Result<Attempt, BuildFailure> {
         let mut attempt = self.attempt(suite, Some(way), original, Products::Omit)?;
         if let Some(job) = attempt.failed_job().filter(|_| !attempt.copied.objects.is_empty()) {
             let retry = self.attempt(suite, Some(way), original, Products::Outdate)?;
@@ -202,11 +252,10 @@ impl Sandbox<'_> {
         Ok(attempt)
     }
 
-    /// `way` is a method, and the files that it requires.
     fn attempt(
         &self,
         suite: &Suite,
-        way: Option<(&Method, &[String])>,
+        way: Option<Way>,
         original: &Path,
         products: Products,
     ) -> Result<Attempt, BuildFailure> {
@@ -233,10 +282,10 @@ impl Sandbox<'_> {
                 self.build(build, way, &binary, copy.path(), &project)
             }
             None if suite.binary.is_none() && suite.runs_only_commands() => {
-                Ok(Product { file: project.clone(), interpreter: None })
+                Ok(Product::as_submitted(project.clone()))
             }
             None => submitted_program(copy.path(), &project, suite.binary.as_deref())
-                .map(|file| Product { file, interpreter: None }),
+                .map(Product::as_submitted),
         };
         Ok(Attempt { copy, project, rivals, copied, products, outcome })
     }
@@ -244,7 +293,7 @@ impl Sandbox<'_> {
     fn build(
         &self,
         build: &Build,
-        (method, required): (&Method, &[String]),
+        Way { method, required, flavour }: Way,
         binary: &str,
         root: &Path,
         project: &Path,
@@ -264,14 +313,14 @@ impl Sandbox<'_> {
         };
         let job = CommandRun {
             command: recipe.label,
-            ..self.job(build, &recipe.command, root, project)?
+            ..self.job(build, &recipe.command, root, project, flavour)?
         };
         match file_within(root, &project.join(&recipe.product)) {
             None if recipe.product.is_empty() && job.end == End::Exited(0) => {
-                Ok(Product { file: project.into(), interpreter: None })
+                Ok(Product { file: project.into(), interpreter: None, log: job.log })
             }
             Some(file) if job.end == End::Exited(0) => {
-                Ok(Product { file: runnable(file)?, interpreter: recipe.interpreter })
+                Ok(Product { file: runnable(file)?, interpreter: recipe.interpreter, log: job.log })
             }
             _ => Err(BuildFailure::Command(job)),
         }
@@ -306,7 +355,7 @@ fn absent(name: &str, project: &Path) -> BuildFailure {
 }
 
 /// The real path of an ordinary file, unless a link leads out of `root` to it.
-pub(super) fn file_within(root: &Path, path: &Path) -> Option<PathBuf> {
+pub fn file_within(root: &Path, path: &Path) -> Option<PathBuf> {
     path.canonicalize().ok().filter(|real| real.starts_with(root) && real.is_file())
 }
 

@@ -31,6 +31,12 @@ pub struct Habits {
     pub may_find_itself: bool,
     /// It is a shell script that has the shell ask for input, which the shell does on stderr.
     pub prompts_on_stderr: bool,
+    /// It is a shell script whose lines end in CR LF.
+    pub has_windows_line_ends: bool,
+    /// It is compiled, and asks for what programs seed their chance with.
+    pub seeds_itself: bool,
+    /// It is compiled, and reads without a buffer of the C library's, so it may take one read for one line.
+    pub reads_unbuffered: bool,
 }
 
 impl Habits {
@@ -47,6 +53,8 @@ impl Habits {
             "_ZNSt10filesystem",
             "__realpath",
         ];
+        const SEEDS: [&str; 6] =
+            ["time", "clock", "getpid", "getrandom", "arc4random", "random_device"];
         let Some(interpreter) = interpreter else {
             let imports = imports(file);
             let imports_any = |fits: &dyn Fn(&str) -> bool| {
@@ -58,7 +66,15 @@ impl Habits {
                 may_find_itself: imports_any(&|name| {
                     FINDERS.iter().any(|finder| name.starts_with(finder))
                 }),
-                prompts_on_stderr: false,
+                seeds_itself: imports
+                    .iter()
+                    .flatten()
+                    .any(|name| SEEDS.iter().any(|seed| name.contains(seed))),
+                reads_unbuffered: imports
+                    .iter()
+                    .flatten()
+                    .any(|name| name == "read" || name == "__read_chk"),
+                ..Self::default()
             };
         };
         let is_shell =
@@ -69,6 +85,8 @@ impl Habits {
             may_find_itself: true,
             prompts_on_stderr: is_shell
                 && files(file, project).any(|path| SHELL_PROMPT.is_match(&head(&path))),
+            has_windows_line_ends: is_shell && memchr::memmem::find(&head(file), b"\r\n").is_some(),
+            ..Self::default()
         }
     }
 }

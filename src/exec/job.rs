@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Fault, Sandbox, toolchain};
+use super::{Fault, Flavour, Sandbox, toolchain};
 use crate::model::{Build, End};
 use crate::sys::{Command, Input, Process, Project, Role, Until, host};
 
@@ -28,6 +28,7 @@ impl Sandbox<'_> {
         command: &str,
         root: &Path,
         project: &Path,
+        flavour: Option<Flavour>,
     ) -> Result<CommandRun, Fault> {
         let first_word = command.split_whitespace().next().unwrap_or_default();
         let mut tools = Vec::new();
@@ -45,6 +46,9 @@ impl Sandbox<'_> {
         let mut lease = self.engine.lease(Role::Builder).map_err(fault())?;
         let start_in = self.engine.seen_as(project);
         let mut variables = build.env.clone();
+        if let Some(flavour) = flavour {
+            variables.extend(self.use_stand_ins(flavour, &mut tools)?);
+        }
         if host::is_root() && !self.engine.guards().private_machine {
             // Root's tar would give each file back to whoever packed it, which no build may.
             variables.entry("TAR_OPTIONS".into()).or_insert("--no-same-owner".into());

@@ -3,6 +3,7 @@
 mod blame;
 mod build;
 mod command;
+mod debugger;
 mod dialogue;
 mod executable;
 mod fixtures;
@@ -14,12 +15,16 @@ mod leavings;
 mod litter;
 mod make_rule;
 mod memory;
+mod probe;
 mod program;
 mod project;
+mod rebuild;
 mod run;
 mod sandbox;
 mod sources;
+mod stage;
 mod start;
+mod symbols;
 mod toolchain;
 mod validator;
 mod workspace;
@@ -28,8 +33,9 @@ use std::path::Path;
 
 use crate::sys::files;
 
-pub use build::{BuildFailure, BuildNotes};
+pub use build::{BuildFailure, BuildNotes, file_within};
 pub use command::check_commands;
+pub use debugger::arguments_for_gdb;
 pub use dialogue::Dialogue;
 pub use executable::{Format, imports};
 pub use fixtures::place_fixtures;
@@ -37,8 +43,10 @@ pub use helper::{ExternalReferee, generate};
 pub use job::CommandRun;
 pub use language::starts_a_program;
 pub use litter::{is_dependency_folder, is_environment, is_litter};
+pub use probe::{Inspection, Probe};
 pub use program::{Program, REFERENCE_ARGUMENT, Target};
 pub use project::{find_project, required_file};
+pub use rebuild::{Flavour, Rebuilt};
 pub use sandbox::Sandbox;
 pub use sources::{
     CopyError, Products, copy as copy_sources, is_inward_link, overlay, own_files, source_files,

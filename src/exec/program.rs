@@ -6,10 +6,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use super::build::Origin;
 use super::executable::Format;
 use super::habits::{self, Habits};
 use super::workspace::Workspaces;
-use super::{BuildFailure, BuildNotes, Fault, Sandbox, toolchain};
+use super::{BuildFailure, BuildNotes, Fault, Flavour, Sandbox, toolchain};
 use crate::model::Suite;
 use crate::sys::{Folder, Policy, files, host};
 
@@ -45,6 +46,9 @@ pub struct Program {
     pub file: PathBuf,
     /// The copy of its sources, and the project's folder within that.
     pub(super) copy: Option<(Folder, PathBuf)>,
+    pub(super) origin: Option<Origin>,
+    /// Set if it was built again, to look into a failure.
+    pub(super) flavour: Option<Flavour>,
     /// What it may have been denied for want of a private machine. Looked for only after a failure.
     shared_places: OnceLock<Option<String>>,
 }
@@ -52,6 +56,36 @@ pub struct Program {
 impl Program {
     pub fn can_read(&self, path: &Path) -> bool {
         self.policy.can_read(path)
+    }
+
+    /// The top of the copy of its sources, and the project's folder within that.
+    pub fn sources(&self) -> Option<(&Path, &Path)> {
+        self.copy.as_ref().map(|(copy, project)| (copy.path(), &**project))
+    }
+
+    pub fn interpreter(&self) -> Option<&Path> {
+        self.tools.first().map(AsRef::as_ref)
+    }
+
+    /// What its student types before its file's name.
+    pub fn interpreter_words(&self) -> Vec<String> {
+        let mut words = self.words();
+        words.pop();
+        if let (Some(first), Some(name)) =
+            (words.first_mut(), self.interpreter().and_then(Path::file_name))
+        {
+            *first = name.to_string_lossy().into();
+        }
+        words
+    }
+
+    /// Whether its folder holds object files that the grader left out, and `make` would not.
+    pub fn has_stale_products(&self) -> bool {
+        self.origin.as_ref().is_some_and(|origin| origin.has_objects)
+    }
+
+    pub fn habits(&self) -> &Habits {
+        &self.habits
     }
 
     /// The command that starts it, as its machine sees it.
@@ -128,6 +162,8 @@ impl Sandbox<'_> {
                     habits: Habits::default(),
                     file,
                     copy: None,
+                    origin: None,
+                    flavour: None,
                     shared_places: OnceLock::new(),
                 })
             }
@@ -239,6 +275,8 @@ impl Sandbox<'_> {
             habits,
             file,
             copy,
+            origin: None,
+            flavour: None,
             shared_places: OnceLock::new(),
         })
     }

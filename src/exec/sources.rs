@@ -68,7 +68,7 @@ pub enum CopyError {
     Io(#[from] io::Error),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Products {
     /// Everything, with its times: a project as its build left it.
     Keep,

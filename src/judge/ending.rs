@@ -6,7 +6,9 @@ use regex::bytes::Regex;
 
 use super::normalize::pattern;
 use super::visible::clipped;
-use crate::model::{Breach, End, Finding, Verdict, seconds, size};
+use crate::model::{
+    Breach, End, Finding, Matcher, Observation, Signal, Slot, Trial, Verdict, seconds, size,
+};
 
 /// `who` starts the sentence: "The program", "The build".
 pub fn abnormal_end(who: &str, end: &End) -> Option<Finding> {
@@ -53,6 +55,53 @@ pub fn abnormal_end(who: &str, end: &End) -> Option<Finding> {
         finding.evidence.cause = who.into();
     }
     Some(finding)
+}
+
+/// Says more exactly how a program came to its abnormal end, where its output shows that.
+pub fn with_circumstances(mut finding: Finding, trial: &Trial, seen: &Observation) -> Finding {
+    const LOST_OUTPUT: &str =
+        "What the program had printed but not yet flushed is lost in a crash.";
+    let is_flooding = [(Slot::Stdout, &seen.stdout), (Slot::Stderr, &seen.stderr)]
+        .iter()
+        .any(|(slot, output)| is_endless(output, trial.matcher(slot)));
+    match seen.end {
+        End::Exceeded(Breach::Time { limit, .. }) if is_flooding => Finding::new(
+            Verdict::Timeout,
+            format!(
+                "The program was printing without end when its {} of CPU time ran out.",
+                seconds(limit)
+            ),
+        ),
+        End::Exceeded(Breach::Output { limit, .. }) if is_flooding => {
+            finding.message = format!(
+                "The program was printing without end, and was stopped at the limit of {}.",
+                size(limit)
+            );
+            finding
+        }
+        End::Crashed(Signal::Abort)
+            if memchr::memmem::find(&seen.stderr, b"ERROR: AddressSanitizer").is_some() =>
+        {
+            Finding::new(
+                Verdict::Crash,
+                "The program crashed: its own sanitizer stopped it at a bad memory access.",
+            )
+        }
+        // A terminal gets each line as it is printed.
+        End::Crashed(_) if !trial.is_dialogue() => finding.noting([LOST_OUTPUT.into()]),
+        _ => finding,
+    }
+}
+
+/// Whether a long output ends by repeating itself, or has gone far past all that was expected.
+fn is_endless(output: &[u8], matcher: Option<&Matcher>) -> bool {
+    const LONG: usize = 16 << 10;
+    let Some(start) = output.len().checked_sub(LONG) else { return false };
+    let repeats =
+        memchr::memmem::find_iter(&output[start..], &output[output.len() - 256..]).count() >= 8;
+    matcher
+        .and_then(Matcher::whole_text)
+        .map_or(repeats, |expected| output.len() > expected.len() * 2 + LONG / 2)
 }
 
 static DENIAL: LazyLock<Regex> = LazyLock::new(|| {

@@ -7,6 +7,8 @@ use crate::model::{Excerpt, Observation, Reply, Span};
 /// Wide enough for any compiler's line; only runaway output is cut.
 const WIDTH: usize = 210;
 const TRANSCRIPT_LINES: usize = 30;
+/// The title of a dialogue's excerpt.
+pub const TRANSCRIPT: &str = "transcript";
 
 fn line(bytes: &[u8]) -> Vec<Span> {
     vec![Span::plain(clipped(content(bytes), WIDTH))]
@@ -58,5 +60,5 @@ pub fn transcript(seen: &Observation) -> Option<Excerpt> {
     }
     let skipped = shown.len().saturating_sub(TRANSCRIPT_LINES);
     shown.splice(..skipped, elided(skipped, "earlier"));
-    (!shown.is_empty()).then(|| Excerpt { title: "transcript".into(), lines: shown })
+    (!shown.is_empty()).then(|| Excerpt { title: TRANSCRIPT.into(), lines: shown })
 }

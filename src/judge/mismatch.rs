@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::diff::{diff_by, lines};
 use super::matching::matches;
 use super::normalize::{normalize, without_lines};
-use super::sentence::{Subject, first_difference};
+use super::sentence::{self, Subject, first_difference};
 use super::visible::{clipped, escape, quoted};
 use crate::model::{Finding, Ignore, Matcher, Rule, Tolerance, Verdict};
 
@@ -32,7 +32,11 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
         return explain(subject, &plain, &text).noting(sorted).noting(dropped);
     }
     let comparison = comparison(matcher, text);
+    let mut slip = None;
     let (sentence, cause, diff) = match (&matcher.shown, comparison) {
+        (Some(shown), _) if shown.starts_with("should ") => {
+            (format!("the program {}", escape(shown)), escape(shown), Vec::new())
+        }
         (None, Some(Comparison { literal, expected, actual })) => {
             let has_lines = lines(expected).nth(1).or(lines(text).nth(1)).is_some();
             let first_line = has_lines.then(|| lines(&text[..actual.start]).count() + 1);
@@ -41,22 +45,25 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
             let same = |one: &[u8], other: &[u8]| {
                 one == other || lenient && matches(&literal.expecting(one), other)
             };
+            slip = sentence::slip(expected, actual, &same).map(Box::new);
             let difference = first_difference(subject, expected, actual, &same);
             (difference.sentence, difference.cause, diff_by(expected, actual, &same))
         }
         _ => {
             // A longer text is shown below the sentence.
+            let wanted = wanted(matcher);
             let found = match lines(text).count() {
                 0 => ", but it is empty".into(),
-                1 => format!(", but it is {}", quoted(text)),
+                // Cut short, or named as unwanted, the two would read the same.
+                1 if !wanted.contains(&quoted(text)) => format!(", but it is {}", quoted(text)),
                 _ => String::new(),
             };
-            let wanted = wanted(matcher);
             (format!("{subject} should {wanted}{found}"), wanted, Vec::new())
         }
     };
     let mut finding = Finding::new(Verdict::WrongOutput, sentence_case(&sentence) + ".");
     (finding.evidence.cause, finding.evidence.diff) = (cause, diff);
+    finding.evidence.slip = slip;
     let Tolerance { absolute, relative } = matcher.tolerance;
     finding
         .noting(absolute.map(|amount| format!("Numbers may be off by {amount}.")))
@@ -169,8 +176,17 @@ fn comparison<'a>(matcher: &'a Matcher, text: &[u8]) -> Option<Comparison<'a>> {
         );
         (likeness(expected, &text[run.clone()]), run)
     });
-    let actual = closest(scored, if at_start || at_end { 0.0 } else { FAIR_LIKENESS })?;
+    let mut actual = closest(scored, if at_start || at_end { 0.0 } else { FAIR_LIKENESS })?;
+    if !at_end {
+        actual.end -= free_tail(expected, &text[actual.clone()]);
+    }
     (text[actual.clone()] != *expected).then_some(Comparison { literal: matcher, expected, actual })
+}
+
+/// How much of the last line comes after all that is expected of it, and so may be anything.
+fn free_tail(expected: &[u8], actual: &[u8]) -> usize {
+    let [wanted, found] = [expected, actual].map(|text| lines(text).last().unwrap_or_default());
+    found.strip_prefix(wanted).map_or(0, <[u8]>::len)
 }
 
 /// Where each line starts and the last one ends, for a bounded number of lines.

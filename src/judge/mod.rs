@@ -25,6 +25,7 @@ pub use diff::{changes, diff};
 pub use ending::{abnormal_end, denial_note, lacks_memory, missing_paths, path_denial_note};
 pub use loose::is_only_numbers;
 pub use matching::{digest, matches};
+pub use replay::replay;
 pub use results::test_names;
 pub use screen::{Screen, screens};
 pub use trial::{accepts_end, judge};

@@ -107,13 +107,27 @@ fn apply(text: &[u8], option: Ignore) -> Vec<u8> {
         Ignore::AllSpace => joined(words(), b""),
         Ignore::Punctuation => without_punctuation(text),
         Ignore::OuterSpace => joined(
-            text.trim_ascii()
+            without_outer_space(text)
                 .split(|&byte| byte == b'\n')
                 .map(|line| line.strip_suffix(b"\r").unwrap_or(line)),
             b"\n",
         ),
         Ignore::LineOrder => text.into(),
     }
+}
+
+/// As JavaScript's `trim` has it: Unicode's spaces and a byte-order mark go too.
+fn without_outer_space(text: &[u8]) -> &[u8] {
+    let is_space =
+        |letter: char| letter.is_whitespace() && letter != '\u{85}' || letter == '\u{feff}';
+    let first = text.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let text = &text[first.len() - first.trim_start_matches(is_space).len()..];
+    let last = text
+        .utf8_chunks()
+        .last()
+        .filter(|chunk| chunk.invalid().is_empty())
+        .map_or("", |chunk| chunk.valid());
+    &text[..text.len() - last.len() + last.trim_end_matches(is_space).len()]
 }
 
 fn joined<'a>(pieces: impl Iterator<Item = &'a [u8]>, separator: &[u8]) -> Vec<u8> {

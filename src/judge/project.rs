@@ -18,22 +18,28 @@ static ERROR_LINE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A linker says where it is before it says what is wrong, and warns in the same form.
 fn is_error(line: &[u8]) -> bool {
-    static ASIDE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?-u): in function .*:\s*$|: warning: |\(ignored\)|^\s*\d* \|"));
+    static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i-u): (?:in [a-z ]+ .*|at top level):\s*$|: (?:warning|note): |\(ignored\)|^\s*\d* \||^In file included from|^\s+from ",
+        )
+    });
     ERROR_LINE.is_match(line) && !ASIDE.is_match(line)
 }
 
 /// The first line of a log that looks like an error.
 pub fn first_error(log: &[u8]) -> Option<String> {
-    lines(&without_control(log))
-        .find(|line| is_error(line))
-        .map(|line| clipped(line.trim_ascii(), 240))
+    // The linker's name, and an offset in an object file, tell a student nothing.
+    static LINKER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?-u)^\S*\bld(?:\.\w+)?: |:\([.\w$]+\+0x[0-9a-f]+\)|^\S+\.o:"));
+    let log = without_control(log);
+    let error = lines(&log).find(|line| is_error(line))?.trim_ascii();
+    Some(clipped(LINKER.replace_all(error, &b""[..]).trim_ascii(), 240))
 }
 
 /// The first error as it would read in anyone's file.
 pub fn error_without_place(log: &[u8]) -> Option<String> {
     static PLACE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?-u)^(?:\S*ld: )?\S+?(?::\d+)+: |^.*\([.\w+]+\): |\d+"));
+        LazyLock::new(|| pattern(r"(?-u)^(?:\S*ld: )?\S+?(?::\d+)+: |^\S+\.\w+: |\d+"));
     let error = first_error(log)?;
     Some(String::from_utf8_lossy(&PLACE.replace_all(error.as_bytes(), &b""[..])).into())
 }

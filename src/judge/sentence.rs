@@ -2,6 +2,7 @@
 
 use super::diff::{agreeing_lines, common_prefix, content, lines};
 use super::visible::{character_start, clipped, quoted};
+use crate::model::Slip;
 
 pub struct Difference {
     /// Starts in lower case and has no full stop.
@@ -16,6 +17,19 @@ pub struct Subject<'a> {
     pub name: &'a str,
     /// Where the compared part starts in the whole text, from 1. `None` if that has one line.
     pub first_line: Option<usize>,
+}
+
+/// The first line that `same` does not accept, unless it is too long for a string in a program.
+pub fn slip(expected: &[u8], actual: &[u8], same: &dyn Fn(&[u8], &[u8]) -> bool) -> Option<Slip> {
+    const LONGEST: usize = 300;
+    let agreed = agreeing_lines(expected, actual, same);
+    let line_of = |text| {
+        Some(
+            String::from_utf8_lossy(lines(text).nth(agreed).filter(|line| line.len() <= LONGEST)?)
+                .into(),
+        )
+    };
+    Some(Slip { expected: line_of(expected)?, actual: line_of(actual)? })
 }
 
 /// Lines that `same` accepts are passed over.
@@ -68,9 +82,27 @@ pub fn first_difference(
             let lead = if from > 0 { "…" } else { "" };
             format!("\"{lead}{}\"", clipped(content(&line[from..]), 80))
         };
-        let sentence = format!("{place} is {}, but should be {}", piece(found), piece(wanted));
+        let mut sentence = format!("{place} is {}, but should be {}", piece(found), piece(wanted));
+        if let Some((own, due)) =
+            look_alikes(content(found), content(wanted), piece(found) == piece(wanted))
+        {
+            sentence = format!("{place} has {own} where it should have {due}, in {}", piece(found));
+        }
         Difference { sentence, cause: changed_words(wanted, found) }
     }
+}
+
+/// Names the first characters that differ, if the eye would pass over them.
+fn look_alikes(found: &[u8], wanted: &[u8], are_shown_alike: bool) -> Option<(String, String)> {
+    let at = character_start(found, common_prefix(found, wanted));
+    let [found, wanted] = [found, wanted]
+        .map(|line| String::from_utf8_lossy(&line[at..line.len().min(at + 80)]).into_owned());
+    let (own, due) = (found.chars().next()?, wanted.chars().next()?);
+    let shape = |text: &str| unicode_security::skeleton(text).take(2).collect::<String>();
+    let is_alike = !(own.is_ascii() && due.is_ascii()) && shape(&found) == shape(&wanted);
+    let name =
+        |letter: char| format!("{} (U+{:04X})", quoted(letter.to_string()), u32::from(letter));
+    (is_alike || are_shown_alike).then(|| (name(own), name(due)))
 }
 
 /// The words that differ between two lines, which stay the same in whatever line a typo shows.

@@ -1,9 +1,9 @@
 //! Judges one run of a case.
 
 use super::diff::lines;
-use super::ending::abnormal_end;
+use super::ending::{abnormal_end, with_circumstances};
 use super::excerpt::{head, tail, transcript};
-use super::replay::replay;
+
 use super::results::judge_tests;
 use super::session::{last_screen, session_fault};
 use super::streams::stream_fault;
@@ -13,10 +13,9 @@ use crate::model::{CommandLine, End, Excerpt, Exit, Finding, Observation, Trial,
 const INPUT_LINES: usize = 20;
 const OUTPUT_LINES: usize = 10;
 
-/// A finding for each of the case's results, in the order of their ids. `program` is what the
-/// student would type to start it.
-pub fn judge(trial: &Trial, seen: &Observation, program: &str) -> Vec<Finding> {
-    let shown = |finding| with_evidence(finding, trial, seen, program);
+/// A finding for each of the case's results, in the order of their ids.
+pub fn judge(trial: &Trial, seen: &Observation) -> Vec<Finding> {
+    let shown = |finding| with_evidence(finding, trial, seen);
     let Some(results) = trial.results().filter(|results| !results.tests.is_empty()) else {
         return vec![first_fault(trial, seen).map_or_else(Finding::pass, shown)];
     };
@@ -34,12 +33,7 @@ pub fn judge(trial: &Trial, seen: &Observation, program: &str) -> Vec<Finding> {
     tests.into_iter().map(decide).collect()
 }
 
-fn with_evidence(
-    mut finding: Finding,
-    trial: &Trial,
-    seen: &Observation,
-    program: &str,
-) -> Finding {
+fn with_evidence(mut finding: Finding, trial: &Trial, seen: &Observation) -> Finding {
     blame_early_exit(&mut finding, trial, seen);
     let shows_output = !finding.evidence.diff.is_empty() || trial.is_dialogue();
     // A test runner sums up at the end.
@@ -53,13 +47,6 @@ fn with_evidence(
         seen.ended_by
             .map(|signal| format!("The program was ended by the {signal} that this case sends.")),
     );
-    match replay(trial, seen, program) {
-        Some(command) => finding.evidence.replay = command,
-        None => finding
-            .evidence
-            .notes
-            .push("The input is too long to show; `grader run --keep DIR` saves it.".into()),
-    }
     finding
         .showing(inputs(trial))
         .showing(dialogue)
@@ -100,10 +87,7 @@ pub fn accepts_end(exit: &Exit, end: &End) -> bool {
 fn first_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
     let was_ruled_first = seen.ruling.as_ref().is_some_and(|ruling| ruling.came_first);
     if let Some(finding) = abnormal_end("The program", &seen.end).filter(|_| !was_ruled_first) {
-        let note = "Output that was still in the program's own buffer, not yet flushed, is lost \
-                    in a crash.";
-        let crashed = finding.verdict == Verdict::Crash;
-        return Some(finding.noting(crashed.then(|| note.into())));
+        return Some(with_circumstances(finding, trial, seen));
     }
     if let Some(report) = &seen.memory_report {
         return Some(memory_fault(report));

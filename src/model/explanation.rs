@@ -4,6 +4,26 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::End;
+
+/// What is kept of a failing run until it has been explained. Never stored.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lead {
+    pub seed: u64,
+    pub end: End,
+    /// How many inputs of a dialogue it had been given.
+    pub inputs: usize,
+    /// The start and the end of it.
+    pub stderr: String,
+}
+
+/// The first line that differs, each with its newline if it has one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Slip {
+    pub expected: String,
+    pub actual: String,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Explanation {
@@ -20,18 +40,24 @@ pub struct Explanation {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Place {
-    /// From the project's folder.
+    /// From the top of the submission.
     pub file: String,
     pub line: usize,
 }
 
-/// A line of source, among its neighbours.
+/// A line of source, among its neighbours. There are no `lines` if the file is not at hand.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Listing {
     pub place: Place,
     /// The number of the first of `lines`.
     pub first: usize,
     pub lines: Vec<String>,
+}
+
+impl Explanation {
+    pub fn place(&self) -> Option<&Place> {
+        self.listings.first().map(|listing| &listing.place)
+    }
 }
 
 impl fmt::Display for Place {

@@ -13,6 +13,7 @@ mod matcher;
 mod observation;
 mod outcome;
 mod overview;
+mod pattern;
 mod plugin;
 mod points;
 mod random;
@@ -28,7 +29,7 @@ pub use case::{Case, Group, MakeRule, Origin, ProjectCheck, Task, group_and_name
 pub use check::{Check, Exit, Helper, Judge, ResultSource, Results, Setting, Slot, Validator};
 pub use class::*;
 pub use content::{Content, Fixture, Part};
-pub use explanation::{Explanation, Listing, Place};
+pub use explanation::{Explanation, Lead, Listing, Place, Slip};
 pub use invocation::{Clock, CommandLine, Invocation, Reply};
 pub use keys::Keys;
 pub use limits::{Breach, Limits};
@@ -39,6 +40,7 @@ pub use outcome::{
     LineKind, Report, Review, Span,
 };
 pub use overview::*;
+pub use pattern::fixed_pattern;
 pub use plugin::{Answer, BuiltIn, Referee, RefereeSetup, Ruling};
 pub use points::Points;
 pub use random::Random;
@@ -48,3 +50,10 @@ pub use text::{BYTE_ORDER_MARK, Text, without_mark};
 pub use trial::Trial;
 pub use verdict::Verdict;
 pub use words::{seconds, size, some_of};
+
+/// The same few hundred inputs in every run.
+#[cfg(test)]
+pub fn property_tests() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { failure_persistence: None, rng_seed: RngSeed::Fixed(1), ..Config::default() }
+}

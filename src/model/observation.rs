@@ -7,6 +7,7 @@ use super::{Breach, Reply, Ruling, Signal};
 
 #[derive(Clone, Debug)]
 pub struct Observation {
+    pub seed: u64,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub exchanges: Vec<Exchange>,

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Adjustment, Case, Explanation, Points, Standing, Verdict, group_and_name};
+use super::{Adjustment, Case, Explanation, Lead, Points, Slip, Standing, Verdict, group_and_name};
 
 /// The version of suites and of result files.
 pub const FORMAT: u32 = 1;
@@ -138,7 +138,7 @@ pub struct Evidence {
     pub excerpts: Vec<Excerpt>,
     #[serde(skip_serializing_if = "is_default")]
     pub notes: Vec<String>,
-    /// A shell command that gives the program the same input without the grader.
+    /// A shell command that gives the program the same input without the grader, if one can.
     #[serde(skip_serializing_if = "is_default")]
     pub replay: String,
     /// Set where the grader cannot tell whose fault it is: what staff can do about that.
@@ -146,6 +146,16 @@ pub struct Evidence {
     pub next_step: String,
     #[serde(skip_serializing_if = "is_default")]
     pub explanation: Option<Explanation>,
+    /// The id of the case that kept this one from running.
+    #[serde(skip_serializing_if = "is_default")]
+    pub blocked_by: String,
+    /// Whether a run of the program failed, which `grader debug` can repeat.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_run: bool,
+    #[serde(skip)]
+    pub lead: Option<Box<Lead>>,
+    #[serde(skip)]
+    pub slip: Option<Box<Slip>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,11 +2,13 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::phrases::{is_about_the_case, message, rerun};
+use super::phrases::{commands, is_about_the_case, message};
 use super::{Appearance, Tone};
+use crate::judge::excerpt::TRANSCRIPT;
 use crate::judge::visible::escape_lines;
-use crate::model::{CaseResult, DiffLine, Excerpt, LineKind};
+use crate::model::{CaseResult, DiffLine, Excerpt, Explanation, LineKind, Listing, Span};
 
+const BRIEF_TRANSCRIPT: usize = 14;
 const GUTTER: &str = "  │ ";
 
 /// `command` grades the target again, or is empty.
@@ -16,6 +18,9 @@ pub fn details(case: &CaseResult, command: &str, look: Appearance) -> String {
         |text: &String| if is_about_the_case(case) { escape_lines(text) } else { String::new() };
     let mut text = look.paragraph(Tone::Faint, 2, &own(&case.description));
     text += &look.paragraph(Tone::Strong, 2, message(case));
+    if let Some(explanation) = &evidence.explanation {
+        text += &format!("\n{}", explained(explanation, look));
+    }
     if !evidence.diff.is_empty() {
         text += &format!("\n{}", diff(&evidence.diff, ["expected", "actual"], look));
     }
@@ -29,14 +34,48 @@ pub fn details(case: &CaseResult, command: &str, look: Appearance) -> String {
     if !own(&case.hint).is_empty() {
         advice += &look.paragraph(Tone::Warning, 2, &format!("Hint: {}", own(&case.hint)));
     }
-    let by_hand = Some(evidence.replay.clone()).filter(|replay| !replay.is_empty());
-    for (label, line) in [
-        ("By hand:", by_hand),
-        ("Repeat: ", rerun(command, case).filter(|_| is_about_the_case(case))),
-    ] {
-        advice.extend(line.map(|line| format!("  {} {line}\n", look.paint(Tone::Faint, label))));
+    for (label, line) in commands(command, case) {
+        advice += &format!(
+            "  {} {line}\n",
+            look.paint(Tone::Faint, &format!("{:8}", format!("{label}:")))
+        );
     }
     if advice.is_empty() { text } else { format!("{text}\n{advice}") }
+}
+
+/// The sentence, the source, the calls and the compiler's warnings.
+pub fn explained(explanation: &Explanation, look: Appearance) -> String {
+    let mut text = look.paragraph(Tone::Warning, 2, &explanation.sentence);
+    text.extend(explanation.listings.iter().map(|shown| listing(shown, look)));
+    if !explanation.calls.is_empty() {
+        text += &look.paragraph(
+            Tone::Faint,
+            2,
+            &format!("In {}.", explanation.calls.join(", called by ")),
+        );
+    }
+    for warning in &explanation.warnings {
+        text += &look.paragraph(Tone::Plain, 2, &format!("The compiler warns of {warning}"));
+    }
+    text
+}
+
+fn listing(Listing { place, first, lines }: &Listing, look: Appearance) -> String {
+    let digits = (first + lines.len()).to_string().len().max(3);
+    let mut text = String::new();
+    for (number, line) in (*first..).zip(lines) {
+        let (mark, tone) =
+            if number == place.line { (">", Tone::Strong) } else { (" ", Tone::Plain) };
+        let gutter = look.paint(Tone::Faint, &format!("{number:digits$} │"));
+        text += format!("  {} {gutter} {}", look.paint(Tone::Bad, mark), look.paint(tone, line))
+            .trim_end();
+        text.push('\n');
+    }
+    if text.is_empty() {
+        text
+    } else {
+        format!("  {}\n{text}", look.paint(Tone::Faint, &place.file))
+    }
 }
 
 /// `sides` names the `-` and the `+` lines.
@@ -77,7 +116,14 @@ fn excerpt(Excerpt { title, lines }: &Excerpt, look: Appearance) -> String {
     let legend = if has_typing { ", with typed text in ‹ ›" } else { "" };
     let gutter = look.paint(Tone::Faint, GUTTER);
     let mut text = format!("  {}\n", look.paint(Tone::Faint, &format!("{title}{legend}")));
-    for line in lines {
+    // A dialogue went wrong at its end.
+    let skipped = if look.is_brief && title == TRANSCRIPT {
+        lines.len().saturating_sub(BRIEF_TRANSCRIPT)
+    } else {
+        0
+    };
+    let gap = (skipped > 0).then(|| vec![Span::plain("…")]);
+    for line in gap.iter().chain(&lines[skipped..]) {
         let mut column = GUTTER.width();
         text += &gutter;
         for span in line {

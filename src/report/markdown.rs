@@ -1,8 +1,9 @@
 //! Markdown, for a CI job's summary or a comment.
 
-use super::details::details;
+use super::details::{details, explained};
+use super::priority::{Ranked, ranked};
 use super::{Appearance, phrases};
-use crate::judge::causes;
+
 use crate::judge::visible::{counted, escape};
 use crate::model::{CaseResult, Class, Report};
 
@@ -67,12 +68,18 @@ pub fn render(report: &Report) -> String {
             phrases::tally(cases)
         )
     });
-    let failures = causes(&report.cases).into_iter().map(|cause| {
+    let failures = ranked(&report.cases).into_iter().map(|Ranked { cause, .. }| {
         let others =
             phrases::same_cause(&cause.others).map(|others| format!("\n{}\n", inert(&others)));
         failure(&cause.example.id, cause.example, &report.command) + &others.unwrap_or_default()
     });
-    within_limit(text, rows.chain(failures))
+    let asides = report.asides.iter().map(|aside| {
+        format!(
+            "\n### Also worth mending, though cases that pass do this too\n\n{}",
+            fenced(&explained(aside, Appearance::PLAIN))
+        )
+    });
+    within_limit(text, rows.chain(failures).chain(asides))
 }
 
 /// `shown` decides what is told of a mistake's example.

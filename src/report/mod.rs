@@ -13,10 +13,12 @@ pub mod junit;
 pub mod listing;
 pub mod markdown;
 mod phrases;
+mod priority;
 mod remarks;
 mod style;
 pub mod tap;
 pub mod terminal;
+pub mod whole_run;
 
 pub use phrases::confinement;
 pub use style::{Appearance, Tone};

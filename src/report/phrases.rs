@@ -100,13 +100,20 @@ pub fn confinement(report: &Report) -> String {
     guards(report) + &differences.collect::<String>()
 }
 
+pub fn is_fully_confined(report: &Report) -> bool {
+    report.missing_guards.is_empty() && report.shared_machine.is_none()
+}
+
 fn guards(report: &Report) -> String {
-    match (report.guards.join(", "), report.missing_guards.join(", ")) {
-        (none, _) if none.is_empty() => "Confinement: none; only the limits apply.".into(),
-        (guards, none) if none.is_empty() => format!("Confinement: {guards}."),
-        (guards, missing) => {
-            format!("Confinement: {guards}. Not in force on this machine: {missing}.")
-        }
+    if report.guards.is_empty() {
+        "Confinement: none; only the limits apply.".into()
+    } else if report.missing_guards.is_empty() {
+        "Confinement: every guard is in force.".into()
+    } else {
+        format!(
+            "Confinement: this machine lacks the guards for {}.",
+            report.missing_guards.join(", ")
+        )
     }
 }
 
@@ -133,10 +140,31 @@ pub fn rerun(command: &str, case: &CaseResult) -> Option<String> {
         .then(|| format!("{command} --case {}", shell_word(&case.id)))
 }
 
+/// The commands to paste, each with its label. `command` grades the target again, or is empty.
+pub fn commands(command: &str, case: &CaseResult) -> Vec<(&'static str, String)> {
+    let repeat = rerun(command, case).filter(|_| is_about_the_case(case));
+    let debug = repeat
+        .as_ref()
+        .filter(|_| case.evidence.has_run)
+        .map(|repeat| repeat.replacen("grader run", "grader debug", 1));
+    let own = Some(case.evidence.replay.clone()).filter(|replay| !replay.is_empty());
+    let by_hand = own.or_else(|| debug.clone().map(|debug| debug + " --no-gdb"));
+    let is_for_gdb =
+        matches!(case.verdict, Verdict::Crash | Verdict::Timeout | Verdict::OutputLimit);
+    let all = [("By hand", by_hand), ("Debug", debug.filter(|_| is_for_gdb)), ("Repeat", repeat)];
+    all.into_iter().filter_map(|(label, line)| Some((label, line?))).collect()
+}
+
 pub fn same_cause(others: &[&CaseResult]) -> Option<String> {
-    let ids = some_of(others.iter().map(|case| escape(&case.id)), 6);
+    let ids = some_of(others.iter().map(|case| escape(&case.id)), 3);
+    // A crash or a hang that was not traced to a line may have a cause of its own.
+    let may_differ = |case: &&CaseResult| {
+        matches!(case.verdict, Verdict::Crash | Verdict::Timeout)
+            && case.evidence.explanation.is_none()
+    };
+    let what = if others.iter().any(may_differ) { "Same failure" } else { "Same cause" };
     (!others.is_empty())
-        .then(|| format!("Same cause in {}: {ids}.", counted(others.len(), "more case")))
+        .then(|| format!("{what} in {}: {ids}.", counted(others.len(), "more case")))
 }
 
 /// Stands where the cost would, for a case that the grader could not judge.

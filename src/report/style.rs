@@ -7,6 +7,8 @@ use unicode_width::UnicodeWidthStr;
 pub struct Appearance {
     pub colour: bool,
     pub width: usize,
+    /// Whether only the costliest failures are shown in full, and a long transcript is cut.
+    pub is_brief: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -23,7 +25,7 @@ pub enum Tone {
 }
 
 impl Appearance {
-    pub const PLAIN: Self = Self { colour: false, width: 80 };
+    pub const PLAIN: Self = Self { colour: false, width: 80, is_brief: false };
 
     pub fn paint(self, tone: Tone, text: &str) -> String {
         let style = match tone {

@@ -2,33 +2,138 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::details::details;
+use super::details::{details, explained};
+use super::priority::{Ranked, ranked};
+use super::remarks::remarks;
 use super::{Appearance, Tone, phrases};
-use crate::judge::visible::escape;
-use crate::judge::{Cause, causes};
-use crate::model::{CaseResult, Report, Verdict};
+use crate::judge::Cause;
+use crate::judge::visible::{counted, escape};
+use crate::model::{CaseResult, Points, Report, Verdict};
+use crate::score;
+
+/// A brief report shows this many causes in full, or fewer if they would take more lines than this.
+const MOST_IN_FULL: usize = 3;
+const ROOM_FOR_DETAILS: usize = 90;
+const MOST_LISTED: usize = 25;
 
 pub fn render(report: &Report, look: Appearance) -> String {
     let mut text = look.paragraph(Tone::Strong, 0, &format!("Grading {}", report.target));
     text += &look.paragraph(Tone::Faint, 0, &phrases::suite_choice(report));
-    text += &look.paragraph(Tone::Faint, 0, &phrases::confinement(report));
-    text.extend(
-        crate::report::remarks::remarks(report).map(|note| look.paragraph(Tone::Warning, 0, &note)),
-    );
+    if !phrases::is_fully_confined(report) {
+        text += &look.paragraph(Tone::Faint, 0, &phrases::confinement(report));
+    }
+    text.extend(remarks(report).map(|note| look.paragraph(Tone::Warning, 0, &note)));
     text += &format!("\n{}", groups(report, look));
-    text += &failures(report, look);
+    let ranked = ranked(&report.cases);
+    text += &if look.is_brief {
+        costliest(&ranked, &report.command, look)
+    } else {
+        failures(report, look)
+    };
+    text + &asides(report, look) + "\n" + &conclusion(report, &ranked, look)
+}
+
+fn conclusion(report: &Report, ranked: &[Ranked], look: Appearance) -> String {
     let tone =
         if report.cases.iter().any(CaseResult::costs_points) { Tone::Bad } else { Tone::Good };
-    text + "\n"
-        + &look.paragraph(
-            tone,
-            0,
-            &format!(
-                "Score: {}. Cases: {}.",
-                phrases::score(report),
-                phrases::tally(&report.cases)
-            ),
-        )
+    let score =
+        format!("Score: {}. Cases: {}.", phrases::score(report), phrases::tally(&report.cases));
+    let advice = ranked
+        .iter()
+        .find(|one| one.stake > Points::ZERO && can_be_mended(one.cause.example))
+        .map(|Ranked { cause, stake }| {
+            let case = cause.example;
+            let place =
+                case.evidence.explanation.as_ref().and_then(|explanation| explanation.place());
+            let what = if case.verdict == Verdict::BuildFailed {
+                "the build".into()
+            } else {
+                escape(&case.id)
+            };
+            let place = place.map(|place| format!(", at {place}")).unwrap_or_default();
+            format!("Mend first: {what}{place}, for up to {}.", phrases::points(*stake))
+        });
+    look.paragraph(tone, 0, &score) + &look.paragraph(Tone::Strong, 0, &advice.unwrap_or_default())
+}
+
+fn can_be_mended(case: &CaseResult) -> bool {
+    !matches!(case.verdict, Verdict::GraderError | Verdict::Blocked) && !phrases::is_withheld(case)
+}
+
+/// The first few in full, and the rest as a line each.
+fn costliest(ranked: &[Ranked], command: &str, look: Appearance) -> String {
+    let (mut text, mut shown, mut rest) = (String::new(), 0, Vec::new());
+    for Ranked { cause, stake } in ranked {
+        let is_at_stake = *stake > Points::ZERO || score::bonus(cause.cases()) > Points::ZERO;
+        if shown == MOST_IN_FULL
+            || !(is_at_stake && can_be_mended(cause.example)
+                || cause.example.verdict == Verdict::GraderError)
+        {
+            rest.push(cause);
+            continue;
+        }
+        let full = failure(cause, command, look);
+        if shown == 0 || text.lines().count() + full.lines().count() <= ROOM_FOR_DETAILS {
+            (text, shown) = (text + &full, shown + 1);
+        } else {
+            shown = MOST_IN_FULL;
+            rest.push(cause);
+        }
+    }
+    if rest.is_empty() {
+        return text;
+    }
+    let heading = if text.is_empty() { "Failures" } else { "Other failures" };
+    text += &format!(
+        "\n{} {}\n",
+        look.paint(Tone::Strong, heading),
+        look.paint(Tone::Faint, "(--all shows them in full)")
+    );
+    text.extend(rest.iter().take(MOST_LISTED).map(|cause| one_line(cause, look)));
+    if rest.len() > MOST_LISTED {
+        text += &look.paragraph(
+            Tone::Faint,
+            2,
+            &format!("… and {}.", counted(rest.len() - MOST_LISTED, "more cause")),
+        );
+    }
+    text
+}
+
+/// Left for the terminal to fold: a sentence that is cut short loses what it should have been.
+fn one_line(cause: &Cause, look: Appearance) -> String {
+    let case = cause.example;
+    let more = if cause.others.is_empty() {
+        String::new()
+    } else {
+        format!(" and {} more", cause.others.len())
+    };
+    let place = case.evidence.explanation.as_ref().and_then(|explanation| explanation.place());
+    let place = place.map(|place| format!(" See {place}.")).unwrap_or_default();
+    format!(
+        "  {} {}{more} {} {}{place}\n",
+        look.paint(Tone::Bad, "✗"),
+        look.paint(Tone::Strong, &escape(&case.id)),
+        look.paint(Tone::Faint, &format!("({}, {})", case.verdict, phrases::cost(cause))),
+        phrases::message(case),
+    )
+}
+
+fn asides(report: &Report, look: Appearance) -> String {
+    if report.asides.is_empty() {
+        return String::new();
+    }
+    let heading = look.paint(Tone::Strong, "Also worth mending");
+    let mut text =
+        format!("\n{heading} {}\n", look.paint(Tone::Faint, "(cases that pass do this too)"));
+    for aside in &report.asides {
+        text += &if look.is_brief {
+            look.paragraph(Tone::Plain, 2, &aside.sentence)
+        } else {
+            explained(aside, look)
+        };
+    }
+    text
 }
 
 fn groups(report: &Report, look: Appearance) -> String {
@@ -63,7 +168,7 @@ fn groups(report: &Report, look: Appearance) -> String {
 
 /// Each cause once, with a blank line before it.
 pub fn failures(report: &Report, look: Appearance) -> String {
-    causes(&report.cases).iter().map(|cause| failure(cause, &report.command, look)).collect()
+    ranked(&report.cases).iter().map(|one| failure(&one.cause, &report.command, look)).collect()
 }
 
 fn failure(cause: &Cause, command: &str, look: Appearance) -> String {

@@ -1,12 +1,13 @@
 //! Turns one case and one submission into results.
 
+use std::cell::LazyCell;
 use std::time::{Duration, Instant};
 
 use super::host_blame::{self, undisturbed};
 use super::{Grader, Submission, grader_error};
 use crate::exec::{Fault, Program, check_commands};
-use crate::judge::judge;
-use crate::model::{Case, CaseResult, Finding, Observation, Task, Trial};
+use crate::judge::{judge, replay};
+use crate::model::{Case, CaseResult, Finding, Lead, Observation, Task, Trial};
 
 use crate::sys::host;
 
@@ -27,7 +28,7 @@ impl Grader<'_> {
             Task::Project(check) => vec![self.check_project(program, check)],
             Task::Manual => unreachable!("a manual case is always skipped"),
             Task::Run(trial) => self
-                .try_every_run(program, &submission.command, case, trial, &mut note)
+                .try_every_run(program, submission, case, trial, &mut note)
                 .unwrap_or_else(|fault| vec![grader_error(fault)]),
         };
         let gravest = |findings: &Vec<Finding>| {
@@ -58,7 +59,7 @@ impl Grader<'_> {
     fn try_every_run(
         &self,
         program: &Program,
-        command: &str,
+        submission: &Submission,
         case: &Case,
         trial: &Trial,
         mut note: impl FnMut(&Observation),
@@ -71,7 +72,8 @@ impl Grader<'_> {
         for run in 0..trial.runs {
             let seen = self.observe(program, trial, trial.seed_for(&case.id, run))?;
             note(&seen);
-            let findings = self.judge_each(trial, &seen, command);
+            let findings =
+                self.judge_each(trial, &seen, &|| self.by_hand(submission, trial, &seen));
             if findings.iter().any(|finding| finding.verdict.is_failure()) {
                 host_blame::check_host_limits(&given.limits, Some(&seen))?;
                 check_commands(given, &seen)?;
@@ -98,13 +100,20 @@ impl Grader<'_> {
 
     /// The first failure among a run's results, or else a pass.
     pub fn judge(&self, trial: &Trial, seen: &Observation, command: &str) -> Finding {
-        let mut findings = self.judge_each(trial, seen, command).into_iter();
+        let mut findings =
+            self.judge_each(trial, seen, &|| replay(trial, seen, command)).into_iter();
         findings.find(|finding| finding.verdict.is_failure()).unwrap_or_else(Finding::pass)
     }
 
-    fn judge_each(&self, trial: &Trial, seen: &Observation, command: &str) -> Vec<Finding> {
-        let mut findings = judge(trial, seen, command);
-        let denial = std::cell::LazyCell::new(|| {
+    fn judge_each(
+        &self,
+        trial: &Trial,
+        seen: &Observation,
+        by_hand: &dyn Fn() -> Option<String>,
+    ) -> Vec<Finding> {
+        let mut findings = judge(trial, seen);
+        let by_hand = LazyCell::new(by_hand);
+        let denial = LazyCell::new(|| {
             [&seen.stderr, &seen.stdout]
                 .into_iter()
                 .find_map(|output| host_blame::denial(&self.sandbox, output))
@@ -119,18 +128,19 @@ impl Grader<'_> {
                     String::from_utf8_lossy(&self.sandbox.shorten_paths(text.as_bytes())).into();
             }
             evidence.notes.extend(denial.clone());
+            evidence.replay = by_hand.clone().unwrap_or_default();
+            evidence.has_run = true;
+            evidence.lead = Some(self.lead(seen).into());
         }
         findings
     }
-}
 
-impl Grader<'_> {
-    /// Adds to the report's failures where in the source they come from.
-    pub fn explain(
-        &self,
-        _submission: &Submission,
-        _cases: &[&Case],
-        _report: &mut crate::model::Report,
-    ) {
+    fn lead(&self, seen: &Observation) -> Lead {
+        /// Java's trace starts with the line at fault, and Python's ends with it.
+        const KEPT_AT_EACH_END: usize = 4096;
+        let (start, rest) = seen.stderr.split_at(seen.stderr.len().min(KEPT_AT_EACH_END));
+        let stderr = [start, &rest[rest.len().saturating_sub(KEPT_AT_EACH_END)..]].concat();
+        let stderr = String::from_utf8_lossy(&self.sandbox.shorten_paths(&stderr)).into();
+        Lead { seed: seen.seed, end: seen.end, inputs: seen.exchanges.len(), stderr }
     }
 }

@@ -18,29 +18,30 @@ impl Grader<'_> {
         trial: &Trial,
         seed: u64,
     ) -> Result<Observation, Fault> {
-        match self.observe_once(program, trial, seed)? {
+        let observe =
+            || self.sandbox.run(program, trial, seed, |dialogue| self.drive(dialogue, trial, seed));
+        if let Some(Judge::Validator(validator)) = trial.referee() {
+            // Built now, since the program's time runs while it is driven.
+            self.validator(&validator.command[0])?;
+        }
+        match observe()? {
             // A machine short of memory kills at random. A program that kills itself does so again.
-            Observation { end: End::Crashed(Signal::Kill), .. } => {
-                self.observe_once(program, trial, seed)
-            }
+            Observation { end: End::Crashed(Signal::Kill), .. } => observe(),
             seen => Ok(seen),
         }
     }
 
-    fn observe_once(
+    pub(super) fn drive(
         &self,
-        program: &Program,
+        dialogue: &mut Dialogue,
         trial: &Trial,
         seed: u64,
-    ) -> Result<Observation, Fault> {
-        let built = match trial.referee() {
-            Some(Judge::Validator(validator)) => self.validator(&validator.command[0])?,
-            _ => None,
-        };
-        self.sandbox.run(program, trial, seed, |dialogue| match trial.referee() {
+    ) -> Result<Option<Ruling>, Fault> {
+        match trial.referee() {
             None if !trial.has_session() => dialogue.wait_for_end().map(|_| None),
             None => follow_steps(dialogue, trial).map(|()| None),
             Some(Judge::Validator(validator)) => {
+                let built = self.validator(&validator.command[0])?;
                 self.sandbox.validate(self.suite, trial, (validator, built.as_deref()), dialogue)
             }
             Some(Judge::Helper(Helper::Command(words))) => {
@@ -66,7 +67,7 @@ impl Grader<'_> {
                         .map_err(|reason| Fault(format!("The referee cannot play: {reason}.")))?,
                 )
             }
-        })
+        }
     }
 }
 

@@ -18,6 +18,8 @@ use crate::sys::{Engine, host};
 pub struct Grader<'a> {
     pub suite: &'a Suite,
     pub sandbox: Sandbox<'a>,
+    /// Whether it looks for the source line behind a failure.
+    pub explains: bool,
     built_ins: &'a [BuiltIn],
     /// By name, each built when it is first needed; `None` for one that needs no build.
     validators: Mutex<HashMap<String, BuiltValidator>>,
@@ -30,6 +32,8 @@ pub struct Submission {
     pub program: Result<Program, Finding>,
     /// What its student would type to start it.
     pub command: String,
+    /// Where its sources lie, as its student would say it. `None` for an archive.
+    pub folder: Option<PathBuf>,
     pub notes: Vec<String>,
     /// Those of the notes that staff should see too.
     pub choices: Vec<String>,
@@ -42,7 +46,7 @@ impl Submission {
     /// One that no build had a part in.
     pub fn unbuilt(program: Result<Program, Finding>, is_project: bool) -> Self {
         let (command, notes, choices) = Default::default();
-        Self { program, command, notes, choices, fallback: None, is_project }
+        Self { program, command, folder: None, notes, choices, fallback: None, is_project }
     }
 }
 
@@ -67,9 +71,22 @@ impl<'a> Grader<'a> {
         Self {
             suite,
             sandbox: Sandbox::new(engine, &suite.access, hidden),
+            explains: true,
             built_ins,
             validators: Mutex::default(),
         }
+    }
+
+    pub fn explaining(self, explains: bool) -> Self {
+        Self { explains, ..self }
+    }
+
+    /// What `--suite` must be for this suite, from any folder.
+    pub fn suite_argument(&self) -> String {
+        self.suite
+            .folder
+            .as_ref()
+            .map_or_else(|| self.suite.name.clone(), |folder| folder.display().to_string())
     }
 
     pub fn built_in(&self, name: &str) -> Option<&'a BuiltIn> {
@@ -115,6 +132,7 @@ impl<'a> Grader<'a> {
         Submission {
             program,
             command,
+            folder: is_folder.then(|| ".".into()),
             notes: said.choices.iter().chain(&said.notes).map(escape).collect(),
             choices: said.choices.iter().map(escape).collect(),
             fallback: said.fallback.and_then(|index| self.fallback(index)),

@@ -76,5 +76,6 @@ pub fn annotate(
     let shared = lacks_private_machine.then(|| program.use_of_shared_places()).flatten().map(|what| {
         format!("Confinement may have caused this: the program uses {what}, and without a private machine there is no /tmp, /dev/shm or System V IPC.")
     });
-    finding.noting(overflow).noting(shared)
+    let line_ends = program.habits().has_windows_line_ends.then(|| "The script has Windows line ends (CRLF), and a shell takes each CR for part of a command. Save it with Unix line ends (LF).".into());
+    finding.noting(overflow).noting(shared).noting(line_ends)
 }

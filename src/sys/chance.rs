@@ -7,12 +7,12 @@ use std::path::Path;
 
 use super::scratch;
 
-pub const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
+pub const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/chance.so"));
 pub const LIBRARY_NAME: &str = "chance.so";
 /// Names the file that `write_state` fills.
 pub const STATE_VARIABLE: &str = "GRADER_CHANCE";
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct Chance {
     pub seed: u64,
     /// Where a fixed clock starts, in nanoseconds since 1970.
@@ -76,7 +76,11 @@ pub fn may_depend_on_chance(symbol: &str) -> bool {
 /// Has the private machine's next process take an id made from the seed.
 pub(super) fn choose_next_id(seed: u64) {
     // Where the kernel lacks this file, ids simply count on.
-    let _ = fs::write("/proc/sys/kernel/ns_last_pid", (1000 + seed % 28_000).to_string());
+    let _ = fs::write("/proc/sys/kernel/ns_last_pid", (first_id(seed) - 1).to_string());
+}
+
+pub(super) fn first_id(seed: u64) -> u64 {
+    1001 + seed % 28_000
 }
 
 /// The same absolute path, made longer by the seed. The kernel copies it to the top of the stack,

@@ -10,7 +10,7 @@ use super::role::Role;
 use super::scratch::{Folder, Scratch};
 use super::station::{Site, Station};
 use super::view::{STUDENT_ID, SUBMISSION, SUPPORT, WORK_FOLDER};
-use super::{chance, file_guard, host_limits, interrupt};
+use super::{chance, file_guard, host_limits, interrupt, trace};
 
 /// What this kernel lets the grader enforce.
 #[derive(Clone, Copy, Default)]
@@ -151,6 +151,7 @@ fn write_support(folder: &Path) -> io::Result<()> {
     );
     fs::create_dir(folder)?;
     fs::write(folder.join(chance::LIBRARY_NAME), chance::LIBRARY)?;
+    fs::write(folder.join(trace::LIBRARY_NAME), trace::LIBRARY)?;
     fs::write(folder.join("passwd"), users)?;
     fs::write(
         folder.join("group"),

@@ -77,6 +77,14 @@ pub fn find_tool(name: &str) -> Option<PathBuf> {
     folders.into_iter().map(|folder| folder.join(name)).find(|path| files::is_runnable(path))
 }
 
+/// Whether a library, a header or a tool at this path is the machine's or the grader's own.
+pub fn is_system_code(path: &str) -> bool {
+    let folders = ["/lib", "/usr/lib", "/usr/include/", "/usr/bin/", "/usr/libexec/", "/bin/"];
+    let own = [super::chance::LIBRARY_NAME, super::trace::LIBRARY_NAME];
+    folders.iter().any(|folder| path.starts_with(folder))
+        || own.iter().any(|name| path.ends_with(name))
+}
+
 pub fn is_root() -> bool {
     nix::unistd::geteuid().is_root()
 }

@@ -11,6 +11,8 @@ use nix::sys::signal::{SigSet, Signal, raise};
 use super::scratch;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// Ctrl-C is then meant for the program that has the terminal.
+pub(super) static IS_TERMINAL_LENT: AtomicBool = AtomicBool::new(false);
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
 
 /// The signals that end the grader. One that the caller ignores, as `nohup` does, stays ignored.
@@ -36,7 +38,13 @@ pub fn defer() -> io::Result<()> {
 
 pub fn clean_up_on_signal(scratch_root: PathBuf) -> io::Result<()> {
     let cleaner = move || {
-        let Ok(signal) = fatal_signals().wait() else { return };
+        let signal = loop {
+            match fatal_signals().wait() {
+                Ok(Signal::SIGINT) if IS_TERMINAL_LENT.load(SeqCst) => {}
+                Ok(signal) => break signal,
+                Err(_) => return,
+            }
+        };
         INTERRUPTED.store(true, SeqCst);
         // Bounded, because a thread may be reading the keyboard; its keeper ends its program.
         for _ in 0..200 {

@@ -23,6 +23,7 @@ mod activity;
 mod broker;
 mod chance;
 mod channel;
+pub mod debuggee;
 mod engine;
 mod file_guard;
 pub mod files;
@@ -44,6 +45,7 @@ mod shortage;
 mod station;
 mod streams;
 mod syscall_guard;
+pub mod trace;
 mod view;
 
 pub use chance::{Chance, may_depend_on_chance};

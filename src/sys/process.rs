@@ -49,6 +49,8 @@ pub struct Process<'a> {
     pub peak_memory: u64,
     /// True if a wait ended by silence, or by text where the host hid what the program was doing.
     pub guessed: bool,
+    /// Sent to every thread before the program is stopped, so that it can say where it is.
+    pub last_signal: Option<Signal>,
     _running: interrupt::Running,
 }
 
@@ -107,6 +109,7 @@ impl<'a> Process<'a> {
             cpu: Duration::ZERO,
             peak_memory: 0,
             guessed: false,
+            last_signal: None,
             _running: running,
         })
     }
@@ -319,7 +322,34 @@ impl<'a> Process<'a> {
         needs_input
     }
 
+    /// Lets the program run a little longer, to answer.
+    fn send_last_signal(&mut self, signal: Signal) -> io::Result<()> {
+        const TIME_TO_ANSWER: Duration = Duration::from_millis(150);
+        let number = host::signal_number(signal).unwrap_or(0);
+        for process in procfs::program_tree(self.station.keeper, self.stdin.is_terminal) {
+            for (thread, _) in process.thread_states() {
+                // SAFETY: a plain system call, which fails if the thread has ended.
+                unsafe { libc::syscall(libc::SYS_tgkill, process.pid, thread, number) };
+            }
+        }
+        self.meter.limits.output = self.meter.limits.output.saturating_add(1 << 20);
+        self.meter.resume();
+        self.meter.sample();
+        let until = self.meter.lived() + TIME_TO_ANSWER;
+        while self.meter.lived() < until && !self.sleep(Duration::from_millis(10), false)? {
+            self.drain()?;
+            self.meter.sample();
+        }
+        Ok(())
+    }
+
     fn kill(&mut self, reason: End) -> io::Result<End> {
+        if let Some(signal) = self.last_signal.take() {
+            self.send_last_signal(signal)?;
+            // The signal may have ended it in another way.
+            self.kill(reason)?;
+            return Ok(*self.end.insert(reason));
+        }
         self.station.channel.send(&Order::Stop, &[])?;
         loop {
             if let Some(end) = self.hear(Some(reason))? {

@@ -1,1 +1,386 @@
 //! From a failure to its line of source.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use serde_json::Value;
+
+use crate::lab::{Graded, Lab, Output};
+
+const MISTAKES: &str = include_str!("../fixtures/mistakes.c.txt");
+const MAKE: &str = "binary = \"prog\"\n[build]\ncommand = \"make\"\n";
+
+/// Each mistake, what its case expects, and what its sentence must say.
+const KINDS: [(&str, &str, &str); 15] = [
+    ("null", "exit = 0", "uses a null pointer"),
+    ("library", "exit = 0", "uses a null pointer"),
+    ("recursion", "exit = 0", "until the stack overflows"),
+    ("division", "exit = 0", "divides by zero"),
+    ("overrun", "exit = 0", "writes past the end of a block of 40 bytes, made at"),
+    ("twice", "exit = 0", "frees a block a second time"),
+    ("assertion", "exit = 0", "fails the assertion `ten < zero`"),
+    ("stale", "exit = 9", "reads a block that is no longer there"),
+    ("index", "exit = 10", "uses index 10 of an array of 10"),
+    ("overflow", "exit = 11", "does not fit in `int`"),
+    ("unset", "exit = 12", "uses a value that was never set"),
+    (
+        "spin",
+        "limits.time = \"0.3s\"\nsession = [{ expect = \"Go? \", send = \"yes\" }]",
+        "still going round when time ran out, after \"yes\" was typed",
+    ),
+    ("flood", "limits.output = \"256KiB\"\nstdout = \"\"", "still going round"),
+    ("sleep", "limits.wall = \"0.3s\"\nlimits.time = \"0.2s\"\nexit = 0", "asleep or blocked"),
+    ("typo", "stdout = \"You have 10 matches left\\n\"", "The wrong text is in the string"),
+];
+
+fn marked_line(source: &str, mark: &str) -> usize {
+    source.lines().position(|line| line.ends_with(&format!("/* {mark} */"))).unwrap() + 1
+}
+
+fn case(name: &str, expectation: &str) -> String {
+    format!("[[case]]\nname = \"{name}\"\nargs = [\"{name}\"]\n{expectation}\n")
+}
+
+fn project(file: &str, source: &str, compiler: &str, cases: &str) -> Lab {
+    let lab = Lab::new();
+    lab.write(&format!("sub/src/{file}"), source)
+        .write("sub/Makefile", format!("prog: src/{file}\n\t{compiler} -o prog src/{file}\n"))
+        .suite(MAKE, cases);
+    lab
+}
+
+fn explanation<'a>(graded: &'a Graded, name: &str) -> &'a Value {
+    &graded.cases().iter().find(|case| case["id"] == format!("g/{name}")).unwrap()["evidence"]["explanation"]
+}
+
+#[track_caller]
+fn check(graded: &Graded, name: &str, place: &str, words: &str) {
+    let found = explanation(graded, name);
+    let at = &found["listings"][0]["place"];
+    let sentence = found["sentence"].as_str().unwrap_or_default();
+    assert_eq!(
+        format!("{}:{}", at["file"].as_str().unwrap_or_default(), at["line"]),
+        place,
+        "{name}:\n{}",
+        graded.output.text()
+    );
+    assert!(sentence.contains(place) && sentence.contains(words), "{name}: {sentence}");
+}
+
+fn every_kind_is_traced(file: &str, compiler: &str) {
+    let cases: String =
+        KINDS.iter().map(|(name, expectation, _)| case(name, expectation)).collect();
+    let lab = project(file, MISTAKES, compiler, &(cases + &case("fine", "exit = 0")));
+    let graded = lab.grade("sub");
+    let place = |mark: &str| format!("src/{file}:{}", marked_line(MISTAKES, mark));
+    for (name, _, words) in KINDS {
+        check(&graded, name, &place(name), words);
+    }
+    graded
+        .output
+        .says(&format!("made at {}", place("overrun: made")))
+        .says(&format!("freed at {}", place("stale: freed")));
+    graded.output.says(&format!(
+        "In last_value at {}, called by main at {}.",
+        place("null"),
+        place("null: caller")
+    ));
+    graded
+        .output
+        .says("return list->next->value;")
+        .says("calls `strlen`")
+        .never_says("Also worth mending");
+
+    let plain = lab.grade("sub --explain off");
+    assert_eq!(
+        (plain.verdicts(), &plain.report["score"], plain.output.code),
+        (graded.verdicts(), &graded.report["score"], graded.output.code)
+    );
+    plain.output.never_says(&format!("src/{file}:{}", marked_line(MISTAKES, "null")));
+}
+
+#[test]
+#[ignore = "needs the sanitizers and valgrind"]
+fn every_kind_of_mistake_in_c_is_traced_whatever_the_flags() {
+    for flags in ["", "-g -Wall", "-O2 -s"] {
+        every_kind_is_traced("prog.c", &format!("gcc {flags}"));
+    }
+}
+
+#[test]
+#[ignore = "needs g++, the sanitizers and valgrind"]
+fn every_kind_of_mistake_in_cpp_is_traced_whatever_the_flags() {
+    for flags in ["", "-g", "-O2"] {
+        every_kind_is_traced("prog.cpp", &format!("g++ {flags}"));
+    }
+}
+
+#[test]
+#[ignore = "needs g++ and the sanitizers"]
+fn a_mistake_inside_the_cpp_library_is_traced_to_the_students_frame() {
+    let source = "#include <vector>\n#include <string>\nstatic int sign(int number) { /* return */\n  if (number < 0) return -1;\n}\n\
+        int main(int, char **words) {\n  std::vector<int> deck;\n  deck.reserve(8);\n  std::string name = words[1];\n\
+        if (name == \"at\") return deck.at(3); /* at */\n\
+        if (name == \"top\") return deck[0] == 123456 ? 3 : 1; /* top */\n\
+        return sign(1) * 0 + 2;\n}\n";
+    let lab = project(
+        "a.cpp",
+        source,
+        "g++",
+        &["at", "top", "return"]
+            .map(|name| case(name, if name == "top" { "exit = 7" } else { "exit = 0" }))
+            .concat(),
+    );
+    let graded = lab.grade("sub");
+    for (name, words) in [
+        ("at", "calls `at`, which throws `std::out_of_range`"),
+        ("top", "past the last element of a vector"),
+        ("return", "without returning a value"),
+    ] {
+        check(&graded, name, &format!("src/a.cpp:{}", marked_line(source, name)), words);
+    }
+}
+
+const SLOPPY: &str = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\nint main(int count, char **words) {\n\
+    char *copy = malloc(strlen(words[1]));\n\
+    strcpy(copy, words[1]); /* harmless */\n\
+    if (!strcmp(copy, \"crash\")) return *(volatile int *)(long)(count - 2); /* crash */\n\
+    puts(copy);\n}\n";
+
+#[test]
+#[ignore = "needs the sanitizers"]
+fn an_error_that_passing_cases_have_too_is_told_once_and_not_as_a_cause() {
+    let cases = [
+        case("fine", "stdout = \"fine\\n\""),
+        case("wrong", "stdout = \"1\\n\""),
+        case("crash", "exit = 0"),
+    ]
+    .concat();
+    let lab = project("a.c", SLOPPY, "cc", &cases);
+    for options in ["", "--case wrong --case crash"] {
+        let graded = lab.grade(&format!("sub {options}"));
+        assert!(explanation(&graded, "wrong").is_null(), "{}", graded.output.text());
+        check(&graded, "crash", "src/a.c:7", "a null pointer");
+        let text = graded.output.says("Also worth mending (cases that pass do this too) src/a.c:6 calls `strcpy`, which writes past the end").text();
+        assert_eq!(text.matches("src/a.c:6 calls").count(), 1);
+    }
+}
+
+#[test]
+#[ignore = "needs the sanitizers"]
+fn nothing_of_a_hidden_case_or_of_staffs_files_is_shown() {
+    let cases = [
+        case("secret-word", "hidden = true\nstdout = \"secret-word\\n\""),
+        case("crash", "hidden = true\nexit = 0"),
+        case("wrong", "stdout = \"1\\n\""),
+    ]
+    .concat();
+    let lab = project("a.c", SLOPPY, "cc", &cases);
+    lab.grade("sub").are(&["pass", "crash", "wrong-output"]).never_says("a.c:");
+    assert!(!lab.read("report.json").contains("a.c"));
+    lab.grade("sub --show-hidden").output.says("src/a.c:7 uses a null pointer");
+    lab.grader("debug sub --suite suite --case crash --no-gdb").exits(2).says("is hidden");
+
+    let driver = "int peek(int *);\\nint main(void) { return peek(0); } /* top secret */\\n";
+    lab.write("sub/Makefile", "prog:\n\tcc -o prog driver.c src/a.c\n")
+        .write("sub/src/a.c", "int peek(int *at) {\n  return *at;\n}\n");
+    lab.suite(&format!("{MAKE}files.\"driver.c\" = \"{driver}\"\n"), &case("c", "exit = 0"));
+    lab.grade("sub")
+        .is("crash")
+        .says("src/a.c:2 uses a null pointer")
+        .never_says("driver.c")
+        .never_says("top secret");
+}
+
+#[test]
+#[ignore = "needs the sanitizers"]
+fn the_compilers_warning_about_the_line_is_shown_even_if_the_build_turns_warnings_off() {
+    let source = "#include <stdio.h>\nint main(void) {\n  int unused, number = 0;\n  scanf(\"%d\", number);\n}\n";
+    let lab = project("a.c", source, "cc -w -Werror", &case("c", "stdin = \"1\"\nexit = 0"));
+    lab.grade("sub")
+        .is("crash")
+        .says("src/a.c:4 calls `scanf`")
+        .says("The compiler warns of src/a.c:4: format")
+        .never_says("unused variable");
+}
+
+#[test]
+#[ignore = "needs the sanitizers"]
+fn crashes_that_read_alike_are_told_apart_and_a_batch_keeps_their_lines() {
+    let cases = ["null", "library"].map(|name| case(name, "exit = 0")).concat()
+        + "[[case]]\nname = \"again\"\nargs = [\"null\"]\nexit = 0\n";
+    let lab = project("a.c", MISTAKES, "cc", &cases);
+    let text = lab.grade("sub").is("crash").says("Same cause in 1 more case: g/again.").text();
+    assert_eq!(text.matches("uses a null pointer").count(), 2, "{text}");
+
+    lab.copy("sub", "class/ada");
+    for said in ["Graded 1 student", "1 needed no new run"] {
+        lab.grader("batch class --suite suite --out out").exits(0).says(said);
+        assert!(
+            lab.read("out/students/ada/result.json").contains(&format!(
+                "src/a.c:{} uses a null pointer",
+                marked_line(MISTAKES, "null")
+            ))
+        );
+    }
+    lab.grader("batch class --suite suite --out plain --explain off").exits(0);
+    assert!(!lab.read("plain/students/ada/result.json").contains("null pointer"));
+}
+
+#[test]
+fn with_only_a_binary_the_function_is_named_and_the_line_if_it_knows_that() {
+    for lab in Lab::for_each_host() {
+        lab.write("own/a.c", MISTAKES).suite("", &case("null", "exit = 0"));
+        let graded = |flags: &str| {
+            lab.shell(&format!("cd own && cc {flags} -o prog a.c")).exits(0);
+            lab.grade("own/prog")
+        };
+        graded("")
+            .is("crash")
+            .says("The function `last_value` uses a null pointer. In last_value, called by main.");
+        graded("-g")
+            .is("crash")
+            .says(&format!("a.c:{} uses a null pointer", marked_line(MISTAKES, "null")))
+            .says("return list->next->value;");
+        graded("-s").is("crash").never_says("null pointer");
+    }
+}
+
+#[test]
+fn a_build_that_refuses_the_sanitizers_still_gives_the_line_and_passing_work_is_built_once() {
+    let lab = project("a.c", MISTAKES, "cc", &case("null", "exit = 0"));
+    lab.write(
+        "sub/Makefile",
+        "prog:\n\techo built >> $(COUNT)\n\tcc -o prog src/a.c\n\t! grep -q __asan_init prog\n",
+    );
+    std::fs::create_dir(lab.path("count")).unwrap();
+    let settings = format!(
+        "{MAKE}env.COUNT = \"{0}/builds\"\n[isolation]\nwrite = [\"{0}\"]\n",
+        lab.absolute("count")
+    );
+    lab.suite(&settings, &case("fine", "exit = 0")).grade("sub").is("pass");
+    assert_eq!(lab.read("count/builds"), "built\n");
+    lab.suite(&settings, &case("null", "exit = 0"))
+        .grade("sub")
+        .is("crash")
+        .says(&format!("src/a.c:{} uses a null pointer", marked_line(MISTAKES, "null")));
+}
+
+#[test]
+#[ignore = "needs Python, Java and Node"]
+fn an_interpreters_trace_gives_the_students_own_line() {
+    let java = "public class Main {\n  static int read(String word) {\n    return Integer.parseInt(word);\n  }\n  public static void main(String[] words) {\n    while (words[0].equals(\"spin\")) {}\n    read(words[0]);\n  }\n}\n";
+    for (file, source, name, spins_at) in [
+        (
+            "main.py",
+            "import json, sys\ndef read(word):\n    return json.loads(word)\nwhile sys.argv[1] == 'spin': pass\nread(sys.argv[1])\n",
+            "JSONDecodeError",
+            Some(4),
+        ),
+        ("Main.java", java, "NumberFormatException", Some(6)),
+        (
+            "main.js",
+            "// Reads.\nfunction read(word) {\n  return word.missing.length;\n}\nread(process.argv[2]);\n",
+            "TypeError",
+            None,
+        ),
+    ] {
+        let lab = Lab::new();
+        let cases =
+            case("word", "stdout = \"1\"") + &case("spin", "limits.time = \"1.5s\"\nexit = 0");
+        let graded = lab
+            .write(&format!("sub/{file}"), source)
+            .suite("[build]\nlanguage = \"auto\"", &cases)
+            .grade("sub");
+        check(&graded, "word", &format!("{file}:3"), &format!("ends the program with `{name}`"));
+        spins_at.into_iter().for_each(|line| {
+            check(&graded, "spin", &format!("{file}:{line}"), "When it was stopped")
+        });
+    }
+}
+
+/// Runs the command that follows a label in a report.
+fn paste(lab: &Lab, report: &Output, label: &str, folder: &str) -> Output {
+    let line = report
+        .stdout
+        .lines()
+        .find_map(|line| line.trim().strip_prefix(label))
+        .unwrap_or_else(|| panic!("{}", report.text()));
+    lab.shell(&format!("grader() {{ \"$GRADER\" \"$@\"; }}; cd {folder}; {line}"))
+}
+
+#[test]
+fn the_commands_of_a_report_work_when_pasted() {
+    let source = "#include <stdio.h>\nint main(void) { char line[9]; printf(\"got %s\", fgets(line, 9, stdin)); }\n";
+    let lab = project("a.c", source, "cc", &case("c", "stdin = \"this\\n\"\nstdout = \"no\""));
+    lab.copy("sub", "class/ada")
+        .copy("sub", "nested/my project")
+        .shell("tar cf work.tar sub")
+        .exits(0);
+    for target in ["sub", "nested", "work.tar"] {
+        let report = lab.grade(target).output;
+        paste(&lab, &report, "By hand:", ".").says("got this");
+        paste(&lab, &report, "Repeat:", ".").exits(1).says("got this");
+    }
+    lab.grader("batch class --suite suite --out out").exits(0);
+    let stored = lab.json("out/students/ada/result.json");
+    for command in [&stored["command"], &stored["cases"][0]["evidence"]["replay"]] {
+        lab.shell(&format!(
+            "grader() {{ \"$GRADER\" \"$@\"; }}; cd class/ada; {}",
+            command.as_str().unwrap()
+        ))
+        .says("got this");
+    }
+    lab.write("sub/Makefile", "prog:\n\tfalse\n").suite(
+        &format!("{MAKE}[[build.fallback]]\nlanguage = [\"c\"]\nreason = \"r\""),
+        &lab.read("suite/g.toml"),
+    );
+    paste(&lab, &lab.grade("sub").output, "By hand:", ".")
+        .exits(1)
+        .says("got this [exited with 0] g/c fails, as wrong-output.");
+}
+
+#[test]
+#[ignore = "needs gdb"]
+fn gdb_gets_the_failing_run_with_its_files_input_and_chance_each_time() {
+    let source = "#include <stdio.h>\n#include <stdlib.h>\n#include <time.h>\n#include <unistd.h>\nint main(void) {\n\
+        char first[9] = {0}, second[9] = {0};\n  srand(time(0) + getpid());\n  read(0, first, 8);\n  read(0, second, 8);\n\
+        printf(\"<%c %c %c %d>\\n\", first[0], second[0], fgetc(fopen(\"data\", \"r\")), rand());\n  fflush(stdout);\n\
+        return *(volatile int *)0;\n}\n";
+    let session = "clock = \"fixed\"\nfiles.data = \"d\"\nsession = [{ expect = \"\", send = \"a\" }, { expect = \"\", send = \"b\" }]";
+    let lab = project("a.c", source, "cc -O2", &case("c", session));
+    if !lab.has_guard("private machine") {
+        return;
+    }
+    lab.suite(MAKE, &case("c", session));
+    let plain = lab.grader("debug sub --suite suite --case c --no-gdb");
+    let printed = plain.exits(1).stdout.lines().find(|line| line.starts_with("<a b d ")).unwrap();
+
+    let mut command = lab.grader_command("debug sub --suite suite --case c");
+    let mut gdb = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    gdb.stdin.take().unwrap().write_all(b"print second\nrun\nquit\n").unwrap();
+    let said = String::from_utf8(gdb.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!(said.matches(printed).count(), 2, "{printed} in {said}");
+    assert!(
+        said.contains("src/a.c:12")
+            && said.contains("return *(volatile int *)0;")
+            && said.contains("$1 = \"b\\n"),
+        "{said}"
+    );
+    assert_eq!(lab.scratch_folders(), 0);
+}
+
+#[test]
+fn debug_wants_one_case_that_runs_the_program() {
+    let lab = project(
+        "a.c",
+        MISTAKES,
+        "cc",
+        &(["null", "fine"].map(|name| case(name, "exit = 0")).concat()
+            + "[[case]]\nname = \"re\"\ncheck.make = \"re\""),
+    );
+    lab.grader("debug sub --suite suite").exits(2).says("--case ID");
+    lab.grader("debug sub --suite suite --case g").exits(2).says("matches 3 cases");
+    lab.grader("debug sub --suite suite --case re").exits(2).says("does not run the program");
+    lab.grader("debug sub --suite suite --case fine --no-gdb").exits(0).says("g/fine passes.");
+}

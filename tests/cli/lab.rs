@@ -198,7 +198,9 @@ impl Lab {
 
     /// Grades with `suite/`. The terminal report is in the result, with the JSON one beside it.
     pub fn grade(&self, target_and_options: &str) -> Graded {
-        self.graded(&mut self.grader_command(&format!("run {target_and_options} --suite suite")))
+        self.graded(
+            &mut self.grader_command(&format!("run {target_and_options} --suite suite --all")),
+        )
     }
 
     pub fn graded(&self, command: &mut Command) -> Graded {

@@ -52,6 +52,12 @@ pub struct Common {
     /// Also run the cases that check for leaks and bad memory accesses
     #[arg(long, global = true)]
     pub memory_check: bool,
+    /// Whether to look for the source line behind a failure
+    #[arg(long, global = true, value_name = "MODE", value_enum, default_value = "auto")]
+    pub explain: Explain,
+    /// Show every failure in full, and not only the costliest
+    #[arg(long, global = true)]
+    pub all: bool,
     /// When to use colour; `auto` obeys NO_COLOR
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     pub color: ColorChoice,
@@ -67,6 +73,14 @@ pub enum Isolation {
     Off,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Explain {
+    /// Build the sources again if need be, and repeat the failing run
+    Auto,
+    /// Only grade
+    Off,
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Grade one program, or one folder of sources after building it
@@ -74,6 +88,11 @@ pub enum Command {
         after_help = "Examples:\n  grader run ./matchstick\n  grader run . --suite ../suite --case 'errors/*' --report junit=report.xml"
     )]
     Run(Run),
+    /// Repeat one failing case in gdb, with its files, input and chance
+    #[command(
+        after_help = "Examples:\n  grader debug . --case games/four-lines\n  grader debug ./matchstick --case errors/line-zero --no-gdb"
+    )]
+    Debug(Debug),
     /// Grade a class from a folder, or from a course site's download
     #[command(
         after_help = "Example:\n  grader batch download.zip --suite matchstick --out graded --roster class.csv"
@@ -166,6 +185,19 @@ pub struct Run {
     pub keep: Option<PathBuf>,
     #[command(flatten)]
     pub reports: Reports,
+}
+
+#[derive(Args)]
+pub struct Debug {
+    /// An executable, a script, a folder of sources, an archive of one, or one source file
+    #[arg(default_value = ".")]
+    pub target: PathBuf,
+    /// Only run it, and show all that it prints
+    #[arg(long)]
+    pub no_gdb: bool,
+    /// For staff: allow a hidden case
+    #[arg(long)]
+    pub show_hidden: bool,
 }
 
 #[derive(Args)]

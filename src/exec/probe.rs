@@ -1,0 +1,120 @@
+//! Runs a case once more, with something in the program that tells where it goes wrong.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
+
+use super::build::file_within;
+use super::{Fault, Program, Sandbox};
+use crate::model::{Observation, Signal};
+use crate::sys::{host, trace};
+
+/// Every log's name starts with this.
+const LOG: &str = ".grader-log";
+const MOST_LOGS: usize = 64;
+const LONGEST_LOG: u64 = 1 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Probe {
+    /// Where it crashes, and what its sanitizers find if it has any.
+    Errors,
+    /// The same, and where it is when it has to be stopped.
+    Whereabouts,
+    Valgrind {
+        finds_origins: bool,
+        finds_leaks: bool,
+    },
+}
+
+pub struct Inspection {
+    pub seen: Observation,
+    /// Its frames are written as valgrind writes them, with paths from the top of the submission.
+    pub log: String,
+}
+
+impl Probe {
+    /// The words to put before the program's own.
+    pub(super) fn launcher(self, folder: &Path) -> Result<Vec<OsString>, Fault> {
+        let Self::Valgrind { finds_origins, finds_leaks } = self else { return Ok(Vec::new()) };
+        let valgrind =
+            host::find_tool("valgrind").ok_or_else(|| Fault("There is no valgrind.".into()))?;
+        let answer = |is_wanted| if is_wanted { "yes" } else { "no" };
+        let options = [
+            format!("--track-origins={}", answer(finds_origins)),
+            format!("--leak-check={}", answer(finds_leaks)),
+            format!("--log-file={}.%p", folder.join(LOG).display()),
+        ];
+        // Reading which functions the C library inlines would take a third of the time.
+        let fixed = [
+            "--quiet",
+            "--vgdb=no",
+            "--fullpath-after=",
+            "--read-inline-info=no",
+            "--num-callers=30",
+            "--show-leak-kinds=definite",
+        ];
+        Ok([valgrind.into()]
+            .into_iter()
+            .chain(options.map(OsString::from))
+            .chain(fixed.map(OsString::from))
+            .collect())
+    }
+
+    /// What makes the program say where it is.
+    pub(super) fn last_signal(self, program: &Program) -> Option<Signal> {
+        let interpreter =
+            program.interpreter().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+        match self {
+            Self::Whereabouts if interpreter.starts_with("python") => Some(Signal::Abort),
+            Self::Whereabouts if interpreter == "java" => Some(Signal::Quit),
+            Self::Whereabouts => Some(trace::QUESTION),
+            Self::Errors | Self::Valgrind { .. } => None,
+        }
+    }
+}
+
+impl Sandbox<'_> {
+    /// `folder` is where the logs go, as the program sees it.
+    pub(super) fn probe_variables(&self, probe: Probe, folder: &Path) -> BTreeMap<String, String> {
+        if matches!(probe, Probe::Valgrind { .. }) {
+            return BTreeMap::new();
+        }
+        let log = folder.join(LOG);
+        // Signals are left to the trace library, and fresh memory is left as the C library leaves it.
+        let options = format!(
+            "log_path='{}':symbolize=0:print_summary=0:print_legend=0:print_stacktrace=1:halt_on_error=0:\
+             detect_leaks=0:detect_odr_violation=0:verify_asan_link_order=0:handle_segv=0:handle_sigbus=0:\
+             handle_sigfpe=0:use_sigaltstack=0:max_malloc_fill_size=0:allocator_may_return_null=1:\
+             quarantine_size_mb=64:detect_stack_use_after_return=1",
+            log.display()
+        );
+        let mut variables = BTreeMap::from(trace::variables(self.engine, &log));
+        variables
+            .extend(["ASAN_OPTIONS", "UBSAN_OPTIONS"].map(|name| (name.into(), options.clone())));
+        variables.insert("PYTHONFAULTHANDLER".into(), "1".into());
+        variables
+    }
+}
+
+/// The oldest process's first.
+pub(super) fn read_logs(folder: &Path, seen: &Observation) -> String {
+    let mut log = Vec::new();
+    // With gcc, the sanitizer for undefined behaviour writes to stderr whatever it is told.
+    for stream in [&seen.stderr, &seen.stdout] {
+        if let Some(at) = memchr::memmem::find(stream, b": runtime error: ") {
+            log.extend(stream[at..].iter().take(LONGEST_LOG as usize));
+        }
+    }
+    let names = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let mut names: Vec<_> =
+        names.filter(|name| name.to_string_lossy().starts_with(LOG)).take(MOST_LOGS).collect();
+    names.sort_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
+    for path in names.iter().filter_map(|name| file_within(folder, &folder.join(name))) {
+        log.push(b'\n');
+        // What cannot be read explains nothing, which is allowed.
+        let _ = File::open(path).and_then(|file| file.take(LONGEST_LOG).read_to_end(&mut log));
+    }
+    String::from_utf8_lossy(&log).into()
+}

@@ -1,0 +1,115 @@
+//! The errors that passing cases have too. Such an error is not why another case fails.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::defect::{Defect, Kind};
+use super::sources::Call;
+use super::workbench::{Run, Workbench};
+use crate::model::{Case, CaseResult, Verdict};
+
+/// Of the cases that have no result, as after `--case`, this many are tried.
+const MOST_GRADED: usize = 12;
+
+/// The same error has the same key in any run.
+pub type Key = (Kind, Call);
+
+pub fn key(bench: &Workbench, defect: &Defect) -> Option<Key> {
+    Some((defect.kind, bench.sources.calls(&defect.stack).into_iter().next()?))
+}
+
+/// What one tool sees in passing cases.
+pub struct Controls<'a> {
+    /// Each case that may pass, and whether it is known to.
+    untried: Vec<(&'a Case, bool)>,
+    runs_left: usize,
+    graded: usize,
+    /// With the error as a case that is not hidden shows it.
+    seen: HashMap<Key, Option<Defect>>,
+}
+
+impl<'a> Controls<'a> {
+    pub fn new(cases: &'a [Case], results: &[CaseResult], most_runs: usize) -> Self {
+        let verdicts: HashMap<&str, Verdict> =
+            results.iter().map(|result| (&*result.id, result.verdict)).collect();
+        let mut ranked = Vec::new();
+        for group in cases.chunk_by(|one, next| one.group() == next.group()) {
+            let candidate = |case: &'a Case| {
+                let known: Vec<_> =
+                    case.result_ids().iter().filter_map(|id| verdicts.get(&**id)).collect();
+                (case.trial().is_some() && known.iter().all(|&&verdict| verdict == Verdict::Pass))
+                    .then_some((case, !known.is_empty()))
+            };
+            ranked.extend(group.iter().filter_map(candidate).enumerate());
+        }
+        // One from each group in turn, to cover the most of the program.
+        ranked.sort_by_key(|&(rank, _)| rank);
+        Self {
+            untried: ranked.into_iter().map(|(_, case)| case).collect(),
+            runs_left: most_runs,
+            graded: 0,
+            seen: HashMap::new(),
+        }
+    }
+
+    /// Those of `defects` that no passing case shows. The others go to `asides`. `look` runs the tool.
+    pub fn suspects(
+        &mut self,
+        bench: &Workbench,
+        defects: Vec<Defect>,
+        group: &str,
+        asides: &mut BTreeMap<Call, Defect>,
+        look: impl Fn(Run) -> Vec<Defect>,
+    ) -> Vec<Defect> {
+        let keyed: Vec<(Key, Defect)> =
+            defects.into_iter().filter_map(|defect| Some((key(bench, &defect)?, defect))).collect();
+        // Cases of the failure's own group go the most nearly the same way. Each failure gets a share of the runs.
+        self.untried.sort_by_key(|(case, _)| case.group() != group);
+        let mut same_group = self.runs_left.div_ceil(3);
+        while self.runs_left > 0
+            && !self.untried.is_empty()
+            && keyed.iter().any(|(key, _)| !self.seen.contains_key(key))
+        {
+            let other = self.untried.iter().position(|(case, _)| case.group() != group);
+            let (case, is_known) =
+                self.untried.remove(other.filter(|_| same_group == 0).unwrap_or(0));
+            same_group = same_group.saturating_sub(1);
+            self.try_case(bench, case, is_known, &look);
+        }
+        let mut suspects = Vec::new();
+        for (key, defect) in keyed {
+            match self.seen.get(&key) {
+                None => suspects.push(defect),
+                // A program that dies only with its sanitizers has died of an error before that.
+                Some(Some(shown)) if !shown.is_fatal => {
+                    drop(asides.entry(key.1).or_insert_with(|| shown.clone()))
+                }
+                Some(_) => {}
+            }
+        }
+        suspects
+    }
+
+    fn try_case(
+        &mut self,
+        bench: &Workbench,
+        case: &Case,
+        is_known: bool,
+        look: &impl Fn(Run) -> Vec<Defect>,
+    ) {
+        let Some(trial) = case.trial() else { return };
+        let run = Run { trial, seed: trial.seed_for(&case.id, 0) };
+        self.graded += usize::from(!is_known);
+        if !is_known
+            && (self.graded > MOST_GRADED || !bench.repeater.passes(bench.program, trial, run.seed))
+        {
+            return;
+        }
+        self.runs_left -= 1;
+        for defect in look(run) {
+            if let Some(key) = key(bench, &defect) {
+                let shown = self.seen.entry(key).or_default();
+                *shown = shown.take().or((!case.hidden).then_some(defect));
+            }
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Where a program was looping or blocked when it was stopped.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use super::sources::Call;
+use super::wording::explanation;
+use super::workbench::{Run, Workbench};
+use super::{loops, trace, traceback};
+use crate::exec::{Flavour, Inspection, Probe};
+use crate::judge::visible::quoted;
+use crate::model::{Breach, End, Explanation, Lead, Observation, Place, Reply};
+
+/// Most endless loops are reached at once, so a short run finds a candidate.
+const SHORT_RUN: Duration = Duration::from_millis(150);
+/// Each of these takes as long as the case did.
+const MOST_FULL_RUNS: usize = 3;
+
+/// A loop that kept a run busy.
+struct Loop {
+    /// Its own line first.
+    calls: Vec<Call>,
+    lines: RangeInclusive<usize>,
+    /// Ends a sentence.
+    last_input: String,
+}
+
+impl Loop {
+    fn place(&self) -> Option<&Place> {
+        self.calls.first()?.place.as_ref()
+    }
+
+    fn holds(&self, call: &Call) -> bool {
+        match (&call.place, self.place()) {
+            (Some(place), Some(own)) => place.file == own.file && self.lines.contains(&place.line),
+            _ => call.function == self.calls[0].function,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Hangs {
+    full_runs: usize,
+    /// The loops that a full run was seen to end in.
+    confirmed: Vec<Place>,
+}
+
+pub enum Hang {
+    At(Explanation),
+    /// An error may then be what made it hang. With where it was, if that is known.
+    GoneWhenSanitized(Option<Explanation>),
+}
+
+impl Hangs {
+    pub fn explain(&mut self, bench: &Workbench, run: Run, lead: &Lead) -> Option<Hang> {
+        if matches!(lead.end, End::Exceeded(Breach::Time { .. } | Breach::Output { .. })) {
+            return self.explain_busy(bench, run, lead);
+        }
+        if lead.end != End::Waiting {
+            self.take_full_run()?;
+        }
+        let repeated = bench
+            .sanitized(run, Probe::Whereabouts, None)
+            .or_else(|| bench.inspect(bench.program, run, Probe::Whereabouts))?;
+        if !is_alike(&repeated, lead) {
+            return Some(Hang::GoneWhenSanitized(None));
+        }
+        describe_stop(bench, &repeated, lead).map(Hang::At)
+    }
+
+    fn take_full_run(&mut self) -> Option<()> {
+        self.full_runs += 1;
+        (self.full_runs <= MOST_FULL_RUNS).then_some(())
+    }
+
+    fn explain_busy(&mut self, bench: &Workbench, run: Run, lead: &Lead) -> Option<Hang> {
+        let sanitized = |time| bench.sanitized(run, Probe::Whereabouts, Some(time));
+        let loop_in = |repeated: Inspection| {
+            is_alike(&repeated, lead).then(|| busy_loop(bench, &repeated))?
+        };
+        let short = sanitized(SHORT_RUN);
+        let has_ended =
+            short.as_ref().is_some_and(|short| !matches!(short.seen.end, End::Exceeded(_)));
+        let candidate = short.and_then(loop_in);
+        if let Some(found) = candidate
+            .as_ref()
+            .filter(|found| self.confirmed.iter().any(|known| found.place() == Some(known)))
+        {
+            return Some(Hang::At(describe_loop(bench, found, lead)));
+        }
+        self.take_full_run()?;
+        // A slower build may still be in an earlier, harmless loop. The code that was graded is not.
+        let faithful = bench.build(Flavour::Faithful).unwrap_or(bench.program);
+        let exact =
+            bench.inspect(faithful, run, Probe::Whereabouts).filter(|exact| is_alike(exact, lead));
+        let stop = exact.as_ref().and_then(|exact| describe_stop(bench, exact, lead));
+        if has_ended {
+            return Some(Hang::GoneWhenSanitized(stop));
+        }
+        let calls = stacks(bench, &exact?).concat();
+        let is_confirmed = |found: &Loop| calls.iter().any(|call| found.holds(call));
+        let longer = || {
+            sanitized(run.trial.invocation.limits.time * 2).and_then(loop_in).filter(is_confirmed)
+        };
+        let Some(found) = candidate.filter(is_confirmed).or_else(longer) else {
+            return stop.map(Hang::At);
+        };
+        self.confirmed.extend(found.place().cloned());
+        Some(Hang::At(describe_loop(bench, &found, lead)))
+    }
+}
+
+/// Whether it had to be stopped too, and after as many inputs.
+fn is_alike(repeated: &Inspection, lead: &Lead) -> bool {
+    let is_stopped = match repeated.seen.end {
+        End::Exceeded(_) => lead.end != End::Waiting,
+        other => other == lead.end,
+    };
+    is_stopped && repeated.seen.exchanges.len() == lead.inputs
+}
+
+/// Of each thread that was in the student's code.
+fn stacks(bench: &Workbench, repeated: &Inspection) -> Vec<Vec<Call>> {
+    let mut stacks = trace::whereabouts(&repeated.log);
+    stacks.push(traceback::main_thread(&String::from_utf8_lossy(
+        &bench.sandbox.shorten_paths(&repeated.seen.both_streams()),
+    )));
+    stacks
+        .iter()
+        .map(|stack| bench.sources.calls(stack))
+        .filter(|calls| !calls.is_empty())
+        .collect()
+}
+
+fn busy_loop(bench: &Workbench, repeated: &Inspection) -> Option<Loop> {
+    let blocks = bench.sources.calls(&trace::repeating(&repeated.log)?);
+    let Call { place, function } = blocks.first()?.clone();
+    let file = place?.file;
+    let numbers = blocks
+        .iter()
+        .flat_map(|block| &block.place)
+        .filter(|place| place.file == file)
+        .map(|place| place.line);
+    let lines =
+        loops::around(&bench.sources.text(&file)?, &(numbers.clone().min()?..=numbers.max()?))?;
+    let within = |stack: &Vec<Call>| {
+        Some(stack[stack.iter().rposition(|call| call.function == function)? + 1..].to_vec())
+    };
+    let callers = stacks(bench, repeated).iter().find_map(within).unwrap_or_default();
+    let own = Call { place: Some(Place { file, line: *lines.start() }), function };
+    Some(Loop {
+        calls: [vec![own], callers].concat(),
+        lines,
+        last_input: last_input(&repeated.seen),
+    })
+}
+
+fn describe_loop(bench: &Workbench, found: &Loop, lead: &Lead) -> Explanation {
+    let when = match lead.end {
+        End::Exceeded(Breach::Output { .. }) => "the program was stopped",
+        _ => "time ran out",
+    };
+    let sentence = format!(
+        "The loop at {} was still going round when {when}{}.",
+        found.calls[0].subject(),
+        found.last_input
+    );
+    explanation(&bench.sources, "a loop that goes on too long", &sentence, &found.calls)
+}
+
+fn describe_stop(bench: &Workbench, repeated: &Inspection, lead: &Lead) -> Option<Explanation> {
+    // The older threads and processes are mostly waiting for the youngest.
+    let calls = stacks(bench, repeated).pop()?;
+    let (kind, doing) = match lead.end {
+        End::Waiting => ("a read too many", "It was waiting for input"),
+        End::Exceeded(Breach::Wall { .. }) => {
+            ("a wait that does not end", "When time ran out it was asleep or blocked")
+        }
+        _ => ("work that goes on too long", "When it was stopped it was working"),
+    };
+    let preposition = if calls[0].place.is_some() { "at" } else { "in" };
+    let sentence =
+        format!("{doing} {preposition} {}{}.", calls[0].subject(), last_input(&repeated.seen));
+    Some(explanation(&bench.sources, kind, &sentence, &calls))
+}
+
+fn last_input(seen: &Observation) -> String {
+    match seen.exchanges.last().map(|exchange| &exchange.reply) {
+        Some(Reply::Line(line)) => format!(", after {} was typed", quoted(line)),
+        Some(Reply::Keys(keys)) => format!(", after {} was pressed", quoted(&keys.source)),
+        Some(Reply::Signal(signal)) => format!(", after {signal}"),
+        Some(Reply::EndOfInput) => ", after the end of input".into(),
+        None => String::new(),
+    }
+}

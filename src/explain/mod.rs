@@ -1,0 +1,23 @@
+//! From a failed run to a place in the source. Nothing here changes a verdict.
+//!
+//! What needs no new run comes first: an interpreter's trace, and the string that holds a wrong
+//! text. For C and C++ the `Workbench` then builds the sources again and repeats the run, and an
+//! `Inquiry` decides which of the errors that it sees is the cause.
+
+mod controls;
+mod defect;
+mod frame;
+mod hang;
+mod inquiry;
+mod literal;
+mod loops;
+mod sanitizer;
+mod sources;
+mod trace;
+mod traceback;
+mod valgrind;
+mod wording;
+mod workbench;
+
+pub use inquiry::{Failure, Inquiry};
+pub use workbench::Repeater;

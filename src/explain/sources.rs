@@ -1,0 +1,175 @@
+//! The student's own source files: which frames are theirs, and what their lines say.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+
+use super::frame::{Frame, Location};
+use crate::exec::{Program, Sandbox, file_within, own_files};
+use crate::judge::visible::clipped;
+use crate::model::{Fixture, Language, Listing, Place, Suite};
+use crate::sys::host;
+
+const LARGEST_FILE: u64 = 1 << 20;
+const MOST_FILES: usize = 2000;
+const LINES_AROUND: usize = 2;
+const WIDEST_LINE: usize = 160;
+
+pub struct Sources<'a> {
+    sandbox: &'a Sandbox<'a>,
+    root: PathBuf,
+    /// From the root. `None` for a program that was graded where it lies.
+    files: Option<BTreeSet<String>>,
+}
+
+/// A frame of the student's own code.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Call {
+    pub place: Option<Place>,
+    pub function: String,
+}
+
+fn is_source(path: &Path) -> bool {
+    let is_header = |ending: &str| ["h", "hpp", "hh", "hxx", "tpp", "inl"].contains(&ending);
+    Language::of_file(path).is_some()
+        || path.extension().and_then(|ending| ending.to_str()).is_some_and(is_header)
+}
+
+impl<'a> Sources<'a> {
+    pub fn of(sandbox: &'a Sandbox<'a>, suite: &Suite, program: &Program) -> Self {
+        let Some((root, project)) = program.sources() else {
+            return Self { sandbox, root: program.file.with_file_name(""), files: None };
+        };
+        // Staff's files are laid over the student's, and may be secret.
+        let of_cases = suite
+            .cases
+            .iter()
+            .filter_map(|case| case.trial())
+            .flat_map(|trial| &trial.invocation.files);
+        let laid_over = suite.build.iter().flat_map(|build| &build.files).chain(of_cases);
+        let staffs: BTreeSet<PathBuf> = laid_over
+            .filter(|(_, fixture)| matches!(fixture, Fixture::File { .. }))
+            .map(|(name, _)| project.join(name))
+            .collect();
+        let own = own_files(root)
+            .filter(|entry| entry.file_type().is_file() && !staffs.contains(entry.path()));
+        let sources = own.filter(|entry| {
+            is_source(entry.path())
+                || entry.path() == program.file && program.interpreter().is_some()
+        });
+        let names = sources
+            .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.into()));
+        Self { sandbox, root: root.into(), files: Some(names.take(MOST_FILES).collect()) }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.files.iter().flatten()
+    }
+
+    pub fn has_c_or_cpp(&self) -> bool {
+        self.files().any(|file| {
+            matches!(Language::of_file(file.as_ref()), Some(Language::C | Language::Cpp))
+        })
+    }
+
+    /// The student's file that a tool means by `path`.
+    pub fn find(&self, path: &str) -> Option<String> {
+        let tidy = tidy(Path::new(path));
+        let Some(files) = &self.files else {
+            let inner = tidy.strip_prefix(&self.root).ok().filter(|_| tidy.is_file());
+            let is_own = tidy.is_absolute() && !host::is_system_code(path)
+                || self.root.join(&tidy).is_file();
+            return is_own
+                .then(|| inner.or(tidy.file_name().map(Path::new))?.to_str().map(Into::into))?;
+        };
+        let name = tidy.to_str()?;
+        if files.contains(name) {
+            return Some(name.into());
+        }
+        // A tool may have been started in a folder further down.
+        let mut fitting =
+            files.iter().filter(|file| tidy.is_relative() && Path::new(file).ends_with(name));
+        fitting.next().filter(|_| fitting.next().is_none()).cloned()
+    }
+
+    /// Innermost first.
+    pub fn calls(&self, stack: &[Frame]) -> Vec<Call> {
+        stack.iter().filter_map(|frame| self.call(frame)).collect()
+    }
+
+    pub fn call(&self, Frame { function, location }: &Frame) -> Option<Call> {
+        let place = match location {
+            Location::Line { path, line } => Some(Place { file: self.find(path)?, line: *line }),
+            Location::Module(module) => {
+                let is_the_runtimes = ["_", "std::", "operator ", "(below"]
+                    .iter()
+                    .any(|start| function.starts_with(start));
+                if function.is_empty() || is_the_runtimes || host::is_system_code(module) {
+                    return None;
+                }
+                None
+            }
+        };
+        Some(Call { place, function: function.clone() })
+    }
+
+    pub fn text(&self, file: &str) -> Option<String> {
+        let path = file_within(&self.root, &self.root.join(file))?;
+        // Debugging information can name any file, such as a classmate's.
+        let is_staged = self.sandbox.engine().folder_around(&path).is_some();
+        if self.files.is_none() && !is_staged && self.sandbox.is_secret(&path) {
+            return None;
+        }
+        let mut bytes = Vec::new();
+        File::open(path).ok()?.take(LARGEST_FILE).read_to_end(&mut bytes).ok()?;
+        Some(String::from_utf8_lossy(crate::model::without_mark(&bytes)).into())
+    }
+
+    pub fn line(&self, place: &Place) -> Option<String> {
+        self.text(&place.file)?.lines().nth(place.line.checked_sub(1)?).map(Into::into)
+    }
+
+    /// A related line is shown without its neighbours.
+    pub fn listing(&self, place: &Place, has_neighbours: bool) -> Listing {
+        let around = if has_neighbours { LINES_AROUND } else { 0 };
+        let first = place.line.saturating_sub(around).max(1);
+        let text = self
+            .text(&place.file)
+            .filter(|text| (1..=text.lines().count()).contains(&place.line))
+            .unwrap_or_default();
+        let lines: Vec<String> = text
+            .lines()
+            .take(place.line.saturating_add(around))
+            .skip(first - 1)
+            .map(|line| line.trim_end().replace('\t', "    "))
+            .collect();
+        let indents = lines
+            .iter()
+            .filter(|line| !line.is_empty())
+            .map(|line| line.len() - line.trim_start_matches(' ').len());
+        let indent = indents.min().unwrap_or(0);
+        let lines = lines
+            .iter()
+            .map(|line| clipped(line.get(indent..).unwrap_or_default().as_bytes(), WIDEST_LINE))
+            .collect();
+        Listing {
+            place: Place { file: clipped(place.file.as_bytes(), 300), line: place.line },
+            first,
+            lines,
+        }
+    }
+}
+
+/// Without `.`, and without `..` where a folder comes before it.
+fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
+            _ => tidy.push(part),
+        }
+    }
+    tidy
+}

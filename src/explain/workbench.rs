@@ -1,0 +1,118 @@
+//! The builds of one submission, each made when it is first needed, and runs of them.
+
+use std::cell::OnceCell;
+use std::time::Duration;
+
+use super::sources::Sources;
+use crate::exec::{Flavour, Inspection, Probe, Program, Rebuilt, Sandbox};
+use crate::model::{Limits, Suite, Trial};
+
+/// How many times slower a program may be with its sanitizers and no optimisation.
+const SLOWDOWN: u32 = 4;
+
+/// What runs cases. A fault of any kind is `None` here, and so explains nothing.
+pub trait Repeater {
+    fn inspect(
+        &self,
+        program: &Program,
+        trial: &Trial,
+        seed: u64,
+        probe: Probe,
+    ) -> Option<Inspection>;
+    fn passes(&self, program: &Program, trial: &Trial, seed: u64) -> bool;
+}
+
+/// One run of a case.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    pub trial: &'a Trial,
+    pub seed: u64,
+}
+
+pub struct Workbench<'a> {
+    pub sources: Sources<'a>,
+    /// As it was graded.
+    pub program: &'a Program,
+    pub repeater: &'a dyn Repeater,
+    suite: &'a Suite,
+    pub sandbox: &'a Sandbox<'a>,
+    /// In the order of the flavours.
+    builds: [OnceCell<Option<Rebuilt>>; 3],
+}
+
+impl<'a> Workbench<'a> {
+    pub fn new(
+        sandbox: &'a Sandbox<'a>,
+        suite: &'a Suite,
+        program: &'a Program,
+        repeater: &'a dyn Repeater,
+    ) -> Self {
+        Self {
+            sources: Sources::of(sandbox, suite, program),
+            program,
+            repeater,
+            suite,
+            sandbox,
+            builds: Default::default(),
+        }
+    }
+
+    pub fn build(&self, flavour: Flavour) -> Option<&Program> {
+        // Without optimisation these two are the same.
+        let flavour = if flavour == Flavour::Unoptimised && !self.optimises() {
+            Flavour::Faithful
+        } else {
+            flavour
+        };
+        let rebuild = || {
+            self.sources
+                .has_c_or_cpp()
+                .then(|| self.sandbox.rebuild(self.suite, self.program, flavour))?
+        };
+        self.builds[flavour as usize].get_or_init(rebuild).as_ref().map(|built| &built.program)
+    }
+
+    fn built(&self) -> impl Iterator<Item = &Rebuilt> {
+        self.builds.iter().filter_map(|build| build.get()?.as_ref())
+    }
+
+    /// As far as the builds made so far show.
+    pub fn optimises(&self) -> bool {
+        self.built().any(Rebuilt::optimises)
+    }
+
+    pub fn build_logs(&self) -> impl Iterator<Item = &str> {
+        self.built().map(|built| &*built.log)
+    }
+
+    /// Under the case's own limits.
+    pub fn inspect(&self, program: &Program, run: Run, probe: Probe) -> Option<Inspection> {
+        self.within(run.trial.invocation.limits, program, run, probe)
+    }
+
+    /// With room for the sanitizers. `time` is the CPU time that it gets, if not plenty.
+    pub fn sanitized(&self, run: Run, probe: Probe, time: Option<Duration>) -> Option<Inspection> {
+        let own = run.trial.invocation.limits;
+        let time = time.unwrap_or(own.time * SLOWDOWN);
+        let limits = Limits {
+            time,
+            wall: own.wall.max(time * 2),
+            memory: own.memory * 3 + (256 << 20),
+            stack: Some(own.stack_size()),
+            ..own
+        };
+        self.within(limits, self.build(Flavour::Sanitized)?, run, probe)
+    }
+
+    fn within(
+        &self,
+        limits: Limits,
+        program: &Program,
+        run: Run,
+        probe: Probe,
+    ) -> Option<Inspection> {
+        let mut trial = run.trial.clone();
+        (trial.invocation.limits, trial.invocation.memory_check) = (limits, false);
+        self.repeater.inspect(program, &trial, run.seed, probe)
+    }
+}
