@@ -1,6 +1,6 @@
 //! The errors that passing cases have too. Such an error is not why another case fails.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::defect::{Defect, Kind};
 use super::sources::Call;
@@ -17,6 +17,12 @@ pub fn key(bench: &Workbench, defect: &Defect) -> Option<Key> {
     Some((defect.kind, bench.sources.calls(&defect.stack).into_iter().next()?))
 }
 
+/// Where the block was made whose end it passes.
+fn overrun_block(bench: &Workbench, defect: &Defect) -> Option<Call> {
+    let (_, made) = defect.related.first().filter(|_| defect.kind == Kind::OutOfBounds)?;
+    bench.sources.calls(made).into_iter().next()
+}
+
 /// What one tool sees in passing cases.
 pub struct Controls<'a> {
     /// Each case that may pass, and whether it is known to.
@@ -25,6 +31,7 @@ pub struct Controls<'a> {
     graded: usize,
     /// With the error as a case that is not hidden shows it.
     seen: HashMap<Key, Option<Defect>>,
+    small_blocks: HashSet<Call>,
 }
 
 impl<'a> Controls<'a> {
@@ -48,6 +55,7 @@ impl<'a> Controls<'a> {
             runs_left: most_runs,
             graded: 0,
             seen: HashMap::new(),
+            small_blocks: HashSet::new(),
         }
     }
 
@@ -78,10 +86,14 @@ impl<'a> Controls<'a> {
         let mut suspects = Vec::new();
         for (key, defect) in keyed {
             match self.seen.get(&key) {
+                // A block that is too small is read past by whichever line meets its end.
+                None if !defect.damages
+                    && overrun_block(bench, &defect)
+                        .is_some_and(|made| self.small_blocks.contains(&made)) => {}
                 None => suspects.push(defect),
                 // A program that dies only with its sanitizers has died of an error before that.
                 Some(Some(shown)) if !shown.is_fatal => {
-                    drop(asides.entry(key.1).or_insert_with(|| shown.clone()))
+                    asides.entry(key.1).or_insert_with(|| shown.clone());
                 }
                 Some(_) => {}
             }
@@ -106,6 +118,7 @@ impl<'a> Controls<'a> {
         }
         self.runs_left -= 1;
         for defect in look(run) {
+            self.small_blocks.extend(overrun_block(bench, &defect));
             if let Some(key) = key(bench, &defect) {
                 let shown = self.seen.entry(key).or_default();
                 *shown = shown.take().or((!case.hidden).then_some(defect));

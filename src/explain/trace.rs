@@ -43,7 +43,9 @@ pub fn fault(run: &Inspection) -> Option<Defect> {
             Kind::ReadOnly,
             "writes to memory that may not be changed, such as a string constant".into(),
         ),
-        "division" => (Kind::DivisionByZero, "divides by zero, or the lowest integer by -1".into()),
+        "division" => {
+            (Kind::DivisionByZero, "divides by zero (or divides the lowest `int` by -1)".into())
+        }
         "stack" => (
             Kind::StackOverflow,
             "needs more room for its local variables than the stack has".into(),

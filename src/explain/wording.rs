@@ -87,8 +87,8 @@ pub fn describe(sources: &Sources, defect: &Defect, lead_in: &str) -> Option<Exp
         }
     }
     related.dedup();
-    related.retain(|place| Some(place) != own.place.as_ref());
     let mut explained = explanation(sources, defect.kind.name(), &(sentence + "."), &calls);
+    related.retain(|place| !explained.listings.iter().any(|listing| listing.shows(place)));
     explained.listings.extend(
         related.iter().filter(|_| own.place.is_some()).map(|place| sources.listing(place, false)),
     );

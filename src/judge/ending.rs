@@ -88,7 +88,9 @@ pub fn with_circumstances(mut finding: Finding, trial: &Trial, seen: &Observatio
             )
         }
         // A terminal gets each line as it is printed.
-        End::Crashed(_) if !trial.is_dialogue() => finding.noting([LOST_OUTPUT.into()]),
+        End::Crashed(_) if !trial.is_dialogue() && trial.matcher(&Slot::Stdout).is_some() => {
+            finding.noting([LOST_OUTPUT.into()])
+        }
         _ => finding,
     }
 }

@@ -60,6 +60,13 @@ impl Explanation {
     }
 }
 
+impl Listing {
+    pub fn shows(&self, place: &Place) -> bool {
+        place.file == self.place.file
+            && (self.first..self.first + self.lines.len()).contains(&place.line)
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}:{}", self.file, self.line)

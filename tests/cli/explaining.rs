@@ -85,11 +85,7 @@ fn every_kind_is_traced(file: &str, compiler: &str) {
         place("null"),
         place("null: caller")
     ));
-    graded
-        .output
-        .says("return list->next->value;")
-        .says("calls `strlen`")
-        .never_says("Also worth mending");
+    graded.output.says("return list->next->value;").never_says("Also worth mending");
 
     let plain = lab.grade("sub --explain off");
     assert_eq!(
