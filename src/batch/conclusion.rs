@@ -2,6 +2,7 @@
 
 use super::history::Grounds;
 use super::manifest::{Manifest, build_failure};
+use super::marks;
 use crate::model::{CaseResult, Report, Review, Status, Verdict};
 use crate::score;
 
@@ -13,17 +14,23 @@ impl Manifest {
         grounds.extend_into(report, &self.run_began);
     }
 
-    /// Gives a student's report its adjustments, its doubts, its status and its final score.
+    /// Gives a student's report its marks, penalty, adjustments, doubts, status and final score.
     pub fn decide(&self, report: &mut Report) {
         let Some(mut standing) = report.student.take() else { return };
-        let id = &standing.student.id;
-        standing.adjustments = self.adjustments_of(id).to_vec();
+        let id = standing.student.id.clone();
+        standing.adjustments = self.adjustments_of(&id).to_vec();
+        standing.marks = self.marks.get(&id).map(|given| given.marks.clone()).unwrap_or_default();
+        let unmarked = marks::apply(&self.manual_cases, &standing.marks, &mut report.cases);
+        let untimed = self.terms.apply(&mut standing);
+        // Waiting for staff must not hide that the grader failed.
+        let waiting = untimed.or(unmarked).filter(|_| !report.has(Verdict::GraderError));
         report.review = self
             .doubts
-            .get(id)
+            .get(&id)
             .cloned()
             .or_else(|| report.cases.iter().find_map(CaseResult::review))
-            .or_else(|| self.shared_doubt(report));
+            .or_else(|| self.shared_doubt(report))
+            .or(waiting);
         standing.status = if score::set_score(&standing.adjustments).is_some() {
             Status::Graded
         } else if report.review.is_some() {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::names::{agree, spellings, team_folder_name, team_letters};
 use super::site::common_prefix;
+use crate::judge::visible::escape;
 use crate::model::Student;
 
 /// The places of the students under each key, in order.
@@ -124,7 +125,7 @@ pub fn labels_of(person: &Student) -> Vec<&str> {
 /// under blind marking has no name to disagree with.
 pub fn is_called(student: &Student, name: &str) -> bool {
     let known = labels_of(student);
-    known.iter().any(|label| agree(label, name))
+    known.iter().any(|label| escape(label) == name || agree(label, name))
         || student.number.is_none() && !known.iter().any(|label| label.contains(' '))
         || student.name == "Participant"
 }

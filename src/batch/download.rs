@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::BatchError;
 use super::archive::{self, Allowance, ArchiveError, Unpacker};
 use super::entry::{Entry, Obstacle};
 use super::site::{self, ClassFolder, Site, is_document, name_of};
 use super::staging::lone_program;
+use super::{BatchError, git};
 use crate::exec::{Fault, Format, is_litter};
 use crate::judge::visible::escape;
 use crate::model::{Review, Suite};
@@ -155,6 +155,7 @@ fn class_folder(root: &Path, suites: &[&Suite], skip: &[PathBuf]) -> Result<Vec<
     while let [only] = inner.iter().filter(|path| !is_document(path)).collect::<Vec<_>>()[..]
         && only.is_dir()
         && !only.is_symlink()
+        && !git::is_bare(only)
         && !site::is_upload(&name_of(only))
     {
         let below = children(only, skip)?;
@@ -181,7 +182,7 @@ fn class_folder(root: &Path, suites: &[&Suite], skip: &[PathBuf]) -> Result<Vec<
         !PROJECT_PARTS.contains(&&*name_of(path))
             && children(path, skip).is_ok_and(|inside| inside.iter().any(marks_a_project))
     };
-    let is_class = inner.iter().any(is_upload)
+    let is_class = inner.iter().any(|path| is_upload(path) || git::is_bare(path))
         || inner.iter().filter(holds_a_project).count() > 1
         || inner.iter().filter(stands_alone).count() > 1 && !inner.iter().any(marks_a_project);
     Ok(if is_class { [passed_over, inner].concat() } else { top })

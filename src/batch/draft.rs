@@ -7,11 +7,11 @@ use super::attempt::{Attempt, Stored, record_of};
 use super::entry::Files;
 use super::fingerprint;
 use super::manifest::Manifest;
+use super::prepared::Prepared;
 use super::record::{Compilers, submitted_files};
 use super::source_copy::SourceCopy;
-use super::staging::Prepared;
 use crate::judge::visible::{escape, shell_word};
-use crate::model::{Case, CaseResult, Record, Report, Standing, Student, Verdict};
+use crate::model::{Case, CaseResult, Finding, Record, Report, Standing, Student, Verdict};
 use crate::runner::{Agenda, Grader, Submission};
 use crate::score::Scheme;
 
@@ -41,6 +41,11 @@ pub struct Draft<'a> {
 }
 
 impl Draft<'_> {
+    /// The same commit may have been picked for another reason, or under another deadline.
+    pub fn time(&mut self, files: &Files) {
+        self.standing.timing = files.revision.as_ref().map(|revision| revision.timing.clone());
+    }
+
     /// False for a result from a grader that kept none, and for a copy that has been changed.
     pub fn has_sources(&self) -> bool {
         self.sources.is_some()
@@ -70,8 +75,8 @@ impl<'a> Template<'a> {
             blank,
             case_fingerprints,
             result_fingerprints,
-            prebuilt_scheme: grader.scheme(cases, false),
-            project_scheme: grader.scheme(cases, true),
+            prebuilt_scheme: grader.class_scheme(cases, false),
+            project_scheme: grader.class_scheme(cases, true),
             compilers: Compilers::default(),
         }
     }
@@ -118,6 +123,14 @@ impl<'a> Template<'a> {
             known.extend(judged.map(|(fingerprint, old)| (&old.id, (fingerprint, old))));
         }
         let results_of = |(case, fingerprint): (&&Case, &String)| {
+            // Staff's marks are put in later. Until then the case blocks no other, and keeps the
+            // description and the hint that a low mark shows.
+            if case.is_manual() {
+                return Some(vec![CaseResult {
+                    verdict: Verdict::Skipped,
+                    ..CaseResult::new(case, &case.id, Finding::new(Verdict::GoalMissed, ""))
+                }]);
+            }
             let one = |id: &String| {
                 let (_, old) = known.get(id).filter(|(stored, _)| *stored == fingerprint)?;
                 let result = CaseResult::new(case, id, old.finding());
@@ -147,6 +160,10 @@ impl<'a> Template<'a> {
 
         let hidden = grader.sandbox.hidden();
         let sources = prepared.path().map(|path| SourceCopy::of(path, hidden)).unwrap_or_default();
+        let handed_in = match &prepared.checkout {
+            Some(folder) => &vec![(folder.path().into(), None)],
+            None => &files.sources,
+        };
         // The results that are reused came from the compilers of their day.
         let mut compilers = standing.record.take().unwrap_or_default().compilers;
         compilers.extend(self.compilers.used_for(&sources, grader.suite));
@@ -154,7 +171,7 @@ impl<'a> Template<'a> {
         compilers.dedup();
         standing.record = Some(Record {
             compilers,
-            files: submitted_files(files, hidden),
+            files: submitted_files(handed_in, hidden),
             sources: sources.hashes(),
             sources_left_out: sources.left_out,
             ..Record::default()
@@ -205,6 +222,8 @@ impl<'a> Template<'a> {
     }
 
     fn findings(&self, report: &Report) -> impl Iterator<Item = (Verdict, f64)> {
-        report.cases.iter().map(|case| (case.verdict, case.credit))
+        let is_manual = |id: &String| self.manifest.manual_cases.iter().any(|case| case.id == *id);
+        let judged = report.cases.iter().filter(move |case| !is_manual(&case.id));
+        judged.map(|case| (case.verdict, case.credit))
     }
 }

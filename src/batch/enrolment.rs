@@ -224,12 +224,7 @@ impl Forming {
                     .iter()
                     .zip(&students)
                     .for_each(|(&member, student)| self.owners[member] = Some(student.id.clone()));
-                self.entries.push(Entry {
-                    students,
-                    work: Work::Nothing,
-                    doubt: None,
-                    origin: None,
-                });
+                self.entries.push(Entry::of_team(students, Work::Nothing));
             }
         }
     }
@@ -290,6 +285,8 @@ impl Forming {
                 let person = &self.people[index];
                 learn_names(student, person);
                 (student.late, student.draft) = (student.late || person.late, person.draft);
+                (student.delay, student.has_site_extension) =
+                    (person.delay, person.has_site_extension);
                 student.team.clone_from(&person.team);
                 self.owners[index] = Some(student.id.clone());
             }

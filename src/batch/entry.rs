@@ -4,12 +4,15 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Review, Student};
+use crate::exec::Fault;
+use crate::model::{Review, Student, Timing};
 
 pub struct Entry {
     /// One student, or every member of a team. Never empty.
     pub students: Vec<Student>,
     pub work: Work,
+    /// A commit made after the deadline, which is graded as well.
+    pub late_work: Option<Files>,
     /// Why it is unclear whose mark this is.
     pub doubt: Option<Review>,
     /// The submission as the download has it, before any sheet had a say.
@@ -41,11 +44,13 @@ pub enum Work {
     Stored(String),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Files {
     /// Each file or folder, with the name it takes in the submission; none for a folder that is
     /// the submission.
     pub sources: Vec<(PathBuf, Option<String>)>,
+    /// A commit, in place of `sources`.
+    pub revision: Option<Revision>,
     /// Why they cannot be graded, if that is known before they are opened.
     pub obstacle: Option<Obstacle>,
     /// Whether a lone executable is graded as it is, even by a suite that builds.
@@ -56,6 +61,19 @@ pub struct Files {
     pub fixes: Option<PathBuf>,
 }
 
+#[derive(Clone)]
+pub struct Revision {
+    pub repository: PathBuf,
+    /// With the commit.
+    pub timing: Timing,
+}
+
+impl Revision {
+    pub fn commit_id(&self) -> &str {
+        self.timing.commit.as_ref().map_or("", |commit| &commit.id)
+    }
+}
+
 #[derive(Clone, Hash)]
 pub enum Obstacle {
     /// The student's own fault. A whole sentence.
@@ -63,9 +81,25 @@ pub enum Obstacle {
     Held(Review),
 }
 
+/// Why a submission's files could not be gathered.
+pub enum StagingError {
+    Obstacle(Obstacle),
+    Fault(Fault),
+}
+
+impl From<std::io::Error> for StagingError {
+    fn from(error: std::io::Error) -> Self {
+        Self::Fault(Fault::while_trying("copy the submission")(error))
+    }
+}
+
 impl Entry {
     pub fn new(student: Student, work: Work) -> Self {
-        Self { students: vec![student], work, doubt: None, origin: None }
+        Self::of_team(vec![student], work)
+    }
+
+    pub fn of_team(students: Vec<Student>, work: Work) -> Self {
+        Self { students, work, late_work: None, doubt: None, origin: None }
     }
 
     pub fn of_sources(student: Student, sources: Vec<(PathBuf, Option<String>)>) -> Self {
@@ -84,13 +118,17 @@ impl Entry {
         &self.students[0]
     }
 
+    pub fn has_work(&self) -> bool {
+        !matches!(self.work, Work::Nothing)
+    }
+
     pub fn files(&self) -> Option<&Files> {
         if let Work::Files(files) = &self.work { Some(files) } else { None }
     }
 
     /// What there is to grade.
     pub fn versions(&self) -> impl Iterator<Item = &Files> {
-        self.files().into_iter()
+        self.files().into_iter().chain(&self.late_work)
     }
 
     pub fn files_mut(&mut self) -> Option<&mut Files> {

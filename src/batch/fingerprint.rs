@@ -151,6 +151,9 @@ pub fn of_settings(suite: &Suite, guards: &[String]) -> String {
 pub fn of_submission(files: &Files, settings: &str) -> String {
     let mut digest = Digest::default();
     (settings, &files.obstacle, files.may_be_prebuilt, &files.remarks).hash(&mut digest);
+    if let Some(revision) = &files.revision {
+        revision.commit_id().hash(&mut digest);
+    }
     let fixes = files.fixes.iter().map(|folder| (folder, Some("/fixes")));
     for (source, name) in
         files.sources.iter().map(|(source, name)| (source, name.as_deref())).chain(fixes)

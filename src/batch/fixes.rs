@@ -94,7 +94,11 @@ pub fn record(
             Some(files) if files.fixes.is_none() => None,
             Some(files) => {
                 let now = fingerprint::of_submission(
-                    &Files { sources: files.sources.clone(), ..Files::default() },
+                    &Files {
+                        sources: files.sources.clone(),
+                        revision: files.revision.clone(),
+                        ..Files::default()
+                    },
                     "",
                 );
                 let outdated = made_for.filter(|then| *then != now && !is_new);

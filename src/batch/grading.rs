@@ -19,7 +19,8 @@ use super::history::Grounds;
 use super::ledger::{Collected, Entered, Ledger};
 use super::manifest::Manifest;
 use super::movement::Before;
-use super::staging::Prepared;
+use super::prepared::Prepared;
+use super::site::Site;
 use super::summary::Brief;
 use super::{BatchError, Store};
 use crate::exec::Fault;
@@ -150,6 +151,9 @@ impl<'a> Run<'a> {
         let is_current =
             earlier.finished && earlier.suite_fingerprint == manifest.suite_fingerprint;
         let stored = progress.stored();
+        let is_repicked = manifest.site == Site::Plain
+            && !manifest.terms.picks_as(&earlier.terms, &progress.entry.students);
+        let is_current = is_current && !is_repicked;
         let is_held = |old: &&&Stored| old.standing().is_some_and(|old| old.student.id == holder);
         let mut attempts = Vec::new();
         for old in stored.iter().filter(|_| is_current).filter(is_held) {
@@ -183,6 +187,7 @@ impl<'a> Run<'a> {
         if is_selected && draft.is_resumed && !draft.has_sources() {
             draft = self.template.draft(entry.first(), fingerprint, None);
         }
+        draft.time(files);
         let wave = draft.agenda.next_wave();
         let is_complete = draft.is_resumed && wave.is_empty();
         if !is_selected && !is_complete {

@@ -9,7 +9,7 @@ use super::history::{self, Grounds};
 use super::manifest::Manifest;
 use super::movement::Before;
 use super::summary::{Brief, Summary};
-use super::{BatchError, Store, identical};
+use super::{BatchError, Store, deadline, fingerprint, identical};
 use crate::exec::{Fault, save};
 use crate::judge::visible::escape;
 use crate::model::{MarkChange, Report, Status, Student};
@@ -27,27 +27,37 @@ pub struct Ledger<'a> {
 /// What the class's files need of one student.
 pub struct Entered {
     pub brief: Brief,
-    /// The student's id, and a digest of what they handed in.
-    contents: Option<(String, String)>,
+    digests: Option<Digests>,
+}
+
+struct Digests {
+    id: String,
+    handed_in: String,
+    contents: Option<String>,
 }
 
 #[derive(Default)]
 pub struct Collected {
     pub summary: Summary,
-    /// By student id, a digest of what they handed in.
+    /// By student id, a digest of the files as they were handed in.
+    pub handed_in: HashMap<String, String>,
+    /// The same for their contents alone, once unpacked.
     pub contents: HashMap<String, String>,
 }
 
 impl Collected {
-    pub fn add(&mut self, Entered { brief, contents }: Entered) {
+    pub fn add(&mut self, Entered { brief, digests }: Entered) {
         self.summary.add(brief);
-        self.contents.extend(contents);
+        if let Some(Digests { id, handed_in, contents }) = digests {
+            self.contents.extend(contents.map(|contents| (id.clone(), contents)));
+            self.handed_in.insert(id, handed_in);
+        }
     }
 }
 
 impl From<Brief> for Entered {
     fn from(brief: Brief) -> Self {
-        Self { brief, contents: None }
+        Self { brief, digests: None }
     }
 }
 
@@ -63,7 +73,7 @@ impl Ledger<'_> {
         let Self { store, manifest } = self;
         let mut reports: Vec<Report> =
             attempts.iter().map(|attempt| self.concluded_for(student, &attempt.report)).collect();
-        let best = 0;
+        let best = deadline::choose(&mut reports);
         let mut report = reports.remove(best);
         let without_work = read_history(store, &student.id).map(Grounds::without_work);
         without_work.or(grounds).unwrap_or_default().extend_into(&mut report, &manifest.run_began);
@@ -76,8 +86,12 @@ impl Ledger<'_> {
 
         let mut brief = Brief::of(manifest, &report);
         brief.before = before.map(|before| Before::of(before, &report));
-        let contents = record_of(&report).and_then(identical::contents_of);
-        Ok(Entered { brief, contents: contents.map(|digest| (student.id.clone(), digest)) })
+        let digests = record_of(&report).map(|record| Digests {
+            id: student.id.clone(),
+            handed_in: fingerprint::of(&record.files),
+            contents: identical::contents_of(record),
+        });
+        Ok(Entered { brief, digests })
     }
 
     fn concluded_for(self, student: &Student, report: &Report) -> Report {

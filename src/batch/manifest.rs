@@ -5,8 +5,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::deadline::Terms;
 use super::entry::Origin;
 use super::layout::Listing;
+use super::marks::writing::SheetDigests;
+use super::marks::{GivenMarks, ManualCase};
 use super::site::Site;
 use super::teams::Membership;
 use super::{BatchError, Shard, roster};
@@ -40,6 +43,11 @@ pub struct Manifest {
     pub teams: Vec<Membership>,
     /// By student id.
     pub adjustments: BTreeMap<String, Vec<Adjustment>>,
+    pub manual_cases: Vec<ManualCase>,
+    /// By student id.
+    pub marks: BTreeMap<String, GivenMarks>,
+    pub marks_sheet: SheetDigests,
+    pub terms: Terms,
     /// Why it is unclear whose mark this is, by student id.
     pub doubts: BTreeMap<String, Review>,
     pub shared_failure: Option<SharedFailure>,
@@ -115,6 +123,8 @@ impl Manifest {
             } else {
                 self.adjustments
             },
+            marks: if self.marks.is_empty() { earlier.marks } else { self.marks },
+            marks_sheet: earlier.marks_sheet,
             shared_failure: earlier.shared_failure,
             ..self
         }

@@ -4,13 +4,16 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::attempt::{Attempt, Stored};
+use super::decisions::Decisions;
 use super::entry::{Entry, Origin, Work};
 use super::fixes::{self, FIXES};
 use super::history::Grounds;
 use super::ledger::{Collected, Ledger};
+use super::lists::{ListPaths, ListSheets};
 use super::manifest::Manifest;
-use super::plan::{Graded, Plan, SheetPaths, Sheets};
-use super::{BatchError, Store};
+use super::plan::{Graded, Plan};
+use super::{BatchError, Shard, Store};
+use crate::model::Marks;
 
 /// Shards that were checked to make up one whole class.
 pub struct Merge {
@@ -25,10 +28,15 @@ struct Shards {
 }
 
 impl Merge {
-    pub fn new(folders: &[PathBuf], out: &Path, sheets: SheetPaths) -> Result<Self, BatchError> {
+    pub fn new(
+        folders: &[PathBuf],
+        out: &Path,
+        lists: ListPaths,
+        decisions: Decisions,
+    ) -> Result<Self, BatchError> {
         let shards = Shards::open(folders)?;
         let (_, first) = &shards.parts[0];
-        let mut sheets = Sheets::read(sheets, &first.suite)?;
+        let mut sheets = ListSheets::read(lists, &first.suite)?;
         let store = Store::claim(out)?;
         if shards
             .parts
@@ -52,7 +60,7 @@ impl Merge {
             shards.home(entry).map(|(store, id)| store.fingerprint(id)).unwrap_or_default()
         };
         let mut plan = Plan::new(store, manifest, entries, &mut sheets, &digest)?;
-        plan.adjust(&sheets)?;
+        plan.decide(decisions)?;
         plan.warnings.extend(earlier.departures(&plan.manifest));
         Ok(Self { shards, plan })
     }
@@ -90,6 +98,36 @@ impl Merge {
     }
 }
 
+/// Why `known` and `next`, which is this `shard`, are not two parts of one batch. It follows the
+/// name of the folder of `known`.
+fn difference(known: &Manifest, next: &Manifest, shard: Shard) -> Option<String> {
+    let theirs = known.shard.unwrap_or(shard);
+    let marks = |manifest: &Manifest| -> Vec<(String, Marks)> {
+        manifest.marks.iter().map(|(id, given)| (id.clone(), given.marks.clone())).collect()
+    };
+    let difference = if known.suite_fingerprint != next.suite_fingerprint {
+        "was graded with a different suite, options or grader version"
+    } else if theirs.count != shard.count {
+        &format!("is one of {} shards, and this is one of {}", theirs.count, shard.count)
+    } else if theirs == shard {
+        &format!("is shard {}/{} too, so it is repeated", shard.index, shard.count)
+    } else if known.terms != next.terms {
+        "has other deadlines; give every shard the same --deadline, --late, --extensions and \
+         --commits, and the deadline with its zone"
+    } else if known.students != next.students {
+        "has other students; give every shard the same class, --roster, --teams and --gradebook"
+    } else if known.fixed != next.fixed {
+        "has other fixes; give every shard the same --fixes"
+    } else if known.adjustments != next.adjustments {
+        "has other adjustments; give every shard the same --adjust, or give it to merge alone"
+    } else if marks(known) != marks(next) {
+        "has other marks; give every shard the same --marks, or give it to merge alone"
+    } else {
+        return None;
+    };
+    Some(difference.into())
+}
+
 impl Shards {
     fn open(folders: &[PathBuf]) -> Result<Self, BatchError> {
         let refuse = |folder: &Path, reason: &str| {
@@ -107,27 +145,12 @@ impl Shards {
                 return Err(refuse(folder, "its batch did not finish; run that shard again"));
             }
             for (other, known) in &parts {
-                let difference = match known.shard.unwrap_or(shard) {
-                _ if known.suite_fingerprint != manifest.suite_fingerprint => {
-                    "was graded with a different suite, options or grader version".into()
+                if let Some(difference) = difference(known, &manifest, shard) {
+                    return Err(refuse(
+                        folder,
+                        &format!("{} {difference}", other.folder.display()),
+                    ));
                 }
-                theirs if theirs.count != shard.count => {
-                    format!("is one of {} shards, and this is one of {}", theirs.count, shard.count)
-                }
-                theirs if theirs == shard => {
-                    format!("is shard {}/{} too, so it is repeated", shard.index, shard.count)
-                }
-                _ if known.students != manifest.students => {
-                    "has other students; give every shard the same class, --roster, --teams and --gradebook".into()
-                }
-                _ if known.fixed != manifest.fixed => "has other fixes; give every shard the same --fixes".into(),
-_ if known.adjustments != manifest.adjustments => "has other adjustments; give \
-                                                                   every shard the same --adjust, \
-                                                                   or give it to merge alone"
-                    .into(),
-                _ => continue,
-            };
-                return Err(refuse(folder, &format!("{} {difference}", other.folder.display())));
             }
             parts.push((store, manifest));
         }

@@ -1,5 +1,7 @@
 //! Numbers as a sheet writes them.
 
+use crate::model::Points;
+
 /// What stands before the decimals. The other of the two groups the thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decimal {
@@ -15,6 +17,8 @@ pub enum NumberError {
     NotOne,
     #[error("could have decimals or thousands, and nothing else on the sheet tells which")]
     Ambiguous,
+    #[error("is not a number with at most two decimals")]
+    TooFine,
 }
 
 impl Decimal {
@@ -27,6 +31,10 @@ impl Decimal {
                 _ => None,
             });
         shown.next().filter(|first| shown.all(|other| other == *first)).unwrap_or(Self::Unknown)
+    }
+
+    pub fn points(self, cell: &str) -> Result<Points, NumberError> {
+        Points::exactly(self.read(cell)?).ok_or(NumberError::TooFine)
     }
 
     pub fn read(self, cell: &str) -> Result<f64, NumberError> {

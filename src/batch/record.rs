@@ -6,7 +6,6 @@ use std::process::{Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 
 use super::checksum;
-use super::entry::Files;
 use super::site::name_of;
 use super::source_copy::{SourceCopy, handed_in};
 use crate::judge::visible::clipped;
@@ -17,9 +16,12 @@ use crate::sys::host;
 const NAMED_COMPILERS: [&str; 4] = ["gcc", "g++", "clang", "clang++"];
 
 /// A file that cannot be read is left out; grading it says why.
-pub fn submitted_files(files: &Files, hidden: &[PathBuf]) -> Vec<HashedFile> {
+pub fn submitted_files(
+    sources: &[(PathBuf, Option<String>)],
+    hidden: &[PathBuf],
+) -> Vec<HashedFile> {
     let mut hashed = Vec::new();
-    for (source, name) in &files.sources {
+    for (source, name) in sources {
         let name = Path::new(name.as_deref().unwrap_or_default());
         let is_folder = source.is_dir();
         for (path, inner) in handed_in(source, hidden) {

@@ -8,7 +8,6 @@ use crate::model::{BYTE_ORDER_MARK, Text};
 
 pub struct Sheet {
     path: PathBuf,
-
     pub rows: Vec<Line>,
     delimiter: u8,
     /// A byte-order mark and Excel's `sep=` line, where the file had them.
@@ -27,6 +26,15 @@ impl Line {
     /// Without the spaces around it. Empty past the end of a short row.
     pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", |cell| cell.trim())
+    }
+
+    /// Empty if the sheet has no such column.
+    pub fn cell_in(&self, column: Option<usize>) -> &str {
+        column.map_or("", |column| self.cell(column))
+    }
+
+    pub fn is_wider_than(&self, width: usize) -> bool {
+        (width..self.cells.len()).any(|column| !self.cell(column).is_empty())
     }
 
     /// A name or an id. Spreadsheets turn the id 11 into 11.0, and guard text with an apostrophe.
@@ -120,6 +128,16 @@ impl Sheet {
             )),
             None => Ok(sheet),
         }
+    }
+
+    /// An empty file is more often an accident than a wish to clear `what` is stored.
+    pub fn refuse_if_empty(&self, what: &str, header: &str) -> Result<(), BatchError> {
+        if !self.rows.is_empty() {
+            return Ok(());
+        }
+        let message =
+            format!("the file is empty; to clear {what}, give it just the header {header}");
+        Err(self.complain(None, message))
     }
 
     /// The header, if one of the first rows is one, and the rows after it that are not blank.

@@ -22,12 +22,7 @@ pub struct Membership {
 
 pub fn read(path: &Path) -> Result<Vec<Membership>, BatchError> {
     let sheet = Sheet::read(path)?;
-    if sheet.rows.is_empty() {
-        return Err(sheet.complain(
-            None,
-            "the file is empty; to clear the teams, give it just the header student,team",
-        ));
-    }
+    sheet.refuse_if_empty("the teams", "student,team")?;
     let columns_of = |row: &Line| {
         let student =
             row.column(&["student", "id", "canvasuserid", "login", "username", "email", "name"])?;
@@ -41,8 +36,7 @@ pub fn read(path: &Path) -> Result<Vec<Membership>, BatchError> {
     let width = header.map_or(2, |header| header.cells.len());
     let mut memberships = Vec::new();
     for row in rows {
-        let has_surplus = (width..row.cells.len()).any(|column| !row.cell(column).is_empty());
-        if has_surplus
+        if row.is_wider_than(width)
             || row.cell(student).is_empty()
             || header.is_none() && row.cell(team).is_empty()
         {

@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 
 use rayon::ThreadPool;
 
+use super::decisions::Decisions;
 use super::download::{Contents, Download};
 use super::entry::{Entry, Origin, Work};
 use super::fixes::{self, FIXES};
 use super::grading::Batch;
+use super::lists::{ListPaths, ListSheets};
 use super::manifest::Manifest;
-use super::plan::{Graded, Plan, SheetPaths, Sheets};
+use super::marks::ManualCase;
+use super::plan::{Graded, Plan};
 use super::selection::Selection;
 use super::{BatchError, Shard, Store, fingerprint};
 use crate::judge::visible::counted;
@@ -27,7 +30,8 @@ pub struct Request<'a> {
     /// The grader's own files, which may lie among the submissions.
     pub own_files: &'a [PathBuf],
     pub out: &'a Path,
-    pub sheets: SheetPaths<'a>,
+    pub lists: ListPaths<'a>,
+    pub decisions: Decisions<'a>,
     pub fixes: Option<&'a Path>,
     /// Patterns for the students to grade; none for all.
     pub students: &'a [String],
@@ -47,7 +51,7 @@ pub struct Workflow<'a> {
 impl<'a> Workflow<'a> {
     pub fn new(request: &'a Request) -> Result<Self, BatchError> {
         let Request { grader, cases, download, out, .. } = request;
-        let mut sheets = Sheets::read(request.sheets, &grader.suite.name)?;
+        let mut sheets = ListSheets::read(request.lists, &grader.suite.name)?;
         let Contents { site, mut entries, ignored } = contents(request, &sheets)?;
         let store = Store::claim(out)?;
         let earlier = store.manifest()?.unwrap_or_default();
@@ -76,12 +80,13 @@ impl<'a> Workflow<'a> {
         if let Some(folder) = request.fixes.or(remembered.as_deref()) {
             warnings.extend(fixes::assign(folder, request.fixes.is_some(), &mut plan.entries)?);
         }
+        plan.decide(request.decisions)?;
+        plan.pick_versions(grader.sandbox.engine())?;
         warnings.extend(fixes::record(
             &mut plan.manifest.fixed,
             request.fixes.is_some(),
             &plan.entries,
         ));
-        plan.adjust(&sheets)?;
         warnings.extend(earlier.departures(&plan.manifest));
         warnings.extend(grader.shared_exposures());
         plan.warnings.splice(..0, warnings);
@@ -138,7 +143,7 @@ impl<'a> Workflow<'a> {
     }
 }
 
-fn contents(request: &Request, sheets: &Sheets) -> Result<Contents, BatchError> {
+fn contents(request: &Request, sheets: &ListSheets) -> Result<Contents, BatchError> {
     let Request { download, own_files, .. } = request;
     let mut known = Store::open(request.out).manifest().ok().flatten().unwrap_or_default();
     sheets.update(&mut known, &[])?;
@@ -167,7 +172,13 @@ fn describe(request: &Request, entries: &[Entry], manifest: Manifest) -> Manifes
     let (suite, total) = (grader.suite, grader.report("", "", cases).total);
     let is_project = suite.build.is_some()
         && entries.iter().filter_map(Entry::files).any(|files| !files.may_be_prebuilt);
-    let (possible, _) = score::offered(grader.scheme(cases, is_project).lines());
+    let scheme = grader.class_scheme(cases, is_project);
+    let (possible, _) = score::offered(scheme.lines());
+    let manual: HashSet<&String> =
+        cases.iter().filter(|case| case.is_manual()).map(|case| &case.id).collect();
+    let manual_lines = scheme.lines().iter().filter(|line| manual.contains(&line.id));
+    let manual_cases =
+        manual_lines.map(|line| ManualCase { id: line.id.clone(), points: line.points }).collect();
     let worth: Vec<_> = cases
         .iter()
         .map(|case| {
@@ -195,6 +206,7 @@ fn describe(request: &Request, entries: &[Entry], manifest: Manifest) -> Manifes
         finished: false,
         case_ids: cases.iter().flat_map(|case| case.result_ids()).collect(),
         has_hidden_cases: cases.iter().any(|case| case.hidden),
+        manual_cases,
         max_score: score::maximum(possible, total),
         ..manifest
     }

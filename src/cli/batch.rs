@@ -8,7 +8,7 @@ use indicatif::HumanDuration;
 use super::args::{self, ClassOutputs};
 use super::class_reports::ClassReports;
 use super::{App, Failure, Outcome};
-use crate::batch::{Download, Merge, Request, SheetPaths, Workflow};
+use crate::batch::{Decisions, Download, ListPaths, Merge, Request, Workflow};
 use crate::judge::visible::counted;
 use crate::runner::Grader;
 use crate::sys::files;
@@ -17,11 +17,15 @@ use crate::sys::files;
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 impl ClassOutputs {
-    fn sheets(&self) -> SheetPaths<'_> {
-        SheetPaths {
+    fn decisions(&self) -> Decisions<'_> {
+        let (adjust, marks) = (self.adjust.as_deref(), self.marks.as_deref());
+        Decisions { adjust, marks, ..Decisions::default() }
+    }
+
+    fn lists(&self) -> ListPaths<'_> {
+        ListPaths {
             roster: None,
             teams: self.teams.as_deref(),
-            adjust: self.adjust.as_deref(),
             gradebook: self.gradebook.as_deref(),
             column: self.column.as_deref(),
         }
@@ -49,7 +53,14 @@ pub fn batch(app: &App, args: &args::Batch) -> Result<Outcome, Failure> {
         download: &download,
         own_files: &own_files,
         out: &args.outputs.out,
-        sheets: SheetPaths { roster: args.roster.as_deref(), ..args.outputs.sheets() },
+        lists: ListPaths { roster: args.roster.as_deref(), ..args.outputs.lists() },
+        decisions: Decisions {
+            deadline: args.deadline.as_ref(),
+            late: args.late.as_ref(),
+            extensions: args.extensions.as_deref(),
+            commits: args.commits.as_deref(),
+            ..args.outputs.decisions()
+        },
         fixes: args.fixes.as_deref(),
         students: &args.students,
         shard: args.shard,
@@ -57,7 +68,8 @@ pub fn batch(app: &App, args: &args::Batch) -> Result<Outcome, Failure> {
         keep: args.keep,
     };
     let workflow = Workflow::new(&request)?;
-    let reports = ClassReports::check(app, &args.outputs, args.roster.as_deref())?;
+    let sheets = [&args.roster, &args.extensions, &args.commits].into_iter().flatten();
+    let reports = ClassReports::check(app, &args.outputs, sheets.collect())?;
     workflow.warnings().iter().for_each(|warning| app.console.warn(warning));
 
     let (total, named) = (workflow.student_count(), workflow.named_students());
@@ -87,8 +99,8 @@ pub fn batch(app: &App, args: &args::Batch) -> Result<Outcome, Failure> {
 }
 
 pub fn merge(app: &App, args::Merge { shards, outputs }: &args::Merge) -> Result<Outcome, Failure> {
-    let merge = Merge::new(shards, &outputs.out, outputs.sheets())?;
-    let reports = ClassReports::check(app, outputs, None)?;
+    let merge = Merge::new(shards, &outputs.out, outputs.lists(), outputs.decisions())?;
+    let reports = ClassReports::check(app, outputs, Vec::new())?;
     merge.warnings().iter().for_each(|warning| app.console.warn(warning));
     reports.publish(&merge.write()?, Vec::new())
 }

@@ -1,13 +1,13 @@
 //! What `batch` and `merge` write and print once every student has a result.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use super::args::ClassOutputs;
 use super::outputs::{Format, Outputs};
 use super::{App, Failure, Outcome};
-use crate::batch::{CLASS_PAGE, GRADEBOOK, GRADES, Graded, Mark, Movement, Store};
+use crate::batch::{CLASS_PAGE, GRADEBOOK, GRADES, Graded, MARKS, Mark, Movement, Store};
 use crate::judge::visible::{counted, escape};
 use crate::model::{BATCH_FILE, CaseResult, Class, FORMAT, Report, Row, Status, some_of};
 use crate::report::junit::Junit;
@@ -24,7 +24,7 @@ impl<'a> ClassReports<'a> {
     pub fn check(
         app: &'a App,
         args: &'a ClassOutputs,
-        roster: Option<&Path>,
+        other_sheets: Vec<&PathBuf>,
     ) -> Result<Self, Failure> {
         if args
             .reports
@@ -37,14 +37,16 @@ impl<'a> ClassReports<'a> {
                     .into(),
             ));
         }
-        let own = [GRADES, CLASS_PAGE, GRADEBOOK, BATCH_FILE].map(|name| args.out.join(name));
+        let own =
+            [GRADES, CLASS_PAGE, GRADEBOOK, MARKS, BATCH_FILE].map(|name| args.out.join(name));
         let inputs: Vec<&Path> = own
             .iter()
             .chain(&args.adjust)
             .chain(&args.teams)
             .chain(&args.gradebook)
+            .chain(&args.marks)
+            .chain(other_sheets)
             .map(AsRef::as_ref)
-            .chain(roster)
             .collect();
         let outputs = Outputs::check(&args.reports.destinations, &app.console, &inputs)?;
         Ok(Self { app, args, outputs })
@@ -68,9 +70,10 @@ impl<'a> ClassReports<'a> {
 
     /// `lines` are said below the table.
     pub fn publish(&self, graded: &Graded, mut lines: Vec<String>) -> Result<Outcome, Failure> {
-        let Graded { store, class, moved, filled, warnings } = graded;
+        let Graded { store, class, moved, filled, terms, has_marks_sheet, warnings } = graded;
         let (console, out) = (&self.app.console, &self.args.out);
         warnings.iter().for_each(|line| console.warn(line));
+        lines.extend(terms.clone());
         lines.extend(moved.iter().map(movement));
         lines.extend(filled.iter().map(|filled| {
             format!(
@@ -80,6 +83,9 @@ impl<'a> ClassReports<'a> {
                 out.join(GRADEBOOK).display()
             )
         }));
+        if *has_marks_sheet {
+            lines.push(format!("The sheet for manual marks is {}.", out.join(MARKS).display()));
+        }
         for destination in self.outputs.destinations {
             let text = match destination.format {
                 Format::Junit => self.junit(store, class)?,

@@ -7,8 +7,8 @@ use super::node::{Context, Node, Table};
 use super::{Gaps, MOST_CASES, content, each, key, trial};
 use crate::model::{Case, Group, MakeRule, Origin, Points, ProjectCheck, Suite, Task, Trial};
 
-const LABELS: [&str; 8] =
-    ["description", "hint", "points", "bonus", "needs", "hidden", "pinned", "probe"];
+const LABELS: [&str; 9] =
+    ["description", "hint", "points", "bonus", "needs", "hidden", "pinned", "probe", "manual"];
 const MAKE_RULES: [(&str, MakeRule); 4] = [
     ("re", MakeRule::Re),
     ("clean", MakeRule::Clean),
@@ -168,8 +168,9 @@ impl<'a> Reader<'a> {
             label("needs").and_then(|node| needs::read(&node, table.get("needs").is_none()));
         let file = table.node.file;
         let is_shared = table.get(each::KEY).is_some();
-        let has_expectation =
-            key::EXPECTATIONS.iter().chain(&["check"]).any(|key| table.get(key).is_some());
+        let manual = label("manual").filter(|node| node.flag() == Some(true));
+        let has_expectation = manual.is_some()
+            || key::EXPECTATIONS.iter().chain(&["check"]).any(|key| table.get(key).is_some());
         if !has_expectation && is_shared {
             return table.lacks(
                 "the case states no expectation",
@@ -198,13 +199,33 @@ impl<'a> Reader<'a> {
                 each_file: None,
                 has_expectation,
             },
-            task: task(table, &self.base)?,
+            task: match manual {
+                Some(node) => manual_task(&node, table, self.group)?,
+                None => task(table, &self.base)?,
+            },
         };
         // One point has only a hundred parts to share among tests.
         case.points =
             points.unwrap_or(Points::nearest(case.tests().len().div_ceil(100).max(1) as f64));
         Some((case, [self.group_needs.clone(), own_needs.unwrap_or_default()].concat()))
     }
+}
+
+fn manual_task(manual: &Node, table: &Table, group: Group) -> Option<Task> {
+    let unused = key::INVOCATION.iter().chain(key::EXPECTATIONS).chain(&["check", "needs"]);
+    for other in unused.filter_map(|key| table.get(key)) {
+        other.complain(
+            format!("`{}` does nothing in a case that staff mark by hand", other.key),
+            "remove it, or make it a case of its own",
+        );
+    }
+    if group.is_all_or_nothing {
+        return manual.refuse(
+            "a case that staff mark by hand cannot be in an all-or-nothing group",
+            "move it to another file",
+        );
+    }
+    Some(Task::Manual)
 }
 
 fn task(table: &Table, base: &Trial) -> Option<Task> {

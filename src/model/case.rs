@@ -89,6 +89,10 @@ impl Case {
         }
     }
 
+    pub fn is_manual(&self) -> bool {
+        matches!(self.task, Task::Manual)
+    }
+
     pub fn group(&self) -> &str {
         group_and_name(&self.id).0
     }

@@ -24,6 +24,12 @@ pub struct Student {
     pub number: Option<String>,
     #[serde(default)]
     pub late: bool,
+    /// How late, where the course site says more than `late` does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delay: Option<Delay>,
+    /// Whether the course site counts that from an extension of its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_site_extension: bool,
     /// Uploaded, but never declared final on the course site.
     #[serde(default, skip_serializing_if = "is_default")]
     pub draft: bool,

@@ -63,6 +63,14 @@ impl std::ops::Add for Points {
     }
 }
 
+impl std::ops::Sub for Points {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 - other.0)
+    }
+}
+
 impl std::ops::Neg for Points {
     type Output = Self;
 

@@ -3,7 +3,7 @@
 use super::phrases::points;
 use super::{Appearance, Tone};
 use crate::judge::visible::{counted, escape};
-use crate::model::{Case, Points, Suite, some_of};
+use crate::model::{Case, Points, Suite, Task, some_of};
 use crate::score::{self, Line, Scheme};
 
 /// Without `each_case`, a line a group.
@@ -50,7 +50,8 @@ pub fn render(suite: &Suite, cases: &[&Case], each_case: bool, look: Appearance)
                 (case.bonus, "bonus"),
                 (case.hidden, "hidden"),
                 (case.pinned, "pinned"),
-                (case.trial().is_none(), "sources only"),
+                (matches!(case.task, Task::Project(_)), "sources only"),
+                (case.is_manual(), "marked by hand"),
                 (
                     case.trial().is_some_and(|trial| trial.invocation.memory_check),
                     "with --memory-check",

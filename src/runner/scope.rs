@@ -20,6 +20,12 @@ impl Grader<'_> {
         Some(Finding::new(Verdict::Skipped, reason))
     }
 
+    /// In a batch, staff's marks will count too.
+    pub fn class_scheme(&self, cases: &[&Case], is_project: bool) -> Scheme {
+        let applies = |case: &Case| case.is_manual() || self.skip(case, is_project).is_none();
+        Scheme::new(self.suite, cases, &applies)
+    }
+
     pub fn scheme(&self, cases: &[&Case], is_project: bool) -> Scheme {
         Scheme::new(self.suite, cases, &|case| self.skip(case, is_project).is_none())
     }

@@ -1,6 +1,7 @@
 //! Turns results into points. Pure, and the only place that does.
 //!
-//! The order is: the cases, with their groups and bonuses; scaled to the total, or what they lost taken off it; less the fallback's penalty and plus the
+//! The order is: the cases, with their groups, manual marks and bonuses; scaled to the total, or
+//! what they lost taken off it; less the fallback's penalty and the late one, and plus the
 //! adjustments, each percentage being of the scaled score; never below 0. A score that staff set
 //! replaces all that.
 
@@ -8,7 +9,7 @@ mod scheme;
 
 pub use scheme::{Line, Scheme, offered};
 
-use crate::model::{Adjustment, CaseResult, Points, Report, Verdict};
+use crate::model::{Adjustment, CaseResult, ManualMark, Points, Report, Verdict};
 
 /// Every step from the cases to the score.
 pub struct Tally {
@@ -16,6 +17,8 @@ pub struct Tally {
     pub possible: Points,
     pub scaled: Points,
     pub out_of: Points,
+    /// With the penalties taken off.
+    pub before_adjustments: Points,
     /// What staff's adjustments change it by.
     pub adjusted_by: Points,
     pub score: Points,
@@ -31,22 +34,39 @@ impl Tally {
         let (earned, judged) = subtotal(&report.cases);
         let possible = judged + pending;
         let out_of = maximum(possible, report.total);
-        let scaled = match () {
-            () if out_of == possible => earned,
-            () if report.deducts && !report.has(Verdict::BuildFailed) => {
-                (out_of + earned + -possible).max(Points::ZERO)
+        let scaled = if out_of == possible {
+            earned
+        } else if report.deducts && !report.has(Verdict::BuildFailed) {
+            (out_of - (possible - earned)).max(Points::ZERO)
+        } else {
+            earned.rescaled(possible, out_of)
+        };
+        let penalised = scaled + penalties(report).map(|penalty| worth(penalty, scaled)).sum();
+        let before_adjustments = penalised.max(Points::ZERO);
+        let (adjusted_by, score) = match set_score(adjustments(report)) {
+            Some(set) => (set - before_adjustments, set),
+            None => {
+                let change = adjustments(report).iter().map(|one| worth(one, scaled)).sum();
+                (change, (penalised + change).max(Points::ZERO))
             }
-            () => earned.rescaled(possible, out_of),
         };
-        let penalty = report.fallback.iter().map(|used| worth(&used.penalty, scaled)).sum();
-        let unadjusted = scaled + penalty;
-        let adjusted_by = match set_score(adjustments(report)) {
-            Some(set) => set + -unadjusted.max(Points::ZERO),
-            None => adjustments(report).iter().map(|one| worth(one, scaled)).sum(),
-        };
-        let score =
-            set_score(adjustments(report)).unwrap_or((unadjusted + adjusted_by).max(Points::ZERO));
-        Self { earned, possible, scaled, out_of, adjusted_by, score }
+        Self { earned, possible, scaled, out_of, before_adjustments, adjusted_by, score }
+    }
+}
+
+fn penalties(report: &Report) -> impl Iterator<Item = &Adjustment> {
+    let timing = report.student.as_ref().and_then(|standing| standing.timing.as_ref());
+    let late = timing.and_then(|timing| timing.penalty.as_ref());
+    report.fallback.iter().map(|used| &used.penalty).chain(late)
+}
+
+/// Gives a manual case's result the same share of its points as the mark is of the sheet's.
+pub fn award_by_hand(result: &mut CaseResult, mark: Option<ManualMark>) {
+    (result.score, result.credit) = (Points::ZERO, 0.0);
+    let Some(ManualMark { points, out_of }) = mark else { return };
+    result.score = points.rescaled(out_of, result.max_score + result.bonus);
+    if points < out_of {
+        result.credit = points.value() / out_of.value();
     }
 }
 
@@ -63,14 +83,21 @@ pub fn bonus<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Points {
 /// What these failures cost together.
 pub fn lost<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Points {
     let costly = cases.into_iter().filter(|case| case.costs_points());
-    costly.map(|case| case.max_score + -case.score + case.forfeits).sum()
+    costly.map(|case| case.max_score - case.score + case.forfeits).sum()
 }
 
-/// What a group earned. Nothing if none of it applied, or if the grader failed on any of it.
+/// What a group earned. Nothing if none of it applied, or if some of it is not judged or marked.
 pub fn of_group<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> Option<Points> {
-    let mut counted = cases.filter(|case| case.verdict != Verdict::Skipped).peekable();
-    counted.peek()?;
-    counted.map(|case| (case.verdict != Verdict::GraderError).then_some(case.score)).sum()
+    let mut earned = None;
+    for case in cases {
+        match case.verdict {
+            Verdict::GraderError => return None,
+            Verdict::Skipped if case.max_score > Points::ZERO => return None,
+            Verdict::Skipped => {}
+            _ => earned = Some(earned.unwrap_or(Points::ZERO) + case.score),
+        }
+    }
+    earned
 }
 
 /// Full marks, for cases that are worth `possible` together.

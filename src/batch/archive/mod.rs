@@ -11,7 +11,7 @@ use std::path::Path;
 
 use crate::exec::Fault;
 
-pub use tree::{Allowance, Unpacker};
+pub use tree::{Allowance, Kind, Unpacker};
 
 /// Longer ones first.
 const ENDINGS: [&str; 13] = [
@@ -122,7 +122,7 @@ impl Unpacker {
         let head = read_head(&mut stream)?;
         let mut whole = head.as_slice().chain(stream);
         if !is_tar(&head) {
-            return self.add(name, tree::Kind::File { runnable: false }, &mut whole);
+            return self.add(name, Kind::File { runnable: false }, &mut whole);
         }
         tar::unpack(&mut whole, self)?;
         // The checksum is at the very end.

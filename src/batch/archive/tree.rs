@@ -96,12 +96,12 @@ impl Unpacker {
         }
     }
 
-    pub(super) fn begin(&mut self, root: &Path) -> Result<(), ArchiveError> {
+    pub fn begin(&mut self, root: &Path) -> Result<(), ArchiveError> {
         (self.root, self.environments, self.links) = (root.into(), HashSet::new(), Vec::new());
         fs::create_dir_all(root).map_err(unwritable)
     }
 
-    pub(super) fn finish(&mut self) -> Result<(), ArchiveError> {
+    pub fn finish(&mut self) -> Result<(), ArchiveError> {
         for (path, target) in std::mem::take(&mut self.links) {
             if path.symlink_metadata().is_err() {
                 files::symlink(target, path).map_err(unwritable)?;
@@ -117,7 +117,7 @@ impl Unpacker {
     }
 
     /// Learns from entries' names which folders are virtual environments.
-    pub(super) fn note_names<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
+    pub fn note_names<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
         for (folder, file) in
             names.into_iter().filter_map(|name| name.trim_end_matches('/').rsplit_once('/'))
         {
@@ -127,7 +127,7 @@ impl Unpacker {
         }
     }
 
-    pub(super) fn is_unwanted(&self, name: &str) -> bool {
+    pub fn is_unwanted(&self, name: &str) -> bool {
         let is_in_environment = || {
             name.match_indices('/')
                 .take(DEEPEST_PATH)
@@ -137,7 +137,7 @@ impl Unpacker {
     }
 
     /// Reads to the end of what is not wanted.
-    pub(super) fn pass_over(&mut self, source: &mut dyn Read) -> Result<(), ArchiveError> {
+    pub fn pass_over(&mut self, source: &mut dyn Read) -> Result<(), ArchiveError> {
         let length =
             io::copy(&mut source.take(self.left_to_pass_over), &mut io::sink()).map_err(reading)?;
         self.left_to_pass_over = self.left_to_pass_over.saturating_sub(length + 512);
@@ -170,7 +170,7 @@ impl Unpacker {
         }
     }
 
-    pub(super) fn add(
+    pub fn add(
         &mut self,
         name: &str,
         kind: Kind,

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::moodle_status::WorksheetStatus;
 use super::{ClassFolder, Site, file_name, name_of, pattern};
 use crate::batch::BatchError;
 use crate::batch::entry::Entry;
@@ -22,8 +23,6 @@ static UPLOAD: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?s)^(.*?)(?:_(\d+))?_assignsubmission_([a-z]+)(?:_(.*))?$"));
 static DATE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d\d.*\d[:h.]\d\d"));
 
-const DRAFT: [&str; 8] =
-    ["draft", "entwurf", "brouillon", "borrador", "bozza", "rascunho", "taslak", "concept"];
 const NO: [&str; 14] = [
     "no",
     "nein",
@@ -178,9 +177,12 @@ impl<'a> Worksheet<'a> {
             let aliases =
                 logins.map(cell).into_iter().chain(address).filter(|alias| !alias.is_empty());
             let name = Some(cell(name)).filter(|name| !name.is_empty()).unwrap_or(word);
+            let said = WorksheetStatus::read(cell(status));
             Student {
-                late: is_late(cell(status)),
-                draft: DRAFT.iter().any(|word| folded(cell(status)).starts_with(word)),
+                late: said.is_late,
+                delay: said.delay,
+                has_site_extension: said.has_extension,
+                draft: said.is_draft,
                 team: Some(cell(group)).filter(|team| !matches!(*team, "" | "-")).map(Into::into),
                 aliases: aliases.map(Into::into).collect(),
                 ..numbered(name.into(), Some(number.into()))
@@ -249,16 +251,4 @@ impl<'a> Worksheet<'a> {
             rows: self.rows.iter().map(row).collect(),
         })
     }
-}
-
-/// Of a status's parts, only lateness gives an amount with no colon: an extension and an overdue
-/// assignment both have one.
-fn is_late(status: &str) -> bool {
-    let is_an_amount = |part: &str| {
-        part.contains(|letter: char| letter.is_ascii_digit()) && !part.contains([':', '：'])
-    };
-    status
-        .split(" - ")
-        .skip(1)
-        .any(|part| is_an_amount(part) && !part.ends_with("early") && !part.contains("overdue"))
 }

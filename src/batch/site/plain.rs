@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{ClassFolder, is_document, name_of};
-use crate::batch::archive;
 use crate::batch::entry::{Entry, Files, Work};
 use crate::batch::names::slug;
+use crate::batch::{archive, git};
 use crate::exec::{Format, starts_a_program};
 use crate::model::{Review, Student, Suite, some_of};
 
@@ -46,7 +46,11 @@ pub fn entries(class: &mut ClassFolder) -> Result<Vec<Entry>, String> {
         let student = Student {
             id: slug(shorter.unwrap_or(name)),
             name: shorter.unwrap_or(name).into(),
-            former_id: shorter.map(|_| slug(name)),
+            former_id: if git::is_bare(path) && name_of(path).ends_with(".git") {
+                Some(slug(&name_of(path)))
+            } else {
+                shorter.map(|_| slug(name))
+            },
             ..Student::default()
         };
         let files = Files {
@@ -68,7 +72,9 @@ fn student_name(path: &Path, suites: &[&Suite]) -> String {
     let file = name_of(path);
     let script_stem =
         file.rsplit_once('.').filter(|(_, ending)| path.is_file() && CODE.contains(ending));
-    let name = archive::stem(&file).or(script_stem.map(|(stem, _)| stem)).unwrap_or(&file);
+    let repository = file.strip_suffix(".git").filter(|_| git::is_bare(path));
+    let stem = archive::stem(&file).or(script_stem.map(|(stem, _)| stem));
+    let name = repository.or(stem).unwrap_or(&file);
     let unprefixed = |suite: &&Suite| {
         name.strip_prefix(&suite.name)?.strip_prefix(['-', '_']).filter(|rest| !rest.is_empty())
     };

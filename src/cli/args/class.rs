@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::reports::Reports;
-use crate::batch::Shard;
+use crate::batch::{LateRule, Moment, Remembered, Shard};
 
 #[derive(Args)]
 pub struct ClassOutputs {
@@ -15,6 +15,9 @@ pub struct ClassOutputs {
     /// A CSV of student, points or score, and reason. Later runs keep it until another replaces it
     #[arg(long, value_name = "FILE")]
     pub adjust: Option<PathBuf>,
+    /// The batch's marks.csv, filled in for the manual cases. Later runs keep it
+    #[arg(long, value_name = "FILE")]
+    pub marks: Option<PathBuf>,
     /// A CSV of student, team. Every member gets the team's result. Later runs keep it
     #[arg(long, value_name = "FILE")]
     pub teams: Option<PathBuf>,
@@ -41,6 +44,19 @@ pub struct Batch {
     /// Lay DIR/ID/ over that student's submission. Later runs keep it
     #[arg(long, value_name = "DIR")]
     pub fixes: Option<PathBuf>,
+    /// Grade each git repository's last commit by then, such as '2026-10-01 23:59'. Later runs
+    /// keep it; `none` clears it
+    #[arg(long, value_name = "TIME", value_parser = deadline)]
+    pub deadline: Option<Remembered<Moment>>,
+    /// What late work loses: 10%/day, 1/hour, or a flat 20%. Later runs keep it; `none` clears it
+    #[arg(long, value_name = "RULE", value_parser = late_rule, allow_hyphen_values = true)]
+    pub late: Option<Remembered<LateRule>>,
+    /// A CSV of student, until: later deadlines for some. Later runs keep it
+    #[arg(long, value_name = "FILE")]
+    pub extensions: Option<PathBuf>,
+    /// A CSV of student, commit: what was in time, whatever the dates say. Later runs keep it
+    #[arg(long, value_name = "FILE")]
+    pub commits: Option<PathBuf>,
     /// Grade only the students whose name or id matches, and show their reports; repeatable
     #[arg(long = "student", value_name = "GLOB")]
     pub students: Vec<String>,
@@ -53,6 +69,18 @@ pub struct Batch {
     /// Grade only part I of N, for `grader merge` to join
     #[arg(long, value_name = "I/N", value_parser = shard)]
     pub shard: Option<Shard>,
+}
+
+fn deadline(text: &str) -> Result<Remembered<Moment>, String> {
+    if text == "none" {
+        Ok(Remembered::Cleared)
+    } else {
+        Moment::from_argument(text).map(Remembered::Set)
+    }
+}
+
+fn late_rule(text: &str) -> Result<Remembered<LateRule>, &'static str> {
+    if text == "none" { Ok(Remembered::Cleared) } else { text.parse().map(Remembered::Set) }
 }
 
 fn shard(text: &str) -> Result<Shard, &'static str> {

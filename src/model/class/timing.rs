@@ -12,6 +12,9 @@ pub struct Timing {
     /// The one that was graded, if the submission is a git repository.
     #[serde(skip_serializing_if = "is_default")]
     pub commit: Option<Commit>,
+    /// How many commits follow it on the default branch.
+    #[serde(skip_serializing_if = "is_default")]
+    pub later_commits: usize,
     /// This student's deadline, written with its zone.
     #[serde(skip_serializing_if = "is_default")]
     pub due: Option<String>,
@@ -83,6 +86,12 @@ impl Delay {
 
     pub const fn exactly(seconds: u64) -> Self {
         Self { least: seconds, most: Some(seconds) }
+    }
+
+    /// Counted from a deadline that is this much later.
+    pub fn less(self, seconds: u64) -> Self {
+        let shortened = |delay: u64| delay.saturating_sub(seconds);
+        Self { least: shortened(self.least), most: self.most.map(shortened) }
     }
 
     /// Whether it is late for certain.

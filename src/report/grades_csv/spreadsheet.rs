@@ -1,0 +1,33 @@
+//! CSV that a spreadsheet opens as it was meant.
+
+use crate::judge::visible::escape;
+use crate::model::BYTE_ORDER_MARK;
+
+fn looks_like_a_formula(text: &str) -> bool {
+    text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r'])
+}
+
+/// A spreadsheet would run text that starts like a formula.
+pub fn guarded(text: &str) -> String {
+    if looks_like_a_formula(text) { format!("'{text}") } else { text.into() }
+}
+
+pub fn unguarded(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|text| looks_like_a_formula(text)).unwrap_or(cell)
+}
+
+/// For text that a student chose.
+pub fn cell(text: &str) -> String {
+    escape(guarded(text))
+}
+
+pub fn render(rows: Vec<Vec<String>>) -> Result<Vec<u8>, csv::Error> {
+    let mut sheet =
+        csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
+    for row in rows {
+        sheet.write_record(row)?;
+    }
+    let bytes = sheet.into_inner().map_err(|error| error.into_error())?;
+    // Excel reads accents right only after a byte-order mark; scripts are simpler without one.
+    Ok(if bytes.is_ascii() { bytes } else { [BYTE_ORDER_MARK.as_bytes(), &bytes].concat() })
+}
