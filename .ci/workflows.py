@@ -23,6 +23,7 @@ class Runner:
         places = {"RUNNER_TEMP": temp, "GITHUB_ACTION_PATH": ACTION, **files}
         self.env = {**os.environ, **{name: str(path) for name, path in places.items()}}
         self.env["GITHUB_ACTIONS"] = "true"
+        self.has_saved_grader = False
 
     def run_steps(self, steps: Any, folder: Path, env: dict[str, str]) -> None:
         for step in steps:
@@ -30,6 +31,10 @@ class Runner:
                 self.run_steps(load(ACTION / "action.yml")["runs"]["steps"], folder, {})
                 added = (self.temp / "PATH").read_text().splitlines()[-1]
                 self.env["PATH"] = f"{added}:{os.environ['PATH']}"
+                expect(self.has_saved_grader, "a failing grade would leave the grader uncached")
+            elif step.get("uses", "").startswith("actions/cache/save@"):
+                folder_to_save = step["with"]["path"].replace("${{ runner.temp }}", str(self.temp))
+                self.has_saved_grader = Path(folder_to_save, "bin/grader").exists()
             elif "run" in step:
                 own = {name: env[value] for name, value in step.get("env", {}).items()}
                 plain = {name: value for name, value in env.items() if name.isidentifier()}

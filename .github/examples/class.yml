@@ -15,7 +15,7 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: OWNER/grader/.github/actions/setup@main
@@ -25,7 +25,7 @@ jobs:
           SHARDS: ${{ strategy.job-total }}
         run: grader batch "$CLASS" --suite "$SUITE" --shard "$SHARD/$SHARDS" --out "parts/shard-$SHARD"
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
           path: parts/shard-${{ matrix.shard }}
@@ -36,14 +36,14 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: OWNER/grader/.github/actions/setup@main
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: parts
       - name: Merge
         run: grader merge parts/shard-* --out graded
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: graded
           path: graded

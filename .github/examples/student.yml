@@ -10,14 +10,14 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: OWNER/grader/.github/actions/setup@main
       - name: Grade
         run: grader run . --suite "$SUITE" --report "html=$RUNNER_TEMP/feedback.html"
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: feedback
           path: ${{ runner.temp }}/feedback.html

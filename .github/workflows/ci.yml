@@ -10,5 +10,5 @@ jobs:
       image: rust:1.95-bookworm
       options: --init --privileged
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: bash .ci/run

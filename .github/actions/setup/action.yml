@@ -15,9 +15,10 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH/../../.."
-        digest=$(find Cargo.toml Cargo.lock build.rs src reference cases -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
+        digest=$(find Cargo.toml Cargo.lock build.rs askama.toml src reference cases -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
         echo "digest=${digest%% *}" >> "$GITHUB_OUTPUT"
-    - uses: actions/cache@v4
+    - id: cache
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/grader
         key: grader-${{ runner.os }}-${{ runner.arch }}-${{ steps.revision.outputs.digest }}
@@ -29,3 +30,9 @@ runs:
           cargo install --locked --path "$GITHUB_ACTION_PATH/../../.." --root grader
         fi
         echo "$RUNNER_TEMP/grader/bin" >> "$GITHUB_PATH"
+    # Now, and not when the job ends: a job that fails, as a failing grade does, saves nothing.
+    - if: steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/grader
+        key: ${{ steps.cache.outputs.cache-primary-key }}
