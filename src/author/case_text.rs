@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::expectations::{key_of, label};
-use super::literal::{self, one_line};
+use super::literal::{self, list, one_line};
 use super::{AuthorError, Changes};
 use crate::load::key;
 use crate::model::{
@@ -72,10 +72,6 @@ pub fn append_case(
         Ok(format!("{text}{gap}{}\n", writer.lines.join("\n")))
     })?;
     Ok(changes)
-}
-
-pub fn list<T>(items: &[T], spell: impl FnMut(&T) -> String) -> String {
-    format!("[{}]", items.iter().map(spell).collect::<Vec<_>>().join(", "))
 }
 
 fn setting(value: &Setting) -> String {

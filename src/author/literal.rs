@@ -42,3 +42,7 @@ pub fn key(name: &str) -> String {
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
     if is_bare { name.into() } else { one_line(name) }
 }
+
+pub fn list<T>(items: &[T], spell: impl FnMut(&T) -> String) -> String {
+    format!("[{}]", items.iter().map(spell).collect::<Vec<_>>().join(", "))
+}

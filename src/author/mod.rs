@@ -1,11 +1,11 @@
-//! Writing suites: bless, record, hunt, check and init. Nothing here prints.
+//! Writing suites: bless, record, hunt, check, init and export. Nothing here prints.
 
 pub mod bless;
 mod case_text;
 mod changes;
 pub mod check;
 mod expectations;
-pub mod gradescope;
+pub mod export;
 pub mod hunt;
 mod import;
 pub mod init;

@@ -1,16 +1,19 @@
-//! The Gradescope package, help and completions.
+//! The Gradescope and Classroom 50 packages, help and completions.
 
-use std::os::unix::process::CommandExt;
-use std::process::Stdio;
+use serde_json::{Value, json};
 
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
+use crate::lab::{GRADER, Lab, Output, REPOSITORY, eventually};
 
-use crate::lab::{Lab, Output, REPOSITORY, eventually};
+/// A debug build is slow to pack and too large for Classroom 50, so this packs a script that starts it.
+fn small_grader(lab: &Lab) -> &'static str {
+    lab.script("small", &format!("exec {GRADER} \"$@\""));
+    "--grader small"
+}
 
 /// Lays the package out as the platform does, under `autograder/`.
-fn deploy(lab: &Lab, suite: &str) -> Vec<String> {
-    lab.grader(&format!("export gradescope --suite {suite} --out package.zip")).exits(0);
+fn deploy(lab: &Lab, suite_and_options: &str) -> Vec<String> {
+    lab.grader(&format!("export gradescope --suite {suite_and_options} --out package.zip"))
+        .exits(0);
     let mut package =
         zip::ZipArchive::new(std::fs::File::open(lab.path("package.zip")).unwrap()).unwrap();
     package.extract(lab.path("unpacked")).unwrap();
@@ -53,30 +56,187 @@ fn the_package_grades_good_wrong_and_unbuildable_submissions() {
 }
 
 #[test]
-fn a_run_killed_halfway_leaves_the_points_so_far() {
+fn a_run_that_would_outlast_the_platform_ends_with_the_points_so_far() {
     let lab = Lab::new();
-    let cases = "[[case]]\nname = \"quick\"\nargs = [\"0\"]\nexit = 0\n[[case]]\nname = \"slow\"\nargs = [\"9\"]\nexit = 0\n";
-    lab.suite("binary = \"s\"\nreference = \"solution\"", cases)
+    let cases = "[[case]]\nname = 'quick'\nargs = ['0']\nexit = 0\n\
+                 [[case]]\nname = 'slow'\nargs = ['100']\nexit = 0\nlimits.wall = '200s'";
+    lab.suite("binary = 's'\nreference = 'solution'", cases)
         .script("suite/solution", "")
         .script("autograder/submission/s", "sleep $1");
-    assert!(!deploy(&lab, "suite").contains(&"suite/solution".into()));
-    let mut run = entry_script(&lab).process_group(0).stdout(Stdio::null()).spawn().unwrap();
-    let results = || {
-        std::fs::read(lab.path("autograder/results/results.json"))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok())
-    };
-    eventually("the first case is saved", || {
-        results().is_some_and(|results| results["score"] == 1)
-    });
-    killpg(Pid::from_raw(run.id() as i32), Signal::SIGKILL).unwrap();
-    run.wait().unwrap();
-    let results = results().unwrap();
-    assert!(
-        results["output"].as_str().unwrap().contains("not final")
-            && results["tests"][1]["max_score"] == 1
-    );
+    let names = deploy(&lab, &format!("suite --minutes 1 {}", small_grader(&lab)));
+    assert!(!names.contains(&"suite/solution".into()));
+    assert!(lab.read("autograder/run_autograder").contains("--jobs 1"));
+    Output::of(&mut entry_script(&lab)).exits(0).says("stopped after 20 seconds");
+    let results = lab.json("autograder/results/results.json");
+    assert!(results["output"].as_str().unwrap().contains("not final"), "{results}");
+    assert!(results["score"] == 1 && results["tests"][1]["max_score"] == 1, "{results}");
     eventually("the programs die", || lab.processes().is_empty());
+}
+
+#[test]
+fn the_setup_installs_what_the_suite_runs_on() {
+    for (settings, case, packages) in [
+        ("binary = 'a'\nbuild.command = 'make'", "", ""),
+        ("interpreter = ['/usr/bin/python3', '-I']", "", " python3"),
+        ("build.language = ['java', 'javascript']", "", " default-jdk-headless nodejs"),
+        (
+            "binary = 'a'\nbuild = { command = 'make', fallback = [{ language = 'rust' }] }",
+            "",
+            " cargo rustc",
+        ),
+        (
+            "binary = 'a'\nbuild.command = 'make'\nreference = 'solution'",
+            "",
+            " default-jdk-headless",
+        ),
+        ("", "run = './go && python3 -m pytest'", " python3 python3-pytest"),
+        ("", "referee.command = ['./referee']", " ruby"),
+        ("memory_check = true", "memory_check = true", " valgrind"),
+    ] {
+        let lab = Lab::new();
+        lab.suite(settings, &format!("[[case]]\nname = 'c'\nstdout = ''\n{case}"))
+            .write("suite/solution/src/Main.java", "")
+            .write("suite/referee", "#!/usr/bin/env ruby\n")
+            .script("bin/apt-get", "echo \"$@\"");
+        deploy(&lab, &format!("suite {}", small_grader(&lab)));
+        let installed = lab.shell("PATH=$PWD/bin:$PATH bash unpacked/setup.sh").stdout;
+        assert!(
+            installed.ends_with(&format!(" build-essential{packages}\n")),
+            "{settings}: {installed}"
+        );
+    }
+    let lab = Lab::new();
+    lab.suite("interpreter = ['racket']", "[[case]]\nname = 'c'\nexit = 0")
+        .grader(&format!("export gradescope --suite suite --out a.zip {}", small_grader(&lab)))
+        .exits(0)
+        .says("setup.sh does not install racket");
+}
+
+fn export_to_classroom50(lab: &Lab, suite: &str) -> Output {
+    let exported = lab
+        .grader(&format!("export classroom50 --suite {suite} --out bundle {}", small_grader(lab)));
+    // On their way to the platform, files may lose their run bits.
+    lab.shell("chmod 644 bundle/*");
+    exported
+}
+
+/// Runs the autograder as the platform does, and holds its result to the platform's rules.
+#[track_caller]
+fn classroom50_result(lab: &Lab, checkout: &str) -> Value {
+    let mut command = lab.command("python3");
+    command.arg(lab.path("bundle/autograder.py")).current_dir(lab.path(checkout));
+    let identity = [
+        ("CLASSROOM", "classroom"),
+        ("ASSIGNMENT", "assignment"),
+        ("SUBMISSION_TAG", "submission"),
+        ("COMMIT_URL", "commit"),
+        ("RELEASE_URL", "release"),
+        ("REVIEW_URL", "review"),
+    ];
+    command.envs(identity).env("GITHUB_OUTPUT", lab.write("outputs", "").path("outputs"));
+    Output::of(&mut command).exits(0);
+    let result = lab.json(&format!("{checkout}/result.json"));
+    assert_eq!(result["schema"], "classroom50/result/v1");
+    assert!(identity.iter().all(|(_, key)| result[key] == *key), "{result}");
+    assert_eq!(result.as_object().unwrap().len(), identity.len() + 5, "{result}");
+    let marks = |of: &Value| [&of["score"], &of["max-score"]].map(|mark| mark.as_u64().unwrap());
+    let mut sums = [0, 0];
+    for test in result["tests"].as_array().unwrap() {
+        let [score, most] = marks(test);
+        assert!(score <= most && test["passed"].is_boolean() && test["test-name"].is_string());
+        sums = [sums[0] + score, sums[1] + most];
+    }
+    assert_eq!(sums, marks(&result));
+    result
+}
+
+fn passes_every_test(result: &Value) -> bool {
+    result["tests"].as_array().unwrap().iter().all(|test| test["passed"] == true)
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn classroom50_gets_exact_scores_for_good_wrong_and_unbuildable_submissions() {
+    let lab = Lab::new();
+    export_to_classroom50(&lab, "matchstick").exits(0).says("in hundredths");
+    for (student, score, words) in
+        [("ada", 10_000, "100%"), ("bruno", 9927, "Matches : "), ("eli", 0, "board.o")]
+    {
+        lab.copy(format!("{REPOSITORY}/examples/class/{student}"), student);
+        let result = classroom50_result(&lab, student);
+        assert!(result["score"] == score && result["max-score"] == 10_000, "{result}");
+        assert_eq!(passes_every_test(&result), student == "ada");
+        assert!(lab.read(&format!("{student}/release-body.md")).contains(words));
+        assert_eq!(lab.read("outputs"), "");
+    }
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn classroom50_gets_no_hidden_case_and_nothing_above_the_maximum() {
+    let lab = Lab::new();
+    let cases = "[[case]]\nname = 'a'\npoints = 3\nfiles.tool.file = 'tool'\nrun = './tool'\nexit = 0\n\
+                 [[case]]\nname = 'extra'\nbonus = true\nrun = 'test -e extra'\nexit = 0\n\
+                 [[case]]\nname = 'b'\nhidden = true\nrun = 'echo SECRET'\nexit = 0";
+    lab.suite("", cases).script("suite/tool", "").write("work/kept", "mine");
+    export_to_classroom50(&lab, "suite")
+        .exits(0)
+        .says("leaves out 1 hidden case")
+        .never_says("hundredths");
+    lab.shell("cat bundle/*.py bundle/*.json; tar -xOzf bundle/grader.tar.gz")
+        .says("./tool")
+        .never_says("SECRET");
+    lab.shell("ln -s kept work/result.json").exits(0);
+    let result = classroom50_result(&lab, "work");
+    assert_eq!(
+        result["tests"],
+        json!([{"test-name": "g/a", "passed": true, "score": 3, "max-score": 3}])
+    );
+    assert!(lab.read("work/release-body.md").contains("leaves out the hidden cases"));
+    assert_eq!(lab.read("work/kept"), "mine");
+
+    let result = classroom50_result(lab.write("work/extra", ""), "work");
+    assert!(result["score"] == 3 && passes_every_test(&result), "{result}");
+    assert!(lab.read("work/release-body.md").contains("lacks your bonus"));
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn classroom50_gets_an_error_and_no_mark_where_the_grader_cannot_tell() {
+    let passing = "[[case]]\nname = 'fine'\nrun = 'true'\nexit = 0\n";
+    let broken_setup =
+        format!("{passing}[[case]]\nname = 'c'\nsetup = 'false'\nrun = 'true'\nexit = 0");
+    let slow = "[[case]]\nname = 'c'\nrun = 'sleep 9'\nexit = 0";
+    for (settings, cases, mishap, reason) in [
+        ("", &*broken_setup, "", "could not judge every case"),
+        (
+            "build.language = 'c'",
+            passing,
+            "echo '#include <absent/library.h>\nint main(void) {}' > work/a.c",
+            "staff must look",
+        ),
+        ("", passing, "echo damaged > bundle/grader.tar.gz", "could not start"),
+        ("", slow, "sed -i s/720/1/ bundle/settings.json", "took more than"),
+    ] {
+        let lab = Lab::new();
+        export_to_classroom50(lab.suite(settings, cases).write("work/notes", ""), "suite").exits(0);
+        lab.shell(mishap).exits(0);
+        let result = classroom50_result(&lab, "work");
+        assert!(result["max-score"] == 0 && !passes_every_test(&result), "{result}");
+        let (page, outputs) = (lab.read("work/release-body.md"), lab.read("outputs"));
+        assert!(page.starts_with("## Not graded") && !page.contains("%)"), "{page}");
+        assert!(outputs.starts_with("status=error\n") && outputs.contains(reason), "{outputs}");
+    }
+}
+
+#[test]
+fn a_suite_too_large_for_classroom50_is_refused() {
+    let lab = Lab::new();
+    lab.suite("", "[[case]]\nname = 'c'\nstdin.file = 'noise'\nexit = 0");
+    let mut noise = vec![0; 10 << 20];
+    blake3::Hasher::new().finalize_xof().fill(&mut noise);
+    export_to_classroom50(lab.write("suite/noise", noise), "suite").exits(2).says("takes 10 MiB");
+    assert!(!lab.path("bundle").exists());
 }
 
 #[test]
@@ -87,7 +247,7 @@ fn the_package_keeps_a_fixture_s_links_modes_and_empty_folders() {
         .set_mode("suite/data/own", 0o600);
     lab.shell("mkdir suite/data/empty; ln -s own suite/data/alias").exits(0);
     let case = "[[case]]\nname = 'c'\nfiles.d.dir = 'data'\nrun = 'cd d; ls .git empty; readlink alias; stat -c %a own'\nstdout = \".git:\\nHEAD\\n\\nempty:\\nown\\n600\\n\"";
-    deploy(lab.suite("", case).write("work/a", ""), "suite");
+    deploy(lab.suite("", case).write("work/a", ""), &format!("suite {}", small_grader(&lab)));
     lab.grader("run work --suite unpacked/suite").exits(0);
 }
 

@@ -8,8 +8,7 @@ use super::package_scoring;
 use super::package_tests::TestGroup;
 use super::yaml::Yaml;
 use crate::author::AuthorError;
-use crate::author::case_text::list;
-use crate::author::literal::one_line;
+use crate::author::literal::{list, one_line};
 use crate::model::Language;
 
 pub const MARK: &str = "problem.yaml";

@@ -6,8 +6,7 @@ use super::draft::{Draft, below, files_below, refusal};
 use super::package::Package;
 use super::package_tests::TestGroup;
 use crate::author::AuthorError;
-use crate::author::case_text::list;
-use crate::author::literal::one_line;
+use crate::author::literal::{list, one_line};
 use crate::model::Points;
 
 /// What a group of tests is worth.

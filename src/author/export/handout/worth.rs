@@ -1,0 +1,88 @@
+//! Keeps each visible case worth what it is worth in the whole suite.
+
+use std::collections::HashMap;
+
+use toml::{Table, Value};
+
+use super::cases::tables_in;
+use crate::model::{Case, Points, Suite, group_and_name};
+use crate::score::{Scheme, offered};
+
+pub struct Worth<'a> {
+    suite: &'a Suite,
+    /// What the visible cases add to the maximum.
+    visible: Points,
+    /// What all of them do.
+    whole: Points,
+    /// For each group that has hidden cases, its visible ones' share of its points.
+    shares: HashMap<&'a str, Points>,
+}
+
+impl<'a> Worth<'a> {
+    pub fn of(suite: &'a Suite, warnings: &mut Vec<String>) -> Self {
+        let applies = |case: &Case| {
+            suite.memory_check || !case.trial().is_some_and(|trial| trial.invocation.memory_check)
+        };
+        let all: Vec<&Case> = suite.cases.iter().collect();
+        let (hidden, shown): (Vec<&Case>, Vec<&Case>) = all.iter().partition(|case| case.hidden);
+        let scheme = Scheme::new(suite, &shown, &applies);
+        let mut shares: HashMap<&str, Points> =
+            hidden.iter().map(|case| (case.group(), Points::ZERO)).collect();
+        for line in scheme.lines() {
+            let group = group_and_name(&line.id).0;
+            // A bonus case in an ordinary group is worth its own points, on top of the group's.
+            let takes_part = suite.groups.get(group).is_some_and(|own| own.bonus == line.is_bonus);
+            if let Some(share) = shares.get_mut(group).filter(|_| takes_part) {
+                *share = *share + line.points;
+            }
+        }
+        let (visible, _) = offered(scheme.lines());
+        let (whole, _) = offered(Scheme::new(suite, &all, &applies).lines());
+        let worth = Self { suite, visible, whole, shares };
+        if worth.is_all_hidden() {
+            warnings.push(
+                "only hidden cases earn points, so each visible case is worth 1 in this copy"
+                    .into(),
+            );
+        }
+        worth
+    }
+
+    /// As with a contest's samples. Left at 0, no failure would fail a student's run.
+    fn is_all_hidden(&self) -> bool {
+        self.visible == Points::ZERO && self.whole > Points::ZERO
+    }
+
+    pub fn restate_total(&self, header: &mut Table) {
+        if self.is_all_hidden() {
+            header.remove("total");
+            header.remove("scoring");
+        } else if let Some(total) = self.suite.total
+            && !self.suite.deducts
+            && self.visible != self.whole
+        {
+            let least = Points::nearest(0.01);
+            header.insert(
+                "total".into(),
+                number(self.visible.rescaled(self.whole, total).max(least)),
+            );
+        }
+    }
+
+    pub fn restate_group(&self, file: &mut Table, group: &str) {
+        if self.is_all_hidden() {
+            for table in tables_in(file) {
+                table.remove("points");
+            }
+        } else if let Some(&share) = self.shares.get(group)
+            && let Some(points) = file.get_mut("group").and_then(|table| table.get_mut("points"))
+        {
+            *points = number(share);
+        }
+    }
+}
+
+fn number(points: Points) -> Value {
+    let value = points.value();
+    if value.fract() == 0.0 { Value::Integer(value as i64) } else { Value::Float(value) }
+}
