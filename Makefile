@@ -11,6 +11,12 @@ $(PROGRAMS): $$(wildcard reference/$$@/*.rs) Cargo.toml Cargo.lock
 	$(CARGO) build --release --locked --bin $@
 	cp $(CARGO_TARGET_DIR)/release/$@ $@
 
+bonus: matchstick-bonus
+
+matchstick-bonus: $(shell find reference/matchstick* -name '*.rs') Cargo.toml Cargo.lock
+	$(CARGO) build --release --locked --features bonus --bin $@
+	cp $(CARGO_TARGET_DIR)/release/$@ $@
+
 test:
 	$(CARGO) test --locked
 
@@ -18,9 +24,9 @@ clean:
 	$(CARGO) clean --release --package grader
 
 fclean: clean
-	rm -f $(PROGRAMS)
+	rm -f $(PROGRAMS) matchstick-bonus
 
 re: fclean
 	$(MAKE) all
 
-.PHONY: all test clean fclean re
+.PHONY: all bonus test clean fclean re
