@@ -11,6 +11,11 @@ use crate::exec::{Fault, save};
 use crate::load::decode;
 use crate::sys::files;
 
+/// A case file no longer has the shape that it was loaded with.
+#[derive(Debug, thiserror::Error)]
+#[error("it changed while the reference ran; bless again")]
+pub struct ChangedMeanwhile;
+
 #[derive(Default)]
 pub struct Changes {
     files: BTreeMap<PathBuf, Vec<u8>>,
@@ -58,7 +63,7 @@ impl Changes {
     pub(super) fn edit_toml(
         &mut self,
         path: &Path,
-        edit: impl FnOnce(&mut Self, &str) -> Result<String, String>,
+        edit: impl FnOnce(&mut Self, &str) -> Result<String, ChangedMeanwhile>,
     ) -> Result<(), AuthorError> {
         let unusable = |reason: String| {
             AuthorError::Unusable(format!("cannot edit {}: {reason}", path.display()))
@@ -68,7 +73,7 @@ impl Changes {
             read => read.map_err(|error| unusable(error.to_string()))?,
         };
         let clean = decode(&original).map_err(unusable)?;
-        let edited = edit(self, &clean).map_err(unusable)?;
+        let edited = edit(self, &clean).map_err(|error| unusable(error.to_string()))?;
         edited
             .parse::<toml_edit::DocumentMut>()
             .map_err(|error| unusable(error.message().into()))?;

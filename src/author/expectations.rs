@@ -26,6 +26,11 @@ pub fn label(slot: &Slot) -> String {
     }
 }
 
+/// The ending of a side file that holds the slot's text.
+pub fn side_ending(slot: &Slot) -> String {
+    if let Slot::File(name) = slot { format!("{name}-out") } else { label(slot) }
+}
+
 fn text(slot: &Slot, seen: &Observation, screens: &[Vec<u8>]) -> Option<Vec<u8>> {
     match slot {
         Slot::Stdout => Some(seen.stdout.clone()),
@@ -119,6 +124,8 @@ pub fn refresh(trial: &Trial, is_blank: bool, seen: &Observation) -> Refreshed {
         End::Waiting if is_exact && has_gaps => Some(Exit::Waiting),
         _ => None,
     };
-    fresh.exit.iter().for_each(|exit| fresh.trial.set(Check::Exit(exit.clone())));
+    if let Some(exit) = &fresh.exit {
+        fresh.trial.set(Check::Exit(exit.clone()));
+    }
     fresh
 }

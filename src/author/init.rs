@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::AuthorError;
-use super::import::{Draft, import};
+use super::import::{Draft, DraftFile, import};
 use super::literal::one_line;
 use crate::exec::{Fault, save};
 use crate::load::{self, Gaps, SUITE_FILE, Source};
@@ -36,23 +36,28 @@ pub fn init(folder: &Path, start: &Start) -> Result<Started, AuthorError> {
         one_line(&absolute.file_name().map_or("assignment".into(), |name| name.to_string_lossy()));
     let (mut draft, mut has_reference) = (Draft::default(), true);
     match start {
-        Start::Template => draft.files.extend(TEMPLATE.map(|(path, text)| {
-            (path.into(), (text.replace("\"NAME\"", &name).into(), path.ends_with(".sh")))
-        })),
+        Start::Template => {
+            for (path, text) in TEMPLATE {
+                let bytes = text.replace("\"NAME\"", &name).into();
+                draft
+                    .files
+                    .insert(path.into(), DraftFile { bytes, is_runnable: path.ends_with(".sh") });
+            }
+        }
         Start::Copy(built_in) => {
             built_in.files.iter().for_each(|&(path, bytes)| draft.write(path, bytes))
         }
         Start::Import { source, reference } => {
             draft = import(source)?;
-            let reference = reference
-                .map(|path| path_from(&absolute, path))
-                .transpose()?
-                .or(draft.reference.take());
+            let reference = match reference {
+                Some(path) => Some(path_from(&absolute, path)?),
+                None => draft.reference.take(),
+            };
             has_reference = reference.is_some();
-            let reference = reference.map_or(
-                "# reference = \"solution\"   # for bless, check, hunt and record".into(),
-                |path| format!("reference = {}", one_line(&path)),
-            );
+            let reference = match reference {
+                Some(path) => format!("reference = {}", one_line(&path)),
+                None => "# reference = \"solution\"   # for bless, check, hunt and record".into(),
+            };
             draft.write(
                 SUITE_FILE,
                 format!("format = 1\nname = {name}\n{reference}\n{}", draft.settings),
@@ -72,15 +77,21 @@ pub fn init(folder: &Path, start: &Start) -> Result<Started, AuthorError> {
         )));
     }
     let is_new = !folder.exists();
-    write(&draft, folder).inspect_err(|_| match is_new {
-        true => drop(files::remove_folder(folder)),
-        false => draft.files.keys().for_each(|path| drop(std::fs::remove_file(folder.join(path)))),
-    })?;
+    if let Err(fault) = write(&draft, folder) {
+        // Half a suite would stand in the way of the next try.
+        for path in draft.files.keys() {
+            let _ = std::fs::remove_file(folder.join(path));
+        }
+        if is_new {
+            let _ = files::remove_folder(folder);
+        }
+        return Err(fault.into());
+    }
     Ok(Started { notes: draft.notes, has_reference })
 }
 
 fn write(draft: &Draft, folder: &Path) -> Result<(), Fault> {
-    for (name, (bytes, is_runnable)) in &draft.files {
+    for (name, DraftFile { bytes, is_runnable }) in &draft.files {
         save(&folder.join(name), bytes)?;
         if *is_runnable {
             files::make_runnable(&folder.join(name))

@@ -1,6 +1,7 @@
-//! Writes text as a TOML string that no editor can damage.
+//! Writes values as TOML, and text so that no editor can damage it.
 
 use crate::judge::visible::is_deceptive;
+use crate::model::Exit;
 
 const MOST_BYTES: usize = 2000;
 const MOST_LINES: usize = 40;
@@ -45,4 +46,14 @@ pub fn key(name: &str) -> String {
 
 pub fn list<T>(items: &[T], spell: impl FnMut(&T) -> String) -> String {
     format!("[{}]", items.iter().map(spell).collect::<Vec<_>>().join(", "))
+}
+
+pub fn exit_text(exit: &Exit) -> String {
+    match exit {
+        Exit::OneOf(codes) if codes.len() == 1 => codes[0].to_string(),
+        Exit::OneOf(codes) => format!("{codes:?}"),
+        Exit::Nonzero => one_line("nonzero"),
+        Exit::Waiting => one_line("waiting"),
+        Exit::Any => one_line("any"),
+    }
 }

@@ -11,7 +11,6 @@ mod import;
 pub mod init;
 mod literal;
 pub mod record;
-mod rewrite;
 mod shrink;
 
 pub use case_text::append_case;

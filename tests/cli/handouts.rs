@@ -113,7 +113,7 @@ name = "shown"
 hidden = false
 hint = "Read."
 args = ["read a; cat key shared; echo $KEY $SHARED $a"]
-session = [{ send = "a" }, { expect = "kshared\nk s a\n" }]
+session = [{ expect = "", send = "a" }, { expect = "kshared\nk s a\n" }]
 env.KEY = "k"
 files.key = "k"
 
@@ -284,7 +284,7 @@ fn a_problem_package_goes_out_as_its_samples_and_their_validator() {
         "validator/v.c",
     ];
     assert_eq!(handed_out(&lab), expected);
-    assert_eq!(worth(lab.script("prog", "cat")), (vec!["sample/1 1".into()], 1.0));
+    assert_eq!(worth(lab.script("prog/main.sh", "cat")), (vec!["sample/1 1".into()], 1.0));
 }
 
 #[test]

@@ -25,11 +25,15 @@ pub struct Draft {
     pub settings: String,
     /// From the suite's folder, if the source has a solution.
     pub reference: Option<String>,
-    /// Each one's bytes, and whether it may be run.
-    pub files: BTreeMap<String, (Vec<u8>, bool)>,
+    pub files: BTreeMap<String, DraftFile>,
     pub notes: Vec<String>,
     names: HashSet<String>,
     bytes_read: u64,
+}
+
+pub struct DraftFile {
+    pub bytes: Vec<u8>,
+    pub is_runnable: bool,
 }
 
 /// `place` is a file, or a file and a line.
@@ -70,6 +74,15 @@ pub fn files_below(folder: &Path, top: &Path) -> Result<Vec<PathBuf>, AuthorErro
     Ok(paths)
 }
 
+/// What a folder holds, in order, without hidden files.
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| !below(path, folder).starts_with('.'));
+    paths.sort();
+    paths
+}
+
 pub fn below(path: &Path, top: &Path) -> String {
     path.strip_prefix(top).unwrap_or(path).to_string_lossy().into()
 }
@@ -98,12 +111,12 @@ impl Draft {
     }
 
     pub fn write(&mut self, name: &str, bytes: impl Into<Vec<u8>>) {
-        self.files.insert(name.into(), (bytes.into(), false));
+        self.files.insert(name.into(), DraftFile { bytes: bytes.into(), is_runnable: false });
     }
 
     pub fn copy(&mut self, path: &Path, name: &str) -> Result<(), AuthorError> {
         let bytes = self.read(path)?;
-        self.files.insert(name.into(), (bytes, files::is_runnable(path)));
+        self.files.insert(name.into(), DraftFile { bytes, is_runnable: files::is_runnable(path) });
         Ok(())
     }
 
@@ -120,6 +133,12 @@ impl Draft {
 
     pub fn note(&mut self, place: impl Display, text: impl Display) {
         self.notes.push(format!("{place}: {text}."));
+    }
+
+    /// For a source of which no case could be kept.
+    pub fn nothing_left(&self, source: &Path) -> AuthorError {
+        let reasons: String = self.notes.iter().take(10).map(|note| format!("\n{note}")).collect();
+        refusal(source.display(), format!("there is no case that can be carried over{reasons}"))
     }
 
     /// The start of a case's table, with a name that is made from its title and is not in use.

@@ -4,16 +4,13 @@ mod classroom;
 mod draft;
 mod ostep;
 mod package;
-mod package_scoring;
-mod package_tests;
 mod pairs;
 mod pattern;
 mod vpl;
-mod yaml;
 
 use std::path::{Path, PathBuf};
 
-pub use draft::Draft;
+pub use draft::{Draft, DraftFile};
 
 use super::AuthorError;
 use draft::refusal;
@@ -56,10 +53,4 @@ pub fn import(source: &Path) -> Result<Draft, AuthorError> {
         pairs::read(source, &mut draft)?;
     }
     Ok(draft)
-}
-
-/// For a source of which no case could be kept.
-fn nothing_left(source: &Path, draft: &Draft) -> AuthorError {
-    let reasons: String = draft.notes.iter().take(10).map(|note| format!("\n{note}")).collect();
-    refusal(source.display(), format!("there is no case that can be carried over{reasons}"))
 }

@@ -54,8 +54,8 @@ pub fn read(tests: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
                 .map(String::from),
         );
         match case(tests, number, &run, draft)? {
-            Ok(keys) => cases += &keys,
-            Err(reason) => draft.note(
+            Carried::Case(keys) => cases += &keys,
+            Carried::LeftOut(reason) => draft.note(
                 at_line(&tests.join(format!("{number}.run")), 1),
                 format!("the test is left out, since {reason}"),
             ),
@@ -76,7 +76,7 @@ pub fn read(tests: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
         }
     }
     if cases.is_empty() {
-        return Err(super::nothing_left(tests, draft));
+        return Err(draft.nothing_left(tests));
     }
     draft.copy_folder(tests, tests, "tests")?;
     let build = match Vec::from_iter(programs)[..] {
@@ -88,13 +88,14 @@ pub fn read(tests: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
     Ok(())
 }
 
-/// The inner error is why the test is left out.
-fn case(
-    tests: &Path,
-    number: usize,
-    run: &str,
-    draft: &mut Draft,
-) -> Result<Result<String, String>, AuthorError> {
+enum Carried {
+    /// Its table.
+    Case(String),
+    /// Completes "the test is left out, since".
+    LeftOut(String),
+}
+
+fn case(tests: &Path, number: usize, run: &str, draft: &mut Draft) -> Result<Carried, AuthorError> {
     let file = |ending: &str| tests.join(format!("{number}.{ending}"));
     let (pre, post) = (command(draft, &file("pre"))?, command(draft, &file("post"))?);
     let once = tests.join("pre").is_file().then(|| ". tests/pre".to_owned());
@@ -127,7 +128,7 @@ fn case(
         _ => None,
     };
     if let Some(reason) = refusal {
-        return Ok(Err(reason));
+        return Ok(Carried::LeftOut(reason));
     }
     // Removing files afterwards changes nothing in a folder that is thrown away.
     let post = post.filter(|post| !post.starts_with("rm ") || post.contains([';', '&']));
@@ -188,7 +189,7 @@ fn case(
     } else {
         format!("setup = {}\n", as_toml(&format!("{}; true", setup.join("; "))))
     };
-    Ok(Ok(format!(
+    Ok(Carried::Case(format!(
         "\n[[case]]\nname = \"{number}\"\n{description}{setup}run = {}\n{checks}",
         as_toml(&run)
     )))

@@ -12,7 +12,34 @@ pub enum Dialect {
     JavaScript,
 }
 
-pub fn translate(source: &str, dialect: Dialect) -> Result<String, String> {
+/// Why a pattern has no equal here.
+#[derive(Debug, thiserror::Error)]
+pub enum PatternError {
+    #[error("it repeats a repetition")]
+    RepeatedRepetition,
+    #[error("it has a `{{` that starts no count")]
+    StrayBrace,
+    #[error("`(?` means nothing in POSIX")]
+    GroupOptions,
+    #[error("it ends with a backslash")]
+    LastBackslash,
+    #[error("it has a back-reference or a numbered character")]
+    BackReference,
+    #[error("it has a `[` that is never closed")]
+    OpenClass,
+    #[error("it has a collating element")]
+    CollatingElement,
+    /// In the last line of its message, the `regex` crate gives the reason.
+    #[error("{}", .0.to_string().lines().last().unwrap_or_default().trim_start_matches("error: "))]
+    Refused(#[from] regex::Error),
+}
+
+/// JavaScript's `.` stops at four line ends.
+const SCRIPT_DOT: &str = r"[^\r\n\x{2028}\x{2029}]";
+/// JavaScript's whitespace has the byte-order mark, and lacks U+0085.
+const SCRIPT_SPACE: &str = r"[\s\x{FEFF}--\x{85}]";
+
+pub fn translate(source: &str, dialect: Dialect) -> Result<String, PatternError> {
     let is_script = dialect == Dialect::JavaScript;
     let mut pattern = String::from(match dialect {
         Dialect::Posix { by_line: true } => "(?m-u)",
@@ -24,7 +51,7 @@ pub fn translate(source: &str, dialect: Dialect) -> Result<String, String> {
         let is_count = letter == '{' && count_follows(rest.clone(), is_script);
         let is_repeat = "*+?".contains(letter) || is_count;
         if is_repeat && after_repeat && !(is_script && letter == '?') {
-            return Err("it repeats a repetition".into());
+            return Err(PatternError::RepeatedRepetition);
         }
         after_repeat = is_repeat;
         match letter {
@@ -34,11 +61,11 @@ pub fn translate(source: &str, dialect: Dialect) -> Result<String, String> {
                 let count: String = rest.by_ref().take_while(|&letter| letter != '}').collect();
                 pattern += &format!("{{{}{count}}}", if count.starts_with(',') { "0" } else { "" });
             }
-            '{' if !is_script => return Err("it has a `{` that starts no count".into()),
+            '{' if !is_script => return Err(PatternError::StrayBrace),
             '(' if rest.peek() == Some(&'?') && !is_script => {
-                return Err("`(?` means nothing in POSIX".into());
+                return Err(PatternError::GroupOptions);
             }
-            '.' if is_script => pattern += r"[^\r\n]",
+            '.' if is_script => pattern += SCRIPT_DOT,
             ')' if depth == 0 && !is_script => pattern += r"\)",
             '{' | '}' => pattern += &literal(letter),
             _ => {
@@ -47,10 +74,8 @@ pub fn translate(source: &str, dialect: Dialect) -> Result<String, String> {
             }
         }
     }
-    let error = regex::bytes::Regex::new(&pattern).err().map(|error| error.to_string());
-    error.map_or(Ok(pattern), |error| {
-        Err(error.lines().last().unwrap_or_default().trim_start_matches("error: ").into())
-    })
+    regex::bytes::Regex::new(&pattern)?;
+    Ok(pattern)
 }
 
 fn literal(letter: char) -> String {
@@ -67,10 +92,14 @@ fn count_follows(rest: Peekable<Chars>, needs_least: bool) -> bool {
 }
 
 /// What follows a backslash.
-fn escape(rest: &mut Peekable<Chars>, is_script: bool, in_class: bool) -> Result<String, String> {
-    Ok(match (rest.next().ok_or("it ends with a backslash")?, is_script) {
+fn escape(
+    rest: &mut Peekable<Chars>,
+    is_script: bool,
+    in_class: bool,
+) -> Result<String, PatternError> {
+    Ok(match (rest.next().ok_or(PatternError::LastBackslash)?, is_script) {
         ('0'..='9', _) | ('k' | 'c', true) => {
-            return Err("it has a back-reference or a numbered character".into());
+            return Err(PatternError::BackReference);
         }
         ('b', true) if in_class => r"\x08".into(),
         ('w', _) => "[[:word:]]".into(),
@@ -80,7 +109,9 @@ fn escape(rest: &mut Peekable<Chars>, is_script: bool, in_class: bool) -> Result
         ('\'', false) => r"\z".into(),
         ('d', true) => "[0-9]".into(),
         ('D', true) => "[^0-9]".into(),
-        (same @ ('s' | 'S'), _) | (same @ ('n' | 'r' | 't' | 'f' | 'v' | 'x' | 'u'), true) => {
+        ('s', true) => SCRIPT_SPACE.into(),
+        ('S', true) => format!("[^{SCRIPT_SPACE}]"),
+        (same @ ('s' | 'S'), false) | (same @ ('n' | 'r' | 't' | 'f' | 'v' | 'x' | 'u'), true) => {
             format!(r"\{same}")
         }
         (other, _) => literal(other),
@@ -88,15 +119,15 @@ fn escape(rest: &mut Peekable<Chars>, is_script: bool, in_class: bool) -> Result
 }
 
 /// What follows a `[`. Inside it POSIX has no escapes, and neither dialect has nesting or set operations.
-fn class(rest: &mut Peekable<Chars>, dialect: Dialect) -> Result<String, String> {
+fn class(rest: &mut Peekable<Chars>, dialect: Dialect) -> Result<String, PatternError> {
     let is_script = dialect == Dialect::JavaScript;
     let (is_negated, mut members) = (rest.next_if_eq(&'^').is_some(), String::new());
     loop {
-        match rest.next().ok_or("it has a `[` that is never closed")? {
+        match rest.next().ok_or(PatternError::OpenClass)? {
             ']' if is_script || !members.is_empty() => break,
             '\\' if is_script => members += &escape(rest, true, true)?,
             '[' if !is_script && rest.peek().is_some_and(|next| ".=".contains(*next)) => {
-                return Err("it has a collating element".into());
+                return Err(PatternError::CollatingElement);
             }
             '[' if !is_script && rest.peek() == Some(&':') => {
                 members += &format!(
@@ -106,7 +137,6 @@ fn class(rest: &mut Peekable<Chars>, dialect: Dialect) -> Result<String, String>
             }
             '-' if !members.is_empty()
                 && !members.ends_with([']', '-'])
-                && !members.ends_with(r"\s")
                 && rest.peek() != Some(&']') =>
             {
                 members.push('-')
@@ -142,6 +172,10 @@ mod tests {
             (whole, "[]a&&b]{,2}[[:digit:]]", "&1", "&"),
             (script, r"\d{2}[\w-]{x}", "12-{x}", "٣٣a{x}"),
             (script, "a.b[^]", "a b\n", "a\rb\n"),
+            (script, "a.b", "a\u{85}b", "a\u{2028}b"),
+            (script, "^a.*b", "a\u{2027}b", "a \u{2029}b"),
+            (script, r"a\sb", "a\u{feff}b", "a\u{85}b"),
+            (script, r"a[\S-]b", "a\u{85}b", "a\u{feff}b"),
             (script, r"\<[[]\/", "<[/", "[/"),
         ] {
             let pattern = regex::bytes::Regex::new(&translate(source, dialect).unwrap()).unwrap();

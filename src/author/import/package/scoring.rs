@@ -1,34 +1,13 @@
-//! A problem package's tree of test groups, as case files with the same scores.
+//! Works out what each of a package's test groups is worth, and which others it needs.
 
 use std::path::Path;
 
-use super::draft::{Draft, below, files_below, refusal};
-use super::package::Package;
-use super::package_tests::TestGroup;
+use super::case_file::{self, Worth};
+use super::groups::TestGroup;
+use super::problem::Package;
 use crate::author::AuthorError;
-use crate::author::literal::{list, one_line};
+use crate::author::import::draft::{Draft, files_below, refusal};
 use crate::model::Points;
-
-/// What a group of tests is worth.
-struct Worth {
-    group: String,
-    /// Each test's points, if the group does not share its own.
-    each: Option<Points>,
-    /// Whether the first failure ends the group.
-    is_chained: bool,
-    /// More keys for a validator.
-    validator: String,
-}
-
-impl Worth {
-    fn shared(points: Points, is_all: bool) -> Self {
-        let group = format!(
-            "points = {points}\n{}",
-            if is_all && points > Points::ZERO { "scoring = \"all\"\n" } else { "" }
-        );
-        Self { group, each: None, is_chained: false, validator: String::new() }
-    }
-}
 
 pub fn write_groups(package: &Package, draft: &mut Draft) -> Result<(), AuthorError> {
     let data = package.top.join("data");
@@ -209,76 +188,6 @@ impl Writer<'_> {
         worth: &Worth,
         needs: &[String],
     ) -> Result<(), AuthorError> {
-        // Case files lie side by side, so that each names the same paths.
-        let file_name = |name: &String| name.replace('/', "-");
-        let top = self.package.top;
-        for input in &group.inputs {
-            let (answer, name) = (input.with_extension("ans"), below(input, top));
-            self.draft.copy(input, &name)?;
-            match answer.is_file() {
-                true => self.draft.copy(&answer, &below(&answer, top))?,
-                false if self.package.is_interactive => self.draft.write(&below(&answer, top), ""),
-                false => {
-                    return Err(refusal(
-                        input.display(),
-                        "there is no .ans beside it; add one, or remove the test",
-                    ));
-                }
-            }
-        }
-        let needs = if needs.is_empty() {
-            String::new()
-        } else {
-            format!(
-                "needs = {}\n",
-                list(needs, |name| one_line(&globset::escape(&file_name(name))))
-            )
-        };
-        let mut text = if worth.group.is_empty() && needs.is_empty() {
-            String::new()
-        } else {
-            format!("[group]\n{}{needs}\n", worth.group)
-        };
-        let labels = format!(
-            "{}{}",
-            worth.each.map(|each| format!("points = {each}\n")).unwrap_or_default(),
-            if group.name.starts_with("secret") { "hidden = true\n" } else { "" }
-        );
-        if worth.is_chained {
-            text += "# The first failure ends the group.\n";
-            let mut previous = String::new();
-            for input in &group.inputs {
-                let name = input.file_stem().unwrap_or_default().to_string_lossy();
-                let checks = self.package.checks(
-                    group,
-                    &below(&input.with_extension("ans"), top),
-                    &worth.validator,
-                )?;
-                text += &format!(
-                    "\n[[case]]\nname = {}\n{previous}stdin.file = {}\n{checks}{labels}",
-                    one_line(&name),
-                    one_line(&below(input, top))
-                );
-                previous = format!(
-                    "needs = [{}]\n",
-                    one_line(&format!("{}/{name}", file_name(&group.name)))
-                );
-            }
-        } else {
-            let each = one_line(&format!("data/{}/*.in", globset::escape(&group.name)));
-            text += &format!(
-                "[[case]]\neach = {each}\nstdin.file = \"{{file}}\"\n{}{labels}",
-                self.package.checks(group, "{base}.ans", &worth.validator)?
-            );
-        }
-        let name = format!("{}.toml", file_name(&group.name));
-        if self.draft.files.contains_key(&name) {
-            return Err(refusal(
-                top.join("data").join(&group.name).display(),
-                format!("two groups would both be {name}; rename one"),
-            ));
-        }
-        self.draft.write(&name, text);
-        Ok(())
+        case_file::write(self.package, group, worth, needs, self.draft)
     }
 }

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::draft::{Draft, below, refusal};
 use super::yaml::Yaml;
 use crate::author::AuthorError;
+use crate::author::import::draft::{Draft, below, refusal};
 use crate::model::Points;
 
 const KEYS: [&str; 17] = [

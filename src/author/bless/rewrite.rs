@@ -4,13 +4,12 @@ use std::path::Path;
 
 use toml_edit::{DocumentMut, InlineTable, Item, TableLike, Value};
 
-use super::case_text::exit_text;
-use super::expectations::{Refreshed, key_of, label};
-use super::{Changes, literal};
+use crate::author::Changes;
+use crate::author::changes::ChangedMeanwhile;
+use crate::author::expectations::{Refreshed, key_of, side_ending};
+use crate::author::literal::{self, exit_text};
 use crate::load::key;
 use crate::model::{Case, Slot};
-
-const SHAPE: &str = "it changed while the reference ran; bless again";
 
 /// `path` is the case file, and `text` its clean source.
 pub fn rewrite(
@@ -18,36 +17,34 @@ pub fn rewrite(
     path: &Path,
     text: &str,
     cases: &[(&Case, &Refreshed)],
-) -> Result<String, String> {
-    let mut document: DocumentMut = text.parse().map_err(|_| SHAPE)?;
+) -> Result<String, ChangedMeanwhile> {
+    let mut document: DocumentMut = text.parse().map_err(|_| ChangedMeanwhile)?;
     let defaults = document.get("defaults").cloned();
     for (case, fresh) in cases {
         let table = document.get_mut("case").and_then(|list| list.get_mut(case.origin.index));
-        let table = table.and_then(Item::as_table_like_mut).ok_or(SHAPE)?;
+        let table = table.and_then(Item::as_table_like_mut).ok_or(ChangedMeanwhile)?;
 
         for (slot, bytes) in &fresh.texts {
             inherit(table, defaults.as_ref(), key_of(slot));
             let side_file = || changes.add_side_file(path, case.name(), &side_ending(slot), bytes);
-            set_slot(table, slot, bytes, side_file).ok_or(SHAPE)?;
+            set_slot(table, slot, bytes, side_file).ok_or(ChangedMeanwhile)?;
         }
         if let Some(tests) = &fresh.tests {
             inherit(table, defaults.as_ref(), key::RESULTS);
-            let results = table.get_mut(key::RESULTS).ok_or(SHAPE)?;
+            let results = table.get_mut(key::RESULTS).ok_or(ChangedMeanwhile)?;
             let mut list: toml_edit::Array = tests.iter().collect();
             if tests.len() > 3 {
                 list.iter_mut().for_each(|test| test.decor_mut().set_prefix("\n  "));
                 list.set_trailing("\n");
                 list.set_trailing_comma(true);
             }
-            replace(results.as_table_like_mut().ok_or(SHAPE)?, "tests", list.into());
-            results
-                .as_inline_table_mut()
-                .filter(|table| !table.is_dotted())
-                .into_iter()
-                .for_each(InlineTable::fmt);
+            replace(results.as_table_like_mut().ok_or(ChangedMeanwhile)?, "tests", list.into());
+            if let Some(inline) = results.as_inline_table_mut().filter(|table| !table.is_dotted()) {
+                inline.fmt();
+            }
         }
         if let Some(exit) = &fresh.exit {
-            replace(table, key::EXIT, parse(&exit_text(exit)).ok_or(SHAPE)?);
+            replace(table, key::EXIT, parse(&exit_text(exit)).ok_or(ChangedMeanwhile)?);
         }
     }
     Ok(document.to_string())
@@ -59,13 +56,11 @@ fn inherit(case: &mut dyn TableLike, defaults: Option<&Item>, key: &str) {
         defaults.and_then(|defaults| defaults.get(key)).filter(|_| !case.contains_key(key));
     if let Some(Ok(mut value)) = inherited.cloned().map(Item::into_value) {
         value.decor_mut().clear();
-        value.as_inline_table_mut().into_iter().for_each(|table| table.set_dotted(false));
+        if let Some(table) = value.as_inline_table_mut() {
+            table.set_dotted(false);
+        }
         case.insert(key, value.into());
     }
-}
-
-fn side_ending(slot: &Slot) -> String {
-    if let Slot::File(name) = slot { format!("{name}-out") } else { label(slot) }
 }
 
 fn parse(source: &str) -> Option<Value> {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::draft::{Draft, at_line, refusal};
 use crate::author::AuthorError;
+use crate::author::import::draft::{Draft, at_line, refusal};
 
 #[derive(Clone, Default)]
 pub struct Yaml {

@@ -1,0 +1,146 @@
+//! Runs the reference on one case, and decides whether what it did may become the expectation.
+
+use crate::author::expectations::{Refreshed, label, observe_freely, refresh};
+use crate::author::literal::exit_text;
+use crate::author::program_of;
+use crate::exec::{Fault, Program, check_commands};
+use crate::judge::excerpt::tail;
+use crate::model::{Case, Finding, Observation, Rule, Slot, Trial, Verdict};
+use crate::runner::{Grader, Submission, grader_error};
+
+/// Why a case cannot be blessed.
+type Refusal = Box<Finding>;
+
+fn refusal(message: impl Into<String>, advice: &str) -> Refusal {
+    Box::new(Finding::new(Verdict::WrongOutput, message).noting([advice.into()]))
+}
+
+/// `None` for a case that is left alone, and that the reference passes.
+pub fn bless(
+    grader: &Grader,
+    reference: &Submission,
+    case: &Case,
+    trial: &Trial,
+) -> Result<Option<Refreshed>, Refusal> {
+    let program = program_of(reference).map_err(|error| grader_error(Fault(error.to_string())))?;
+    let mut trial = trial.clone();
+    trial.invocation.memory_check = false;
+    let blessing = Blessing { grader, program, command: &reference.command, case, trial: &trial };
+    if case.pinned || trial.referee().is_some() {
+        blessing.check_as_it_stands()?;
+        return Ok(None);
+    }
+    blessing.refreshed().map(Some)
+}
+
+struct Blessing<'a> {
+    grader: &'a Grader<'a>,
+    program: &'a Program,
+    /// What would be typed to start the reference.
+    command: &'a str,
+    case: &'a Case,
+    trial: &'a Trial,
+}
+
+impl Blessing<'_> {
+    fn must_pass(&self, trial: &Trial, seen: &Observation, advice: &str) -> Result<(), Refusal> {
+        let finding = self.grader.judge(trial, seen, self.command);
+        match finding.verdict {
+            Verdict::Pass => Ok(()),
+            _ => Err(Box::new(finding.noting([advice.into()]))),
+        }
+    }
+
+    fn check_as_it_stands(&self) -> Result<(), Refusal> {
+        let Self { grader, program, case, trial, .. } = *self;
+        let lacks_tests = trial.results().is_some_and(|results| results.tests.is_empty());
+        if !case.origin.has_expectation || trial.gaps().next().is_some() || lacks_tests {
+            return Err(refusal(
+                "The case has a gap, but bless leaves it alone.",
+                "It is pinned or has a referee. Write its expectation yourself.",
+            ));
+        }
+        let advice =
+            "The case is pinned or has a referee, so the reference must pass it as it stands.";
+        for run in 0..trial.runs {
+            let seen = grader.observe(program, trial, trial.seed_for(&case.id, run));
+            self.must_pass(trial, &seen.map_err(grader_error)?, advice)?;
+        }
+        Ok(())
+    }
+
+    fn refreshed(&self) -> Result<Refreshed, Refusal> {
+        let Self { grader, program, case, trial, .. } = *self;
+        let first = observe_freely(grader, program, trial, trial.seed_for(&case.id, 0))
+            .map_err(grader_error)?;
+        check_commands(&trial.invocation, &first).map_err(grader_error)?;
+        let mut fresh = refresh(trial, !case.origin.has_expectation, &first);
+        self.check_it_can_be_written(&fresh, &first)?;
+        let advice = "Bless rewrites exact texts and codes only. Mend the reference or the case.";
+        self.must_pass(&fresh.trial, &first, advice)?;
+
+        // Output that follows the reference's chance is no fair thing to expect, unless the case fixes the seed.
+        let other_seed = trial.seed.unwrap_or(trial.seed_for(&case.id, 1));
+        let second = observe_freely(grader, program, trial, other_seed).map_err(grader_error)?;
+        let advice =
+            "Two runs of the reference differ. Use a pattern or a referee for what varies.";
+        self.must_pass(&fresh.trial, &second, advice)?;
+        for (slot, text) in &fresh.texts {
+            if grader.sandbox.names_own_folders(text) {
+                return Err(refusal(
+                    format!("The reference prints its working folder's path in {}.", label(slot)),
+                    "That path differs between machines. Use a pattern for it; for a usage line, \
+                     write ./NAME yourself.",
+                ));
+            }
+        }
+
+        // A missing file reads as empty, and must be made even if that is what it should hold.
+        for (slot, matcher) in fresh.trial.texts() {
+            if let (Rule::File { path, .. }, Some(folder)) = (&matcher.rule, &grader.suite.folder)
+                && !folder.join(path).exists()
+            {
+                fresh.texts.push((slot.clone(), Vec::new()));
+            }
+        }
+        Ok(fresh)
+    }
+
+    fn check_it_can_be_written(
+        &self,
+        fresh: &Refreshed,
+        seen: &Observation,
+    ) -> Result<(), Refusal> {
+        if fresh.tests.as_ref().is_some_and(Vec::is_empty) {
+            let said = [tail("stdout", &seen.stdout, 10), tail("stderr", &seen.stderr, 10)];
+            let refused = refusal(
+                "The reference's run reported no tests.",
+                "Check the command, and where `results` looks.",
+            );
+            return Err(Box::new(refused.showing(said.into_iter().flatten())));
+        }
+        if self.case.origin.is_shared
+            && let Some(what) = unshareable(self.trial, fresh)
+        {
+            return Err(refusal(
+                format!(
+                    "The reference's {what} is not what the case says, and with `each` that is \
+                     said for every file."
+                ),
+                "Keep texts in files such as \"{base}.out\". For codes, use a list, or another \
+                 case for these files.",
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// What would have to change in the case's own table.
+fn unshareable(trial: &Trial, fresh: &Refreshed) -> Option<String> {
+    let is_inline = |slot: &Slot| {
+        !trial.matcher(slot).is_some_and(|matcher| matches!(matcher.rule, Rule::File { .. }))
+    };
+    let text = fresh.texts.iter().find(|(slot, _)| is_inline(slot)).map(|(slot, _)| label(slot));
+    let exit = fresh.exit.as_ref().map(|exit| format!("exit, {},", exit_text(exit)));
+    text.or(exit).or(fresh.tests.as_ref().map(|_| "list of tests".into()))
+}

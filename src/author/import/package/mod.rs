@@ -1,0 +1,37 @@
+//! A problem package, as Kattis, the ICPC and DOMjudge use.
+
+mod case_file;
+mod groups;
+mod problem;
+mod scoring;
+mod submissions;
+mod yaml;
+
+use std::path::Path;
+
+use super::draft::{ANY_LANGUAGE, Draft};
+use crate::author::AuthorError;
+use problem::Package;
+use yaml::Yaml;
+
+pub const MARK: &str = "problem.yaml";
+
+pub fn read(top: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
+    let package = Package::open(top, Yaml::read(&top.join(MARK), draft)?)?;
+    if package.has_validator {
+        package.copy_validator(draft)?;
+    }
+    scoring::write_groups(&package, draft)?;
+    let wrong = submissions::copy_all(&package, draft)?;
+    let limits = package.limits(draft)?;
+    if package.problem.words("languages").iter().any(|word| word != "all") {
+        draft.note(
+            package.problem.place("languages"),
+            "every language is accepted; to narrow that, list them under [build]",
+        );
+    }
+    draft.settings = format!(
+        "exclude = [\"submissions\"]\n{wrong}\n[limits]\n{limits}{ANY_LANGUAGE}env = {{ CFLAGS = \"-O2\", CXXFLAGS = \"-O2\" }}\n"
+    );
+    Ok(())
+}
