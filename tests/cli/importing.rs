@@ -213,6 +213,23 @@ fn classroom_s_tests_keep_their_setups_comparisons_and_points() {
 }
 
 #[test]
+fn a_source_edited_by_hand_reads_as_it_was_meant_or_gets_a_warning() {
+    let lab = Lab::new();
+    let test = r#"{"name": "Cafe\u0301", "run": "./main.sh", "output": "a.b", "comparison": "regex", "points": "2"}"#;
+    import(lab.write("autograding.json", format!("{{\"tests\": [{test}]}}")), "autograding.json")
+        .exits(0);
+    assert_eq!(grade_script(&lab, "echo a-b").cases()[0]["id"], "cases/café");
+    grade_script(&lab, "printf 'a\u{2028}b'").is("wrong-output").says("0/2");
+
+    import(&package("validator_flag: case_sensitive", &[("secret/1", "", "")]), "p")
+        .exits(0)
+        .says("problem.yaml:1: \"validator_flag\" is no key");
+    import(&package("", &[("secret/1", "", "")]), "p")
+        .exits(0)
+        .says("problem.yaml: the file is empty");
+}
+
+#[test]
 fn ostep_s_tests_run_their_commands_with_what_comes_before_and_after() {
     let lab = Lab::new();
     let tests = [
@@ -259,12 +276,14 @@ fn a_damaged_or_unknown_source_is_named_and_leaves_nothing() {
         ("problem.yaml", "limits:\n  output: 5000", "makes no usable suite"),
         ("data/secret/2.in", "", "2.in: there is no .ans"),
         ("data/secret/testdata.yaml", "args: [a]", "testdata.yaml:1: `args: a`"),
+        ("data/secret/testdata.yaml", "grader_flags: MIN", "did you mean min?"),
+        ("data/testdata.yaml", "on_reject: go on", "testdata.yaml:1: `on_reject: go on`"),
         ("vpl_evaluate.cases", "case = a\ncolour = red", "cases:2: \"colour\" is no key"),
         ("vpl_evaluate.cases", "", "no case that can be carried over"),
         (
             "autograding.json",
             "{\"tests\": [\n{\"points\": \"many\"}]}",
-            "autograding.json:2: invalid type",
+            "autograding.json:2: \"many\" is not a number",
         ),
         ("autograding.json", "{\"tests\": [", "this is no autograding.json"),
         (

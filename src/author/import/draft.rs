@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
 use walkdir::WalkDir;
 
 use crate::author::AuthorError;
@@ -143,6 +144,8 @@ impl Draft {
 
     /// The start of a case's table, with a name that is made from its title and is not in use.
     pub fn case_header(&mut self, title: &str) -> String {
+        // Typed on a Mac, an accent may be a character of its own, which is no letter.
+        let title = &*title.nfc().collect::<String>();
         let words =
             title.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
         let stem: String =

@@ -5,7 +5,9 @@ mod commands;
 use std::collections::HashSet;
 use std::path::Path;
 
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::draft::{Draft, at_line, refusal};
@@ -43,8 +45,21 @@ struct Test {
     /// What a successor of Classroom calls `output`, under rules of its own.
     expected: Option<serde::de::IgnoredAny>,
     comparison: Option<String>,
+    #[serde(deserialize_with = "number")]
     timeout: Option<f64>,
+    #[serde(deserialize_with = "number")]
     points: Option<f64>,
+}
+
+/// A file edited by hand may have it in quotes.
+fn number<'de, D: Deserializer<'de>>(source: D) -> Result<Option<f64>, D::Error> {
+    let value = Value::deserialize(source)?;
+    let number = match &value {
+        Value::Null => return Ok(None),
+        Value::String(text) => text.trim().parse().ok().filter(|number: &f64| number.is_finite()),
+        other => other.as_f64(),
+    };
+    number.map(Some).ok_or_else(|| D::Error::custom(format!("{value} is not a number")))
 }
 
 /// Completes "the test is left out, since".

@@ -27,6 +27,25 @@ const KEYS: [&str; 17] = [
     "description",
 ];
 
+const KNOWN_WORDS: [(&str, &[&str]); 3] = [
+    ("on_reject", &["break", "continue"]),
+    ("grading", &["default", "custom"]),
+    (
+        "grader_flags",
+        &[
+            "sum",
+            "avg",
+            "min",
+            "max",
+            "worst_error",
+            "first_error",
+            "always_accept",
+            "ignore_sample",
+            "accept_if_any_accepted",
+        ],
+    ),
+];
+
 pub struct TestGroup {
     /// Below `data`, as its case file is named too.
     pub name: String,
@@ -52,6 +71,9 @@ impl TestGroup {
         let own = Yaml::read(&file.unwrap_or(folder.join("testdata.yaml")), draft)?;
         if let Some(key) = own.keys().find(|key| !KEYS.contains(&key.as_str())) {
             return Err(own.unsupported(key));
+        }
+        for (key, known) in KNOWN_WORDS {
+            own.check_words(key, known)?;
         }
         let files = [&[own][..], above].concat();
         let (mut inputs, mut folders) =

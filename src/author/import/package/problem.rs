@@ -33,9 +33,7 @@ const KNOWN_WORDS: [(&str, &[&str]); 4] = [
 impl<'a> Package<'a> {
     pub fn open(top: &'a Path, problem: Yaml) -> Result<Self, AuthorError> {
         for (key, known) in KNOWN_WORDS {
-            if problem.words(key).iter().any(|word| !known.contains(&word.as_str())) {
-                return Err(problem.unsupported(key));
-            }
+            problem.check_words(key, known)?;
         }
         for key in ["constants", "libraries"] {
             if problem.get(key).is_some() {

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::author::AuthorError;
 use crate::author::import::draft::{Draft, at_line, refusal};
+use crate::load::closest;
 
 #[derive(Clone, Default)]
 pub struct Yaml {
@@ -37,6 +38,9 @@ impl Yaml {
                 at_line(path, 1),
                 "this should hold lines of `key: value`; mend it",
             ));
+        }
+        if path.exists() && text.trim().is_empty() {
+            draft.note(path.display(), "the file is empty, so the format's defaults apply");
         }
         Ok(Self { path: path.into(), text, top })
     }
@@ -84,6 +88,21 @@ impl Yaml {
 
     pub fn refuse(&self, key: &str, reason: impl std::fmt::Display) -> AuthorError {
         refusal(self.place(key), reason)
+    }
+
+    /// Refuses any other word, which would otherwise pass for the key's default.
+    pub fn check_words(&self, key: &str, known: &[&str]) -> Result<(), AuthorError> {
+        let Some(word) = self.words(key).into_iter().find(|word| !known.contains(&word.as_str()))
+        else {
+            return Ok(());
+        };
+        match closest(&word.to_lowercase(), known.iter().copied()) {
+            Some(near) => {
+                Err(self
+                    .refuse(key, format!("`{key}` has no value {word:?}; did you mean {near}?")))
+            }
+            None => Err(self.unsupported(key)),
+        }
     }
 
     /// For what has no equal in a suite.
