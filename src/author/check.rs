@@ -42,19 +42,15 @@ pub fn prove(
         .collect::<Result<_, _>>()?;
     let mut warnings = passed_by_silence(grader, pool, cases)?;
     let mut results = &report.cases[..];
-    warnings.extend(
-        cases
-            .iter()
-            .filter_map(|case| tight_limit(case, results.split_off(..case.result_ids().len())?)),
-    );
+    for case in cases {
+        let Some(own) = results.split_off(..case.result_ids().len()) else { break };
+        warnings.extend(tight_limit(case, own));
+    }
     warnings.extend(cases.iter().filter_map(|case| unchecked_ending(case)));
     warnings.extend(unused_files(grader.suite));
-    warnings.extend(
-        reference
-            .fallback
-            .as_ref()
-            .map(|_| "The reference builds only by a fallback. Mend it, or the build.".into()),
-    );
+    if reference.fallback.is_some() {
+        warnings.push("The reference builds only by a fallback. Mend it, or the build.".into());
+    }
     Ok(Proof { reference: report, wrong, warnings })
 }
 
@@ -64,12 +60,8 @@ fn try_wrong(
     known: &KnownWrong,
     cases: &[&Case],
 ) -> Result<WrongSolution, AuthorError> {
-    let shown = grader
-        .suite
-        .folder
-        .as_ref()
-        .and_then(|folder| known.program.strip_prefix(folder).ok())
-        .unwrap_or(&known.program);
+    let folder = grader.suite.folder.clone().unwrap_or_default();
+    let shown = known.program.strip_prefix(folder).unwrap_or(&known.program);
     let name = escape(shown.display().to_string());
     if !known.program.exists() {
         return Err(AuthorError::Unusable(format!(
@@ -158,10 +150,11 @@ fn tight_limit(case: &Case, results: &[CaseResult]) -> Option<String> {
 }
 
 fn unchecked_ending(case: &Case) -> Option<String> {
-    let trial = case.trial().filter(|trial| {
-        !trial.texts().any(|(slot, _)| matches!(slot, Slot::Stdout | Slot::Output | Slot::File(_)))
-            && trial.results().is_none()
-    })?;
+    let trial = case.trial()?;
+    let sees_the_end = |slot: &Slot| matches!(slot, Slot::Stdout | Slot::Output | Slot::File(_));
+    if trial.results().is_some() || trial.texts().any(|(slot, _)| sees_the_end(slot)) {
+        return None;
+    }
     let ends_by_typing = matches!(trial.invocation.steps.last()?, Some(Reply::Line(_)))
         && !trial.exit().allows_waiting();
     ends_by_typing.then(|| {

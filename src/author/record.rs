@@ -61,7 +61,10 @@ pub fn record(
         loop {
             let end = dialogue.wait(&|_| OutputStatus::Nothing, true)?;
             console.show(dialogue.new_output());
-            match (end == End::Waiting).then(|| console.read()).flatten() {
+            if end != End::Waiting {
+                return Ok(None);
+            }
+            match console.read() {
                 Some(Reply::Line(line)) if line.len() > Reply::LONGEST_ON_A_TERMINAL => {
                     return Err(Fault("That line is too long for a terminal.".into()));
                 }

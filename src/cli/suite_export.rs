@@ -103,6 +103,7 @@ fn for_gradescope(
         Failure::Usage(format!("cannot write {}: {error}; name a .zip file", out.display()))
     })?;
     app.select(suite)?;
+    warn_of_manual_cases(app, suite);
     let mut launch = launch(app, packed);
     // The container sees all of its host's CPUs, but by default gets half of one, and 768 MB.
     if app.common.jobs.is_none() {
@@ -127,6 +128,7 @@ fn for_classroom50(
 ) -> Result<String, Failure> {
     let handout = proven_handout(app, suite, more, out)?;
     app.select(&handout.suite)?;
+    warn_of_manual_cases(app, suite);
     let hidden_cases = handout.hidden_cases;
     let autograder = classroom50::package(handout, &launch(app, packed))?;
     autograder.files.save_as_folder(out)?;
@@ -165,6 +167,19 @@ fn proven_handout(
     handout.warnings.iter().for_each(|warning| app.console.warn(warning));
     proof?;
     Ok(handout)
+}
+
+fn warn_of_manual_cases(app: &App, suite: &Suite) {
+    let count = suite.cases.iter().filter(|case| case.is_manual()).count();
+    if count == 0 {
+        return;
+    }
+    let mut warning =
+        format!("the autograder's score leaves out {}", counted(count, "manual case"));
+    if suite.total.is_some() {
+        warning += ", and the others are scaled to the whole `total`; lower that if you add manual marks there";
+    }
+    app.console.warn(&warning);
 }
 
 fn launch<'a>(app: &App, packed: &'a PackedGrader) -> Launch<'a> {

@@ -274,17 +274,23 @@ fn a_problem_package_goes_out_as_its_samples_and_their_validator() {
         lab.write(&format!("p/data/{name}.in"), text).write(&format!("p/data/{name}.ans"), text);
     }
     lab.grader("init suite --import p").exits(0);
+    lab.write("suite/style.toml", "[[case]]\nname = 'names'\nmanual = true\npoints = 20");
     export(&lab, "").exits(0).says("only hidden cases earn points");
+    assert!(lab.read("out/style.toml").contains("points = 20"));
     let expected = [
         "data/sample/1.ans",
         "data/sample/1.in",
         "sample.toml",
+        "style.toml",
         "suite.toml",
         "validator/codes.h",
         "validator/v.c",
     ];
     assert_eq!(handed_out(&lab), expected);
-    assert_eq!(worth(lab.script("prog/main.sh", "cat")), (vec!["sample/1 1".into()], 1.0));
+    assert_eq!(
+        worth(lab.script("prog/main.sh", "cat")),
+        (vec!["sample/1 1".into(), "style/names 0".into()], 1.0)
+    );
 }
 
 #[test]

@@ -112,6 +112,18 @@ fn the_setup_installs_what_the_suite_runs_on() {
         .says("setup.sh does not install racket");
 }
 
+#[test]
+fn a_total_that_would_count_manual_marks_twice_gets_a_warning() {
+    let lab = Lab::new();
+    lab.suite(
+        "total = 100",
+        "[[case]]\nname = 'c'\nexit = 0\n[[case]]\nname = 'style'\nmanual = true",
+    )
+    .grader(&format!("export gradescope --suite suite --out a.zip {}", small_grader(&lab)))
+    .exits(0)
+    .says("leaves out 1 manual case, and the others are scaled");
+}
+
 fn export_to_classroom50(lab: &Lab, suite: &str) -> Output {
     let exported = lab
         .grader(&format!("export classroom50 --suite {suite} --out bundle {}", small_grader(lab)));

@@ -76,7 +76,7 @@ impl Packages {
         }
         for word in referees {
             packages.add_for_command(word);
-            if let Some(folder) = &suite.folder {
+            if let Some(folder) = suite.folder.as_ref().filter(|_| !word.starts_with('/')) {
                 packages.add_for_sources(&folder.join(word));
             }
         }

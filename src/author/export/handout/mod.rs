@@ -81,7 +81,7 @@ pub fn build(
         visible.add_cases(&file, shown.iter().copied());
         cases::keep_only(&mut file, &shown);
         needs.drop_hidden(&mut file, group);
-        worth.restate_group(&mut file, group);
+        worth.restate_group(&mut file, &shown);
         case_files.push((path, file));
     }
 

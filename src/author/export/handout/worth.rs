@@ -14,6 +14,9 @@ pub struct Worth<'a> {
     visible: Points,
     /// What all of them do.
     whole: Points,
+    /// Whether no visible case that runs earns a point, as with a contest's samples. Left so, no
+    /// failure would fail a student's run.
+    has_no_stakes: bool,
     /// For each group that has hidden cases, its visible ones' share of its points.
     shares: HashMap<&'a str, Points>,
 }
@@ -38,23 +41,19 @@ impl<'a> Worth<'a> {
         }
         let (visible, _) = offered(scheme.lines());
         let (whole, _) = offered(Scheme::new(suite, &all, &applies).lines());
-        let worth = Self { suite, visible, whole, shares };
-        if worth.is_all_hidden() {
+        let run: Vec<&Case> = shown.iter().copied().filter(|case| !case.is_manual()).collect();
+        let (at_stake, _) = offered(Scheme::new(suite, &run, &applies).lines());
+        let has_no_stakes = at_stake == Points::ZERO && whole > visible;
+        if has_no_stakes {
             warnings.push(
-                "only hidden cases earn points, so each visible case is worth 1 in this copy"
-                    .into(),
+                "only hidden cases earn points, so each visible case that runs is worth 1 in this copy".into(),
             );
         }
-        worth
-    }
-
-    /// As with a contest's samples. Left at 0, no failure would fail a student's run.
-    fn is_all_hidden(&self) -> bool {
-        self.visible == Points::ZERO && self.whole > Points::ZERO
+        Self { suite, visible, whole, has_no_stakes, shares }
     }
 
     pub fn restate_total(&self, header: &mut Table) {
-        if self.is_all_hidden() {
+        if self.has_no_stakes {
             header.remove("total");
             header.remove("scoring");
         } else if let Some(total) = self.suite.total
@@ -69,12 +68,15 @@ impl<'a> Worth<'a> {
         }
     }
 
-    pub fn restate_group(&self, file: &mut Table, group: &str) {
-        if self.is_all_hidden() {
+    /// `shown` are the file's visible cases.
+    pub fn restate_group(&self, file: &mut Table, shown: &[&Case]) {
+        if self.has_no_stakes && !shown.iter().all(|case| case.is_manual()) {
             for table in tables_in(file) {
-                table.remove("points");
+                if table.get("manual") != Some(&Value::Boolean(true)) {
+                    table.remove("points");
+                }
             }
-        } else if let Some(&share) = self.shares.get(group)
+        } else if let Some(&share) = self.shares.get(shown[0].group())
             && let Some(points) = file.get_mut("group").and_then(|table| table.get_mut("points"))
         {
             *points = number(share);

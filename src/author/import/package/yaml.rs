@@ -96,7 +96,7 @@ impl Yaml {
         else {
             return Ok(());
         };
-        match closest(&word.to_lowercase(), known.iter().copied()) {
+        match closest(&word, known.iter().copied()) {
             Some(near) => {
                 Err(self
                     .refuse(key, format!("`{key}` has no value {word:?}; did you mean {near}?")))
