@@ -20,6 +20,7 @@ impl Manifest {
         let id = standing.student.id.clone();
         standing.adjustments = self.adjustments_of(&id).to_vec();
         standing.marks = self.marks.get(&id).map(|given| given.marks.clone()).unwrap_or_default();
+        standing.has_unclear_owner = self.doubts.contains_key(&id);
         let unmarked = marks::apply(&self.manual_cases, &standing.marks, &mut report.cases);
         let untimed = self.terms.apply(&mut standing);
         // Waiting for staff must not hide that the grader failed.

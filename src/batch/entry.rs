@@ -15,6 +15,7 @@ pub struct Entry {
     pub late_work: Option<Files>,
     /// Why it is unclear whose mark this is.
     pub doubt: Option<Review>,
+    pub uploads: Vec<Upload>,
     /// The submission as the download has it, before any sheet had a say.
     pub origin: Option<Origin>,
 }
@@ -26,12 +27,22 @@ pub struct Origin {
     pub doubt: Option<Review>,
     /// The id under which its result is stored.
     pub holder: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uploads: Vec<Upload>,
+}
+
+/// A file as Canvas knows it. Feedback can go back only in answer to one of these.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Upload {
+    pub number: u64,
+    pub name: String,
 }
 
 impl Origin {
     pub fn entry(&self) -> Entry {
         Entry {
             doubt: self.doubt.clone(),
+            uploads: self.uploads.clone(),
             ..Entry::new(self.student.clone(), Work::Stored(self.holder.clone()))
         }
     }
@@ -99,7 +110,7 @@ impl Entry {
     }
 
     pub fn of_team(students: Vec<Student>, work: Work) -> Self {
-        Self { students, work, late_work: None, doubt: None, origin: None }
+        Self { students, work, late_work: None, doubt: None, uploads: Vec::new(), origin: None }
     }
 
     pub fn of_sources(student: Student, sources: Vec<(PathBuf, Option<String>)>) -> Self {
@@ -111,6 +122,7 @@ impl Entry {
             student: self.first().clone(),
             doubt: self.doubt.clone(),
             holder: self.first().id.clone(),
+            uploads: self.uploads.clone(),
         }
     }
 

@@ -48,6 +48,7 @@ pub fn remark_on_copies(class: &mut Class, entries: &[Entry], contents: &HashMap
     for row in &mut class.rows {
         if let Some(remark) = remarks.get(&row.student.id) {
             row.remark = format!("{} {remark}", row.remark).trim_start().into();
+            row.class_remarks.push(remark.clone());
         }
     }
 }

@@ -14,6 +14,7 @@ use crate::exec::{Fault, save};
 use crate::judge::visible::escape;
 use crate::model::{MarkChange, Report, Status, Student};
 use crate::report::json;
+use crate::score::{self, Tally};
 
 /// Within a student's folder: the history of one who has no result to hold it.
 const HISTORY: &str = "history.json";
@@ -27,13 +28,14 @@ pub struct Ledger<'a> {
 /// What the class's files need of one student.
 pub struct Entered {
     pub brief: Brief,
-    digests: Option<Digests>,
+    facts: Option<Facts>,
 }
 
-struct Digests {
+struct Facts {
     id: String,
     handed_in: String,
     contents: Option<String>,
+    penalty: Option<String>,
 }
 
 #[derive(Default)]
@@ -43,12 +45,15 @@ pub struct Collected {
     pub handed_in: HashMap<String, String>,
     /// The same for their contents alone, once unpacked.
     pub contents: HashMap<String, String>,
+    /// By student id, a remark on what lateness cost.
+    pub penalties: HashMap<String, String>,
 }
 
 impl Collected {
-    pub fn add(&mut self, Entered { brief, digests }: Entered) {
+    pub fn add(&mut self, Entered { brief, facts }: Entered) {
         self.summary.add(brief);
-        if let Some(Digests { id, handed_in, contents }) = digests {
+        if let Some(Facts { id, handed_in, contents, penalty }) = facts {
+            self.penalties.extend(penalty.map(|penalty| (id.clone(), penalty)));
             self.contents.extend(contents.map(|contents| (id.clone(), contents)));
             self.handed_in.insert(id, handed_in);
         }
@@ -57,7 +62,7 @@ impl Collected {
 
 impl From<Brief> for Entered {
     fn from(brief: Brief) -> Self {
-        Self { brief, digests: None }
+        Self { brief, facts: None }
     }
 }
 
@@ -86,12 +91,13 @@ impl Ledger<'_> {
 
         let mut brief = Brief::of(manifest, &report);
         brief.before = before.map(|before| Before::of(before, &report));
-        let digests = record_of(&report).map(|record| Digests {
+        let facts = record_of(&report).map(|record| Facts {
+            penalty: penalty_remark(&report),
             id: student.id.clone(),
             handed_in: fingerprint::of(&record.files),
             contents: identical::contents_of(record),
         });
-        Ok(Entered { brief, digests })
+        Ok(Entered { brief, facts })
     }
 
     fn concluded_for(self, student: &Student, report: &Report) -> Report {
@@ -129,6 +135,14 @@ impl Ledger<'_> {
         }
         Ok(Brief::absent(manifest, student, Status::Missing))
     }
+}
+
+fn penalty_remark(report: &Report) -> Option<String> {
+    let standing = report.student.as_ref().filter(|_| report.score.is_some())?;
+    let penalty = standing.timing.as_ref()?.penalty.as_ref()?;
+    let cost = -score::worth(penalty, Tally::of(report).scaled);
+    let is_set = score::set_score(&standing.adjustments).is_some();
+    (!is_set).then(|| format!("Lateness costs {cost}: {}.", penalty.reason))
 }
 
 fn history_path(store: &Store, id: &str) -> PathBuf {

@@ -25,6 +25,8 @@ pub struct Manifest {
     pub shard: Option<Shard>,
     /// False during a run, and after one that could not bring everyone up to date.
     pub finished: bool,
+    /// Whether the last run filled in a gradebook.
+    pub has_current_gradebook: bool,
     pub case_ids: Vec<String>,
     pub has_hidden_cases: bool,
     pub max_score: Points,
@@ -86,6 +88,7 @@ impl Manifest {
                 student: student.clone(),
                 doubt: None,
                 holder: student.id.clone(),
+                uploads: Vec::new(),
             })
             .collect()
     }

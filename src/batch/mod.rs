@@ -12,6 +12,7 @@ mod download;
 mod draft;
 mod enrolment;
 mod entry;
+pub mod export;
 mod finder;
 mod fingerprint;
 mod fixes;

@@ -134,6 +134,12 @@ impl Plan {
     pub fn publish(mut self, collected: Collected) -> Result<Graded, BatchError> {
         let (mut class, moved) = collected.summary.finish(&mut self.manifest, &self.store)?;
         identical::remark_on_copies(&mut class, &self.entries, &collected.contents);
+        for row in &mut class.rows {
+            if let Some(remark) = collected.penalties.get(&row.student.id) {
+                row.remark = format!("{} {remark}", row.remark).trim_start().into();
+            }
+        }
+        self.store.save_staff_pages(&class)?;
         self.store.write(GRADES, &grades_csv::render(&class).map_err(unwritable(GRADES))?)?;
         self.store.write(CLASS_PAGE, html::overview::render(&class).as_bytes())?;
 
@@ -155,6 +161,7 @@ impl Plan {
                 "{GRADEBOOK} is from an earlier run; give --gradebook again to bring it up to date"
             ));
         }
+        manifest.has_current_gradebook = filled.is_some();
         let is_behind = |status| matches!(status, Status::Outdated | Status::NotGraded);
         manifest.finished = !class.rows.iter().any(|row| is_behind(row.status));
         store.save_manifest(&manifest)?;

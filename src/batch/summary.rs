@@ -204,7 +204,7 @@ impl Summary {
         Ok(())
     }
 
-    /// Reads the examples of the common mistakes back from `store`, and writes the staff pages.
+    /// Reads the examples of the common mistakes back from `store`.
     pub fn finish(
         mut self,
         manifest: &mut Manifest,
@@ -237,7 +237,6 @@ impl Summary {
             ignored: manifest.ignored.clone(),
             confinement: differ.to_owned() + &Vec::from_iter(self.confinements).join(" "),
         };
-        store.save_staff_pages(&class)?;
         Ok((class, moved))
     }
 }

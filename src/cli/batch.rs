@@ -47,7 +47,8 @@ pub fn batch(app: &App, args: &args::Batch) -> Result<Outcome, Failure> {
     own_files.extend(chosen.suite.folder.clone());
     let secrets = [own_files.clone(), vec![args.class.clone()]].concat();
     let request = Request {
-        grader: &Grader::new(&engine, &chosen.suite, &app.built_ins, &secrets),
+        grader: &Grader::new(&engine, &chosen.suite, &app.built_ins, &secrets)
+            .explaining(app.explains()),
         cases: &app.select(&chosen.suite)?,
         chosen: &chosen.reason,
         download: &download,
@@ -89,7 +90,7 @@ pub fn batch(app: &App, args: &args::Batch) -> Result<Outcome, Failure> {
     });
     bar.finish_and_clear();
     let graded = graded?;
-    reports.show_students(&graded.store, &named)?;
+    reports.show_students(&graded.store, &named, &request.grader.suite_argument())?;
     let reused = graded.class.rows.iter().filter(|row| !row.verdicts.is_empty()).count() - ran;
     let lines = vec![
         format!("Suite: {} ({}).", chosen.suite.name, chosen.reason),

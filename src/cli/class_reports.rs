@@ -8,8 +8,10 @@ use super::args::ClassOutputs;
 use super::outputs::{Format, Outputs};
 use super::{App, Failure, Outcome};
 use crate::batch::{CLASS_PAGE, GRADEBOOK, GRADES, Graded, MARKS, Mark, Movement, Store};
-use crate::judge::visible::{counted, escape};
-use crate::model::{BATCH_FILE, CaseResult, Class, FORMAT, Report, Row, Status, some_of};
+use crate::judge::visible::{counted, escape, shell_word};
+use crate::model::{
+    BATCH_FILE, CaseResult, Class, FORMAT, Report, Row, SOURCES_FOLDER, Status, some_of,
+};
 use crate::report::junit::Junit;
 use crate::report::{Tone, class_table, github, json, markdown, terminal};
 
@@ -56,10 +58,17 @@ impl<'a> ClassReports<'a> {
         if self.args.reports.show_hidden { report } else { report.for_student() }
     }
 
-    pub fn show_students(&self, store: &Store, ids: &[String]) -> Result<(), Failure> {
+    /// `suite` is what `--suite` must be to repeat a case.
+    pub fn show_students(&self, store: &Store, ids: &[String], suite: &str) -> Result<(), Failure> {
         let console = &self.app.console;
         for id in ids.iter().filter(|_| self.outputs.shows_terminal_report()) {
-            if let Some(report) = store.result(id)? {
+            if let Some(mut report) = store.result(id)? {
+                // For its student the work lies in their own folder, and for staff in the copy.
+                let copy = self.args.out.join("students").join(id).join(SOURCES_FOLDER);
+                if report.command.starts_with("grader run . ") && copy.is_dir() {
+                    let (copy, suite) = (shell_word(&copy.to_string_lossy()), shell_word(suite));
+                    report.command = format!("grader run {copy} --suite {suite}");
+                }
                 console.print_untrusted(
                     &(terminal::render(&self.shown(report), console.look) + "\n"),
                 )?;

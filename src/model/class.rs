@@ -127,6 +127,9 @@ pub struct Standing {
     /// Whether the grader built it from sources, which decides the cases that apply.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_project: bool,
+    /// Whether it is in doubt whose work this is. The reason may name other students.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_unclear_owner: bool,
     /// What the grader had to choose, for staff to see.
     #[serde(default, skip_serializing_if = "is_default")]
     pub remarks: Vec<String>,
@@ -156,6 +159,7 @@ impl Standing {
             adjustments: Vec::new(),
             bad_archive: false,
             is_project: false,
+            has_unclear_owner: false,
             remarks: Vec::new(),
             marks: Marks::default(),
             timing: None,

@@ -18,7 +18,9 @@ pub fn remarks(report: &Report) -> impl Iterator<Item = String> {
     let timing = report.student.as_ref().and_then(|standing| standing.timing.as_ref());
     let mut all = Vec::new();
     if let Some(review) = report.review.as_ref().filter(|_| !score::is_final(report)) {
-        all.push(format!("Held for review: {}", review.reason));
+        let is_private = report.student.as_ref().is_some_and(|standing| standing.has_unclear_owner);
+        let reason = if is_private { "It is unclear whose work this is." } else { &review.reason };
+        all.push(format!("Held for review: {reason}"));
     }
     all.extend(timing.map(timing::what_was_graded).unwrap_or_default());
     if !report.fixes.is_empty() {

@@ -99,5 +99,8 @@ fn passed_on(failed: &CaseResult) -> Finding {
         _ => Finding::new(Verdict::Blocked, format!("Not run until {id} passes: mend that first.")),
     };
     finding.evidence.cause = finding.message.clone();
+    if finding.verdict == Verdict::Blocked {
+        finding.evidence.blocked_by = failed.id.clone();
+    }
     finding
 }

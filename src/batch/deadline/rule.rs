@@ -84,7 +84,7 @@ impl LateRule {
             return Err(Undecided);
         }
         let reason = match self.each {
-            Some(period) => format!("{self}, and {}", counted(times as usize, period.name())),
+            Some(period) => format!("{self}, so for {}", counted(times as usize, period.name())),
             None => self.to_string(),
         };
         let points = -self.cost(times);

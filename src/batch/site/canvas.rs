@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::moodle::numbered;
 use super::{ClassFolder, Site, file_name, is_document, name_of, pattern};
-use crate::batch::entry::{Entry, Obstacle};
+use crate::batch::entry::{Entry, Obstacle, Upload};
 use crate::batch::layout::{GradeRow, Layout, Listing};
 use crate::batch::numbers::Decimal;
 use crate::batch::sheet::{Line, Sheet};
@@ -27,7 +27,7 @@ static RENAMED: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// One reading of a name in a download.
-struct Upload {
+struct Reading {
     owner: String,
     /// None under anonymous grading.
     user: Option<String>,
@@ -38,9 +38,9 @@ struct Upload {
 }
 
 /// Every reading, since a group's name and a file's can both hold `_` and numbers.
-fn readings(name: &str) -> Vec<Upload> {
+fn readings(name: &str) -> Vec<Reading> {
     if let Some(parts) = ANONYMOUS.captures(name) {
-        let upload = |file_id| Upload {
+        let upload = |file_id| Reading {
             owner: parts[2].into(),
             user: None,
             is_late: parts.get(1).is_some(),
@@ -58,7 +58,7 @@ fn readings(name: &str) -> Vec<Upload> {
         let is_late = at > 1 && words[at - 1].eq_ignore_ascii_case("late");
         let (owner, file) =
             (words[..at - usize::from(is_late)].join("_"), words[at + 2..].join("_"));
-        (!file.is_empty()).then(|| Upload {
+        (!file.is_empty()).then(|| Reading {
             owner,
             user: Some(words[at].into()),
             is_late,
@@ -90,7 +90,7 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
             (upload.is_late, known.contains(user), uses.get(&upload.file_id) == Some(&1), shorter)
         })
     };
-    let (mut owners, mut strays): (BTreeMap<_, Vec<(Upload, &PathBuf)>>, Vec<_>) =
+    let (mut owners, mut strays): (BTreeMap<_, Vec<(Reading, &PathBuf)>>, Vec<_>) =
         Default::default();
     for path in paths {
         match likeliest(path) {
@@ -102,7 +102,7 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
         }
     }
     // Names with a date in them have Canvas's shape too, but here one number is one person.
-    let is_one_person = |uploads: &Vec<(Upload, _)>| {
+    let is_one_person = |uploads: &Vec<(Reading, _)>| {
         uploads.iter().all(|(upload, _)| upload.owner == uploads[0].0.owner)
     };
     let others = strays.iter().filter(|path| !is_document(path)).count();
@@ -120,7 +120,7 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
 }
 
 /// A download holds the current attempt alone, so every file is kept and none replaces another.
-fn entry(class: &ClassFolder, mut uploads: Vec<(Upload, &PathBuf)>) -> Entry {
+fn entry(class: &ClassFolder, mut uploads: Vec<(Reading, &PathBuf)>) -> Entry {
     uploads.sort_by_key(|(upload, _)| upload.file_id);
     let is_asked_for = |name: &str| class.suites.iter().any(|suite| suite.names_file(name));
     let restored: Vec<String> = uploads
@@ -156,6 +156,9 @@ fn entry(class: &ClassFolder, mut uploads: Vec<(Upload, &PathBuf)>) -> Entry {
         Student { late, ..numbered(first.owner.clone(), first.user.clone()) },
         sources,
     );
+    for (upload, _) in &uploads {
+        entry.uploads.push(Upload { number: upload.file_id, name: file_name(&upload.file) });
+    }
     if let Some((name, files)) = clashes.first().zip(entry.files_mut()) {
         if uploads.iter().any(|(upload, _)| upload.file == **name) {
             files.remarks.push(format!(
@@ -176,7 +179,7 @@ fn entry(class: &ClassFolder, mut uploads: Vec<(Upload, &PathBuf)>) -> Entry {
 }
 
 /// Whether the student's other files use this name as it is.
-fn is_mentioned(name: &str, uploads: &[(Upload, &PathBuf)]) -> bool {
+fn is_mentioned(name: &str, uploads: &[(Reading, &PathBuf)]) -> bool {
     let stem = name.split('.').next().unwrap_or_default();
     let mentions = |path: &Path| {
         fs::metadata(path).is_ok_and(|found| found.len() < 1 << 20)
