@@ -9,37 +9,34 @@ use regex::Regex;
 use super::CommandRun;
 use super::sources::{Copied, own_files};
 use crate::model::Review;
+use crate::model::fixed_pattern;
 
 const LARGEST_FILE_READ: u64 = 1 << 20;
 
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a fixed pattern")
-}
-
 /// As gcc and as clang say it.
 static MISSING_HEADER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"fatal error: (?:(\S+): No such file or directory|'(\S+)' file not found)")
+    fixed_pattern(r"fatal error: (?:(\S+): No such file or directory|'(\S+)' file not found)")
 });
 static MISSING_LIBRARY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?:cannot find|unable to find library) -l([\w.+-]+)"));
+    LazyLock::new(|| fixed_pattern(r"(?:cannot find|unable to find library) -l([\w.+-]+)"));
 static MISSING_PACKAGE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    fixed_pattern(
         r"Package '?([\w.+-]+)'?,? (?:was not found in the pkg-config|required by)|((?:pkg|[\w.]+)-config): (?:[Cc]ommand )?(?:not found|No such file)",
     )
 });
 static MISSING_FILE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    fixed_pattern(
         r"No such file|No rule to make|cannot find|not found|cannot (?:stat|open)|unable to find",
     )
 });
 static ERROR_IN_CODE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    fixed_pattern(
         r"(?m)^\S.*:\d+(?::\d+)?: (?:fatal )?error|undefined reference|multiple definition|^error(?:\[E\d+\])?:",
     )
 });
 
-fn text(job: &CommandRun) -> std::borrow::Cow<'_, str> {
-    String::from_utf8_lossy(&job.log)
+fn text(run: &CommandRun) -> std::borrow::Cow<'_, str> {
+    String::from_utf8_lossy(&run.log)
 }
 
 fn base_name(path: &str) -> &str {
@@ -47,13 +44,13 @@ fn base_name(path: &str) -> &str {
 }
 
 /// Whether a compiler or a linker found fault with the sources.
-pub fn is_about_the_code(job: &CommandRun) -> bool {
-    ERROR_IN_CODE.is_match(&text(job))
+pub fn is_about_the_code(run: &CommandRun) -> bool {
+    ERROR_IN_CODE.is_match(&text(run))
 }
 
 /// The one of the `removed` files that the log complains of missing.
-pub fn missed_file<'a>(job: &CommandRun, removed: &'a [String]) -> Option<&'a String> {
-    let log = text(job);
+pub fn missed_file<'a>(run: &CommandRun, removed: &'a [String]) -> Option<&'a String> {
+    let log = text(run);
     let complaints = log
         .lines()
         .filter(|line| MISSING_FILE.is_match(line) && !line.contains("(ignored)"))
@@ -74,8 +71,8 @@ pub fn missed_file<'a>(job: &CommandRun, removed: &'a [String]) -> Option<&'a St
 }
 
 /// Why the failure must not become a zero, if there is a reason. `root` is the copy it ran in.
-pub fn doubt(job: &CommandRun, root: &Path, copied: &Copied) -> Option<Review> {
-    let log = text(job);
+pub fn doubt(run: &CommandRun, root: &Path, copied: &Copied) -> Option<Review> {
+    let log = text(run);
     let named = |found: regex::Captures| Some(found.get(1).or(found.get(2))?.as_str().to_owned());
     let names = |pattern: &'static Regex| pattern.captures_iter(&log).filter_map(named).take(20);
     let header = names(&MISSING_HEADER).find(|header| is_system_header(header, &log, root));
@@ -90,7 +87,7 @@ pub fn doubt(job: &CommandRun, root: &Path, copied: &Copied) -> Option<Review> {
             next_step: "If the assignment allows it, install it and grade again. Otherwise the sources must do without it; staff can use --fixes, or set a score with --adjust.".into(),
         });
     }
-    let program = missed_file(job, &copied.executables).filter(|_| !is_about_the_code(job))?;
+    let program = missed_file(run, &copied.executables).filter(|_| !is_about_the_code(run))?;
     Some(Review {
         reason: format!("The build needs the committed program {program}, and committed programs are left out."),
         next_step: "The build must work from the sources alone; staff can use --fixes, or set a score with --adjust.".into(),
@@ -100,7 +97,7 @@ pub fn doubt(job: &CommandRun, root: &Path, copied: &Copied) -> Option<Review> {
 /// A header that the submission holds is only in the wrong place. One in quotes is its own, unless
 /// it lies in a folder that the submission has nothing of.
 fn is_system_header(header: &str, log: &str, root: &Path) -> bool {
-    let in_brackets = pattern(&format!(r"#\s*include\s*<\s*{}\s*>", regex::escape(header)));
+    let in_brackets: Regex = fixed_pattern(&format!(r"#\s*include\s*<\s*{}\s*>", regex::escape(header)));
     let is_foreign = header
         .split_once('/')
         .is_some_and(|(folder, _)| !folder.starts_with('.') && !holds(root, |name| name == folder));

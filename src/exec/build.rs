@@ -5,54 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::fixtures::place_fixtures;
 use super::language::{self, Recipe};
+use super::origin::Origin;
 use super::project::{find_project, required_file};
-use super::sources::{self, Copied, CopyError, Products, listing, names_in};
-use super::{CommandRun, Fault, Flavour, Program, Sandbox, blame};
-use crate::model::{Build, End, Language, Method, Review, Suite};
+use super::sources::{self, Copied, CopyError, Products, file_within, listing, names_in};
+use super::{BuildFailure, BuildNotes, CommandRun, Fault, Flavour, Program, Sandbox, blame};
+use crate::model::{Build, End, Language, Method, Suite};
 use crate::sys::{Folder, files};
-
-/// Why there is no program to run.
-#[derive(Debug)]
-pub enum BuildFailure {
-    /// The submission lacks this file, and holds those instead.
-    Lacks {
-        name: String,
-        found: Vec<String>,
-    },
-    /// It cannot be built or run for another reason. A whole sentence.
-    Unusable(String),
-    /// The command failed or, if it exited with 0, did not make the binary.
-    Command(CommandRun),
-    /// The fault may be the machine's as well as the student's.
-    Doubtful(Review, Option<Box<CommandRun>>),
-    Fault(Fault),
-}
-
-impl From<Fault> for BuildFailure {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
-    }
-}
-
-impl From<CopyError> for BuildFailure {
-    fn from(error: CopyError) -> Self {
-        match error {
-            CopyError::TooLarge => Self::Unusable(error.to_string()),
-            CopyError::Io(error) => Self::Fault(Fault::while_trying("copy the sources")(error)),
-        }
-    }
-}
-
-/// What a build has to tell, whether or not it worked.
-#[derive(Default)]
-pub struct BuildNotes {
-    /// For the student.
-    pub notes: Vec<String>,
-    /// What the grader had to choose, which staff should see too.
-    pub choices: Vec<String>,
-    /// The place among the suite's fallbacks of the one that worked.
-    pub fallback: Option<usize>,
-}
 
 /// The file to run, and the words to put before it if the language decides those.
 struct Product {
@@ -66,15 +24,6 @@ impl Product {
     fn as_submitted(file: PathBuf) -> Self {
         Self { file, interpreter: None, log: Vec::new() }
     }
-}
-
-/// What it takes to build a program again as it was built.
-#[derive(Debug)]
-pub(super) struct Origin {
-    sources: PathBuf,
-    products: Products,
-    fallback: Option<usize>,
-    pub has_objects: bool,
 }
 
 /// One way to build.
@@ -108,9 +57,9 @@ struct Attempt {
 
 impl Attempt {
     /// The command, if it ran to its end and failed.
-    fn failed_job(&self) -> Option<&CommandRun> {
+    fn failed_command(&self) -> Option<&CommandRun> {
         match &self.outcome {
-            Err(BuildFailure::Command(job)) if matches!(job.end, End::Exited(_)) => Some(job),
+            Err(BuildFailure::Command(run)) if matches!(run.end, End::Exited(_)) => Some(run),
             _ => None,
         }
     }
@@ -220,7 +169,7 @@ impl Sandbox<'_> {
             }
             // Once a compiler has spoken, what a makeshift build adds would only mislead.
             let says_more = !attempt.is_own_failure()
-                || attempt.failed_job().is_some_and(blame::is_about_the_code);
+                || attempt.failed_command().is_some_and(blame::is_about_the_code);
             if let (Err(BuildFailure::Lacks { name, .. }), true) = (&shown.outcome, says_more) {
                 said.notes
                     .push(format!("The submission has no {name}, so it was built another way."));
@@ -234,18 +183,18 @@ impl Sandbox<'_> {
     /// used only by a project that does not build without them.
     fn build_by(&self, suite: &Suite, way: Way, original: &Path) -> Result<Attempt, BuildFailure> {
         let mut attempt = self.attempt(suite, Some(way), original, Products::Omit)?;
-        if let Some(job) = attempt.failed_job().filter(|_| !attempt.copied.objects.is_empty()) {
+        if let Some(run) = attempt.failed_command().filter(|_| !attempt.copied.objects.is_empty()) {
             let retry = self.attempt(suite, Some(way), original, Products::Outdate)?;
-            if retry.outcome.is_ok() || blame::missed_file(job, &attempt.copied.objects).is_some() {
+            if retry.outcome.is_ok() || blame::missed_file(run, &attempt.copied.objects).is_some() {
                 attempt = retry;
             }
         }
         let doubt = attempt
-            .failed_job()
-            .and_then(|job| blame::doubt(job, attempt.copy.path(), &attempt.copied));
+            .failed_command()
+            .and_then(|run| blame::doubt(run, attempt.copy.path(), &attempt.copied));
         attempt.outcome = match (attempt.outcome, doubt) {
-            (Err(BuildFailure::Command(job)), Some(review)) => {
-                Err(BuildFailure::Doubtful(review, Some(job.into())))
+            (Err(BuildFailure::Command(run)), Some(review)) => {
+                Err(BuildFailure::Doubtful(review, Some(run.into())))
             }
             (outcome, _) => outcome,
         };
@@ -311,18 +260,18 @@ impl Sandbox<'_> {
             },
             Method::Languages(languages) => language::recipe(languages, project, binary)?,
         };
-        let job = CommandRun {
+        let run = CommandRun {
             command: recipe.label,
-            ..self.job(build, &recipe.command, root, project, flavour)?
+            ..self.run_build_command(build, &recipe.command, root, project, flavour)?
         };
         match file_within(root, &project.join(&recipe.product)) {
-            None if recipe.product.is_empty() && job.end == End::Exited(0) => {
-                Ok(Product { file: project.into(), interpreter: None, log: job.log })
+            None if recipe.product.is_empty() && run.end == End::Exited(0) => {
+                Ok(Product { file: project.into(), interpreter: None, log: run.log })
             }
-            Some(file) if job.end == End::Exited(0) => {
-                Ok(Product { file: runnable(file)?, interpreter: recipe.interpreter, log: job.log })
+            Some(file) if run.end == End::Exited(0) => {
+                Ok(Product { file: runnable(file)?, interpreter: recipe.interpreter, log: run.log })
             }
-            _ => Err(BuildFailure::Command(job)),
+            _ => Err(BuildFailure::Command(run)),
         }
     }
 }
@@ -352,11 +301,6 @@ fn submitted_program(
 
 fn absent(name: &str, project: &Path) -> BuildFailure {
     BuildFailure::Lacks { name: name.into(), found: names_in(project) }
-}
-
-/// The real path of an ordinary file, unless a link leads out of `root` to it.
-pub fn file_within(root: &Path, path: &Path) -> Option<PathBuf> {
-    path.canonicalize().ok().filter(|real| real.starts_with(root) && real.is_file())
 }
 
 fn runnable(file: PathBuf) -> Result<PathBuf, BuildFailure> {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::stage::Stage;
-use super::{Fault, Program, Sandbox, imports};
+use super::{Fault, Program, Sandbox};
 use crate::model::{CommandLine, End, Observation, Reply, Trial};
 use crate::sys::debuggee::{self, Feed, Plan};
 use crate::sys::{Input, host};
@@ -98,11 +98,7 @@ impl Sandbox<'_> {
             Reply::Keys(_) | Reply::Signal(_) => None,
         });
         // Outside a private machine the id is another process's, which must not get its signals.
-        let sends_signals = imports(&program.file)
-            .iter()
-            .flatten()
-            .any(|name| name.contains("kill") || name == "sigqueue");
-        let has_own_id = self.engine.guards().private_machine && !sends_signals;
+        let has_own_id = self.engine.guards().private_machine && !program.habits.sends_signals;
         Ok(Plan {
             env: command.env.iter().map(outside).collect(),
             input: match command.input {

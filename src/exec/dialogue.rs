@@ -7,15 +7,16 @@ use std::path::Path;
 
 use super::Fault;
 
+use super::waiting::{Until, Watched};
 use crate::model::{End, Exchange, Keys, Reply};
-use crate::sys::{OutputStatus, Process, Until};
+use crate::sys::OutputStatus;
 
 /// A terminal reports the end of input once, where a pipe goes on reporting it. A program that
 /// silently reads again is told again, this many times.
 const END_OF_INPUT_REPEATS: u32 = 4;
 
 pub struct Dialogue<'a> {
-    process: Process<'a>,
+    process: Watched<'a>,
     exchanges: Vec<Exchange>,
 
     pub folder: &'a Path,
@@ -34,7 +35,7 @@ pub(super) fn watching() -> impl FnOnce(std::io::Error) -> Fault {
 
 impl<'a> Dialogue<'a> {
     pub(super) fn new(
-        process: Process<'a>,
+        process: Watched<'a>,
         folder: &'a Path,
         prompts_on_stderr: bool,
         is_screen: bool,
@@ -50,7 +51,7 @@ impl<'a> Dialogue<'a> {
         }
     }
 
-    pub(super) fn into_parts(self) -> (Process<'a>, Vec<Exchange>) {
+    pub(super) fn into_parts(self) -> (Watched<'a>, Vec<Exchange>) {
         (self.process, self.exchanges)
     }
 

@@ -7,19 +7,21 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::executable::{imports, is_32_bit, is_sanitized};
 use super::sources::own_files;
-use crate::sys::may_depend_on_chance;
+use crate::model::fixed_pattern;
+use crate::sys::c_library;
+use crate::sys::executable::{self, is_sanitized};
 
 const LARGEST_READ: u64 = 4 << 20;
 const MOST_FILES_READ: usize = 200;
 
 static SHELL_PROMPT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\bread\s+(?:-\w+\s+(?:\d+\s+)?)*-[a-z]*p|\bselect\s+\w+\s+in\b")
-        .expect("a fixed pattern")
+    fixed_pattern(r"(?-u)\bread\s+(?:-\w+\s+(?:\d+\s+)?)*-[a-z]*p|\bselect\s+\w+\s+in\b")
 });
 static SHARED_PLACES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)/tmp\b|/dev/shm|\b(?:tmpfile|tmpnam|shm_open|sem_open|shmget|msgget|semget|mq_open|multiprocessing|ProcessPoolExecutor|createTemp(?:File|Directory))").expect("a fixed pattern")
+    fixed_pattern(
+        r"(?-u)/tmp\b|/dev/shm|\b(?:tmpfile|tmpnam|shm_open|sem_open|shmget|msgget|semget|mq_open|multiprocessing|ProcessPoolExecutor|createTemp(?:File|Directory))",
+    )
 });
 
 #[derive(Debug, Default)]
@@ -37,43 +39,28 @@ pub struct Habits {
     pub seeds_itself: bool,
     /// It is compiled, and reads without a buffer of the C library's, so it may take one read for one line.
     pub reads_unbuffered: bool,
+    pub sends_signals: bool,
 }
 
 impl Habits {
     /// `project` is the copy of its sources, if there is one.
     pub fn of(file: &Path, interpreter: Option<&Path>, project: Option<&Path>) -> Self {
-        const FINDERS: [&str; 9] = [
-            "exec",
-            "posix_spawn",
-            "system",
-            "popen",
-            "realpath",
-            "dirname",
-            "strrchr",
-            "_ZNSt10filesystem",
-            "__realpath",
-        ];
-        const SEEDS: [&str; 6] =
-            ["time", "clock", "getpid", "getrandom", "arc4random", "random_device"];
         let Some(interpreter) = interpreter else {
-            let imports = imports(file);
-            let imports_any = |fits: &dyn Fn(&str) -> bool| {
+            let imports = executable::imports(file);
+            // A static executable does not say, and so may do anything.
+            let may_import = |fits: fn(&str) -> bool| {
                 imports.as_ref().is_none_or(|names| names.iter().any(|name| fits(name)))
             };
+            let does_import =
+                |fits: fn(&str) -> bool| imports.iter().flatten().any(|name| fits(name));
             return Self {
                 is_sanitized: is_sanitized(file),
-                may_use_chance: imports_any(&may_depend_on_chance) && !is_32_bit(file),
-                may_find_itself: imports_any(&|name| {
-                    FINDERS.iter().any(|finder| name.starts_with(finder))
-                }),
-                seeds_itself: imports
-                    .iter()
-                    .flatten()
-                    .any(|name| SEEDS.iter().any(|seed| name.contains(seed))),
-                reads_unbuffered: imports
-                    .iter()
-                    .flatten()
-                    .any(|name| name == "read" || name == "__read_chk"),
+                may_use_chance: may_import(c_library::may_depend_on_chance)
+                    && !executable::is_32_bit(file),
+                may_find_itself: may_import(c_library::may_follow_a_path),
+                seeds_itself: does_import(c_library::gives_a_seed),
+                reads_unbuffered: does_import(c_library::reads_unbuffered),
+                sends_signals: does_import(c_library::sends_a_signal),
                 ..Self::default()
             };
         };

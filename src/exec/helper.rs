@@ -7,9 +7,10 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::waiting::{Until, Watched};
 use super::{Fault, Sandbox, toolchain};
 use crate::model::{Answer, End, Limits, Referee, Reply, Ruling, Suite, Verdict};
-use crate::sys::{Command, Input, Lease, Process, Role, Until};
+use crate::sys::{Command, Input, Lease, Role};
 
 /// However short the case's wall limit, an interpreter needs time to start.
 const LEAST_PATIENCE: Duration = Duration::from_secs(3);
@@ -21,7 +22,7 @@ pub(super) fn start<'a>(
     variables: &[(&str, OsString)],
     input: Input,
     patience: Duration,
-) -> Result<Process<'a>, Fault> {
+) -> Result<Watched<'a>, Fault> {
     let folder = suite.folder.as_deref().unwrap_or(Path::new("/"));
     let patience = patience.max(LEAST_PATIENCE);
     let own = variables.iter().map(|(name, value)| (name.into(), value.clone()));
@@ -41,7 +42,7 @@ pub(super) fn start<'a>(
         limits: Limits { time: patience, wall: patience, output: 64 << 20, ..Limits::BUILD },
         policy: None,
     };
-    Process::start(lease, &command)
+    Watched::start(lease, &command)
         .map_err(Fault::while_trying(format!("start {}", words.join(" "))))
 }
 
@@ -50,7 +51,7 @@ pub(super) fn lease<'a>(sandbox: &Sandbox<'a>) -> Result<Lease<'a>, Fault> {
 }
 
 /// Completes "The referee" or "The generator".
-pub(super) fn complaint(process: &Process, state: End) -> String {
+pub(super) fn complaint(process: &Watched, state: End) -> String {
     let stderr = String::from_utf8_lossy(process.stderr());
     let said = stderr
         .lines()
@@ -89,7 +90,7 @@ pub fn generate(
 
 /// A referee that is a command, speaking one JSON object a line.
 pub struct ExternalReferee<'a> {
-    process: Process<'a>,
+    process: Watched<'a>,
     /// How much of its stdout has been taken as answers.
     heard: usize,
 }

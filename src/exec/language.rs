@@ -11,24 +11,21 @@ use regex::Regex;
 use super::BuildFailure;
 use super::project::is_named_as_a_spare;
 use super::sources::{listing, names_in, own_files};
-use crate::model::{Language, Review};
+use crate::model::{Language, Review, fixed_pattern};
 
 const LARGEST_SOURCE_READ: u64 = 1 << 20;
 /// Where a build puts what is not the program.
 const WORK: &str = ".grader-build";
 
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a fixed pattern")
-}
-
 static C_COMMENT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?s)"(?:[^"\\\n]|\\.)*"|//[^\n]*|/\*.*?\*/"#));
+    LazyLock::new(|| fixed_pattern(r#"(?s)"(?:[^"\\\n]|\\.)*"|//[^\n]*|/\*.*?\*/"#));
 static C_MAIN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?m)(?:\b(?:int|void|auto|signed|int32_t|fn)\s+|^)main\s*\([^;{]*\{")
+    fixed_pattern(r"(?m)(?:\b(?:int|void|auto|signed|int32_t|fn)\s+|^)main\s*\([^;{]*\{")
 });
-static JAVA_PACKAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bpackage\s+([\w.]+)\s*;"));
-static JAVA_CLASS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\b(?:class|enum|record|interface)\s+(\w+)|\bvoid\s+main\s*\(|[{}]"));
+static JAVA_PACKAGE: LazyLock<Regex> = LazyLock::new(|| fixed_pattern(r"\bpackage\s+([\w.]+)\s*;"));
+static JAVA_CLASS: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_pattern(r"\b(?:class|enum|record|interface)\s+(\w+)|\bvoid\s+main\s*\(|[{}]")
+});
 
 pub struct Recipe {
     /// For the shell, in the project's folder.

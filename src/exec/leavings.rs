@@ -8,7 +8,7 @@ use std::path::Path;
 use globset::GlobBuilder;
 use walkdir::WalkDir;
 
-use super::build::file_within;
+use super::sources::file_within;
 use super::{Fault, sources};
 use crate::model::{LeftFile, Slot, Trial};
 use crate::sys::files;

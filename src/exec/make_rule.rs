@@ -30,11 +30,11 @@ impl Sandbox<'_> {
             all.filter(|entry| entry.path().extension().is_some_and(|ending| ending == "o")).count()
         };
         let (objects_before, stamp_before) = (objects(), files::stamp(&project.join(binary)));
-        let job = self.job(build, command, copy.path(), &project, None)?;
+        let run = self.run_build_command(build, command, copy.path(), &project, None)?;
         let stamp = files::stamp(&project.join(binary));
         let (binary_exists, binary_changed) = (stamp.is_some(), stamp != stamp_before);
         Ok((
-            job,
+            run,
             MakeEffect { binary_exists, binary_changed, objects_before, objects_after: objects() },
         ))
     }

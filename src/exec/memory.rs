@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::build::file_within;
-use super::executable::{Format, imports, is_sanitized};
+use super::sources::file_within;
 use super::start::Place;
 use super::{Fault, Program};
 use crate::model::Limits;
+use crate::sys::executable::{Format, imports, is_sanitized};
 use crate::sys::{SUBMISSION, WORK_FOLDER, host};
 
 /// Each process has a log of its own, with its id after this.

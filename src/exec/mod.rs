@@ -2,19 +2,23 @@
 
 mod blame;
 mod build;
+mod build_command;
+mod build_outcome;
 mod command;
 mod debugger;
 mod dialogue;
-mod executable;
+
 mod fixtures;
 mod habits;
 mod helper;
-mod job;
+
 mod language;
 mod leavings;
 mod litter;
 mod make_rule;
 mod memory;
+mod origin;
+mod prepare;
 mod probe;
 mod program;
 mod project;
@@ -27,29 +31,32 @@ mod start;
 mod symbols;
 mod toolchain;
 mod validator;
+mod waiting;
 mod workspace;
 
 use std::path::Path;
 
 use crate::sys::files;
 
-pub use build::{BuildFailure, BuildNotes, file_within};
+pub use crate::sys::executable::Format;
+pub use build_command::CommandRun;
+pub use build_outcome::{BuildFailure, BuildNotes};
 pub use command::check_commands;
 pub use debugger::arguments_for_gdb;
 pub use dialogue::Dialogue;
-pub use executable::{Format, imports};
 pub use fixtures::place_fixtures;
 pub use helper::{ExternalReferee, generate};
-pub use job::CommandRun;
 pub use language::starts_a_program;
 pub use litter::{is_dependency_folder, is_environment, is_litter};
+pub use origin::Flavour;
 pub use probe::{Inspection, Probe};
 pub use program::{Program, REFERENCE_ARGUMENT, Target};
 pub use project::{find_project, required_file};
-pub use rebuild::{Flavour, Rebuilt};
+pub use rebuild::Rebuilt;
 pub use sandbox::Sandbox;
 pub use sources::{
-    CopyError, Products, copy as copy_sources, is_inward_link, overlay, own_files, source_files,
+    CopyError, Products, copy as copy_sources, file_within, is_inward_link, overlay, own_files,
+    source_files,
 };
 
 /// A fault of the grader, the suite or the machine: never the student's, and never a zero.

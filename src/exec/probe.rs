@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use super::build::file_within;
+use super::sources::file_within;
 use super::{Fault, Program, Sandbox};
 use crate::model::{Observation, Signal};
 use crate::sys::{host, trace};
@@ -90,7 +90,7 @@ impl Sandbox<'_> {
              quarantine_size_mb=64:detect_stack_use_after_return=1",
             log.display()
         );
-        let mut variables = BTreeMap::from(trace::variables(self.engine, &log));
+        let mut variables = BTreeMap::from(trace::variables(&self.engine.trace_library(), &log));
         variables
             .extend(["ASAN_OPTIONS", "UBSAN_OPTIONS"].map(|name| (name.into(), options.clone())));
         variables.insert("PYTHONFAULTHANDLER".into(), "1".into());

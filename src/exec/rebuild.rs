@@ -7,21 +7,13 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use regex::Regex;
 
-use super::{Fault, Program, Sandbox};
+use super::{Fault, Flavour, Program, Sandbox};
 use crate::model::{Suite, fixed_pattern};
-use crate::sys::{files, host, trace};
+use crate::sys::{files, host};
 
 const STAND_IN: &str = include_str!("compiler.sh");
 /// What the stand-in prints when it meets `-O2` or its like.
 const OPTIMISES: &str = "grader: the build optimises";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Flavour {
-    /// The same code as was graded.
-    Faithful,
-    Unoptimised,
-    Sanitized,
-}
 
 pub struct Rebuilt {
     pub program: Program,
@@ -61,7 +53,7 @@ impl Sandbox<'_> {
                 "-O0 -fno-omit-frame-pointer -U_FORTIFY_SOURCE -D_GLIBCXX_SANITIZE_VECTOR \
                  -fsanitize=address,bounds,signed-integer-overflow,shift-exponent,return \
                  -fsanitize-recover=address -fsanitize-coverage=trace-pc -Wl,{},--allow-shlib-undefined",
-                trace::library(self.engine).display()
+                self.engine.trace_library().display()
             ),
         };
         Ok(BTreeMap::from([

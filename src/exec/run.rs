@@ -2,11 +2,12 @@
 
 use super::dialogue::{Dialogue, watching};
 use super::stage::{Stage, is_launched};
+use super::waiting::Watched;
 use super::{
     Fault, Inspection, Probe, Program, Sandbox, command, leavings, memory, probe, symbols,
 };
 use crate::model::{End, Exchange, Observation, Reply, Ruling, Signal, Slot, Trial};
-use crate::sys::{Process, host};
+use crate::sys::{c_library, host};
 
 impl Sandbox<'_> {
     /// Starts the program, lets `drive` talk to it, and stops it if it is still running then.
@@ -54,7 +55,7 @@ impl Sandbox<'_> {
         drive: impl FnOnce(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
     ) -> Result<Observation, Fault> {
         let (given, home) = (&trial.invocation, lease.folder().to_owned());
-        let mut process = Process::start(lease, command).map_err(watching())?;
+        let mut process = Watched::start(lease, command).map_err(watching())?;
         process.last_signal = last_signal;
         let adopts_prompts = program.habits.prompts_on_stderr && !expects_stderr(trial);
         let mut dialogue =
@@ -123,13 +124,7 @@ fn check_loading(end: &End, stdout: &[u8], stderr: &[u8]) -> Result<(), Fault> {
     if !matches!(end, End::Exited(1 | 127)) || !stdout.is_empty() {
         return Ok(());
     }
-    let text = String::from_utf8_lossy(&stderr[..stderr.len().min(600)]);
-    let line = text.lines().next().unwrap_or_default();
-    let reason = line.split_once(": error while loading shared libraries: ").or_else(|| {
-        line.split_once(": ")
-            .filter(|(_, reason)| reason.contains(": version `") && reason.contains("' not found"))
-    });
-    reason.map_or(Ok(()), |(_, reason)| {
+    c_library::loader_complaint(stderr).map_or(Ok(()), |reason| {
         Err(Fault(format!(
             "This machine cannot load the program ({reason}). Build it here, install the library, \
              or allow its folder with --allow."

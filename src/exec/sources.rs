@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::litter::{is_dependency_folder, is_environment, is_litter};
 use crate::model::{Content, size, some_of};
-use crate::sys::files;
+use crate::sys::{executable, files};
 
 const MOST_FILES: usize = 20_000;
 const LARGEST_COPY: u64 = 512 << 20;
@@ -152,7 +152,7 @@ pub fn copy(
                     }
                     source_time - Duration::from_secs(3600)
                 }
-                _ if head == b"\x7fELF" && !name.contains(".so.") => {
+                _ if executable::is_native(&head) && !name.contains(".so.") => {
                     copied.executables.push(name);
                     continue;
                 }
@@ -215,6 +215,11 @@ pub(super) fn make_room(project: &Path, name: &str, keeps_a_folder: bool) -> io:
 
 pub fn write(path: &Path, content: &Content) -> io::Result<()> {
     io::Write::write_all(&mut files::create(path, content.is_runnable())?, &content.bytes())
+}
+
+/// The real path of an ordinary file, unless a link leads out of `root` to it.
+pub fn file_within(root: &Path, path: &Path) -> Option<PathBuf> {
+    path.canonicalize().ok().filter(|real| real.starts_with(root) && real.is_file())
 }
 
 /// Up to a dozen names, for a message.

@@ -6,9 +6,10 @@ use std::path::Path;
 use super::dialogue::watching;
 use super::fixtures::place_fixtures;
 use super::start::{Place, SHELL, Start};
+use super::waiting::{Until, Watched};
 use super::{Fault, Probe, Program, Sandbox, command, leavings, memory};
 use crate::model::{CommandLine, End, Fixture, Limits, Trial};
-use crate::sys::{Chance, Command, Input, Lease, Process, Role, Until};
+use crate::sys::{Chance, Command, Input, Lease, Role};
 
 /// A run that can start.
 pub struct Stage<'a, 'e> {
@@ -144,7 +145,7 @@ fn set_up(lease: &mut Lease, setup: &CommandLine, run: &Command) -> Result<(), F
         limits: Limits::BUILD,
         ..*run
     };
-    let mut process = Process::start(lease, &command).map_err(watching())?;
+    let mut process = Watched::start(lease, &command).map_err(watching())?;
     let how = match process.wait(Until::End).map_err(watching())? {
         End::Exited(0) => return Ok(()),
         End::Exited(code) => format!("exited with {code}"),

@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::waiting::{Until, Watched};
 use crate::model::{Limits, fixed_pattern};
-use crate::sys::{Command, Input, Lease, Process, Until, host};
+use crate::sys::{Command, Input, Lease, host};
 
 const MOST_MODULES: usize = 4;
 const MOST_ADDRESSES: usize = 2000;
@@ -76,7 +77,7 @@ fn look_up(
         limits: Limits::CASE,
         ..*run
     };
-    let mut process = Process::start(lease, &command).ok()?;
+    let mut process = Watched::start(lease, &command).ok()?;
     process.wait(Until::End).ok()?;
     let answer = String::from_utf8_lossy(process.stdout()).into_owned();
 

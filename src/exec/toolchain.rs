@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::Fault;
-use super::executable::Format;
+use crate::sys::executable::Format;
 use crate::sys::{files, host};
 
 /// What an installation keeps beside its `bin`. The whole prefix is never granted, since it may

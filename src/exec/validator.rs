@@ -7,11 +7,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::helper::{complaint, lease, start};
+use super::waiting::{Until, Watched};
 use super::{BuildFailure, BuildNotes, Dialogue, Fault, Program, Sandbox, Target};
 use crate::model::{
     Build, End, Language, Limits, Method, Reply, Ruling, Suite, Trial, Validator, Verdict,
 };
-use crate::sys::{Input, OutputStatus, Process, Until};
+use crate::sys::{Input, OutputStatus};
 
 const ACCEPTED: End = End::Exited(42);
 const REJECTED: End = End::Exited(43);
@@ -127,7 +128,7 @@ impl Sandbox<'_> {
 const DEADLOCK: &str =
     "The program and the judge each wait for the other. Flush the output before reading.";
 
-fn misbehaved(validator: &Process, end: End) -> Fault {
+fn misbehaved(validator: &Watched, end: End) -> Fault {
     Fault(format!("The validator {}, and should exit with 42 or 43.", complaint(validator, end)))
 }
 
@@ -147,7 +148,7 @@ enum Parting {
 }
 
 /// Lets each side speak until it waits for the other, so that no race decides who ended first.
-fn converse(validator: &mut Process, program: &mut Dialogue) -> Result<Parting, Fault> {
+fn converse(validator: &mut Watched, program: &mut Dialogue) -> Result<Parting, Fault> {
     let (mut heard, mut told) = (0, 0);
     loop {
         let end = program.wait(&|_| OutputStatus::Nothing, true)?;

@@ -12,7 +12,7 @@ use super::wording::{add_warnings, describe};
 use super::workbench::{Repeater, Run, Workbench};
 use super::{sanitizer, trace, traceback, valgrind};
 use crate::exec::{Flavour, Inspection, Probe, Program, Sandbox};
-use crate::model::{CaseResult, End, Explanation, Lead, Suite, Trial, Verdict};
+use crate::model::{CaseResult, End, Explanation, Lead, Slip, Suite, Trial, Verdict};
 
 // The effort is bounded by counts and not by the clock, so that a report does not depend on the load.
 const MOST_CRASHES: usize = 100;
@@ -96,7 +96,13 @@ impl<'a> Inquiry<'a> {
             Verdict::MemoryError if failure.is_first => self.wrong_result(run, group, true),
             Verdict::WrongOutput | Verdict::WrongExit | Verdict::RuleBroken => {
                 let found = self.without_a_run(failure.result, lead);
-                found.or_else(|| failure.is_first.then(|| self.wrong_result(run, group, false))?)
+                let is_layout =
+                    failure.result.evidence.slip.as_deref().is_some_and(Slip::is_only_spacing);
+                if found.is_some() || !failure.is_first || is_layout {
+                    found
+                } else {
+                    self.wrong_result(run, group, false)
+                }
             }
             _ => None,
         }?;

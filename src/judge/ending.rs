@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::normalize::pattern;
+use super::matching::matches;
 use super::visible::clipped;
 use crate::model::{
-    Breach, End, Finding, Matcher, Observation, Signal, Slot, Trial, Verdict, seconds, size,
+    Breach, End, Finding, Matcher, Observation, Signal, Slot, Trial, Verdict, fixed_pattern,
+    seconds, size,
 };
 
 /// `who` starts the sentence: "The program", "The build".
@@ -88,7 +89,10 @@ pub fn with_circumstances(mut finding: Finding, trial: &Trial, seen: &Observatio
             )
         }
         // A terminal gets each line as it is printed.
-        End::Crashed(_) if !trial.is_dialogue() && trial.matcher(&Slot::Stdout).is_some() => {
+        End::Crashed(_)
+            if !trial.is_dialogue()
+                && trial.matcher(&Slot::Stdout).is_some_and(|matcher| !matches(matcher, b"")) =>
+        {
             finding.noting([LOST_OUTPUT.into()])
         }
         _ => finding,
@@ -107,12 +111,12 @@ fn is_endless(output: &[u8], matcher: Option<&Matcher>) -> bool {
 }
 
 static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    fixed_pattern(
         r"(?-u)[Pp]ermission denied|Operation not permitted|EACCES|EPERM|AccessDenied|Read-only file system|EROFS",
     )
 });
 static ABSOLUTE_PATH: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?-u)(?:^|[\s'"(=])(/[^\s'":(),]+)"#));
+    LazyLock::new(|| fixed_pattern(r#"(?-u)(?:^|[\s'"(=])(/[^\s'":(),]+)"#));
 
 /// What to allow, if the output of a confined run complains of being denied something.
 pub fn denial_note(output: &[u8]) -> Option<String> {
@@ -137,7 +141,9 @@ pub fn path_denial_note(path: &str) -> String {
 /// The first few absolute paths that the output says do not exist.
 pub fn missing_paths(output: &[u8]) -> Vec<String> {
     static MISSING: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?-u)No such file|not found|ENOENT|nonexistent|NoSuchFile|[Cc]annot find module")
+        fixed_pattern(
+            r"(?-u)No such file|not found|ENOENT|nonexistent|NoSuchFile|[Cc]annot find module",
+        )
     });
     let complaints =
         output.split(|&byte| byte == b'\n').take(200).filter(|line| MISSING.is_match(line));
@@ -148,7 +154,7 @@ pub fn missing_paths(output: &[u8]) -> Vec<String> {
 /// Whether the output complains of being refused memory.
 pub fn lacks_memory(output: &[u8]) -> bool {
     static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
+        fixed_pattern(
             r"(?i-u)cannot allocate|could not (?:reserve|allocate)|failed to (?:allocate|reserve|map)|out ?of ?memory|MemoryError|bad_alloc|can't start new thread|unable to create native",
         )
     });

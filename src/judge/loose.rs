@@ -4,13 +4,13 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::normalize::pattern;
+use crate::model::fixed_pattern;
 
-static CANDIDATE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)[-+.0-9][-+.0-9eE]*"));
+static CANDIDATE: LazyLock<Regex> = LazyLock::new(|| fixed_pattern(r"(?-u)[-+.0-9][-+.0-9eE]*"));
 /// A sign with no digits is 0 there, and so is an exponent with none.
-static WHOLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\A[-+]?[0-9]*\z"));
+static WHOLE: LazyLock<Regex> = LazyLock::new(|| fixed_pattern(r"(?-u)\A[-+]?[0-9]*\z"));
 static FRACTION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?-u)\A(?:[-+]\.|[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]*)?)\z")
+    fixed_pattern(r"(?-u)\A(?:[-+]\.|[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]*)?)\z")
 });
 const CLOSE_ENOUGH: f64 = 1e-4;
 

@@ -5,16 +5,13 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::model::{Ignore, Pattern};
+use crate::model::{Ignore, Pattern, fixed_pattern};
 
-pub fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a fixed pattern")
-}
-
-pub static NUMBER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?-u)[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"));
+pub static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_pattern(r"(?-u)[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+});
 static CONTROL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?-u)\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]"));
+    LazyLock::new(|| fixed_pattern(r"(?-u)\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]"));
 
 /// Without terminal escape sequences, and without control characters other than tab and newline.
 pub fn without_control(text: &[u8]) -> Cow<'_, [u8]> {

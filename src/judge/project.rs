@@ -6,12 +6,12 @@ use regex::bytes::Regex;
 
 use super::diff::lines;
 use super::excerpt::{head, tail};
-use super::normalize::{pattern, without_control};
+use super::normalize::without_control;
 use super::visible::{clipped, escape};
-use crate::model::{Excerpt, Finding, MakeEffect, MakeRule, Verdict, some_of};
+use crate::model::{Excerpt, Finding, MakeEffect, MakeRule, Verdict, fixed_pattern, some_of};
 
 static ERROR_LINE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    fixed_pattern(
         r"(?i-u)\berror\b.*:|undefined reference|multiple definition|No rule to make|missing separator|not found|No such file|cannot find|\bld: ",
     )
 });
@@ -19,7 +19,7 @@ static ERROR_LINE: LazyLock<Regex> = LazyLock::new(|| {
 /// A linker says where it is before it says what is wrong, and warns in the same form.
 fn is_error(line: &[u8]) -> bool {
     static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
+        fixed_pattern(
             r"(?i-u): (?:in [a-z ]+ .*|at top level):\s*$|: (?:warning|note): |\(ignored\)|^\s*\d* \||^In file included from|^\s+from ",
         )
     });
@@ -29,8 +29,9 @@ fn is_error(line: &[u8]) -> bool {
 /// The first line of a log that looks like an error.
 pub fn first_error(log: &[u8]) -> Option<String> {
     // The linker's name, and an offset in an object file, tell a student nothing.
-    static LINKER: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?-u)^\S*\bld(?:\.\w+)?: |:\([.\w$]+\+0x[0-9a-f]+\)|^\S+\.o:"));
+    static LINKER: LazyLock<Regex> = LazyLock::new(|| {
+        fixed_pattern(r"(?-u)^\S*\bld(?:\.\w+)?: |:\([.\w$]+\+0x[0-9a-f]+\)|^\S+\.o:")
+    });
     let log = without_control(log);
     let error = lines(&log).find(|line| is_error(line))?.trim_ascii();
     Some(clipped(LINKER.replace_all(error, &b""[..]).trim_ascii(), 240))
@@ -39,7 +40,7 @@ pub fn first_error(log: &[u8]) -> Option<String> {
 /// The first error as it would read in anyone's file.
 pub fn error_without_place(log: &[u8]) -> Option<String> {
     static PLACE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?-u)^(?:\S*ld: )?\S+?(?::\d+)+: |^\S+\.\w+: |\d+"));
+        LazyLock::new(|| fixed_pattern(r"(?-u)^(?:\S*ld: )?\S+?(?::\d+)+: |^\S+\.\w+: |\d+"));
     let error = first_error(log)?;
     Some(String::from_utf8_lossy(&PLACE.replace_all(error.as_bytes(), &b""[..])).into())
 }
@@ -92,53 +93,18 @@ pub fn make_fault(rule: MakeRule, effect: &MakeEffect, binary: &str) -> Option<S
     })
 }
 
-/// What compilers and linkers add by themselves.
-const TOOLCHAIN_SYMBOLS: &[&str] = &[
-    "__libc_start_main",
-    "__gmon_start__",
-    "__cxa_finalize",
-    "__stack_chk_fail",
-    "__stack_chk_guard",
-    "__errno_location",
-    "strlen",
-    "memset",
-    "memcpy",
-    "memmove",
-    "stdin",
-    "stdout",
-    "stderr",
-];
-const TOOLCHAIN_PREFIXES: &[&str] = &["_ITM_", "__asan_", "__ubsan_", "__sanitizer_"];
-
-/// The function that the student called, for a symbol that a header put in its place.
-fn as_written(symbol: &str) -> &str {
-    let fortified = symbol.strip_prefix("__").and_then(|rest| rest.strip_suffix("_chk"));
-    let versioned =
-        ["__isoc99_", "__isoc23_"].iter().find_map(|prefix| symbol.strip_prefix(prefix));
-    match symbol {
-        "__getdelim" => "getline",
-        _ => fortified.or(versioned).unwrap_or(symbol),
-    }
-}
-
-/// `imports` is `None` for a program that does not list them.
+/// `imports` are the functions that its source calls. They are `None` for a program that does not list them.
 pub fn judge_imports(imports: Option<&[String]>, allowed: &[String]) -> Finding {
     let Some(imports) = imports else {
         let message = "The program is not a dynamically linked executable, so the functions it \
                        uses cannot be checked.";
         return Finding::new(Verdict::RuleBroken, message);
     };
-    let is_free = |name: &str| {
-        allowed.iter().any(|function| function == name)
-            || TOOLCHAIN_SYMBOLS.contains(&name)
-            || TOOLCHAIN_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-            // Optimisers make this of malloc and a loop that writes zeros.
-            || name == "calloc" && allowed.iter().any(|function| function == "malloc")
-            // The C library's start-up code calls it on this architecture.
-            || name == "abort" && cfg!(target_arch = "aarch64")
-    };
+    let allows = |name: &str| allowed.iter().any(|function| function == name);
+    // Optimisers make calloc of malloc and a loop that writes zeros.
+    let is_free = |name: &str| allows(name) || name == "calloc" && allows("malloc");
     let mut forbidden: Vec<&str> =
-        imports.iter().map(|symbol| as_written(symbol)).filter(|name| !is_free(name)).collect();
+        imports.iter().map(String::as_str).filter(|name| !is_free(name)).collect();
     forbidden.sort_unstable();
     forbidden.dedup();
     if forbidden.is_empty() {

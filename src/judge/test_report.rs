@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::normalize::without_control;
+use crate::model::fixed_pattern;
 
 pub struct Test {
     /// With its class in front, if it has one.
@@ -43,8 +44,7 @@ impl Test {
 }
 
 static ESCAPED_CONTROL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)&#(?:0*(?:[0-8]|1[124-9]|2[0-9]|3[01])|x0*(?:[0-8bcef]|1[0-9a-f]));")
-        .expect("a fixed pattern")
+    fixed_pattern(r"(?i)&#(?:0*(?:[0-8]|1[124-9]|2[0-9]|3[01])|x0*(?:[0-8bcef]|1[0-9a-f]));")
 });
 
 /// The error says what is wrong with the XML.
@@ -88,12 +88,14 @@ pub fn junit(xml: &[u8]) -> Result<Vec<Test>, String> {
 }
 
 static TEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(?: {4})*(not )?ok(?:\s+([0-9]+))?(?:\s+-)?(?:\s+(.*?))??(?:\s+#\s*(?i:(skip|todo|time=))\S*\s*(.*))?\s*$").expect("a fixed pattern")
+    fixed_pattern(
+        r"^(?: {4})*(not )?ok(?:\s+([0-9]+))?(?:\s+-)?(?:\s+(.*?))??(?:\s+#\s*(?i:(skip|todo|time=))\S*\s*(.*))?\s*$",
+    )
 });
 
 /// The code under test may print, and leave its line unfinished.
 static GLUED_LINE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^[^#\s].*?((?:not )?ok [0-9]+ - .*)").expect("a fixed pattern"));
+    LazyLock::new(|| fixed_pattern(r"^[^#\s].*?((?:not )?ok [0-9]+ - .*)"));
 
 /// A test without a description is named by its number.
 pub fn tap(stream: &[u8]) -> Vec<Test> {

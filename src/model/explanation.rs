@@ -60,6 +60,15 @@ impl Explanation {
     }
 }
 
+impl Slip {
+    /// No memory error makes such a mistake: a space or a newline too many or too few, or a blank line.
+    pub fn is_only_spacing(&self) -> bool {
+        let [expected, actual] =
+            [&self.expected, &self.actual].map(|line| line.replace([' ', '\n'], ""));
+        expected == actual || self.expected == "\n"
+    }
+}
+
 impl Listing {
     pub fn shows(&self, place: &Place) -> bool {
         place.file == self.place.file

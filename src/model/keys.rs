@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Signal;
+use super::fixed_pattern;
 
 /// A name in angle brackets, a whole escape sequence such as a mouse click, or one character.
 static KEY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?s)<([A-Za-z][A-Za-z0-9]*(?:-[^\s>]+)?)>|\x1b\[[0-?]*[@-~]|.")
-        .expect("a fixed pattern")
+    fixed_pattern(r"(?s)<([A-Za-z][A-Za-z0-9]*(?:-[^\s>]+)?)>|\x1b\[[0-?]*[@-~]|.")
 });
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

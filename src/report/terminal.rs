@@ -108,14 +108,19 @@ fn one_line(cause: &Cause, look: Appearance) -> String {
     } else {
         format!(" and {} more", cause.others.len())
     };
-    let place = case.evidence.explanation.as_ref().and_then(|explanation| explanation.place());
-    let place = place.map(|place| format!(" See {place}.")).unwrap_or_default();
+    let sentence = match &case.evidence.explanation {
+        // It says all that the verdict's own sentence does.
+        Some(explanation) if matches!(case.verdict, Verdict::Crash | Verdict::Timeout) => {
+            explanation.sentence.clone()
+        }
+        Some(explanation) => format!("{} {}", case.message, explanation.sentence),
+        None => phrases::message(case).into(),
+    };
     format!(
-        "  {} {}{more} {} {}{place}\n",
+        "  {} {}{more} {} {sentence}\n",
         look.paint(Tone::Bad, "✗"),
         look.paint(Tone::Strong, &escape(&case.id)),
         look.paint(Tone::Faint, &format!("({}, {})", case.verdict, phrases::cost(cause))),
-        phrases::message(case),
     )
 }
 

@@ -3,12 +3,17 @@
 use std::path::Path;
 
 use crate::exec::{Fault, Program, Sandbox};
+use crate::judge::visible::clipped;
 use crate::judge::{denial_note, lacks_memory, missing_paths, path_denial_note};
 use crate::model::{End, Finding, Invocation, Limits, Observation, Verdict, size};
 use crate::sys::{self, host_limits};
 
 /// What a program needs besides its own data: its code, its libraries and their reserves.
 const ADDRESS_OVERHEAD: u64 = 64 << 20;
+
+pub fn grader_error(fault: Fault) -> Finding {
+    Finding::new(Verdict::GraderError, clipped(fault.0.as_bytes(), 1000))
+}
 
 /// Call after a failure. Fails if the grader was started under a limit that may explain it.
 pub fn check_host_limits(limits: &Limits, seen: Option<&Observation>) -> Result<(), Fault> {

@@ -1,34 +1,35 @@
 //! Findings about a project rather than a run: its build, its make rules, its imports.
 
-use super::grader::grader_error;
+use super::host_blame::grader_error;
 use super::{Grader, host_blame};
-use crate::exec::{BuildFailure, CommandRun, Program, imports};
+use crate::exec::{BuildFailure, CommandRun, Program};
 use crate::judge::project::{
     build_log, error_without_place, first_error, judge_absence, judge_imports, make_fault,
 };
 use crate::judge::visible::{clipped, escape};
 use crate::judge::{abnormal_end, lacks_memory};
 use crate::model::{End, Finding, MakeRule, ProjectCheck, Review, Verdict};
+use crate::sys::{c_library, executable};
 
 pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
     match failure {
         BuildFailure::Fault(fault) => grader_error(fault),
-        BuildFailure::Doubtful(Review { reason, next_step }, job) => {
+        BuildFailure::Doubtful(Review { reason, next_step }, run) => {
             Finding::held(Review { reason: clipped(reason.as_bytes(), 1000), next_step })
-                .showing(job.and_then(|job| build_log(&job.log)))
+                .showing(run.and_then(|run| build_log(&run.log)))
         }
         BuildFailure::Lacks { name, found } => judge_absence(&name, &found),
         BuildFailure::Unusable(reason) => {
             Finding::new(Verdict::BuildFailed, clipped(reason.as_bytes(), 1000))
         }
-        BuildFailure::Command(job) => {
+        BuildFailure::Command(run) => {
             // Any build fits well inside its generous limits, so the host's matter only where the log says so.
             let limits = grader
                 .suite
                 .build
                 .as_ref()
                 .map(|build| build.limits)
-                .filter(|_| meets_a_limit(&job.log));
+                .filter(|_| meets_a_limit(&run.log));
             if let Some(Err(fault)) =
                 limits.map(|limits| host_blame::check_host_limits(&limits, None))
             {
@@ -36,16 +37,18 @@ pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
             }
             let binary = escape(grader.suite.binary.as_deref().unwrap_or_default());
             let made_nothing =
-                || format!("`{}` succeeded, but did not make {binary}.", escape(&job.command));
-            let mut finding =
-                Finding::new(Verdict::BuildFailed, job_failure(&job).unwrap_or_else(made_nothing));
-            if let Some(cause) = error_without_place(&job.log).filter(|_| job.end != End::Exited(0))
+                || format!("`{}` succeeded, but did not make {binary}.", escape(&run.command));
+            let mut finding = Finding::new(
+                Verdict::BuildFailed,
+                command_failure(&run).unwrap_or_else(made_nothing),
+            );
+            if let Some(cause) = error_without_place(&run.log).filter(|_| run.end != End::Exited(0))
             {
                 finding.evidence.cause = cause;
             }
             finding
-                .showing(build_log(&job.log))
-                .noting(host_blame::denial(&grader.sandbox, &job.log))
+                .showing(build_log(&run.log))
+                .noting(host_blame::denial(&grader.sandbox, &run.log))
         }
     }
 }
@@ -57,15 +60,15 @@ fn meets_a_limit(log: &[u8]) -> bool {
             .any(|sign| memchr::memmem::find(log, sign).is_some())
 }
 
-fn job_failure(job: &CommandRun) -> Option<String> {
-    let command = format!("`{}`", escape(&job.command));
-    match job.end {
+fn command_failure(run: &CommandRun) -> Option<String> {
+    let command = format!("`{}`", escape(&run.command));
+    match run.end {
         End::Exited(0) => None,
-        End::Exited(code) => Some(first_error(&job.log).map_or_else(
+        End::Exited(code) => Some(first_error(&run.log).map_or_else(
             || format!("{command} failed with exit code {code}."),
             |error| format!("{command} failed: {error}"),
         )),
-        _ => abnormal_end(&command, &job.end).map(|finding| finding.message),
+        _ => abnormal_end(&command, &run.end).map(|finding| finding.message),
     }
 }
 
@@ -73,7 +76,9 @@ impl Grader<'_> {
     pub(super) fn check_project(&self, program: &Program, check: &ProjectCheck) -> Finding {
         let (rule, product) = match check {
             ProjectCheck::AllowedFunctions(allowed) => {
-                return judge_imports(imports(&program.file).as_deref(), allowed);
+                let called = executable::imports(&program.file)
+                    .map(|names| c_library::called_functions(&names));
+                return judge_imports(called.as_deref(), allowed);
             }
             ProjectCheck::Make { rule, product } => {
                 (*rule, product.as_deref().or(self.suite.binary.as_deref()).unwrap_or_default())
@@ -85,13 +90,13 @@ impl Grader<'_> {
             MakeRule::Fclean => "make fclean",
             MakeRule::NoRelink => "make",
         };
-        let (job, effect) = match self.sandbox.try_make(self.suite, program, command, product) {
+        let (run, effect) = match self.sandbox.try_make(self.suite, program, command, product) {
             Ok(tried) => tried,
             Err(failure) => return build_finding(self, failure),
         };
-        match job_failure(&job).or_else(|| make_fault(rule, &effect, &escape(product))) {
+        match command_failure(&run).or_else(|| make_fault(rule, &effect, &escape(product))) {
             Some(message) => {
-                Finding::new(Verdict::RuleBroken, message).showing(build_log(&job.log))
+                Finding::new(Verdict::RuleBroken, message).showing(build_log(&run.log))
             }
             None => Finding::pass(),
         }

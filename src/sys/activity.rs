@@ -30,7 +30,7 @@ pub struct Snapshot {
     pub switch_counts: Vec<(i32, u64)>,
 }
 
-pub fn look(keeper: i32, on_terminal: bool, stdin: Identity) -> Snapshot {
+pub fn snapshot(keeper: i32, on_terminal: bool, stdin: Identity) -> Snapshot {
     let busy = Snapshot { activity: Activity::Busy, switch_counts: Vec::new() };
     let mut threads = Vec::new();
     let processes = procfs::program_tree(keeper, on_terminal);

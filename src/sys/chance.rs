@@ -49,30 +49,6 @@ pub(super) fn crash_in_shell(state: &Path) -> Option<i32> {
     i32::try_from(u64::from_ne_bytes(field)).ok().filter(|&signal| signal > 0)
 }
 
-/// Whether a program that imports this can reach chance or the clock through it. Anything that is
-/// not known to be harmless can.
-pub fn may_depend_on_chance(symbol: &str) -> bool {
-    const HARMLESS_STARTS: [&str; 9] = [
-        "_ITM_",
-        "__cxa_finalize",
-        "__gmon_start__",
-        "__libc_start_main",
-        "__stack_chk_",
-        "__errno_location",
-        "__ctype_",
-        "str",
-        "mem",
-    ];
-    const HARMLESS_PARTS: [&str; 8] =
-        ["printf", "scanf", "puts", "putc", "gets", "getc", "write", "flush"];
-    const HARMLESS: [&str; 9] =
-        ["stdin", "stdout", "stderr", "exit", "_exit", "abort", "atoi", "atol", "abs"];
-    !(HARMLESS.contains(&symbol)
-        || HARMLESS_STARTS.iter().any(|start| symbol.starts_with(start))
-        || HARMLESS_PARTS.iter().any(|part| symbol.contains(part)))
-        || symbol.starts_with("_Z")
-}
-
 /// Has the private machine's next process take an id made from the seed.
 pub(super) fn choose_next_id(seed: u64) {
     // Where the kernel lacks this file, ids simply count on.

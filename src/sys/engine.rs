@@ -116,6 +116,11 @@ impl Engine {
         &self.site.support
     }
 
+    /// As a program sees it. A build with `-fsanitize-coverage=trace-pc` must link it.
+    pub fn trace_library(&self) -> PathBuf {
+        self.seen_as(&self.site.support.join(trace::LIBRARY_NAME))
+    }
+
     pub fn folder(&self) -> io::Result<Folder> {
         self.scratch.folder()
     }

@@ -214,7 +214,9 @@ impl Tree {
         let time =
             |spent: libc::timeval| Duration::new(spent.tv_sec as u64, spent.tv_usec as u32 * 1000);
         self.ending.cpu += time(usage.ru_utime) + time(usage.ru_stime);
-        if Some(pid) != self.session_leader {
+        if Some(pid) == self.session_leader {
+            self.session_leader = None;
+        } else {
             self.ending.memory = self.ending.memory.max(usage.ru_maxrss as u64 * 1024);
         }
         if pid == self.first && !self.has_ended {
@@ -224,9 +226,7 @@ impl Tree {
     }
 
     fn members(&self) -> Vec<procfs::Stat> {
-        let mut all = procfs::descendants(Pid::this().as_raw());
-        all.retain(|process| Some(Pid::from_raw(process.pid)) != self.session_leader);
-        all
+        procfs::program_tree(Pid::this().as_raw(), self.session_leader.is_some())
     }
 
     fn has_members(&self) -> bool {
@@ -249,6 +249,10 @@ impl Tree {
             let _ = signal_all(self.first, Signal::SIGSTOP);
             self.count_members();
             let _ = signal_all(self.first, Signal::SIGKILL);
+        }
+        if let Some(leader) = self.session_leader {
+            let _ = kill(leader, Signal::SIGKILL);
+            self.collect(0);
         }
         while has_children() {
             for process in procfs::descendants(Pid::this().as_raw()) {

@@ -21,10 +21,12 @@ compile_error!("grader runs on Linux only; another system needs its own `sys` mo
 
 mod activity;
 mod broker;
+pub mod c_library;
 mod chance;
 mod channel;
 pub mod debuggee;
 mod engine;
+pub mod executable;
 mod file_guard;
 pub mod files;
 pub mod host;
@@ -36,6 +38,7 @@ mod machine;
 mod meter;
 mod mounts;
 mod namespaces;
+mod proc_files;
 mod process;
 mod procfs;
 mod request;
@@ -48,14 +51,15 @@ mod syscall_guard;
 pub mod trace;
 mod view;
 
-pub use chance::{Chance, may_depend_on_chance};
+pub use activity::Activity;
+pub use chance::Chance;
 pub use engine::{Engine, Lease};
 pub use file_guard::Policy;
 pub use host_limits::{host_limits, undisturbed};
 pub use keeper::{KEEPER_ARGUMENT, serve as serve_as_keeper};
 
 pub use process::Process;
-pub use request::{Command, Input, OutputStatus, Project, Until};
+pub use request::{Command, Input, OutputStatus, Project};
 pub use role::Role;
 pub use scratch::Folder;
 pub use view::{SUBMISSION, WORK_FOLDER};

@@ -1,11 +1,11 @@
 //! Reads process trees from `/proc`. A process may vanish at any moment, and is then left out.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+pub use super::proc_files::{KeptOpen, read};
 use super::shortage;
 
 /// A tree this large is past any limit, and walking all of it would only delay the kill.
@@ -114,22 +114,32 @@ fn ticks(count: u64) -> Duration {
 
 /// Every process below `root`'s first thread, parents first, and elder siblings first.
 pub fn descendants(root: i32) -> Vec<Stat> {
+    descendants_but(root, 0)
+}
+
+/// Without the `passed_over` eldest children.
+fn descendants_but(root: i32, passed_over: usize) -> Vec<Stat> {
     let everyone: Vec<Stat> = if *LISTS_CHILDREN {
         Vec::new()
     } else {
         numbered_entries("/proc").filter_map(Stat::of_process).collect()
     };
-    let children = |pid: i32, threads: &[i32]| -> Vec<Stat> {
+    let children = |pid: i32, threads: &[i32], skipped: usize| -> Vec<Stat> {
         let listed = threads.iter().flat_map(|&tid| children_of_thread(pid, tid));
         let scanned = everyone.iter().filter(|other| other.parent == pid).map(|other| other.pid);
         without_threads(
-            listed.chain(scanned).take(MOST_WALKED).filter_map(Stat::of_process).collect(),
+            listed
+                .chain(scanned)
+                .skip(skipped)
+                .take(MOST_WALKED)
+                .filter_map(Stat::of_process)
+                .collect(),
         )
     };
-    let mut found = children(root, &[root]);
+    let mut found = children(root, &[root], passed_over);
     let mut next = 0;
     while next < found.len() && found.len() < MOST_WALKED {
-        found.extend(children(found[next].pid, &found[next].thread_ids()));
+        found.extend(children(found[next].pid, &found[next].thread_ids(), 0));
         next += 1;
     }
     found
@@ -155,9 +165,7 @@ fn children_of_thread(pid: i32, tid: i32) -> Vec<i32> {
 
 /// A keeper's descendants that are its program's. On a terminal its first child is its own.
 pub fn program_tree(keeper: i32, on_terminal: bool) -> Vec<Stat> {
-    let mut tree = descendants(keeper);
-    tree.drain(..tree.len().min(on_terminal.into()));
-    tree
+    descendants_but(keeper, on_terminal.into())
 }
 
 pub fn descriptors(pid: i32) -> impl Iterator<Item = i32> {
@@ -173,18 +181,6 @@ fn numbered_entries(folder: &str) -> impl Iterator<Item = i32> + use<> {
 /// The number after `label` in a file of `Label: number` lines.
 pub fn field(text: &str, label: &str) -> Option<u64> {
     text.lines().find_map(|line| line.strip_prefix(label)?.split_whitespace().next()?.parse().ok())
-}
-
-/// Unlike `fs::read`, asks for no size and reads a short file in one call.
-pub fn read(path: &str) -> io::Result<String> {
-    let mut file = shortage::noting(File::open(path))?;
-    let mut buffer = [0; 2048];
-    let length = file.read(&mut buffer)?;
-    let mut text = buffer[..length].to_vec();
-    if length == buffer.len() {
-        file.read_to_end(&mut text)?;
-    }
-    Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
 #[cfg(test)]

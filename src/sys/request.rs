@@ -49,18 +49,6 @@ impl Input<'_> {
     }
 }
 
-/// What to wait for, besides the end and the limits.
-#[derive(Clone, Copy)]
-pub enum Until<'a> {
-    End,
-    /// A newline in stdout, at or after this offset.
-    Line(usize),
-    /// The need for input. Where that cannot be seen for sure, the function judges all of stdout.
-    Input(&'a dyn Fn(&[u8]) -> OutputStatus),
-    /// The same, or else a while in which the function has no complaint: the program may be busy.
-    Lull(&'a dyn Fn(&[u8]) -> OutputStatus),
-}
-
 /// What the output so far says about whether more is to come.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OutputStatus {

@@ -9,7 +9,10 @@ use nix::unistd::Pid;
 use crate::lab::{Lab, eventually};
 
 fn every_way() -> impl Iterator<Item = (Lab, &'static str)> {
-    Lab::for_each_host().into_iter().map(|lab| (lab, "auto")).chain([(Lab::new(), "off")])
+    Lab::for_each_host()
+        .into_iter()
+        .map(|lab| (lab, "auto"))
+        .chain(Lab::for_each_user().into_iter().map(|lab| (lab, "off")))
 }
 
 /// Starts a run and returns once its two programs have each made two more processes.

@@ -7,12 +7,14 @@ mod mistake;
 mod player;
 mod reading;
 mod settings;
+mod side;
 mod turn;
 
 use mistake::Mistake;
 use reading::Screen;
 use settings::{Goal, Settings};
-use turn::{Side, Table};
+use side::Side;
+use turn::Table;
 
 use super::matchstick::program::{AI_WON, PLAYER_WON, opening_board};
 use super::matchstick::rules::Move;

@@ -5,14 +5,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::turn::Side;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a fixed pattern")
-}
+use super::side::Side;
+use crate::model::fixed_pattern;
 
 static STRAY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f\u{fffd}]"));
+    LazyLock::new(|| fixed_pattern(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f\u{fffd}]"));
 
 /// One row of a drawn board.
 #[derive(Clone, Copy, PartialEq, Eq)]

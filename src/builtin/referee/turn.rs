@@ -2,23 +2,9 @@
 
 use super::player::finishing_move;
 use super::reading::{Item, Row, Screen};
+use super::side::Side;
 use crate::builtin::matchstick::rules::{Board, Illegal, Move};
 use crate::builtin::matchstick::strategy::{best_move, mover_wins};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Side {
-    Player,
-    Ai,
-}
-
-impl Side {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Player => "The player",
-            Self::Ai => "The AI",
-        }
-    }
-}
 
 pub struct Table {
     pub board: Board,

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use super::waiting::{Until, Watched};
 use super::{Fault, Flavour, Sandbox, toolchain};
 use crate::model::{Build, End};
-use crate::sys::{Command, Input, Process, Project, Role, Until, host};
+use crate::sys::{Command, Input, Project, Role, host};
 
 /// Tools that any build may call, and so is given wherever the caller has them. Their absence is
 /// the machine's fault, not the student's.
@@ -22,7 +23,7 @@ pub struct CommandRun {
 }
 
 impl Sandbox<'_> {
-    pub(super) fn job(
+    pub(super) fn run_build_command(
         &self,
         build: &Build,
         command: &str,
@@ -67,7 +68,7 @@ impl Sandbox<'_> {
             limits: build.limits,
             policy: Some(&policy.into()),
         };
-        let mut process = Process::start(&mut lease, &launch).map_err(fault())?;
+        let mut process = Watched::start(&mut lease, &launch).map_err(fault())?;
         let end = process.wait(Until::End).map_err(fault())?;
         let (log, errors) = process.take_output();
         let log = self.shorten_paths(&[log, errors].concat()).into_owned();

@@ -1,4 +1,4 @@
-//! What kind of program a file is, and what it imports.
+//! What kind of program a file is, and what its symbols show. All that is known of ELF is here.
 
 use std::fs::File;
 use std::io::Read;
@@ -32,7 +32,7 @@ impl Format {
                 let line = text.lines().next().unwrap_or_default().trim();
                 Self::Script(line.splitn(2, [' ', '\t']).map(|word| word.trim().into()).collect())
             }
-            [0x7f, b'E', b'L', b'F', ..] => Self::of_elf(path),
+            head if is_native(head) => Self::of_elf(path),
             [0xcf | 0xce, 0xfa, 0xed, 0xfe, ..] => Self::Unusable("a macOS program"),
             [b'M', b'Z', ..] => Self::Unusable("a Windows program"),
             [] => Self::Unusable("empty"),
@@ -58,6 +58,11 @@ impl Format {
     }
 }
 
+/// By the first bytes of a file, which may be an object or a library too.
+pub fn is_native(head: &[u8]) -> bool {
+    head.starts_with(b"\x7fELF")
+}
+
 fn inspect<T>(path: &Path, look: impl FnOnce(&object::File<&ReadCache<File>>) -> T) -> Option<T> {
     let cache = ReadCache::new(File::open(path).ok()?);
     object::File::parse(&cache).ok().as_ref().map(look)
@@ -77,12 +82,12 @@ pub fn imports(path: &Path) -> Option<Vec<String>> {
 }
 
 /// Whether the program checks its own memory, with AddressSanitizer or LeakSanitizer.
-pub(super) fn is_sanitized(path: &Path) -> bool {
+pub fn is_sanitized(path: &Path) -> bool {
     let is_entry = |name: &str| matches!(name, "__asan_init" | "__lsan_init");
     inspect(path, |elf| elf.dynamic_symbols().any(|symbol| symbol.name().is_ok_and(is_entry)))
         .unwrap_or(false)
 }
 
-pub(super) fn is_32_bit(path: &Path) -> bool {
+pub fn is_32_bit(path: &Path) -> bool {
     inspect(path, |elf| !elf.is_64()).unwrap_or(false)
 }

@@ -1,0 +1,206 @@
+//! How long to wait for a program, and when to take it that it needs input.
+
+use std::io;
+use std::ops::{Deref, DerefMut};
+use std::time::{Duration, Instant};
+
+use crate::model::{Breach, End, Signal};
+use crate::sys::{Activity, Command, Lease, OutputStatus, Process};
+
+// The pauses between looks at a program. These set the latency, never the verdict.
+/// A program that has been given input mostly answers, and that ends the pause.
+const PAUSE_FOR_AN_ANSWER: Duration = Duration::from_micros(400);
+/// One that has just printed is mostly about to read.
+const PAUSE_AFTER_OUTPUT: Duration = Duration::from_micros(20);
+const LONGEST_PAUSE: Duration = Duration::from_millis(2);
+/// After less output than this, the next is left to pile up rather than woken for, which spares
+/// a wake-up a byte with programs that write that way.
+const TRICKLE: usize = 2048;
+/// Once the first process has exited, the others may go on printing until they have closed their
+/// output or have slept this long.
+const ORPHANS_SLEEP: Duration = Duration::from_millis(500);
+/// How long a program that is not asking for input is given to show the expected text, once it has
+/// begun to, and to get going where nothing is expected. In its own time, so a busy host changes nothing.
+const LULL_AFTER_TEXT: Duration = Duration::from_millis(100);
+const LULL_WITHOUT_TEXT: Duration = Duration::from_millis(300);
+/// For a program that has been asked where it is, likewise.
+const TIME_TO_ANSWER: Duration = Duration::from_millis(120);
+
+/// What to wait for, besides the end and the limits.
+#[derive(Clone, Copy)]
+pub enum Until<'a> {
+    End,
+    /// A newline in stdout, at or after this offset.
+    Line(usize),
+    /// The need for input. Where that cannot be seen for sure, the function judges all of stdout.
+    Input(&'a dyn Fn(&[u8]) -> OutputStatus),
+    /// The same, or else a while in which the function has no complaint: the program may be busy.
+    Lull(&'a dyn Fn(&[u8]) -> OutputStatus),
+}
+
+/// A process that can be waited for.
+pub struct Watched<'a> {
+    process: Process<'a>,
+    /// True if a wait ended by silence, or by text where the host hid what the program was doing.
+    pub guessed: bool,
+    /// Sent before the program is stopped, so that it can say where it is.
+    pub last_signal: Option<Signal>,
+}
+
+impl<'a> Deref for Watched<'a> {
+    type Target = Process<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.process
+    }
+}
+
+impl DerefMut for Watched<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.process
+    }
+}
+
+/// What one wait has seen so far.
+struct Wait {
+    activity: Activity,
+    quiet_since: Instant,
+    /// In the program's own time.
+    lull_began: Duration,
+}
+
+impl<'a> Watched<'a> {
+    pub fn start(lease: &'a mut Lease, command: &Command) -> io::Result<Self> {
+        Ok(Self { process: Process::start(lease, command)?, guessed: false, last_signal: None })
+    }
+
+    pub fn wait(&mut self, until: Until) -> io::Result<End> {
+        self.resume();
+        let is_dialogue = !matches!(until, Until::End);
+        let mut pause = if is_dialogue { PAUSE_FOR_AN_ANSWER } else { LONGEST_PAUSE };
+        let (mut listening, mut has_answered) = (is_dialogue, !is_dialogue);
+        let mut wait = Wait {
+            activity: Activity::Busy,
+            quiet_since: Instant::now(),
+            lull_began: self.lived(),
+        };
+        loop {
+            if let Until::Line(from) = until
+                && self.stdout()[from..].contains(&b'\n')
+            {
+                return Ok(End::Waiting);
+            } else if let Some(end) = self.end() {
+                return Ok(end);
+            }
+            let Some(mut arrived) = self.pause(pause, listening)? else { continue };
+            if self
+                .orphans_slept()
+                .is_some_and(|slept| slept >= ORPHANS_SLEEP || self.has_closed_its_output())
+            {
+                self.kill(End::Waiting)?;
+                continue;
+            }
+            if self.has_come(until, &mut wait, &mut arrived)? {
+                return Ok(End::Waiting);
+            }
+            listening = arrived == 0 || arrived >= TRICKLE;
+            pause = if arrived > 0 && !has_answered {
+                PAUSE_AFTER_OUTPUT
+            } else {
+                (pause * 2).min(LONGEST_PAUSE)
+            };
+            has_answered |= arrived > 0;
+            if let Some(breach) = self.breach()?
+                && self.meet(breach, until, wait.activity)? == End::Waiting
+                && self.end().is_none()
+            {
+                return Ok(End::Waiting);
+            }
+        }
+    }
+
+    /// Whether what `until` waits for has come, short of the end.
+    fn has_come(&mut self, until: Until, wait: &mut Wait, arrived: &mut usize) -> io::Result<bool> {
+        let (Until::Input(status_of) | Until::Lull(status_of)) = until else { return Ok(false) };
+        if self.orphans_slept().is_none() {
+            wait.activity = self.activity(arrived)?;
+            if *arrived > 0 || wait.activity == Activity::Busy {
+                wait.quiet_since = Instant::now();
+            }
+            if self.output_breach().is_none() && self.needs_input(wait, status_of) {
+                return Ok(true);
+            }
+        }
+        if !matches!(until, Until::Lull(_)) {
+            return Ok(false);
+        }
+        let lull = self.lived().saturating_sub(wait.lull_began);
+        Ok(match status_of(self.stdout()) {
+            OutputStatus::Complete => lull >= LULL_AFTER_TEXT,
+            OutputStatus::Nothing => lull >= LULL_WITHOUT_TEXT,
+            OutputStatus::Incomplete | OutputStatus::ExitDue => {
+                wait.lull_began += lull;
+                false
+            }
+        })
+    }
+
+    fn needs_input(&mut self, wait: &Wait, status_of: &dyn Fn(&[u8]) -> OutputStatus) -> bool {
+        if matches!(wait.activity, Activity::Busy | Activity::Waiting) {
+            return wait.activity == Activity::Waiting;
+        }
+        let looks_like_a_prompt = self.stdout().last().is_some_and(|&last| last != b'\n');
+        let status = status_of(self.stdout());
+        let quiet_spell = match status {
+            OutputStatus::Complete => 10,
+            OutputStatus::Nothing if looks_like_a_prompt => 25,
+            OutputStatus::Nothing if wait.activity == Activity::WaitingOnTimerToo => 1000,
+            OutputStatus::Nothing => 300,
+            OutputStatus::Incomplete | OutputStatus::ExitDue => return false,
+        };
+        let needs_input = wait.quiet_since.elapsed() >= Duration::from_millis(quiet_spell);
+        self.guessed |=
+            needs_input && (wait.activity == Activity::Hidden || status == OutputStatus::Nothing);
+        needs_input
+    }
+
+    /// Stops the program, unless the breach is better told as its wanting input.
+    fn meet(&mut self, breach: Breach, until: Until, activity: Activity) -> io::Result<End> {
+        let is_wall = matches!(breach, Breach::Wall { .. });
+        if is_wall && self.orphans_slept().is_some() {
+            return self.kill(End::Waiting);
+        }
+        self.guessed |= activity == Activity::Hidden;
+        // The expected text never came, which says more than "timeout" would.
+        let may_want_input = match (until, activity) {
+            (Until::Input(_) | Until::Lull(_), Activity::WaitingOnTimerToo) => true,
+            (Until::Input(status_of) | Until::Lull(status_of), Activity::Hidden) => {
+                status_of(self.stdout()) != OutputStatus::ExitDue
+            }
+            _ => false,
+        };
+        if is_wall && may_want_input {
+            return Ok(End::Waiting);
+        }
+        self.stop_for(End::Exceeded(breach))
+    }
+
+    /// Ends a program that is still running. The result is `Waiting` unless it has exceeded a limit.
+    pub fn stop(&mut self) -> io::Result<End> {
+        self.end().map_or_else(|| self.stop_for(End::Waiting), Ok)
+    }
+
+    fn stop_for(&mut self, reason: End) -> io::Result<End> {
+        let Some(signal) = self.last_signal.take() else { return self.kill(reason) };
+        self.ask_threads(signal);
+        self.resume();
+        let until = self.lived() + TIME_TO_ANSWER;
+        while self.end().is_none() && self.lived() < until {
+            self.pause(TIME_TO_ANSWER / 12, false)?;
+            self.measure();
+        }
+        self.process.stop()?;
+        // The signal may have ended it in another way.
+        Ok(self.set_end(reason))
+    }
+}
