@@ -8,7 +8,7 @@ use crate::report::html::names::Name;
 use crate::report::html::text::{Prose, anchor, prose, quoting_prose};
 use crate::report::phrases::is_about_the_case;
 
-const EXCERPT_LINES: usize = 8;
+const EXCERPT_LINES: usize = 12;
 
 pub struct Mistakes<'a> {
     pub cards: Vec<Card<'a>>,
