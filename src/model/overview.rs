@@ -60,7 +60,7 @@ impl Class {
 }
 
 /// What went wrong at one case, or in the build. A student's mistake that fails several cases is
-/// counted once, at the first of them.
+/// counted once, at one of them.
 pub struct Mistake {
     /// From the first student of the first way.
     pub example: CaseResult,

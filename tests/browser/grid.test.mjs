@@ -6,6 +6,7 @@ import { Lab, MARKUP, PHONE, SUITE, isInSight, rightBut, texts, wantsOk } from "
 /** @typedef {import("./lab.mjs").Page} Page */
 
 const STUDENTS = 1000;
+const FIRST_NUMBER = 2000;
 const WAITING_CASES = 70;
 const lab = new Lab();
 const PEOPLE = {
@@ -26,17 +27,18 @@ before(() => {
   const waiting = Array.from({ length: WAITING_CASES }, (_, index) => wantsOk(`w${index}`, "points = 0"));
   lab.write("suite/h.toml", `[group]\nneeds = ["g/impossible"]\n${waiting.join("")}`);
   lab.write("suite/z.toml", wantsOk("last"));
-  let roster = "login,name,email\naway,Aaron Away,away@school.edu\n";
+  let roster = "Identifier,Full name,Email address\nParticipant 9999,Aaron Away,away@school.edu\n";
   const others = Array.from({ length: STUDENTS - Object.keys(PEOPLE).length - 1 }, (_, index) => [`s${index}`, `Student ${index}`]);
-  [...Object.entries(PEOPLE), ...others].forEach(([id, name], index) => {
-    roster += `${id},${name},${id}@school.edu\n`;
-    lab.write(`class/${id}/prog.sh`, `${rightBut(index % 4 ? "none" : "last", "echo no")}# ${id}\n`);
+  /** @type {Record<string, string>} */
+  const programs = { zm: "printf ok\n", xss: `echo '</pre></script>${MARKUP}'\n` };
+  [...Object.entries(PEOPLE), ...others].forEach(([login, name], index) => {
+    roster += `Participant ${FIRST_NUMBER + index},${name},${login}@school.edu\n`;
+    const program = programs[login] ?? `${rightBut(index % 4 ? "none" : "last", "echo no")}# ${login}\n`;
+    lab.write(`class/${name}_${FIRST_NUMBER + index}_assignsubmission_file/prog.sh`, program);
   });
-  lab.write("class/zm/prog.sh", "printf ok\n");
-  lab.write("class/xss/prog.sh", `echo '</pre></script>${MARKUP}'\n`);
   lab.write("roster.csv", roster);
-  lab.write("adjust.csv", "student,points,reason\nlw,-0.5,No name in the file\n");
-  lab.write("fixes/sk/prog.sh", "echo ok\n");
+  lab.write("adjust.csv", "student,points,reason\nlw@school.edu,-0.5,No name in the file\n");
+  lab.write("fixes/sk@school.edu/prog.sh", "echo ok\n");
   lab.grader("batch class --suite suite --out out --roster roster.csv --adjust adjust.csv --fixes fixes");
 });
 after(() => lab.close());
@@ -65,18 +67,18 @@ test("only the marks near the screen are drawn, wherever the reader scrolls", ()
 
 test("Back, and the link to the class, bring back the sort, the search and the place", () =>
   visit(async (page) => {
+    const link = page.locator("#grid tbody th a").nth(150);
     const view = async () => ({
       names: await names(page),
       query: await page.getByLabel("Search students").inputValue(),
       sorted: await page.locator('[aria-sort="descending"]').textContent(),
-      place: await page.locator("#grid").evaluate((grid) => [grid.scrollLeft, grid.scrollTop, scrollY]),
+      place: await page.locator("#grid").evaluate((grid) => [grid.scrollLeft, scrollY]),
+      linkAt: await link.boundingBox(),
     });
     await search(page, "student 7");
     await heading(page, "score").dblclick();
-    const link = page.locator("#grid tbody th a").nth(150);
-    await link.scrollIntoViewIfNeeded();
-    await page.locator("#grid").evaluate((grid) => (grid.scrollLeft = 200));
     await link.hover();
+    await page.locator("#grid").evaluate((grid) => (grid.scrollLeft = 200));
     const first = await view();
     assert.ok(first.place.every((distance) => distance > 0));
     for (const goBack of [() => page.goBack(), () => page.getByRole("link", { name: "Class" }).click()]) {
@@ -99,6 +101,7 @@ test("search finds names in plain letters, and ids, and takes a status only whol
       ["o'brien", PEOPLE.co],
       ["obrien", PEOPLE.co],
       ["zoe", PEOPLE.zm],
+      ["marten-2007", PEOPLE.zm],
       ["k4711", PEOPLE.k4711],
       ["k4711@school.edu", PEOPLE.k4711],
       ["ed", PEOPLE.k4711],
@@ -116,7 +119,7 @@ test("adjustments and remarks are shown, and namesakes have their ids", () =>
     assert.match((await texts(page.locator("#grid tbody")))[0], /2\.5 62\.50 -0\.5 graded.*No name in the file/);
     await search(page, "soren");
     assert.match((await texts(page.locator(".remark")))[0], /staff's fixes/);
-    assert.deepEqual(await search(page, "wei"), ["Wei Li (wl1)", "Wei Li (wl2)"]);
+    assert.deepEqual(await search(page, "wei"), ["Wei Li (Wei-Li-2005)", "Wei Li (Wei-Li-2006)"]);
   }));
 
 test("a student with no score sorts last in both directions", () =>

@@ -34,9 +34,10 @@ before(() => {
   lab.write("broken/g.toml", '[[case]]\nname = "c"\nreferee.command = ["./absent"]\n');
   lab.grader("batch class --suite broken --out unjudged", 3);
 
-  lab.write("roster.csv", "login,name\nada,Ada One\nbo,Bo Two\n");
-  for (const id of ["ada", "bo", "stranger"]) lab.write(`few/${id}/prog.sh`, `echo ok # ${id}\n`);
-  lab.grader("batch few --suite suite --out held --roster roster.csv");
+  for (const id of ["ada", "bo"]) lab.write(`few/${id}/prog.sh`, `echo ok # ${id}\n`);
+  lab.write("few/packer/work.rar", "Rar!\x1a\x07\x00");
+  lab.grader("batch few --suite suite --out held");
+  lab.grader("batch few --suite suite --out right --student ada");
 });
 after(() => lab.close());
 
@@ -48,12 +49,17 @@ const card = (page, id) => page.locator(".mistakes .card", { has: page.getByRole
 test("the page opens with who needs review, and why", () =>
   lab.visit("held/index.html", PHONE, async (page) => {
     assert.equal(await page.locator("h2, figure").first().textContent(), "Needs review");
-    assert.deepEqual(await texts(page.locator(".review .names")), ["stranger"]);
-    assert.match(await page.locator(".review p").innerText(), /needs-review.*roster/s);
+    assert.deepEqual(await texts(page.locator(".review .names")), ["packer"]);
+    assert.match(await page.locator(".review p").innerText(), /needs-review.*RAR/is);
     assert.ok(await isInSight(page.locator(".review a")));
-    assert.equal(await page.locator(".none").textContent(), "Nobody failed a case.");
     await page.locator(".review a").click();
     assert.match(await page.locator("main").innerText(), /Next step: /);
+  }));
+
+test("those who are not graded yet are listed too", () =>
+  lab.visit("right/index.html", {}, async (page) => {
+    assert.match((await texts(page.locator(".review li")))[0], /^bo, packer not-graded/);
+    assert.equal(await page.locator(".none").textContent(), "Nobody failed a case.");
   }));
 
 test("a class with only grader errors is not said to have failed nothing", () =>

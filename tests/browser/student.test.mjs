@@ -24,8 +24,8 @@ before(() => {
   lab.write("class/cyril/prog.sh", "echo no\n");
   lab.grader(BATCH);
   lab.amend("bo", (report) => {
-    const atFault = { place: { file: "prog.sh", line: PADDING + 2 }, first: PADDING + 1, lines: ["case $1 in", FAULT] };
-    const moved = { place: { file: "prog.sh", line: 1 }, first: 1, lines: ["a line that the file lacks"] };
+    const atFault = { place: { file: "work/prog.sh", line: PADDING + 2 }, first: PADDING + 1, lines: ["case $1 in", FAULT] };
+    const moved = { place: { file: "work/prog.sh", line: 1 }, first: 1, lines: ["a line that the file lacks"] };
     report.cases.at(-1).evidence.explanation = { kind: "a signal", sentence: "It calls `kill`.", listings: [atFault], calls: ["main"], warnings: ["unwise"] };
     report.asides = [{ sentence: "It leaks memory.", listings: [moved] }];
   });

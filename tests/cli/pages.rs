@@ -70,7 +70,7 @@ fn a_mistake_is_counted_once_with_all_that_it_costs_or_blocks() {
     for (card, start) in cards.iter().zip(starts) {
         assert!(card.starts_with(start), "{card}");
     }
-    assert!(cards[2].contains("also fails for 1 student whose mistake is counted at an earlier"));
+    assert!(cards[2].contains("also fails for 1 student whose mistake is counted at another"));
 }
 
 #[test]

@@ -1,13 +1,11 @@
-//! The class's common mistakes, by the case at which each first shows.
+//! The class's common mistakes, each under one case that shows it.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use crate::batch::{BatchError, Store};
-use crate::judge::causes;
-use crate::judge::visible::escape;
 use crate::model::{CaseResult, Mistake, Points, Report, Row, Toll, Verdict, Way};
-use crate::score;
+use crate::report::html::{Ranked, ranked};
 
 /// Each example is read back from its student's result, so only so many get one.
 const MISTAKES_IN_FULL: usize = 12;
@@ -15,7 +13,7 @@ const WAYS_IN_FULL: usize = 4;
 
 /// One student's mistake, without its evidence.
 pub struct Slip {
-    /// The first case that shows it.
+    /// The case that the student's page shows for it.
     case: usize,
     is_build: bool,
     /// The same for all who went wrong in this way.
@@ -32,24 +30,14 @@ pub fn slips(report: &Report, case_ids: &[String]) -> Vec<Slip> {
     let is_marked_by_hand = |case: &CaseResult| {
         report.student.as_ref().is_some_and(|standing| standing.marks.cases.contains_key(&case.id))
     };
-    let found = causes(&report.cases);
-    let (blocked, own): (Vec<_>, Vec<_>) = found
-        .iter()
-        .filter(|cause| cause.example.verdict != Verdict::GraderError)
-        .filter(|cause| !is_marked_by_hand(cause.example))
-        .partition(|cause| cause.example.verdict == Verdict::Blocked);
     let places: HashMap<&String, usize> = case_ids.iter().zip(0..).collect();
     let mut slips = Vec::new();
-    for cause in own {
+    for Ranked { cause, stake: cost } in ranked(&report.cases) {
         let example = cause.example;
-        let mut cost = score::lost(cause.cases());
-        for waiting in &blocked {
-            let message = &waiting.example.message;
-            if cause.cases().any(|case| message.contains(&format!(" {} ", escape(&case.id)))) {
-                cost = cost + score::lost(waiting.cases());
-            }
-        }
-        let Some(&case) = places.get(&example.id).filter(|_| cost > Points::ZERO) else { continue };
+        let is_a_mistake = cost > Points::ZERO
+            && !matches!(example.verdict, Verdict::GraderError | Verdict::Blocked)
+            && !is_marked_by_hand(example);
+        let Some(&case) = places.get(&example.id).filter(|_| is_a_mistake) else { continue };
         let what = if kind(example).is_empty() { &example.evidence.cause } else { kind(example) };
         let way = blake3::hash(format!("{} {what}", example.verdict).as_bytes());
         slips.push(Slip { case, is_build: example.verdict == Verdict::BuildFailed, way, cost });

@@ -3,7 +3,7 @@
 use super::sources::Sources;
 use super::text::{Prose, anchor, prose, quoting_prose};
 use crate::model::{CaseResult, DiffLine, Excerpt, Explanation, Listing};
-use crate::report::phrases::{advice, is_about_the_case, message, rerun};
+use crate::report::phrases::{advice, commands, is_about_the_case, message};
 
 pub struct Failure<'a> {
     pub id: &'a str,
@@ -17,8 +17,8 @@ pub struct Failure<'a> {
     pub excerpts: &'a [Excerpt],
     pub advice: Vec<Prose>,
     pub hint: Option<Prose>,
-    pub replay: &'a str,
-    pub rerun: Option<String>,
+    /// Each with its label.
+    pub commands: Vec<(&'static str, String)>,
 }
 
 impl<'a> Failure<'a> {
@@ -37,8 +37,7 @@ impl<'a> Failure<'a> {
             excerpts: &evidence.excerpts,
             advice: advice(case).iter().map(|note| quoting_prose(note)).collect(),
             hint: own(&case.hint),
-            replay: &evidence.replay,
-            rerun: rerun(command, case).filter(|_| is_about_the_case(case)),
+            commands: commands(command, case),
         }
     }
 }
@@ -46,8 +45,8 @@ impl<'a> Failure<'a> {
 pub struct Explained<'a> {
     pub sentence: Prose,
     pub listings: Vec<Quotation<'a>>,
-    pub calls: &'a [String],
-    pub warnings: &'a [String],
+    pub calls: Option<Prose>,
+    pub warnings: Vec<Prose>,
 }
 
 pub struct Quotation<'a> {
@@ -58,12 +57,13 @@ pub struct Quotation<'a> {
 
 impl<'a> Explained<'a> {
     pub fn new(explanation: &'a Explanation, sources: &Sources) -> Self {
+        let calls = &explanation.calls;
         let quote = |listing| Quotation { listing, anchor: sources.anchor(listing) };
         Self {
             sentence: quoting_prose(&explanation.sentence),
             listings: explanation.listings.iter().map(quote).collect(),
-            calls: &explanation.calls,
-            warnings: &explanation.warnings,
+            calls: (!calls.is_empty()).then(|| quoting_prose(&calls.join(", called by "))),
+            warnings: explanation.warnings.iter().map(|warning| quoting_prose(warning)).collect(),
         }
     }
 }

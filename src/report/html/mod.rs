@@ -10,3 +10,5 @@ mod results;
 pub mod sources;
 pub mod staff;
 mod text;
+
+pub use super::priority::{Ranked, ranked};

@@ -3,8 +3,8 @@
 use super::failure::{Explained, Failure};
 use super::sources::Sources;
 use super::text::{Prose, anchor, quoting_prose};
-use crate::judge::{Cause, causes};
-use crate::model::{CaseResult, FileChange, Report, Verdict};
+use crate::model::{CaseResult, FileChange, Points, Report, Verdict};
+use crate::report::priority::{Ranked, ranked};
 use crate::report::{phrases, remarks};
 use crate::score;
 
@@ -23,8 +23,7 @@ pub struct Results<'a> {
 
 impl<'a> Results<'a> {
     pub fn new(report: &'a Report, sources: &Sources) -> Self {
-        let mut found = causes(&report.cases);
-        found.sort_by_key(phrases::dearest_first);
+        let found = ranked(&report.cases);
         Self {
             score: phrases::score(report),
             is_final: score::is_final(report),
@@ -109,6 +108,8 @@ pub struct Card<'a> {
     pub verdict: Verdict,
     pub cost: String,
     pub example: Failure<'a>,
+    /// False where a crash or a hang was not traced to a line, and may have a cause of its own.
+    pub is_one_cause: bool,
     /// Each keeps its own evidence, folded away, as each mark must be defensible.
     pub others: Vec<Failure<'a>>,
     /// The anchors of the other cases, where none of them ran and so none has evidence.
@@ -116,10 +117,20 @@ pub struct Card<'a> {
 }
 
 impl<'a> Card<'a> {
-    fn new(cause: &Cause<'a>, command: &str, sources: &Sources) -> Self {
+    fn new(Ranked { cause, stake }: &Ranked<'a>, command: &str, sources: &Sources) -> Self {
+        let mut cost = phrases::cost(cause);
+        let blocked = *stake + -score::lost(cause.cases());
+        if blocked > Points::ZERO {
+            cost += &format!(", and blocks {}", phrases::points(blocked));
+        }
+        let is_untraced = |case: &&CaseResult| {
+            matches!(case.verdict, Verdict::Crash | Verdict::Timeout)
+                && case.evidence.explanation.is_none()
+        };
         let mut card = Self {
             verdict: cause.example.verdict,
-            cost: phrases::cost(cause),
+            cost,
+            is_one_cause: !cause.others.iter().any(is_untraced),
             example: Failure::new(cause.example, command, sources),
             others: Vec::new(),
             unrun: Vec::new(),

@@ -44,19 +44,12 @@ impl Sources {
         sources
     }
 
-    /// The project may lie in a folder of the submission, and a fix may have moved its lines, so
-    /// the line must read the same.
+    /// The line must read the same, so that a copy from another run is never pointed at.
     pub fn anchor(&self, Listing { place, first, lines }: &Listing) -> Option<String> {
-        let quoted = letters(lines.get(place.line.checked_sub(*first)?)?);
-        let ending = format!("/{}", place.file);
-        let has_it = |file: &Shown| {
-            let line = place.line.checked_sub(1).and_then(|index| file.lines.get(index));
-            (file.path == place.file || file.path.ends_with(&ending))
-                && line.is_some_and(|line| letters(line).contains(&quoted))
-        };
-        let candidates = self.files.iter().enumerate().filter(|(_, file)| has_it(file));
-        let (index, _) = candidates.min_by_key(|(_, file)| file.path.len())?;
-        Some(line_anchor(index, place.line))
+        let index = self.files.iter().position(|file| file.path == place.file)?;
+        let line = self.files[index].lines.get(place.line.checked_sub(1)?)?;
+        let quoted = lines.get(place.line.checked_sub(*first)?)?;
+        letters(line).contains(&letters(quoted)).then(|| line_anchor(index, place.line))
     }
 
     /// Among many files, only those that an explanation points at start unfolded.

@@ -1,5 +1,7 @@
 //! The table of students by cases. Its script draws the cases' cells only where the reader is.
 
+use unicode_width::UnicodeWidthStr;
+
 use crate::model::{Class, Points, Row, Verdict, group_and_name};
 use crate::report::html::names::{Name, search_words};
 use crate::report::html::text::{Prose, anchor, quoting_prose};
@@ -47,9 +49,12 @@ impl<'a> Grid<'a> {
         }
     }
 
-    /// How many columns come before the cases.
-    pub fn summaries(&self) -> usize {
-        4 + usize::from(self.has_adjustments)
+    /// In letters. Each row is laid out by itself, so the page must say how wide its columns are.
+    pub fn name_width(&self) -> usize {
+        let width = |Line { name, .. }: &Line| {
+            name.name.width() + if name.has_namesake { name.id.width() + 3 } else { 0 }
+        };
+        self.lines.iter().map(width).max().unwrap_or(0)
     }
 }
 

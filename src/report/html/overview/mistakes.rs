@@ -34,7 +34,7 @@ pub struct Card<'a> {
     pub excerpt: Option<Excerpt>,
     /// Those who failed in none of the ways that are shown.
     pub others: Vec<Name<'a>>,
-    /// How many fail the case too, through a mistake that an earlier case shows.
+    /// How many fail the case too, through a mistake that is counted at another.
     pub counted_elsewhere: usize,
 }
 

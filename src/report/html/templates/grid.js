@@ -3,10 +3,10 @@
 
 /** @typedef {{body: HTMLElement, row: HTMLTableRowElement, link: HTMLAnchorElement, verdicts: string, names: string, words: Set<string>}} Student */
 /** @typedef {{column: string, direction: number}} Order */
-/** @typedef {{query: string, order: Order | null, top: number, left: number, page: number, opened: number[], focus: number}} View */
+/** @typedef {{query: string, order: Order | null, first: number, top: number, left: number, page: number, opened: number[], focus: number}} View */
 
 const grid = find("#grid");
-const table = find("#grid table");
+const head = find("#grid thead");
 const search = /** @type {HTMLInputElement} */ (find("#search"));
 const headings = findAll("#grid .headings th");
 const cases = findAll("#grid th.case");
@@ -134,11 +134,15 @@ function sorted(some) {
 /** @returns {void} */
 function refresh() {
   const next = sorted(students.filter(matcher(search.value)));
-  if (next.length !== shown.length || next.some((student, place) => student !== shown[place])) {
-    for (const { body } of shown) body.remove();
-    table.append(...next.map(({ body }) => body));
-    shown = next;
+  const kept = new Set(next);
+  for (const student of shown) if (!kept.has(student)) student.body.remove();
+  // Rows that are already in their place stay there, which is most of them while a name is typed.
+  let above = head;
+  for (const { body } of next) {
+    if (above.nextElementSibling !== body) above.after(body);
+    above = body;
   }
+  shown = next;
   for (const heading of headings) {
     const isSorted = order && heading.dataset.column === order.column;
     heading.ariaSort = isSorted ? (order?.direction === 1 ? "ascending" : "descending") : null;
@@ -167,13 +171,21 @@ function moveFocus(event) {
   to.focus();
 }
 
+/** @param {Student} student @returns {number} */
+function distanceBelowTop({ body }) {
+  return body.getBoundingClientRect().top - grid.getBoundingClientRect().top;
+}
+
 /** A browser may refuse storage to a local file, and the page must work without. @returns {void} */
 function remember() {
+  // Rows out of sight have only a guessed height, so the place is kept from the first one in sight.
+  const first = shown.findIndex((student) => distanceBelowTop(student) >= 0);
   /** @type {View} */
   const view = {
     query: search.value,
     order,
-    top: grid.scrollTop,
+    first,
+    top: first < 0 ? 0 : distanceBelowTop(shown[first]),
     left: grid.scrollLeft,
     page: scrollY,
     opened: folds.flatMap((fold, place) => (fold.open ? [place] : [])),
@@ -202,7 +214,8 @@ function restore(view) {
   refresh();
   folds.forEach((fold, place) => (fold.open = view.opened.includes(place)));
   students[view.focus]?.link.focus({ preventScroll: true });
-  grid.scrollTo(view.left, view.top);
+  const first = shown[view.first];
+  grid.scrollTo(view.left, first ? distanceBelowTop(first) - view.top : 0);
   if (!location.hash) scrollTo(0, view.page);
 }
 
