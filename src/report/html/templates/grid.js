@@ -78,7 +78,7 @@ function look(verdict) {
     "": ["", ""],
     pass: ["·", "pass"],
     skipped: ["–", "faint"],
-    blocked: ["○", "fail"],
+    blocked: ["○", "blocked"],
     "build-failed": ["✗", "fail"],
     "grader-error": ["?", "error"],
   };
@@ -226,7 +226,7 @@ const nearness = new IntersectionObserver(
       if (student) (isIntersecting ? drawMarks : clearMarks)(student);
     }
   },
-  { root: grid, rootMargin: "300px" },
+  { root: grid, rootMargin: "150px" },
 );
 for (const { body } of students) nearness.observe(body);
 
