@@ -294,6 +294,22 @@ fn a_problem_package_goes_out_as_its_samples_and_their_validator() {
 }
 
 #[test]
+fn a_hidden_ostep_test_takes_its_numbered_files_with_it() {
+    let lab = Lab::new();
+    for (number, run, out) in [(1, "./prog tests/1.in", "a\n"), (2, "./prog SECRET", "")] {
+        for (ending, text) in [("run", run), ("desc", run), ("out", out), ("err", ""), ("rc", "0")]
+        {
+            lab.write(&format!("o/tests/{number}.{ending}"), text);
+        }
+    }
+    lab.write("o/tests/1.in", "a\n").grader("init suite --import o").exits(0);
+    let cases = lab.read("suite/cases.toml").replace("name = \"2\"", "name = \"2\"\nhidden = true");
+    export(lab.write("suite/cases.toml", cases), "").exits(0).says("tests/2.run");
+    assert!(handed_out(&lab).iter().all(|name| !name.starts_with("tests/2")));
+    assert_eq!(worth(lab.script("prog/main.sh", "cat \"$1\"")).0, ["cases/1 1"]);
+}
+
+#[test]
 fn a_referee_s_unnamed_file_is_missed_until_it_is_included() {
     let cases = "[[case]]\nname = 'a'\nargs = ['true']\nreferee.command = ['./referee.sh']\n\
                  [[case]]\nname = 'b'\nhidden = true\nreferee.command = ['./other.sh', 'answers']";

@@ -1,6 +1,7 @@
 //! What must stay at home although it lies in a folder that visible cases take whole.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -25,6 +26,8 @@ pub struct Secrets {
     paths: HashSet<PathBuf>,
     /// Those files without their endings: `7.desc` tells of `7.in`.
     stems: HashSet<PathBuf>,
+    /// The names that only hidden cases have: `7.run` tells of the case `7`.
+    case_names: HashSet<OsString>,
     contents: HashSet<blake3::Hash>,
     /// What only hidden cases give to a program, as the ends of paths.
     mentions: HashSet<String>,
@@ -74,7 +77,8 @@ impl Secrets {
             mentions.iter().filter(|word| word.contains(['*', '?']) && word.contains(['/', '.']));
         let globs = globs.flat_map(|word| GlobBuilder::new(word).literal_separator(true).build());
         let mentioned_globs = GlobSet::new(globs).unwrap_or_else(|_| GlobSet::empty());
-        Self { solutions, paths, stems, contents, mentions, mentioned_globs }
+        let case_names = hidden_names(suite);
+        Self { solutions, paths, stems, case_names, contents, mentions, mentioned_globs }
     }
 
     pub fn is_solution(&self, path: &Path) -> bool {
@@ -91,6 +95,7 @@ impl Secrets {
             || self.is_solution(path)
             || self.paths.contains(&real)
             || real.is_file() && self.stems.contains(&stem(&real))
+            || path.file_prefix().is_some_and(|start| self.case_names.contains(start))
             || digest(path).is_some_and(|digest| self.contents.contains(&digest))
     }
 
@@ -101,6 +106,14 @@ impl Secrets {
         ends.chain([work_path])
             .any(|end| self.mentions.contains(end) || self.mentioned_globs.is_match(end))
     }
+}
+
+fn hidden_names(suite: &Suite) -> HashSet<OsString> {
+    let names = |hidden: bool| -> HashSet<OsString> {
+        let cases = suite.cases.iter().filter(|case| case.hidden == hidden);
+        cases.map(|case| case.name().into()).collect()
+    };
+    &names(true) - &names(false)
 }
 
 /// The sources of a built solution lie beside it, unless that is the suite's own folder.
