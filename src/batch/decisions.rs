@@ -1,10 +1,12 @@
 //! Staff's decisions about single students: read from the sheets that are given now, or else
 //! carried over from the last run to whoever has those ids today.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use super::deadline::{LateRule, Moment, Remembered, sheets};
+use super::directory::Directory;
 use super::entry::Entry;
 use super::finder::Finder;
 use super::manifest::Manifest;
@@ -23,15 +25,17 @@ pub struct Decisions<'a> {
 }
 
 impl Decisions<'_> {
-    /// `manifest` still has the earlier class. Returns warnings.
+    /// `manifest` still has the earlier class. `owners` has, for each person on its listing, the
+    /// id of the student that they are. Returns warnings.
     pub(super) fn update(
         self,
         manifest: &mut Manifest,
         entries: &[Entry],
         bystanders: Vec<&Student>,
+        owners: &[Option<String>],
     ) -> Result<Vec<String>, BatchError> {
         let class: Vec<&Student> = entries.iter().flat_map(|entry| &entry.students).collect();
-        let finder = std::cell::LazyCell::new(|| Finder::new(entries, bystanders));
+        let finder = LazyCell::new(|| Finder::new(entries, bystanders));
         let mut warnings = Vec::new();
         if let Some(path) = self.adjust {
             let max_score = manifest.max_score;
@@ -48,6 +52,7 @@ impl Decisions<'_> {
             warnings.extend(replace_marks(&mut manifest.marks, given));
             manifest.marks_sheet.note_read(path);
         }
+        follow_latecomers(manifest, &class, owners);
         let terms = &mut manifest.terms;
         if let Some(deadline) = self.deadline {
             terms.deadline = deadline.value();
@@ -95,6 +100,32 @@ pub fn strays(manifest: &Manifest) -> Vec<String> {
     warnings
 }
 
+/// An extension is often given before the work comes, and the work brings another id than the
+/// gradebook or the roster gave its student.
+fn follow_latecomers(manifest: &mut Manifest, class: &[&Student], owners: &[Option<String>]) {
+    let Manifest { terms, listing, students: earlier, missing, .. } = manifest;
+    let ids: HashSet<&String> = class.iter().map(|student| &student.id).collect();
+    let directory = LazyCell::new(|| Directory::new(class.iter().copied()));
+    let mut follow = |old: &String, new: &dyn Fn() -> Option<String>| {
+        if !ids.contains(old)
+            && let Some(extension) = terms.extensions.get(old).cloned()
+            && let Some(new) = new()
+        {
+            terms.extensions.remove(old);
+            terms.extensions.entry(new).or_insert(extension);
+        }
+    };
+    for (person, owner) in listing.people.iter().zip(owners) {
+        follow(&person.id, &|| owner.clone());
+    }
+    for absentee in earlier.iter().filter(|student| missing.contains(&student.id)) {
+        follow(&absentee.id, &|| match directory.find(&absentee.name)[..] {
+            [only] => Some(class[only].id.clone()),
+            _ => None,
+        });
+    }
+}
+
 /// Returns a warning if the new sheet lacks marks that the last one had.
 fn replace_marks(
     stored: &mut BTreeMap<String, GivenMarks>,
@@ -110,7 +141,8 @@ fn replace_marks(
     }
     (!dropped.is_empty()).then(|| {
         format!(
-            "--marks replaces the last sheet, and has nothing for these students, who had marks: {}",
+            "--marks replaces the last sheet, and has nothing for these students, who had marks: \
+             {}",
             some_of(dropped.into_iter(), 10)
         )
     })
@@ -141,7 +173,8 @@ fn changed_teams(manifest: &Manifest, class: &[&Student]) -> Option<String> {
     })
 }
 
-/// Takes out what was stored for a team, or under a longer id, with the id of each who had that one.
+/// Takes out what was stored for a team, or under a longer id, with the id of each who had that
+/// one.
 fn take_inherited<T: Clone>(
     stored: &mut BTreeMap<String, T>,
     class: &[&Student],

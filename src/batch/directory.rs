@@ -1,6 +1,6 @@
 //! Finds students by whatever a sheet calls them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::names::{agree, spellings, team_folder_name, team_letters};
 use super::site::common_prefix;
@@ -34,6 +34,25 @@ impl Index {
     }
 }
 
+/// The places of those whom some labels fit, in each way.
+pub struct Fits {
+    by_id: Vec<usize>,
+    by_alias: Vec<usize>,
+    pub by_name: Vec<usize>,
+    by_other_spelling: Vec<usize>,
+}
+
+impl Fits {
+    pub const WAYS: usize = 4;
+    /// The ways from this one on go by spelling, which namesakes share.
+    pub const FIRST_BY_SPELLING: usize = 2;
+
+    /// The surest first.
+    pub fn in_order(self) -> [Vec<usize>; Self::WAYS] {
+        [self.by_id, self.by_alias, self.by_name, self.by_other_spelling]
+    }
+}
+
 #[derive(Default)]
 pub struct Directory {
     numbers: Index,
@@ -50,28 +69,18 @@ impl Directory {
         let prefix = common_prefix(students.clone().map(|student| student.name.as_str()));
         let mut directory = Self::default();
         for (place, student) in students.enumerate() {
-            let names = [
-                Some(&*student.name),
-                student.name.strip_prefix(&prefix).filter(|_| !prefix.is_empty()),
-            ];
-            directory.numbers.add(student.number.clone(), place);
-            directory.ids.add([student.id.clone()], place);
-            directory.aliases.add(
-                student
-                    .former_id
-                    .iter()
-                    .chain(&student.aliases)
-                    .flat_map(|alias| with_login(alias))
-                    .map(str::to_lowercase),
-                place,
-            );
+            let unprefixed = student.name.strip_prefix(&prefix).filter(|_| !prefix.is_empty());
+            let names = || [student.name.as_str()].into_iter().chain(unprefixed);
+            let aliases = student.former_id.iter().chain(&student.aliases);
+            let aliases = aliases.flat_map(|alias| with_login(alias)).map(str::to_lowercase);
             let full_names =
                 student.aliases.iter().map(String::as_str).filter(|alias| alias.contains(' '));
-            directory
-                .spellings
-                .add(names.into_iter().flatten().chain(full_names).flat_map(spellings), place);
-            directory.folder_names.add(names.into_iter().flatten().map(team_folder_name), place);
-            directory.letters.add(names.into_iter().flatten().map(team_letters), place);
+            directory.numbers.add(student.number.clone(), place);
+            directory.ids.add([student.id.clone()], place);
+            directory.aliases.add(aliases, place);
+            directory.spellings.add(names().chain(full_names).flat_map(spellings), place);
+            directory.folder_names.add(names().map(team_folder_name), place);
+            directory.letters.add(names().map(team_letters), place);
         }
         directory
     }
@@ -80,20 +89,28 @@ impl Directory {
         self.numbers.get(labels)
     }
 
-    /// Those whom the labels fit in each way, the surest way first. The first label is the name.
-    pub fn by_label(&self, labels: &[&str]) -> [Vec<usize>; 4] {
-        let others = || labels.iter().flat_map(|label| with_login(label));
-        [
-            self.ids.get(labels),
-            self.aliases.get(labels.iter().map(|label| label.to_lowercase())),
-            self.spellings.get(labels.iter().take(1).flat_map(|name| spellings(name))),
-            self.spellings.get(others().flat_map(spellings)),
-        ]
+    /// The first label is the name.
+    pub fn by_label(&self, labels: &[&str]) -> Fits {
+        let with_logins = labels.iter().flat_map(|label| with_login(label));
+        Fits {
+            by_id: self.ids.get(labels),
+            by_alias: self.aliases.get(labels.iter().map(|label| label.to_lowercase())),
+            by_name: self.spellings.get(labels.iter().take(1).flat_map(|name| spellings(name))),
+            by_other_spelling: self.spellings.get(with_logins.flat_map(spellings)),
+        }
     }
 
     /// Those whom one label fits, in the surest way that there is.
     pub fn find(&self, label: &str) -> Vec<usize> {
-        first_found([self.by_number(&[label])].into_iter().chain(self.by_label(&[label])))
+        let numbered = self.by_number(&[label]);
+        if numbered.is_empty() { first_found(self.by_label(&[label]).in_order()) } else { numbered }
+    }
+
+    /// Under blind marking all have one name, and each search for it would list the whole class.
+    pub fn forget_names_of(&mut self, places: &HashSet<usize>) {
+        for bearers in self.spellings.0.values_mut() {
+            bearers.retain(|place| !places.contains(place));
+        }
     }
 
     /// The submissions that are named after a team.
@@ -107,7 +124,7 @@ impl Directory {
     }
 }
 
-fn first_found(ways: impl IntoIterator<Item = Vec<usize>>) -> Vec<usize> {
+pub fn first_found(ways: impl IntoIterator<Item = Vec<usize>>) -> Vec<usize> {
     ways.into_iter().find(|found| !found.is_empty()).unwrap_or_default()
 }
 

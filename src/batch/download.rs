@@ -72,7 +72,13 @@ impl Download {
             let _ = files::create(&path, false);
             download.bad_entries.push((path, obstacle(error)?));
         }
-        download.warnings.extend(unpacker.names_encoding.map(|encoding| format!("the names in {} are not UTF-8, and were read in the encoding {encoding}; check them", path.display())));
+        if let Some(encoding) = unpacker.names_encoding {
+            download.warnings.push(format!(
+                "the names in {} are not UTF-8, and were read in the encoding {encoding}; check \
+                 them",
+                path.display()
+            ));
+        }
         Ok(Self { root: folder.path().into(), _unpacked: Some(folder), ..download })
     }
 

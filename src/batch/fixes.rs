@@ -92,23 +92,26 @@ pub fn record(
         let digest = match entry.files() {
             None => made_for,
             Some(files) if files.fixes.is_none() => None,
-            Some(files) => {
+            Some(Files { sources, revision, .. }) => {
+                let (sources, revision) = (sources.clone(), revision.clone());
                 let now = fingerprint::of_submission(
-                    &Files {
-                        sources: files.sources.clone(),
-                        revision: files.revision.clone(),
-                        ..Files::default()
-                    },
+                    &Files { sources, revision, ..Files::default() },
                     "",
                 );
                 let outdated = made_for.filter(|then| *then != now && !is_new);
-                warnings.extend(outdated.as_ref().map(|_| format!("{} has handed in other work since their fix was made, and the fix is still laid over it; give --fixes again to confirm or remove it", entry.first().id)));
+                if outdated.is_some() {
+                    warnings.push(format!(
+                        "{} has handed in other work since their fix was made, and the fix is \
+                         still laid over it; give --fixes again to confirm or remove it",
+                        entry.first().id
+                    ));
+                }
                 outdated.or(Some(now))
             }
         };
-        fixed.extend(digest.iter().flat_map(|digest| {
-            entry.students.iter().map(|student| (student.id.clone(), digest.clone()))
-        }));
+        if let Some(digest) = digest {
+            fixed.extend(entry.students.iter().map(|student| (student.id.clone(), digest.clone())));
+        }
     }
     warnings
 }

@@ -35,7 +35,12 @@ impl Gradebook {
             (Some(export), _) => export.layout(column, suite)?,
             (None, Some(worksheet)) => worksheet.layout(column)?,
             (None, None) => {
-                return Err(sheet.complain(None, "this is neither a Canvas gradebook nor a Moodle grading worksheet; download one from the course site"));
+                return Err(sheet.complain(
+                    None,
+                    "this is neither a Canvas gradebook nor a Moodle \
+                                                 grading worksheet; download one from the course \
+                                                 site",
+                ));
             }
         };
         Ok(Self { sheet, layout })

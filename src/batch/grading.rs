@@ -21,10 +21,9 @@ use super::manifest::Manifest;
 use super::movement::Before;
 use super::prepared::Prepared;
 use super::site::Site;
-use super::summary::Brief;
 use super::{BatchError, Store};
 use crate::exec::Fault;
-use crate::model::{Case, CaseResult, Finding, Standing, Status, Student};
+use crate::model::{Case, CaseResult, Finding, Standing, Student};
 use crate::runner::{Assignment, Grader, grader_error};
 use crate::score;
 use crate::sys::files;
@@ -148,12 +147,12 @@ impl<'a> Run<'a> {
     /// For a submission that is not in this download.
     fn carry_over(&self, mut progress: Progress, holder: &str) -> Result<(), BatchError> {
         let Batch { manifest, earlier, .. } = self.batch;
-        let is_current =
-            earlier.finished && earlier.suite_fingerprint == manifest.suite_fingerprint;
-        let stored = progress.stored();
-        let is_repicked = manifest.site == Site::Plain
+        let picks_other_commits = manifest.site == Site::Plain
             && !manifest.terms.picks_as(&earlier.terms, &progress.entry.students);
-        let is_current = is_current && !is_repicked;
+        let is_current = earlier.finished
+            && earlier.suite_fingerprint == manifest.suite_fingerprint
+            && !picks_other_commits;
+        let stored = progress.stored();
         let is_held = |old: &&&Stored| old.standing().is_some_and(|old| old.student.id == holder);
         let mut attempts = Vec::new();
         for old in stored.iter().filter(|_| is_current).filter(is_held) {
@@ -279,24 +278,11 @@ impl<'a> Run<'a> {
 
     /// Students whose submission is not graded now keep an old result, marked as such.
     fn leave(&self, progress: Progress) -> Result<(), BatchError> {
-        let Batch { manifest, store, cases, .. } = self.batch;
-        // An old result must not go on showing a case that has since been hidden.
-        let hidden: HashSet<String> =
-            cases.iter().filter(|case| case.hidden).flat_map(|case| case.result_ids()).collect();
+        let hidden_cases = self.batch.cases.iter().filter(|case| case.hidden);
+        let hidden: HashSet<String> = hidden_cases.flat_map(|case| case.result_ids()).collect();
         for (student, before) in progress.entry.students.iter().zip(progress.before) {
-            let Some(Stored { mut report, .. }) = before else {
-                self.tell(Brief::absent(manifest, student, Status::NotGraded).into(), false)?;
-                continue;
-            };
-            for case in &mut report.cases {
-                case.hidden |= hidden.contains(&case.id);
-            }
-            if let Some(standing) = &mut report.student {
-                standing.student = student.clone();
-            }
-            manifest.conclude(&mut report);
-            store.save_result(&student.id, &report)?;
-            self.tell(Brief::of(manifest, &report).outdated().into(), false)?;
+            let before = before.map(|stored| stored.report);
+            self.tell(self.ledger.enter_outdated(student, before, &hidden)?.into(), false)?;
         }
         Ok(())
     }

@@ -68,7 +68,8 @@ impl Layout {
         })
     }
 
-    /// The one column `among` these that is headed `wanted`, apart from the number that Canvas adds.
+    /// The one column `among` these that is headed `wanted`, apart from the number that Canvas
+    /// adds.
     pub fn titled_column(
         sheet: &Sheet,
         header: &Line,

@@ -1,6 +1,6 @@
 //! Enters a submission's results for each of its students, and collects them for the class.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::PathBuf;
 
@@ -67,7 +67,8 @@ impl From<Brief> for Entered {
 }
 
 impl Ledger<'_> {
-    /// `before` is the result that the student had here, and `grounds` what their history goes on from.
+    /// `before` is the result that the student had here, and `grounds` what their history goes on
+    /// from.
     pub fn enter(
         self,
         student: &Student,
@@ -108,6 +109,29 @@ impl Ledger<'_> {
         }
         self.manifest.decide(&mut report);
         report
+    }
+
+    /// For a student whose submission is not graded now. An old result must not go on showing a
+    /// case that has since been `hidden`.
+    pub fn enter_outdated(
+        self,
+        student: &Student,
+        before: Option<Report>,
+        hidden: &HashSet<String>,
+    ) -> Result<Brief, BatchError> {
+        let Self { store, manifest } = self;
+        let Some(mut report) = before else {
+            return Ok(Brief::absent(manifest, student, Status::NotGraded));
+        };
+        for case in &mut report.cases {
+            case.hidden |= hidden.contains(&case.id);
+        }
+        if let Some(standing) = &mut report.student {
+            standing.student = student.clone();
+        }
+        manifest.conclude(&mut report);
+        store.save_result(&student.id, &report)?;
+        Ok(Brief::of(manifest, &report).outdated())
     }
 
     /// For a student who handed nothing in. `shard` has their history if this folder has none.

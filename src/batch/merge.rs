@@ -14,6 +14,7 @@ use super::manifest::Manifest;
 use super::plan::{Graded, Plan};
 use super::{BatchError, Shard, Store};
 use crate::model::Marks;
+use crate::sys::files;
 
 /// Shards that were checked to make up one whole class.
 pub struct Merge {
@@ -22,9 +23,15 @@ pub struct Merge {
 }
 
 struct Shards {
-    parts: Vec<(Store, Manifest)>,
+    /// Never empty.
+    parts: Vec<Part>,
     /// Which part has each student's result.
     homes: HashMap<String, usize>,
+}
+
+struct Part {
+    store: Store,
+    manifest: Manifest,
 }
 
 impl Merge {
@@ -35,20 +42,17 @@ impl Merge {
         decisions: Decisions,
     ) -> Result<Self, BatchError> {
         let shards = Shards::open(folders)?;
-        let (_, first) = &shards.parts[0];
+        let first = &shards.first().manifest;
         let mut sheets = ListSheets::read(lists, &first.suite)?;
         let store = Store::claim(out)?;
-        if shards
-            .parts
-            .iter()
-            .any(|(part, _)| part.folder.canonicalize().is_ok_and(|folder| folder == store.folder))
-        {
+        if shards.parts.iter().any(|part| files::resolve(&part.store.folder) == store.folder) {
             return Err(BatchError::Unusable(
                 "--out is one of the shards; choose a new folder".into(),
             ));
         }
         let earlier = store.manifest()?.unwrap_or_default();
-        // Shards do not say which cases the suite has, so fewer of the same ones are taken as a selection.
+        // Shards do not say which cases the suite has, so fewer of the same ones are taken as a
+        // selection.
         let (stored, merged): (HashSet<String>, HashSet<String>) =
             (earlier.case_ids.iter().cloned().collect(), first.case_ids.iter().cloned().collect());
         let left_out = if merged.is_subset(&stored) { &stored - &merged } else { HashSet::new() };
@@ -73,9 +77,10 @@ impl Merge {
     pub fn write(self) -> Result<Graded, BatchError> {
         let Plan { store, manifest, entries, .. } = &self.plan;
         store.save_manifest(manifest)?;
-        let remembered =
-            Some(self.shards.parts[0].0.folder.join(FIXES)).filter(|folder| folder.is_dir());
-        remembered.map(|folder| fixes::remember(&folder, &store.folder)).transpose()?;
+        let fixes = self.shards.first().store.folder.join(FIXES);
+        if fixes.is_dir() {
+            fixes::remember(&fixes, &store.folder)?;
+        }
         let (ledger, mut collected) = (Ledger { store, manifest }, Collected::default());
         for entry in entries {
             let attempts = self.shards.attempts(entry)?;
@@ -133,7 +138,7 @@ impl Shards {
         let refuse = |folder: &Path, reason: &str| {
             BatchError::Unusable(format!("cannot merge {}: {reason}", folder.display()))
         };
-        let mut parts: Vec<(Store, Manifest)> = Vec::new();
+        let mut parts: Vec<Part> = Vec::new();
         for folder in folders {
             let store = Store::open(folder);
             let manifest = store.manifest()?.ok_or_else(|| {
@@ -144,7 +149,7 @@ impl Shards {
             if !manifest.finished {
                 return Err(refuse(folder, "its batch did not finish; run that shard again"));
             }
-            for (other, known) in &parts {
+            for Part { store: other, manifest: known } in &parts {
                 if let Some(difference) = difference(known, &manifest, shard) {
                     return Err(refuse(
                         folder,
@@ -152,13 +157,13 @@ impl Shards {
                     ));
                 }
             }
-            parts.push((store, manifest));
+            parts.push(Part { store, manifest });
         }
-        let (_, first) =
+        let first =
             parts.first().ok_or_else(|| BatchError::Unusable("name the shards' folders".into()))?;
-        let count = first.shard.map_or(0, |shard| shard.count);
+        let count = first.manifest.shard.map_or(0, |shard| shard.count);
         let is_given = |index: &u64| {
-            parts.iter().any(|(_, part)| part.shard.is_some_and(|shard| shard.index == *index))
+            parts.iter().any(|part| part.manifest.shard.is_some_and(|shard| shard.index == *index))
         };
         let missing: Vec<String> = (1..=count)
             .filter(|index| !is_given(index))
@@ -171,19 +176,19 @@ impl Shards {
                 missing.join(", ")
             )));
         }
-        let homes = parts
-            .iter()
-            .enumerate()
-            .flat_map(|(place, (_, part))| {
-                part.members().map(move |student| (student.id.clone(), place))
-            })
-            .collect();
+        let mut homes = HashMap::new();
+        for (place, part) in parts.iter().enumerate() {
+            homes.extend(part.manifest.members().map(|student| (student.id.clone(), place)));
+        }
         Ok(Self { parts, homes })
     }
 
+    fn first(&self) -> &Part {
+        &self.parts[0]
+    }
+
     fn holding(&self, id: &str) -> &Store {
-        let (store, _) = &self.parts[self.homes.get(id).copied().unwrap_or_default()];
-        store
+        &self.parts[self.homes.get(id).copied().unwrap_or_default()].store
     }
 
     /// The shard and the id that an entry's result is stored under.

@@ -5,6 +5,7 @@ mod archive;
 mod attempt;
 mod checksum;
 mod conclusion;
+mod continuity;
 mod deadline;
 mod decisions;
 mod directory;

@@ -3,6 +3,8 @@
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::model::Student;
+
 /// One spelling of each accent, whichever system wrote the file name.
 pub fn composed(name: &str) -> String {
     name.nfc().collect()
@@ -43,6 +45,13 @@ pub fn slug(name: &str) -> String {
     let slug: String =
         words.collect::<Vec<_>>().join("-").trim_start_matches('.').chars().take(48).collect();
     if slug.is_empty() { "student".into() } else { slug }
+}
+
+/// With the id that a course site's student has.
+pub fn site_student(name: String, number: Option<String>) -> Student {
+    let id =
+        number.as_ref().map_or_else(|| slug(&name), |number| format!("{}-{number}", slug(&name)));
+    Student { id, name, number, ..Student::default() }
 }
 
 /// In lower case, without accents.

@@ -1,8 +1,8 @@
 //! Which submission is each listed person's own, and where that cannot be told.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::directory::{Directory, labels_of};
+use super::directory::{Directory, Fits, labels_of};
 use super::layout::Listing;
 use super::names::agree;
 use super::site::Site;
@@ -10,14 +10,23 @@ use crate::model::{Student, some_of};
 
 /// People from one list.
 pub struct People<'a> {
-    pub people: &'a [Student],
+    people: &'a [Student],
     /// How many, from the first, come from a sheet of the download's own site, and so have the
     /// number that the download uses.
-    pub numbered_by_site: usize,
-    pub is_blind: bool,
+    numbered_by_site: usize,
+    is_blind: bool,
 }
 
 impl<'a> People<'a> {
+    /// From a list whose numbers need not be the site's.
+    pub fn unlisted(people: &'a [Student]) -> Self {
+        Self { people, numbered_by_site: 0, is_blind: false }
+    }
+
+    fn has_site_number(&self, index: usize) -> bool {
+        index < self.numbered_by_site
+    }
+
     /// `people` starts with the listing's.
     pub fn listed(people: &'a [Student], listing: &Listing, site: Site) -> Self {
         let is_same_site = site == listing.site || site == Site::Plain;
@@ -40,156 +49,178 @@ pub struct Ownership {
     /// By the submission's place, why its owner is unclear.
     pub doubts: BTreeMap<usize, String>,
     /// The submissions that have a person's number under a group's name.
-    pub under_group_names: Vec<usize>,
+    pub under_group_names: BTreeSet<usize>,
 }
 
 /// `submissions` are the students as the download names them.
 pub fn assign(list: &People, submissions: &[&Student], site: Site) -> Ownership {
-    let directory = Directory::new(submissions.iter().copied());
-    let mut found = Ownership { own: vec![None; list.people.len()], ..Ownership::default() };
-    found.match_numbers(list, submissions, &directory, site);
-    found.match_labels(list, submissions, &directory);
-    found
+    let mut search = Search {
+        list,
+        submissions,
+        site,
+        directory: Directory::new(submissions.iter().copied()),
+        taken: HashSet::new(),
+        found: Ownership { own: vec![None; list.people.len()], ..Ownership::default() },
+    };
+    let disagreeing = search.match_numbers();
+    if !disagreeing.is_empty() {
+        search.look_into(disagreeing);
+    }
+    search.match_labels();
+    search.found
 }
 
-impl Ownership {
-    fn match_numbers(
-        &mut self,
-        list: &People,
-        submissions: &[&Student],
-        directory: &Directory,
-        site: Site,
-    ) {
-        // Under blind marking every folder has one and the same word for a name.
-        let is_blind_name =
-            |name: &str| !name.contains(' ') && submissions.iter().all(|other| other.name == name);
-        let hides_names = site != Site::Canvas
-            && submissions.first().is_some_and(|first| {
-                is_blind_name(&first.name) && (submissions.len() > 1 || first.name == "Participant")
-            });
-        let mut disagreeing = Vec::new();
-        for (index, person) in list.people.iter().enumerate() {
-            let is_by_site = index < list.numbered_by_site;
-            let labels = if is_by_site {
-                Vec::from_iter(person.number.as_deref())
-            } else {
-                labels_of(person)
-            };
-            let is_nameless = list.is_blind && is_by_site
-                || !person.name.contains(char::is_alphabetic)
-                || person.name.contains('@');
-            let agrees = |&place: &usize| {
-                let name = &submissions[place].name;
-                // Before 4.1, Moodle gave each member a folder with the team's name in front.
-                let with_team = |team: &String| agree(name, &format!("{team}-{}", person.name));
-                hides_names
-                    || agree(name, &person.name)
-                    || person.team.as_ref().map_or(is_nameless, with_team)
-            };
-            let candidates = directory.by_number(&labels);
-            self.own[index] = candidates.iter().copied().find(agrees);
-            disagreeing.extend(
-                candidates
-                    .first()
-                    .filter(|_| self.own[index].is_none())
-                    .map(|&place| (index, place)),
-            );
+struct Search<'a> {
+    list: &'a People<'a>,
+    submissions: &'a [&'a Student],
+    site: Site,
+    directory: Directory,
+    /// The places of the submissions that have an owner or a doubt.
+    taken: HashSet<usize>,
+    found: Ownership,
+}
+
+/// A person, and a submission that has their number under another name.
+struct Disagreement {
+    index: usize,
+    place: usize,
+}
+
+impl Search<'_> {
+    fn give(&mut self, place: usize, index: usize) {
+        self.found.own[index] = Some(place);
+        self.taken.insert(place);
+    }
+
+    /// Under blind marking every folder has one and the same word for a name.
+    fn download_hides_names(&self) -> bool {
+        let Some(Student { name, .. }) = self.submissions.first() else { return false };
+        self.site != Site::Canvas
+            && !name.contains(' ')
+            && (self.submissions.len() > 1 || name == "Participant")
+            && self.submissions.iter().all(|other| other.name == *name)
+    }
+
+    fn names_agree(&self, index: usize, place: usize) -> bool {
+        let (person, name) = (&self.list.people[index], &self.submissions[place].name);
+        if agree(name, &person.name) {
+            return true;
+        } else if let Some(team) = &person.team {
+            // Before 4.1, Moodle gave each member a folder with the team's name in front.
+            return agree(name, &format!("{team}-{}", person.name));
         }
-        let taken: HashSet<usize> = self.own.iter().flatten().copied().collect();
-        disagreeing.retain(|(_, place)| !taken.contains(place));
+        let has_no_name = !person.name.contains(char::is_alphabetic) || person.name.contains('@');
+        has_no_name || self.list.is_blind && self.list.has_site_number(index)
+    }
+
+    fn match_numbers(&mut self) -> Vec<Disagreement> {
+        let hides_names = self.download_hides_names();
+        let mut disagreeing = Vec::new();
+        for (index, person) in self.list.people.iter().enumerate() {
+            let mut labels = Vec::from_iter(person.number.as_deref());
+            if !self.list.has_site_number(index) {
+                labels.extend(labels_of(person));
+            }
+            let candidates = self.directory.by_number(&labels);
+            match candidates.iter().find(|&&place| hides_names || self.names_agree(index, place)) {
+                Some(&place) => self.give(place, index),
+                None => disagreeing
+                    .extend(candidates.first().map(|&place| Disagreement { index, place })),
+            }
+        }
+        disagreeing.retain(|one| !self.taken.contains(&one.place));
+        disagreeing
+    }
+
+    fn look_into(&mut self, disagreeing: Vec<Disagreement>) {
         // Canvas files a group's work under the group's name and one member's number.
-        let is_by_groups = disagreeing.len() > taken.len();
-        let everyone = Directory::new(list.people.iter());
-        for (index, place) in disagreeing {
-            let (person, submission) = (&list.people[index], submissions[place]);
-            let is_a_person = !everyone.by_label(&[&submission.name])[2].is_empty();
-            if site == Site::Canvas && !is_a_person && (is_by_groups || person.team.is_some()) {
-                self.own[index] = Some(place);
-                self.under_group_names.push(place);
-            } else if index < list.numbered_by_site
-                && (person.team.is_none() || site == Site::Canvas)
-            {
-                let number = submission.number.as_deref().unwrap_or_default();
-                self.doubts.insert(
-                    place,
-                    format!(
-                        "The download has {} under the number {number}, which on the sheet is {}.",
-                        submission.name, person.name
-                    ),
+        let (is_canvas, is_by_groups) =
+            (self.site == Site::Canvas, disagreeing.len() > self.taken.len());
+        let everyone = Directory::new(self.list.people.iter());
+        for Disagreement { index, place } in disagreeing {
+            let (person, submission) = (&self.list.people[index], self.submissions[place]);
+            let is_a_person = || !everyone.by_label(&[&submission.name]).by_name.is_empty();
+            if is_canvas && (is_by_groups || person.team.is_some()) && !is_a_person() {
+                self.give(place, index);
+                self.found.under_group_names.insert(place);
+            } else if self.list.has_site_number(index) && (person.team.is_none() || is_canvas) {
+                let doubt = format!(
+                    "The download has {} under the number {}, which on the sheet is {}.",
+                    submission.name,
+                    submission.number.as_deref().unwrap_or_default(),
+                    person.name
                 );
-                self.claimants.insert(index);
+                self.found.doubts.insert(place, doubt);
+                self.found.claimants.insert(index);
+                self.taken.insert(place);
             }
         }
     }
 
     /// A way at a time, so that a surer claim is never lost to a weaker one.
-    fn match_labels(&mut self, list: &People, submissions: &[&Student], directory: &Directory) {
-        let mut taken: HashSet<usize> =
-            self.own.iter().flatten().chain(self.doubts.keys()).copied().collect();
-        let is_searched = |&(index, _): &(usize, &Student)| {
-            self.own[index].is_none() && !(list.is_blind && index < list.numbered_by_site)
-        };
-        let searching: Vec<_> = list
-            .people
-            .iter()
-            .enumerate()
-            .filter(is_searched)
-            .map(|(index, person)| (index, directory.by_label(&labels_of(person))))
-            .collect();
-        for way in 0..4 {
+    fn match_labels(&mut self) {
+        self.directory.forget_names_of(&self.taken);
+        let mut searching = Vec::new();
+        for (index, person) in self.list.people.iter().enumerate() {
+            let is_nameless = self.list.is_blind && self.list.has_site_number(index);
+            if self.found.own[index].is_none() && !is_nameless {
+                searching.push((index, self.directory.by_label(&labels_of(person)).in_order()));
+            }
+        }
+        for way in 0..Fits::WAYS {
             let mut claims: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
             for (index, ways) in &searching {
-                if self.own[*index].is_some() || self.claimants.contains(index) {
-                    continue;
-                }
-                // On the site's own sheet, another number is another person, whatever the name.
-                let may_fit = |place: &usize| {
-                    !taken.contains(place)
-                        && (*index >= list.numbered_by_site || submissions[*place].number.is_none())
-                };
-                let (numbered, bare): (Vec<usize>, Vec<usize>) = ways[way]
-                    .iter()
-                    .copied()
-                    .filter(may_fit)
-                    .partition(|&place| submissions[place].number.is_some());
-                let person = &list.people[*index];
-                // The site tells these namesakes apart, so a roster that cannot has nothing to decide.
-                let only_counts = list.numbered_by_site == 0 && person.team.is_none() && way >= 2;
-                if let Some(&place) = numbered.first().filter(|_| only_counts && bare.is_empty()) {
-                    self.own[*index] = Some(place);
-                    self.guesses.push(*index);
-                    taken.insert(place);
-                    continue;
-                }
-                let places = [numbered, bare].concat();
-                for &place in &places {
+                for place in self.claim(*index, &ways[way], way >= Fits::FIRST_BY_SPELLING) {
                     claims.entry(place).or_default().push(*index);
-                    if places.len() > 1 {
-                        let ids =
-                            some_of(places.iter().map(|&place| submissions[place].id.clone()), 4);
-                        self.doubts.insert(
-                            place,
-                            format!("Several submissions fit {}: {ids}.", person.name),
-                        );
-                    }
                 }
             }
             for (place, claimants) in claims {
-                taken.insert(place);
-                if claimants.len() > 1 {
-                    let names =
-                        some_of(claimants.iter().map(|&index| list.people[index].id.clone()), 4);
-                    self.doubts.insert(
-                        place,
-                        format!("{} fits several people: {names}.", submissions[place].name),
-                    );
-                }
-                if self.doubts.contains_key(&place) {
-                    self.claimants.extend(claimants);
-                } else {
-                    self.own[claimants[0]] = Some(place);
-                }
+                self.decide(place, claimants);
             }
+        }
+    }
+
+    /// Of the submissions that `fit` a person, those that they have a claim to.
+    fn claim(&mut self, index: usize, fit: &[usize], is_by_spelling: bool) -> Vec<usize> {
+        if self.found.own[index].is_some() || self.found.claimants.contains(&index) {
+            return Vec::new();
+        }
+        let free = fit.iter().filter(|place| !self.taken.contains(place));
+        let (mut numbered, bare): (Vec<usize>, Vec<usize>) =
+            free.partition(|&&place| self.submissions[place].number.is_some());
+        // On the site's own sheet, another number is another person, whatever the name.
+        if self.list.has_site_number(index) {
+            numbered.clear();
+        }
+        let person = &self.list.people[index];
+        // The site tells these namesakes apart, so a roster that cannot has nothing to decide.
+        let only_counts =
+            self.list.numbered_by_site == 0 && person.team.is_none() && is_by_spelling;
+        if let Some(&place) = numbered.first().filter(|_| only_counts && bare.is_empty()) {
+            self.give(place, index);
+            self.found.guesses.push(index);
+            return Vec::new();
+        }
+        let places = [numbered, bare].concat();
+        if places.len() > 1 {
+            let ids = some_of(places.iter().map(|&place| self.submissions[place].id.clone()), 4);
+            let doubt = format!("Several submissions fit {}: {ids}.", person.name);
+            self.found.doubts.extend(places.iter().map(|&place| (place, doubt.clone())));
+        }
+        places
+    }
+
+    fn decide(&mut self, place: usize, claimants: Vec<usize>) {
+        if claimants.len() > 1 {
+            let ids = some_of(claimants.iter().map(|&index| self.list.people[index].id.clone()), 4);
+            let doubt = format!("{} fits several people: {ids}.", self.submissions[place].name);
+            self.found.doubts.insert(place, doubt);
+        }
+        if self.found.doubts.contains_key(&place) {
+            self.found.claimants.extend(claimants);
+            self.taken.insert(place);
+        } else {
+            self.give(place, claimants[0]);
         }
     }
 }

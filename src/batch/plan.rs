@@ -88,7 +88,8 @@ impl Plan {
     /// Reads staff's decisions and completes the manifest, once the class is known.
     pub fn decide(&mut self, decisions: Decisions) -> Result<(), BatchError> {
         let bystanders = self.bystanders.iter().map(|(_, person)| person).collect();
-        self.warnings.extend(decisions.update(&mut self.manifest, &self.entries, bystanders)?);
+        let said = decisions.update(&mut self.manifest, &self.entries, bystanders, &self.owners)?;
+        self.warnings.extend(said);
         self.has_new_marks = decisions.marks.is_some();
         for (index, person) in std::mem::take(&mut self.bystanders) {
             if self.manifest.adjustments_of(&person.id).iter().any(|one| one.sets_score) {

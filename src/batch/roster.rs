@@ -7,9 +7,9 @@ use serde::{Deserialize, Deserializer};
 
 use super::BatchError;
 use super::layout::Listing;
-use super::names::composed;
+use super::names::{composed, site_student};
 use super::sheet::{Line, Sheet};
-use super::site::moodle::{Worksheet, numbered, participant};
+use super::site::moodle::{Worksheet, participant};
 use crate::model::Student;
 
 // With Moodle's headings in German, French, Spanish, Italian, Portuguese, Dutch and Turkish.
@@ -101,7 +101,12 @@ impl Roster {
         if let Some(first) =
             rows.first().filter(|_| header.is_none() && starts_with_headings(&rows))
         {
-            return Err(sheet.complain(Some(first), "the grader knows none of these column headings; head the students' column `name`, or use `first name` and `last name`"));
+            return Err(sheet.complain(
+                Some(first),
+                "the grader knows none of these column \
+                                                    headings; head the students' column `name`, or \
+                                                    use `first name` and `last name`",
+            ));
         }
         let mut seen = HashSet::new();
         let people: Vec<Student> = rows
@@ -166,7 +171,7 @@ fn person(labels: Vec<String>) -> Option<Student> {
         .filter(|label| seen.insert(label.clone()));
     let (name, aliases): (String, Vec<String>) = (labels.next()?, labels.collect());
     let number = aliases.iter().find(|label| label.parse::<u64>().is_ok()).cloned();
-    Some(Student { aliases, ..numbered(name, number) })
+    Some(Student { aliases, ..site_student(name, number) })
 }
 
 /// Reads a stored roster. The first release stored each person as a list of labels.

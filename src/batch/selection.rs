@@ -27,14 +27,23 @@ fn fits(matcher: &GlobMatcher, student: &Student) -> bool {
 impl Selection {
     /// Each pattern must pick someone.
     pub fn new(patterns: &[String], class: &[Student]) -> Result<Self, BatchError> {
-        let matcher = |pattern: &String| {
+        let mut matchers = Vec::new();
+        for pattern in patterns {
             let lower = pattern.to_lowercase();
-            let glob = Glob::new(&lower).or_else(|_| Glob::new(&globset::escape(&lower))).ok();
-            glob.map(|glob| glob.compile_matcher()).filter(|matcher| class.iter().any(|student| fits(matcher, student))).ok_or_else(|| {
-                BatchError::Unusable(format!("--student {pattern} matches nobody; use a name or an id, with * for the rest, as in '{pattern}*'"))
-            })
-        };
-        patterns.iter().map(matcher).collect::<Result<_, _>>().map(Self)
+            let glob = Glob::new(&lower).or_else(|_| Glob::new(&globset::escape(&lower)));
+            match glob.map(|glob| glob.compile_matcher()) {
+                Ok(matcher) if class.iter().any(|student| fits(&matcher, student)) => {
+                    matchers.push(matcher)
+                }
+                _ => {
+                    return Err(BatchError::Unusable(format!(
+                        "--student {pattern} matches nobody; use a name or an id, with * for the \
+                         rest, as in '{pattern}*'"
+                    )));
+                }
+            }
+        }
+        Ok(Self(matchers))
     }
 
     pub fn names(&self, student: &Student) -> bool {

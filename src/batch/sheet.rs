@@ -1,5 +1,6 @@
 //! Reads a CSV file however a spreadsheet saved it, and writes it back the same way.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::BatchError;
@@ -100,14 +101,13 @@ impl Sheet {
             };
             reader.into_records().flatten().map(line).collect::<Vec<_>>()
         };
-        // A comma also comes in names and decimals, so it goes first and loses any tie.
+        // The right one leaves the fewest rows in one piece; a wrong one also makes rows of a
+        // comment's lines. A comma comes in names and decimals too, so it loses any tie.
         let merit = |&delimiter: &u8| {
-            let widths: Vec<usize> = parse(delimiter)
-                .iter()
-                .map(|row| row.cells.len())
-                .filter(|&width| width > 1)
-                .collect();
-            (widths.len(), widths.first().copied())
+            let rows = parse(delimiter);
+            let unsplit = rows.iter().filter(|row| row.cells.len() == 1).count();
+            let first_width = rows.iter().map(|row| row.cells.len()).find(|&width| width > 1);
+            (Reverse(unsplit), first_width)
         };
         let delimiter =
             declared.or_else(|| [b',', b'\t', b';'].into_iter().max_by_key(merit)).unwrap_or(b',');

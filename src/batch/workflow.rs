@@ -1,13 +1,14 @@
 //! `grader batch`, from a download to a gradebook.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use rayon::ThreadPool;
 
+use super::continuity::{carry_over, check_holders, keep_earlier_ids};
 use super::decisions::Decisions;
 use super::download::{Contents, Download};
-use super::entry::{Entry, Origin, Work};
+use super::entry::{Entry, Work};
 use super::fixes::{self, FIXES};
 use super::grading::Batch;
 use super::lists::{ListPaths, ListSheets};
@@ -16,8 +17,7 @@ use super::marks::ManualCase;
 use super::plan::{Graded, Plan};
 use super::selection::Selection;
 use super::{BatchError, Shard, Store, fingerprint};
-use crate::judge::visible::counted;
-use crate::model::{Case, FORMAT, Student, some_of};
+use crate::model::{Case, FORMAT};
 use crate::runner::Grader;
 use crate::score;
 
@@ -117,12 +117,13 @@ impl<'a> Workflow<'a> {
         let Self { request, plan, earlier, selection } = self;
         let Plan { store, manifest, .. } = &plan;
         store.save_manifest(manifest)?;
-        request.fixes.map(|folder| fixes::remember(folder, &store.folder)).transpose()?;
+        if let Some(folder) = request.fixes {
+            fixes::remember(folder, &store.folder)?;
+        }
         for student in manifest.members().filter(|student| student.team.is_none()) {
-            student
-                .former_id
-                .iter()
-                .try_for_each(|former| store.rename_student(former, &student.id))?;
+            if let Some(former) = &student.former_id {
+                store.rename_student(former, &student.id)?;
+            }
         }
         let batch = Batch {
             grader: request.grader,
@@ -210,60 +211,4 @@ fn describe(request: &Request, entries: &[Entry], manifest: Manifest) -> Manifes
         max_score: score::maximum(possible, total),
         ..manifest
     }
-}
-
-/// What counts as a shared prefix depends on who else is in the class, and an id must not.
-fn keep_earlier_ids(entries: &mut [Entry], earlier: &Manifest) {
-    let shortened = earlier.students.iter().filter(|student| student.team.is_none());
-    let by_former_id: HashMap<&String, &Student> =
-        shortened.filter_map(|student| Some((student.former_id.as_ref()?, student))).collect();
-    let mut taken: HashSet<String> = entries.iter().map(|entry| entry.first().id.clone()).collect();
-    for student in entries.iter_mut().map(|entry| &mut entry.students[0]) {
-        if let Some(known) = by_former_id.get(student.former_id.as_ref().unwrap_or(&student.id))
-            && taken.insert(known.id.clone())
-        {
-            (student.id, student.name, student.former_id) =
-                (known.id.clone(), known.name.clone(), known.former_id.clone());
-        }
-    }
-}
-
-/// Where the download is only a few of the class, adds the rest, and says so.
-fn carry_over(entries: &mut Vec<Entry>, earlier: &Manifest) -> Option<String> {
-    let (origins, present): (_, HashSet<&String>) =
-        (earlier.origins(), entries.iter().flat_map(|entry| entry.first().ids()).collect());
-    let absent: Vec<&Origin> = origins
-        .iter()
-        .filter(|origin| !origin.student.ids().any(|id| present.contains(id)))
-        .collect();
-    let known: HashSet<&String> = earlier
-        .students
-        .iter()
-        .chain(origins.iter().map(|origin| &origin.student))
-        .flat_map(Student::ids)
-        .collect();
-    let all_known = entries.iter().all(|entry| entry.first().ids().any(|id| known.contains(id)));
-    if absent.len() < entries.len() + usize::from(!all_known) {
-        return None;
-    }
-    entries.extend(absent.iter().map(|origin| origin.entry()));
-    Some(format!(
-        "{} with results here and nothing in this download keep those results: {}; to leave them out, use a new --out",
-        counted(absent.len(), "submission"),
-        some_of(absent.iter().map(|origin| origin.student.id.clone()), 6)
-    ))
-}
-
-/// A result that is carried over lies in one student's folder, and is lost if they change teams.
-fn check_holders(entries: &[Entry]) -> Result<(), BatchError> {
-    for entry in entries {
-        if let Work::Stored(holder) = &entry.work
-            && !entry.students.iter().flat_map(Student::ids).any(|id| id == holder)
-        {
-            return Err(BatchError::Unusable(format!(
-                "the team of {holder} has changed, and its submission is not in this download; grade the whole class's download"
-            )));
-        }
-    }
-    Ok(())
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::node::{Node, Table};
+use super::node::Node;
+use super::table::Table;
 use super::{content, limits};
 use crate::model::{Adjustment, Build, Fallback, Language, Limits, Method, Points};
 

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
+use super::context::Context;
 use super::needs::{self, Need};
-use super::node::{Context, Node, Table};
+use super::node::Node;
+use super::table::Table;
 use super::{Gaps, MOST_CASES, content, each, key, trial};
 use crate::model::{Case, Group, MakeRule, Origin, Points, ProjectCheck, Suite, Task, Trial};
 

@@ -19,7 +19,12 @@ pub fn read(node: &Node) -> Option<Clock> {
             .map(Clock::StartingAt),
         _ => None,
     };
-    clock.or_else(|| node.mistyped("\"real\", \"fixed\", or a date and time from 1970 to 2200 without quotes, such as 2030-01-31T09:00:00Z"))
+    clock.or_else(|| {
+        node.mistyped(
+            "\"real\", \"fixed\", or a date and time from 1970 to 2200 \
+                                    without quotes, such as 2030-01-31T09:00:00Z",
+        )
+    })
 }
 
 /// A moment with no offset is in UTC, which is every program's zone.

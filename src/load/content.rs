@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::node::Node;
 use super::source::resolve;
+use super::table::Table;
 use super::{LARGEST_INPUT, LARGEST_SUITE};
 use crate::model::{Content, Part, size};
 
@@ -41,7 +42,7 @@ fn part(node: &Node) -> Option<Part> {
     let form = node
         .table(&["repeat", "random", "from", "to", "times", "seed"])?
         .one_of(&["repeat", "random", "from"])?;
-    let times = |table: super::node::Table| {
+    let times = |table: Table| {
         Some(table.require("times", "1000")?.whole(0..=LARGEST_INPUT as i64)? as u64)
     };
     match form.key {

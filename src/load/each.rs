@@ -7,8 +7,9 @@ use toml::Spanned;
 use toml::de::DeValue;
 
 use super::content::{inner_path, side_file_at};
-use super::node::{Node, Table};
+use super::node::Node;
 use super::source::resolve;
+use super::table::Table;
 use super::{MOST_CASES, fixture, key};
 use crate::model::{Content, Fixture, Trial};
 

@@ -4,6 +4,7 @@ mod build;
 mod case_file;
 mod clock;
 mod content;
+mod context;
 mod each;
 mod fixture;
 mod helper;
@@ -16,13 +17,14 @@ mod problem;
 mod session;
 mod source;
 mod suite_file;
+mod table;
 mod trial;
 
 pub use problem::{SuiteError, closest};
 pub use source::{SUITE_FILE, Source, decode, is_case_file, resolve};
 
 use crate::model::{BuiltIn, Suite};
-use node::Context;
+use context::Context;
 
 /// Far above real use; a suite past these is a mistake, and is refused before it is read.
 const MOST_CASES: usize = 100_000;

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use globset::Glob;
 
-use super::node::{Bookmark, Context, Node};
+use super::context::Context;
+use super::node::{Bookmark, Node};
 use super::problem::closest;
 use crate::model::{Case, Suite, some_of};
 

@@ -1,7 +1,8 @@
 //! The steps of a session.
 
-use super::node::{Node, Table};
+use super::node::Node;
 use super::problem::suggest;
+use super::table::Table;
 use super::{Gaps, key, matcher};
 use crate::model::{Check, Ignore, Keys, Matcher, Reply, Rule, Signal, Slot, Trial};
 

@@ -7,7 +7,7 @@ use globset::GlobSet;
 use walkdir::WalkDir;
 
 use super::DEEPEST_NESTING;
-use crate::model::{BATCH_FILE, BYTE_ORDER_MARK, BuiltIn, size};
+use crate::model::{BATCH_FILE, BuiltIn, size, without_mark};
 use crate::sys::files;
 
 pub const SUITE_FILE: &str = "suite.toml";
@@ -176,10 +176,11 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
     if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
         return Err("the file is UTF-16".into());
     }
+    let bytes = without_mark(bytes);
     let text = str::from_utf8(bytes).map_err(|error| {
         let at = error.valid_up_to();
         let line = memchr::memchr_iter(b'\n', &bytes[..at]).count() + 1;
         format!("line {line} has the byte 0x{:02X}, which is not UTF-8", bytes[at])
     })?;
-    Ok(text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n"))
+    Ok(text.replace("\r\n", "\n"))
 }

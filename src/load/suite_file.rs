@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobSet};
 
-use super::node::{Context, Node, Table};
+use super::context::Context;
+use super::node::Node;
 use super::source::{SUITE_FILE, is_case_file, resolve};
+use super::table::Table;
 use super::{Gaps, build, case_file, content, helper, limits};
 use crate::model::{
     Access, Case, FORMAT, Helper, Hunt, HuntInput, KnownWrong, Limits, Points, ProjectCheck,
@@ -79,7 +81,11 @@ pub fn read(context: &Context) -> Option<Suite> {
 }
 
 fn check_binary(context: &Context, suite: &Suite) {
-    let is_about_binary = |case: &Case| matches!(&case.task, Task::Project(check) if !matches!(check, ProjectCheck::Make { product: Some(_), .. }));
+    let is_about_binary = |case: &Case| match &case.task {
+        Task::Project(ProjectCheck::Make { product, .. }) => product.is_none(),
+        Task::Project(ProjectCheck::AllowedFunctions(_)) => true,
+        Task::Run(_) | Task::Manual => false,
+    };
     let is_built_by_command = suite.build.is_some() && !suite.picks_a_language();
     let is_needed = !suite.runs_only_commands() && !suite.cases.is_empty()
         || suite.cases.iter().any(is_about_binary);
@@ -87,7 +93,8 @@ fn check_binary(context: &Context, suite: &Suite) {
         context.read_toml(SUITE_FILE, |top| {
             top.peek("build").filter(|_| top.peek("binary").is_none())?.refuse::<()>(
                 "a suite that builds must say what the build makes",
-                "add a line such as: binary = \"adder\"; or give every case `run`, and every make rule its `product`",
+                "add a line such as: binary = \"adder\"; or give every case `run`, and every make \
+                 rule its `product`",
             )
         });
     }

@@ -2,7 +2,8 @@
 
 use toml::de::DeValue;
 
-use super::node::{Node, Table};
+use super::node::Node;
+use super::table::Table;
 use super::{Gaps, clock, content, fixture, helper, key, limits, matcher, session};
 use crate::model::{
     Check, CommandLine, Exit, Helper, Invocation, Judge, RefereeSetup, ResultSource, Results, Slot,

@@ -30,10 +30,14 @@ fn shares(group: Group, cases: &[Case], applies: &dyn Fn(&Case) -> bool) -> Vec<
         cases.iter().filter(|case| takes_part(case)).map(|case| case.points).collect();
     let mut shares =
         group.points.map(|points| points.shared(&weights)).unwrap_or(weights).into_iter();
-    let of = |case: &Case| match () {
-        () if takes_part(case) => shares.next().unwrap_or_default(),
-        () if applies(case) => case.points,
-        () => Points::ZERO,
+    let of = |case: &Case| {
+        if takes_part(case) {
+            shares.next().unwrap_or_default()
+        } else if applies(case) {
+            case.points
+        } else {
+            Points::ZERO
+        }
     };
     cases.iter().map(of).collect()
 }

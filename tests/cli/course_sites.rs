@@ -48,6 +48,16 @@ fn team_sheet(header: &str) -> String {
 const TEAM_HEADER: &str = "Identifier,Full name,Status,Group,Grade,Maximum grade,Grade can be changed,Last modified (submission),Last modified (grade),Feedback comments";
 
 #[test]
+fn a_worksheet_as_the_roster_tells_namesakes_apart_by_their_numbers() {
+    let lab = class_lab();
+    lab.write("class/Sam Lee_20_assignsubmission_file/prog.sh", RIGHT);
+    let rows = [14, 20].map(|number| (number, "Sam Lee", "Submitted for grading", ""));
+    lab.write("sheet.csv", crate::deadlines::worksheet(&rows));
+    lab.grader("batch class --suite suite --out out --roster sheet.csv").exits(0);
+    assert_eq!(lab.json("out/batch.json")["missing"], serde_json::json!(["Sam-Lee-14"]));
+}
+
+#[test]
 fn a_moodle_team_s_mark_goes_to_its_members_and_never_by_the_group_s_number() {
     for (header, sent_back) in [
         (TEAM_HEADER, "Identifier,Grade,Last modified (grade)\n"),

@@ -251,6 +251,29 @@ fn moodle_s_worksheet_gives_the_length_and_an_extension_shortens_it() {
 }
 
 #[test]
+fn a_teammate_is_as_late_as_the_member_who_uploaded() {
+    let lab = class_lab();
+    lab.write("class/Ada A_1_assignsubmission_file/prog.sh", RIGHT);
+    let late = "Submitted for grading - 3 hours 5 mins late";
+    lab.write("sheet.csv", worksheet(&[(1, "Ada A", late, ""), (2, "Bo B", "No submission", "")]));
+    lab.write("teams.csv", "student,team\nAda A,red\nBo B,red\n");
+    batch(&lab, "--late 10%/hour --gradebook sheet.csv --teams teams.csv").exits(0);
+    assert_eq!(grades(&lab), ["Ada A 1.2 graded", "Bo B 1.2 graded"]);
+}
+
+#[test]
+fn an_extension_given_before_the_work_came_still_finds_its_student() {
+    let lab = class_lab();
+    lab.write("class/aada_101_9001_prog.sh", RIGHT)
+        .write("more.csv", "student,until\nBo Bell,excused");
+    lab.write("book.csv", "Student,ID,Test (1)\n\"A, Ada\",101,\n\"Bell, Bo\",102,\n");
+    batch(&lab, "--late 50% --gradebook book.csv --extensions more.csv").exits(0);
+    lab.write("class/bellbo_LATE_102_9002_prog.sh", RIGHT);
+    batch(&lab, "").exits(0);
+    assert_eq!(grades(&lab), ["aada 2 graded", "bellbo 2 graded"]);
+}
+
+#[test]
 fn canvas_s_late_mark_decides_a_flat_rule_and_no_other() {
     let lab = class_lab();
     lab.write("class/ada_101_9001_prog.sh", RIGHT).write("class/bo_LATE_102_9002_prog.sh", RIGHT);

@@ -56,6 +56,14 @@ fn marks_and_comments_of_several_lines_survive_every_regrade() {
 }
 
 #[test]
+fn commas_in_a_long_comment_do_not_hide_a_sheet_s_semicolons() {
+    let lab = marked_by_hand();
+    let sheet = "student;style/code;comment\nada;4;\"a, b\nc, d\ne, f\ng, h\"\n";
+    lab.write("marks.csv", sheet).grader(&format!("{BATCH} --marks marks.csv")).exits(0);
+    assert_eq!(grades(&lab)[0], "ada 6 graded");
+}
+
+#[test]
 fn a_sheet_filled_in_where_it_lies_is_never_written_over() {
     let lab = marked_by_hand();
     lab.grader(BATCH).exits(0);

@@ -70,7 +70,8 @@ impl Picker<'_> {
         let late =
             newest.zip(self.due).filter(|_| self.terms.rule.is_some()).map(|(newest, due)| {
                 let mut timing = self.late(newest, due);
-                // Staff's list is from the deadline, so a commit that it lacks came later, whatever its date.
+                // Staff's list is from the deadline, so a commit that it lacks came later, whatever
+                // its date.
                 if self.terms.deadline.as_ref().is_some_and(|all| newest.second <= all.second) {
                     timing.delay = if self.is_extended { Delay::UNKNOWN } else { Delay::SOME };
                 }
@@ -115,8 +116,8 @@ impl Picker<'_> {
         let [in_time, late] = [in_time, late].map(|it| self.commit(it, CommitChoice::Newest));
         Review {
             reason: format!(
-                "Commit {} is dated in time, but it follows commit {} of {}, so one of the dates is \
-                 wrong.",
+                "Commit {} is dated in time, but it follows commit {} of {}, so one of the dates \
+                 is wrong.",
                 in_time.short_id(),
                 late.short_id(),
                 late.at

@@ -14,8 +14,10 @@ static WRITTEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r"(?xi)^
         (?: (?<first>[0-9]{1,4}) (?<mark>[-/.]) (?<second>[0-9]{1,2}) [-/.] (?<third>[0-9]{1,4})
-          | (?:[a-z]+,\s*)? (?<words>[0-9]{1,2}[\s-][a-z]+[\s-][0-9]{4} | [a-z]+\s[0-9]{1,2},?\s[0-9]{4}) )
-        (?: (?:T|,?\s+) (?<hour>[0-9]{1,2}) : (?<minute>[0-9]{2}) (?: : (?<seconds>[0-9]{2}) (?:\.[0-9]+)? )?
+          | (?:[a-z]+,\s*)?
+            (?<words>[0-9]{1,2}[\s-][a-z]+[\s-][0-9]{4} | [a-z]+\s[0-9]{1,2},?\s[0-9]{4}) )
+        (?: (?:T|,?\s+) (?<hour>[0-9]{1,2}) : (?<minute>[0-9]{2})
+            (?: : (?<seconds>[0-9]{2}) (?:\.[0-9]+)? )?
             \s* (?<half>[ap]m)? \s* (?<offset>Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)? )?
         \s* (?: \[ (?<zone>[^\]]+) \] )? $",
     )
@@ -212,17 +214,27 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        })]
 
         #[test]
-        fn what_a_report_writes_reads_as_the_same_moment(second in 0..4_000_000_000_i64, quarter in -48..56) {
+        fn what_a_report_writes_reads_as_the_same_moment(
+            second in 0..4_000_000_000_i64,
+            quarter in -48..56,
+        ) {
             let zone = Offset::from_seconds(quarter * 900).unwrap().to_time_zone();
             let written = Moment::at(second, zone).to_string();
-            prop_assert_eq!(Moment::parse(&written, &paris(), DateOrder::Unknown).unwrap().second, second);
+            let read = Moment::parse(&written, &paris(), DateOrder::Unknown).unwrap();
+            prop_assert_eq!(read.second, second);
         }
 
         #[test]
-        fn no_text_panics(text in "[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}( [0-9]{2}:[0-9]{2}[-+Z0-9:]{0,6})?") {
+        fn no_text_panics(
+            text in "[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}( [0-9]{2}:[0-9]{2}[-+Z0-9:]{0,6})?",
+        ) {
             let _ = read(&text);
         }
     }

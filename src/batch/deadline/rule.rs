@@ -133,11 +133,18 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(2),
+            failure_persistence: None,
+            ..Config::default()
+        })]
 
         #[test]
         fn a_penalty_for_a_range_is_that_of_every_time_in_it(
-            rule in "[1-9][0-9]?%?(/day|/hour)?", least in 0..900_000_u64, width in 0..9000_u64, share in 0.0..=1.0,
+            rule in "[1-9][0-9]?%?(/day|/hour)?",
+            least in 0..900_000_u64,
+            width in 0..9000_u64,
+            share in 0.0..=1.0,
         ) {
             let within = Delay::exactly(least + (width as f64 * share) as u64);
             if let Ok(decided) = cost(&rule, Delay { least, most: Some(least + width) }) {

@@ -39,8 +39,8 @@ pub fn check(terms: &Terms, clocks: &Clocks, entries: &[Entry]) -> Result<Vec<St
         );
     } else if !site_tells && !has_repositories {
         return refuse(
-            "nothing here shows when work was handed in: --deadline and --late need a folder of git \
-             repositories (not an archive of one), or a download from Moodle or Canvas; give \
+            "nothing here shows when work was handed in: --deadline and --late need a folder of \
+             git repositories (not an archive of one), or a download from Moodle or Canvas; give \
              penalties with --adjust, or clear a stored option with `none`",
         );
     } else if !site_tells && !has_deadline {
@@ -48,7 +48,8 @@ pub fn check(terms: &Terms, clocks: &Clocks, entries: &[Entry]) -> Result<Vec<St
     }
     let warning = match (clocks.site, has_rule) {
         (Site::Canvas, true) => {
-            "Canvas takes off its own late policy too, if the course has one; use only one of the two"
+            "Canvas takes off its own late policy too, if the course has one; use only one of the \
+             two"
         }
         (Site::Canvas | Site::Moodle, false) => {
             "--deadline changes no mark in a course site's download unless --late says what late \

@@ -120,8 +120,9 @@ pub fn steps(gradebook: &Path, zip: &Path) -> Vec<String> {
     vec![
         format!("Under Grades, choose Import, and upload {}.", gradebook.display()),
         format!(
-            "On the assignment's page, choose \"Re-Upload Submissions\", and upload {}. Each student \
-             gets a comment with the feedback attached, under the name of one of their own files.",
+            "On the assignment's page, choose \"Re-Upload Submissions\", and upload {}. Each \
+             student gets a comment with the feedback attached, under the name of one of their own \
+             files.",
             zip.display()
         ),
     ]

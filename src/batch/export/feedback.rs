@@ -47,8 +47,8 @@ pub fn feedback(
         }
         Site::Plain | Site::Blackboard | Site::Brightspace => {
             return refuse(
-                "was not graded from a Moodle or Canvas download, and only those take feedback back \
-                 as a zip; each student's page is students/ID/feedback.html",
+                "was not graded from a Moodle or Canvas download, and only those take feedback \
+                 back as a zip; each student's page is students/ID/feedback.html",
             );
         }
     };

@@ -57,8 +57,8 @@ pub fn pack(
         }
         Some(version) if version < FIRST_BY_GROUP && !has_worksheet => {
             return refuse(
-                "before 4.3, Moodle finds each student by a number that only its worksheet has; run \
-                 the batch again with --gradebook",
+                "before 4.3, Moodle finds each student by a number that only its worksheet has; \
+                 run the batch again with --gradebook",
             );
         }
         Some(version) if version >= FIRST_BY_GROUP && is_for_teams => {
@@ -117,8 +117,8 @@ fn send(addressee: &Student, readers: &[&Student], parcel: &mut Parcel) -> Resul
 
 pub fn steps(gradebook: &Path, zip: &Path) -> Vec<String> {
     vec![
-        "In the assignment's settings, turn on the feedback types \"Offline grading worksheet\" and \
-         \"Feedback files\"."
+        "In the assignment's settings, turn on the feedback types \"Offline grading worksheet\" \
+         and \"Feedback files\"."
             .into(),
         format!(
             "Upload {} with \"Upload grading worksheet\". It goes first, since Moodle skips a row \

@@ -54,7 +54,8 @@ impl<'a> Columns<'a> {
             ));
         } else if comment.len() > LONGEST_COMMENT {
             return Err(format!(
-                "the comment is longer than {LONGEST_COMMENT} bytes; check its quotes, or shorten it"
+                "the comment is longer than {LONGEST_COMMENT} bytes; check its quotes, or shorten \
+                 it"
             ));
         }
         let comment = spreadsheet::unguarded(comment).replace("\r\n", "\n").replace('\r', "\n");

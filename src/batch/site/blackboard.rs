@@ -1,4 +1,5 @@
-//! Blackboard's flat download: `ASSIGNMENT_USER_attempt_TIME_FILE`, with a receipt for each attempt.
+//! Blackboard's flat download: `ASSIGNMENT_USER_attempt_TIME_FILE`, with a receipt for each
+//! attempt.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

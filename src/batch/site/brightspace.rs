@@ -85,7 +85,8 @@ fn entry(user: String, name: String, attempts: BTreeMap<String, Sources>) -> Opt
         Some(files) => {
             files.obstacle = Some(Obstacle::Held(Review {
                 reason: format!(
-                    "There are {count} attempts, and the grader cannot read their dates, such as {date}."
+                    "There are {count} attempts, and the grader cannot read their dates, such as \
+                     {date}."
                 ),
                 next_step: "Remove all but the one that counts, and grade again.".into(),
             }));
@@ -95,8 +96,8 @@ fn entry(user: String, name: String, attempts: BTreeMap<String, Sources>) -> Opt
     Some(entry)
 }
 
-/// Year, month, day and minute of `Oct 1, 2026 1205 PM`, `1 octobre 2026 12h05` or `2026-10-01 1205`.
-/// `01-10-2026` could be either of two days, and gives nothing.
+/// Year, month, day and minute of `Oct 1, 2026 1205 PM`, `1 octobre 2026 12h05` or `2026-10-01
+/// 1205`. `01-10-2026` could be either of two days, and gives nothing.
 fn moment(date: &str) -> Option<[u32; 4]> {
     let plain = folded(date);
     let (numbers, words): (Vec<&str>, Vec<&str>) = PIECE

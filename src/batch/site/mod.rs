@@ -4,7 +4,6 @@ mod blackboard;
 mod brightspace;
 pub mod canvas;
 pub mod moodle;
-mod moodle_status;
 mod plain;
 
 use std::collections::HashSet;

@@ -30,7 +30,9 @@ pub fn entries(class: &mut ClassFolder) -> Result<Vec<Entry>, String> {
     {
         let names = paths.iter().filter(|path| loose.contains(*path)).map(|path| name_of(path));
         return Err(format!(
-            "has a layout that the grader does not know, and would make a student of each loose file: {}. Put each student's files in a folder of their own; for one project, use `grader run`",
+            "has a layout that the grader does not know, and would make a student of each loose \
+             file: {}. Put each student's files in a folder of their own; for one project, use \
+             `grader run`",
             some_of(names.collect::<Vec<_>>().into_iter(), 5)
         ));
     }

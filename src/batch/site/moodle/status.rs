@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::pattern;
 use crate::batch::names::folded;
+use crate::batch::site::pattern;
 use crate::model::Delay;
 
 static AMOUNT: LazyLock<Regex> = LazyLock::new(|| pattern(r"([0-9]+)\s*(\p{Alphabetic}*)"));
@@ -42,8 +42,8 @@ pub struct WorksheetStatus {
 }
 
 impl WorksheetStatus {
-    /// Of a status's parts, only lateness gives an amount with no colon: an extension and an overdue
-    /// assignment both have one.
+    /// Of a status's parts, only lateness gives an amount with no colon: an extension and an
+    /// overdue assignment both have one.
     pub fn read(cell: &str) -> Self {
         let cell = folded(cell);
         let with_figures = cell.split(" - ").skip(1).filter(|part| AMOUNT.is_match(part));

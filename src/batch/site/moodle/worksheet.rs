@@ -1,26 +1,20 @@
-//! Moodle: `Full Name_44441_assignsubmission_file` in downloads, and the grading worksheet.
-//!
-//! The number is a participant's, or for a team the group's, and nothing in the name tells which.
-//! Headings and statuses are translated, so columns are also found by what they hold.
+//! Moodle's grading worksheet. Its headings are translated, so columns are also found by what they
+//! hold.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::moodle_status::WorksheetStatus;
-use super::{ClassFolder, Site, file_name, name_of, pattern};
+use super::status::WorksheetStatus;
 use crate::batch::BatchError;
-use crate::batch::entry::Entry;
 use crate::batch::layout::{GradeRow, Layout, Listing};
-use crate::batch::names::{folded, slug, team_letters};
+use crate::batch::names::{folded, site_student, team_letters};
 use crate::batch::numbers::Decimal;
 use crate::batch::sheet::{Line, Sheet};
+use crate::batch::site::{Site, pattern};
 use crate::model::Student;
 
-/// The group of those who are in none has no number.
-static UPLOAD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?s)^(.*?)(?:_(\d+))?_assignsubmission_([a-z]+)(?:_(.*))?$"));
 static DATE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d\d.*\d[:h.]\d\d"));
 
 const NO: [&str; 14] = [
@@ -39,41 +33,6 @@ const NO: [&str; 14] = [
     "否",
     "いいえ",
 ];
-
-pub fn is_upload(name: &str) -> bool {
-    UPLOAD.is_match(name)
-}
-
-pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
-    let paths = class.paths;
-    paths.iter().find(|path| is_upload(&name_of(path)))?;
-    let mut owners: BTreeMap<(Option<String>, String), Vec<_>> = BTreeMap::new();
-    for path in paths {
-        match UPLOAD.captures(&name_of(path)) {
-            Some(parts) if &parts[3] == "file" => {
-                let file = parts.get(4).map_or("", |file| file.as_str());
-                let own_name = (!path.is_dir() || !file.is_empty()).then(|| file_name(file));
-                let number = parts.get(2).map(|number| number.as_str().into());
-                owners.entry((number, parts[1].into())).or_default().push((path.clone(), own_name));
-            }
-            Some(_) => class.ignore(path, "online text or a comment, not files"),
-            None => class.ignore_stray(path),
-        }
-    }
-    Some(
-        owners
-            .into_iter()
-            .map(|((number, name), sources)| Entry::of_sources(numbered(name, number), sources))
-            .collect(),
-    )
-}
-
-/// With the id that a course site's student has.
-pub fn numbered(name: String, number: Option<String>) -> Student {
-    let id =
-        number.as_ref().map_or_else(|| slug(&name), |number| format!("{}-{number}", slug(&name)));
-    Student { id, name, number, ..Student::default() }
-}
 
 /// "Participant" and "44441", in any language.
 pub fn participant(cell: &str) -> Option<(&str, &str)> {
@@ -185,7 +144,7 @@ impl<'a> Worksheet<'a> {
                 draft: said.is_draft,
                 team: Some(cell(group)).filter(|team| !matches!(*team, "" | "-")).map(Into::into),
                 aliases: aliases.map(Into::into).collect(),
-                ..numbered(name.into(), Some(number.into()))
+                ..site_student(name.into(), Some(number.into()))
             }
         };
         Listing {
@@ -227,7 +186,8 @@ impl<'a> Worksheet<'a> {
             |&column: &usize| self.cells(column).all(|cell| cell == "-" || DATE.is_match(cell));
         let modified =
             header.column(&["lastmodifiedgrade"]).or_else(|| after.clone().rfind(holds_dates));
-        // A marking workflow puts its own column before the one that says whether a grade is locked.
+        // A marking workflow puts its own column before the one that says whether a grade is
+        // locked.
         let locks: Vec<usize> = header
             .column(&["gradecanbechanged"])
             .map_or_else(|| after.take(2).collect(), |column| vec![column]);
