@@ -25,6 +25,13 @@ class Side:
 class Cost:
     seconds: float
     peak_mib: float
+    # CPU seconds of the process itself, and of all that it started.
+    own_cpu: float
+    children_cpu: float
+
+    @property
+    def cpu(self) -> float:
+        return self.own_cpu + self.children_cpu
 
 
 def high_water_mark(pid: int) -> float:
@@ -36,6 +43,13 @@ def high_water_mark(pid: int) -> float:
         return 0
 
 
+def cpu_seconds(pid: int) -> tuple[float, float]:
+    """Of a process that has ended and has not been reaped: its own, and its children's."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()
+    ticks = [int(field) / os.sysconf("SC_CLK_TCK") for field in fields[11:15]]
+    return ticks[0] + ticks[1], ticks[2] + ticks[3]
+
+
 def run(side: Side, watch_memory: bool = False) -> Cost:
     side.before()
     # Otherwise one side pays for writing out the other's files.
@@ -44,16 +58,19 @@ def run(side: Side, watch_memory: bool = False) -> Cost:
         started = time.perf_counter()
         process = subprocess.Popen(side.command, stdout=log, stderr=log, stdin=subprocess.DEVNULL)
         peak = 0.0
-        while watch_memory and process.poll() is None:
+        ended = os.WEXITED | os.WNOWAIT
+        while watch_memory and os.waitid(os.P_PID, process.pid, ended | os.WNOHANG) is None:
             peak = max(peak, high_water_mark(process.pid))
             time.sleep(0.002)
-        code = process.wait()
+        os.waitid(os.P_PID, process.pid, ended)
         seconds = time.perf_counter() - started
+        own, children = cpu_seconds(process.pid)
+        code = process.wait()
         log.seek(0)
         output = log.read()
     if code != side.exit_code or side.proof not in output:
         sys.exit(f"{side.command} exited with {code} without {side.proof!r}:\n{output[-2000:]}")
-    return Cost(seconds, peak)
+    return Cost(seconds, peak, own, children)
 
 
 def compare(one: Side, other: Side, rounds: int) -> tuple[float, float, float]:

@@ -2,10 +2,13 @@
 """Measures the grader against its peers and against itself, and prints a Markdown table.
 
 Usage: benches/run.py [WORD...]   Only the rows whose name has one of the words.
+
+GRADER_BENCH_CLASS names a folder of matchstick projects to grade beside the example class.
 """
 
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -51,8 +54,8 @@ def piped_rows(table: Table, work: Path, program: Path) -> None:
     cases = workloads.trycmd_cases(work / "trycmd", 1000)
     trycmd = Side([workloads.install_trycmd(TARGET / "bench"), program, cases], "999.toml ... ok")
     unconfined, confined = grading(program, suite, 1000, "off"), grading(program, suite, 1000)
-    table.time("1,000 piped cases, unconfined, against trycmd", (unconfined, trycmd), 0.85, 15)
-    table.time("1,000 piped cases, confined, against trycmd", (confined, trycmd), 1.15, 15)
+    table.time("1,000 piped cases, unconfined, against trycmd", (unconfined, trycmd), 0.7, 15)
+    table.time("1,000 piped cases, confined, against trycmd", (confined, trycmd), 0.85, 15)
     many = grading(program, workloads.piped_suite(work / "many", 10_000), 10_000)
     table.time("10,000 cases against 1,000", (many, confined), 11, 5)
 
@@ -62,9 +65,9 @@ def session_rows(table: Table, work: Path, program: Path) -> None:
     passing = grading(program, workloads.session_suite(work / "sessions", 100), 100)
     script = [peers / "python", workloads.PROGRAMS / "with_pexpect.py", program]
     pexpect = Side([*script, "100", str(workloads.EXCHANGES)], "100 passed")
-    table.time("100 sessions, confined, against pexpect", (passing, pexpect), 0.75, 11)
+    table.time("100 sessions, confined, against pexpect", (passing, pexpect), 0.45, 11)
     one_job = Side([*passing.command, "--jobs", "1"], passing.proof)
-    table.time("The same sessions on one job, against pexpect", (one_job, pexpect), None, 11)
+    table.time("The same sessions on one job, against pexpect", (one_job, pexpect), 0.65, 11)
 
     few = grading(program, workloads.session_suite(work / "few", 10), 10)
     checks = workloads.check50_checks(work / "checks", program, 10)
@@ -101,6 +104,51 @@ def batch_rows(table: Table, work: Path, program: Path) -> None:
         table.row(name, figures, again.seconds / first.seconds, 0.05)
 
 
+def sheets_row(table: Table, work: Path, program: Path) -> None:
+    name = "3,000 students with a roster, adjustments and a gradebook, against 300"
+    if not table.wants(name):
+        return
+    suite = workloads.piped_suite(work / "one", 1)
+
+    def graded_before(count: int) -> Side:
+        folder = work / f"sheets{count}"
+        options = workloads.sheets(folder, count)
+        students = workloads.class_of(folder / "class", program, count)
+        command = [GRADER, "batch", students, "--suite", suite, "--out", folder / "out", *options]
+        run(Side(command, f"{count} with a score: mean 50.0%"))
+        return Side(command, f"Graded 0 students; {count} needed no")
+
+    table.time(name, (graded_before(3000), graded_before(300)), 11, 11)
+
+
+def class_rows(table: Table, work: Path, label: str, students: Path, rounds: int) -> None:
+    out = work / "class-out"
+
+    def batch(*options: str) -> Side:
+        command: list[str | Path] = [GRADER, "batch", students, "--suite", "matchstick"]
+        command += ["--out", out, *options]
+        return Side(command, "with a score", before=lambda: shutil.rmtree(out, ignore_errors=True))
+
+    name = f"{label} from sources, CPU time with explanations against without"
+    if not table.wants(name):
+        return
+    sides = [batch(), batch("--explain", "off"), batch("--explain", "off", "--case", "project")]
+    explained, plain, builds = zip(
+        *([run(side) for side in sides] for _ in range(rounds)), strict=True
+    )
+    with_, without = (statistics.median(cost.cpu for cost in costs) for costs in (explained, plain))
+    table.row(name, [f"{with_:.3g} s", f"{without:.3g} s"], with_ / without, 2)
+    waits = [statistics.median(cost.seconds for cost in costs) for costs in (explained, plain)]
+    table.row("The same, time waited", [f"{s:.3g} s" for s in waits], waits[0] / waits[1], None)
+
+    building = statistics.median(cost.children_cpu for cost in builds)
+    running = statistics.median(cost.children_cpu for cost in plain) - building
+    grading = statistics.median(cost.own_cpu for cost in plain)
+    for part, seconds in [("builds", building), ("programs", running), ("the grader", grading)]:
+        figures = [f"{seconds:.3g} s", f"{without:.3g} s"]
+        table.row(f"Of the CPU time without, {part}", figures, seconds / without, None)
+
+
 def card_game_row(table: Table, work: Path) -> None:
     game = workloads.largest_game(work / "largest.game")
     in_c = [workloads.compile_c("card_game", work), game]
@@ -112,6 +160,8 @@ def card_game_row(table: Table, work: Path) -> None:
 def main() -> int:
     subprocess.run(["cargo", "build", "--quiet", "--release", "--locked"], cwd=ROOT, check=True)
     table = Table(sys.argv[1:])
+    named = os.environ.get("GRADER_BENCH_CLASS")
+    own_class = Path(named).resolve() if named else None
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         # check50 copies the current folder for each check.
@@ -121,6 +171,10 @@ def main() -> int:
         piped_rows(table, work, program)
         session_rows(table, work, program)
         batch_rows(table, work, program)
+        sheets_row(table, work, program)
+        class_rows(table, work, "The example class", ROOT / "examples/class", 3)
+        if own_class:
+            class_rows(table, work, "Another class", own_class, 1)
         card_game_row(table, work)
     return 1 if table.misses else 0
 

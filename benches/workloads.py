@@ -115,6 +115,20 @@ def class_of(folder: Path, program: Path, count: int) -> Path:
     return folder
 
 
+def sheets(folder: Path, count: int) -> list[str | Path]:
+    """The options for a roster, an adjustment each and a Canvas gradebook, for `class_of`."""
+    ids = [f"student{index:04}" for index in range(count)]
+    roster = "".join(f"{login},Made Up {login}\n" for login in ids)
+    adjustments = "".join(f"{login},-0.5,Late\n" for login in ids)
+    rows = "".join(f'"{login}, Made Up",{n},{login},A,\n' for n, login in enumerate(ids, 1000))
+    heading = "Student,ID,SIS Login ID,Section,double (1)\n    Points Possible,,,,10\n"
+    return [
+        *("--roster", write(folder / "roster.csv", "id,name\n" + roster)),
+        *("--adjust", write(folder / "adjust.csv", "student,points,reason\n" + adjustments)),
+        *("--gradebook", write(folder / "canvas.csv", heading + rows)),
+    ]
+
+
 def largest_game(path: Path) -> Path:
     draw = random.Random(1).randint
     table = [draw(-5, 5) for _ in range(100_000)]

@@ -11,7 +11,7 @@ use super::{AuthorError, program_of};
 use crate::exec::{Fault, generate};
 use crate::model::{
     Case, Check, Content, End, Exit, Finding, Fixture, Helper, Hunt, HuntInput, Judge, Matcher,
-    Random, Reply, Rule, Slot, Suite, Trial, Verdict,
+    Observation, Random, Reply, Rule, Slot, Suite, Trial, Verdict,
 };
 use crate::runner::{Grader, Submission};
 
@@ -39,7 +39,7 @@ pub struct Catch {
     /// With the reference's expectations, ready to be saved.
     pub trial: Trial,
     pub finding: Finding,
-    pub seen: crate::model::Observation,
+    pub seen: Observation,
     input: Vec<u8>,
     reference_end: Option<End>,
 }

@@ -6,11 +6,11 @@ use super::case_text::{append_case, names_in};
 use super::expectations::refresh;
 use super::{AuthorError, Changes, program_of};
 use crate::exec::Fault;
+use crate::exec::OutputStatus;
 use crate::judge::abnormal_end;
 use crate::load::{decode, is_case_file};
 use crate::model::{Check, End, Reply, Verdict};
 use crate::runner::{Grader, Submission};
-use crate::sys::OutputStatus;
 
 /// The teacher's side of the dialogue.
 pub trait Console {

@@ -97,7 +97,8 @@ pub fn doubt(run: &CommandRun, root: &Path, copied: &Copied) -> Option<Review> {
 /// A header that the submission holds is only in the wrong place. One in quotes is its own, unless
 /// it lies in a folder that the submission has nothing of.
 fn is_system_header(header: &str, log: &str, root: &Path) -> bool {
-    let in_brackets: Regex = fixed_pattern(&format!(r"#\s*include\s*<\s*{}\s*>", regex::escape(header)));
+    let in_brackets: Regex =
+        fixed_pattern(&format!(r"#\s*include\s*<\s*{}\s*>", regex::escape(header)));
     let is_foreign = header
         .split_once('/')
         .is_some_and(|(folder, _)| !folder.starts_with('.') && !holds(root, |name| name == folder));

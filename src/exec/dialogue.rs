@@ -7,9 +7,8 @@ use std::path::Path;
 
 use super::Fault;
 
-use super::waiting::{Until, Watched};
+use super::waiting::{OutputStatus, Until, Watched};
 use crate::model::{End, Exchange, Keys, Reply};
-use crate::sys::OutputStatus;
 
 /// A terminal reports the end of input once, where a pipe goes on reporting it. A program that
 /// silently reads again is told again, this many times.

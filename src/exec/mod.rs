@@ -58,6 +58,7 @@ pub use sources::{
     CopyError, Products, copy as copy_sources, file_within, is_inward_link, overlay, own_files,
     source_files,
 };
+pub use waiting::OutputStatus;
 
 /// A fault of the grader, the suite or the machine: never the student's, and never a zero.
 #[derive(Debug, thiserror::Error)]

@@ -7,12 +7,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::helper::{complaint, lease, start};
-use super::waiting::{Until, Watched};
+use super::waiting::{OutputStatus, Until, Watched};
 use super::{BuildFailure, BuildNotes, Dialogue, Fault, Program, Sandbox, Target};
 use crate::model::{
     Build, End, Language, Limits, Method, Reply, Ruling, Suite, Trial, Validator, Verdict,
 };
-use crate::sys::{Input, OutputStatus};
+use crate::sys::Input;
 
 const ACCEPTED: End = End::Exited(42);
 const REJECTED: End = End::Exited(43);

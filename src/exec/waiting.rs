@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::time::{Duration, Instant};
 
 use crate::model::{Breach, End, Signal};
-use crate::sys::{Activity, Command, Lease, OutputStatus, Process};
+use crate::sys::{Activity, Command, Lease, Process};
 
 // The pauses between looks at a program. These set the latency, never the verdict.
 /// A program that has been given input mostly answers, and that ends the pause.
@@ -36,6 +36,19 @@ pub enum Until<'a> {
     Input(&'a dyn Fn(&[u8]) -> OutputStatus),
     /// The same, or else a while in which the function has no complaint: the program may be busy.
     Lull(&'a dyn Fn(&[u8]) -> OutputStatus),
+}
+
+/// What the output so far says about whether more is to come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OutputStatus {
+    /// The expected text is there.
+    Complete,
+    /// The expected text may yet come.
+    Incomplete,
+    /// There is no text to wait for.
+    Nothing,
+    /// The program should exit now.
+    ExitDue,
 }
 
 /// A process that can be waited for.

@@ -40,7 +40,14 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
         (None, Some(Comparison { literal, expected, actual })) => {
             let has_lines = lines(expected).nth(1).or(lines(text).nth(1)).is_some();
             let first_line = has_lines.then(|| lines(&text[..actual.start]).count() + 1);
-            let (subject, actual) = (Subject { name: subject, first_line, is_a_guess: matches!(literal.rule, Rule::Contains(_)) }, &text[actual]);
+            let (subject, actual) = (
+                Subject {
+                    name: subject,
+                    first_line,
+                    is_a_guess: matches!(literal.rule, Rule::Contains(_)),
+                },
+                &text[actual],
+            );
             let lenient = !literal.ignore.is_empty() || literal.tolerance.is_given();
             let same = |one: &[u8], other: &[u8]| {
                 one == other || lenient && matches(&literal.expecting(one), other)

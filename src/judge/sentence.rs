@@ -17,8 +17,9 @@ pub struct Subject<'a> {
     pub name: &'a str,
     /// Where the compared part starts in the whole text, from 1. `None` if that has one line.
     pub first_line: Option<usize>,
-/// Whether the expected text may be anywhere, so that the compared part is only the most like it.
-pub is_a_guess: bool, }
+    /// Whether the expected text may be anywhere, so that the compared part is only the most like it.
+    pub is_a_guess: bool,
+}
 
 /// The first line that `same` does not accept, unless it is too long for a string in a program.
 pub fn slip(expected: &[u8], actual: &[u8], same: &dyn Fn(&[u8], &[u8]) -> bool) -> Option<Slip> {
@@ -85,9 +86,14 @@ pub fn first_difference(
         };
         let mut sentence = format!("{place} is {}, but should be {}", piece(found), piece(wanted));
         if is_a_guess && first_line.is_some() {
- sentence = format!("{subject} should contain {}; the closest is {}", piece(wanted), piece(found));
-}
-if let Some((own, due)) = look_alikes(content(found), content(wanted), piece(found) == piece(wanted))
+            sentence = format!(
+                "{subject} should contain {}; the closest is {}",
+                piece(wanted),
+                piece(found)
+            );
+        }
+        if let Some((own, due)) =
+            look_alikes(content(found), content(wanted), piece(found) == piece(wanted))
         {
             sentence = format!("{place} has {own} where it should have {due}, in {}", piece(found));
         }

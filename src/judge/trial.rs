@@ -124,15 +124,19 @@ fn end_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
         return None;
     }
     let wanted = match &trial.exit() {
- Exit::OneOf(codes) => format!("exit with {}", codes.iter().map(i32::to_string).collect::<Vec<_>>().join(" or ")),
- Exit::Nonzero => "exit with a code other than 0".into(),
- Exit::Waiting | Exit::Any => "still be asking for input".into(),
-};
-let End::Exited(code) = seen.end else {
- let message = format!("The program is waiting for more input, but should {wanted} at this point.");
- return Some(Finding::new(Verdict::NeedsInput, message));
-};
-let mut finding = Finding::new(
+        Exit::OneOf(codes) => format!(
+            "exit with {}",
+            codes.iter().map(i32::to_string).collect::<Vec<_>>().join(" or ")
+        ),
+        Exit::Nonzero => "exit with a code other than 0".into(),
+        Exit::Waiting | Exit::Any => "still be asking for input".into(),
+    };
+    let End::Exited(code) = seen.end else {
+        let message =
+            format!("The program is waiting for more input, but should {wanted} at this point.");
+        return Some(Finding::new(Verdict::NeedsInput, message));
+    };
+    let mut finding = Finding::new(
         Verdict::WrongExit,
         format!("The program exited with {code}, but should {wanted}."),
     );

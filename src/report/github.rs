@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 
 use super::phrases;
-use crate::judge::causes;
+use super::priority::{Ranked, ranked};
 use crate::judge::visible::escape;
 use crate::model::{Class, Report, Row, Status};
 
@@ -31,20 +31,25 @@ fn annotation(kind: &str, title: &str, message: &str) -> String {
 }
 
 pub fn annotations(report: &Report) -> String {
-    let mut found = causes(&report.cases);
-    found.sort_by_key(phrases::dearest_first);
-    let failures = found.iter().take(MOST_ANNOTATIONS).map(|cause| {
+    let found = ranked(&report.cases);
+    let failures = found.iter().take(MOST_ANNOTATIONS).map(|Ranked { cause, .. }| {
         let case = cause.example;
         let kind = if crate::score::lost(cause.cases()) > Default::default() {
             "error"
         } else {
             "warning"
         };
+        let explanation = case
+            .evidence
+            .explanation
+            .as_ref()
+            .map(|found| format!(" {}", found.sentence))
+            .unwrap_or_default();
         let others = phrases::same_cause(&cause.others).unwrap_or_default();
         annotation(
             kind,
             &format!("{}: {}", case.id, case.verdict),
-            format!("{} {others}", phrases::message(case)).trim_end(),
+            format!("{}{explanation} {others}", phrases::message(case)).trim_end(),
         )
     });
     failures

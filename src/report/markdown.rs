@@ -97,9 +97,16 @@ pub fn render_class(class: &Class, shown: impl Fn(&CaseResult) -> CaseResult) ->
         format!("| {} | {score} | {percent} | {} |\n", inert(&row.student.name), row.status)
     });
     let mistakes = class.mistakes.iter().map(|mistake| {
-        let title =
-            format!("{}, as in {}", counted(mistake.made_by.len(), "student"), mistake.example.id);
+        let title = format!(
+            "{}, failed by {}",
+            mistake.example.id,
+            counted(mistake.made_by.len(), "student")
+        );
         failure(&title, &shown(&mistake.example), "")
     });
-    within_limit(text, rows.chain(mistakes))
+    let more = class.lesser_mistakes.len();
+    let rest = (more > 0).then(|| {
+        format!("\nThe class page lists {} that cost less.\n", counted(more, "more mistake"))
+    });
+    within_limit(text, rows.chain(mistakes).chain(rest))
 }

@@ -13,7 +13,7 @@ pub mod junit;
 pub mod listing;
 pub mod markdown;
 mod phrases;
-mod priority;
+pub mod priority;
 mod remarks;
 mod style;
 pub mod tap;

@@ -26,11 +26,6 @@ pub fn case_fraction(case: &CaseResult) -> String {
     group_fraction(std::slice::from_ref(case))
 }
 
-/// A key to sort by. What was blocked comes last whatever it costs, as there is nothing to mend in it.
-pub fn dearest_first(cause: &Cause) -> (bool, Points) {
-    (cause.example.verdict == Verdict::Blocked, -score::lost(cause.cases()))
-}
-
 /// What the failures with one cause cost.
 pub fn cost(cause: &Cause) -> String {
     match (score::lost(cause.cases()), score::bonus(cause.cases())) {

@@ -1,6 +1,6 @@
 //! The report that a student reads in a terminal.
 
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::details::{details, explained};
 use super::priority::{Ranked, ranked};
@@ -87,7 +87,7 @@ fn costliest(ranked: &[Ranked], command: &str, look: Appearance) -> String {
     text += &format!(
         "\n{} {}\n",
         look.paint(Tone::Strong, heading),
-        look.paint(Tone::Faint, "(--all shows them in full)")
+        look.paint(Tone::Faint, "(with the points they cost; --all shows them in full)")
     );
     text.extend(rest.iter().take(MOST_LISTED).map(|cause| one_line(cause, look)));
     if rest.len() > MOST_LISTED {
@@ -100,28 +100,58 @@ fn costliest(ranked: &[Ranked], command: &str, look: Appearance) -> String {
     text
 }
 
-/// Left for the terminal to fold: a sentence that is cut short loses what it should have been.
 fn one_line(cause: &Cause, look: Appearance) -> String {
     let case = cause.example;
-    let more = if cause.others.is_empty() {
-        String::new()
-    } else {
-        format!(" and {} more", cause.others.len())
-    };
-    let sentence = match &case.evidence.explanation {
-        // It says all that the verdict's own sentence does.
-        Some(explanation) if matches!(case.verdict, Verdict::Crash | Verdict::Timeout) => {
-            explanation.sentence.clone()
+    let more =
+        if cause.others.is_empty() { String::new() } else { format!(" +{}", cause.others.len()) };
+    let name = format!("{}{more}", escape(&case.id));
+    let cost = match score::lost(cause.cases()) {
+        lost if lost == Points::ZERO || case.verdict == Verdict::GraderError => {
+            format!("({})", phrases::cost(cause))
         }
-        Some(explanation) => format!("{} {}", case.message, explanation.sentence),
-        None => phrases::message(case).into(),
+        lost => format!("({lost})"),
     };
-    format!(
-        "  {} {}{more} {} {sentence}\n",
+    let room = look.width.saturating_sub(name.width() + cost.width() + 6);
+    let line = format!(
+        "  {} {} {} {}",
         look.paint(Tone::Bad, "✗"),
-        look.paint(Tone::Strong, &escape(&case.id)),
-        look.paint(Tone::Faint, &format!("({}, {})", case.verdict, phrases::cost(cause))),
-    )
+        look.paint(Tone::Strong, &name),
+        look.paint(Tone::Faint, &cost),
+        cut_to(&gist(case), room)
+    );
+    format!("{}\n", line.trim_end())
+}
+
+/// What went wrong, with the most telling words first.
+fn gist(case: &CaseResult) -> String {
+    let evidence = &case.evidence;
+    match &evidence.explanation {
+        Some(explanation) => match explanation.place() {
+            Some(place) => format!("{place}: {}", explanation.kind),
+            None => explanation.kind.clone(),
+        },
+        _ if phrases::is_withheld(case) => format!("hidden, {}", case.verdict),
+        _ if case.verdict == Verdict::Blocked && !evidence.blocked_by.is_empty() => {
+            format!("blocked by {}", escape(&evidence.blocked_by))
+        }
+        // The cause of a wrong text is its differing words, as in `"frome" for "from"`.
+        _ if !evidence.diff.is_empty() && evidence.cause.starts_with('"') => {
+            format!("prints {}", evidence.cause)
+        }
+        _ => case.message.strip_prefix("The program ").unwrap_or(&case.message).into(),
+    }
+}
+
+fn cut_to(text: &str, room: usize) -> String {
+    if text.width() <= room {
+        return text.into();
+    }
+    let mut used = 0;
+    let fits = |letter: &char| {
+        used += letter.width().unwrap_or(0);
+        used < room
+    };
+    text.chars().take_while(fits).chain(['…']).take(room).collect()
 }
 
 fn asides(report: &Report, look: Appearance) -> String {

@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 
 use super::Grader;
+use crate::exec::OutputStatus;
 use crate::exec::{Dialogue, ExternalReferee, Fault, Program};
 use crate::judge::{Screen, matches};
 use crate::model::{
     Answer, End, Helper, Judge, Observation, Referee, RefereeSetup, Reply, Rule, Ruling, Signal,
     Slot, Trial,
 };
-use crate::sys::OutputStatus;
 
 impl Grader<'_> {
     pub fn observe(

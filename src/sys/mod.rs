@@ -59,7 +59,7 @@ pub use host_limits::{host_limits, undisturbed};
 pub use keeper::{KEEPER_ARGUMENT, serve as serve_as_keeper};
 
 pub use process::Process;
-pub use request::{Command, Input, OutputStatus, Project};
+pub use request::{Command, Input, Project};
 pub use role::Role;
 pub use scratch::Folder;
 pub use view::{SUBMISSION, WORK_FOLDER};

@@ -1,4 +1,4 @@
-//! What a caller asks of a program, and what it hears back.
+//! What a caller asks of a program.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -47,17 +47,4 @@ impl Input<'_> {
     pub fn is_terminal(self) -> bool {
         matches!(self, Self::Terminal | Self::Screen)
     }
-}
-
-/// What the output so far says about whether more is to come.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum OutputStatus {
-    /// The expected text is there.
-    Complete,
-    /// The expected text may yet come.
-    Incomplete,
-    /// There is no text to wait for.
-    Nothing,
-    /// The program should exit now.
-    ExitDue,
 }

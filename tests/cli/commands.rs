@@ -34,7 +34,9 @@ fn several_programs_make_a_pipeline_with_the_student_s_own_data() {
                 "run = './absent'\nexit = 0",
             ]),
         );
-        lab.grade("work").are(&["pass", "pass", "pass", "wrong-exit"]).says("By hand: ./absent");
+        lab.grade("work")
+            .are(&["pass", "pass", "pass", "wrong-exit"])
+            .says("By hand: (cd ./work && ./absent)");
         lab.shell("cd work && $GRADER run --suite ../suite --case c0").exits(0);
     }
 }

@@ -173,6 +173,6 @@ fn on_a_kernel_without_landlock_auto_says_so_and_required_refuses() {
             mode,
         ]))
     };
-    run("auto").exits(0).says("Not in force on this machine: files, truncation, signals.");
+    run("auto").exits(0).says("lacks the guards for files, truncation, signals.");
     run("required").exits(3).says("lacks these guards: files").never_says("Score");
 }

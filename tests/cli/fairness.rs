@@ -104,7 +104,7 @@ fn each_broken_rule_is_named_and_a_foul_costs_more_than_a_missed_check() {
 fn slips_hide_no_broken_rule() {
     let graded =
         grade("matchstick", "ai-over-max+nul+frome+spaced-prompt+no-blank-line+trailing-space");
-    graded.output.says("but the limit is").says("By hand: printf");
+    graded.output.says("but the limit is").says("By hand: ");
 }
 
 #[test]

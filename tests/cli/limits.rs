@@ -79,7 +79,7 @@ fn a_case_s_own_files_do_not_count_as_written() {
 
 #[test]
 fn a_flood_is_stopped_and_every_report_stays_small() {
-    exceeds(r#""flood:200""#, "", "output-limit", "the limit is 8 MiB");
+    exceeds(r#""flood:200""#, "", "output-limit", "the limit of 8 MiB");
     let lab = Lab::new();
     lab.puppet("args = [\"flood:200\"]\nsession = [{ expect = \"x\" }]").is("output-limit");
     for format in ["json", "junit", "tap", "markdown", "html", "gradescope"] {

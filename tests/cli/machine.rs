@@ -131,7 +131,7 @@ fn landlock_s_first_version_fails_no_sound_program_and_still_hides_the_suite() {
         };
         old_kernel("run bin/ordinary --suite suite")
             .is("pass")
-            .says("Not in force on this machine: truncation, signals");
+            .says("lacks the guards for truncation, signals");
         lab.script("s", "cat \"$(dirname \"$0\")/suite/g.toml\" 2>/dev/null; echo ok");
         old_kernel("run s --suite suite").is("pass");
     }

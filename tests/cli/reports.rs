@@ -41,10 +41,7 @@ fn all_formats_agree_keep_output_inert_and_hide_what_is_hidden() {
     let lab = mixed();
     let terminal = lab.grader(ALL).exits(1).stdout.clone();
     for text in FORMATS.map(|format| lab.read(format)).iter().chain([&terminal]) {
-        assert!(
-            !text.contains("SECRET") && text.contains("hidden") && text.contains("network"),
-            "{text}"
-        );
+        assert!(!text.contains("SECRET") && text.contains("hidden"), "{text}");
         assert!(!text.contains(|letter: char| letter.is_control() && letter != '\n'), "{text}");
         assert!(text.lines().all(|line| !line.trim_start().starts_with("::")), "{text}");
     }

@@ -6,7 +6,8 @@ use crate::lab::{Lab, REPOSITORY};
 fn report(lab: &Lab, line: &str) -> String {
     let printed = lab.grader(line).stdout;
     let Some((before, rest)) = printed.split_once("Confinement:") else { return printed };
-    let next = ["\nThe cases give", "\n\n"].iter().filter_map(|start| rest.find(start)).min().unwrap();
+    let next =
+        ["\nThe cases give", "\n\n"].iter().filter_map(|start| rest.find(start)).min().unwrap();
     format!("{before}{}", &rest[next + 1..])
 }
 
@@ -14,7 +15,7 @@ fn report(lab: &Lab, line: &str) -> String {
 fn the_example_students_reports() {
     let lab = Lab::new();
     lab.copy(format!("{REPOSITORY}/examples/class"), "class");
-    for student in ["ada", "bruno", "chen", "dana"] {
+    for student in ["ada", "bruno", "chen", "dara", "eli"] {
         let printed = report(&lab, &format!("run class/{student} --suite matchstick"));
         assert!(printed.lines().count() <= 120, "{printed}");
         // The compiler's own words differ between its versions.
@@ -86,7 +87,8 @@ fn an_explained_crash_and_hang() {
     let cases = "[[case]]\nname = \"overrun\"\nargs = [\"overrun\"]\nexit = 0\n\
                  [[case]]\nname = \"flood\"\nargs = [\"flood\"]\nstdout = \"\"\nlimits.output = \"64KiB\"\n";
     let lab = Lab::new();
-    lab.write("sub/prog.c", include_str!("../fixtures/mistakes.c.txt")).write("sub/Makefile", "prog: prog.c\n");
+    lab.write("sub/prog.c", include_str!("../fixtures/mistakes.c.txt"))
+        .write("sub/Makefile", "prog: prog.c\n");
     lab.suite("binary = \"prog\"\n[build]\ncommand = \"make\"", cases);
     insta::assert_snapshot!("explained", report(&lab, "run sub --suite suite"));
 }
@@ -94,20 +96,38 @@ fn an_explained_crash_and_hang() {
 #[test]
 fn a_headline_names_the_error_and_not_what_stands_before_it() {
     let lab = Lab::new();
-    lab.suite("binary = \"p\"\n[build]\ncommand = \"cc -Wall -o p error.c\"", "[[case]]\nname = \"c\"\nexit = 0");
-    lab.write("sub/error.c", "int missing(void);\nint main(void) { int unused; return missing(); }\n");
+    lab.suite(
+        "binary = \"p\"\n[build]\ncommand = \"cc -Wall -o p error.c\"",
+        "[[case]]\nname = \"c\"\nexit = 0",
+    );
+    lab.write(
+        "sub/error.c",
+        "int missing(void);\nint main(void) { int unused; return missing(); }\n",
+    );
     let graded = lab.grade("sub");
     graded.is("build-failed");
     let message = graded.cases()[0]["message"].as_str().unwrap();
-    assert!(message.contains("failed: error.c: undefined reference to") && message.contains("missing"), "{message}");
+    assert!(
+        message.contains("failed: error.c: undefined reference to") && message.contains("missing"),
+        "{message}"
+    );
 }
 
 #[test]
 fn a_timeout_says_so_if_the_program_was_printing_without_end() {
     let lab = Lab::new();
-    lab.suite("limits = { time = \"0.5s\", output = \"200MiB\" }", "[[case]]\nname = \"c\"\nstdout = \"1\\n\"");
-    lab.script("bin/p", "while :; do echo again; done").grade("bin/p").is("timeout").says("printing without end");
-    lab.script("bin/p", "echo 1; while :; do :; done").grade("bin/p").is("timeout").never_says("printing without end");
+    lab.suite(
+        "limits = { time = \"0.5s\", output = \"200MiB\" }",
+        "[[case]]\nname = \"c\"\nstdout = \"1\\n\"",
+    );
+    lab.script("bin/p", "while :; do echo again; done")
+        .grade("bin/p")
+        .is("timeout")
+        .says("printing without end");
+    lab.script("bin/p", "echo 1; while :; do :; done")
+        .grade("bin/p")
+        .is("timeout")
+        .never_says("printing without end");
 }
 
 #[test]
