@@ -115,6 +115,7 @@ test("search finds names in plain letters, and ids, and takes a status only whol
 
 test("adjustments and remarks are shown, and namesakes have their ids", () =>
   visit(async (page) => {
+    await page.locator("#grid").scrollIntoViewIfNeeded();
     await search(page, "lukasz");
     assert.match((await texts(page.locator("#grid tbody")))[0], /2\.5 62\.50 -0\.5 graded.*No name in the file/);
     await search(page, "soren");
@@ -156,13 +157,13 @@ test("sorting by a case keeps that case in sight", () =>
     const last = heading(page, "z/last");
     await last.scrollIntoViewIfNeeded();
     await last.hover();
-    const place = await last.boundingBox();
+    const place = await last.locator("..").boundingBox();
     assert.ok((await page.locator("#grid").evaluate((grid) => grid.scrollLeft)) > 0);
     for (const mark of ["✗", "·"]) {
       await last.click();
       const cell = page.locator("#grid tbody:first-of-type td.case").last();
       assert.equal(await cell.textContent(), mark);
-      assert.deepEqual(await last.boundingBox(), place);
+      assert.deepEqual(await last.locator("..").boundingBox(), place);
       assert.ok(await isInSight(last));
     }
   }));

@@ -1,5 +1,6 @@
 // A temporary folder to grade a made-up class in, and a real browser to read its pages.
 // GRADER names the executable, and CHROMIUM the browser if that is not `chromium` on the PATH.
+// With KEEP_PAGES set, each folder is kept and its path printed.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -78,8 +79,14 @@ export class Lab {
   }
 }
 
+/** The browser learns in one frame which rows have come into sight, and draws them in the next. @param {Page} page @returns {Promise<unknown>} */
+function drawn(page) {
+  return page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+}
+
 /** Whether the element's middle is on the screen, with nothing over it. @param {import("playwright-core").Locator} locator @returns {Promise<boolean>} */
-export function isInSight(locator) {
+export async function isInSight(locator) {
+  await drawn(locator.page());
   return locator.evaluate((element) => {
     const { left, top, width, height } = element.getBoundingClientRect();
     return element.contains(document.elementFromPoint(left + width / 2, top + height / 2));
@@ -88,5 +95,6 @@ export function isInSight(locator) {
 
 /** @param {import("playwright-core").Locator} locator @returns {Promise<string[]>} */
 export async function texts(locator) {
+  await drawn(locator.page());
   return (await locator.allInnerTexts()).map((text) => text.replace(/\s+/g, " ").trim());
 }

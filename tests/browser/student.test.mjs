@@ -19,7 +19,7 @@ before(() => {
   const ticks = wantsOk("ticks", 'hint = "Try `echo ok`."');
   const secret = wantsOk("secret", 'hidden = true\nhint = "A secret hint."');
   lab.write("suite/z.toml", wantsOk("free", "points = 0") + ticks + secret + wantsOk("crash", "points = 5"));
-  lab.write("class/ada/prog.sh", "echo ok\n");
+  for (const id of ["ada", "dee"]) lab.write(`class/${id}/prog.sh`, "echo ok\n");
   lab.write("class/bo/work/prog.sh", PROGRAM);
   lab.write("class/cyril/prog.sh", "echo no\n");
   lab.grader(BATCH);
@@ -104,13 +104,12 @@ test("a failure leads to its line in the source, and both stay in sight", () =>
     assert.equal(await page.locator(".asides a").count(), 0);
   }));
 
-test("staff walk from one student to the next and back, and see a fix", () =>
+test("staff walk from one student to the next and back, and see a fix and a copy", () =>
   lab.visit(STAFF, {}, async (page) => {
     await page.getByRole("link", { name: "cyril →" }).click();
     assert.match(await page.locator(".fixes").innerText(), /- echo.no.*\+ echo.ok/s);
-    assert.equal(await page.locator("[rel=next]").count(), 0);
     await page.getByRole("link", { name: "← bo" }).click();
     await page.getByRole("link", { name: "← ada" }).click();
-    await page.getByRole("heading", { name: "ada" }).waitFor();
+    await page.getByText("Identical to dee.").waitFor();
     assert.equal(await page.locator("[rel=prev]").count(), 0);
   }));

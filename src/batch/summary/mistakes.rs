@@ -21,8 +21,13 @@ pub struct Slip {
     cost: Points,
 }
 
+/// Crashes all read alike, so their explanations tell them apart. A wrong result speaks for itself,
+/// and an error that was seen before it need not be its cause.
 fn kind(case: &CaseResult) -> &str {
-    case.evidence.explanation.as_ref().map_or("", |explanation| &explanation.kind)
+    match &case.evidence.explanation {
+        Some(explanation) if case.verdict <= Verdict::MemoryError => &explanation.kind,
+        _ => "",
+    }
 }
 
 /// A mistake is charged with the cases that it blocked too, or a gate worth nothing would seem free.
