@@ -143,3 +143,18 @@ fn control_characters_in_any_text_are_made_visible() {
         assert!(page.contains("a\\u{202e}da") && !page.contains(['\u{202e}', '\u{1b}']));
     }
 }
+
+#[test]
+fn a_case_that_staff_mark_is_no_common_mistake_and_is_not_flagged() {
+    let lab = class(&[("a", "")], &[("ada", RIGHT), ("bo", RIGHT), ("cy", RIGHT)]);
+    lab.write("suite/h.toml", "[[case]]\nname = \"style\"\nmanual = true\npoints = 5");
+    lab.grader(BATCH).exits(0);
+    let waiting = between(&lab.read("out/index.html"), "card review\">", "</ul>").to_owned();
+    assert!(waiting.matches("<li>").count() == 1 && words(&waiting).starts_with("ada, bo, cy"));
+
+    lab.write("marks.csv", "student,h/style,comment\nada,4,\"Tidy.\nBut long.\"\nbo,3,\ncy,2,\n");
+    lab.grader(&format!("{BATCH} --marks marks.csv")).exits(0);
+    assert!(cards(&lab).is_empty());
+    assert!(!lab.read("out/index.html").contains("Nearly everyone fails"));
+    assert!(staff_page(&lab, "ada").contains("But long."));
+}
