@@ -156,5 +156,6 @@ fn a_case_that_staff_mark_is_no_common_mistake_and_is_not_flagged() {
     lab.grader(&format!("{BATCH} --marks marks.csv")).exits(0);
     assert!(cards(&lab).is_empty());
     assert!(!lab.read("out/index.html").contains("Nearly everyone fails"));
-    assert!(staff_page(&lab, "ada").contains("But long."));
+    let page = staff_page(&lab, "ada");
+    assert!(page.contains("But long.") && !page.contains("--case h/style"));
 }

@@ -3,7 +3,7 @@
 use super::failure::{Explained, Failure};
 use super::sources::Sources;
 use super::text::{Prose, anchor, quoting_prose};
-use crate::model::{CaseResult, FileChange, Points, Report, Verdict};
+use crate::model::{CaseResult, FileChange, Points, Report, Standing, Verdict};
 use crate::report::priority::{Ranked, ranked};
 use crate::report::{phrases, remarks};
 use crate::score;
@@ -23,7 +23,13 @@ pub struct Results<'a> {
 
 impl<'a> Results<'a> {
     pub fn new(report: &'a Report, sources: &Sources) -> Self {
-        let found = ranked(&report.cases);
+        let card = |one: &Ranked<'a>| {
+            // No command repeats what staff marked by hand.
+            let is_marked =
+                |staff: &Standing| staff.marks.cases.contains_key(&one.cause.example.id);
+            let is_manual = report.student.as_ref().is_some_and(is_marked);
+            Card::new(one, if is_manual { "" } else { &report.command }, sources)
+        };
         Self {
             score: phrases::score(report),
             is_final: score::is_final(report),
@@ -31,7 +37,7 @@ impl<'a> Results<'a> {
             remarks: remarks::remarks(report).map(|remark| quoting_prose(&remark)).collect(),
             groups: report.groups().map(Group::new).collect(),
             fixes: &report.fixes,
-            cards: found.iter().map(|cause| Card::new(cause, &report.command, sources)).collect(),
+            cards: ranked(&report.cases).iter().map(card).collect(),
             asides: report.asides.iter().map(|aside| Explained::new(aside, sources)).collect(),
             footer: format!("{} {}", phrases::suite_choice(report), phrases::confinement(report)),
         }
