@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::batch::{BatchError, Store};
 use crate::model::{CaseResult, Mistake, Points, Report, Row, Toll, Verdict, Way};
-use crate::report::html::{Ranked, ranked};
+use crate::report::priority::{Ranked, ranked};
 
 /// Each example is read back from its student's result, so only so many get one.
 const MISTAKES_IN_FULL: usize = 12;

@@ -10,5 +10,3 @@ mod results;
 pub mod sources;
 pub mod staff;
 mod text;
-
-pub use super::priority::{Ranked, ranked};
