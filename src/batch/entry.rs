@@ -61,7 +61,7 @@ pub struct Files {
     /// the submission.
     pub sources: Vec<(PathBuf, Option<String>)>,
     /// A commit, in place of `sources`.
-    pub revision: Option<Revision>,
+    pub revision: Option<Box<Revision>>,
     /// Why they cannot be graded, if that is known before they are opened.
     pub obstacle: Option<Obstacle>,
     /// Whether a lone executable is graded as it is, even by a suite that builds.

@@ -177,8 +177,8 @@ impl<'a> Run<'a> {
         };
         let is_selected = (batch.selected)(entry);
         let fingerprint = self.template.fingerprint(files);
-        let may_resume = !fingerprint.is_empty() && !(batch.regrade && is_selected);
-        let holds = |old: &Standing| may_resume && old.fingerprint == fingerprint;
+        let starts_afresh = fingerprint.is_empty() || batch.regrade && is_selected;
+        let holds = |old: &Standing| !starts_afresh && old.fingerprint == fingerprint;
         let stored = progress.stored();
         let valid = stored.iter().copied().find(|old| old.standing().is_some_and(holds));
         let mut draft = self.template.draft(entry.first(), fingerprint.clone(), valid);

@@ -56,10 +56,10 @@ pub fn batch(app: &App, args: &args::Batch) -> Result<Outcome, Failure> {
         out: &args.outputs.out,
         lists: ListPaths { roster: args.roster.as_deref(), ..args.outputs.lists() },
         decisions: Decisions {
-            deadline: args.deadline.as_ref(),
-            late: args.late.as_ref(),
-            extensions: args.extensions.as_deref(),
-            commits: args.commits.as_deref(),
+            deadline: args.deadlines.deadline.as_ref(),
+            late: args.deadlines.late.as_ref(),
+            extensions: args.deadlines.extensions.as_deref(),
+            commits: args.deadlines.commits.as_deref(),
             ..args.outputs.decisions()
         },
         fixes: args.fixes.as_deref(),
@@ -69,7 +69,8 @@ pub fn batch(app: &App, args: &args::Batch) -> Result<Outcome, Failure> {
         keep: args.keep,
     };
     let workflow = Workflow::new(&request)?;
-    let sheets = [&args.roster, &args.extensions, &args.commits].into_iter().flatten();
+    let sheets =
+        [&args.roster, &args.deadlines.extensions, &args.deadlines.commits].into_iter().flatten();
     let reports = ClassReports::check(app, &args.outputs, sheets.collect())?;
     workflow.warnings().iter().for_each(|warning| app.console.warn(warning));
 

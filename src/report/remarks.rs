@@ -87,7 +87,8 @@ fn adjustments(report: &Report, tally: &Tally) -> Vec<String> {
 fn comment(report: &Report) -> Vec<String> {
     let text = report.student.as_ref().map_or("", |standing| &standing.marks.comment);
     let lines = text.lines().filter(|line| !line.trim().is_empty());
-    let mut lines: Vec<String> = lines.map(|line| escape(line.replace('\t', " "))).collect();
+    let mut lines: Vec<String> =
+        lines.map(|line| escape(line.replace(char::is_whitespace, " "))).collect();
     if let Some(first) = lines.first_mut() {
         first.insert_str(0, "The marker's comment: ");
     }

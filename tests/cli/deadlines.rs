@@ -202,6 +202,8 @@ fn terms_that_cannot_work_are_refused_with_the_reason() {
     batch(&lab, "--late 10%").exits(2).says("--late needs --deadline");
     let mut without_git = lab.grader_command(&format!("{BATCH} {DEADLINE}"));
     Output::of(without_git.env("PATH", lab.path("tmp"))).exits(3).says("needs git");
+    lab.write("more.csv", "until\n2026-10-03\n");
+    batch(&lab, "--extensions more.csv").exits(2).says("cannot read \"until\" as student,until");
     lab.write("more.csv", "student,until\nbo,2026-09-03\n");
     batch(&lab, &format!("{DEADLINE} --extensions more.csv")).exits(2).says("before the deadline");
 }

@@ -25,8 +25,12 @@ impl<'a> Pairs<'a> {
         let usual = format!("student,{}", headings[0]);
         sheet.refuse_if_empty(what, &usual)?;
         let (header, rows) = sheet.header_and_rows(|row| Addressee::in_header(row).is_some());
-        let rows = rows.collect();
+        let rows: Vec<&Line> = rows.collect();
         let Some(header) = header else {
+            if let Some(row) = rows.iter().find(|row| row.cell(1).is_empty()) {
+                let message = format!("cannot read {:?} as {usual}", row.cells.join(","));
+                return Err(sheet.complain(Some(row), message));
+            }
             return Ok(Self { sheet, addressee: Addressee::default(), column: 1, width: 2, rows });
         };
         let column = header.column(headings).ok_or_else(|| {

@@ -147,7 +147,8 @@ fn picked(
 fn use_commits(files: &mut Files, Picked { first, late, remark }: Picked) -> Option<Files> {
     files.remarks.extend(remark);
     let (repository, _) = files.sources.pop()?;
-    let revision = |timing: Timing| Some(Revision { repository: repository.clone(), timing });
+    let revision =
+        |timing: Timing| Some(Box::new(Revision { repository: repository.clone(), timing }));
     files.revision = revision(first);
     late.map(|timing| Files { revision: revision(timing), ..files.clone() })
 }

@@ -44,6 +44,24 @@ pub struct Batch {
     /// Lay DIR/ID/ over that student's submission. Later runs keep it
     #[arg(long, value_name = "DIR")]
     pub fixes: Option<PathBuf>,
+    #[command(flatten)]
+    pub deadlines: Box<Deadlines>,
+    /// Grade only the students whose name or id matches, and show their reports; repeatable
+    #[arg(long = "student", value_name = "GLOB")]
+    pub students: Vec<String>,
+    /// Keep each submission as its build left it, in students/ID/kept
+    #[arg(long)]
+    pub keep: bool,
+    /// Grade again even where nothing has changed
+    #[arg(long)]
+    pub regrade: bool,
+    /// Grade only part I of N, for `grader merge` to join
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    pub shard: Option<Shard>,
+}
+
+#[derive(Args)]
+pub struct Deadlines {
     /// Grade each git repository's last commit by then, such as '2026-10-01 23:59'. Later runs
     /// keep it; `none` clears it
     #[arg(long, value_name = "TIME", value_parser = deadline)]
@@ -57,18 +75,6 @@ pub struct Batch {
     /// A CSV of student, commit: what was in time, whatever the dates say. Later runs keep it
     #[arg(long, value_name = "FILE")]
     pub commits: Option<PathBuf>,
-    /// Grade only the students whose name or id matches, and show their reports; repeatable
-    #[arg(long = "student", value_name = "GLOB")]
-    pub students: Vec<String>,
-    /// Keep each submission as its build left it, in students/ID/kept
-    #[arg(long)]
-    pub keep: bool,
-    /// Grade again even where nothing has changed
-    #[arg(long)]
-    pub regrade: bool,
-    /// Grade only part I of N, for `grader merge` to join
-    #[arg(long, value_name = "I/N", value_parser = shard)]
-    pub shard: Option<Shard>,
 }
 
 fn deadline(text: &str) -> Result<Remembered<Moment>, String> {
