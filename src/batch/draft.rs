@@ -9,7 +9,6 @@ use super::fingerprint;
 use super::manifest::Manifest;
 use super::prepared::Prepared;
 use super::record::{Compilers, submitted_files};
-use super::site::name_of;
 use super::source_copy::SourceCopy;
 use crate::judge::visible::{escape, shell_word};
 use crate::model::{Case, CaseResult, Finding, Record, Report, Standing, Student, Verdict};
@@ -149,8 +148,7 @@ impl<'a> Template<'a> {
         let program = format!("./{}", grader.suite.binary.as_deref().unwrap_or("program"));
         prepared.submission.command = grader.command_for(&program);
         let target = if prepared.is_program { &program } else { "." };
-        // Students see this, and the suite lies elsewhere on their machines than on staff's.
-        let suite = grader.suite.folder.as_deref().map_or(grader.suite.name.clone(), name_of);
+        let suite = grader.suite_argument();
         report.command =
             format!("grader run {} --suite {}", shell_word(target), shell_word(&suite));
         let remarks = files.remarks.iter().map(escape);

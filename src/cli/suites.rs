@@ -109,8 +109,7 @@ impl App {
             None => {
                 let (given, names) = (given.display(), self.built_in_names());
                 return Err(Failure::Usage(format!(
-                    "--suite {given} is neither a folder with a suite.toml nor a built-in suite \
-                     ({names})"
+                    "--suite {given} is neither a folder with a suite.toml nor a built-in suite ({names}); give the path of your own copy of the suite"
                 )));
             }
         };

@@ -1,11 +1,12 @@
 //! The errors that passing cases have too. Such an error is not why another case fails.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::defect::{Defect, Kind};
 use super::sources::Call;
 use super::workbench::{Run, Workbench};
-use crate::model::{Case, CaseResult, Verdict};
+use crate::model::{Case, CaseResult, Points, Verdict};
 
 /// Of the cases that have no result, as after `--case`, this many are tried.
 const MOST_GRADED: usize = 12;
@@ -21,6 +22,12 @@ pub fn key(bench: &Workbench, defect: &Defect) -> Option<Key> {
 fn overrun_block(bench: &Workbench, defect: &Defect) -> Option<Call> {
     let (_, made) = defect.related.first().filter(|_| defect.kind == Kind::OutOfBounds)?;
     bench.sources.calls(made).into_iter().next()
+}
+
+/// A guess at how much of a program a case goes through: a whole game, or a long session, or what is worth most.
+fn reach(case: &Case) -> Option<(bool, usize, Points)> {
+    let trial = case.trial()?;
+    Some((trial.referee().is_some(), trial.invocation.steps.len(), case.points))
 }
 
 /// What one tool sees in passing cases.
@@ -46,10 +53,12 @@ impl<'a> Controls<'a> {
                 (case.trial().is_some() && known.iter().all(|&&verdict| verdict == Verdict::Pass))
                     .then_some((case, !known.is_empty()))
             };
-            ranked.extend(group.iter().filter_map(candidate).enumerate());
+            let mut members: Vec<_> = group.iter().filter_map(candidate).collect();
+            members.sort_by_key(|&(case, _)| Reverse(reach(case)));
+            ranked.extend(members.into_iter().enumerate());
         }
         // One from each group in turn, to cover the most of the program.
-        ranked.sort_by_key(|&(rank, _)| rank);
+        ranked.sort_by_key(|&(rank, (case, _))| (rank, Reverse(reach(case))));
         Self {
             untried: ranked.into_iter().map(|(_, case)| case).collect(),
             runs_left: most_runs,

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::sources::Call;
-use super::wording::explanation;
+use super::wording::{explanation, runaway};
 use super::workbench::{Run, Workbench};
 use super::{loops, trace, traceback};
 use crate::exec::{Flavour, Inspection, Probe};
@@ -41,7 +41,7 @@ impl Loop {
 #[derive(Default)]
 pub struct Hangs {
     full_runs: usize,
-    /// The loops that a full run was seen to end in.
+    /// The loops and recursions that a full run was seen to end in.
     confirmed: Vec<Place>,
 }
 
@@ -53,7 +53,7 @@ pub enum Hang {
 
 impl Hangs {
     pub fn explain(&mut self, bench: &Workbench, run: Run, lead: &Lead) -> Option<Hang> {
-        if matches!(lead.end, End::Exceeded(Breach::Time { .. } | Breach::Output { .. })) {
+        if is_busy(lead) {
             return self.explain_busy(bench, run, lead);
         }
         if lead.end != End::Waiting {
@@ -81,12 +81,17 @@ impl Hangs {
         let short = sanitized(SHORT_RUN);
         let has_ended =
             short.as_ref().is_some_and(|short| !matches!(short.seen.end, End::Exceeded(_)));
-        let candidate = short.and_then(loop_in);
-        if let Some(found) = candidate
+        let short_stop = short
             .as_ref()
-            .filter(|found| self.confirmed.iter().any(|known| found.place() == Some(known)))
+            .filter(|short| is_alike(short, lead))
+            .and_then(|short| describe_stop(bench, short, lead));
+        let candidate = short.and_then(loop_in);
+        let likely =
+            candidate.as_ref().map(|found| describe_loop(bench, found, lead)).or(short_stop);
+        if let Some(known) = likely
+            .filter(|likely| likely.place().is_some_and(|place| self.confirmed.contains(place)))
         {
-            return Some(Hang::At(describe_loop(bench, found, lead)));
+            return Some(Hang::At(known));
         }
         self.take_full_run()?;
         // A slower build may still be in an earlier, harmless loop. The code that was graded is not.
@@ -98,6 +103,10 @@ impl Hangs {
             return Some(Hang::GoneWhenSanitized(stop));
         }
         let calls = stacks(bench, &exact?).concat();
+        if candidate.is_none() && runaway(&calls).is_some() {
+            self.confirmed.extend(stop.as_ref().and_then(Explanation::place).cloned());
+            return stop.map(Hang::At);
+        }
         let is_confirmed = |found: &Loop| calls.iter().any(|call| found.holds(call));
         let longer = || {
             sanitized(run.trial.invocation.limits.time * 2).and_then(loop_in).filter(is_confirmed)
@@ -108,6 +117,10 @@ impl Hangs {
         self.confirmed.extend(found.place().cloned());
         Some(Hang::At(describe_loop(bench, &found, lead)))
     }
+}
+
+fn is_busy(lead: &Lead) -> bool {
+    matches!(lead.end, End::Exceeded(Breach::Time { .. } | Breach::Output { .. }))
 }
 
 /// Whether it had to be stopped too, and after as many inputs.
@@ -171,6 +184,19 @@ fn describe_loop(bench: &Workbench, found: &Loop, lead: &Lead) -> Explanation {
 fn describe_stop(bench: &Workbench, repeated: &Inspection, lead: &Lead) -> Option<Explanation> {
     // The older threads and processes are mostly waiting for the youngest.
     let calls = stacks(bench, repeated).pop()?;
+    if let Some(call) = runaway(&calls).filter(|_| is_busy(lead)) {
+        let sentence = format!(
+            "{} makes a call that leads back to itself, and that was still going on when the program was stopped{}.",
+            call.subject(),
+            last_input(&repeated.seen)
+        );
+        return Some(explanation(
+            &bench.sources,
+            "a recursion that goes on too long",
+            &sentence,
+            std::slice::from_ref(call),
+        ));
+    }
     let (kind, doing) = match lead.end {
         End::Waiting => ("a read too many", "It was waiting for input"),
         End::Exceeded(Breach::Wall { .. }) => {

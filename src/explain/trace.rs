@@ -24,12 +24,9 @@ pub fn whereabouts(log: &str) -> Vec<Vec<Frame>> {
     stacks(log, "TRACE here").into_iter().map(|(_, stack)| stack).collect()
 }
 
-/// The blocks that repeated in the outermost function that still ran.
+/// The blocks that repeated in the outermost function that still ran. Loops further in have ended.
 pub fn repeating(log: &str) -> Option<Vec<Frame>> {
-    stacks(log, "TRACE loop")
-        .into_iter()
-        .map(|(_, blocks)| blocks)
-        .rfind(|blocks| !blocks.is_empty())
+    stacks(log, "TRACE loop").pop().map(|(_, blocks)| blocks)
 }
 
 pub fn fault(run: &Inspection) -> Option<Defect> {

@@ -96,7 +96,7 @@ pub fn describe(sources: &Sources, defect: &Defect, lead_in: &str) -> Option<Exp
 }
 
 /// Where the stack happens to run out varies, but the call that fills it does not.
-fn runaway(calls: &[Call]) -> Option<&Call> {
+pub fn runaway(calls: &[Call]) -> Option<&Call> {
     let mut counts = BTreeMap::new();
     calls.iter().for_each(|call| *counts.entry(call).or_insert(0) += 1);
     counts.into_iter().find(|&(_, count)| count >= RUNAWAY).map(|(call, _)| call)

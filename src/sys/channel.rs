@@ -84,6 +84,8 @@ pub struct Ending {
     /// The first process's status, as `wait` gives it.
     pub status: i32,
     pub cpu: Duration,
+    /// What the keeper's own children have used since the last notice, which is not the program's.
+    pub keepers_cpu: Duration,
     /// The peak of the largest single process.
     pub memory: u64,
     /// How many processes were alive at the end, the first included.

@@ -70,6 +70,8 @@ struct Keeper<'a> {
     launcher: Launcher,
     machine: Option<Machine>,
     writable: Writable,
+    /// Of a leader that was reaped after the last notice.
+    untold_cpu: Duration,
 }
 
 impl<'a> Keeper<'a> {
@@ -98,6 +100,7 @@ impl<'a> Keeper<'a> {
             launcher: Launcher::new(),
             machine,
             writable: Writable::default(),
+            untold_cpu: Duration::ZERO,
         };
         channel.send(&keeper.confine(role, landlock_version)?, &[])?;
         Ok(keeper)
@@ -148,7 +151,10 @@ impl<'a> Keeper<'a> {
             first,
             session_leader: terminal.as_ref().map(|terminal| terminal.leader),
             has_ended: false,
-            ending: Ending::default(),
+            ending: Ending {
+                keepers_cpu: std::mem::take(&mut self.untold_cpu),
+                ..Ending::default()
+            },
         };
         let watched = terminal
             .as_ref()
@@ -156,10 +162,17 @@ impl<'a> Keeper<'a> {
                 self.channel.send(&Notice::Terminal, &[terminal.master.as_fd()])
             })
             .and_then(|()| self.watch(&mut tree, room));
-        tree.destroy(self.machine.is_some());
-        watched?;
+        // A terminal's leader is the keeper's own, so the grader need not wait for it to go.
+        let is_empty = tree.has_ended && !tree.has_members();
+        if !is_empty {
+            tree.destroy(self.machine.is_some());
+        }
         self.measure(&mut tree.ending);
-        self.channel.send(&Notice::Ended(tree.ending), &[])
+        let told = watched.and_then(|()| self.channel.send(&Notice::Ended(tree.ending), &[]));
+        tree.ending.keepers_cpu = Duration::ZERO;
+        tree.dismiss_leader();
+        self.untold_cpu = tree.ending.keepers_cpu;
+        told
     }
 
     fn measure(&self, Ending { private, .. }: &mut Ending) {
@@ -213,10 +226,12 @@ impl Tree {
         let Some((pid, status, usage)) = reap(options) else { return false };
         let time =
             |spent: libc::timeval| Duration::new(spent.tv_sec as u64, spent.tv_usec as u32 * 1000);
-        self.ending.cpu += time(usage.ru_utime) + time(usage.ru_stime);
+        let cpu = time(usage.ru_utime) + time(usage.ru_stime);
         if Some(pid) == self.session_leader {
             self.session_leader = None;
+            self.ending.keepers_cpu += cpu;
         } else {
+            self.ending.cpu += cpu;
             self.ending.memory = self.ending.memory.max(usage.ru_maxrss as u64 * 1024);
         }
         if pid == self.first && !self.has_ended {
@@ -239,6 +254,13 @@ impl Tree {
         self.ending.processes = self.ending.processes.max(alive + u64::from(self.has_ended));
     }
 
+    fn dismiss_leader(&mut self) {
+        if let Some(leader) = self.session_leader {
+            let _ = kill(leader, Signal::SIGKILL);
+            self.collect(0);
+        }
+    }
+
     fn destroy(&mut self, is_private: bool) {
         let signal_all = |first, signal| {
             if is_private { kill(Pid::from_raw(-1), signal) } else { killpg(first, signal) }
@@ -250,10 +272,7 @@ impl Tree {
             self.count_members();
             let _ = signal_all(self.first, Signal::SIGKILL);
         }
-        if let Some(leader) = self.session_leader {
-            let _ = kill(leader, Signal::SIGKILL);
-            self.collect(0);
-        }
+        self.dismiss_leader();
         while has_children() {
             for process in procfs::descendants(Pid::this().as_raw()) {
                 let _ = killpg(Pid::from_raw(process.pid), Signal::SIGKILL);

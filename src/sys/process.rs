@@ -175,11 +175,18 @@ impl<'a> Process<'a> {
         if interrupt::is_requested() {
             return self.stop().map(|_| None);
         }
-        if self.sleep(pause, listening)? {
+        let [has_news, has_stdout, has_stderr] = self.sleep(pause, listening)?;
+        if has_news {
             return self.hear(None).map(|_| None);
         }
         self.stdin.flush();
-        self.drain().map(Some)
+        if !listening {
+            return self.drain().map(Some);
+        }
+        let room = self.room();
+        let from_stdout = if has_stdout { self.stdout.take_some(room)? } else { 0 };
+        let room = self.room();
+        Ok(Some(from_stdout + if has_stderr { self.stderr.take_some(room)? } else { 0 }))
     }
 
     /// The limit that it has exceeded, if any. The tree is measured only when that is due.
@@ -219,17 +226,25 @@ impl<'a> Process<'a> {
         self.end.map_or_else(|| self.kill(End::Waiting), Ok)
     }
 
-    /// True if the keeper has news.
-    fn sleep(&self, pause: Duration, listening: bool) -> io::Result<bool> {
-        let mut sources = vec![PollFd::new(self.station.channel.as_fd(), PollFlags::POLLIN)];
-        sources.extend(self.stdin.poll_entry());
-        if listening {
-            sources.extend(self.stdout.poll_entry().into_iter().chain(self.stderr.poll_entry()));
-        }
+    /// Returns which of the keeper, stdout and stderr have something to read.
+    fn sleep(&self, pause: Duration, listening: bool) -> io::Result<[bool; 3]> {
+        let keeper = Some(PollFd::new(self.station.channel.as_fd(), PollFlags::POLLIN));
+        let [stdout, stderr] =
+            [&self.stdout, &self.stderr].map(|outlet| outlet.poll_entry().filter(|_| listening));
+        let is_watched = [true, stdout.is_some(), stderr.is_some()];
+        let mut sources: Vec<PollFd> =
+            [keeper, stdout, stderr, self.stdin.poll_entry()].into_iter().flatten().collect();
         match ppoll(&mut sources, Some(pause.into()), None) {
-            Ok(_) | Err(Errno::EINTR) => Ok(sources[0].any().unwrap_or(true)),
+            Ok(_) | Err(Errno::EINTR) => {
+                let mut answers = sources.iter().map(|source| source.any().unwrap_or(true));
+                Ok(is_watched.map(|is_watched| is_watched && answers.next() == Some(true)))
+            }
             Err(errno) => Err(errno.into()),
         }
+    }
+
+    fn room(&self) -> u64 {
+        self.meter.limits.output.saturating_sub(self.printed())
     }
 
     fn printed(&self) -> u64 {
@@ -237,7 +252,7 @@ impl<'a> Process<'a> {
     }
 
     fn drain(&mut self) -> io::Result<usize> {
-        let room = self.meter.limits.output.saturating_sub(self.printed());
+        let room = self.room();
         let from_stdout = self.stdout.drain(room)?;
         Ok(from_stdout + self.stderr.drain(room.saturating_sub(from_stdout as u64))?)
     }
@@ -290,7 +305,7 @@ impl<'a> Process<'a> {
 
     fn conclude(&mut self, ending: Ending, killed_for: Option<End>) -> io::Result<End> {
         self.station.reusable = true;
-        self.station.cpu_before += ending.cpu;
+        self.station.cpu_before += ending.cpu + ending.keepers_cpu;
         (self.cpu, self.peak_memory) = (ending.cpu.max(self.meter.seen_cpu), ending.memory);
         self.drain()?;
         let in_total = self.meter.judge_totals(&ending);

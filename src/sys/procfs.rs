@@ -32,7 +32,9 @@ impl Stat {
 
     fn parse(pid: i32, line: &str) -> Option<Self> {
         // The name before the last bracket is the program's own choice.
-        let fields: Vec<&str> = line.rsplit_once(") ")?.1.splitn(23, ' ').collect();
+        let after_name = line.get(memchr::memrchr(b')', line.as_bytes())? + 2..)?;
+        let mut words = after_name.split_ascii_whitespace();
+        let fields: [&str; 22] = std::array::from_fn(|_| words.next().unwrap_or_default());
         let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
         Some(Self {
             pid,

@@ -19,8 +19,10 @@ use super::scratch::{self, Folder};
 use super::view::{RUN_STATE, SUPPORT, View, WORK_FOLDER};
 use super::{chance, host, namespaces, procfs};
 
-/// A pty or a rebuilt machine adds rules that are dead afterwards but still have to be copied.
-const MOST_USES_OF_A_RULESET: u32 = 64;
+/// A pty or a rebuilt machine adds rules that are dead afterwards but still have to be copied, so
+/// a ruleset wears out. A run on a terminal always adds one, and a piped run seldom does.
+const MOST_WEAR: u32 = 512;
+const WEAR_OF_A_TERMINAL: u32 = 8;
 
 /// What all stations share.
 pub struct Site {
@@ -56,7 +58,7 @@ struct Confinement {
     policy: Arc<Policy>,
     writable_project: Option<PathBuf>,
     ruleset: Option<OwnedFd>,
-    uses: u32,
+    wear: u32,
 }
 
 impl Station {
@@ -148,7 +150,7 @@ impl Station {
         let writable_project =
             command.project.filter(|project| project.is_writable).map(|project| project.folder);
         let view = policy
-            .map(|policy| self.confine(site, policy, writable_project))
+            .map(|policy| self.confine(site, policy, writable_project, command.input.is_terminal()))
             .transpose()?
             .flatten();
         let own = [self.work.clone()].into_iter().chain(writable_project.map(Path::to_owned));
@@ -222,14 +224,14 @@ impl Station {
         site: &Site,
         policy: &Arc<Policy>,
         writable_project: Option<&Path>,
+        on_terminal: bool,
     ) -> io::Result<Option<View>> {
         let last = self.confinement.as_mut().filter(|last| Arc::ptr_eq(&last.policy, policy));
         let is_same_policy = last.is_some();
         if let Some(last) = last.filter(|last| {
-            last.writable_project.as_deref() == writable_project
-                && last.uses < MOST_USES_OF_A_RULESET
+            last.writable_project.as_deref() == writable_project && last.wear < MOST_WEAR
         }) {
-            last.uses += 1;
+            last.wear += if on_terminal { WEAR_OF_A_TERMINAL } else { 1 };
             return Ok(None);
         }
         // Landlock's first version refuses every move between folders, and a private machine can do
@@ -253,7 +255,7 @@ impl Station {
             policy: Arc::clone(policy),
             writable_project: writable_project.map(Path::to_owned),
             ruleset,
-            uses: 0,
+            wear: 0,
         });
         if !self.is_private || is_same_policy {
             return Ok(None);

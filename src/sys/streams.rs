@@ -42,6 +42,23 @@ impl Outlet {
         self.source.is_none()
     }
 
+    /// Reads once, from a stream that is known to have something. Returns how much.
+    pub fn take_some(&mut self, room: u64) -> io::Result<usize> {
+        let mut buffer = [0; 512];
+        match self.source.as_ref().map(|mut source| source.read(&mut buffer)) {
+            Some(Ok(length @ 1..)) => {
+                self.bytes.extend_from_slice(&buffer[..length]);
+                let rest = if length == buffer.len() {
+                    self.drain(room.saturating_sub(length as u64))?
+                } else {
+                    0
+                };
+                Ok(length + rest)
+            }
+            _ => self.drain(room),
+        }
+    }
+
     /// Reads what is there, but not much more than `room`. Returns how much.
     pub fn drain(&mut self, room: u64) -> io::Result<usize> {
         let before = self.bytes.len();

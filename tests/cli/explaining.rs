@@ -224,6 +224,19 @@ fn crashes_that_read_alike_are_told_apart_and_a_batch_keeps_their_lines() {
 }
 
 #[test]
+#[ignore = "needs the sanitizers"]
+fn a_recursion_without_end_is_not_blamed_on_a_loop_that_does_end() {
+    let lab =
+        project("a.c", MISTAKES, "cc", &case("nag", "limits.output = \"256KiB\"\nstdout = \"\""));
+    check(
+        &lab.grade("sub"),
+        "nag",
+        &format!("src/a.c:{}", marked_line(MISTAKES, "nag")),
+        "leads back to itself",
+    );
+}
+
+#[test]
 fn with_only_a_binary_the_function_is_named_and_the_line_if_it_knows_that() {
     for lab in Lab::for_each_host() {
         lab.write("own/a.c", MISTAKES).suite("", &case("null", "exit = 0"));

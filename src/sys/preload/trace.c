@@ -85,6 +85,7 @@ static void say_stack(const char *heading)
 static const char *name_of_fault(int number, const siginfo_t *about, const ucontext_t *context)
 {
     uintptr_t address = (uintptr_t)about->si_addr, stack = 0;
+    Dl_info found;
 
 #if defined(__x86_64__)
     stack = (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
@@ -107,7 +108,8 @@ static const char *name_of_fault(int number, const siginfo_t *about, const ucont
     /* Where the stack pointer itself points at nothing, the stack has run out. */
     if (address + 4096 - stack < 8192 || (stack && syscall(SYS_msync, stack & ~(uintptr_t)(getpagesize() - 1), 1, 1) < 0))
         return "stack";
-    return number == SIGSEGV && about->si_code == SEGV_ACCERR ? "protected" : "wild";
+    /* Outside the program's files, protected memory is only a fence around something else. */
+    return number == SIGSEGV && about->si_code == SEGV_ACCERR && dladdr && dladdr(about->si_addr, &found) ? "protected" : "wild";
 }
 
 static void on_fault(int number, siginfo_t *about, void *context)
