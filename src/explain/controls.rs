@@ -102,7 +102,9 @@ impl<'a> Controls<'a> {
                 None => suspects.push(defect),
                 // A program that dies only with its sanitizers has died of an error before that.
                 Some(Some(shown)) if !shown.is_fatal => {
-                    asides.entry(key.1).or_insert_with(|| shown.clone());
+                    // The lines that pass the end of one block share one mistake.
+                    let mistake = overrun_block(bench, shown).unwrap_or(key.1);
+                    asides.entry(mistake).or_insert_with(|| shown.clone());
                 }
                 Some(_) => {}
             }

@@ -36,7 +36,7 @@ fn several_programs_make_a_pipeline_with_the_student_s_own_data() {
         );
         lab.grade("work")
             .are(&["pass", "pass", "pass", "wrong-exit"])
-            .says("By hand: (cd ./work && ./absent)");
+            .says("By hand: (cd ./work && cp src/up src/twice . && ./absent)");
         lab.shell("cd work && $GRADER run --suite ../suite --case c0").exits(0);
     }
 }

@@ -157,8 +157,9 @@ fn an_error_that_passing_cases_have_too_is_told_once_and_not_as_a_cause() {
         let graded = lab.grade(&format!("sub {options}"));
         assert!(explanation(&graded, "wrong").is_null(), "{}", graded.output.text());
         check(&graded, "crash", "src/a.c:7", "a null pointer");
-        let text = graded.output.says("Also worth mending (cases that pass do this too) src/a.c:6 calls `strcpy`, which writes past the end").text();
-        assert_eq!(text.matches("src/a.c:6 calls").count(), 1);
+        let text =
+            graded.output.says("Also worth mending (cases that pass do this too) src/a.c:6").text();
+        assert_eq!(text.matches("past the end").count(), 1);
     }
 }
 

@@ -20,7 +20,7 @@
 #pragma weak _Unwind_GetIPInfo
 #pragma weak dladdr
 
-enum { MOST_FRAMES = 64, MOST_BLOCKS = 256, MOST_WATCHED_LINES = 2000 };
+enum { MOST_FRAMES = 64, MOST_BLOCKS = 256, MOST_WATCHED_LINES = 2000, FAR_DOWN = 1 << 15 };
 
 static char log_start[2048], own_file[2048];
 static pid_t first_process, pretended_id;
@@ -123,7 +123,7 @@ static void on_fault(int number, siginfo_t *about, void *context)
 }
 
 static __thread __attribute__((tls_model("initial-exec"))) struct {
-    int lines_left, count;
+    int lines_left, count, has_sunk;
     uintptr_t outermost;
     void *blocks[MOST_BLOCKS];
     char is_repeated[MOST_BLOCKS];
@@ -137,7 +137,15 @@ void __sanitizer_cov_trace_pc(void)
     void *block = __builtin_return_address(0);
     int index = 0;
 
-    if (watch.lines_left <= 0 || depth < watch.outermost)
+    if (watch.lines_left <= 0)
+        return;
+    /* A recursion that never returns has left its loops behind. One that returns shows them again. */
+    if (depth + FAR_DOWN < watch.outermost && !watch.has_sunk) {
+        watch.has_sunk = 1;
+        watch.count = 0;
+        say("TRACE loop\n");
+    }
+    if (depth < watch.outermost)
         return;
     if (depth > watch.outermost) {
         watch.outermost = depth;
