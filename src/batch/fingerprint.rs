@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::entry::Files;
+use super::entry::{Entry, Files};
 use crate::exec::source_files;
 use crate::model::{Case, Helper, Judge, Suite, Validator};
 use crate::sys::files;
@@ -164,6 +164,14 @@ pub fn of_submission(files: &Files, settings: &str) -> String {
         }
     }
     digest.text()
+}
+
+/// Of every submission, but for bare repositories: two clones of one are packed differently.
+pub fn of_download(entries: &[Entry]) -> String {
+    let is_bare = |path: &PathBuf| path.join("HEAD").is_file() && path.join("objects").is_dir();
+    let all = entries.iter().filter_map(Entry::files);
+    let plain = all.filter(|files| !files.sources.iter().any(|(path, _)| is_bare(path)));
+    of(plain.map(|files| of_submission(files, "")).collect::<Vec<_>>())
 }
 
 /// Points, hints and descriptions are left out: a change to them needs no new run.

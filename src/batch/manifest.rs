@@ -23,6 +23,9 @@ pub struct Manifest {
     /// Of the cases, their points and the settings.
     pub suite_fingerprint: String,
     pub shard: Option<Shard>,
+    /// In a shard, of the whole download, so that a merge can tell a shard that is out of date.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub download_fingerprint: Option<String>,
     /// False during a run, and after one that could not bring everyone up to date.
     pub finished: bool,
     /// Whether the last run filled in a gradebook.

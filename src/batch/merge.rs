@@ -59,7 +59,8 @@ impl Merge {
         earlier.check_same_work(first, &left_out, out)?;
         let entries = first.origins().iter().map(Origin::entry).collect();
         let manifest =
-            Manifest { shard: None, finished: false, ..first.clone() }.remembering(earlier.clone());
+            Manifest { shard: None, download_fingerprint: None, finished: false, ..first.clone() }
+                .remembering(earlier.clone());
         let digest = |entry: &Entry| {
             shards.home(entry).map(|(store, id)| store.fingerprint(id)).unwrap_or_default()
         };
@@ -110,6 +111,7 @@ fn difference(known: &Manifest, next: &Manifest, shard: Shard) -> Option<String>
     let marks = |manifest: &Manifest| -> Vec<(String, Marks)> {
         manifest.marks.iter().map(|(id, given)| (id.clone(), given.marks.clone())).collect()
     };
+    let downloads = [known, next].map(|manifest| manifest.download_fingerprint.as_ref());
     let difference = if known.suite_fingerprint != next.suite_fingerprint {
         "was graded with a different suite, options or grader version"
     } else if theirs.count != shard.count {
@@ -121,6 +123,8 @@ fn difference(known: &Manifest, next: &Manifest, shard: Shard) -> Option<String>
          --commits, and the deadline with its zone"
     } else if known.students != next.students {
         "has other students; give every shard the same class, --roster, --teams and --gradebook"
+    } else if matches!(&downloads, [Some(one), Some(other)] if one != other) {
+        "was graded from another download, so one of the two is out of date; run every shard again on the newest, which grades only what changed"
     } else if known.fixed != next.fixed {
         "has other fixes; give every shard the same --fixes"
     } else if known.adjustments != next.adjustments {

@@ -204,6 +204,7 @@ fn describe(request: &Request, entries: &[Entry], manifest: Manifest) -> Manifes
             total,
         )),
         shard: request.shard,
+        download_fingerprint: request.shard.map(|_| fingerprint::of_download(entries)),
         finished: false,
         case_ids: cases.iter().flat_map(|case| case.result_ids()).collect(),
         has_hidden_cases: cases.iter().any(|case| case.hidden),

@@ -155,6 +155,13 @@ fn merged_shards_equal_one_run_and_a_wrong_set_is_refused() {
     lab.grader("merge part1 part2 --out m").exits(2).says("missing shards: 3/3");
     lab.grader("merge part1 part2 part3 part1 --out m").exits(2).says("repeated");
     lab.grader("merge whole --out m").exits(2).says("not graded with --shard");
+    lab.write("class/s0/prog.sh", RIGHT);
+    batch("--out part1 --shard 1/3").exits(0);
+    lab.grader("merge part1 part2 part3 --out m").exits(2).says("graded from another download");
+    for index in 2..=3 {
+        batch(&format!("--out part{index} --shard {index}/3")).exits(0);
+    }
+    lab.grader("merge part1 part2 part3 --out renewed").exits(0);
     lab.write("suite/h.toml", lab.read("suite/h.toml") + "points = 2");
     batch("--out part3 --shard 3/3").exits(0);
     lab.grader("merge part1 part2 part3 --out m").exits(2).says("a different suite");
