@@ -90,7 +90,10 @@ fn an_explained_crash_and_hang() {
     lab.write("sub/prog.c", include_str!("../fixtures/mistakes.c.txt"))
         .write("sub/Makefile", "prog: prog.c\n");
     lab.suite("binary = \"prog\"\n[build]\ncommand = \"make\"", cases);
-    insta::assert_snapshot!("explained", report(&lab, "run sub --suite suite"));
+    let printed = report(&lab, "run sub --suite suite");
+    // How far past its limit a flood gets depends on the machine.
+    let lines: Vec<&str> = printed.lines().filter(|line| !line.ends_with(" more lines")).collect();
+    insta::assert_snapshot!("explained", lines.join("\n"));
 }
 
 #[test]

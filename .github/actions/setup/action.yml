@@ -15,7 +15,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH/../../.."
-        digest=$(find Cargo.toml Cargo.lock build.rs askama.toml src reference cases -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
+        digest=$(find Cargo.toml Cargo.lock build.rs src reference cases -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
         echo "digest=${digest%% *}" >> "$GITHUB_OUTPUT"
     - id: cache
       uses: actions/cache/restore@v5
