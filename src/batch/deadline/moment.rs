@@ -9,9 +9,11 @@ use jiff::{Timestamp, ZonedDateTime};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use crate::model::fixed_pattern;
+
 /// A date in figures or with an English month, then perhaps a time, an offset and a zone.
 static WRITTEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    fixed_pattern(
         r"(?xi)^
         (?: (?<first>[0-9]{1,4}) (?<mark>[-/.]) (?<second>[0-9]{1,2}) [-/.] (?<third>[0-9]{1,4})
           | (?:[a-z]+,\s*)?
@@ -21,7 +23,6 @@ static WRITTEN: LazyLock<Regex> = LazyLock::new(|| {
             \s* (?<half>[ap]m)? \s* (?<offset>Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)? )?
         \s* (?: \[ (?<zone>[^\]]+) \] )? $",
     )
-    .expect("a fixed pattern")
 });
 const HELP: &str = "write it as 2026-10-01 23:59, or with its zone as 2026-10-01T23:59:00+02:00";
 

@@ -7,16 +7,16 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{ClassFolder, common_prefix, file_name, name_of, pattern};
+use super::{ClassFolder, common_prefix, file_name, name_of};
 use crate::batch::entry::Entry;
 use crate::batch::names::{composed, slug};
-use crate::model::{Student, Text};
+use crate::model::{Student, Text, fixed_pattern};
 
 static UPLOAD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?s)^(.+?)_[[:alpha:]]+_(\d{4}(?:-\d\d){5})(?:\.txt|_(.+))$"));
+    LazyLock::new(|| fixed_pattern(r"(?s)^(.+?)_[[:alpha:]]+_(\d{4}(?:-\d\d){5})(?:\.txt|_(.+))$"));
 /// Its labels are translated, so a receipt is read by its shape.
 static NAME_LINE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^[^:\n]*:\s*(.+?)\s*\(([^()\n]+)\)\s*(?:\n|$)"));
+    LazyLock::new(|| fixed_pattern(r"^[^:\n]*:\s*(.+?)\s*\(([^()\n]+)\)\s*(?:\n|$)"));
 
 #[derive(Default)]
 struct Attempt<'a> {

@@ -6,16 +6,16 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{ClassFolder, file_name, name_of, pattern};
+use super::{ClassFolder, file_name, name_of};
 use crate::batch::entry::{Entry, Obstacle};
 use crate::batch::names::{folded, slug};
-use crate::model::{Review, Student};
+use crate::model::{Review, Student, fixed_pattern};
 
 /// Older versions write flat files, with the file's name last.
 static UPLOAD: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?s)^(\d+)-\d+ - (.+?) - ([^-]*\d{4}.*?|[\d.-]{8,10} .*?)(?: - (.+))?$")
+    fixed_pattern(r"(?s)^(\d+)-\d+ - (.+?) - ([^-]*\d{4}.*?|[\d.-]{8,10} .*?)(?: - (.+))?$")
 });
-static PIECE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d+|[a-z]+"));
+static PIECE: LazyLock<Regex> = LazyLock::new(|| fixed_pattern(r"\d+|[a-z]+"));
 
 /// How each month starts in English, French, Spanish, Portuguese, German and Dutch.
 const MONTHS: [&[&str]; 12] = [

@@ -9,7 +9,6 @@ mod plain;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::entry::Entry;
@@ -104,8 +103,4 @@ fn file_name(given: &str) -> String {
     } else {
         given.replace(['/', '\0'], "_")
     }
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a fixed pattern")
 }

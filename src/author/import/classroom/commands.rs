@@ -4,13 +4,17 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::model::fixed_pattern;
+
 fn command_pattern(commands: &str) -> Regex {
-    Regex::new(&format!(r"(?:^|[;&|(\n])\s*(?:\S*/)?(?:{commands})")).expect("a fixed pattern")
+    fixed_pattern(&format!(r"(?:^|[;&|(\n])\s*(?:\S*/)?(?:{commands})"))
 }
 
 /// A step that the grading machine can have taken once, beforehand.
 static INSTALLS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(^|[;&\n]\s*)(?:sudo\s+(?:-\w+\s+)*)?(?:(?:python3?\s+-m\s+)?pip3?\s+install|apt(?:-get)?\s|npm\s+i(?:nstall)?\s+-g\s)[^;&|\n]*").expect("a fixed pattern")
+    fixed_pattern(
+        r"(^|[;&\n]\s*)(?:sudo\s+(?:-\w+\s+)*)?(?:(?:python3?\s+-m\s+)?pip3?\s+install|apt(?:-get)?\s|npm\s+i(?:nstall)?\s+-g\s)[^;&|\n]*",
+    )
 });
 static NEEDS_THE_NETWORK: LazyLock<Regex> = LazyLock::new(|| {
     command_pattern(

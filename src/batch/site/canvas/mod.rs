@@ -9,20 +9,20 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{ClassFolder, file_name, is_document, name_of, pattern};
+use super::{ClassFolder, file_name, is_document, name_of};
 use crate::batch::archive;
 use crate::batch::entry::{Entry, Obstacle, Upload};
 use crate::batch::names::site_student;
-use crate::model::{Review, Student};
+use crate::model::{Review, Student, fixed_pattern};
 
 pub use gradebook::Export;
 
 static ANONYMOUS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?s)^((?i:late)_)?(anon_[[:alnum:]]+)_(\d+)_(.+)$"));
+    LazyLock::new(|| fixed_pattern(r"(?s)^((?i:late)_)?(anon_[[:alnum:]]+)_(\d+)_(.+)$"));
 static TEXT_OR_LINK: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:.+_\d+|(?:LATE_)?anon_\w+)_(?:text|link)\.html$"));
+    LazyLock::new(|| fixed_pattern(r"^(?:.+_\d+|(?:LATE_)?anon_\w+)_(?:text|link)\.html$"));
 static RENAMED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    fixed_pattern(
         r"(?s)^(.+)-(?:[1-7]|[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})((?:\.[[:alnum:]]+){0,2})$",
     )
 });

@@ -10,15 +10,16 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{ClassFolder, file_name, name_of, pattern};
+use super::{ClassFolder, file_name, name_of};
 use crate::batch::entry::Entry;
 use crate::batch::names::site_student;
+use crate::model::fixed_pattern;
 
 pub use worksheet::{Worksheet, participant};
 
 /// The group of those who are in none has no number.
 static UPLOAD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?s)^(.*?)(?:_(\d+))?_assignsubmission_([a-z]+)(?:_(.*))?$"));
+    LazyLock::new(|| fixed_pattern(r"(?s)^(.*?)(?:_(\d+))?_assignsubmission_([a-z]+)(?:_(.*))?$"));
 
 pub fn is_upload(name: &str) -> bool {
     UPLOAD.is_match(name)

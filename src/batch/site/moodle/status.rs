@@ -6,10 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::batch::names::folded;
-use crate::batch::site::pattern;
-use crate::model::Delay;
+use crate::model::{Delay, fixed_pattern};
 
-static AMOUNT: LazyLock<Regex> = LazyLock::new(|| pattern(r"([0-9]+)\s*(\p{Alphabetic}*)"));
+static AMOUNT: LazyLock<Regex> = LazyLock::new(|| fixed_pattern(r"([0-9]+)\s*(\p{Alphabetic}*)"));
 
 const DRAFT: [&str; 8] =
     ["draft", "entwurf", "brouillon", "borrador", "bozza", "rascunho", "taslak", "concept"];

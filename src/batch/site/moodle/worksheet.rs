@@ -12,10 +12,10 @@ use crate::batch::layout::{GradeRow, Layout, Listing};
 use crate::batch::names::{folded, site_student, team_letters};
 use crate::batch::numbers::Decimal;
 use crate::batch::sheet::{Line, Sheet};
-use crate::batch::site::{Site, pattern};
-use crate::model::Student;
+use crate::batch::site::Site;
+use crate::model::{Student, fixed_pattern};
 
-static DATE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d\d.*\d[:h.]\d\d"));
+static DATE: LazyLock<Regex> = LazyLock::new(|| fixed_pattern(r"\d\d.*\d[:h.]\d\d"));
 
 const NO: [&str; 14] = [
     "no",
