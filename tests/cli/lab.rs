@@ -303,6 +303,7 @@ impl Graded {
     /// Every case has this verdict.
     #[track_caller]
     pub fn is(&self, verdict: &str) -> &Output {
+        assert!(!self.cases().is_empty(), "no case was graded:\n{}", self.output.text());
         assert!(
             self.verdicts().iter().all(|&own| own == verdict),
             "not all {verdict}:\n{}",

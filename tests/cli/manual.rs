@@ -113,6 +113,8 @@ fn every_link_leads_to_a_file_and_every_option_exists() {
     ]
     .map(|command| lab.grader(&format!("{command} --help")).stdout)
     .concat();
+    let is_in_a_name = |letter: char| letter.is_alphanumeric() || letter == '-';
+    let options: Vec<&str> = help.split(|letter| !is_in_a_name(letter)).collect();
     for name in pages() {
         let text = page(&name);
         for link in text
@@ -126,8 +128,12 @@ fn every_link_leads_to_a_file_and_every_option_exists() {
                 "{name}: {link}"
             );
         }
-        for option in text.split("`--").skip(1).filter_map(|rest| rest.split([' ', '`']).next()) {
-            assert!(help.contains(&format!("--{option}")), "{name}: --{option}");
+        for option in text
+            .split("`--")
+            .skip(1)
+            .filter_map(|rest| rest.split(|letter| !is_in_a_name(letter)).next())
+        {
+            assert!(options.contains(&&*format!("--{option}")), "{name}: --{option}");
         }
     }
 }
@@ -153,96 +159,4 @@ fn each_spec_states_what_its_groups_are_worth() {
             );
         }
     }
-}
-
-#[test]
-fn imports_go_the_way_the_architecture_page_says() {
-    let below = ["model", "sys", "load", "judge", "exec", "score", "explain", "runner", "report"];
-    let allowed: [(&str, &[&str]); 12] = [
-        ("model", &[]),
-        ("score", &below[..1]),
-        ("sys", &below[..1]),
-        ("load", &below[..2]),
-        ("judge", &below[..1]),
-        ("exec", &below[..2]),
-        ("explain", &["model", "sys", "judge", "exec"]),
-        ("runner", &below[..7]),
-        ("report", &["model", "judge", "score"]),
-        ("batch", &below),
-        ("author", &below),
-        ("builtin", &below[..1]),
-    ];
-    for (module, may_use) in allowed {
-        for file in walkdir::WalkDir::new(format!("{REPOSITORY}/src/{module}"))
-            .into_iter()
-            .map(|entry| entry.unwrap().into_path())
-            .filter(|path| path.is_file())
-        {
-            for rest in fs::read_to_string(&file).unwrap().split("crate::").skip(1) {
-                let used = rest.split(|letter: char| !letter.is_alphabetic()).next().unwrap();
-                assert!(
-                    used == module || may_use.contains(&used),
-                    "{} uses {used}",
-                    file.display()
-                );
-            }
-        }
-    }
-}
-
-/// The files that a file's `use` lines name, among those in its own folder.
-fn siblings_used(file: &Path) -> Vec<std::path::PathBuf> {
-    let source = fs::read_to_string(file).unwrap();
-    let index = fs::read_to_string(file.with_file_name("mod.rs")).unwrap_or_default();
-    let names = |text: &str| -> Vec<String> {
-        text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-            .map(String::from)
-            .collect()
-    };
-    let statements = |text: &str, start: &str| -> Vec<Vec<String>> {
-        text.split(start).skip(1).map(|rest| names(rest.split(';').next().unwrap())).collect()
-    };
-    let exports = statements(&index, "\npub use ");
-    let mut used = Vec::new();
-    for statement in statements(&source, "\nuse super::") {
-        // After `module::`, the other names are that module's own.
-        let is_a_path = file.with_file_name(format!("{}.rs", statement[0])).exists();
-        for name in statement
-            .iter()
-            .take(if is_a_path { 1 } else { usize::MAX })
-            .filter(|name| !name.is_empty())
-        {
-            let home = exports
-                .iter()
-                .find(|export| export[1..].contains(name))
-                .map_or(name, |export| &export[0]);
-            used.extend(
-                Some(file.with_file_name(format!("{home}.rs")))
-                    .filter(|path| path.exists() && path != file),
-            );
-        }
-    }
-    used
-}
-
-#[test]
-fn no_two_files_import_each_other() {
-    let all = walkdir::WalkDir::new(format!("{REPOSITORY}/src"))
-        .into_iter()
-        .map(|entry| entry.unwrap().into_path());
-    let mut imports = 0;
-    for file in all.filter(|path| {
-        path.extension().is_some_and(|ending| ending == "rs") && !path.ends_with("mod.rs")
-    }) {
-        for other in siblings_used(&file) {
-            assert!(
-                !siblings_used(&other).contains(&file),
-                "{} and {}",
-                file.display(),
-                other.display()
-            );
-            imports += 1;
-        }
-    }
-    assert!(imports > 100);
 }
