@@ -4,17 +4,24 @@
 //! library exists to be called by the executable, and offers nothing else.
 
 mod author;
-mod batch;
+mod build;
 mod builtin;
+mod case_text;
+mod class;
 mod cli;
 mod exec;
 mod explain;
+mod export;
+mod files;
+mod import;
 mod judge;
 mod load;
 mod model;
 mod report;
 mod runner;
 mod score;
+mod sheet;
+mod submission;
 mod sys;
 
 pub use cli::main;

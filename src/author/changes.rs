@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::AuthorError;
-use crate::exec::{Fault, save};
+use crate::files::save;
 use crate::load::decode;
+use crate::model::Fault;
 use crate::sys::files;
 
 /// A case file no longer has the shape that it was loaded with.
@@ -26,12 +27,12 @@ impl Changes {
         self.files.keys().map(AsRef::as_ref)
     }
 
-    pub(super) fn set(&mut self, path: PathBuf, bytes: Vec<u8>) {
+    pub fn set(&mut self, path: PathBuf, bytes: Vec<u8>) {
         self.files.insert(path, bytes);
     }
 
     /// Adds a side file for the case file `beside`, and returns the name to refer to it by.
-    pub(super) fn add_side_file(
+    pub fn add_side_file(
         &mut self,
         beside: &Path,
         stem: &str,
@@ -60,7 +61,7 @@ impl Changes {
 
     /// Edits a TOML file, which need not exist yet, as clean text. Its byte-order mark and the
     /// line ends of its untouched lines survive.
-    pub(super) fn edit_toml(
+    pub fn edit_toml(
         &mut self,
         path: &Path,
         edit: impl FnOnce(&mut Self, &str) -> Result<String, ChangedMeanwhile>,

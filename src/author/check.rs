@@ -5,8 +5,9 @@ use std::path::Path;
 use rayon::ThreadPool;
 
 use super::AuthorError;
-use crate::exec::{Fault, Target};
-use crate::judge::visible::{counted, escape};
+use crate::exec::Target;
+use crate::model::Fault;
+use crate::model::visible::{counted, escape};
 use crate::model::{
     Case, CaseResult, KnownWrong, Points, Reply, Report, Slot, Suite, Verdict, seconds,
 };

@@ -1,8 +1,9 @@
 //! What a case should expect, going by what the reference did.
 
-use crate::exec::{Fault, Program};
+use crate::exec::Program;
 use crate::judge::{accepts_end, digest, matches, screens, test_names};
 use crate::load::key;
+use crate::model::Fault;
 use crate::model::{Check, End, Exit, LeftFile, Matcher, Observation, Results, Rule, Slot, Trial};
 use crate::runner::Grader;
 

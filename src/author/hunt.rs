@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use super::expectations::{observe_freely, refresh};
 use super::shrink::Input;
 use super::{AuthorError, program_of};
-use crate::exec::{Fault, generate};
+use crate::exec::generate;
+use crate::model::Fault;
 use crate::model::{
     Case, Check, Content, End, Exit, Finding, Fixture, Helper, Hunt, HuntInput, Judge, Matcher,
     Observation, Random, Reply, Rule, Slot, Suite, Trial, Verdict,

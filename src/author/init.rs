@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::AuthorError;
-use super::import::{Draft, DraftFile, import};
-use super::literal::one_line;
-use crate::exec::{Fault, save};
+use crate::case_text::one_line;
+use crate::files::save;
+use crate::import::{Draft, DraftFile, import};
 use crate::load::{self, Gaps, SUITE_FILE, Source};
 use crate::model::BuiltIn;
+use crate::model::Fault;
 use crate::sys::files;
 
 const TEMPLATE: [(&str, &str); 5] = [

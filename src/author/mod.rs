@@ -1,22 +1,20 @@
 //! Writing suites: bless, record, hunt, check, init and export. Nothing here prints.
 
 pub mod bless;
-mod case_text;
 mod changes;
 pub mod check;
 mod expectations;
-pub mod export;
 pub mod hunt;
-mod import;
 pub mod init;
-mod literal;
 pub mod record;
 mod shrink;
 
-pub use case_text::append_case;
+pub use expectations::{key_of, label, side_ending};
+
 pub use changes::Changes;
 
-use crate::exec::{Fault, Format, Program, Target};
+use crate::exec::{Format, Program, Target};
+use crate::model::Fault;
 use crate::model::{Finding, Reference, Verdict};
 use crate::runner::{Grader, Submission};
 

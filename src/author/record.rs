@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::case_text::{append_case, names_in};
 use super::expectations::refresh;
 use super::{AuthorError, Changes, program_of};
-use crate::exec::Fault;
+use crate::case_text::{append_case, names_in};
 use crate::exec::OutputStatus;
 use crate::judge::abnormal_end;
 use crate::load::{decode, is_case_file};
+use crate::model::Fault;
 use crate::model::{Check, End, Reply, Verdict};
 use crate::runner::{Grader, Submission};
 

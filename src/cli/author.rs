@@ -8,8 +8,8 @@ use super::{App, Failure, Outcome};
 use crate::author::init::Start;
 use crate::author::{self, bless, check, prepare_reference, record};
 
-use crate::judge::visible::{counted, escape, shell_word};
 use crate::load::Gaps;
+use crate::model::visible::{counted, escape, shell_word};
 use crate::model::{Reference, Reply, Suite};
 use crate::report::{Tone, details, terminal};
 use crate::runner::Grader;

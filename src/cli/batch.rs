@@ -8,8 +8,8 @@ use indicatif::HumanDuration;
 use super::args::{self, ClassOutputs};
 use super::class_reports::ClassReports;
 use super::{App, Failure, Outcome};
-use crate::batch::{Decisions, Download, ListPaths, Merge, Request, Workflow};
-use crate::judge::visible::counted;
+use crate::class::{Decisions, Download, ListPaths, Merge, Request, Workflow};
+use crate::model::visible::counted;
 use crate::runner::Grader;
 use crate::sys::files;
 

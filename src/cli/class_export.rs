@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use clap::Subcommand;
 
 use super::{App, Failure, Outcome};
-use crate::batch::export::{self, Feedback, MoodleVersion};
-use crate::exec::save;
-use crate::judge::visible::{counted, escape};
+use crate::class::{Feedback, MoodleVersion, export};
+use crate::files::save;
+use crate::model::visible::{counted, escape};
 use crate::report::Tone;
 use crate::sys::files;
 

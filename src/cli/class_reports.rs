@@ -7,8 +7,8 @@ use serde_json::json;
 use super::args::ClassOutputs;
 use super::outputs::{Format, Outputs};
 use super::{App, Failure, Outcome};
-use crate::batch::{CLASS_PAGE, GRADEBOOK, GRADES, Graded, MARKS, Mark, Movement, Store};
-use crate::judge::visible::{counted, escape, shell_word};
+use crate::class::{CLASS_PAGE, GRADEBOOK, GRADES, Graded, MARKS, Mark, Movement, Store};
+use crate::model::visible::{counted, escape, shell_word};
 use crate::model::{
     BATCH_FILE, CaseResult, Class, FORMAT, Report, Row, SOURCES_FOLDER, Status, some_of,
 };

@@ -7,9 +7,9 @@ use clap::ColorChoice;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Failure, Outcome};
-use crate::exec::Fault;
-use crate::judge::visible::escape_lines;
 use crate::model::CaseResult;
+use crate::model::Fault;
+use crate::model::visible::escape_lines;
 use crate::report::details::details;
 use crate::report::{Appearance, Tone, github};
 

@@ -4,7 +4,7 @@ use super::args::{Debug, Isolation};
 use super::run::{check_exists, check_runnable, prepare};
 use super::{App, Failure, Outcome};
 use crate::exec::{Program, arguments_for_gdb};
-use crate::judge::visible::{counted, escape};
+use crate::model::visible::{counted, escape};
 use crate::model::{Case, End, Reply, Trial, Verdict, some_of};
 use crate::report::{Tone, whole_run};
 use crate::runner::{Grader, Repetition};
@@ -20,7 +20,7 @@ pub fn debug(app: &App, args: &Debug) -> Result<Outcome, Failure> {
     let prepared = prepare(&grader, &args.target);
     let program =
         prepared.submission.program.as_ref().map_err(|failure| match failure.verdict {
-            Verdict::GraderError => crate::exec::Fault(failure.message.clone()).into(),
+            Verdict::GraderError => crate::model::Fault(failure.message.clone()).into(),
             _ => Failure::Refused(failure.clone().into()),
         })?;
     let run = grader.failing_run(program, case, trial)?;

@@ -1,9 +1,9 @@
 //! How a command ends.
 
 use crate::author::AuthorError;
-use crate::batch::BatchError;
-use crate::exec::Fault;
+use crate::class::BatchError;
 use crate::load::SuiteError;
+use crate::model::Fault;
 use crate::model::{CaseResult, Finding, Verdict};
 
 /// The exit codes.

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use super::args::Hunt;
 use super::run::{check_exists, check_runnable, prepare};
 use super::{App, Failure, Outcome};
-use crate::author::append_case;
 use crate::author::hunt::{Budget, Hunter};
-use crate::judge::visible::counted;
+use crate::case_text::append_case;
 use crate::load::is_case_file;
+use crate::model::visible::counted;
 
 use crate::report::Tone;
 use crate::report::details::details;

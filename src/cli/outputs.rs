@@ -7,7 +7,7 @@ use std::str::FromStr;
 use clap::ValueEnum;
 
 use super::{Console, Failure};
-use crate::exec::save;
+use crate::files::save;
 use crate::report::{github, markdown};
 use crate::sys::files;
 

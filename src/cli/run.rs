@@ -8,11 +8,13 @@ use super::args::Run;
 use super::outputs::{Format, Outputs};
 use super::suites::runnable_path;
 use super::{App, Failure, Outcome};
-use crate::batch::{Prepared, is_sources, prepare_target};
 use crate::exec;
+use crate::files::save;
+use crate::model::Fault;
 use crate::model::{Case, Event, Report, Suite};
 use crate::report::{github, gradescope, html, json, junit, markdown, tap, terminal};
 use crate::runner::Grader;
+use crate::submission::{Prepared, is_sources, prepare_target};
 use crate::sys::files;
 
 pub fn run(app: &App, Run { target, keep, reports }: &Run) -> Result<Outcome, Failure> {
@@ -70,13 +72,10 @@ pub fn run(app: &App, Run { target, keep, reports }: &Run) -> Result<Outcome, Fa
     Ok(Outcome::of(&report.cases))
 }
 
-fn keep_inputs(folder: &Path, case: &Case) -> Result<(), exec::Fault> {
+fn keep_inputs(folder: &Path, case: &Case) -> Result<(), Fault> {
     let Some(trial) = case.trial() else { return Ok(()) };
     let given = &trial.invocation;
-    given
-        .stdin
-        .iter()
-        .try_for_each(|content| exec::save(&folder.join("stdin"), &content.bytes()))?;
+    given.stdin.iter().try_for_each(|content| save(&folder.join("stdin"), &content.bytes()))?;
     exec::place_fixtures(folder, &given.files, false)
 }
 

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand, value_parser};
 
 use super::{App, Failure, Outcome};
-use crate::author::export::handout::{self, Handout};
-use crate::author::export::{Launch, Packages, check_folder_is_new, classroom50, gradescope};
-use crate::exec::save;
-use crate::judge::visible::{counted, shell_word};
+use crate::export::{
+    Handout, Launch, Packages, check_folder_is_new, classroom50, gradescope, handout,
+};
+use crate::files::save;
 use crate::load::Gaps;
 use crate::model::Suite;
+use crate::model::visible::{counted, shell_word};
 use crate::report::Tone;
 use crate::sys::files;
 

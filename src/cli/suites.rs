@@ -7,9 +7,10 @@ use rayon::ThreadPool;
 
 use super::args::Isolation;
 use super::{App, Failure, Outcome};
-use crate::exec::{Fault, Sandbox};
-use crate::judge::visible::shell_word;
+use crate::exec::Sandbox;
 use crate::load::{Gaps, SUITE_FILE, Source, closest, load};
+use crate::model::Fault;
+use crate::model::visible::shell_word;
 use crate::model::{BuiltIn, Case, Suite};
 use crate::report::{Tone, listing};
 use crate::runner;
@@ -172,7 +173,7 @@ impl App {
             Path::new(".").join(target).with_file_name("")
         };
         self.choose_suite(Some(&own_folder), |suites| {
-            crate::batch::recognise(engine, suites, &self.built_ins, target)
+            crate::submission::recognise(engine, suites, &self.built_ins, target)
         })
     }
 

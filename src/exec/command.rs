@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use regex::{Captures, Regex};
 
-use super::Fault;
+use crate::model::Fault;
 use crate::model::{CommandLine, End, Invocation, Observation, Signal};
 use crate::sys::{files, host};
 

@@ -3,8 +3,10 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use super::program::Program;
+use super::sandbox::Sandbox;
 use super::stage::Stage;
-use super::{Fault, Program, Sandbox};
+use crate::model::Fault;
 use crate::model::{CommandLine, End, Observation, Reply, Trial};
 use crate::sys::debuggee::{self, Feed, Plan};
 use crate::sys::{Input, host};

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use super::Fault;
+use crate::model::Fault;
 
 use super::waiting::{OutputStatus, Until, Watched};
 use crate::model::{End, Exchange, Keys, Reply};

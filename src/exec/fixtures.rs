@@ -5,7 +5,8 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
-use super::{Fault, sources};
+use crate::files::sources;
+use crate::model::Fault;
 use crate::model::Fixture;
 use crate::sys::files;
 

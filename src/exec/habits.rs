@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::sources::own_files;
+use crate::files::own_files;
 use crate::model::fixed_pattern;
 use crate::sys::c_library;
 use crate::sys::executable::{self, is_sanitized};

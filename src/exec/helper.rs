@@ -7,8 +7,10 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::sandbox::Sandbox;
+use super::toolchain;
 use super::waiting::{Until, Watched};
-use super::{Fault, Sandbox, toolchain};
+use crate::model::Fault;
 use crate::model::{Answer, End, Limits, Referee, Reply, Ruling, Suite, Verdict};
 use crate::sys::{Command, Input, Lease, Role};
 

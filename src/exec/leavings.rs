@@ -8,8 +8,8 @@ use std::path::Path;
 use globset::GlobBuilder;
 use walkdir::WalkDir;
 
-use super::sources::file_within;
-use super::{Fault, sources};
+use crate::files::{file_within, sources};
+use crate::model::Fault;
 use crate::model::{LeftFile, Slot, Trial};
 use crate::sys::files;
 

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::sources::file_within;
+use super::program::Program;
 use super::start::Place;
-use super::{Fault, Program};
+use crate::files::file_within;
+use crate::model::Fault;
 use crate::model::Limits;
 use crate::sys::executable::{Format, imports, is_sanitized};
 use crate::sys::{SUBMISSION, WORK_FOLDER, host};

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::sources::Products;
+use crate::files::Products;
 
 /// What it takes to build a program again as it was built.
 #[derive(Debug)]
-pub(super) struct Origin {
+pub struct Origin {
     pub sources: PathBuf,
     pub products: Products,
     pub fallback: Option<usize>,

@@ -6,8 +6,10 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use super::sources::file_within;
-use super::{Fault, Program, Sandbox};
+use super::program::Program;
+use super::sandbox::Sandbox;
+use crate::files::file_within;
+use crate::model::Fault;
 use crate::model::{Observation, Signal};
 use crate::sys::{host, trace};
 

@@ -24,29 +24,29 @@ pub enum Target {
 pub struct Program {
     /// As the program's machine sees them. The first is absolute. A project that only the cases'
     /// own commands run, such as a library, has none.
-    pub(super) argv: Vec<OsString>,
+    pub argv: Vec<OsString>,
     /// The names that its student would start it by, without a folder. The first is its own.
-    pub(super) names: Vec<String>,
-    pub(super) policy: Arc<Policy>,
+    pub names: Vec<String>,
+    pub policy: Arc<Policy>,
     /// What the policy was made from, and the same with some tools added.
-    pub(super) readable: Vec<PathBuf>,
-    pub(super) wider_policies: Mutex<HashMap<Vec<PathBuf>, Arc<Policy>>>,
+    pub readable: Vec<PathBuf>,
+    pub wider_policies: Mutex<HashMap<Vec<PathBuf>, Arc<Policy>>>,
     /// The path that a command in its project starts it by. May be empty.
-    pub(super) name_in_project: String,
-    pub(super) is_built_in: bool,
-    pub(super) workspaces: Workspaces,
+    pub name_in_project: String,
+    pub is_built_in: bool,
+    pub workspaces: Workspaces,
     /// Its interpreter, if it has one.
-    pub(super) tools: Vec<PathBuf>,
-    pub(super) habits: Habits,
+    pub tools: Vec<PathBuf>,
+    pub habits: Habits,
     /// The executable or script itself, or else the project's folder.
     pub file: PathBuf,
     /// The copy of its sources, and the project's folder within that.
-    pub(super) copy: Option<(Folder, PathBuf)>,
-    pub(super) origin: Option<Origin>,
+    pub copy: Option<(Folder, PathBuf)>,
+    pub origin: Option<Origin>,
     /// Set if it was built again, to look into a failure.
-    pub(super) flavour: Option<Flavour>,
+    pub flavour: Option<Flavour>,
     /// What it may have been denied for want of a private machine. Looked for only after a failure.
-    pub(super) shared_places: OnceLock<Option<String>>,
+    pub shared_places: OnceLock<Option<String>>,
 }
 
 impl Program {
@@ -85,12 +85,12 @@ impl Program {
     }
 
     /// The command that starts it, as its machine sees it.
-    pub(super) fn words(&self) -> Vec<String> {
+    pub fn words(&self) -> Vec<String> {
         self.argv.iter().map(|word| word.to_string_lossy().into()).collect()
     }
 
     /// The command that starts it unconfined.
-    pub(super) fn words_outside(&self) -> Vec<String> {
+    pub fn words_outside(&self) -> Vec<String> {
         let mut words = self.words();
         words.pop();
         words.push(self.file.display().to_string());

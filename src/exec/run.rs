@@ -1,11 +1,13 @@
 //! One run of a program in a fresh folder.
 
 use super::dialogue::{Dialogue, watching};
+use super::probe::{self, Inspection, Probe};
+use super::program::Program;
+use super::sandbox::Sandbox;
 use super::stage::{Stage, is_launched};
 use super::waiting::Watched;
-use super::{
-    Fault, Inspection, Probe, Program, Sandbox, command, leavings, memory, probe, symbols,
-};
+use super::{command, leavings, memory, symbols};
+use crate::model::Fault;
 use crate::model::{End, Exchange, Observation, Reply, Ruling, Signal, Slot, Trial};
 use crate::sys::{c_library, host};
 

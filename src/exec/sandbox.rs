@@ -8,15 +8,15 @@ use std::sync::OnceLock;
 
 use regex::bytes::Regex;
 
-use super::Fault;
 use crate::model::Access;
+use crate::model::Fault;
 use crate::sys::{Engine, Folder, Policy, SUBMISSION, WORK_FOLDER, files, host};
 
 pub struct Sandbox<'a> {
-    pub(super) engine: &'a Engine,
-    pub(super) access: &'a Access,
+    pub engine: &'a Engine,
+    pub access: &'a Access,
     /// Canonical paths that no program may read, even below a folder that it may.
-    pub(super) hidden: Vec<PathBuf>,
+    pub hidden: Vec<PathBuf>,
     own_folders: OnceLock<Regex>,
 }
 
@@ -69,13 +69,13 @@ impl<'a> Sandbox<'a> {
         self.policy(Vec::new()).can_read(path)
     }
 
-    pub(super) fn policy(&self, mut read: Vec<PathBuf>) -> Policy {
+    pub fn policy(&self, mut read: Vec<PathBuf>) -> Policy {
         read.extend_from_slice(&self.access.read);
         Policy::new(&read, &self.access.write, &self.hidden)
     }
 
     /// The same on every machine, apart from the paths. `tools` are put on the `PATH`.
-    pub(super) fn environment(
+    pub fn environment(
         &self,
         [home, start]: [&Path; 2],
         tools: &[PathBuf],
@@ -139,7 +139,7 @@ impl<'a> Sandbox<'a> {
     }
 
     /// Call before blaming a program, while its files are still there.
-    pub(super) fn check_disk(&self) -> Result<(), Fault> {
+    pub fn check_disk(&self) -> Result<(), Fault> {
         if !host::is_disk_full(self.engine.scratch_root()) {
             return Ok(());
         }

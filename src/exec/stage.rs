@@ -5,9 +5,13 @@ use std::path::Path;
 
 use super::dialogue::watching;
 use super::fixtures::place_fixtures;
+use super::probe::Probe;
+use super::program::Program;
+use super::sandbox::Sandbox;
 use super::start::{Place, SHELL, Start};
 use super::waiting::{Until, Watched};
-use super::{Fault, Probe, Program, Sandbox, command, leavings, memory};
+use super::{command, leavings, memory};
+use crate::model::Fault;
 use crate::model::{CommandLine, End, Fixture, Limits, Trial};
 use crate::sys::{Chance, Command, Input, Lease, Role};
 

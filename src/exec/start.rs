@@ -3,8 +3,11 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::program::Program;
+use super::sandbox::Sandbox;
 use super::workspace::Workspace;
-use super::{Fault, Program, Sandbox, sources};
+use crate::files::sources;
+use crate::model::Fault;
 use crate::model::{CommandLine, Content, Reply, Trial};
 use crate::sys::{Lease, Project, files};
 

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::Fault;
+use crate::model::Fault;
 use crate::sys::executable::Format;
 use crate::sys::{files, host};
 

@@ -6,9 +6,13 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
+use super::dialogue::Dialogue;
 use super::helper::{complaint, lease, start};
+use super::program::{Program, Target};
+use super::sandbox::Sandbox;
 use super::waiting::{OutputStatus, Until, Watched};
-use super::{BuildFailure, BuildNotes, Dialogue, Fault, Program, Sandbox, Target};
+use crate::build::{BuildFailure, BuildNotes};
+use crate::model::Fault;
 use crate::model::{
     Build, End, Language, Limits, Method, Reply, Ruling, Suite, Trial, Validator, Verdict,
 };

@@ -8,7 +8,7 @@ use super::wording::{explanation, runaway};
 use super::workbench::{Run, Workbench};
 use super::{loops, trace, traceback};
 use crate::exec::{Flavour, Inspection, Probe};
-use crate::judge::visible::quoted;
+use crate::model::visible::quoted;
 use crate::model::{Breach, End, Explanation, Lead, Observation, Place, Reply};
 
 /// Most endless loops are reached at once, so a short run finds a candidate.

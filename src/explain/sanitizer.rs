@@ -6,8 +6,8 @@ use regex::{Captures, Regex};
 
 use super::defect::{Defect, Kind, sections};
 use super::frame::{Frame, Location};
-use crate::judge::visible::counted;
 use crate::model::fixed_pattern;
+use crate::model::visible::counted;
 
 const ADDRESS_ERROR: &str = "ERROR: AddressSanitizer: ";
 const UNDEFINED: &str = ": runtime error: ";

@@ -6,8 +6,9 @@ use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use super::frame::{Frame, Location};
-use crate::exec::{Program, Sandbox, file_within, own_files};
-use crate::judge::visible::clipped;
+use crate::exec::{Program, Sandbox};
+use crate::files::{file_within, own_files};
+use crate::model::visible::clipped;
 use crate::model::{Fixture, Language, Listing, Place, Suite};
 use crate::sys::host;
 

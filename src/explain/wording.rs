@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::defect::{Defect, Kind};
 use super::sources::{Call, Sources};
-use crate::judge::visible::clipped;
+use crate::model::visible::clipped;
 use crate::model::{Explanation, fixed_pattern};
 
 const MOST_CALLS: usize = 6;

@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 use std::time::Duration;
 
 use super::sources::Sources;
-use crate::exec::{Flavour, Inspection, Probe, Program, Rebuilt, Sandbox};
+use crate::build::Rebuilt;
+use crate::exec::{Flavour, Inspection, Probe, Program, Sandbox};
 use crate::model::{Limits, Suite, Trial};
 
 /// How many times slower a program may be with its sanitizers and no optimisation.

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices, group_diff_ops};
 
-use super::visible::{character_start, clipped, counted, escape};
+use crate::model::visible::{character_start, clipped, counted, escape};
 use crate::model::{DiffLine, LineKind, Span};
 
 const CONTEXT: usize = 3;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::matching::matches;
-use super::visible::clipped;
+use crate::model::visible::clipped;
 use crate::model::{
     Breach, End, Finding, Matcher, Observation, Signal, Slot, Trial, Verdict, fixed_pattern,
     seconds, size,

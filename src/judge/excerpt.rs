@@ -1,7 +1,7 @@
 //! Short, visible pieces of input and output.
 
 use super::diff::{content, lines};
-use super::visible::{clipped, counted};
+use crate::model::visible::{clipped, counted};
 use crate::model::{Excerpt, Observation, Reply, Span};
 
 /// Wide enough for any compiler's line; only runaway output is cut.

@@ -6,7 +6,7 @@ use super::diff::{diff_by, lines};
 use super::matching::matches;
 use super::normalize::{normalize, without_lines};
 use super::sentence::{self, Subject, first_difference};
-use super::visible::{clipped, escape, quoted};
+use crate::model::visible::{clipped, escape, quoted};
 use crate::model::{Finding, Ignore, Matcher, Rule, Tolerance, Verdict};
 
 /// How much of a text is searched for the lines that are most like the expected ones.

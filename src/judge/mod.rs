@@ -18,7 +18,6 @@ mod session;
 mod streams;
 mod test_report;
 mod trial;
-pub mod visible;
 
 pub use causes::{Cause, causes};
 pub use diff::{changes, diff};

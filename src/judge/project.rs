@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 use super::diff::lines;
 use super::excerpt::{head, tail};
 use super::normalize::without_control;
-use super::visible::{clipped, escape};
+use crate::model::visible::{clipped, escape};
 use crate::model::{Excerpt, Finding, MakeEffect, MakeRule, Verdict, fixed_pattern, some_of};
 
 static ERROR_LINE: LazyLock<Regex> = LazyLock::new(|| {

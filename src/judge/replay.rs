@@ -1,6 +1,6 @@
 //! A shell command that gives a program a case's input without the grader.
 
-use super::visible::{escape, shell_word};
+use crate::model::visible::{escape, shell_word};
 use crate::model::{Fixture, Observation, Reply, Trial};
 
 const LONGEST: usize = 1500;

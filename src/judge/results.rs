@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::ending::abnormal_end;
 use super::excerpt::{head, tail};
 use super::test_report::{Failure, Test, junit, tap};
-use super::visible::{clipped, escape};
+use crate::model::visible::{clipped, escape};
 use crate::model::{Finding, LeftFile, Observation, ResultSource, Results, Slot, Verdict, size};
 
 const DETAIL_LINES: usize = 20;

@@ -1,8 +1,8 @@
 //! The first difference between two texts, in words.
 
 use super::diff::{agreeing_lines, common_prefix, content, lines};
-use super::visible::{character_start, clipped, quoted};
 use crate::model::Slip;
+use crate::model::visible::{character_start, clipped, quoted};
 
 pub struct Difference {
     /// Starts in lower case and has no full stop.

@@ -5,7 +5,7 @@ use super::matching::matches;
 use super::mismatch::explain;
 use super::screen::screens;
 use super::streams::{is_starved, may_be_unfinished, stdout_fault};
-use super::visible::quoted;
+use crate::model::visible::quoted;
 use crate::model::{End, Excerpt, Finding, Observation, Reply, Slot, Trial, Verdict};
 
 /// Completes "after".

@@ -2,7 +2,7 @@
 
 use super::matching::{matches, matches_unread};
 use super::mismatch::explain;
-use super::visible::{clipped, escape};
+use crate::model::visible::{clipped, escape};
 use crate::model::{
     End, Finding, LeftFile, Matcher, Observation, Rule, Slot, Trial, Verdict, size,
 };

@@ -7,7 +7,7 @@ use super::excerpt::{head, tail, transcript};
 use super::results::judge_tests;
 use super::session::{last_screen, session_fault};
 use super::streams::stream_fault;
-use super::visible::{clipped, escape};
+use crate::model::visible::{clipped, escape};
 use crate::model::{CommandLine, End, Excerpt, Exit, Finding, Observation, Trial, Verdict};
 
 const INPUT_LINES: usize = 20;

@@ -6,6 +6,8 @@ mod check;
 mod class;
 mod content;
 mod explanation;
+mod fault;
+mod folding;
 mod invocation;
 mod keys;
 mod limits;
@@ -22,7 +24,11 @@ mod suite;
 mod text;
 mod trial;
 mod verdict;
+pub mod visible;
 mod words;
+
+pub use fault::Fault;
+pub use folding::{composed, folded, without_accents};
 
 pub use build::{Build, Fallback, Language, Method};
 pub use case::{Case, Group, MakeRule, Origin, ProjectCheck, Task, group_and_name};

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Appearance, Tone, phrases};
-use crate::judge::visible::{clipped, counted};
+use crate::model::visible::{clipped, counted};
 use crate::model::{Class, Points, Row, Status};
 
 pub fn render(class: &Class, look: Appearance) -> String {

@@ -5,7 +5,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use super::phrases::{commands, is_about_the_case, message};
 use super::{Appearance, Tone};
 use crate::judge::excerpt::TRANSCRIPT;
-use crate::judge::visible::escape_lines;
+use crate::model::visible::escape_lines;
 use crate::model::{CaseResult, DiffLine, Excerpt, Explanation, LineKind, Listing, Span};
 
 const BRIEF_TRANSCRIPT: usize = 14;

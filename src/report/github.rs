@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use super::phrases;
 use super::priority::{Ranked, ranked};
-use crate::judge::visible::escape;
+use crate::model::visible::escape;
 use crate::model::{Class, Report, Row, Status};
 
 /// GitHub shows no more of a kind for one step.

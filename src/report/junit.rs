@@ -8,7 +8,7 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::details::details;
 use super::{Appearance, phrases};
-use crate::judge::visible::escape;
+use crate::model::visible::escape;
 use crate::model::{CaseResult, Report, Verdict};
 
 /// GitLab takes 30 MB. Past the first size failures lose their text, and past the second only a

@@ -2,7 +2,7 @@
 
 use super::phrases::points;
 use super::{Appearance, Tone};
-use crate::judge::visible::{counted, escape};
+use crate::model::visible::{counted, escape};
 use crate::model::{Case, Points, Suite, Task, some_of};
 use crate::score::{self, Line, Scheme};
 

@@ -4,7 +4,7 @@ use super::details::{details, explained};
 use super::priority::{Ranked, ranked};
 use super::{Appearance, phrases};
 
-use crate::judge::visible::{counted, escape};
+use crate::model::visible::{counted, escape};
 use crate::model::{CaseResult, Class, Report};
 
 /// GitHub drops a step's whole summary past 1 MiB.

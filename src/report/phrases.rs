@@ -1,7 +1,7 @@
 //! Wording that every format shares, so that they agree.
 
 use crate::judge::Cause;
-use crate::judge::visible::{counted, escape, shell_word};
+use crate::model::visible::{counted, escape, shell_word};
 use crate::model::{CaseResult, Points, Report, Verdict, some_of};
 use crate::score::{self, Tally};
 

@@ -3,7 +3,7 @@
 mod timing;
 
 use super::phrases::{confinement, fraction, suite_choice};
-use crate::judge::visible::escape;
+use crate::model::visible::escape;
 use crate::model::{Points, Report, Verdict, some_of};
 use crate::score::{self, Tally};
 

@@ -2,7 +2,7 @@
 
 use super::details::details;
 use super::{Appearance, phrases};
-use crate::judge::visible::escape;
+use crate::model::visible::escape;
 use crate::model::{Report, Verdict};
 
 pub fn render(report: &Report) -> String {

@@ -7,7 +7,7 @@ use super::priority::{Ranked, ranked};
 use super::remarks::remarks;
 use super::{Appearance, Tone, phrases};
 use crate::judge::Cause;
-use crate::judge::visible::{counted, escape};
+use crate::model::visible::{counted, escape};
 use crate::model::{CaseResult, Points, Report, Verdict};
 use crate::score;
 

@@ -2,7 +2,7 @@
 
 use super::{Appearance, Tone};
 use crate::judge::screens;
-use crate::judge::visible::escape;
+use crate::model::visible::escape;
 use crate::model::{End, Observation, Reply, Trial};
 
 /// Each line as text that does nothing.

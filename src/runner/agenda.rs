@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::judge::visible::escape;
+use crate::model::visible::escape;
 use crate::model::{Case, CaseResult, Finding, Suite, Verdict};
 
 pub struct Agenda<'a> {

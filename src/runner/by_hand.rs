@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Grader, Submission};
 use crate::exec::Program;
 use crate::judge::replay;
-use crate::judge::visible::shell_word;
+use crate::model::visible::shell_word;
 use crate::model::{CommandLine, Method, Observation, Trial};
 
 impl Grader<'_> {

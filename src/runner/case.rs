@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use super::host_blame::{self, undisturbed};
 use super::{Grader, Submission, grader_error};
-use crate::exec::{Fault, Program, check_commands};
+use crate::exec::{Program, check_commands};
 use crate::judge::{judge, replay};
+use crate::model::Fault;
 use crate::model::{Case, CaseResult, Finding, Lead, Observation, Task, Trial};
 
 use crate::sys::host;

@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use super::Grader;
-use crate::exec::{Target, source_files};
+use crate::exec::Target;
+use crate::files::source_files;
 use crate::model::{BuiltIn, Suite, Verdict};
 use crate::sys::Engine;
 

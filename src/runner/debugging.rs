@@ -1,7 +1,9 @@
 //! Finds the run of a case that fails, and the build to debug it in.
 
 use super::Grader;
-use crate::exec::{Fault, Flavour, Program, Rebuilt};
+use crate::build::Rebuilt;
+use crate::exec::{Flavour, Program};
+use crate::model::Fault;
 use crate::model::{Case, Finding, Observation, Trial};
 
 pub struct Repetition {

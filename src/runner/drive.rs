@@ -4,8 +4,9 @@ use std::cell::RefCell;
 
 use super::Grader;
 use crate::exec::OutputStatus;
-use crate::exec::{Dialogue, ExternalReferee, Fault, Program};
+use crate::exec::{Dialogue, ExternalReferee, Program};
 use crate::judge::{Screen, matches};
+use crate::model::Fault;
 use crate::model::{
     Answer, End, Helper, Judge, Observation, Referee, RefereeSetup, Reply, Rule, Ruling, Signal,
     Slot, Trial,

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{Grader, Submission, reference_path};
-use crate::judge::visible::escape;
 use crate::load::SUITE_FILE;
+use crate::model::visible::escape;
 
 impl Grader<'_> {
     /// Warnings about staff files that this submission could read in spite of the guards.

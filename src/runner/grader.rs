@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use crate::exec::{Program, Sandbox};
-use crate::judge::visible::escape;
+use crate::model::visible::escape;
 use crate::model::{BuiltIn, Case, FORMAT, FallbackUsed, Points, Reference, Report, Suite};
 use crate::sys::{Engine, host};
 
@@ -73,7 +73,7 @@ impl<'a> Grader<'a> {
     /// How a student starts the program at `path`.
     pub fn command_for(&self, path: &str) -> String {
         let words = self.suite.interpreter.iter().map(String::as_str).chain([path]);
-        words.map(crate::judge::visible::shell_word).collect::<Vec<_>>().join(" ")
+        words.map(crate::model::visible::shell_word).collect::<Vec<_>>().join(" ")
     }
 
     /// A report with no results yet.

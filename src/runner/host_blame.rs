@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use crate::exec::{Fault, Program, Sandbox};
-use crate::judge::visible::clipped;
+use crate::exec::{Program, Sandbox};
 use crate::judge::{denial_note, lacks_memory, missing_paths, path_denial_note};
+use crate::model::Fault;
+use crate::model::visible::clipped;
 use crate::model::{End, Finding, Invocation, Limits, Observation, Verdict, size};
 use crate::sys::{self, host_limits};
 

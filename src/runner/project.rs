@@ -2,12 +2,13 @@
 
 use super::host_blame::grader_error;
 use super::{Grader, host_blame};
-use crate::exec::{BuildFailure, CommandRun, Program};
+use crate::build::{BuildFailure, CommandRun};
+use crate::exec::Program;
 use crate::judge::project::{
     build_log, error_without_place, first_error, judge_absence, judge_imports, make_fault,
 };
-use crate::judge::visible::{clipped, escape};
 use crate::judge::{abnormal_end, lacks_memory};
+use crate::model::visible::{clipped, escape};
 use crate::model::{End, Finding, MakeRule, ProjectCheck, Review, Verdict};
 use crate::sys::{c_library, executable};
 

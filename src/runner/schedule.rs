@@ -6,7 +6,7 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::{Agenda, Grader, Submission};
-use crate::exec::Fault;
+use crate::model::Fault;
 use crate::model::{Case, CaseResult, Event, Report};
 use crate::score;
 use crate::sys::host;

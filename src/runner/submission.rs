@@ -6,8 +6,10 @@ use std::sync::{Arc, PoisonError};
 use super::Grader;
 use super::host_blame::{grader_error, undisturbed};
 use super::project::build_finding;
-use crate::exec::{BuildNotes, Fault, Program, Target};
-use crate::judge::visible::escape;
+use crate::build::BuildNotes;
+use crate::exec::{Program, Target};
+use crate::model::Fault;
+use crate::model::visible::escape;
 use crate::model::{FallbackUsed, Finding, Verdict};
 
 /// A target that has been built, or has failed to be.

@@ -8,8 +8,8 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use super::expectations::{Refreshed, label};
-use super::literal::exit_text;
 use super::{AuthorError, Changes};
+use crate::case_text::exit_text;
 use crate::judge::diff;
 use crate::model::{Case, CaseResult, DiffLine, Trial};
 use crate::runner::{Grader, Submission};

@@ -1,10 +1,11 @@
 //! Runs the reference on one case, and decides whether what it did may become the expectation.
 
 use crate::author::expectations::{Refreshed, label, observe_freely, refresh};
-use crate::author::literal::exit_text;
 use crate::author::program_of;
-use crate::exec::{Fault, Program, check_commands};
+use crate::case_text::exit_text;
+use crate::exec::{Program, check_commands};
 use crate::judge::excerpt::tail;
+use crate::model::Fault;
 use crate::model::{Case, Finding, Observation, Rule, Slot, Trial, Verdict};
 use crate::runner::{Grader, Submission, grader_error};
 

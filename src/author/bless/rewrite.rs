@@ -7,7 +7,7 @@ use toml_edit::{DocumentMut, InlineTable, Item, TableLike, Value};
 use crate::author::Changes;
 use crate::author::changes::ChangedMeanwhile;
 use crate::author::expectations::{Refreshed, key_of, side_ending};
-use crate::author::literal::{self, exit_text};
+use crate::case_text::{exit_text, literal};
 use crate::load::key;
 use crate::model::{Case, Slot};
 

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::reports::Reports;
-use crate::batch::{LateRule, Moment, Remembered, Shard};
+use crate::class::{LateRule, Remembered, Shard};
+use crate::sheet::Moment;
 
 #[derive(Args)]
 pub struct ClassOutputs {

@@ -1,7 +1,7 @@
 //! CSV that a spreadsheet opens as it was meant.
 
-use crate::judge::visible::escape;
 use crate::model::BYTE_ORDER_MARK;
+use crate::model::visible::escape;
 
 fn looks_like_a_formula(text: &str) -> bool {
     text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r'])

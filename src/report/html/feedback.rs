@@ -4,7 +4,7 @@ use askama::Template;
 
 use super::results::{Mark, Results};
 use super::sources::Sources;
-use crate::judge::visible::counted;
+use crate::model::visible::counted;
 use crate::model::{LineKind, Report};
 
 #[derive(Template)]

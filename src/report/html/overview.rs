@@ -13,7 +13,7 @@ use self::mistakes::Mistakes;
 use self::statistics::{Bar, PassRate};
 use super::names::{Name, absence, names};
 use super::text::{Prose, quoting_prose};
-use crate::judge::visible::counted;
+use crate::model::visible::counted;
 use crate::model::{Class, LineKind, STAFF_PAGE, Status, Verdict};
 use crate::report::class_table::summary;
 use crate::report::phrases::points;

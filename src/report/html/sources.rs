@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::judge::visible::escape;
+use crate::model::visible::escape;
 use crate::model::{Listing, Report};
 
 const FEW_FILES: usize = 8;

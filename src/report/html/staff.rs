@@ -6,7 +6,7 @@ use super::names::{Name, absence, names};
 use super::results::{Mark, Results};
 use super::sources::{SourceFile, Sources};
 use super::text::{Prose, quoting_prose};
-use crate::judge::visible::counted;
+use crate::model::visible::counted;
 use crate::model::{
     Class, FEEDBACK_PAGE, LineKind, MarkChange, Record, Report, Row, STAFF_PAGE, Status, size,
 };

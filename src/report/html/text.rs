@@ -4,8 +4,8 @@ use std::fmt;
 
 use askama::filters::Escaper;
 
-use crate::judge::visible::escape_lines;
 use crate::model::Span;
+use crate::model::visible::escape_lines;
 
 /// Every value in a template goes through this: markup stays text, and control characters show.
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
 //! Which commit was graded, how late the work was, and what that cost.
 
-use crate::judge::visible::counted;
+use crate::model::visible::counted;
 use crate::model::{Commit, CommitChoice, Delay, PassedOver, Report, Timing};
 use crate::report::phrases::points;
 use crate::score::{self, Tally};

@@ -1,0 +1,62 @@
+//! What a class keeps from the last run: its ids, and the students whom this download lacks.
+
+use std::collections::{HashMap, HashSet};
+
+use super::BatchError;
+use super::entry::{Entry, Origin, Work};
+use super::store::Manifest;
+use crate::model::visible::counted;
+use crate::model::{Student, some_of};
+
+/// What counts as a shared prefix depends on who else is in the class, and an id must not.
+pub fn keep_earlier_ids(entries: &mut [Entry], earlier: &Manifest) {
+    let shortened = earlier.students.iter().filter(|student| student.team.is_none());
+    let by_former_id: HashMap<&String, &Student> =
+        shortened.filter_map(|student| Some((student.former_id.as_ref()?, student))).collect();
+    let mut taken: HashSet<String> = entries.iter().map(|entry| entry.first().id.clone()).collect();
+    for student in entries.iter_mut().map(|entry| &mut entry.students[0]) {
+        if let Some(known) = by_former_id.get(student.former_id.as_ref().unwrap_or(&student.id))
+            && taken.insert(known.id.clone())
+        {
+            (student.id, student.name, student.former_id) =
+                (known.id.clone(), known.name.clone(), known.former_id.clone());
+        }
+    }
+}
+
+/// Where the download is only a few of the class, adds the rest, and says so.
+pub fn carry_over(entries: &mut Vec<Entry>, earlier: &Manifest) -> Option<String> {
+    let origins = earlier.origins();
+    let present: HashSet<&String> = entries.iter().flat_map(|entry| entry.first().ids()).collect();
+    let is_absent = |origin: &&Origin| !origin.student.ids().any(|id| present.contains(id));
+    let absent: Vec<&Origin> = origins.iter().filter(is_absent).collect();
+    let handed_in = origins.iter().map(|origin| &origin.student);
+    let known: HashSet<&String> =
+        earlier.students.iter().chain(handed_in).flat_map(Student::ids).collect();
+    let all_known = entries.iter().all(|entry| entry.first().ids().any(|id| known.contains(id)));
+    if absent.len() < entries.len() + usize::from(!all_known) {
+        return None;
+    }
+    entries.extend(absent.iter().map(|origin| origin.entry()));
+    Some(format!(
+        "{} with results here and nothing in this download keep those results: {}; \
+         to leave them out, use a new --out",
+        counted(absent.len(), "submission"),
+        some_of(absent.iter().map(|origin| origin.student.id.clone()), 6)
+    ))
+}
+
+/// A result that is carried over lies in one student's folder, and is lost if they change teams.
+pub fn check_holders(entries: &[Entry]) -> Result<(), BatchError> {
+    for entry in entries {
+        if let Work::Stored(holder) = &entry.work
+            && !entry.students.iter().flat_map(Student::ids).any(|id| id == holder)
+        {
+            return Err(BatchError::Unusable(format!(
+                "the team of {holder} has changed, and its submission is not in this download; \
+                 grade the whole class's download"
+            )));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,147 @@
+//! A folder with a folder, an archive or a program for each student, such as cloned repositories.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::{ClassFolder, is_document, name_of};
+use crate::build::starts_a_program;
+use crate::class::entry::{Entry, Files, Work, slug};
+use crate::exec::Format;
+use crate::model::{Review, Student, Suite, some_of};
+use crate::submission::{archive, git};
+
+/// Endings that are no part of a student's name, unlike that of `ana.lee`.
+const CODE: &[&str] = &[
+    "sh", "py", "js", "rb", "pl", "lua", "php", "jar", "java", "c", "cc", "cpp", "rs", "go", "out",
+    "bin", "exe",
+];
+/// Endings of files that are never a program by themselves.
+const PARTS: &[&str] = &["h", "hpp", "hh", "o", "a", "so", "class", "mk", "in", "dat"];
+
+pub fn entries(class: &mut ClassFolder) -> Result<Vec<Entry>, String> {
+    let (paths, others): (Vec<&PathBuf>, Vec<&PathBuf>) = class
+        .paths
+        .iter()
+        .partition(|path| !is_document(path) && (path.is_dir() || path.is_file()));
+    others.into_iter().for_each(|path| class.ignore(path, "not a folder, an archive or a program"));
+    let loose = loose_files(class, &paths);
+    if !loose.is_empty()
+        && (loose.len() == paths.len() || loose.len() > 1 && loose.len() * 3 >= paths.len())
+    {
+        let names = paths.iter().filter(|path| loose.contains(*path)).map(|path| name_of(path));
+        return Err(format!(
+            "has a layout that the grader does not know, and would make a student of each loose \
+             file: {}. Put each student's files in a folder of their own; for one project, use \
+             `grader run`",
+            some_of(names.collect::<Vec<_>>().into_iter(), 5)
+        ));
+    }
+    let names: Vec<String> = paths.iter().map(|path| student_name(path, class.suites)).collect();
+    let prefix = common_prefix(names.iter().map(String::as_str));
+    // `team-` or `van-` may be part of the names, where `hw1-` or `cs-lists-` is not.
+    let names_an_assignment = prefix.contains(|letter: char| letter.is_ascii_digit())
+        || prefix.matches(['-', '_']).count() > 1;
+    let entry = |(path, name): (&&PathBuf, &String)| {
+        let shorter = name
+            .strip_prefix(&prefix)
+            .filter(|rest| names_an_assignment && rest.contains(char::is_alphabetic));
+        let student = Student {
+            id: slug(shorter.unwrap_or(name)),
+            name: shorter.unwrap_or(name).into(),
+            former_id: if git::is_bare(path) && name_of(path).ends_with(".git") {
+                Some(slug(&name_of(path)))
+            } else {
+                shorter.map(|_| slug(name))
+            },
+            ..Student::default()
+        };
+        let files = Files {
+            sources: vec![((*path).clone(), path.is_file().then(|| name_of(path)))],
+            may_be_prebuilt: path.is_file() && archive::stem(&name_of(path)).is_none(),
+            ..Files::default()
+        };
+        let doubt = loose.contains(path).then(|| Review {
+            reason: "This loose file is not a whole submission, and it is unclear whose it is."
+                .into(),
+            next_step: "Move it into its student's folder, or remove it, and grade again.".into(),
+        });
+        Entry { doubt, ..Entry::new(student, Work::Files(files)) }
+    };
+    Ok(paths.iter().zip(&names).map(entry).collect())
+}
+
+fn student_name(path: &Path, suites: &[&Suite]) -> String {
+    let file = name_of(path);
+    let script_stem =
+        file.rsplit_once('.').filter(|(_, ending)| path.is_file() && CODE.contains(ending));
+    let repository = file.strip_suffix(".git").filter(|_| git::is_bare(path));
+    let stem = archive::stem(&file).or(script_stem.map(|(stem, _)| stem));
+    let name = repository.or(stem).unwrap_or(&file);
+    let unprefixed = |suite: &&Suite| {
+        name.strip_prefix(&suite.name)?.strip_prefix(['-', '_']).filter(|rest| !rest.is_empty())
+    };
+    suites.iter().find_map(unprefixed).unwrap_or(name).into()
+}
+
+/// The longest start, up to a dash, that most of the names share: `hw1-` in cloned repositories.
+pub fn common_prefix<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let (mut bearers, mut count): (HashMap<&str, usize>, usize) = Default::default();
+    for name in names {
+        count += 1;
+        for (at, _) in name.match_indices(['-', '_']) {
+            *bearers.entry(&name[..=at]).or_default() += 1;
+        }
+    }
+    let most = bearers.values().copied().max().filter(|&most| most > 1 && most * 2 > count);
+    let shared = bearers.into_iter().filter(|&(_, bearers)| Some(bearers) == most);
+    shared.map(|(prefix, _)| prefix).max_by_key(|prefix| prefix.len()).unwrap_or_default().into()
+}
+
+/// The files that are a part of someone's work, rather than all of it.
+fn loose_files<'a>(class: &ClassFolder, paths: &[&'a PathBuf]) -> HashSet<&'a PathBuf> {
+    let is_plain_file = |path: &&PathBuf| path.is_file() && archive::stem(&name_of(path)).is_none();
+    let marks: Vec<String> = class.suites.iter().flat_map(|suite| suite.project_marks()).collect();
+    let names: Vec<String> =
+        class.paths.iter().filter(is_plain_file).map(|path| name_of(path)).collect();
+    // In `ada_Makefile`, `ada_` is what all of one student's files start with.
+    let owner = |name: &'_ String| {
+        let before = marks.iter().find_map(|mark| name.strip_suffix(mark))?;
+        before.ends_with(['_', '-', ' ']).then(|| before.to_owned())
+    };
+    let owners: HashSet<String> = names.iter().filter_map(owner).collect();
+    let has_sibling: HashSet<&str> = paths
+        .iter()
+        .copied()
+        .filter(is_plain_file)
+        .map(|path| name_of(path))
+        .filter(|name| owner(name).is_none())
+        .filter_map(|name| {
+            name.match_indices(['_', '-', ' '])
+                .find_map(|(at, _)| owners.get(&name[..=at]))
+                .map(String::as_str)
+        })
+        .collect();
+    let is_one_project = names.iter().any(|name| marks.contains(name));
+    let is_loose = |path: &&PathBuf| {
+        let name = name_of(path);
+        let is_source = Format::of(path) == Format::TEXT;
+        name.match_indices(['_', '-', ' ']).any(|(at, _)| has_sibling.contains(&name[..=at]))
+            || is_one_project && (is_source || marks.contains(&name))
+            || path.extension().is_some_and(|ending| PARTS.contains(&&*ending.to_string_lossy()))
+            || is_source && !class.suites.iter().any(|suite| can_be_whole(path, suite))
+    };
+    paths.iter().copied().filter(is_plain_file).filter(is_loose).collect()
+}
+
+/// Whether the suite could make a program of this one source file.
+fn can_be_whole(path: &Path, suite: &Suite) -> bool {
+    match (&suite.build, starts_a_program(path)) {
+        (_, Some(false)) => false,
+        (None, _) => true,
+        (Some(build), known) => {
+            let builds_anything = suite.project_marks().is_empty() || !build.fallbacks.is_empty();
+            !suite.interpreter.is_empty()
+                || builds_anything && (known.is_some() || path.extension().is_some())
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Gathers the files that the visible cases use.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::secrets::Secrets;
+use super::uses::{Uses, is_inside};
+use crate::author::AuthorError;
+use crate::export::bundle::{Bundle, Entry};
+use crate::load::{SUITE_FILE, resolve};
+use crate::model::{Fault, Language, Suite, some_of};
+
+struct Gatherer<'a> {
+    folder: &'a Path,
+    visible: &'a Uses,
+    secrets: Secrets,
+    /// What the teacher has said may go out, from the suite's folder.
+    included: Vec<String>,
+    bundle: Bundle,
+    withheld: BTreeSet<String>,
+    taken_whole: BTreeSet<String>,
+}
+
+pub fn gather(
+    suite: &Suite,
+    folder: &Path,
+    (visible, hidden): (&Uses, &Uses),
+    included: &[PathBuf],
+    warnings: &mut Vec<String>,
+) -> Result<Bundle, AuthorError> {
+    let included: Vec<String> =
+        included.iter().map(|path| included_path(suite, folder, path)).collect::<Result<_, _>>()?;
+    let mut gatherer = Gatherer {
+        folder,
+        visible,
+        secrets: Secrets::new(suite, folder, visible, hidden),
+        included: included.clone(),
+        bundle: Bundle::default(),
+        withheld: BTreeSet::new(),
+        taken_whole: BTreeSet::new(),
+    };
+    for (path, work_names) in &visible.folders {
+        gatherer.add_named(path, work_names)?;
+    }
+    // A word that is an absolute path names a program of the machine's.
+    let is_own_path =
+        |word: &&String| !word.is_empty() && !word.starts_with('/') && folder.join(word).exists();
+    for path in visible.command_words.iter().filter(is_own_path) {
+        gatherer.add_named(path, &BTreeSet::new())?;
+        gatherer.add_headers_beside(path)?;
+    }
+    for path in visible.files.iter().chain(&included) {
+        gatherer.add_named(path, &BTreeSet::new())?;
+    }
+    for path in visible.writable.iter().filter(|path| folder.join(path).is_dir()) {
+        gatherer.bundle.add(path, Entry::folder());
+    }
+
+    let Gatherer { bundle, mut withheld, taken_whole, .. } = gatherer;
+    for path in bundle.paths() {
+        withheld.remove(path);
+    }
+    if !withheld.is_empty() {
+        warnings.push(format!(
+            "left out of the folders that visible cases use, as hidden cases' files, solutions or \
+             backups: {}. --include PATH hands one out",
+            some_of(withheld.into_iter(), 12)
+        ));
+    }
+    if !taken_whole.is_empty() {
+        warnings.push(format!(
+            "visible cases use these folders whole, so look through them before you hand them out: {}",
+            some_of(taken_whole.into_iter(), 12)
+        ));
+    }
+    Ok(bundle)
+}
+
+/// Takes a path from the suite's folder, or from the current one.
+fn included_path(suite: &Suite, folder: &Path, given: &Path) -> Result<String, AuthorError> {
+    let refuse =
+        |reason: &str| AuthorError::Unusable(format!("--include {}: {reason}", given.display()));
+    let from_here = given.canonicalize().unwrap_or_default();
+    let path = resolve("", &from_here.strip_prefix(folder).unwrap_or(given).to_string_lossy());
+    if !is_inside(&path) || !folder.join(&path).exists() {
+        return Err(refuse("the suite's folder has no such file or folder"));
+    }
+    let mut toml_files = suite.defaults.keys().map(String::as_str).chain([SUITE_FILE]);
+    match toml_files.find(|file| Path::new(file).starts_with(&path)) {
+        Some(file) => {
+            Err(refuse(&format!("that would hand out {file} as it is; name other files")))
+        }
+        None => Ok(path),
+    }
+}
+
+impl Gatherer<'_> {
+    fn is_included(&self, path: &str) -> bool {
+        self.included.iter().any(|included| Path::new(path).starts_with(included))
+    }
+
+    /// Adds a file or a folder that visible cases name themselves. A link is replaced by what it
+    /// leads to, which they see anyway.
+    fn add_named(&mut self, path: &str, work_names: &BTreeSet<String>) -> Result<(), AuthorError> {
+        let on_disk = self.folder.join(path);
+        if !is_inside(path) {
+            return Err(AuthorError::Unusable(format!(
+                "a visible case uses {path}, which lies outside the suite's folder; move it in"
+            )));
+        } else if self.secrets.is_solution(&on_disk) && !self.is_included(path) {
+            return Err(AuthorError::Unusable(format!(
+                "the build or a visible case uses {path}, which is part of a solution; hide that \
+                 case, or give --include {path} if students may have it"
+            )));
+        }
+        if !path.is_empty() {
+            self.bundle.add(path, Entry::read(&on_disk)?);
+        }
+        if on_disk.is_dir() {
+            self.add_contents(path, work_names)?;
+        }
+        Ok(())
+    }
+
+    fn add_contents(&mut self, top: &str, work_names: &BTreeSet<String>) -> Result<(), Fault> {
+        if !self.is_included(top) {
+            self.taken_whole.insert(if top.is_empty() { "." } else { top }.into());
+        }
+        let on_disk = self.folder.join(top);
+        let mut walk = WalkDir::new(&on_disk).min_depth(1).into_iter();
+        while let Some(entry) = walk.next() {
+            let entry = entry
+                .map_err(|error| Fault(format!("The grader could not read {top}: {error}.")))?;
+            let inner =
+                entry.path().strip_prefix(&on_disk).unwrap_or(entry.path()).to_string_lossy();
+            let path = Path::new(top).join(&*inner).to_string_lossy().into_owned();
+            let work_paths: Vec<String> =
+                work_names.iter().map(|name| format!("{name}/{inner}")).collect();
+            let is_wanted = self.is_included(&path)
+                || work_paths.iter().any(|own| self.visible.mentions.contains(own))
+                    && !self.secrets.is_solution(entry.path());
+            let is_secret = self.secrets.holds(entry.path())
+                || work_paths.iter().any(|own| self.secrets.is_mentioned(own));
+            if is_wanted || !is_secret {
+                self.bundle.add(path, Entry::read_as_it_is(entry.path())?);
+                continue;
+            }
+            self.withheld.insert(path);
+            if entry.file_type().is_dir() {
+                walk.skip_current_dir();
+            }
+        }
+        Ok(())
+    }
+
+    /// A validator that is one C or C++ file is built with the headers beside it.
+    fn add_headers_beside(&mut self, source: &str) -> Result<(), Fault> {
+        if !matches!(Language::of_file(source.as_ref()), Some(Language::C | Language::Cpp)) {
+            return Ok(());
+        }
+        let beside = self.folder.join(source).with_file_name("");
+        for entry in fs::read_dir(beside).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if (name.ends_with(".h") || name.ends_with(".hpp"))
+                && !self.secrets.holds(&entry.path())
+            {
+                self.bundle.add(resolve(source, &name), Entry::read(&entry.path())?);
+            }
+        }
+        Ok(())
+    }
+}

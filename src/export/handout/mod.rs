@@ -1,0 +1,140 @@
+//! The copy of a suite that students may have.
+//!
+//! Nothing is deleted from a copy of the teacher's folder. The visible cases are written out anew
+//! from their values, so without any comment, and only the files that they use go with them.
+
+mod cases;
+mod files;
+mod proof;
+mod secrets;
+mod toml_text;
+mod uses;
+mod worth;
+
+pub use proof::prove;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+use toml::{Table, Value};
+
+use super::bundle::{Bundle, Entry};
+use crate::author::AuthorError;
+use crate::load::{self, Gaps, SUITE_FILE, Source, decode, is_case_file};
+use crate::model::visible::counted;
+use crate::model::{BuiltIn, Case, Fault, Suite};
+use uses::Uses;
+
+/// The keys of `suite.toml` that are for staff alone, or that are written anew.
+const STAFF_KEYS: [&str; 4] = ["reference", "wrong", "hunt", "exclude"];
+
+pub struct Handout {
+    pub files: Bundle,
+    /// What those files load as.
+    pub suite: Suite,
+    pub hidden_cases: usize,
+    /// What the teacher should know before handing it out.
+    pub warnings: Vec<String>,
+    /// Where `suite` lies until the export ends.
+    _scratch: TempDir,
+}
+
+/// `included` are more files or folders to hand out, whatever they are.
+pub fn build(
+    suite: &Suite,
+    built_ins: &[BuiltIn],
+    included: &[PathBuf],
+) -> Result<Handout, AuthorError> {
+    let hidden_cases = suite.cases.iter().filter(|case| case.hidden).count();
+    if hidden_cases == suite.cases.len() {
+        return Err(AuthorError::Unusable(format!(
+            "{} has no visible case, so there is nothing to hand out; give one `hidden = false`",
+            suite.name
+        )));
+    }
+    let scratch = tempfile::tempdir().map_err(Fault::while_trying("make a scratch folder"))?;
+    let folder = match &suite.folder {
+        Some(folder) => folder.clone(),
+        None => unpack_built_in(suite, built_ins, &scratch.path().join("built-in"))?,
+    };
+    let mut warnings = Vec::new();
+    let worth = worth::Worth::of(suite, &mut warnings);
+    let (mut visible, mut hidden) = (Uses::default(), Uses::default());
+    let mut header = read_table(&folder, SUITE_FILE)?;
+    header.retain(|key, _| !STAFF_KEYS.contains(&key));
+    worth.restate_total(&mut header);
+    visible.add_settings(&header);
+
+    let mut case_files = Vec::new();
+    let mut needs = cases::Needs::new(suite);
+    for in_file in suite.cases.chunk_by(|one, next| one.origin.file == next.origin.file) {
+        let (path, group) = (&in_file[0].origin.file, in_file[0].group());
+        let original = read_table(&folder, path)?;
+        hidden.add_cases(&original, in_file.iter().filter(|case| case.hidden));
+        let shown: Vec<&Case> = in_file.iter().filter(|case| !case.hidden).collect();
+        if shown.is_empty() {
+            continue;
+        }
+        let mut file = original;
+        cases::prune_defaults(&mut file, &shown);
+        visible.add_cases(&file, shown.iter().copied());
+        cases::keep_only(&mut file, &shown);
+        needs.drop_hidden(&mut file, group);
+        worth.restate_group(&mut file, &shown);
+        case_files.push((path, file));
+    }
+
+    let mut files = files::gather(suite, &folder, (&visible, &hidden), included, &mut warnings)?;
+    // Data that happens to be TOML must not be read as cases.
+    let data: Vec<Value> = files
+        .paths()
+        .filter(|path| is_case_file(path) && !suite.defaults.contains_key(*path))
+        .map(|path| globset::escape(path).into())
+        .collect();
+    if !data.is_empty() {
+        header.insert("exclude".into(), data.into());
+    }
+    files.add(SUITE_FILE, Entry::text(preface(hidden_cases) + &toml_text::document(&header)));
+    for (path, file) in case_files {
+        files.add(path, Entry::text(toml_text::document(&file).trim_start()));
+    }
+
+    let copy = load_copy(&files, &scratch.path().join("copy"), built_ins)?;
+    Ok(Handout { files, suite: copy, hidden_cases, warnings, _scratch: scratch })
+}
+
+fn preface(hidden_cases: usize) -> String {
+    let mut text = "# To grade your work: grader run YOUR_FOLDER --suite THIS_FOLDER\n".to_owned();
+    if hidden_cases > 0 {
+        let more = counted(hidden_cases, "hidden case");
+        text += &format!("# Staff also run {more}, so the score here is not your mark.\n");
+    }
+    text
+}
+
+fn unpack_built_in(suite: &Suite, built_ins: &[BuiltIn], folder: &Path) -> Result<PathBuf, Fault> {
+    let mut files = Bundle::default();
+    for built_in in built_ins.iter().filter(|built_in| built_in.name == suite.name) {
+        built_in.files.iter().for_each(|&(path, bytes)| files.add(path, Entry::text(bytes)));
+    }
+    let unpacked = files.write_into(folder).and_then(|()| folder.canonicalize());
+    unpacked.map_err(Fault::while_trying("unpack the built-in suite"))
+}
+
+/// The file has just been loaded, so it can fail only by having changed since.
+fn read_table(folder: &Path, path: &str) -> Result<Table, Fault> {
+    let bytes = fs::read(folder.join(path)).map_err(Fault::while_trying(format!("read {path}")))?;
+    let table = decode(&bytes).ok().and_then(|text| text.parse().ok());
+    table.ok_or_else(|| Fault(format!("{path} changed while it was being exported. Try again.")))
+}
+
+fn load_copy(files: &Bundle, folder: &Path, built_ins: &[BuiltIn]) -> Result<Suite, AuthorError> {
+    files.write_into(folder).map_err(Fault::while_trying("write the students' copy"))?;
+    load::load(&Source::Folder(folder.into()), Gaps::Refuse, built_ins).map_err(|error| {
+        let problems = error.to_string().replace(&format!("{}/", folder.display()), "");
+        AuthorError::Unusable(format!(
+            "the visible cases make no usable suite by themselves, so nothing was written: {problems}"
+        ))
+    })
+}

@@ -1,0 +1,195 @@
+//! A suite being put together from another tool's files.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt::Display;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use unicode_normalization::UnicodeNormalization;
+use walkdir::WalkDir;
+
+use crate::author::AuthorError;
+use crate::case_text::{literal, one_line};
+use crate::files::is_litter;
+use crate::model::size;
+use crate::sys::files;
+
+/// What a suite's side files may hold together.
+const LARGEST_IMPORT: u64 = 2 << 30;
+const MOST_FILES: usize = 300_000;
+
+pub const ANY_LANGUAGE: &str = "\n[build]\nlanguage = \"auto\"\n";
+
+#[derive(Default)]
+pub struct Draft {
+    /// The lines of `suite.toml` that follow its name and reference.
+    pub settings: String,
+    /// From the suite's folder, if the source has a solution.
+    pub reference: Option<String>,
+    pub files: BTreeMap<String, DraftFile>,
+    pub notes: Vec<String>,
+    names: HashSet<String>,
+    bytes_read: u64,
+}
+
+pub struct DraftFile {
+    pub bytes: Vec<u8>,
+    pub is_runnable: bool,
+}
+
+/// `place` is a file, or a file and a line.
+pub fn refusal(place: impl Display, reason: impl Display) -> AuthorError {
+    AuthorError::Unusable(format!("{place}: {reason}"))
+}
+
+pub fn at_line(path: &Path, line: usize) -> String {
+    format!("{}:{line}", path.display())
+}
+
+/// The files below a folder, as people number them. A link counts as its file if that is in `top`.
+pub fn files_below(folder: &Path, top: &Path) -> Result<Vec<PathBuf>, AuthorError> {
+    let top = files::resolve(top);
+    let walk = WalkDir::new(folder).follow_links(true).into_iter();
+    let mut paths = Vec::new();
+    for entry in walk.filter_entry(|entry| {
+        entry.depth() == 0 || !is_litter(&entry.file_name().to_string_lossy())
+    }) {
+        let entry = entry.map_err(|error| {
+            AuthorError::Unusable(format!("cannot read {}: {error}", folder.display()))
+        })?;
+        if entry.path_is_symlink() && !files::resolve(entry.path()).starts_with(&top) {
+            return Err(refusal(
+                entry.path().display(),
+                "this link leads outside what is imported; put a copy in its place",
+            ));
+        } else if paths.len() == MOST_FILES {
+            return Err(refusal(
+                folder.display(),
+                format!("it holds more than {MOST_FILES} files; name the tests' own folder"),
+            ));
+        } else if entry.file_type().is_file() {
+            paths.push(entry.into_path());
+        }
+    }
+    paths.sort_by_cached_key(|path| natural_order(&path.to_string_lossy()));
+    Ok(paths)
+}
+
+/// What a folder holds, in order, without hidden files.
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| !below(path, folder).starts_with('.'));
+    paths.sort();
+    paths
+}
+
+pub fn below(path: &Path, top: &Path) -> String {
+    path.strip_prefix(top).unwrap_or(path).to_string_lossy().into()
+}
+
+impl Draft {
+    pub fn read(&mut self, path: &Path) -> Result<Vec<u8>, AuthorError> {
+        let unreadable =
+            |error| AuthorError::Unusable(format!("cannot read {}: {error}", path.display()));
+        let found = fs::metadata(path).map_err(unreadable)?;
+        self.bytes_read += found.len();
+        if !found.is_file() {
+            return Err(refusal(path.display(), "this is not an ordinary file"));
+        } else if self.bytes_read > LARGEST_IMPORT {
+            return Err(refusal(
+                path.display(),
+                format!("with this the files exceed {}; import fewer", size(LARGEST_IMPORT)),
+            ));
+        }
+        fs::read(path).map_err(unreadable)
+    }
+
+    /// Without a byte-order mark or Windows line ends.
+    pub fn read_text(&mut self, path: &Path) -> Result<String, AuthorError> {
+        crate::load::decode(&self.read(path)?)
+            .map_err(|reason| refusal(path.display(), format!("{reason}; save it as UTF-8")))
+    }
+
+    pub fn write(&mut self, name: &str, bytes: impl Into<Vec<u8>>) {
+        self.files.insert(name.into(), DraftFile { bytes: bytes.into(), is_runnable: false });
+    }
+
+    pub fn copy(&mut self, path: &Path, name: &str) -> Result<(), AuthorError> {
+        let bytes = self.read(path)?;
+        self.files.insert(name.into(), DraftFile { bytes, is_runnable: files::is_runnable(path) });
+        Ok(())
+    }
+
+    pub fn copy_folder(
+        &mut self,
+        folder: &Path,
+        top: &Path,
+        name: &str,
+    ) -> Result<(), AuthorError> {
+        files_below(folder, top)?
+            .iter()
+            .try_for_each(|path| self.copy(path, &format!("{name}/{}", below(path, folder))))
+    }
+
+    pub fn note(&mut self, place: impl Display, text: impl Display) {
+        self.notes.push(format!("{place}: {text}."));
+    }
+
+    /// For a source of which no case could be kept.
+    pub fn nothing_left(&self, source: &Path) -> AuthorError {
+        let reasons: String = self.notes.iter().take(10).map(|note| format!("\n{note}")).collect();
+        refusal(source.display(), format!("there is no case that can be carried over{reasons}"))
+    }
+
+    /// The start of a case's table, with a name that is made from its title and is not in use.
+    pub fn case_header(&mut self, title: &str) -> String {
+        // Typed on a Mac, an accent may be a character of its own, which is no letter.
+        let title = &*title.nfc().collect::<String>();
+        let words =
+            title.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+        let stem: String =
+            words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(60).collect();
+        let stem = if stem.is_empty() { "case".into() } else { stem };
+        let numbered = (self.names.len() + 1..).map(|number| format!("{stem}-{number}"));
+        let name = [stem.clone()]
+            .into_iter()
+            .chain(numbered)
+            .find(|name| self.names.insert(name.clone()))
+            .unwrap_or_default();
+        let description = if name == title || title.is_empty() {
+            String::new()
+        } else {
+            format!("description = {}\n", one_line(title))
+        };
+        format!("\n[[case]]\nname = {}\n{description}", one_line(&name))
+    }
+
+    /// The `stdin` line of the case that was begun last. A long text goes in a side file.
+    pub fn stdin(&mut self, text: &str) -> String {
+        if text.is_empty() {
+            return String::new();
+        } else if literal::inline(text.as_bytes()).is_some() {
+            return format!("stdin = {}\n", literal::block(text));
+        }
+        let name = format!("data/{}.in", self.names.len());
+        self.write(&name, text);
+        format!("stdin.file = \"{name}\"\n")
+    }
+}
+
+/// Sorts `2.in` before `10.in`.
+fn natural_order(name: &str) -> Vec<String> {
+    let pieces =
+        name.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit());
+    pieces
+        .map(String::from_utf8_lossy)
+        .map(|piece| {
+            if piece.starts_with(|letter: char| letter.is_ascii_digit()) {
+                format!("{piece:0>20}")
+            } else {
+                piece.into()
+            }
+        })
+        .collect()
+}

@@ -1,0 +1,181 @@
+//! Builds a student's files. A batch and a single run both come through here, so that they agree.
+
+use std::path::Path;
+
+use super::archive::ArchiveError;
+use super::git;
+use super::nested::is_archive;
+use super::staging::{Staged, copy_file};
+use crate::class::{Files, Obstacle, Revision, StagingError, name_of};
+use crate::exec::{Format, Target};
+use crate::model::visible::{clipped, escape};
+use crate::model::{BuiltIn, FileChange, Finding, Review, Suite, Verdict, some_of};
+use crate::runner::{self, Grader, Submission, grader_error};
+use crate::sys::{Engine, Folder};
+
+/// A submission that is ready for its cases.
+pub struct Prepared {
+    pub submission: Submission,
+    pub is_bad_archive: bool,
+    pub fixes: Vec<FileChange>,
+    /// Whether it is one program, rather than sources.
+    pub is_program: bool,
+    staged: Option<Staged>,
+    /// The files of the commit, if one was built.
+    pub checkout: Option<Folder>,
+}
+
+impl Prepared {
+    fn of(submission: Submission) -> Self {
+        Self {
+            submission,
+            is_bad_archive: false,
+            fixes: Vec::new(),
+            is_program: false,
+            staged: None,
+            checkout: None,
+        }
+    }
+
+    fn failed(error: StagingError, suite: &Suite) -> Self {
+        let shown = |reason: &str| clipped(reason.as_bytes(), 1000);
+        let finding = match error {
+            StagingError::Obstacle(Obstacle::BadArchive(reason)) => {
+                Finding::new(Verdict::BuildFailed, shown(&reason))
+            }
+            StagingError::Obstacle(Obstacle::Held(review)) => {
+                Finding::held(Review { reason: shown(&review.reason), ..review })
+            }
+            StagingError::Fault(fault) => grader_error(fault),
+        };
+        let is_bad_archive = finding.verdict == Verdict::BuildFailed;
+        Self {
+            is_bad_archive,
+            ..Self::of(Submission::unbuilt(Err(finding), suite.build.is_some()))
+        }
+    }
+
+    /// The files as they were before the build. `None` if they could not be gathered.
+    pub fn path(&self) -> Option<&Path> {
+        self.staged.as_ref().map(|staged| &*staged.path)
+    }
+}
+
+/// Whether what a user names is sources, loose or packed, rather than a program to run as it is.
+pub fn is_sources(target: &Path, suite: &Suite) -> bool {
+    let is_built = || match Format::of(target) {
+        Format::Script(_) => suite.picks_a_language(),
+        format => format == Format::TEXT && target.extension().is_some() && suite.builds_one_file(),
+    };
+    target.is_dir() || is_archive(target) || is_built()
+}
+
+/// The one of `suites` that what a user names was written for, and the reason.
+pub fn recognise(
+    engine: &Engine,
+    suites: &[Suite],
+    built_ins: &[BuiltIn],
+    target: &Path,
+) -> Option<(usize, String)> {
+    let unpacked = || {
+        Files::of_target(target)
+            .stage(engine, None, &[])
+            .ok()
+            .filter(|staged| staged.path != target)
+    };
+    runner::recognise(engine, suites, built_ins, target)
+        .or_else(|| runner::recognise(engine, suites, built_ins, &unpacked()?.path))
+}
+
+pub fn prepare_target(grader: &Grader, target: &Path) -> Prepared {
+    if !is_sources(target, grader.suite) {
+        let submission = grader.prepare(&Target::Path(target.into()), None);
+        return Prepared { is_program: true, ..Prepared::of(submission) };
+    }
+    Files::of_target(target).prepare(grader, None)
+}
+
+impl Files {
+    fn of_target(target: &Path) -> Self {
+        Self {
+            sources: vec![(target.into(), target.is_file().then(|| name_of(target)))],
+            ..Self::default()
+        }
+    }
+
+    /// `keep` gets a copy of the submission as its build left it.
+    pub fn prepare(&self, grader: &Grader, keep: Option<&Path>) -> Prepared {
+        let prepared = match &self.revision {
+            Some(revision) => self.build_commit(revision, grader, keep),
+            None => self.build(grader, keep),
+        };
+        prepared.unwrap_or_else(|error| Prepared::failed(error, grader.suite))
+    }
+
+    fn build(&self, grader: &Grader, keep: Option<&Path>) -> Result<Prepared, StagingError> {
+        let sandbox = &grader.sandbox;
+        let mut staged = self.stage(sandbox.engine(), Some(grader.suite), sandbox.hidden())?;
+        let mut submission = grader.prepare(&Target::Path(staged.path.clone()), keep);
+        let is_program = staged.path.is_file();
+        if let Some(place) = keep.filter(|_| is_program)
+            && let Err(error) = copy_file(&staged.path, &place.join(name_of(&staged.path)))
+        {
+            submission.choices.push(format!("The kept copy is incomplete: {error}."));
+        }
+        let fixes = std::mem::take(&mut staged.fixes);
+        Ok(Prepared { fixes, is_program, staged: Some(staged), ..Prepared::of(submission) })
+    }
+
+    fn build_commit(
+        &self,
+        revision: &Revision,
+        grader: &Grader,
+        keep: Option<&Path>,
+    ) -> Result<Prepared, StagingError> {
+        let engine = grader.sandbox.engine();
+        let (folder, commit) = (engine.folder()?, revision.commit_id());
+        let submodules = git::check_out(engine, &revision.repository, commit, folder.path())
+            .map_err(unreadable_commit)?;
+        let files =
+            Self { sources: vec![(folder.path().into(), None)], revision: None, ..self.clone() };
+        let mut prepared = files.prepare(grader, keep);
+        prepared.checkout = Some(folder);
+        if !submodules.is_empty() {
+            note_submodules(&mut prepared.submission, &submodules, self.fixes.is_some());
+        }
+        Ok(prepared)
+    }
+}
+
+fn unreadable_commit(error: ArchiveError) -> StagingError {
+    StagingError::Obstacle(match error {
+        ArchiveError::Fault(fault) => return StagingError::Fault(fault),
+        ArchiveError::Refused(reason) => Obstacle::BadArchive(format!("The commit {reason}.")),
+        ArchiveError::Damaged(reason) | ArchiveError::Unreadable(reason) => {
+            Obstacle::Held(Review {
+                reason: format!("The commit {reason}."),
+                next_step:
+                    "Clone it again with a plain `git clone`, or set the score with --adjust."
+                        .into(),
+            })
+        }
+    })
+}
+
+/// A build that lacks them may have worked for the student, so its failure is not yet a zero.
+fn note_submodules(submission: &mut Submission, paths: &[String], has_fixes: bool) {
+    let paths = some_of(paths.iter().map(escape), 4);
+    let note = format!("The commit has submodules, which the grader does not fetch: {paths}.");
+    if let Err(failure) = &mut submission.program
+        && failure.verdict == Verdict::BuildFailed
+        && !has_fixes
+    {
+        *failure = Finding::held(Review {
+            reason: format!("{} {note}", failure.message),
+            next_step: "Give their files with --fixes, or set the score with --adjust.".into(),
+        });
+    } else {
+        submission.notes.push(note.clone());
+        submission.choices.push(note);
+    }
+}

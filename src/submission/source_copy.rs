@@ -1,0 +1,158 @@
+//! The copy of a submission's sources that the output folder keeps.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::checksum;
+use crate::class::name_of;
+use crate::files::{is_dependency_folder, source_files};
+use crate::model::{Fault, HashedFile, Language};
+use crate::sys::files;
+
+const LARGEST_FILE: u64 = 1 << 20;
+const LARGEST_COPY: u64 = 4 << 20;
+const MOST_FILES: usize = 1000;
+const LONGEST_PATH: usize = 1000;
+/// No submission that can be graded has more files.
+const MOST_LOOKED_AT: usize = 20_000;
+/// What Cargo and CMake leave in the folders that they build in.
+const BUILD_FOLDER_MARKS: [&str; 2] = ["CACHEDIR.TAG", "CMakeCache.txt"];
+
+#[derive(Default)]
+pub struct SourceCopy {
+    /// By path.
+    files: BTreeMap<String, Vec<u8>>,
+    /// How many more there were than fit.
+    pub left_out: usize,
+    /// The place in an output folder that it was read back from.
+    stored_at: Option<PathBuf>,
+}
+
+/// The regular files at or below `root` that the student handed in, each with its path from there.
+pub fn handed_in(root: &Path, hidden: &[PathBuf]) -> Vec<(PathBuf, PathBuf)> {
+    if !root.is_dir() {
+        return vec![(root.into(), name_of(root).into())];
+    }
+    let root = files::resolve(root);
+    let mut found = Vec::new();
+    for entry in source_files(&root, hidden).flatten() {
+        let Ok(inner) = entry.path().strip_prefix(&root) else { continue };
+        let is_dependency = inner.iter().any(|part| is_dependency_folder(&part.to_string_lossy()));
+        if entry.file_type().is_file() && !is_dependency {
+            found.push((entry.path().into(), inner.into()));
+        }
+        if found.len() == MOST_LOOKED_AT {
+            break;
+        }
+    }
+    found
+}
+
+impl SourceCopy {
+    /// The text files at or below `root`. Code goes first, so that data cannot crowd it out.
+    pub fn of(root: &Path, hidden: &[PathBuf]) -> Self {
+        let mut found = handed_in(root, hidden);
+        leave_out_products(&mut found);
+        found.sort_by_key(|(_, inner)| !is_code(inner));
+        let (mut copy, mut room) = (Self::default(), LARGEST_COPY);
+        for (path, inner) in found {
+            let length = path.metadata().map_or(0, |found| found.len());
+            let fits = length <= LARGEST_FILE.min(room) && copy.files.len() < MOST_FILES;
+            let name = inner.to_str().filter(|name| fits && name.len() <= LONGEST_PATH);
+            match name.map(|name| (name, fs::read(&path))) {
+                Some((name, Ok(bytes))) if is_text(&bytes) => {
+                    room -= length;
+                    copy.files.insert(name.into(), bytes);
+                }
+                Some((_, Ok(_))) => {}
+                _ => copy.left_out += usize::from(starts_as_text(&path)),
+            }
+        }
+        copy
+    }
+
+    /// `None` if the folder no longer holds what the record lists.
+    pub fn load(folder: &Path, listed: &[HashedFile]) -> Option<Self> {
+        let copy = if folder.is_dir() { Self::of(folder, &[]) } else { Self::default() };
+        (copy.hashes() == listed).then(|| Self { stored_at: Some(folder.into()), ..copy })
+    }
+
+    pub fn hashes(&self) -> Vec<HashedFile> {
+        self.files().map(|(path, bytes)| checksum::of_bytes(path, bytes)).collect()
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.files.iter().map(|(path, bytes)| (path.as_str(), bytes.as_slice()))
+    }
+
+    /// Replaces the folder as a whole, unless it holds this already.
+    pub fn save(&self, place: &Path) -> Result<(), Fault> {
+        let is_there = self.stored_at.as_deref() == Some(place)
+            || place.is_dir() && Self::of(place, &[]).files == self.files;
+        if is_there {
+            return Ok(());
+        }
+        self.replace(place).map_err(Fault::while_trying(format!("write {}", place.display())))
+    }
+
+    fn replace(&self, place: &Path) -> io::Result<()> {
+        let draft = place.with_file_name(format!("{}{}", files::DRAFT_PREFIX, name_of(place)));
+        if draft.exists() {
+            files::remove_folder(&draft)?;
+        }
+        fs::create_dir_all(&draft)?;
+        self.write_into(&draft)?;
+        files::replace_folder(&draft, place)
+    }
+
+    pub fn write_into(&self, folder: &Path) -> io::Result<()> {
+        for (path, bytes) in self.files() {
+            files::create(&folder.join(path), false)?.write_all(bytes)?;
+        }
+        Ok(())
+    }
+}
+
+/// Those that are text. The others are known by their bytes.
+fn leave_out_products(found: &mut Vec<(PathBuf, PathBuf)>) {
+    let marks = found.iter().map(|(_, inner)| inner);
+    let marks = marks.filter(|inner| BUILD_FOLDER_MARKS.iter().any(|mark| inner.ends_with(mark)));
+    let mut build_folders: HashSet<PathBuf> =
+        marks.filter_map(|mark| Some(mark.parent()?.into())).collect();
+    // A build that was run among the sources does not make them its products.
+    for (_, inner) in found.iter().filter(|(_, inner)| is_build_script(inner)) {
+        build_folders.remove(inner.parent().unwrap_or(inner));
+    }
+    found.retain(|(path, inner)| {
+        let lists_dependencies = path.extension().is_some_and(|ending| ending == "d")
+            && path.with_extension("o").exists();
+        let is_built = inner
+            .ancestors()
+            .any(|above| above.ends_with("CMakeFiles") || build_folders.contains(above));
+        !lists_dependencies && !is_built
+    });
+}
+
+fn is_build_script(path: &Path) -> bool {
+    path.ends_with("CMakeLists.txt") || path.ends_with("Cargo.toml")
+}
+
+fn is_code(path: &Path) -> bool {
+    let is_header = |ending: &std::ffi::OsStr| ["h", "hpp", "hh"].iter().any(|own| ending == *own);
+    Language::of_file(path).is_some()
+        || path.extension().is_some_and(is_header)
+        || name_of(path).eq_ignore_ascii_case("makefile")
+}
+
+fn is_text(bytes: &[u8]) -> bool {
+    let has_mark = encoding_rs::Encoding::for_bom(bytes).is_some();
+    has_mark || memchr::memchr(0, bytes).is_none() && !bytes.starts_with(b"%PDF")
+}
+
+fn starts_as_text(path: &Path) -> bool {
+    let mut head = Vec::new();
+    let read = fs::File::open(path).and_then(|file| file.take(4096).read_to_end(&mut head));
+    read.is_err() || is_text(&head)
+}
