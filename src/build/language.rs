@@ -109,7 +109,7 @@ pub fn recipe(allowed: &[Language], project: &Path, binary: &str) -> Result<Reci
         .filter_map(|path| Source::read(&project.join(path), path.clone()))
         .collect();
     if sources.is_empty() {
-        let names: Vec<&str> = allowed.iter().map(|language| language.name()).collect();
+        let names: Vec<String> = allowed.iter().map(Language::to_string).collect();
         return Err(BuildFailure::Lacks {
             name: format!("sources in {}", names.join(" or ")),
             found: names_in(project),

@@ -105,7 +105,7 @@ fn options(matcher: &Matcher) -> String {
         options += &format!(", drop_lines = {}", one_line(&pattern.source));
     }
     if !matcher.ignore.is_empty() {
-        let names = list(&matcher.ignore, |option| one_line(Ignore::NAMES[*option as usize].0));
+        let names = list(&matcher.ignore, |option| one_line(&option.to_string()));
         options += &format!(", ignore = {names}");
     }
     options

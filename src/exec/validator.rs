@@ -6,6 +6,8 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
+use strum::VariantArray;
+
 use super::dialogue::Dialogue;
 use super::helper::{complaint, lease, start};
 use super::program::{Program, Target};
@@ -34,7 +36,7 @@ impl Sandbox<'_> {
         let has_scripts = ["build", "run"].iter().any(|script| sources.join(script).is_file());
         let method = match has_scripts {
             true => Method::Command("[ ! -f build ] || { chmod +x build && ./build; }".into()),
-            false => Method::Languages(Language::NAMES.map(|(_, language)| language).into()),
+            false => Method::Languages(Language::VARIANTS.into()),
         };
         let env = ["CFLAGS", "CXXFLAGS"].map(|name| (name.into(), "-O2".into())).into();
         let require = Vec::from_iter(sources.join("run").is_file().then(|| "run".into()));

@@ -67,6 +67,8 @@ pub fn matches_unread(matcher: &Matcher, exists: bool) -> Option<bool> {
 
 #[cfg(test)]
 mod tests {
+    use strum::VariantArray;
+
     use super::*;
     use crate::model::{Ignore, Random, Tolerance};
 
@@ -88,11 +90,8 @@ mod tests {
         for _ in 0..5000 {
             let (one, other) = (random_text(&mut random), random_text(&mut random));
             assert_eq!(matches(&equals(&one), &other), one == other);
-            let ignore = Ignore::NAMES
-                .iter()
-                .filter(|_| random.below(3) == 0)
-                .map(|named| named.1)
-                .collect();
+            let ignore =
+                Ignore::VARIANTS.iter().filter(|_| random.below(3) == 0).copied().collect();
             let tolerance = absolute((random.below(2) == 0).then_some(0.0));
             assert!(matches(&Matcher { ignore, tolerance, ..equals(&one) }, &one), "{one:?}");
         }
@@ -125,10 +124,10 @@ mod tests {
     fn no_option_lets_another_number_or_word_pass() {
         let mut random = Random::new(7);
         for _ in 0..20_000 {
-            let ignore: Vec<Ignore> = Ignore::NAMES
+            let ignore: Vec<Ignore> = Ignore::VARIANTS
                 .iter()
-                .filter(|named| named.1 != Ignore::LineOrder && random.below(3) == 0)
-                .map(|named| named.1)
+                .filter(|&&option| option != Ignore::LineOrder && random.below(3) == 0)
+                .copied()
                 .collect();
             let tokens: &[&str] = if ignore.contains(&Ignore::NonNumbers) {
                 &["5", "42", "7.5"]

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use strum::VariantArray;
+
 use super::node::Node;
 use super::table::Table;
 use super::{content, limits};
@@ -33,9 +35,9 @@ fn method(table: &Table) -> Option<Method> {
 
 fn languages(node: &Node) -> Option<Vec<Language>> {
     match node.value().as_str() {
-        Some("auto") => Some(Language::NAMES.map(|(_, language)| language).into()),
-        Some(_) => node.choice(&Language::NAMES).map(|only| vec![only]),
-        None => match node.list(|item| item.choice(&Language::NAMES))? {
+        Some("auto") => Some(Language::VARIANTS.into()),
+        Some(_) => node.variant(Language::VARIANTS).map(|only| vec![only]),
+        None => match node.list(|item| item.variant(Language::VARIANTS))? {
             none if none.is_empty() => {
                 node.mistyped("\"auto\", or a list such as [\"c\", \"java\"]")
             }

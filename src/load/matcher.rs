@@ -1,5 +1,7 @@
 //! Matchers: a string, or a table with one rule and its options.
 
+use strum::VariantArray;
+
 use super::content::side_file;
 use super::node::Node;
 use super::{DEEPEST_NESTING, Gaps};
@@ -55,7 +57,7 @@ fn read_within(node: &Node, outer: &Matcher, depth: usize, is_file: bool) -> Opt
         table.read("drop_lines", |node| pattern(node, false, false)).or(matcher.drop_lines);
     matcher.ignore.extend(
         table
-            .read("ignore", |list| list.list(|item| item.choice(&Ignore::NAMES)))
+            .read("ignore", |list| list.list(|item| item.variant(Ignore::VARIANTS)))
             .unwrap_or_default(),
     );
 

@@ -1,6 +1,7 @@
 //! Typed access to TOML values. A value of the wrong kind is reported, and reads as absent, so
 //! that reading goes on and finds the other errors.
 
+use std::fmt::Display;
 use std::ops::{Range, RangeInclusive};
 
 use toml::Spanned;
@@ -170,6 +171,14 @@ impl<'a> Node<'a> {
     pub fn points(&self) -> Option<Points> {
         Points::exactly(self.amount()?)
             .or_else(|| self.mistyped("a number up to 1000000, with at most two decimals"))
+    }
+
+    /// The one of `choices` that is named by how it is displayed.
+    pub fn variant<T: Copy + Display>(&self, choices: &[T]) -> Option<T> {
+        let names: Vec<String> = choices.iter().map(T::to_string).collect();
+        let named: Vec<(&str, T)> =
+            names.iter().map(String::as_str).zip(choices.iter().copied()).collect();
+        self.choice(&named)
     }
 
     pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Option<T> {

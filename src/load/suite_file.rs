@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobSet};
 
+use strum::VariantArray;
+
 use super::context::Context;
 use super::node::Node;
 use super::source::{SUITE_FILE, is_case_file, resolve};
@@ -234,9 +236,9 @@ fn known_wrong(node: &Node) -> Option<KnownWrong> {
         return Some(KnownWrong { program: path(node)?, verdicts: Vec::new() });
     }
     let table = node.table(&["program", "verdict"])?;
-    let failures: Vec<_> =
-        Verdict::NAMES[1..].iter().copied().filter(|(_, verdict)| verdict.is_failure()).collect();
-    let one = |node: Node| node.choice(&failures);
+    let mut failures = Verdict::VARIANTS.to_vec();
+    failures.retain(|&verdict| verdict.is_failure() && verdict != Verdict::GraderError);
+    let one = |node: Node| node.variant(&failures);
     let verdicts = table.read("verdict", |node| {
         if node.value().is_array() { node.list(one) } else { one(*node).map(|only| vec![only]) }
     });

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::path::Path;
 
+use serde::Serialize;
+
 use super::{Adjustment, Fixture, Limits};
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize)]
 pub struct Build {
     pub method: Method,
     pub require: Vec<String>,
@@ -16,7 +18,7 @@ pub struct Build {
     pub fallbacks: Vec<Fallback>,
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize)]
 pub enum Method {
     /// For the shell.
     Command(String),
@@ -25,10 +27,11 @@ pub enum Method {
 }
 
 /// Another way to build, for a project that the usual one fails on.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Fallback {
     pub method: Method,
-    /// Never above 0.
+    /// Never above 0. It is no part of a fingerprint, since a change to it needs no new run.
+    #[serde(skip)]
     pub penalty: Adjustment,
 }
 
@@ -39,9 +42,13 @@ impl Hash for Fallback {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display, strum::VariantArray,
+)]
+#[strum(serialize_all = "lowercase")]
 pub enum Language {
     C,
+    #[strum(to_string = "c++")]
     Cpp,
     Java,
     Python,
@@ -51,21 +58,6 @@ pub enum Language {
 }
 
 impl Language {
-    /// In the order of the variants.
-    pub const NAMES: [(&str, Self); 7] = [
-        ("c", Self::C),
-        ("c++", Self::Cpp),
-        ("java", Self::Java),
-        ("python", Self::Python),
-        ("javascript", Self::JavaScript),
-        ("rust", Self::Rust),
-        ("shell", Self::Shell),
-    ];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].0
-    }
-
     pub fn is_interpreted(self) -> bool {
         matches!(self, Self::Python | Self::JavaScript | Self::Shell)
     }
@@ -87,4 +79,10 @@ impl Language {
             _ => return None,
         })
     }
+}
+
+/// Whether a file is one that C or C++ sources include, and that is not compiled by itself.
+pub fn is_header(path: impl AsRef<Path>) -> bool {
+    let ending = path.as_ref().extension().and_then(|ending| ending.to_str());
+    matches!(ending, Some("h" | "hpp" | "hh" | "hxx" | "tpp" | "inl"))
 }

@@ -1,5 +1,7 @@
 //! One case of a suite.
 
+use serde::Serialize;
+
 use super::{Points, Trial};
 
 /// Stands between a case's id and the name of one of its tests.
@@ -26,7 +28,7 @@ pub struct Case {
 }
 
 /// What a case file's `[group]` says of its cases together.
-#[derive(Clone, Copy, Debug, Default, Hash)]
+#[derive(Clone, Copy, Debug, Default, Hash, Serialize)]
 pub struct Group {
     pub points: Option<Points>,
     pub is_all_or_nothing: bool,
@@ -49,7 +51,7 @@ pub struct Origin {
 }
 
 /// Everything that decides a case's verdict, and nothing that only decides its worth.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize)]
 pub enum Task {
     Run(Box<Trial>),
     Project(ProjectCheck),
@@ -57,7 +59,7 @@ pub enum Task {
     Manual,
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize)]
 pub enum ProjectCheck {
     /// Without a product, the rule is about the suite's binary.
     Make {
@@ -67,7 +69,7 @@ pub enum ProjectCheck {
     AllowedFunctions(Vec<String>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum MakeRule {
     Re,
     Clean,

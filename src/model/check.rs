@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
+
 use super::{Content, Matcher, Points};
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize)]
 pub enum Check {
     Text(Slot, Matcher),
     Exit(Exit),
@@ -13,7 +15,7 @@ pub enum Check {
 }
 
 /// A text that a run leaves. The order is that in which faults are told.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub enum Slot {
     /// What was printed during a step.
     Step(usize),
@@ -26,7 +28,7 @@ pub enum Slot {
     File(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Exit {
     OneOf(Vec<i32>),
     Nonzero,
@@ -36,21 +38,21 @@ pub enum Exit {
 }
 
 /// A test runner's own report, of which each listed test is a result.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize)]
 pub struct Results {
     pub source: ResultSource,
     /// Empty only in a suite loaded for `bless`.
     pub tests: Vec<String>,
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize)]
 pub enum ResultSource {
     /// A path or a glob, from the working folder.
     Junit(String),
     Tap(Slot),
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize)]
 pub enum Judge {
     /// One that speaks the grader's own protocol.
     Helper(Helper),
@@ -58,7 +60,7 @@ pub enum Judge {
 }
 
 /// A problem package's output validator. The case's `stdin` is its input file.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize)]
 pub struct Validator {
     /// A program or a folder of sources, and then its flags.
     pub command: Vec<String>,
@@ -70,13 +72,13 @@ pub struct Validator {
 }
 
 /// A referee or a generator.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize)]
 pub enum Helper {
     Command(Vec<String>),
     BuiltIn { name: String, settings: BTreeMap<String, Setting> },
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize)]
 pub enum Setting {
     Flag(bool),
     Number(i64),

@@ -3,15 +3,21 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use serde::Serialize;
+
 use super::Random;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Content {
-    Bytes { bytes: Arc<[u8]>, runnable: bool },
+    Bytes {
+        #[serde(serialize_with = "super::content::as_bytes")]
+        bytes: Arc<[u8]>,
+        runnable: bool,
+    },
     Parts(Vec<Part>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Part {
     Repeat {
         text: String,
@@ -32,7 +38,7 @@ pub enum Part {
 }
 
 /// Something that a case or a build finds in its folder.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Fixture {
     File { content: Content, mode: Option<u32> },
     Folder { mode: Option<u32> },
@@ -110,4 +116,9 @@ impl Part {
             Self::Random { least, most, times, .. } => times.saturating_mul(width(least, most)),
         }
     }
+}
+
+/// In one piece, where serde would go a byte at a time.
+pub(super) fn as_bytes<S: serde::Serializer>(bytes: &[u8], out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_bytes(bytes)
 }

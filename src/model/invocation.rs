@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
+
 use super::{Content, Fixture, Keys, Limits, Random, Signal};
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize)]
 pub struct Invocation {
     /// What is started, if not the suite's program with `args`.
     pub run: Option<CommandLine>,
@@ -22,13 +24,13 @@ pub struct Invocation {
     pub clock: Clock,
 }
 
-#[derive(Clone, Debug, PartialEq, Hash)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize)]
 pub enum CommandLine {
     Shell(String),
     Words(Vec<String>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Reply {
     Line(String),
     EndOfInput,
@@ -37,7 +39,7 @@ pub enum Reply {
 }
 
 /// The time of day that a program sees.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub enum Clock {
     #[default]
     Real,

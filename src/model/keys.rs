@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use serde::Serialize;
+
 use super::Signal;
 use super::fixed_pattern;
 
@@ -12,7 +14,7 @@ static KEY: LazyLock<Regex> = LazyLock::new(|| {
     fixed_pattern(r"(?s)<([A-Za-z][A-Za-z0-9]*(?:-[^\s>]+)?)>|\x1b\[[0-?]*[@-~]|.")
 });
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Keys {
     pub source: String,
     presses: Vec<String>,

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use serde::Serialize;
+
 const MIB: u64 = 1 << 20;
 
-#[derive(Clone, Copy, Debug, Hash)]
+#[derive(Clone, Copy, Debug, Hash, Serialize)]
 pub struct Limits {
     pub time: Duration,
     pub wall: Duration,

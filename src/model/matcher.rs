@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use regex::bytes::{Regex, RegexBuilder};
 
-#[derive(Clone, Debug)]
+use serde::Serialize;
+
+#[derive(Clone, Debug, Serialize)]
 pub struct Matcher {
     pub rule: Rule,
     /// What a student is told to expect, in place of the rule.
@@ -16,7 +18,7 @@ pub struct Matcher {
 }
 
 /// A number passes if it is within either.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Tolerance {
     pub absolute: Option<f64>,
     /// As a share of the expected number.
@@ -35,12 +37,13 @@ impl Tolerance {
     }
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize)]
 pub enum Rule {
-    Equals(Arc<[u8]>),
+    Equals(#[serde(serialize_with = "super::content::as_bytes")] Arc<[u8]>),
     /// The path is from the suite's folder.
     File {
         path: String,
+        #[serde(serialize_with = "super::content::as_bytes")]
         bytes: Arc<[u8]>,
     },
     StartsWith(String),
@@ -62,12 +65,14 @@ pub enum Rule {
     Any,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Pattern {
     /// As the teacher wrote it, before any anchors were added.
     pub source: String,
+    #[serde(skip)]
     builder: Arc<RegexBuilder>,
     /// A pattern as short as `\w{20}` takes a megabyte, so a large one waits until it is used.
+    #[serde(skip)]
     compiled: Arc<OnceLock<Option<Regex>>>,
 }
 
@@ -90,7 +95,10 @@ impl Pattern {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display, strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Ignore {
     TrailingSpace,
     BlankLines,
@@ -102,21 +110,6 @@ pub enum Ignore {
     LineOrder,
     Punctuation,
     OuterSpace,
-}
-
-impl Ignore {
-    pub const NAMES: [(&str, Self); 10] = [
-        ("trailing-space", Self::TrailingSpace),
-        ("blank-lines", Self::BlankLines),
-        ("space-amount", Self::SpaceAmount),
-        ("all-space", Self::AllSpace),
-        ("case", Self::Case),
-        ("control", Self::Control),
-        ("non-numbers", Self::NonNumbers),
-        ("line-order", Self::LineOrder),
-        ("punctuation", Self::Punctuation),
-        ("outer-space", Self::OuterSpace),
-    ];
 }
 
 impl Matcher {

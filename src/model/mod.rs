@@ -30,7 +30,7 @@ mod words;
 pub use fault::Fault;
 pub use folding::{composed, folded, without_accents};
 
-pub use build::{Build, Fallback, Language, Method};
+pub use build::{Build, Fallback, Language, Method, is_header};
 pub use case::{Case, Group, MakeRule, Origin, ProjectCheck, Task, group_and_name};
 pub use check::{Check, Exit, Helper, Judge, ResultSource, Results, Setting, Slot, Validator};
 pub use class::*;
@@ -43,7 +43,7 @@ pub use matcher::{Ignore, Matcher, Pattern, Rule, Tolerance};
 pub use observation::{End, Exchange, LeftFile, MakeEffect, Observation};
 pub use outcome::{
     BATCH_FILE, CaseResult, DiffLine, Event, Excerpt, FORMAT, FallbackUsed, FileChange, Finding,
-    LineKind, Report, Review, Span,
+    Halt, LineKind, Report, Review, Span,
 };
 pub use overview::*;
 pub use pattern::fixed_pattern;

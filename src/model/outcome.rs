@@ -141,14 +141,10 @@ pub struct Evidence {
     /// A shell command that gives the program the same input without the grader, if one can.
     #[serde(skip_serializing_if = "is_default")]
     pub replay: String,
-    /// Set where the grader cannot tell whose fault it is: what staff can do about that.
-    #[serde(skip_serializing_if = "is_default")]
-    pub next_step: String,
+    #[serde(flatten)]
+    pub halt: Option<Halt>,
     #[serde(skip_serializing_if = "is_default")]
     pub explanation: Option<Explanation>,
-    /// The id of the case that kept this one from running.
-    #[serde(skip_serializing_if = "is_default")]
-    pub blocked_by: String,
     /// Whether a run of the program failed, which `grader debug` can repeat.
     #[serde(skip_serializing_if = "is_default")]
     pub has_run: bool,
@@ -156,6 +152,16 @@ pub struct Evidence {
     pub lead: Option<Box<Lead>>,
     #[serde(skip)]
     pub slip: Option<Box<Slip>>,
+}
+
+/// What stands between a case and a verdict on the program.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Halt {
+    /// The grader cannot tell whose fault it is, and says what staff can do about that.
+    Held { next_step: String },
+    /// The case with this id has failed, and kept this one from running.
+    Blocked { blocked_by: String },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -218,7 +224,7 @@ impl Finding {
     /// Neither a pass nor a zero.
     pub fn held(Review { reason, next_step }: Review) -> Self {
         let mut finding = Self::new(Verdict::GraderError, reason);
-        finding.evidence.next_step = next_step;
+        finding.evidence.halt = Some(Halt::Held { next_step });
         finding
     }
 
@@ -276,8 +282,18 @@ impl CaseResult {
     }
 
     pub fn review(&self) -> Option<Review> {
-        let next_step = self.evidence.next_step.clone();
-        (!next_step.is_empty()).then(|| Review { reason: self.message.clone(), next_step })
+        match self.evidence.halt.clone()? {
+            Halt::Held { next_step } => Some(Review { reason: self.message.clone(), next_step }),
+            Halt::Blocked { .. } => None,
+        }
+    }
+
+    /// The id of the case that kept this one from running.
+    pub fn blocker(&self) -> Option<&str> {
+        match self.evidence.halt.as_ref()? {
+            Halt::Blocked { blocked_by } => Some(blocked_by),
+            Halt::Held { .. } => None,
+        }
     }
 
     /// All that a student may see of this result. One that never ran tells nothing of the case.

@@ -1,8 +1,10 @@
 //! An invocation and the checks on it.
 
+use serde::Serialize;
+
 use super::{Check, Clock, Exit, Invocation, Judge, Limits, Matcher, Random, Reply, Results, Slot};
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize)]
 pub struct Trial {
     pub invocation: Invocation,
     /// In the order of their subjects.

@@ -169,15 +169,13 @@ fn why_no_cost(case: &CaseResult) -> &'static str {
 
 /// The case's notes, and the next step if staff must decide.
 pub fn advice(case: &CaseResult) -> Vec<String> {
-    let credit = (case.verdict.is_failure() && case.score > Points::ZERO)
-        .then(|| format!("This still earns {}.", case_fraction(case)));
-    let notes = case
-        .evidence
-        .notes
-        .iter()
-        .chain([&case.evidence.next_step])
-        .filter(|note| !note.is_empty());
-    credit.into_iter().chain(notes.cloned()).collect()
+    let mut advice = Vec::new();
+    if case.verdict.is_failure() && case.score > Points::ZERO {
+        advice.push(format!("This still earns {}.", case_fraction(case)));
+    }
+    advice.extend(case.evidence.notes.iter().filter(|note| !note.is_empty()).cloned());
+    advice.extend(case.review().map(|review| review.next_step));
+    advice
 }
 
 /// What keeps a case from running lies elsewhere, so the case's description and hint would mislead.

@@ -16,12 +16,12 @@ pub struct Ranked<'a> {
 /// nothing to mend in it.
 pub fn ranked(cases: &[CaseResult]) -> Vec<Ranked<'_>> {
     let causes = causes(cases);
-    let blocked = causes.iter().filter(|cause| cause.example.verdict == Verdict::Blocked);
-    let behind: HashMap<&String, Points> = blocked
-        .map(|cause| (&cause.example.evidence.blocked_by, score::lost(cause.cases())))
+    let behind: HashMap<&str, Points> = causes
+        .iter()
+        .filter_map(|cause| Some((cause.example.blocker()?, score::lost(cause.cases()))))
         .collect();
     let rank = |cause: &Cause| {
-        let blocks = cause.cases().filter_map(|case| behind.get(&case.id)).copied();
+        let blocks = cause.cases().filter_map(|case| behind.get(&*case.id)).copied();
         blocks.fold(score::lost(cause.cases()), |sum, points| sum + points)
     };
     let mut ranked: Vec<Ranked> =

@@ -131,9 +131,7 @@ fn gist(case: &CaseResult) -> String {
             None => explanation.kind.clone(),
         },
         _ if phrases::is_withheld(case) => format!("hidden, {}", case.verdict),
-        _ if case.verdict == Verdict::Blocked && !evidence.blocked_by.is_empty() => {
-            format!("blocked by {}", escape(&evidence.blocked_by))
-        }
+        _ if let Some(blocker) = case.blocker() => format!("blocked by {}", escape(blocker)),
         // The cause of a wrong text is its differing words, as in `"frome" for "from"`.
         _ if !evidence.diff.is_empty() && evidence.cause.starts_with('"') => {
             format!("prints {}", evidence.cause)

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::model::visible::escape;
-use crate::model::{Case, CaseResult, Finding, Suite, Verdict};
+use crate::model::{Case, CaseResult, Finding, Halt, Suite, Verdict};
 
 pub struct Agenda<'a> {
     suite: &'a Suite,
@@ -100,7 +100,7 @@ fn passed_on(failed: &CaseResult) -> Finding {
     };
     finding.evidence.cause = finding.message.clone();
     if finding.verdict == Verdict::Blocked {
-        finding.evidence.blocked_by = failed.id.clone();
+        finding.evidence.halt = Some(Halt::Blocked { blocked_by: failed.id.clone() });
     }
     finding
 }

@@ -1,7 +1,7 @@
 //! File operations that depend on modes, links or the system's guarantees.
 
 use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
@@ -64,6 +64,17 @@ pub fn resolve(path: &Path) -> PathBuf {
         )
     };
     absolute.ancestors().find_map(through).unwrap_or_else(|| absolute.clone())
+}
+
+/// The start of a file, or of any other stream.
+pub fn read_at_most(source: impl Read, most: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(most).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub fn head(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    read_at_most(File::open(path)?, most)
 }
 
 /// Makes a new, writable file and the folders above it.

@@ -7,6 +7,7 @@ mod statistics;
 use std::collections::HashMap;
 
 use askama::Template;
+use strum::VariantArray;
 
 use self::grid::Grid;
 use self::mistakes::Mistakes;

@@ -28,7 +28,7 @@ pub struct Line<'a> {
     pub row: &'a Row,
     pub name: Name<'a>,
     pub search_words: String,
-    /// A letter a case keeps a class of a thousand small: `a` is the first of `Verdict::NAMES`.
+    /// A letter a case keeps a class of a thousand small: `a` is the first of `Verdict::VARIANTS`.
     pub verdicts: String,
     pub percent: String,
     pub adjustment: String,
