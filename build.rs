@@ -5,7 +5,7 @@ use std::path::PathBuf;
 fn main() {
     // The built-in suites are embedded, and the embedding macro does not notice new files by itself.
     println!("cargo::rerun-if-changed=cases");
-    println!("cargo::rerun-if-changed=src/sys/preload");
+    println!("cargo::rerun-if-changed=src/sys/linux/preload");
     compile("chance.so", &["chance.c", "clock.c", "crash.c"]);
     compile("trace.so", &["trace.c"]);
 }
@@ -18,7 +18,7 @@ fn compile(library: &str, sources: &[&str]) {
         .args(["-shared", "-fPIC", "-O2", "-s", "-nostdlib", "-fexceptions"])
         .args(["-fno-stack-protector", "-U_FORTIFY_SOURCE"])
         .args(["-Wl,-z,noseparate-code", "-Wl,-z,norelro"])
-        .args(sources.iter().map(|name| format!("src/sys/preload/{name}")))
+        .args(sources.iter().map(|name| format!("src/sys/linux/preload/{name}")))
         .args(["-lgcc", "-o"])
         .arg(out.join(library))
         .status();
