@@ -5,6 +5,8 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+
 pub use std::os::unix::fs::symlink;
 
 pub use super::scratch::{remove as remove_folder, reset_attributes};
@@ -116,21 +118,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Puts a finished folder in another's place, in one step where the file system can.
 pub fn replace_folder(draft: &Path, place: &Path) -> io::Result<()> {
-    let names =
-        [draft, place].map(|path| std::ffi::CString::new(path.as_os_str().as_encoded_bytes()));
-    let [Ok(from), Ok(to)] = &names else { return Err(io::ErrorKind::InvalidInput.into()) };
-    // SAFETY: both names end in a NUL, and outlive the call.
-    let swapped = unsafe {
-        libc::syscall(
-            libc::SYS_renameat2,
-            libc::AT_FDCWD,
-            from.as_ptr(),
-            libc::AT_FDCWD,
-            to.as_ptr(),
-            libc::RENAME_EXCHANGE,
-        )
-    };
-    if swapped == 0 {
+    if renameat_with(CWD, draft, CWD, place, RenameFlags::EXCHANGE).is_ok() {
         return remove_folder(draft);
     } else if place.exists() {
         remove_folder(place)?;

@@ -1,7 +1,9 @@
 //! Ctrl-C and its like: stop every program, remove the scratch folders, then die of the signal.
 
 use std::io;
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::thread;
 use std::time::Duration;
@@ -12,7 +14,7 @@ use super::scratch;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// Ctrl-C is then meant for the program that has the terminal.
-pub(super) static IS_TERMINAL_LENT: AtomicBool = AtomicBool::new(false);
+static IS_TERMINAL_LENT: AtomicBool = AtomicBool::new(false);
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
 
 /// The signals that end the grader. One that the caller ignores, as `nohup` does, stays ignored.
@@ -72,7 +74,8 @@ pub fn is_requested() -> bool {
 }
 
 /// Never returns once the grader is dying, so that work cut short is not taken for a result.
-pub fn halt_if_requested() {
+/// Call it before keeping one.
+pub fn halt_if_interrupted() {
     while is_requested() {
         thread::park();
     }
@@ -83,7 +86,7 @@ pub struct Running(());
 
 impl Running {
     pub fn begin() -> Self {
-        halt_if_requested();
+        halt_if_interrupted();
         RUNNING.fetch_add(1, SeqCst);
         Self(())
     }
@@ -92,6 +95,16 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         RUNNING.fetch_sub(1, SeqCst);
-        halt_if_requested();
+        halt_if_interrupted();
     }
+}
+
+/// Runs a debugger on the user's terminal, Ctrl-C and all, until they leave it.
+pub fn lend_terminal(debugger: &mut Command) -> io::Result<()> {
+    // SAFETY: setting the mask is one system call.
+    unsafe { debugger.pre_exec(|| Ok(SigSet::empty().thread_set_mask()?)) };
+    IS_TERMINAL_LENT.store(true, SeqCst);
+    let status = debugger.status();
+    IS_TERMINAL_LENT.store(false, SeqCst);
+    status.map(drop)
 }

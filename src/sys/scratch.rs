@@ -5,10 +5,11 @@
 
 use std::fs::{self, File, Permissions};
 use std::io;
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
+
+use rustix::fs::{flistxattr, fremovexattr};
 
 const PREFIX: &str = "grader-scratch-";
 /// Written once the lock is held, so that neither a root being made nor a stranger's folder of
@@ -134,8 +135,7 @@ fn remove_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 pub fn has_attributes(file: &File) -> bool {
-    // SAFETY: with no buffer the call only returns a length.
-    unsafe { libc::flistxattr(file.as_raw_fd(), std::ptr::null_mut(), 0) > 0 }
+    flistxattr(file, &mut [0_u8; 0]).is_ok_and(|length| length > 0)
 }
 
 /// Takes from a file or folder that is used again all that a program could have set on it.
@@ -144,18 +144,12 @@ pub fn reset_attributes(path: &Path) -> io::Result<()> {
     let file = File::open(path)?;
     if has_attributes(&file) {
         let mut names = vec![0_u8; 1 << 16];
-        // SAFETY: the kernel writes at most the buffer's length.
-        let length =
-            unsafe { libc::flistxattr(file.as_raw_fd(), names.as_mut_ptr().cast(), names.len()) };
-        // A security label is the system's, and not for the program or the grader to change.
-        for name in names[..length.max(0) as usize]
-            .split_inclusive(|&byte| byte == 0)
-            .filter(|name| !name.starts_with(b"security."))
-        {
-            // SAFETY: each name ends in its NUL.
-            nix::errno::Errno::result(unsafe {
-                libc::fremovexattr(file.as_raw_fd(), name.as_ptr().cast())
-            })?;
+        let length = flistxattr(&file, &mut names[..]).unwrap_or(0);
+        for name in names[..length].split(|&byte| byte == 0) {
+            // A security label is the system's, and not for the program or the grader to change.
+            if !name.is_empty() && !name.starts_with(b"security.") {
+                fremovexattr(&file, name)?;
+            }
         }
     }
     let now = std::time::SystemTime::now();

@@ -1,19 +1,20 @@
 //! The grader's ends of a program's stdin, stdout and stderr. None of them ever blocks.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 
-use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-
 use nix::sys::termios::{LocalFlags, tcgetattr};
 
-use super::activity::Identity;
+pub const END_OF_INPUT_KEY: u8 = 4;
 
-const END_OF_INPUT_KEY: u8 = 4;
+/// The device and inode of the program's stdin.
+pub type Identity = (u64, u64);
 
 fn non_blocking(end: impl Into<OwnedFd>) -> io::Result<File> {
     let end = end.into();
@@ -107,19 +108,17 @@ impl Inlet {
     pub fn pipe(watched: bool) -> io::Result<(Self, OwnedFd)> {
         let (reader, writer) = io::pipe()?;
         let reader = OwnedFd::from(reader);
-        let far_end = watched.then(|| reader.try_clone()).transpose()?.map(File::from);
+        let far_end = if watched { Some(reader.try_clone()?.into()) } else { None };
         Ok((Self::new(non_blocking(writer)?, far_end, false)?, reader))
     }
 
     /// Both directions of a pty.
     pub fn terminal(master: OwnedFd) -> io::Result<(Self, Outlet)> {
-        let mut number: libc::c_uint = 0;
-        // SAFETY: this request writes one unsigned integer.
-        Errno::result(unsafe { libc::ioctl(master.as_raw_fd(), libc::TIOCGPTN, &mut number) })?;
+        let name = rustix::pty::ptsname(&master, Vec::new())?;
         let slave = File::options()
             .read(true)
             .custom_flags(libc::O_NOCTTY)
-            .open(format!("/dev/pts/{number}"))?;
+            .open(OsStr::from_bytes(name.as_bytes()))?;
         let master = non_blocking(master)?;
         let outlet = Outlet { source: Some(master.try_clone()?), bytes: Vec::new() };
         Ok((Self::new(master, Some(slave), true)?, outlet))
@@ -158,29 +157,33 @@ impl Inlet {
     }
 
     pub fn poll_entry(&self) -> Option<PollFd<'_>> {
-        let sink = self.sink.as_ref().filter(|_| !self.queue.is_empty())?;
-        Some(PollFd::new(sink.as_fd(), PollFlags::POLLOUT))
+        if self.queue.is_empty() {
+            return None;
+        }
+        Some(PollFd::new(self.sink.as_ref()?.as_fd(), PollFlags::POLLOUT))
     }
 
     /// The process group that has the terminal.
     pub fn foreground(&self) -> Option<nix::unistd::Pid> {
-        nix::unistd::tcgetpgrp(self.sink.as_ref().filter(|_| self.is_terminal)?)
-            .ok()
-            .filter(|group| group.as_raw() > 1)
+        if !self.is_terminal {
+            return None;
+        }
+        nix::unistd::tcgetpgrp(self.sink.as_ref()?).ok().filter(|group| group.as_raw() > 1)
     }
 
     /// Whether the program has switched its terminal to take each key at once, as line editors do.
     pub fn takes_single_keys(&self) -> bool {
-        let terminal = self.far_end.as_ref().filter(|_| self.is_terminal);
-        terminal.is_some_and(|(terminal, _)| {
-            tcgetattr(terminal).is_ok_and(|modes| !modes.local_flags.contains(LocalFlags::ICANON))
-        })
+        self.is_terminal
+            && self.far_end.as_ref().is_some_and(|(terminal, _)| {
+                tcgetattr(terminal)
+                    .is_ok_and(|modes| !modes.local_flags.contains(LocalFlags::ICANON))
+            })
     }
 
     /// Which file the program's stdin is, if it has read all that was sent and more could follow.
     pub fn if_exhausted(&self) -> Option<Identity> {
-        let (far_end, identity) = self.far_end.as_ref().filter(|_| self.queue.is_empty())?;
-        (!is_readable(far_end.as_fd())).then_some(*identity)
+        let (far_end, identity) = self.far_end.as_ref()?;
+        if self.queue.is_empty() && !is_readable(far_end.as_fd()) { Some(*identity) } else { None }
     }
 }
 

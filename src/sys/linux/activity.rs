@@ -8,19 +8,8 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 
 use super::procfs::{self, Stat};
 use super::shortage;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Activity {
-    Busy,
-    Waiting,
-    /// It would take input, but a timer is running and may make it print first.
-    WaitingOnTimerToo,
-    /// It is asleep, and this host does not show in what.
-    Hidden,
-}
-
-/// The device and inode of the program's stdin.
-pub type Identity = (u64, u64);
+use crate::sys::Activity;
+use crate::sys::streams::Identity;
 
 /// A look at every thread. Two equal ones mean that no thread ran in between.
 #[derive(PartialEq, Eq)]
@@ -54,7 +43,7 @@ pub fn snapshot(keeper: i32, on_terminal: bool, stdin: Identity) -> Snapshot {
                 .push((tid, procfs::field(&status, "voluntary_ctxt_switches:").unwrap_or(0)));
         }
         match procfs::read(&format!("/proc/{pid}/task/{tid}/syscall")) {
-            Ok(line) => match Call::parse(tid, &line, stdin) {
+            Ok(line) => match SystemCall::parse(tid, &line, stdin) {
                 Some(call) => {
                     let reads_input = call.reads_input();
                     reads |= reads_input;
@@ -87,7 +76,7 @@ const SELECT: i64 = -3;
 const EPOLL_WAIT: i64 = -4;
 
 /// The system call that a thread is blocked in.
-struct Call {
+struct SystemCall {
     /// The thread's own id, since the process's first thread may have exited.
     pid: i32,
     number: i64,
@@ -95,7 +84,7 @@ struct Call {
     stdin: Identity,
 }
 
-impl Call {
+impl SystemCall {
     /// `None` for a thread that is running again.
     fn parse(pid: i32, line: &str, stdin: Identity) -> Option<Self> {
         let mut words = line.split_ascii_whitespace();

@@ -9,11 +9,14 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, mpsc};
 
 use nix::errno::Errno;
-use nix::fcntl::{OFlag, open};
-use nix::sys::stat::Mode;
+use nix::fcntl::{AT_FDCWD, AtFlags, OFlag, open};
+use nix::sys::stat::{FchmodatFlags, Mode, fchmodat};
+use nix::unistd::{Gid, Uid, chown, linkat};
+use parking_lot::Mutex;
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 /// The folders that the present program may change things in.
 pub type Writable = Arc<Mutex<Vec<PathBuf>>>;
@@ -68,10 +71,7 @@ fn serve_one(listener: &OwnedFd, writable: &Writable) -> bool {
     if unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call) } < 0 {
         return matches!(Errno::last(), Errno::EINTR | Errno::ENOENT);
     }
-    let caller = Caller {
-        id: call.pid,
-        writable: writable.lock().unwrap_or_else(PoisonError::into_inner).clone(),
-    };
+    let caller = Caller { id: call.pid, writable: writable.lock().clone() };
     let error =
         caller.make(call.data.nr.into(), call.data.args).err().map_or(0, |errno| -(errno as i32));
     let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags: 0 };
@@ -155,7 +155,10 @@ impl Caller {
         let handle = format!("/proc/thread-self/fd/{}", file.as_raw_fd());
         let place = fs::read_link(&handle).map_err(|_| Errno::EPERM)?;
         let is_own = self.writable.iter().any(|folder| place.starts_with(folder));
-        is_own.then(|| Held(file, CString::new(handle).unwrap_or_default())).ok_or(Errno::EPERM)
+        if !is_own {
+            return Err(Errno::EPERM);
+        }
+        Ok(Held(file, CString::new(handle).unwrap_or_default()))
     }
 
     fn file(&self, folder: u64, address: u64, flags: u64) -> Result<Held, Errno> {
@@ -180,60 +183,37 @@ impl Caller {
 
     fn change_times(&self, file: Held, address: u64) -> Result<(), Errno> {
         let mut times = [0; 2 * size_of::<libc::timespec>()];
-        let given = (address != 0).then(|| self.read(address, &mut times)).transpose()?;
-        let times = given.map_or(std::ptr::null(), |_| times.as_ptr());
+        let times = if address == 0 {
+            std::ptr::null()
+        } else {
+            self.read(address, &mut times)?;
+            times.as_ptr()
+        };
         // SAFETY: the path ends in a NUL, and the times are null or as long as the kernel reads.
-        done(unsafe {
+        Errno::result(unsafe {
             libc::syscall(libc::SYS_utimensat, libc::AT_FDCWD, file.1.as_ptr(), times, 0)
         })
+        .map(drop)
     }
 }
 
-fn done(outcome: i64) -> Result<(), Errno> {
-    Errno::result(outcome).map(drop)
-}
-
 fn change_mode(file: Held, mode: u64) -> Result<(), Errno> {
-    // SAFETY: the path ends in a NUL.
-    done(unsafe { libc::chmod(file.1.as_ptr(), mode as _) }.into())
+    fchmodat(AT_FDCWD, &*file.1, Mode::from_bits_retain(mode as _), FchmodatFlags::FollowSymlink)
 }
 
 fn change_owner(file: Held, user: u64, group: u64) -> Result<(), Errno> {
-    // SAFETY: the path ends in a NUL.
-    done(unsafe { libc::chown(file.1.as_ptr(), user as _, group as _) }.into())
+    chown(&*file.1, Some(Uid::from_raw(user as _)), Some(Gid::from_raw(group as _)))
 }
 
 fn truncate(file: Held, length: u64) -> Result<(), Errno> {
-    // SAFETY: the path ends in a NUL.
-    done(unsafe { libc::truncate(file.1.as_ptr(), length as _) }.into())
+    nix::unistd::truncate(&*file.1, length as _)
 }
 
 fn rename(from: Held, to: Held, flags: u64) -> Result<(), Errno> {
-    // SAFETY: both paths end in a NUL.
-    done(unsafe {
-        libc::syscall(
-            libc::SYS_renameat2,
-            libc::AT_FDCWD,
-            from.1.as_ptr(),
-            libc::AT_FDCWD,
-            to.1.as_ptr(),
-            flags,
-        )
-    })
+    renameat_with(CWD, &from.1, CWD, &to.1, RenameFlags::from_bits_retain(flags as _))
+        .map_err(|errno| Errno::from_raw(errno.raw_os_error()))
 }
 
 fn link(file: Held, name: Held) -> Result<(), Errno> {
-    // SAFETY: both paths end in a NUL.
-    done(
-        unsafe {
-            libc::linkat(
-                libc::AT_FDCWD,
-                file.1.as_ptr(),
-                libc::AT_FDCWD,
-                name.1.as_ptr(),
-                libc::AT_SYMLINK_FOLLOW,
-            )
-        }
-        .into(),
-    )
+    linkat(AT_FDCWD, &*file.1, AT_FDCWD, &*name.1, AtFlags::AT_SYMLINK_FOLLOW)
 }

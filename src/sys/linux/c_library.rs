@@ -32,9 +32,11 @@ fn as_written(symbol: &str) -> &str {
 /// The functions that a program's source calls, from the symbols that it imports.
 pub fn called_functions(imports: &[String]) -> Vec<String> {
     let is_the_toolchains = |name: &str| {
-        TOOLCHAIN_SYMBOLS.contains(&name) || TOOLCHAIN_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-  // The C library's start-up code calls it on this architecture.
-  || name == "abort" && cfg!(target_arch = "aarch64")
+        // The C library's start-up code calls it on this architecture.
+        let is_start_ups = name == "abort" && cfg!(target_arch = "aarch64");
+        is_start_ups
+            || TOOLCHAIN_SYMBOLS.contains(&name)
+            || TOOLCHAIN_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
     };
     imports
         .iter()
@@ -103,7 +105,9 @@ pub fn loader_complaint(stderr: &[u8]) -> Option<String> {
     let text = String::from_utf8_lossy(&stderr[..stderr.len().min(600)]);
     let (_, complaint) = text.lines().next()?.split_once(": ")?;
     let lacks_a_version = complaint.contains(": version `") && complaint.contains("' not found");
-    let missing_library =
-        complaint.split_once("error while loading shared libraries: ").map(|(_, reason)| reason);
-    missing_library.or(lacks_a_version.then_some(complaint)).map(Into::into)
+    match complaint.split_once("error while loading shared libraries: ") {
+        Some((_, reason)) => Some(reason.into()),
+        None if lacks_a_version => Some(complaint.into()),
+        None => None,
+    }
 }

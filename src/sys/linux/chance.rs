@@ -5,44 +5,31 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
-use super::scratch;
+use crate::sys::{Chance, scratch};
 
 pub const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/chance.so"));
 pub const LIBRARY_NAME: &str = "chance.so";
 /// Names the file that `write_state` fills.
 pub const STATE_VARIABLE: &str = "GRADER_CHANCE";
 
-#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
-pub struct Chance {
-    pub seed: u64,
-    /// Where a fixed clock starts, in nanoseconds since 1970.
-    pub clock: Option<i64>,
-    /// False for a program that asks for nothing that the library answers, and starts sooner without.
-    pub needs_library: bool,
-    /// Whether the first process is the shell of a `run`, whose children's crashes are noted.
-    pub is_shell: bool,
+/// In the layout of `struct run`.
+pub fn write_state(chance: &Chance, path: &Path, has_own_ids: bool) -> io::Result<()> {
+    let fields = [
+        chance.seed,
+        has_own_ids.into(),
+        0,
+        chance.clock.is_some().into(),
+        chance.clock.unwrap_or(0) as u64,
+        chance.is_shell.into(),
+        0,
+    ];
+    scratch::reset_attributes(path)?;
+    let file = fs::File::options().write(true).open(path)?;
+    std::os::unix::fs::FileExt::write_all_at(&file, &fields.map(u64::to_ne_bytes).concat(), 0)?;
+    file.set_len(size_of_val(&fields) as u64)
 }
 
-impl Chance {
-    /// In the layout of `struct run`.
-    pub(super) fn write_state(&self, path: &Path, has_own_ids: bool) -> io::Result<()> {
-        let fields = [
-            self.seed,
-            has_own_ids.into(),
-            0,
-            self.clock.is_some().into(),
-            self.clock.unwrap_or(0) as u64,
-            self.is_shell.into(),
-            0,
-        ];
-        scratch::reset_attributes(path)?;
-        let file = fs::File::options().write(true).open(path)?;
-        std::os::unix::fs::FileExt::write_all_at(&file, &fields.map(u64::to_ne_bytes).concat(), 0)?;
-        file.set_len(size_of_val(&fields) as u64)
-    }
-}
-
-pub(super) fn crash_in_shell(state: &Path) -> Option<i32> {
+pub fn crash_in_shell(state: &Path) -> Option<i32> {
     let mut field = [0; 8];
     std::os::unix::fs::FileExt::read_exact_at(&fs::File::open(state).ok()?, &mut field, 6 * 8)
         .ok()?;
@@ -50,18 +37,18 @@ pub(super) fn crash_in_shell(state: &Path) -> Option<i32> {
 }
 
 /// Has the private machine's next process take an id made from the seed.
-pub(super) fn choose_next_id(seed: u64) {
+pub fn choose_next_id(seed: u64) {
     // Where the kernel lacks this file, ids simply count on.
     let _ = fs::write("/proc/sys/kernel/ns_last_pid", (first_id(seed) - 1).to_string());
 }
 
-pub(super) fn first_id(seed: u64) -> u64 {
+pub fn first_id(seed: u64) -> u64 {
     1001 + seed % 28_000
 }
 
 /// The same absolute path, made longer by the seed. The kernel copies it to the top of the stack,
 /// which moves the stack's addresses and nothing else.
-pub(super) fn padded(path: &CString, seed: u64) -> CString {
+pub fn padded(path: &CString, seed: u64) -> CString {
     let room = 3500_usize.saturating_sub(path.count_bytes()) / 16 + 1;
     let slashes = vec![b'/'; seed as usize % room * 16];
     CString::new([&slashes, path.as_bytes()].concat()).unwrap_or_else(|_| path.clone())

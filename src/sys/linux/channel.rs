@@ -12,8 +12,8 @@ use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, s
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::role::Role;
 use super::view::View;
+use crate::sys::Role;
 
 /// The first message to a keeper.
 #[derive(Serialize, Deserialize)]

@@ -1,16 +1,14 @@
-//! The limits that the grader itself was started under. They must never cost a student a mark.
+//! The host's limit on tasks, which all programs share. One that uses them up must not fail another.
 
 use std::fs;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{LazyLock, PoisonError, RwLock};
 
-use nix::sys::resource::Resource::{
-    self, RLIMIT_AS, RLIMIT_CPU, RLIMIT_DATA, RLIMIT_FSIZE, RLIMIT_NOFILE, RLIMIT_NPROC,
-    RLIMIT_STACK,
-};
-use nix::sys::resource::{getrlimit, setrlimit};
+use nix::sys::resource::Resource::RLIMIT_NPROC;
+use parking_lot::RwLock;
 
 use super::procfs;
+use crate::sys::host::most;
 
 /// Threads in all running programs, as last sampled.
 static THREADS: AtomicU64 = AtomicU64::new(0);
@@ -20,36 +18,9 @@ static TURNS: RwLock<()> = RwLock::new(());
 static TASKS_TO_SPARE: LazyLock<u64> =
     LazyLock::new(|| user_s_spare_tasks().min(group_s_spare_tasks().unwrap_or(u64::MAX)));
 
-/// Takes all that the host allows. Keepers inherit it.
-pub(super) fn raise() {
-    for resource in [RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_FSIZE, RLIMIT_CPU, RLIMIT_NPROC]
-    {
-        let _ = setrlimit(resource, most(resource), most(resource));
-    }
-    // SAFETY: ignoring a signal installs no handler. A write past the limit then fails as any can.
-    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+/// Call before any program runs.
+pub fn count_spare_tasks() {
     LazyLock::force(&TASKS_TO_SPARE);
-}
-
-fn most(resource: Resource) -> u64 {
-    getrlimit(resource).map_or(u64::MAX, |(_, hard)| hard)
-}
-
-/// What the host lets one process have, whatever a suite allows. `u64::MAX` where it sets no limit.
-pub struct HostLimits {
-    pub address_space: u64,
-    pub file_size: u64,
-    pub cpu_seconds: u64,
-    pub stack: u64,
-}
-
-pub fn host_limits() -> HostLimits {
-    HostLimits {
-        address_space: most(RLIMIT_AS).min(most(RLIMIT_DATA)),
-        file_size: most(RLIMIT_FSIZE),
-        cpu_seconds: most(RLIMIT_CPU),
-        stack: most(RLIMIT_STACK),
-    }
 }
 
 fn user_s_spare_tasks() -> u64 {
@@ -109,11 +80,11 @@ pub fn undisturbed<T>(
             Ok(outcome)
         }
     };
-    let beside_others = TURNS.read().unwrap_or_else(PoisonError::into_inner);
+    let beside_others = TURNS.read();
     let first = attempt();
     drop(beside_others);
     first.or_else(|_| {
-        let _alone = TURNS.write().unwrap_or_else(PoisonError::into_inner);
+        let _alone = TURNS.write();
         attempt()
     })
 }

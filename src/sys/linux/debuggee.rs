@@ -9,71 +9,65 @@ use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::atomic::Ordering::SeqCst;
 
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use nix::sys::signal::SigSet;
 use nix::sys::termios::{LocalFlags, SetArg, tcgetattr, tcsetattr};
 use serde::{Deserialize, Serialize};
 
-use super::chance::{self, Chance};
-use super::{interrupt, trace};
+use super::{chance, own, trace};
+use crate::sys::streams::END_OF_INPUT_KEY;
+use crate::sys::{Feed, Rerun};
 
-/// The first argument that makes the grader's executable do that. The plan's path follows.
+/// The first argument that makes the grader's executable do that. The briefing's path follows.
 pub const ARGUMENT: &str = "__debuggee";
 /// What a terminal holds before anything has been read.
 const TERMINAL_ROOM: usize = 4000;
-const END_OF_INPUT_KEY: u8 = 4;
 
 #[derive(Serialize, Deserialize)]
-pub struct Plan {
-    pub env: Vec<(OsString, OsString)>,
-    pub input: Feed,
-    pub stack: u64,
-    pub chance: Chance,
-    pub support: PathBuf,
-    /// Whether it is to see the process id that a private machine gave it, and if so whether it
-    /// was on a terminal there.
-    pub own_id_on_terminal: Option<bool>,
+struct Briefing {
+    run: Rerun,
+    support: PathBuf,
+    /// The process id that a private machine gave it, if it is to see that.
+    own_id: Option<u64>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub enum Feed {
-    Whole(Vec<u8>),
-    /// A line for each read, as on a terminal. `None` is an end of input.
-    Lines(Vec<Option<String>>),
-    Keyboard,
-}
-
-impl Plan {
-    pub fn save(&self, path: &Path) -> io::Result<()> {
-        fs::write(path, postcard::to_stdvec(self).map_err(io::Error::other)?)
-    }
+/// Writes `file`, and returns the words for the debugger to put before the program's own.
+pub fn starter(
+    run: Rerun,
+    support: &Path,
+    was_private: bool,
+    file: &Path,
+) -> io::Result<Vec<OsString>> {
+    // A terminal's session leader takes the first id.
+    let id = chance::first_id(run.chance.seed) + if run.was_on_terminal { 1 } else { 0 };
+    let own_id = if was_private && !run.needs_real_id { Some(id) } else { None };
+    let briefing = Briefing { run, support: support.into(), own_id };
+    fs::write(file, postcard::to_stdvec(&briefing).map_err(io::Error::other)?)?;
+    Ok([own::argv()?, vec![ARGUMENT.into(), file.into()]].concat())
 }
 
 /// Returns only if that failed.
-pub fn become_program(plan_file: &Path, argv: &[OsString]) -> io::Result<()> {
-    let plan: Plan = postcard::from_bytes(&fs::read(plan_file)?).map_err(io::Error::other)?;
+pub fn become_program(file: &Path, argv: &[OsString]) -> io::Result<()> {
+    let Briefing { run, support, own_id } =
+        postcard::from_bytes(&fs::read(file)?).map_err(io::Error::other)?;
     let (program, arguments) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-    let state = plan_file.with_extension("chance");
+    let state = file.with_extension("chance");
     File::create(&state)?;
-    plan.chance.write_state(&state, true)?;
-    let libraries = [trace::LIBRARY_NAME, chance::LIBRARY_NAME].map(|name| plan.support.join(name));
+    chance::write_state(&run.chance, &state, true)?;
+    let libraries = [trace::LIBRARY_NAME, chance::LIBRARY_NAME].map(|name| support.join(name));
     let (_, most_stack) = getrlimit(Resource::RLIMIT_STACK)?;
-    setrlimit(Resource::RLIMIT_STACK, plan.stack.min(most_stack), most_stack)?;
+    setrlimit(Resource::RLIMIT_STACK, run.stack.min(most_stack), most_stack)?;
 
     let mut command = Command::new(program);
-    command.args(arguments).env_clear().envs(plan.env);
-    if plan.chance.needs_library {
+    command.args(arguments).env_clear().envs(run.env);
+    if run.chance.needs_library {
         command.env("LD_PRELOAD", std::env::join_paths(libraries).map_err(io::Error::other)?);
         command.env(chance::STATE_VARIABLE, state);
     }
-    if let Some(on_terminal) = plan.own_id_on_terminal {
-        // A terminal's session leader takes the first id.
-        let id = chance::first_id(plan.chance.seed) + u64::from(on_terminal);
+    if let Some(id) = own_id {
         command.env("GRADER_PROCESS_ID", id.to_string());
     }
-    Err(command.stdin(stdin(plan.input, &plan_file.with_extension("input"))?).exec())
+    Err(command.stdin(stdin(run.input, &file.with_extension("input"))?).exec())
 }
 
 fn stdin(feed: Feed, spare_file: &Path) -> io::Result<Stdio> {
@@ -108,14 +102,4 @@ fn terminal_holding(typed: &[u8]) -> io::Result<Stdio> {
     // The program inherits it, and so keeps its own terminal from hanging up.
     std::mem::forget(master);
     Ok(pty.slave.into())
-}
-
-/// Runs a debugger on the user's terminal, Ctrl-C and all, until they leave it.
-pub fn lend_terminal(debugger: &mut Command) -> io::Result<()> {
-    // SAFETY: setting the mask is one system call.
-    unsafe { debugger.pre_exec(|| Ok(SigSet::empty().thread_set_mask()?)) };
-    interrupt::IS_TERMINAL_LENT.store(true, SeqCst);
-    let status = debugger.status();
-    interrupt::IS_TERMINAL_LENT.store(false, SeqCst);
-    status.map(drop)
 }

@@ -1,33 +1,25 @@
 //! The pool of keepers, and what this machine lets them enforce.
 
+use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use super::channel::Setup;
-use super::role::Role;
-use super::scratch::{Folder, Scratch};
-use super::station::{Site, Station};
-use super::view::{STUDENT_ID, SUBMISSION, SUPPORT, WORK_FOLDER};
-use super::{chance, file_guard, host_limits, interrupt, trace};
-
-/// What this kernel lets the grader enforce.
-#[derive(Clone, Copy, Default)]
-pub struct Guards {
-    pub files: bool,
-    pub truncation: bool,
-    pub signals: bool,
-    pub system_calls: bool,
-    /// Whether builds too can change modes and times only in their own folders.
-    pub attributes: bool,
-    pub private_machine: bool,
-}
+use super::file_guard::{self, FileRules};
+use super::station::{Premises, Station};
+use super::view::{STUDENT_ID, SUPPORT};
+use super::{chance, crowding, debuggee, trace};
+use crate::model::Signal;
+use crate::sys::scratch::Scratch;
+use crate::sys::{Folder, Guards, Policy, Rerun, Role, SUBMISSION, WORK_FOLDER, host, interrupt};
 
 pub struct Engine {
     // Declared first, so that the keepers are gone before their folders are.
     idle: Mutex<Vec<Station>>,
-    site: Site,
+    premises: Premises,
     scratch: Scratch,
     confine: bool,
     guards: Guards,
@@ -36,21 +28,25 @@ pub struct Engine {
 }
 
 impl Engine {
+    /// Makes each thread of a traced program write its stack, and then the loop that it is in.
+    pub const TRACE_QUESTION: Signal = trace::QUESTION;
+
     /// Call before starting any thread: it decides which thread hears Ctrl-C.
     pub fn start(confine: bool) -> io::Result<Self> {
-        host_limits::raise();
+        host::raise_limits();
+        crowding::count_spare_tasks();
         interrupt::defer()?;
         let scratch = Scratch::create()?;
         interrupt::clean_up_on_signal(scratch.path().to_owned())?;
-        let site = Site {
+        let premises = Premises {
             scratch: scratch.path().into(),
             support: scratch.path().join("support"),
             landlock_version: file_guard::version(),
         };
-        write_support(&site.support)?;
+        write_support(&premises.support)?;
         let mut engine = Self {
             idle: Mutex::default(),
-            site,
+            premises,
             scratch,
             confine,
             guards: Guards::default(),
@@ -69,7 +65,7 @@ impl Engine {
             (self.guards.private_machine, self.refusal) = (false, Some(refusal.to_string()));
             self.new_station(Role::Program)
         })?;
-        let landlock = self.site.landlock_version;
+        let landlock = self.premises.landlock_version;
         self.guards = Guards {
             files: landlock >= 1,
             truncation: landlock >= 3,
@@ -87,10 +83,10 @@ impl Engine {
     }
 
     fn new_station(&self, role: Role) -> io::Result<Station> {
-        let machine = (self.guards.private_machine && role != Role::Unconfined)
-            .then(|| self.machine_folder());
+        let is_private = self.guards.private_machine && role != Role::Unconfined;
+        let machine = if is_private { Some(self.machine_folder()) } else { None };
         let station = Station::start(
-            Setup { role, machine, landlock_version: self.site.landlock_version },
+            Setup { role, machine, landlock_version: self.premises.landlock_version },
             self.scratch.folder()?,
         )?;
         if self.guards.system_calls && role != Role::Unconfined && !station.filtered {
@@ -113,12 +109,29 @@ impl Engine {
 
     /// Every program may read what is put here.
     pub fn support_folder(&self) -> &Path {
-        &self.site.support
+        &self.premises.support
     }
 
     /// As a program sees it. A build with `-fsanitize-coverage=trace-pc` must link it.
     pub fn trace_library(&self) -> PathBuf {
-        self.seen_as(&self.site.support.join(trace::LIBRARY_NAME))
+        self.seen_as(&self.premises.support.join(trace::LIBRARY_NAME))
+    }
+
+    /// Have a program write down where it is. Each thread's log is `log` with a dot and a number
+    /// after it.
+    pub fn trace_variables(&self, log: &Path) -> [(String, String); 2] {
+        trace::variables(&self.trace_library(), log)
+    }
+
+    /// The words for a debugger to put before a program's own, so that each start repeats `run`.
+    /// They need `file`, which is written now.
+    pub fn rerun_starter(&self, run: Rerun, file: &Path) -> io::Result<Vec<OsString>> {
+        debuggee::starter(run, &self.premises.support, self.guards.private_machine, file)
+    }
+
+    /// Whether a program under this policy can read a canonical path.
+    pub fn lets_read(&self, policy: &Policy, path: &Path) -> bool {
+        !self.guards.files || FileRules::of(policy).can_read(path)
     }
 
     pub fn folder(&self) -> io::Result<Folder> {
@@ -133,16 +146,16 @@ impl Engine {
     /// A path as a confined program sees it. One in a scratch folder must be in the folder that
     /// the program is given as its project.
     pub fn seen_as(&self, path: &Path) -> PathBuf {
-        let Some(folder) = self.folder_around(path).filter(|_| self.guards.private_machine) else {
+        let (true, Some(folder)) = (self.guards.private_machine, self.folder_around(path)) else {
             return path.into();
         };
-        let place = Path::new(if folder == self.site.support { SUPPORT } else { SUBMISSION });
+        let place = Path::new(if folder == self.premises.support { SUPPORT } else { SUBMISSION });
         place.join(path.strip_prefix(folder).unwrap_or(path)).components().collect()
     }
 
     pub fn lease(&self, role: Role) -> io::Result<Lease<'_>> {
         let role = if self.confine { role } else { Role::Unconfined };
-        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut idle = self.idle.lock();
         let found = idle.iter().rposition(|station| station.role == role).map(|at| idle.remove(at));
         drop(idle);
         let station = found.map_or_else(|| self.new_station(role), Ok)?;
@@ -185,8 +198,8 @@ impl Lease<'_> {
         self.station().work_folder_inside()
     }
 
-    pub(super) fn parts(&mut self) -> (&mut Station, &Site) {
-        (self.station.as_mut().expect("held until dropped"), &self.engine.site)
+    pub(super) fn parts(&mut self) -> (&mut Station, &Premises) {
+        (self.station.as_mut().expect("held until dropped"), &self.engine.premises)
     }
 }
 
@@ -194,7 +207,7 @@ impl Drop for Lease<'_> {
     fn drop(&mut self) {
         let Some(mut station) = self.station.take() else { return };
         if station.clean().is_ok() && station.reusable {
-            self.engine.idle.lock().unwrap_or_else(PoisonError::into_inner).push(station);
+            self.engine.idle.lock().push(station);
         }
     }
 }

@@ -1,60 +1,46 @@
 //! What kind of program a file is, and what its symbols show. All that is known of ELF is here.
 
 use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use object::{Object, ObjectSymbol, ReadCache};
+use object::{Architecture, Object, ObjectKind, ObjectSymbol, ReadCache};
 
-#[derive(Debug, PartialEq, Eq)]
-pub enum Format {
-    /// An executable for this machine, or a file that may only be run, not read.
-    Native,
-    /// The words of its `#!` line: the interpreter, then at most one argument.
-    Script(Vec<String>),
-    /// Completes "it is".
-    Unusable(&'static str),
+use super::{c_library, chance, trace};
+use crate::model::without_mark;
+use crate::sys::{FileKind, Symbols, files};
+
+pub use c_library::loader_complaint;
+
+pub fn kind(path: &Path) -> FileKind {
+    let Ok(head) = files::head(path, 256) else { return FileKind::Native };
+    match without_mark(&head) {
+        [b'#', b'!', rest @ ..] => {
+            let text = String::from_utf8_lossy(rest);
+            // Trimming also drops the CR of a script saved on Windows.
+            let line = text.lines().next().unwrap_or_default().trim();
+            FileKind::Script(line.splitn(2, [' ', '\t']).map(|word| word.trim().into()).collect())
+        }
+        head if is_native(head) => kind_of_elf(path),
+        [0xcf | 0xce, 0xfa, 0xed, 0xfe, ..] => FileKind::Unusable("a macOS program"),
+        [b'M', b'Z', ..] => FileKind::Unusable("a Windows program"),
+        [] => FileKind::Unusable("empty"),
+        _ => FileKind::Text,
+    }
 }
 
-impl Format {
-    /// What a source file, or a script with no `#!` line, is.
-    pub const TEXT: Self = Self::Unusable("neither a Linux executable nor a script with a #! line");
-
-    pub fn of(path: &Path) -> Self {
-        let mut head = Vec::new();
-        if File::open(path).and_then(|file| file.take(256).read_to_end(&mut head)).is_err() {
-            return Self::Native;
+fn kind_of_elf(path: &Path) -> FileKind {
+    let ours: &[Architecture] = match std::env::consts::ARCH {
+        "x86_64" => &[Architecture::X86_64, Architecture::I386],
+        "aarch64" => &[Architecture::Aarch64],
+        _ => return FileKind::Native,
+    };
+    match inspect(path, |elf| (elf.kind(), elf.architecture())) {
+        None => FileKind::Unusable("a damaged executable"),
+        Some((ObjectKind::Relocatable | ObjectKind::Core, _)) => {
+            FileKind::Unusable("an object file, not yet linked")
         }
-        match crate::model::without_mark(&head) {
-            [b'#', b'!', rest @ ..] => {
-                let text = String::from_utf8_lossy(rest);
-                // Trimming also drops the CR of a script saved on Windows.
-                let line = text.lines().next().unwrap_or_default().trim();
-                Self::Script(line.splitn(2, [' ', '\t']).map(|word| word.trim().into()).collect())
-            }
-            head if is_native(head) => Self::of_elf(path),
-            [0xcf | 0xce, 0xfa, 0xed, 0xfe, ..] => Self::Unusable("a macOS program"),
-            [b'M', b'Z', ..] => Self::Unusable("a Windows program"),
-            [] => Self::Unusable("empty"),
-            _ => Self::TEXT,
-        }
-    }
-
-    fn of_elf(path: &Path) -> Self {
-        use object::{Architecture, ObjectKind};
-        let ours: &[Architecture] = match std::env::consts::ARCH {
-            "x86_64" => &[Architecture::X86_64, Architecture::I386],
-            "aarch64" => &[Architecture::Aarch64],
-            _ => return Self::Native,
-        };
-        match inspect(path, |elf| (elf.kind(), elf.architecture())) {
-            None => Self::Unusable("a damaged executable"),
-            Some((ObjectKind::Relocatable | ObjectKind::Core, _)) => {
-                Self::Unusable("an object file, not yet linked")
-            }
-            Some((_, architecture)) if ours.contains(&architecture) => Self::Native,
-            Some(_) => Self::Unusable("built for another kind of processor"),
-        }
+        Some((_, architecture)) if ours.contains(&architecture) => FileKind::Native,
+        Some(_) => FileKind::Unusable("built for another kind of processor"),
     }
 }
 
@@ -69,7 +55,7 @@ fn inspect<T>(path: &Path, look: impl FnOnce(&object::File<&ReadCache<File>>) ->
 }
 
 /// The symbols taken from shared libraries. `None` for a static executable or a script.
-pub fn imports(path: &Path) -> Option<Vec<String>> {
+fn imports(path: &Path) -> Option<Vec<String>> {
     let names = inspect(path, |elf| {
         let undefined = elf.dynamic_symbols().filter(ObjectSymbol::is_undefined);
         undefined
@@ -88,6 +74,31 @@ pub fn is_sanitized(path: &Path) -> bool {
         .unwrap_or(false)
 }
 
-pub fn is_32_bit(path: &Path) -> bool {
-    inspect(path, |elf| !elf.is_64()).unwrap_or(false)
+/// The library functions that its source calls. `None` for a static executable or a script.
+pub fn called_functions(path: &Path) -> Option<Vec<String>> {
+    imports(path).as_deref().map(c_library::called_functions)
+}
+
+pub fn symbols(path: &Path) -> Symbols {
+    let imports = imports(path);
+    let does_import = |fits: fn(&str) -> bool| imports.iter().flatten().any(|name| fits(name));
+    // A static executable does not say, and so may do anything.
+    let may_import = |fits| imports.is_none() || does_import(fits);
+    // The library of chance would not load into one.
+    let is_32_bit = || inspect(path, |elf| !elf.is_64()).unwrap_or(false);
+    Symbols {
+        may_use_chance: may_import(c_library::may_depend_on_chance) && !is_32_bit(),
+        may_find_itself: may_import(c_library::may_follow_a_path),
+        seeds_itself: does_import(c_library::gives_a_seed),
+        reads_unbuffered: does_import(c_library::reads_unbuffered),
+        sends_signals: does_import(c_library::sends_a_signal),
+    }
+}
+
+/// Whether a library, a header or a tool at this path is the machine's or the grader's own.
+pub fn is_system_code(path: &str) -> bool {
+    let folders = ["/lib", "/usr/lib", "/usr/include/", "/usr/bin/", "/usr/libexec/", "/bin/"];
+    let own = [chance::LIBRARY_NAME, trace::LIBRARY_NAME];
+    folders.iter().any(|folder| path.starts_with(folder))
+        || own.iter().any(|name| path.ends_with(name))
 }

@@ -16,6 +16,7 @@ use walkdir::WalkDir;
 
 use super::shortage;
 use super::view::View;
+use crate::sys::Policy;
 
 const NEWEST_USED: ABI = ABI::V6;
 
@@ -50,34 +51,33 @@ static SYSTEM_SECRETS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
         .collect()
 });
 
+/// The least version that is used on a shared machine.
+pub const LEAST_WHEN_SHARED: i64 = 1;
+/// The first refuses every move between folders, and a private machine can do without it.
+pub const LEAST_WHEN_PRIVATE: i64 = 2;
+
 /// The kernel's Landlock version; 0 if it has none.
 pub fn version() -> i64 {
     // SAFETY: with a null attribute and this flag the call only returns a number.
     unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0, 0, 1) }.max(0)
 }
 
-/// What a program may open, besides its working folder.
-#[derive(Debug, Default)]
-pub struct Policy {
+/// A policy in Landlock's terms, for the files as they are now.
+#[derive(Default)]
+pub struct FileRules {
     rules: Vec<(PathBuf, BitFlags<AccessFs>)>,
     /// The paths as they were named, links and all.
     routes: Vec<PathBuf>,
     writable: Vec<PathBuf>,
     hidden: Vec<PathBuf>,
-    /// Why some rules are missing, if they are.
-    shortage: Option<i32>,
 }
 
-impl Policy {
-    /// The system and `read` are readable, apart from the `hidden` paths below them.
-    pub fn new(read: &[PathBuf], write: &[PathBuf], hidden: &[PathBuf]) -> Self {
+impl FileRules {
+    pub fn of(Policy { read, write, hidden, listed, followed }: &Policy) -> Self {
         let hidden: Vec<&Path> = hidden.iter().chain(&*SYSTEM_SECRETS).map(AsRef::as_ref).collect();
-        let mut policy = Self {
-            routes: SYSTEM
-                .iter()
-                .map(PathBuf::from)
-                .chain(read.iter().chain(write).cloned())
-                .collect(),
+        let named = read.iter().chain(write).chain(followed).cloned();
+        let mut all = Self {
+            routes: SYSTEM.iter().map(PathBuf::from).chain(named).collect(),
             writable: write.iter().filter_map(|path| path.canonicalize().ok()).collect(),
             hidden: hidden.iter().map(|&path| path.into()).collect(),
             ..Self::default()
@@ -89,13 +89,14 @@ impl Policy {
         roots.sort();
         roots.dedup();
         for root in roots {
-            if !policy.can_read(&root) {
-                policy.allow_reading(root, &hidden);
+            if !all.can_read(&root) {
+                all.allow_reading(root, &hidden);
             }
         }
-        policy.rules.extend(DEVICES.iter().map(|device| (device.into(), device_access())));
-        policy.rules.extend(write.iter().map(|path| (path.clone(), folder_access())));
-        Self { shortage: shortage::take(), ..policy }
+        all.rules.extend(DEVICES.iter().map(|device| (device.into(), device_access())));
+        all.rules.extend(write.iter().map(|path| (path.clone(), folder_access())));
+        listed.iter().for_each(|folder| all.allow_listing(folder));
+        all
     }
 
     /// Landlock cannot deny part of a folder, so one that holds something hidden is granted
@@ -113,29 +114,26 @@ impl Policy {
         self.allow_listing(&path);
     }
 
-    pub fn allow_listing(&mut self, folder: &Path) {
+    fn allow_listing(&mut self, folder: &Path) {
         self.rules.push((folder.into(), AccessFs::ReadDir.into()));
     }
 
-    /// Keeps a path through links working, without granting what it leads to.
-    pub fn follow(&mut self, path: &Path) {
-        self.routes.push(path.into());
-    }
-
-    pub(super) fn writable(&self) -> &[PathBuf] {
+    pub fn writable(&self) -> &[PathBuf] {
         &self.writable
     }
 
     /// The same grants, as a private machine shows them. What lies in `scratch` has places of its own
     /// there. Without Landlock on top, what is hidden must be covered up.
-    pub(super) fn view(&self, scratch: &Path, has_landlock: bool) -> View {
+    pub fn view(&self, scratch: &Path, has_landlock: bool) -> View {
         let mut view = View::default();
         for system in SYSTEM.iter().filter_map(|path| Path::new(path).canonicalize().ok()) {
             view.show(&system, false, scratch);
         }
         for (path, access) in &self.rules {
             if *access == AccessFs::ReadDir {
-                view.folders.extend(Some(path.clone()).filter(|path| !path.starts_with(scratch)));
+                if !path.starts_with(scratch) {
+                    view.folders.insert(path.clone());
+                }
             } else if !access.contains(AccessFs::WriteFile) && !view.holds(path) {
                 view.show(path, false, scratch);
             }
@@ -167,10 +165,7 @@ impl Policy {
     }
 
     /// `own` are the files and folders that the keeper has for its programs, with whether they may be written.
-    pub(super) fn ruleset(&self, own: &[(&Path, bool)]) -> io::Result<OwnedFd> {
-        if let Some(errno) = self.shortage {
-            return Err(io::Error::from_raw_os_error(errno));
-        }
+    pub fn ruleset(&self, own: &[(&Path, bool)]) -> io::Result<OwnedFd> {
         let mut ruleset = Ruleset::default()
             .handle_access(AccessFs::from_all(NEWEST_USED))
             .and_then(|ruleset| ruleset.scope(Scope::from_all(NEWEST_USED)))
@@ -205,19 +200,14 @@ fn folder_access() -> BitFlags<AccessFs> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Grant {
+pub enum Grant {
     List,
     Read,
     All,
 }
 
 /// Adds a rule for an open folder.
-pub(super) fn grant(
-    ruleset: RawFd,
-    folder: RawFd,
-    grant: Grant,
-    version: i64,
-) -> Result<(), Errno> {
+pub fn grant(ruleset: RawFd, folder: RawFd, grant: Grant, version: i64) -> Result<(), Errno> {
     let access = match grant {
         Grant::List => AccessFs::ReadDir.into(),
         Grant::Read => AccessFs::from_read(NEWEST_USED),
@@ -244,7 +234,7 @@ fn add_rule(ruleset: RawFd, fd: RawFd, access: BitFlags<AccessFs>) -> Result<(),
 /// Confines the calling process. Makes system calls only, as it runs between fork and exec.
 ///
 /// `/dev/stdin` and `/dev/stdout` lead to the program's pty, which exists only now.
-pub(super) fn enter(ruleset: RawFd, on_terminal: bool) -> Result<(), Errno> {
+pub fn enter(ruleset: RawFd, on_terminal: bool) -> Result<(), Errno> {
     // Older kernels refuse a rule that names rights they do not know.
     if on_terminal && add_rule(ruleset, 0, device_access()).is_err() {
         let _ = add_rule(ruleset, 0, AccessFs::ReadFile | AccessFs::WriteFile);

@@ -2,7 +2,6 @@
 
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::sync::PoisonError;
 use std::time::Duration;
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -17,11 +16,11 @@ use super::channel::{Channel, Ending, Launch, Notice, Order, Room, Setup};
 use super::launch::Launcher;
 use super::machine::Machine;
 use super::namespaces::{self, failing};
-use super::role::Role;
 use super::{chance, procfs, syscall_guard};
+use crate::sys::Role;
 
 /// The first argument that turns the grader's executable into a keeper. Its stdin is the socket.
-pub const KEEPER_ARGUMENT: &str = "__keeper";
+pub const ARGUMENT: &str = "__keeper";
 /// How often the private `/tmp` and shared memory are measured, in milliseconds.
 const MEASURING_INTERVAL: u8 = 40;
 
@@ -86,7 +85,8 @@ impl<'a> Keeper<'a> {
             }
             None => {
                 let lacks = "become a subreaper, which is how it finds a program's orphans (gVisor can since July 2023)";
-                prctl::set_child_subreaper(true).map_err(failing(lacks)).map(|()| None)?
+                prctl::set_child_subreaper(true).map_err(failing(lacks))?;
+                None
             }
         };
         let child_exits = SigSet::from(Signal::SIGCHLD);
@@ -133,11 +133,14 @@ impl<'a> Keeper<'a> {
     fn run(&mut self, mut launch: Launch, attached: Vec<OwnedFd>) -> io::Result<()> {
         let room = launch.room;
         let ruleset = attached.get(if launch.terminal { 1 } else { 3 }).map(AsRawFd::as_raw_fd);
-        *self.writable.lock().unwrap_or_else(PoisonError::into_inner) =
-            std::mem::take(&mut launch.writable);
+        *self.writable.lock() = std::mem::take(&mut launch.writable);
         let prepared =
             self.machine.as_mut().map_or(Ok(()), |machine| machine.prepare(&mut launch, ruleset));
-        launch.seed.filter(|_| self.machine.is_some()).into_iter().for_each(chance::choose_next_id);
+        if self.machine.is_some()
+            && let Some(seed) = launch.seed
+        {
+            chance::choose_next_id(seed);
+        }
         let (first, terminal) = match prepared
             .and_then(|()| self.launcher.start(launch, attached, self.machine.as_ref()))
         {
@@ -251,7 +254,8 @@ impl Tree {
     /// The first process counts even when it has gone.
     fn count_members(&mut self) {
         let alive = self.members().iter().filter(|process| !process.is_zombie()).count() as u64;
-        self.ending.processes = self.ending.processes.max(alive + u64::from(self.has_ended));
+        let all = if self.has_ended { alive + 1 } else { alive };
+        self.ending.processes = self.ending.processes.max(all);
     }
 
     fn dismiss_leader(&mut self) {
@@ -291,7 +295,7 @@ fn reap(options: i32) -> Option<(Pid, i32, libc::rusage)> {
         let mut usage = std::mem::zeroed();
         (libc::wait4(-1, &mut status, options | libc::__WALL, &mut usage), usage)
     };
-    (pid > 0).then(|| (Pid::from_raw(pid), status, usage))
+    if pid > 0 { Some((Pid::from_raw(pid), status, usage)) } else { None }
 }
 
 fn has_children() -> bool {

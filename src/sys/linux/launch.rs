@@ -33,7 +33,7 @@ pub struct Launcher {
 }
 
 /// All that the child needs, laid out before it exists.
-struct Plan<'a> {
+struct Birth<'a> {
     launch: Launch,
     argv: Vec<*const c_char>,
     env: Vec<*const c_char>,
@@ -64,7 +64,7 @@ impl Launcher {
             launch.executable = chance::padded(&launch.executable, seed);
         }
         let mut numbers = attached.iter().map(AsRawFd::as_raw_fd);
-        let mut plan = Plan {
+        let mut birth = Birth {
             argv: pointers(&launch.argv),
             env: pointers(&launch.env),
             streams: numbers.by_ref().take(if launch.terminal { 1 } else { 3 }).collect(),
@@ -74,29 +74,29 @@ impl Launcher {
             errno: 0,
             launch,
         };
-        if plan.launch.terminal {
-            start_on_terminal(&mut plan).map(|(pid, terminal)| (pid, Some(terminal)))
+        if birth.launch.terminal {
+            start_on_terminal(&mut birth).map(|(pid, terminal)| (pid, Some(terminal)))
         } else {
-            Ok((plan.spawn(0)?, None))
+            Ok((birth.spawn(0)?, None))
         }
     }
 }
 
 /// `PtyProcess` tells neither its child's pid nor why it did not start, so the child writes that
 /// to a pipe. By then echo is off, and input is safe to send.
-fn start_on_terminal(plan: &mut Plan) -> io::Result<(Pid, Terminal)> {
+fn start_on_terminal(birth: &mut Birth) -> io::Result<(Pid, Terminal)> {
     let (mut news, writer) = io::pipe()?;
-    let (plan_address, news_fd) = (std::ptr::from_mut(plan) as usize, writer.as_raw_fd());
-    let is_screen = plan.launch.is_screen;
+    let (birth_address, news_fd) = (std::ptr::from_mut(birth) as usize, writer.as_raw_fd());
+    let is_screen = birth.launch.is_screen;
     let mut command = std::process::Command::new("unused");
-    // SAFETY: the closure runs in the fork made just below, where the plan's copy is still alive.
+    // SAFETY: the closure runs in the fork made just below, where the copy of `birth` is still alive.
     // It makes only system calls and never returns.
     unsafe {
         command.pre_exec(move || {
             libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
             // As the leader's sibling, the program is the keeper's own child.
             let started = configure_terminal(is_screen)
-                .and_then(|()| (*(plan_address as *mut Plan)).spawn(libc::CLONE_PARENT));
+                .and_then(|()| (*(birth_address as *mut Birth)).spawn(libc::CLONE_PARENT));
             let told = [libc::getpid(), started.map_or_else(|errno| -(errno as i32), Pid::as_raw)];
             libc::write(news_fd, told.as_ptr().cast(), size_of_val(&told));
             if started.is_err() {
@@ -130,13 +130,13 @@ fn start_on_terminal(plan: &mut Plan) -> io::Result<(Pid, Terminal)> {
     ))
 }
 
-impl Plan<'_> {
+impl Birth<'_> {
     /// Returns once the program has been loaded.
     fn spawn(&mut self, extra_flags: c_int) -> Result<Pid, Errno> {
-        extern "C" fn child(plan: *mut c_void) -> c_int {
-            // SAFETY: this is the plan given to `clone`, whose owner is suspended until we exec.
-            let plan = unsafe { &mut *plan.cast::<Plan>() };
-            plan.errno = plan.become_program() as i32;
+        extern "C" fn child(birth: *mut c_void) -> c_int {
+            // SAFETY: this is the `Birth` given to `clone`, whose owner is suspended until we exec.
+            let birth = unsafe { &mut *birth.cast::<Birth>() };
+            birth.errno = birth.become_program() as i32;
             127
         }
         let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD | extra_flags;
@@ -187,7 +187,9 @@ impl Plan<'_> {
             }
             if let Some(machine) = self.machine {
                 Errno::result(libc::chroot(machine.root_name.as_ptr()))?;
-                machine.view.needs_privilege.then(syscall_guard::pass_on_reading);
+                if machine.view.needs_privilege {
+                    syscall_guard::pass_on_reading();
+                }
             }
             Errno::result(libc::chdir(self.launch.folder.as_ptr()))?;
             if self.launch.obeys_modes {

@@ -17,8 +17,9 @@ use nix::sys::statvfs::fstatvfs;
 
 use super::channel::{Launch, Room};
 use super::file_guard::{self, Grant};
-use super::view::{FRESH, SUBMISSION, View};
-use super::{mounts, namespaces, scratch};
+use super::view::{FRESH, View};
+use super::{mounts, namespaces};
+use crate::sys::{SUBMISSION, scratch};
 
 const DEVICES: [&str; 7] = ["null", "zero", "full", "random", "urandom", "tty", "pts"];
 const DEVICE_LINKS: [(&str, &str); 4] = [
@@ -97,26 +98,27 @@ impl Machine {
 
     /// Leaves nothing of the last program for the next.
     pub fn prepare(&mut self, launch: &mut Launch, ruleset: Option<RawFd>) -> io::Result<()> {
-        let is_same_view = launch.view.take().map(|view| self.view = view).is_none();
-        let mut built =
-            match self.built.take().filter(|built| {
-                is_same_view && built.room == launch.room && self.is_untouched(built)
-            }) {
-                Some(built) => built,
-                None => self.build(launch.room)?,
-            };
+        if let Some(view) = launch.view.take() {
+            self.view = view;
+            self.built = None;
+        }
+        let mut built = match self.built.take() {
+            Some(built) if built.room == launch.room && self.is_untouched(&built) => built,
+            _ => self.build(launch.room)?,
+        };
         if built.project != launch.project {
-            built.project.take().map(|_| mounts::remove(&self.inside(SUBMISSION))).transpose()?;
-            launch.project.iter().try_for_each(|(source, is_writable)| {
-                mounts::bind(source, &self.inside(SUBMISSION), *is_writable)
-            })?;
+            if built.project.is_some() {
+                mounts::remove(&self.inside(SUBMISSION))?;
+            }
+            if let Some((source, is_writable)) = &launch.project {
+                mounts::bind(source, &self.inside(SUBMISSION), *is_writable)?;
+            }
             built.project = launch.project.take();
         }
-        for (ruleset, (file, grant)) in ruleset
-            .iter()
-            .flat_map(|&ruleset| built.grants.iter().map(move |grant| (ruleset, grant)))
-        {
-            file_guard::grant(ruleset, file.as_raw_fd(), *grant, self.landlock_version)?;
+        if let Some(ruleset) = ruleset {
+            for (file, grant) in &built.grants {
+                file_guard::grant(ruleset, file.as_raw_fd(), *grant, self.landlock_version)?;
+            }
         }
         self.built = Some(built);
         if self.has_loopback { namespaces::start_loopback() } else { Ok(()) }

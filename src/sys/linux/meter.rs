@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::channel::Ending;
-use super::host_limits::ThreadShare;
+use super::crowding::ThreadShare;
 use super::procfs::{self, Stat};
 use super::shortage;
 use crate::model::{Breach, Limits};
@@ -134,11 +134,15 @@ impl Meter {
         let memory = if tree.len() > 1 { now_held.min(held_before) } else { now_held };
         let most_threads = MOST_THREADS.max(self.limits.processes);
         let wall = (self.asleep + cpu).min(now - self.started);
-        self.first_breach(memory, processes, disk, cpu)
-            .or((threads > most_threads)
-                .then_some(Breach::Threads { used: threads, limit: most_threads }))
-            .or((wall > self.limits.wall)
-                .then_some(Breach::Wall { used: wall, limit: self.limits.wall }))
+        if let Some(breach) = self.first_breach(memory, processes, disk, cpu) {
+            Some(breach)
+        } else if threads > most_threads {
+            Some(Breach::Threads { used: threads, limit: most_threads })
+        } else if wall > self.limits.wall {
+            Some(Breach::Wall { used: wall, limit: self.limits.wall })
+        } else {
+            None
+        }
     }
 
     /// Judges the totals, so that a program too quick for any sample gets the same verdict.
@@ -163,11 +167,17 @@ impl Meter {
     ) -> Option<Breach> {
         let written = disk.saturating_sub(self.disk_before);
         let limit = &self.limits;
-        ((memory > limit.memory).then_some(Breach::Memory { used: memory, limit: limit.memory }))
-            .or((processes > limit.processes)
-                .then_some(Breach::Processes { used: processes, limit: limit.processes }))
-            .or((written > limit.disk).then_some(Breach::Disk { used: written, limit: limit.disk }))
-            .or((cpu > limit.time).then_some(Breach::Time { used: cpu, limit: limit.time }))
+        if memory > limit.memory {
+            Some(Breach::Memory { used: memory, limit: limit.memory })
+        } else if processes > limit.processes {
+            Some(Breach::Processes { used: processes, limit: limit.processes })
+        } else if written > limit.disk {
+            Some(Breach::Disk { used: written, limit: limit.disk })
+        } else if cpu > limit.time {
+            Some(Breach::Time { used: cpu, limit: limit.time })
+        } else {
+            None
+        }
     }
 
     /// Resident sizes count a shared page once a process. The true sum is slow to read, so it is
@@ -248,6 +258,8 @@ fn deleted_mapping(id: i32, line: &str, device: u64) -> Option<(u64, u64)> {
     let exact =
         || fs::metadata(format!("/proc/{id}/map_files/{range}")).map(|file| file.blocks() * 512);
     let mapped_to = hex(offset)? + hex(end)? - hex(start)?;
-    (libc::makedev(hex(major)? as u32, hex(minor)? as u32) == device)
-        .then(|| Some((inode.parse().ok()?, exact().unwrap_or(mapped_to))))?
+    if libc::makedev(hex(major)? as u32, hex(minor)? as u32) != device {
+        return None;
+    }
+    Some((inode.parse().ok()?, exact().unwrap_or(mapped_to)))
 }

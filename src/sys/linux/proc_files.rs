@@ -18,7 +18,7 @@ struct Kept {
 }
 
 thread_local! {
- static KEPT: RefCell<Kept> = RefCell::default();
+    static KEPT: RefCell<Kept> = RefCell::default();
 }
 
 /// While a thread holds one, the files that it reads stay open.

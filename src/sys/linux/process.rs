@@ -9,15 +9,14 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, ppoll};
 use nix::unistd::Pid;
 
-use super::activity::{self, Activity};
 use super::channel::{Ending, Notice, Order};
 use super::engine::Lease;
 use super::meter::Meter;
-use super::request::{Command, Input};
 use super::station::{Station, unexpected};
-use super::streams::{Inlet, Outlet};
-use super::{host, interrupt, procfs, shortage};
+use super::{activity, procfs, shortage};
 use crate::model::{Breach, End, Signal};
+use crate::sys::streams::{Inlet, Outlet};
+use crate::sys::{Activity, Command, Input, host, interrupt};
 
 pub struct Process<'a> {
     station: &'a mut Station,
@@ -43,7 +42,7 @@ impl<'a> Process<'a> {
             command.project.filter(|project| project.is_writable).map(|project| project.folder);
         let folders: Vec<_> =
             [lease.folder()].into_iter().chain(writable).map(Path::to_owned).collect();
-        let (station, site) = lease.parts();
+        let (station, premises) = lease.parts();
         let is_empty = !command.has_files && writable.is_none();
         let meter = Meter::new(
             command.limits,
@@ -57,7 +56,7 @@ impl<'a> Process<'a> {
         let largest_file = meter.disk_allowance().saturating_add(1);
         let (stderr, their_stderr) = Outlet::pipe()?;
         let (stdin, stdout) = if terminal {
-            station.order_start(site, command, largest_file, &[their_stderr])?;
+            station.order_start(premises, command, largest_file, &[their_stderr])?;
             match station.channel.receive()? {
                 (Notice::Terminal, mut master) => {
                     Inlet::terminal(master.pop().ok_or(Errno::EMFILE)?)?
@@ -72,7 +71,7 @@ impl<'a> Process<'a> {
                 stdin.end();
             }
             station.order_start(
-                site,
+                premises,
                 command,
                 largest_file,
                 &[their_stdin, their_stdout, their_stderr],
@@ -133,7 +132,9 @@ impl<'a> Process<'a> {
         };
         let known = host::signal_number(signal)
             .and_then(|number| nix::sys::signal::Signal::try_from(number).ok());
-        if let Some(group) = self.stdin.foreground().or_else(first).filter(|_| self.end.is_none()) {
+        if self.end.is_none()
+            && let Some(group) = self.stdin.foreground().or_else(first)
+        {
             // It may have ended just now.
             let _ = nix::sys::signal::killpg(group, known);
         }
@@ -229,8 +230,11 @@ impl<'a> Process<'a> {
     /// Returns which of the keeper, stdout and stderr have something to read.
     fn sleep(&self, pause: Duration, listening: bool) -> io::Result<[bool; 3]> {
         let keeper = Some(PollFd::new(self.station.channel.as_fd(), PollFlags::POLLIN));
-        let [stdout, stderr] =
-            [&self.stdout, &self.stderr].map(|outlet| outlet.poll_entry().filter(|_| listening));
+        let [stdout, stderr] = if listening {
+            [self.stdout.poll_entry(), self.stderr.poll_entry()]
+        } else {
+            [None, None]
+        };
         let is_watched = [true, stdout.is_some(), stderr.is_some()];
         let mut sources: Vec<PollFd> =
             [keeper, stdout, stderr, self.stdin.poll_entry()].into_iter().flatten().collect();
@@ -259,7 +263,7 @@ impl<'a> Process<'a> {
 
     pub fn output_breach(&self) -> Option<Breach> {
         let (used, limit) = (self.printed(), self.meter.limits.output);
-        (used > limit).then_some(Breach::Output { used, limit })
+        if used > limit { Some(Breach::Output { used, limit }) } else { None }
     }
 
     /// Unless the answer is `Busy`, all that the program has printed has been read.

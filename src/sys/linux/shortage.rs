@@ -20,11 +20,7 @@ pub fn noting<T>(outcome: io::Result<T>) -> io::Result<T> {
     outcome
 }
 
-/// The shortage since the last call, if there was one.
-pub fn take() -> Option<i32> {
-    ERRNO.take()
-}
-
+/// Fails with the shortage since the last call, if there was one.
 pub fn check() -> io::Result<()> {
-    take().map_or(Ok(()), |errno| Err(io::Error::from_raw_os_error(errno)))
+    ERRNO.take().map_or(Ok(()), |errno| Err(io::Error::from_raw_os_error(errno)))
 }

@@ -7,17 +7,13 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::channel::{Channel, Launch, Notice, Order, Room, Setup};
-use super::file_guard::Policy;
-use super::keeper::KEEPER_ARGUMENT;
-use super::request::{Command, Input};
-use super::role::Role;
-use super::scratch::{self, Folder};
-use super::view::{RUN_STATE, SUPPORT, View, WORK_FOLDER};
-use super::{chance, host, namespaces, procfs};
+use super::file_guard::{FileRules, LEAST_WHEN_PRIVATE, LEAST_WHEN_SHARED};
+use super::view::{RUN_STATE, SUPPORT, View};
+use super::{chance, keeper, namespaces, own, procfs, shortage};
+use crate::sys::{Command, Folder, Input, Policy, Role, WORK_FOLDER, scratch};
 
 /// A pty or a rebuilt machine adds rules that are dead afterwards but still have to be copied, so
 /// a ruleset wears out. A run on a terminal always adds one, and a piped run seldom does.
@@ -25,10 +21,17 @@ const MOST_WEAR: u32 = 512;
 const WEAR_OF_A_TERMINAL: u32 = 8;
 
 /// What all stations share.
-pub struct Site {
+pub struct Premises {
     pub scratch: PathBuf,
     pub support: PathBuf,
     pub landlock_version: i64,
+}
+
+impl Premises {
+    /// Each of the system's lists of users, with the file that a private machine has in its place.
+    fn accounts(&self) -> [(PathBuf, PathBuf); 2] {
+        ["passwd", "group"].map(|name| (Path::new("/etc").join(name), self.support.join(name)))
+    }
 }
 
 pub struct Station {
@@ -55,7 +58,8 @@ pub struct Station {
 }
 
 struct Confinement {
-    policy: Arc<Policy>,
+    policy: Policy,
+    rules: FileRules,
     writable_project: Option<PathBuf>,
     ruleset: Option<OwnedFd>,
     wear: u32,
@@ -67,8 +71,8 @@ impl Station {
         fs::create_dir(&work).and_then(|()| scratch::reset_attributes(&work))?;
         fs::File::create(&run_state)?;
         let (ours, theirs) = UnixStream::pair()?;
-        let process = host::run_self()?
-            .arg(KEEPER_ARGUMENT)
+        let process = own::run_self()?
+            .arg(keeper::ARGUMENT)
             .env_clear()
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
@@ -97,8 +101,9 @@ impl Station {
                 Notice::Unshared => namespaces::map_ids(station.process.id())
                     .and_then(|()| station.channel.send(&(), &[]))?,
                 Notice::Ready { filtered, guards_attributes } => {
-                    break (station.filtered, station.guards_attributes) =
-                        (filtered, guards_attributes);
+                    station.filtered = filtered;
+                    station.guards_attributes = guards_attributes;
+                    break;
                 }
                 notice => {
                     return Err(io::Error::other(format!(
@@ -141,18 +146,23 @@ impl Station {
     /// Has the keeper start a program on these streams.
     pub fn order_start(
         &mut self,
-        site: &Site,
+        premises: &Premises,
         command: &Command,
         largest_file: u64,
         streams: &[OwnedFd],
     ) -> io::Result<()> {
-        let policy = command.policy.filter(|_| self.role != Role::Unconfined);
         let writable_project =
             command.project.filter(|project| project.is_writable).map(|project| project.folder);
-        let view = policy
-            .map(|policy| self.confine(site, policy, writable_project, command.input.is_terminal()))
-            .transpose()?
-            .flatten();
+        let view = match command.policy {
+            Some(policy) if self.role != Role::Unconfined => {
+                self.confine(premises, policy, writable_project, command.input.is_terminal())?
+            }
+            _ => {
+                self.confinement = None;
+                None
+            }
+        };
+        let allowed = self.confinement.iter().flat_map(|confinement| confinement.rules.writable());
         let own = [self.work.clone()].into_iter().chain(writable_project.map(Path::to_owned));
         let variable =
             |(name, value): &(OsString, OsString)| c_string(&[&**name, value].join("=".as_ref()));
@@ -160,7 +170,7 @@ impl Station {
             executable: c_string(command.executable.as_os_str())?,
             argv: command.argv.iter().map(|arg| c_string(arg)).collect::<io::Result<_>>()?,
             env: self
-                .with_chance(site, command)?
+                .with_chance(premises, command)?
                 .iter()
                 .map(variable)
                 .collect::<io::Result<_>>()?,
@@ -176,16 +186,10 @@ impl Station {
             seed: command.chance.map(|chance| chance.seed),
             view,
             project: command.project.map(|project| (project.folder.into(), project.is_writable)),
-            writable: own
-                .chain(policy.iter().flat_map(|policy| policy.writable()).cloned())
-                .collect(),
+            writable: own.chain(allowed.cloned()).collect(),
         };
         (self.reusable, self.left_nothing) = (false, false);
-        let ruleset = self
-            .confinement
-            .iter()
-            .filter(|_| policy.is_some())
-            .flat_map(|confinement| &confinement.ruleset);
+        let ruleset = self.confinement.iter().flat_map(|confinement| &confinement.ruleset);
         self.channel.send(
             &Order::Start(launch.into()),
             &streams.iter().chain(ruleset).map(AsFd::as_fd).collect::<Vec<_>>(),
@@ -193,16 +197,20 @@ impl Station {
     }
 
     /// The command's variables, and those that load the library of chance.
-    fn with_chance(&self, site: &Site, command: &Command) -> io::Result<Vec<(OsString, OsString)>> {
+    fn with_chance(
+        &self,
+        premises: &Premises,
+        command: &Command,
+    ) -> io::Result<Vec<(OsString, OsString)>> {
         let mut env = command.env.to_vec();
         let Some(chance) = command.chance.filter(|chance| chance.needs_library) else {
             return Ok(env);
         };
-        chance.write_state(&self.run_state, self.is_private)?;
+        chance::write_state(&chance, &self.run_state, self.is_private)?;
         let (support, state) = if self.is_private {
             (Path::new(SUPPORT), Path::new(RUN_STATE))
         } else {
-            (&*site.support, &*self.run_state)
+            (&*premises.support, &*self.run_state)
         };
         let library = support.join(chance::LIBRARY_NAME).into_os_string();
         // The loader would split such a path in two, and complain of both halves on stderr.
@@ -221,55 +229,65 @@ impl Station {
     /// that the machine must change to.
     fn confine(
         &mut self,
-        site: &Site,
-        policy: &Arc<Policy>,
+        premises: &Premises,
+        policy: &Policy,
         writable_project: Option<&Path>,
         on_terminal: bool,
     ) -> io::Result<Option<View>> {
-        let last = self.confinement.as_mut().filter(|last| Arc::ptr_eq(&last.policy, policy));
-        let is_same_policy = last.is_some();
-        if let Some(last) = last.filter(|last| {
-            last.writable_project.as_deref() == writable_project && last.wear < MOST_WEAR
-        }) {
+        if let Some(last) = &mut self.confinement
+            && last.policy == *policy
+            && last.writable_project.as_deref() == writable_project
+            && last.wear < MOST_WEAR
+        {
             last.wear += if on_terminal { WEAR_OF_A_TERMINAL } else { 1 };
             return Ok(None);
         }
-        // Landlock's first version refuses every move between folders, and a private machine can do
-        // without it.
-        let has_landlock = site.landlock_version > i64::from(self.is_private);
-        let accounts =
-            ["passwd", "group"].map(|name| (Path::new("/etc").join(name), site.support.join(name)));
-        let writable = [&*self.work, &self.run_state]
-            .into_iter()
-            .chain(writable_project)
-            .map(|path| (path, true));
-        let readable = accounts
-            .iter()
-            .map(|(_, file)| &**file)
-            .chain([&*site.support])
-            .map(|path| (path, false));
-        let ruleset = has_landlock
-            .then(|| policy.ruleset(&writable.chain(readable).collect::<Vec<_>>()))
-            .transpose()?;
+        let least = if self.is_private { LEAST_WHEN_PRIVATE } else { LEAST_WHEN_SHARED };
+        let has_landlock = premises.landlock_version >= least;
+        let (rules, view) = match self.confinement.take() {
+            Some(last) if last.policy == *policy => (last.rules, None),
+            _ => {
+                let rules = FileRules::of(policy);
+                // A rule that is missing would look like the program's own failure to open a file.
+                shortage::check()?;
+                let view = self.view_for(premises, &rules, has_landlock);
+                (rules, view)
+            }
+        };
+        let writable = [&*self.work, &self.run_state].into_iter().chain(writable_project);
+        let accounts = premises.accounts();
+        let readable = accounts.iter().map(|(_, file)| &**file).chain([&*premises.support]);
+        let own: Vec<_> =
+            writable.map(|path| (path, true)).chain(readable.map(|path| (path, false))).collect();
         self.confinement = Some(Confinement {
-            policy: Arc::clone(policy),
+            policy: policy.clone(),
+            ruleset: if has_landlock { Some(rules.ruleset(&own)?) } else { None },
+            rules,
             writable_project: writable_project.map(Path::to_owned),
-            ruleset,
             wear: 0,
         });
-        if !self.is_private || is_same_policy {
+        if view.is_none() || view == self.view {
             return Ok(None);
         }
-        let mut view = policy.view(&site.scratch, has_landlock);
+        self.view.clone_from(&view);
+        Ok(view)
+    }
+
+    /// `None` on a shared machine.
+    fn view_for(&self, premises: &Premises, rules: &FileRules, has_landlock: bool) -> Option<View> {
+        if !self.is_private {
+            return None;
+        }
+        let mut view = rules.view(&premises.scratch, has_landlock);
         view.show_at(WORK_FOLDER, &self.work, true);
         view.show_at(RUN_STATE, &self.run_state, true);
-        view.show_at(SUPPORT, &site.support, false);
-        for (place, file) in
-            accounts.iter().filter(|(place, _)| place.is_file() && !place.is_symlink())
-        {
-            view.show_at(place, file, false);
+        view.show_at(SUPPORT, &premises.support, false);
+        for (place, file) in premises.accounts() {
+            if place.is_file() && !place.is_symlink() {
+                view.show_at(place, &file, false);
+            }
         }
-        Ok((self.view.as_ref() != Some(&view)).then(|| self.view.insert(view).clone()))
+        Some(view)
     }
 }
 

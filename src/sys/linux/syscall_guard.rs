@@ -5,6 +5,10 @@
 use std::collections::BTreeMap;
 use std::os::fd::{FromRawFd, OwnedFd};
 
+use rustix::thread::{
+    CapabilitySet, CapabilitySets, capabilities, configure_capability_in_ambient_set,
+    set_capabilities,
+};
 use seccompiler::SeccompCmpArgLen::{Dword, Qword};
 use seccompiler::SeccompCmpOp::{Eq, MaskedEq, Ne};
 use seccompiler::{
@@ -12,7 +16,7 @@ use seccompiler::{
     SeccompFilter, SeccompRule, apply_filter, sock_filter,
 };
 
-use super::role::Role;
+use crate::sys::Role;
 
 // Newer than the libc crate, and numbered alike on every architecture.
 const FCHMODAT2: i64 = 452;
@@ -143,7 +147,7 @@ pub fn hand_over(calls: &[i64]) -> Option<OwnedFd> {
             libc::SECCOMP_FILTER_FLAG_NEW_LISTENER,
             &program,
         );
-        (listener >= 0).then(|| OwnedFd::from_raw_fd(listener as i32))
+        if listener >= 0 { Some(OwnedFd::from_raw_fd(listener as i32)) } else { None }
     }
 }
 
@@ -214,28 +218,14 @@ fn unknown_calls() -> Vec<sock_filter> {
     steps
 }
 
-const VERSION_3: u32 = 0x2008_0522;
-const DAC_READ_SEARCH: u32 = 2;
-
 /// Lets a program on a private machine read other users' files, as the root who grades can. Its
 /// other capabilities go at `execve`. Makes system calls only.
 pub fn pass_on_reading() {
-    let bit = 1_u32 << DAC_READ_SEARCH;
-    // SAFETY: the arrays have the layout of the kernel's header and its two data records.
-    unsafe {
-        libc::syscall(
-            libc::SYS_capset,
-            [VERSION_3, 0].as_mut_ptr(),
-            [bit, bit, bit, 0, 0, 0].as_ptr(),
-        );
-        libc::prctl(
-            libc::PR_CAP_AMBIENT,
-            libc::PR_CAP_AMBIENT_RAISE,
-            libc::c_ulong::from(DAC_READ_SEARCH),
-            0_u64,
-            0_u64,
-        );
-    }
+    let reading = CapabilitySet::DAC_READ_SEARCH;
+    let sets = CapabilitySets { effective: reading, permitted: reading, inheritable: reading };
+    // Whoever is refused had no such right to pass on.
+    let _ = set_capabilities(None, sets);
+    let _ = configure_capability_in_ambient_set(reading, true);
 }
 
 /// With `no_new_privs` set, exec cannot bring these back, even for root.
@@ -243,17 +233,11 @@ pub fn pass_on_reading() {
 /// Root keeps the right to pass through other users' folders, where the submission may lie, when
 /// Landlock and the filter are there to decide what it reads.
 pub fn drop_capabilities(keeps_reading: bool) {
-    let kept = u32::from(keeps_reading) << DAC_READ_SEARCH;
-    let mut header = [VERSION_3, 0];
-    let mut sets = [0_u32; 6];
-    // SAFETY: the arrays have the layout of the kernel's header and its two data records.
-    unsafe {
-        libc::syscall(libc::SYS_capget, header.as_mut_ptr(), sets.as_mut_ptr());
-        let [effective, permitted] = [sets[0] & kept, sets[1] & kept];
-        libc::syscall(
-            libc::SYS_capset,
-            header.as_mut_ptr(),
-            [effective, permitted, 0, 0, 0, 0].as_ptr(),
-        );
+    let none = CapabilitySet::empty();
+    let mut kept = CapabilitySets { effective: none, permitted: none, inheritable: none };
+    if keeps_reading && let Ok(held) = capabilities(None) {
+        kept.effective = held.effective & CapabilitySet::DAC_READ_SEARCH;
+        kept.permitted = held.permitted & CapabilitySet::DAC_READ_SEARCH;
     }
+    let _ = set_capabilities(None, kept);
 }

@@ -6,9 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-/// The paths that are the same on every private machine.
-pub const WORK_FOLDER: &str = "/student";
-pub const SUBMISSION: &str = "/submission";
+/// The grader's own paths, the same on every private machine.
 pub const SUPPORT: &str = "/.grader";
 pub const RUN_STATE: &str = "/.grader-run";
 /// Each run has these to itself.
@@ -19,7 +17,7 @@ pub const STUDENT_ID: u32 = 1000;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct View {
     /// By the path inside, so that a folder comes before what lies in it.
-    pub shown: BTreeMap<PathBuf, Shown>,
+    pub shown: BTreeMap<PathBuf, Binding>,
     /// Empty unless something shown lies in them.
     pub folders: BTreeSet<PathBuf>,
     pub links: BTreeMap<PathBuf, PathBuf>,
@@ -30,14 +28,14 @@ pub struct View {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Shown {
+pub struct Binding {
     pub source: PathBuf,
     pub is_writable: bool,
 }
 
 impl View {
     pub fn show_at(&mut self, inside: impl Into<PathBuf>, source: &Path, is_writable: bool) {
-        self.shown.insert(inside.into(), Shown { source: source.into(), is_writable });
+        self.shown.insert(inside.into(), Binding { source: source.into(), is_writable });
     }
 
     /// Under its own canonical path. Of `/tmp` itself, that is only what it holds.

@@ -1,0 +1,64 @@
+//! Starting, confining, watching and ending a program on Linux.
+//!
+//! The grader never forks a submission itself. It keeps a pool of *keepers*: small,
+//! single-threaded copies of its own executable that run one program at a time.
+//!
+//! ```text
+//! grader thread ──socket── keeper ──vfork or fork── program ── its children
+//!       └──────── stdin, stdout, stderr: pipes or a pty ────────┘
+//! ```
+//!
+//! A keeper is the first process of a private machine or, where the host allows none, a subreaper.
+//! Either way its descendants are exactly one case's processes, however they
+//! detach. It installs the seccomp filter once, forks cheaply however large the grader has grown,
+//! and kills its descendants when the socket closes, so they die with the grader. The grader's
+//! thread does the rest: it moves the bytes, meters the tree and sees when it waits for input.
+
+mod activity;
+mod broker;
+mod c_library;
+mod chance;
+mod channel;
+mod crowding;
+mod debuggee;
+mod engine;
+pub mod executable;
+mod file_guard;
+mod keeper;
+mod launch;
+mod machine;
+mod meter;
+mod mounts;
+mod namespaces;
+pub mod own;
+mod proc_files;
+mod process;
+mod procfs;
+mod shortage;
+mod station;
+mod syscall_guard;
+mod trace;
+mod view;
+
+use std::ffi::OsString;
+use std::io;
+
+pub use crowding::undisturbed;
+pub use engine::{Engine, Lease};
+pub use process::Process;
+
+/// The grader starts its own executable again as a keeper, and from a debugger. `None` if the
+/// arguments ask for neither.
+pub fn act_as_helper(arguments: &[OsString]) -> Option<io::Result<()>> {
+    match arguments {
+        [only] if only == keeper::ARGUMENT => {
+            // A keeper's work ends with an error when the grader hangs up.
+            let _ = keeper::serve();
+            Some(Ok(()))
+        }
+        [first, plan, argv @ ..] if first == debuggee::ARGUMENT => {
+            Some(debuggee::become_program(plan.as_ref(), argv))
+        }
+        _ => None,
+    }
+}
