@@ -86,7 +86,10 @@ pub fn doubt(run: &CommandRun, root: &Path, copied: &Copied) -> Option<Review> {
             next_step: "If the assignment allows it, install it and grade again. Otherwise the sources must do without it; staff can use --fixes, or set a score with --adjust.".into(),
         });
     }
-    let program = missed_file(run, &copied.executables).filter(|_| !is_about_the_code(run))?;
+    if is_about_the_code(run) {
+        return None;
+    }
+    let program = missed_file(run, &copied.executables)?;
     Some(Review {
         reason: format!("The build needs the committed program {program}, and committed programs are left out."),
         next_step: "The build must work from the sources alone; staff can use --fixes, or set a score with --adjust.".into(),

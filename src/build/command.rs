@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::exec::{Flavour, Sandbox, Until, Watched, toolchain};
-use crate::model::{Build, End, Fault};
+use crate::exec::{Flavour, SHELL, Sandbox, run_to_end, toolchain, use_stand_ins};
+use crate::model::{Build, End, Fault, shell};
 use crate::sys::{Command, Input, Project, Role, host};
 
 /// Tools that any build may call, and so is given wherever the caller has them. Their absence is
@@ -12,6 +12,7 @@ const BUILD_TOOLS: &[&str] = &[
     "make", "cc", "gcc", "c++", "g++", "clang", "clang++", "as", "ld", "ar", "ranlib", "nasm",
     "cmake", "rustc", "cargo", "javac", "go", "ghc", "gfortran",
 ];
+
 /// A shell command that was run in a project.
 #[derive(Debug)]
 pub struct CommandRun {
@@ -21,62 +22,56 @@ pub struct CommandRun {
     pub log: Vec<u8>,
 }
 
-impl Sandbox<'_> {
-    pub fn run_build_command(
-        &self,
-        build: &Build,
-        command: &str,
-        root: &Path,
-        project: &Path,
-        flavour: Option<Flavour>,
-    ) -> Result<CommandRun, Fault> {
-        let first_word = command.split_whitespace().next().unwrap_or_default();
-        let mut tools = Vec::new();
-        if BUILD_TOOLS.contains(&first_word) {
-            tools.push(toolchain::find(first_word, project)?);
-        }
-        let words = command
-            .split(|letter: char| letter.is_whitespace() || "&|;()".contains(letter))
-            .filter(|word| !word.contains('/'));
-        tools.extend(words.chain(BUILD_TOOLS.iter().copied()).filter_map(host::find_tool));
-        let mut policy =
-            self.policy(tools.iter().flat_map(|tool| toolchain::folders_of(tool)).collect());
-        tools.iter().for_each(|tool| policy.follow(tool));
-        let fault = || Fault::while_trying("run the build");
-        let mut lease = self.engine.lease(Role::Builder).map_err(fault())?;
-        let start_in = self.engine.seen_as(project);
-        let mut variables = build.env.clone();
-        if let Some(flavour) = flavour {
-            variables.extend(self.use_stand_ins(flavour, &mut tools)?);
-        }
-        if host::is_root() && !self.engine.guards().private_machine {
-            // Root's tar would give each file back to whoever packed it, which no build may.
-            variables.entry("TAR_OPTIONS".into()).or_insert("--no-same-owner".into());
-        }
-        let launch = Command {
-            executable: Path::new("/bin/sh"),
-            argv: &["sh".into(), "-c".into(), format!("exec 2>&1; {command}").into()],
-            env: &self.environment([lease.folder_inside(), &start_in], &tools, &variables),
-            start_in: &start_in,
-            // The whole copy is writable, as a nested project may build a library beside itself.
-            project: Some(Project { folder: root, is_writable: true }),
-            chance: None,
-            has_files: false,
-            obeys_modes: false,
-            input: Input::Fixed(b""),
-            limits: build.limits,
-            policy: Some(&policy.into()),
-        };
-        let mut process = Watched::start(&mut lease, &launch).map_err(fault())?;
-        let end = process.wait(Until::End).map_err(fault())?;
-        let (log, errors) = process.take_output();
-        let log = self.shorten_paths(&[log, errors].concat()).into_owned();
-        if end != End::Exited(0) {
-            self.check_disk()?;
-            check_tools(&log, command)?;
-        }
-        Ok(CommandRun { command: command.into(), end, log })
+pub fn run_build_command(
+    sandbox: &Sandbox,
+    build: &Build,
+    command: &str,
+    root: &Path,
+    project: &Path,
+    flavour: Option<Flavour>,
+) -> Result<CommandRun, Fault> {
+    let first_word = shell::words(command).next().unwrap_or_default();
+    let mut tools = Vec::new();
+    if BUILD_TOOLS.contains(&first_word) {
+        tools.push(toolchain::find(first_word, project)?);
     }
+    let words = shell::words(command).filter(|word| !word.contains('/'));
+    tools.extend(words.chain(BUILD_TOOLS.iter().copied()).filter_map(host::find_tool));
+    let folders = tools.iter().flat_map(|tool| toolchain::folders_of(tool));
+    let policy = sandbox.policy(folders.collect(), &tools);
+    let fault = || Fault::while_trying("run the build");
+    let mut lease = sandbox.engine().lease(Role::Builder).map_err(fault())?;
+    let start_in = sandbox.engine().seen_as(project);
+    let mut variables = build.env.clone();
+    if let Some(flavour) = flavour {
+        variables.extend(use_stand_ins(sandbox.engine(), flavour, &mut tools)?);
+    }
+    if host::is_root() && !sandbox.engine().guards().private_machine {
+        // Root's tar would give each file back to whoever packed it, which no build may.
+        variables.entry("TAR_OPTIONS".into()).or_insert("--no-same-owner".into());
+    }
+    let launch = Command {
+        executable: Path::new(SHELL),
+        argv: &["sh".into(), "-c".into(), format!("exec 2>&1; {command}").into()],
+        env: &sandbox.environment([lease.folder_inside(), &start_in], &tools, &variables),
+        start_in: &start_in,
+        // The whole copy is writable, as a nested project may build a library beside itself.
+        project: Some(Project { folder: root, is_writable: true }),
+        chance: None,
+        has_files: false,
+        obeys_modes: false,
+        input: Input::Fixed(b""),
+        limits: build.limits,
+        policy: Some(&policy),
+    };
+    let ran = run_to_end(&mut lease, &launch).map_err(fault())?;
+    let (end, log) =
+        (ran.end, sandbox.shorten_paths(&[ran.stdout, ran.stderr].concat()).into_owned());
+    if end != End::Exited(0) {
+        sandbox.check_disk()?;
+        check_tools(&log, command)?;
+    }
+    Ok(CommandRun { command: command.into(), end, log })
 }
 
 /// Fails if the log says that a compiler, or a program that the suite's own command names, is missing.
@@ -100,7 +95,7 @@ fn check_tools(log: &[u8], command: &str) -> Result<(), Fault> {
             .trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '-');
         let is_named_by_suite = speaker.starts_with("sh: ")
             && !tool.contains('/')
-            && command.split_whitespace().any(|word| word == tool);
+            && shell::words(command).any(|word| word == tool);
         if (speaker.contains("sh: ") || speaker.starts_with("make"))
             && BUILD_TOOLS.contains(&unversioned)
             || is_named_by_suite

@@ -4,13 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::blame;
-use super::command::CommandRun;
+use super::command::{CommandRun, run_build_command};
 use super::language::{self, Recipe};
 use super::outcome::{BuildFailure, BuildNotes};
-use crate::exec::{Flavour, Origin, Program, Sandbox, place_fixtures};
+use super::program::program;
+use crate::exec::{Flavour, Program, Provenance, Sandbox};
 use crate::files::{
-    Copied, CopyError, Products, file_within, find_project, listing, names_in, required_file,
-    sources,
+    Copied, CopyError, Products, file_within, find_project, listing, names_in, place_fixtures,
+    required_file,
 };
 use crate::model::{Build, End, Fault, Language, Method, Suite};
 use crate::sys::{Folder, files};
@@ -31,13 +32,13 @@ impl Product {
 
 /// One way to build.
 #[derive(Clone, Copy)]
-struct Way<'a> {
+struct BuildWay<'a> {
     method: &'a Method,
     required: &'a [String],
     flavour: Option<Flavour>,
 }
 
-impl<'a> Way<'a> {
+impl<'a> BuildWay<'a> {
     /// The suite's usual one, or a fallback.
     fn of(build: &'a Build, fallback: Option<usize>) -> Self {
         match fallback {
@@ -49,7 +50,7 @@ impl<'a> Way<'a> {
     }
 }
 
-struct Attempt {
+struct BuildAttempt {
     copy: Folder,
     project: PathBuf,
     rivals: Vec<PathBuf>,
@@ -58,7 +59,7 @@ struct Attempt {
     outcome: Result<Product, BuildFailure>,
 }
 
-impl Attempt {
+impl BuildAttempt {
     /// The command, if it ran to its end and failed.
     fn failed_command(&self) -> Option<&CommandRun> {
         match &self.outcome {
@@ -103,179 +104,182 @@ impl Attempt {
     }
 }
 
-impl Sandbox<'_> {
-    pub fn prepare_sources(
-        &self,
-        suite: &Suite,
-        original: &Path,
-        said: &mut BuildNotes,
-        keep: Option<&Path>,
-    ) -> Result<Program, BuildFailure> {
-        let attempt = match &suite.build {
-            Some(build) => self.build_somehow(suite, build, original, said)?,
-            None => self.attempt(suite, None, original, Products::Keep)?,
-        };
-        attempt.describe(said);
-        let Attempt { copy, project, outcome, products, copied, .. } = attempt;
-        if let Some(place) = keep {
-            let kept = fs::create_dir_all(place)
-                .map_err(CopyError::Io)
-                .and_then(|()| sources::copy(copy.path(), place, &[], Products::Keep));
-            // The copy is for staff to look at, and must not cost the student anything.
-            said.choices
-                .extend(kept.err().map(|error| format!("The kept copy is incomplete: {error}")));
-        }
-        let Product { file, interpreter, .. } = outcome?;
-        let interpreter = interpreter.as_ref().unwrap_or(&suite.interpreter);
-        let mut program = self.program(suite, interpreter, file, Some((copy, project)))?;
-        program.origin = suite.build.is_some().then(|| Origin {
+pub fn prepare_sources(
+    sandbox: &Sandbox,
+    suite: &Suite,
+    original: &Path,
+    said: &mut BuildNotes,
+    keep: Option<&Path>,
+) -> Result<Program, BuildFailure> {
+    let attempt = match &suite.build {
+        Some(build) => build_somehow(sandbox, suite, build, original, said)?,
+        None => attempt_in_a_copy(sandbox, suite, None, original, Products::Keep)?,
+    };
+    attempt.describe(said);
+    let BuildAttempt { copy, project, outcome, products, copied, .. } = attempt;
+    if let Some(place) = keep {
+        let kept = fs::create_dir_all(place)
+            .map_err(CopyError::Io)
+            .and_then(|()| crate::files::copy(copy.path(), place, &[], Products::Keep));
+        // The copy is for staff to look at, and must not cost the student anything.
+        said.choices
+            .extend(kept.err().map(|error| format!("The kept copy is incomplete: {error}")));
+    }
+    let Product { file, interpreter, .. } = outcome?;
+    let interpreter = interpreter.as_ref().unwrap_or(&suite.interpreter);
+    let mut program = program(sandbox, suite, interpreter, file, Some((copy, project)))?;
+    if suite.build.is_some() {
+        program.provenance = Some(Provenance {
             sources: original.into(),
             products,
             fallback: said.fallback,
             has_objects: !copied.objects.is_empty(),
         });
-        Ok(program)
     }
+    Ok(program)
+}
 
-    /// Also returns the build's log.
-    pub fn build_again(
-        &self,
-        suite: &Suite,
-        origin: &Origin,
-        flavour: Flavour,
-    ) -> Option<(Program, Vec<u8>)> {
-        let way = Way { flavour: Some(flavour), ..Way::of(suite.build.as_ref()?, origin.fallback) };
-        let Attempt { copy, project, outcome, .. } =
-            self.attempt(suite, Some(way), &origin.sources, origin.products).ok()?;
-        let Product { file, interpreter, log } = outcome.ok()?;
-        let interpreter = interpreter.as_ref().unwrap_or(&suite.interpreter);
-        Some((self.program(suite, interpreter, file, Some((copy, project))).ok()?, log))
-    }
+/// Also returns the build's log.
+pub fn build_again(
+    sandbox: &Sandbox,
+    suite: &Suite,
+    origin: &Provenance,
+    flavour: Flavour,
+) -> Option<(Program, Vec<u8>)> {
+    let way =
+        BuildWay { flavour: Some(flavour), ..BuildWay::of(suite.build.as_ref()?, origin.fallback) };
+    let BuildAttempt { copy, project, outcome, .. } =
+        attempt_in_a_copy(sandbox, suite, Some(way), &origin.sources, origin.products).ok()?;
+    let Product { file, interpreter, log } = outcome.ok()?;
+    let interpreter = interpreter.as_ref().unwrap_or(&suite.interpreter);
+    Some((program(sandbox, suite, interpreter, file, Some((copy, project))).ok()?, log))
+}
 
-    /// The first attempt that works or, failing that, the one that shows the student's real error.
-    fn build_somehow(
-        &self,
-        suite: &Suite,
-        build: &Build,
-        original: &Path,
-        said: &mut BuildNotes,
-    ) -> Result<Attempt, BuildFailure> {
-        let mut shown = self.build_by(suite, Way::of(build, None), original)?;
-        for index in 0..build.fallbacks.len() {
-            if !shown.is_own_failure() {
-                break;
-            }
-            let attempt = self.build_by(suite, Way::of(build, Some(index)), original)?;
-            if attempt.outcome.is_ok() {
-                said.fallback = Some(index);
-                return Ok(attempt);
-            }
-            // Once a compiler has spoken, what a makeshift build adds would only mislead.
-            let says_more = !attempt.is_own_failure()
-                || attempt.failed_command().is_some_and(blame::is_about_the_code);
-            if let (Err(BuildFailure::Lacks { name, .. }), true) = (&shown.outcome, says_more) {
-                said.notes
-                    .push(format!("The submission has no {name}, so it was built another way."));
-                shown = attempt;
-            }
+/// The first attempt that works or, failing that, the one that shows the student's real error.
+fn build_somehow(
+    sandbox: &Sandbox,
+    suite: &Suite,
+    build: &Build,
+    original: &Path,
+    said: &mut BuildNotes,
+) -> Result<BuildAttempt, BuildFailure> {
+    let mut shown = build_by(sandbox, suite, BuildWay::of(build, None), original)?;
+    for index in 0..build.fallbacks.len() {
+        if !shown.is_own_failure() {
+            break;
         }
-        Ok(shown)
-    }
-
-    /// Make cannot tell that a library with no prerequisites is stale, so committed objects are
-    /// used only by a project that does not build without them.
-    fn build_by(&self, suite: &Suite, way: Way, original: &Path) -> Result<Attempt, BuildFailure> {
-        let mut attempt = self.attempt(suite, Some(way), original, Products::Omit)?;
-        if let Some(run) = attempt.failed_command().filter(|_| !attempt.copied.objects.is_empty()) {
-            let retry = self.attempt(suite, Some(way), original, Products::Outdate)?;
-            if retry.outcome.is_ok() || blame::missed_file(run, &attempt.copied.objects).is_some() {
-                attempt = retry;
-            }
+        let attempt = build_by(sandbox, suite, BuildWay::of(build, Some(index)), original)?;
+        if attempt.outcome.is_ok() {
+            said.fallback = Some(index);
+            return Ok(attempt);
         }
-        let doubt = attempt
-            .failed_command()
-            .and_then(|run| blame::doubt(run, attempt.copy.path(), &attempt.copied));
-        attempt.outcome = match (attempt.outcome, doubt) {
-            (Err(BuildFailure::Command(run)), Some(review)) => {
-                Err(BuildFailure::Doubtful(review, Some(run.into())))
-            }
-            (outcome, _) => outcome,
-        };
-        Ok(attempt)
-    }
-
-    fn attempt(
-        &self,
-        suite: &Suite,
-        way: Option<Way>,
-        original: &Path,
-        products: Products,
-    ) -> Result<Attempt, BuildFailure> {
-        let copy = self.folder()?;
-        let mut copied = sources::copy(original, copy.path(), &self.hidden, products)?;
-        let binary = suite.binary.clone().unwrap_or_default();
-        let (project, rivals) = find_project(copy.path(), &suite.project_marks(), &binary);
-        let outcome = match suite.build.as_ref().zip(way) {
-            Some((build, way)) => {
-                let file = project.join(&binary);
-                let is_script = || {
-                    let may_be =
-                        !suite.interpreter.is_empty() || Language::of_file(&file).is_some();
-                    may_be
-                        && file_within(copy.path(), &file)
-                            .is_some_and(|file| fs::read_to_string(file).is_ok())
-                };
-                if !build.require.contains(&binary)
-                    && !is_script()
-                    && fs::remove_file(&file).is_ok()
-                {
-                    copied.executables.push(binary.clone());
-                }
-                self.build(build, way, &binary, copy.path(), &project)
-            }
-            None if suite.binary.is_none() && suite.runs_only_commands() => {
-                Ok(Product::as_submitted(project.clone()))
-            }
-            None => submitted_program(copy.path(), &project, suite.binary.as_deref())
-                .map(Product::as_submitted),
-        };
-        Ok(Attempt { copy, project, rivals, copied, products, outcome })
-    }
-
-    fn build(
-        &self,
-        build: &Build,
-        Way { method, required, flavour }: Way,
-        binary: &str,
-        root: &Path,
-        project: &Path,
-    ) -> Result<Product, BuildFailure> {
-        place_fixtures(project, &build.files, false)?;
-        if let Some(missing) = required.iter().find(|name| required_file(project, name).is_none()) {
-            return Err(absent(missing, project));
+        // Once a compiler has spoken, what a makeshift build adds would only mislead.
+        let says_more = !attempt.is_own_failure()
+            || attempt.failed_command().is_some_and(blame::is_about_the_code);
+        if says_more && let Err(BuildFailure::Lacks { name, .. }) = &shown.outcome {
+            said.notes.push(format!("The submission has no {name}, so it was built another way."));
+            shown = attempt;
         }
-        let recipe = match method {
-            Method::Command(command) => Recipe {
-                command: command.clone(),
-                label: command.clone(),
-                product: binary.into(),
-                interpreter: None,
-            },
-            Method::Languages(languages) => language::recipe(languages, project, binary)?,
-        };
-        let run = CommandRun {
-            command: recipe.label,
-            ..self.run_build_command(build, &recipe.command, root, project, flavour)?
-        };
-        match file_within(root, &project.join(&recipe.product)) {
-            None if recipe.product.is_empty() && run.end == End::Exited(0) => {
-                Ok(Product { file: project.into(), interpreter: None, log: run.log })
-            }
-            Some(file) if run.end == End::Exited(0) => {
-                Ok(Product { file: runnable(file)?, interpreter: recipe.interpreter, log: run.log })
-            }
-            _ => Err(BuildFailure::Command(run)),
+    }
+    Ok(shown)
+}
+
+/// Make cannot tell that a library with no prerequisites is stale, so committed objects are
+/// used only by a project that does not build without them.
+fn build_by(
+    sandbox: &Sandbox,
+    suite: &Suite,
+    way: BuildWay,
+    original: &Path,
+) -> Result<BuildAttempt, BuildFailure> {
+    let mut attempt = attempt_in_a_copy(sandbox, suite, Some(way), original, Products::Omit)?;
+    if !attempt.copied.objects.is_empty()
+        && let Some(run) = attempt.failed_command()
+    {
+        let retry = attempt_in_a_copy(sandbox, suite, Some(way), original, Products::Outdate)?;
+        if retry.outcome.is_ok() || blame::missed_file(run, &attempt.copied.objects).is_some() {
+            attempt = retry;
         }
+    }
+    let doubt = attempt
+        .failed_command()
+        .and_then(|run| blame::doubt(run, attempt.copy.path(), &attempt.copied));
+    attempt.outcome = match (attempt.outcome, doubt) {
+        (Err(BuildFailure::Command(run)), Some(review)) => {
+            Err(BuildFailure::Doubtful(review, Some(run.into())))
+        }
+        (outcome, _) => outcome,
+    };
+    Ok(attempt)
+}
+
+fn attempt_in_a_copy(
+    sandbox: &Sandbox,
+    suite: &Suite,
+    way: Option<BuildWay>,
+    original: &Path,
+    products: Products,
+) -> Result<BuildAttempt, BuildFailure> {
+    let copy = sandbox.folder()?;
+    let mut copied = crate::files::copy(original, copy.path(), sandbox.hidden(), products)?;
+    let binary = suite.binary.clone().unwrap_or_default();
+    let (project, rivals) = find_project(copy.path(), &suite.project_marks(), &binary);
+    let outcome = match suite.build.as_ref().zip(way) {
+        Some((build, way)) => {
+            let file = project.join(&binary);
+            let is_script = || {
+                let may_be = !suite.interpreter.is_empty() || Language::of_file(&file).is_some();
+                may_be
+                    && file_within(copy.path(), &file)
+                        .is_some_and(|file| fs::read_to_string(file).is_ok())
+            };
+            if !build.require.contains(&binary) && !is_script() && fs::remove_file(&file).is_ok() {
+                copied.executables.push(binary.clone());
+            }
+            build_in(sandbox, build, way, &binary, copy.path(), &project)
+        }
+        None if suite.binary.is_none() && suite.runs_only_commands() => {
+            Ok(Product::as_submitted(project.clone()))
+        }
+        None => submitted_program(copy.path(), &project, suite.binary.as_deref())
+            .map(Product::as_submitted),
+    };
+    Ok(BuildAttempt { copy, project, rivals, copied, products, outcome })
+}
+
+fn build_in(
+    sandbox: &Sandbox,
+    build: &Build,
+    BuildWay { method, required, flavour }: BuildWay,
+    binary: &str,
+    root: &Path,
+    project: &Path,
+) -> Result<Product, BuildFailure> {
+    place_fixtures(project, &build.files, false)?;
+    if let Some(missing) = required.iter().find(|name| required_file(project, name).is_none()) {
+        return Err(absent(missing, project));
+    }
+    let recipe = match method {
+        Method::Command(command) => Recipe {
+            command: command.clone(),
+            label: command.clone(),
+            product: binary.into(),
+            interpreter: None,
+        },
+        Method::Languages(languages) => language::recipe(languages, project, binary)?,
+    };
+    let run = CommandRun {
+        command: recipe.label,
+        ..run_build_command(sandbox, build, &recipe.command, root, project, flavour)?
+    };
+    match file_within(root, &project.join(&recipe.product)) {
+        None if recipe.product.is_empty() && run.end == End::Exited(0) => {
+            Ok(Product { file: project.into(), interpreter: None, log: run.log })
+        }
+        Some(file) if run.end == End::Exited(0) => {
+            Ok(Product { file: runnable(file)?, interpreter: recipe.interpreter, log: run.log })
+        }
+        _ => Err(BuildFailure::Command(run)),
     }
 }
 

@@ -1,8 +1,6 @@
 //! Works out how to build and start sources that come with no build of their own.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -10,7 +8,8 @@ use regex::Regex;
 
 use super::outcome::BuildFailure;
 use crate::files::{is_named_as_a_spare, listing, names_in, own_files};
-use crate::model::{Language, Review, fixed_pattern};
+use crate::model::{Language, Review, fixed_pattern, is_header};
+use crate::sys::files;
 
 const LARGEST_SOURCE_READ: u64 = 1 << 20;
 /// Where a build puts what is not the program.
@@ -37,7 +36,7 @@ pub struct Recipe {
     pub interpreter: Option<Vec<String>>,
 }
 
-struct Source {
+struct Candidate {
     /// From the project's folder.
     path: String,
     language: Language,
@@ -45,10 +44,10 @@ struct Source {
     text: String,
 }
 
-impl Source {
+impl Candidate {
     fn read(file: &Path, path: String) -> Option<Self> {
-        let (language, mut bytes) = (Language::of_file(file)?, Vec::new());
-        File::open(file).ok()?.take(LARGEST_SOURCE_READ).read_to_end(&mut bytes).ok()?;
+        let language = Language::of_file(file)?;
+        let bytes = files::head(file, LARGEST_SOURCE_READ).ok()?;
         let text = String::from_utf8_lossy(&bytes);
         let text = if !language.is_interpreted() {
             C_COMMENT.replace_all(&text, " ")
@@ -91,7 +90,7 @@ impl Source {
 
 /// Whether a source file could be a whole program. `None` for a file in no known language.
 pub fn starts_a_program(path: &Path) -> Option<bool> {
-    Source::read(path, String::new()).map(|source| source.can_start())
+    Candidate::read(path, String::new()).map(|source| source.can_start())
 }
 
 /// `binary` is empty if the suite names none.
@@ -103,10 +102,10 @@ pub fn recipe(allowed: &[Language], project: &Path, binary: &str) -> Result<Reci
     let is_wanted = |language: Language| {
         allowed.contains(&language) || language == Language::C && allowed.contains(&Language::Cpp)
     };
-    let sources: Vec<Source> = paths
+    let sources: Vec<Candidate> = paths
         .iter()
         .filter(|path| Language::of_file(Path::new(path)).is_some_and(is_wanted))
-        .filter_map(|path| Source::read(&project.join(path), path.clone()))
+        .filter_map(|path| Candidate::read(&project.join(path), path.clone()))
         .collect();
     if sources.is_empty() {
         let names: Vec<String> = allowed.iter().map(Language::to_string).collect();
@@ -165,11 +164,11 @@ fn word(path: &str) -> String {
 }
 
 /// The file where the program starts. With no `main` at all, the compiler is left to say so.
-fn entry_point<'a>(sources: &'a [Source], binary: &str) -> Result<&'a Source, BuildFailure> {
+fn entry_point<'a>(sources: &'a [Candidate], binary: &str) -> Result<&'a Candidate, BuildFailure> {
     /// Past this many scripts, which imports which is not looked into.
     const MOST_COMPARED: usize = 200;
     let named = Path::new(binary).file_stem().and_then(|stem| stem.to_str());
-    let rank = |source: &Source| {
+    let rank = |source: &Candidate| {
         let is_imported = sources.len() <= MOST_COMPARED
             && sources.iter().any(|other| source.is_imported_by(other) && !other.is_extra());
         let is_main = ["main", "__main__", "index"].contains(&&*source.stem().to_lowercase());
@@ -187,7 +186,7 @@ fn entry_point<'a>(sources: &'a [Source], binary: &str) -> Result<&'a Source, Bu
     };
     let ranks: Vec<_> = sources.iter().map(rank).collect();
     let best = ranks.iter().min();
-    let equals: Vec<&Source> = sources
+    let equals: Vec<&Candidate> = sources
         .iter()
         .zip(&ranks)
         .filter(|&(_, rank)| Some(rank) == best)
@@ -209,19 +208,17 @@ fn entry_point<'a>(sources: &'a [Source], binary: &str) -> Result<&'a Source, Bu
 /// The command, and the compiler that links. The other sources go through an archive, so that a
 /// spare copy or a file that nothing uses does no harm, as it did none in the student's own build.
 fn c_command(
-    sources: &[Source],
-    main: &Source,
+    sources: &[Candidate],
+    main: &Candidate,
     paths: &[String],
     target: &str,
 ) -> (String, &'static str) {
-    let has_ending =
-        |path: &&String, endings: &[&str]| endings.iter().any(|ending| path.ends_with(ending));
-    let headers = paths.iter().filter(|path| has_ending(path, &[".h", ".hpp", ".hh"]));
+    let headers = paths.iter().filter(|path| is_header(Path::new(path)));
     let folders: BTreeSet<&str> =
         headers.map(|path| path.rsplit_once('/').map_or(".", |(folder, _)| folder)).collect();
     let includes: String =
         folders.iter().map(|folder| format!(" -iquote {0} -idirafter {0}", word(folder))).collect();
-    let mut others: Vec<&Source> = sources
+    let mut others: Vec<&Candidate> = sources
         .iter()
         .filter(|source| {
             matches!(source.language, Language::C | Language::Cpp)
@@ -230,9 +227,9 @@ fn c_command(
         })
         .collect();
     others.sort_by_key(|source| source.is_extra());
-    let is_cpp = |source: &&Source| source.language == Language::Cpp;
+    let is_cpp = |source: &&Candidate| source.language == Language::Cpp;
     let linker = if is_cpp(&main) || others.iter().any(is_cpp) { "c++" } else { "cc" };
-    let compile = |source: &Source, object: &str| {
+    let compile = |source: &Candidate, object: &str| {
         let function = if is_cpp(&source) { "in_cpp" } else { "in_c" };
         format!("{function} {} {WORK}/{object}.o", word(&source.path))
     };
@@ -250,21 +247,23 @@ fn c_command(
     );
     let libraries: String = paths
         .iter()
-        .filter(|path| has_ending(path, &[".a"]))
+        .filter(|path| path.ends_with(".a"))
         .map(|path| format!(" {}", word(path)))
         .collect();
     // A committed library may not be position-independent.
     let position = if libraries.is_empty() { "" } else { " -no-pie" };
     let parts = if others.is_empty() { String::new() } else { format!(" {WORK}/parts.a") };
-    lines.extend((!others.is_empty()).then(|| format!("ar rcs{parts} {WORK}/part*.o")));
+    if !others.is_empty() {
+        lines.push(format!("ar rcs{parts} {WORK}/part*.o"));
+    }
     lines.push(format!(
         "{linker}{position} -o {target} {WORK}/main.o{parts}{libraries} $LDFLAGS -lm -pthread"
     ));
     (lines.join("\n"), linker)
 }
 
-fn java_command(sources: &[Source], main: &Source) -> String {
-    let is_part = |source: &&Source| {
+fn java_command(sources: &[Candidate], main: &Candidate) -> String {
+    let is_part = |source: &&Candidate| {
         source.language == Language::Java && (source.path == main.path || !source.is_extra())
     };
     let files: Vec<String> =
@@ -281,7 +280,7 @@ fn java_command(sources: &[Source], main: &Source) -> String {
 }
 
 /// The outermost class around `main`, which need not be named after its file.
-fn main_class(main: &Source) -> &str {
+fn main_class(main: &Candidate) -> &str {
     let (mut depth, mut class) = (0, main.stem());
     for found in JAVA_CLASS.captures_iter(&main.text) {
         match (&found[0], found.get(1)) {

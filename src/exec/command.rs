@@ -2,13 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use regex::{Captures, Regex};
-
-use crate::model::Fault;
-use crate::model::{CommandLine, End, Invocation, Observation, Signal};
+use crate::model::{CommandLine, End, Fault, Invocation, Observation, Signal, shell};
 use crate::sys::{files, host};
 
-const OPERATORS: [char; 7] = ['|', '&', ';', '(', ')', '`', '\n'];
+pub const SHELL: &str = "/bin/sh";
 
 impl CommandLine {
     /// A list is handed to the shell whole, only to have its first word looked up. With
@@ -24,42 +21,11 @@ impl CommandLine {
                 .collect(),
         }
     }
-
-    /// With `start` wherever `./NAME` begins a command.
-    pub(super) fn starting(&self, name: &str, start: &[String]) -> Self {
-        match self {
-            Self::Words(words) if words[0] == format!("./{name}") => {
-                Self::Words([start, &words[1..]].concat())
-            }
-            Self::Words(_) => self.clone(),
-            Self::Shell(text) => {
-                let call = format!(
-                    r"((?:^|[|&;(`\n{{]|\b(?:do|then|else|if|exec)\s)\s*(?:\w+=\S*\s+)*)\./{}([\s|&;)<>`]|$)",
-                    regex::escape(name)
-                );
-                let start = Self::Words(start.into()).text();
-                let replaced = |call: Regex| {
-                    call.replace_all(text, |found: &Captures| {
-                        format!("{}{start}{}", &found[1], &found[2])
-                    })
-                    .into()
-                };
-                Self::Shell(Regex::new(&call).map_or(text.clone(), replaced))
-            }
-        }
-    }
 }
 
 pub fn builds_with_a_sanitizer(invocation: &Invocation) -> bool {
     let asks = |word: &str| word.starts_with("-fsanitize=") && word.contains("address");
-    texts(invocation).iter().any(|text| text.split_whitespace().any(asks))
-}
-
-fn words(command: &str) -> impl Iterator<Item = &str> {
-    let is_a_break = |letter: char| {
-        letter.is_whitespace() || OPERATORS.contains(&letter) || "<>'\":=".contains(letter)
-    };
-    command.split(is_a_break).filter(|word| !word.is_empty())
+    texts(invocation).iter().any(|text| shell::words(text).any(asks))
 }
 
 fn texts(invocation: &Invocation) -> Vec<String> {
@@ -88,7 +54,7 @@ pub fn outside_tools(invocation: &Invocation) -> Vec<PathBuf> {
     };
     texts(invocation)
         .iter()
-        .flat_map(|text| words(text).filter_map(find))
+        .flat_map(|text| shell::names(text).filter_map(find))
         .filter(is_outside)
         .collect()
 }
@@ -112,10 +78,8 @@ pub fn check_commands(invocation: &Invocation, seen: &Observation) -> Result<(),
                     .iter()
                     .any(|end| said.contains(&format!(": {tool}{end}")))
         };
-        let mut called = text.split(OPERATORS).filter_map(|part| {
-            words(part.split_whitespace().find(|word| !word.contains('='))?).next()
-        });
-        let all: Vec<&str> = words(text).collect();
+        let mut called = shell::programs(text);
+        let all: Vec<&str> = shell::names(text).collect();
         // A module that is missing from the project, and not from the machine, is the student's.
         let is_a_runner = |name: &&str| {
             ["pytest", "nose2", "coverage", "pylint", "mypy", "flake8", "xmlrunner"].contains(name)
@@ -151,4 +115,23 @@ pub fn told_crash(end: End, stderr: &[u8]) -> Option<Signal> {
     let is_told =
         WORDS.iter().any(|words| memchr::memmem::find(stderr, words.as_bytes()).is_some());
     Some(host::signal(code - 128)).filter(|signal| signal.is_a_fault() && is_told)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crash_needs_both_its_exit_code_and_the_shells_word() {
+        for (end, stderr, crash) in [
+            (End::Exited(139), "sh: Segmentation fault", Some(Signal::Segmentation)),
+            (End::Exited(134), "Aborted (core dumped)", Some(Signal::Abort)),
+            (End::Exited(139), "", None),
+            (End::Exited(1), "Aborted", None),
+            (End::Exited(143), "Aborted", None),
+            (End::Waiting, "Segmentation fault", None),
+        ] {
+            assert_eq!(told_crash(end, stderr.as_bytes()), crash, "{end:?} {stderr}");
+        }
+    }
 }

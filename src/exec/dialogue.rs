@@ -5,9 +5,9 @@
 
 use std::path::Path;
 
+use super::patience::OutputStatus;
+use super::waiting::{Until, Watched};
 use crate::model::Fault;
-
-use super::waiting::{OutputStatus, Until, Watched};
 use crate::model::{End, Exchange, Keys, Reply};
 
 /// A terminal reports the end of input once, where a pipe goes on reporting it. A program that
@@ -17,7 +17,6 @@ const END_OF_INPUT_REPEATS: u32 = 4;
 pub struct Dialogue<'a> {
     process: Watched<'a>,
     exchanges: Vec<Exchange>,
-
     pub folder: &'a Path,
     prompts_on_stderr: bool,
     /// An ordinary terminal's output is kept whole, echo and all.

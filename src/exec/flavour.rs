@@ -1,12 +1,22 @@
 //! How a program was built, and the other ways in which it can be.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use parking_lot::Mutex;
+use regex::Regex;
 
 use crate::files::Products;
+use crate::model::{Fault, fixed_pattern};
+use crate::sys::{Engine, files, host};
+
+const STAND_IN: &str = include_str!("compiler.sh");
 
 /// What it takes to build a program again as it was built.
 #[derive(Debug)]
-pub struct Origin {
+pub struct Provenance {
     pub sources: PathBuf,
     pub products: Products,
     pub fallback: Option<usize>,
@@ -19,4 +29,54 @@ pub enum Flavour {
     Faithful,
     Unoptimised,
     Sanitized,
+}
+
+/// Puts the stand-ins first among `tools`, and returns the variables that they need.
+pub fn use_stand_ins(
+    engine: &Engine,
+    flavour: Flavour,
+    tools: &mut Vec<PathBuf>,
+) -> Result<BTreeMap<String, String>, Fault> {
+    let folder = engine.support_folder().join("compilers");
+    write_stand_ins(&folder).map_err(Fault::while_trying("write to its scratch folder"))?;
+    tools.insert(0, engine.seen_as(&folder).join("cc"));
+    let own = match flavour {
+        Flavour::Faithful => String::new(),
+        Flavour::Unoptimised => "-O0".into(),
+        // It goes on after an error, since the first may be one that passing cases have too.
+        Flavour::Sanitized => format!(
+            "-O0 -fno-omit-frame-pointer -U_FORTIFY_SOURCE -D_GLIBCXX_SANITIZE_VECTOR \
+             -fsanitize=address,bounds,signed-integer-overflow,shift-exponent,return \
+             -fsanitize-recover=address -fsanitize-coverage=trace-pc -Wl,{},--allow-shlib-undefined",
+            engine.trace_library().display()
+        ),
+    };
+    Ok(BTreeMap::from([
+        ("GRADER_FLAGS".into(), format!("-g -Wall -Wextra {own}")),
+        // A build may run what it has built.
+        ("ASAN_OPTIONS".into(), "detect_leaks=0:halt_on_error=0".into()),
+    ]))
+}
+
+/// One for each compiler that this machine has, as a build may ask which those are.
+fn write_stand_ins(folder: &Path) -> std::io::Result<()> {
+    static WRITING: Mutex<()> = Mutex::new(());
+    static VERSIONED: LazyLock<Regex> =
+        LazyLock::new(|| fixed_pattern(r"^(?:gcc|g\+\+|clang|clang\+\+)-\d+$"));
+    let _alone = WRITING.lock();
+    if folder.exists() {
+        return Ok(());
+    }
+    fs::create_dir(folder)?;
+    let plain = ["cc", "c++", "gcc", "g++", "clang", "clang++", "strip"].map(String::from);
+    let installed = host::SYSTEM_PATH.iter().flat_map(fs::read_dir).flatten().flatten();
+    let versioned = installed
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .filter(|name| VERSIONED.is_match(name));
+    for name in plain.into_iter().filter(|name| host::find_tool(name).is_some()).chain(versioned) {
+        let path = folder.join(name);
+        fs::write(&path, STAND_IN)?;
+        files::make_runnable(&path)?;
+    }
+    Ok(())
 }

@@ -1,7 +1,5 @@
 //! What a program's files show of how it will behave, as far as that decides how to start it.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -9,7 +7,7 @@ use regex::bytes::Regex;
 
 use crate::files::own_files;
 use crate::model::fixed_pattern;
-use crate::sys::c_library;
+use crate::sys::Symbols;
 use crate::sys::executable::{self, is_sanitized};
 
 const LARGEST_READ: u64 = 4 << 20;
@@ -28,52 +26,29 @@ static SHARED_PLACES: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Habits {
     /// It checks its own memory, or starts something that does.
     pub is_sanitized: bool,
-    pub may_use_chance: bool,
-    /// It may follow `argv[0]` to its own file.
-    pub may_find_itself: bool,
+    /// A script is taken to use chance, and to find itself.
+    pub symbols: Symbols,
     /// It is a shell script that has the shell ask for input, which the shell does on stderr.
     pub prompts_on_stderr: bool,
     /// It is a shell script whose lines end in CR LF.
     pub has_windows_line_ends: bool,
-    /// It is compiled, and asks for what programs seed their chance with.
-    pub seeds_itself: bool,
-    /// It is compiled, and reads without a buffer of the C library's, so it may take one read for one line.
-    pub reads_unbuffered: bool,
-    pub sends_signals: bool,
 }
 
 impl Habits {
     /// `project` is the copy of its sources, if there is one.
     pub fn of(file: &Path, interpreter: Option<&Path>, project: Option<&Path>) -> Self {
         let Some(interpreter) = interpreter else {
-            let imports = executable::imports(file);
-            // A static executable does not say, and so may do anything.
-            let may_import = |fits: fn(&str) -> bool| {
-                imports.as_ref().is_none_or(|names| names.iter().any(|name| fits(name)))
-            };
-            let does_import =
-                |fits: fn(&str) -> bool| imports.iter().flatten().any(|name| fits(name));
-            return Self {
-                is_sanitized: is_sanitized(file),
-                may_use_chance: may_import(c_library::may_depend_on_chance)
-                    && !executable::is_32_bit(file),
-                may_find_itself: may_import(c_library::may_follow_a_path),
-                seeds_itself: does_import(c_library::gives_a_seed),
-                reads_unbuffered: does_import(c_library::reads_unbuffered),
-                sends_signals: does_import(c_library::sends_a_signal),
-                ..Self::default()
-            };
+            let symbols = executable::symbols(file);
+            return Self { is_sanitized: is_sanitized(file), symbols, ..Self::default() };
         };
         let is_shell =
             interpreter.file_name().is_some_and(|name| name.as_encoded_bytes().ends_with(b"sh"));
         Self {
             is_sanitized: files(file, project).any(|path| is_sanitized(&path)),
-            may_use_chance: true,
-            may_find_itself: true,
+            symbols: Symbols { may_use_chance: true, may_find_itself: true, ..Symbols::default() },
             prompts_on_stderr: is_shell
                 && files(file, project).any(|path| SHELL_PROMPT.is_match(&head(&path))),
             has_windows_line_ends: is_shell && memchr::memmem::find(&head(file), b"\r\n").is_some(),
-            ..Self::default()
         }
     }
 }
@@ -94,7 +69,5 @@ fn files(file: &Path, project: Option<&Path>) -> impl Iterator<Item = std::path:
 }
 
 fn head(path: &Path) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    let _ = File::open(path).and_then(|file| file.take(LARGEST_READ).read_to_end(&mut bytes));
-    bytes
+    crate::sys::files::head(path, LARGEST_READ).unwrap_or_default()
 }

@@ -49,7 +49,7 @@ pub(super) fn start<'a>(
 }
 
 pub(super) fn lease<'a>(sandbox: &Sandbox<'a>) -> Result<Lease<'a>, Fault> {
-    sandbox.engine.lease(Role::Unconfined).map_err(Fault::while_trying("start a helper process"))
+    sandbox.engine().lease(Role::Unconfined).map_err(Fault::while_trying("start a helper process"))
 }
 
 /// Completes "The referee" or "The generator".
@@ -146,42 +146,72 @@ impl Referee for ExternalReferee<'_> {
             return Err(format!("gave no answer: it {}", complaint(&self.process, state)));
         }
         self.heard += line.len();
-        match serde_json::from_slice(line) {
-            Ok(Message { send: Some(line), eof: false, verdict: None, .. }) => {
-                Ok(Answer::Reply(Reply::Line(line)))
-            }
-            Ok(Message { send: None, eof: true, verdict: None, .. }) => {
-                Ok(Answer::Reply(Reply::EndOfInput))
-            }
-            Ok(Message {
-                send: None,
-                eof: false,
-                verdict: Some(verdict @ (Verdict::Pass | Verdict::RuleBroken | Verdict::GoalMissed)),
-                message,
-                credit,
-            }) => match (verdict, credit) {
-                (_, None)
-                | (Verdict::GoalMissed, Some(0.0..=1.0))
-                | (Verdict::Pass, Some(1.0))
-                | (Verdict::RuleBroken, Some(0.0)) => {
-                    let credit = credit.filter(|_| verdict == Verdict::GoalMissed).unwrap_or(0.0);
-                    Ok(Answer::Ruling(Ruling {
-                        credit,
-                        ..Ruling::new(verdict, message.unwrap_or_default())
-                    }))
+        read_answer(line)
+    }
+}
+
+fn read_answer(line: &[u8]) -> Result<Answer, String> {
+    match serde_json::from_slice(line) {
+        Ok(Message { send: Some(line), eof: false, verdict: None, .. }) => {
+            Ok(Answer::Reply(Reply::Line(line)))
+        }
+        Ok(Message { send: None, eof: true, verdict: None, .. }) => {
+            Ok(Answer::Reply(Reply::EndOfInput))
+        }
+        Ok(Message {
+            send: None,
+            eof: false,
+            verdict: Some(verdict @ (Verdict::Pass | Verdict::RuleBroken | Verdict::GoalMissed)),
+            message,
+            credit,
+        }) => {
+            let credit = match (verdict, credit) {
+                (Verdict::GoalMissed, Some(credit @ 0.0..=1.0)) => credit,
+                (_, None) | (Verdict::Pass, Some(1.0)) | (Verdict::RuleBroken, Some(0.0)) => 0.0,
+                (_, Some(credit)) => {
+                    return Err(format!(
+                        "gave {verdict} with a `credit` of {credit}; that goes with goal-missed, and is from 0 to 1"
+                    ));
                 }
-                (_, Some(credit)) => Err(format!(
-                    "gave {verdict} with a `credit` of {credit}; that goes with goal-missed, and is from 0 to 1"
-                )),
-            },
-            _ => {
-                let said = String::from_utf8_lossy(&line[..line.len().min(200)]);
-                Err(format!(
-                    "said `{}`, which is not a JSON object with one of `send` (a string), `eof` \
-                     or `verdict` (pass, rule-broken or goal-missed)",
-                    said.trim_end()
-                ))
-            }
+            };
+            Ok(Answer::Ruling(Ruling {
+                credit,
+                ..Ruling::new(verdict, message.unwrap_or_default())
+            }))
+        }
+        _ => {
+            let said = String::from_utf8_lossy(&line[..line.len().min(200)]);
+            Err(format!(
+                "said `{}`, which is not a JSON object with one of `send` (a string), `eof` \
+                 or `verdict` (pass, rule-broken or goal-missed)",
+                said.trim_end()
+            ))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ruling_has_credit_only_for_a_missed_goal() {
+        for (line, ruled) in [
+            (r#"{"verdict": "pass"}"#, Some((Verdict::Pass, 0.0))),
+            (r#"{"verdict": "pass", "credit": 1}"#, Some((Verdict::Pass, 0.0))),
+            (r#"{"verdict": "goal-missed", "credit": 0.25}"#, Some((Verdict::GoalMissed, 0.25))),
+            (r#"{"verdict": "rule-broken", "credit": 0}"#, Some((Verdict::RuleBroken, 0.0))),
+            (r#"{"verdict": "rule-broken", "credit": 0.5}"#, None),
+            (r#"{"verdict": "goal-missed", "credit": 2}"#, None),
+            (r#"{"verdict": "crash"}"#, None),
+            (r#"{"verdict": "pass", "send": "1"}"#, None),
+            ("pass", None),
+        ] {
+            let found = read_answer(line.as_bytes()).ok().map(|answer| match answer {
+                Answer::Ruling(ruling) => (ruling.verdict, ruling.credit),
+                Answer::Reply(reply) => panic!("{line} gave {reply:?}"),
+            });
+            assert_eq!(found, ruled, "{line}");
         }
     }
 }

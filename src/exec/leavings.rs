@@ -8,7 +8,7 @@ use std::path::Path;
 use globset::GlobBuilder;
 use walkdir::WalkDir;
 
-use crate::files::{file_within, sources};
+use crate::files::{file_within, names_in};
 use crate::model::Fault;
 use crate::model::{LeftFile, Slot, Trial};
 use crate::sys::files;
@@ -75,11 +75,7 @@ fn left_file(folder: &Path, name: &str, largest: u64) -> Result<LeftFile, Fault>
         let exists = fs::symlink_metadata(folder.join(name))
             .err()
             .is_none_or(|error| error.kind() == ErrorKind::PermissionDenied);
-        return Ok(if exists {
-            LeftFile::NotAFile
-        } else {
-            LeftFile::Missing(sources::names_in(folder))
-        });
+        return Ok(if exists { LeftFile::NotAFile } else { LeftFile::Missing(names_in(folder)) });
     };
     let reading = || Fault::while_trying(format!("read {name}"));
     let length = fs::metadata(&path).map_err(reading())?.len();

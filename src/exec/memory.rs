@@ -5,12 +5,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::program::Program;
-use super::start::Place;
+use super::start::Venue;
 use crate::files::file_within;
 use crate::model::Fault;
 use crate::model::Limits;
-use crate::sys::executable::{Format, imports, is_sanitized};
-use crate::sys::{SUBMISSION, WORK_FOLDER, host};
+use crate::sys::executable::{self, is_sanitized};
+use crate::sys::{FileKind, SUBMISSION, WORK_FOLDER, host};
 
 /// Each process has a log of its own, with its id after this.
 const VALGRIND_LOG: &str = ".valgrind.log.";
@@ -50,7 +50,7 @@ pub fn valgrind_command(
     let missing = "The memory check needs valgrind, which is not installed. Install it, or build \
                    with -fsanitize=address.";
     let valgrind = host::find_tool("valgrind").ok_or_else(|| Fault(missing.into()))?;
-    let options = [
+    let mut options = vec![
         "--trace-children=yes".into(),
         "--vgdb=no".into(),
         "--leak-check=full".into(),
@@ -60,16 +60,11 @@ pub fn valgrind_command(
         format!("--log-file={}%p", folder.join(VALGRIND_LOG).display()),
     ];
     // A launcher may start the program through a system tool, so there none is passed over.
-    let skip = (!is_launched).then(|| {
-        format!(
-            "--trace-children-skip={}",
-            SYSTEM_TOOLS.map(|folder| format!("{folder}*")).join(",")
-        )
-    });
-    Ok([valgrind.into()]
-        .into_iter()
-        .chain(options.into_iter().chain(skip).map(OsString::from))
-        .collect())
+    if !is_launched {
+        let skipped = SYSTEM_TOOLS.map(|folder| format!("{folder}*")).join(",");
+        options.push(format!("--trace-children-skip={skipped}"));
+    }
+    Ok([valgrind.into()].into_iter().chain(options.into_iter().map(OsString::from)).collect())
 }
 
 /// Valgrind is slow to start and to run, and shadows all memory.
@@ -85,7 +80,10 @@ pub fn valgrind_limits(limits: Limits) -> Limits {
 /// Valgrind sees no allocation in a static program, and takes the C library's own code for errors.
 fn check_is_dynamic(file: &Path) -> Result<(), Fault> {
     let is_readable = std::fs::File::open(file).is_ok();
-    if is_readable && Format::of(file) == Format::Native && imports(file).is_none() {
+    if is_readable
+        && executable::kind(file) == FileKind::Native
+        && executable::called_functions(file).is_none()
+    {
         return Err(Fault("The memory check cannot look into a program that is linked statically. Link it without -static.".into()));
     }
     Ok(())
@@ -95,7 +93,7 @@ fn check_is_dynamic(file: &Path) -> Result<(), Fault> {
 /// interpreter has leaks of its own, which are not the student's.
 pub fn valgrind_report(
     folder: &Path,
-    launched: Option<(&Program, &Place)>,
+    launched: Option<(&Program, &Venue)>,
 ) -> Result<Option<String>, Fault> {
     let listing = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let mut logs: Vec<_> = listing
@@ -136,7 +134,7 @@ fn own_executable(
     lines: &[&str],
     folder: &Path,
     program: &Program,
-    place: &Place,
+    place: &Venue,
 ) -> Option<PathBuf> {
     let command = lines.iter().find_map(|line| line.strip_prefix("Command: "))?;
     let name = command.replace("\\ ", "\0").split(' ').next()?.replace('\0', " ");
@@ -155,7 +153,7 @@ fn own_executable(
         program.file.parent(),
         program.copy.as_ref().map(|(_, project)| &**project),
     ];
-    let is_own = |file: &PathBuf| Format::of(file) == Format::Native;
+    let is_own = |file: &PathBuf| executable::kind(file) == FileKind::Native;
     starts.into_iter().flatten().find_map(|start| {
         [home, folder]
             .into_iter()

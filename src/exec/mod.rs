@@ -1,40 +1,40 @@
-//! Starts builds and programs, offers wait and send, and records what happened.
+//! Starts programs, offers wait and send, and records what happened.
 
 mod command;
 mod debugger;
 mod dialogue;
-mod fixtures;
+mod flavour;
 mod habits;
 mod helper;
 mod leavings;
+mod log;
 mod memory;
-mod origin;
+mod patience;
 mod probe;
 mod program;
 mod run;
 mod sandbox;
+mod short_name;
 mod stage;
 mod start;
 mod symbols;
 pub mod toolchain;
 mod validator;
+mod variables;
 mod waiting;
 mod workspace;
 
-pub use habits::Habits;
-pub use origin::Origin;
-pub use waiting::{Until, Watched};
-pub use workspace::Workspaces;
-
-pub use crate::sys::executable::Format;
-pub use command::check_commands;
-pub use debugger::arguments_for_gdb;
+pub use command::{SHELL, check_commands};
+pub use debugger::{arguments_for_gdb, debug};
 pub use dialogue::Dialogue;
-pub use fixtures::place_fixtures;
+pub use flavour::{Flavour, Provenance, use_stand_ins};
+pub use habits::Habits;
 pub use helper::{ExternalReferee, generate};
-pub use origin::Flavour;
+pub use log::{Frame, Location, LogLine};
+pub use patience::OutputStatus;
 pub use probe::{Inspection, Probe};
 pub use program::{Program, REFERENCE_ARGUMENT, Target};
+pub use run::{inspect, run};
 pub use sandbox::Sandbox;
-pub use start::SHELL;
-pub use waiting::OutputStatus;
+pub use validator::validate;
+pub use waiting::run_to_end;

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::Path;
 
+use super::log::LogLine;
 use super::program::Program;
-use super::sandbox::Sandbox;
 use crate::files::file_within;
 use crate::model::Fault;
 use crate::model::{Observation, Signal};
-use crate::sys::{host, trace};
+use crate::sys::{Engine, files, host};
 
 /// Every log's name starts with this.
 const LOG: &str = ".grader-log";
@@ -32,8 +31,8 @@ pub enum Probe {
 
 pub struct Inspection {
     pub seen: Observation,
-    /// Its frames are written as valgrind writes them, with paths from the top of the submission.
-    pub log: String,
+    /// With paths from the top of the submission.
+    pub log: Vec<LogLine>,
 }
 
 impl Probe {
@@ -71,33 +70,30 @@ impl Probe {
         match self {
             Self::Whereabouts if interpreter.starts_with("python") => Some(Signal::Abort),
             Self::Whereabouts if interpreter == "java" => Some(Signal::Quit),
-            Self::Whereabouts => Some(trace::QUESTION),
+            Self::Whereabouts => Some(Engine::TRACE_QUESTION),
             Self::Errors | Self::Valgrind { .. } => None,
         }
     }
 }
 
-impl Sandbox<'_> {
-    /// `folder` is where the logs go, as the program sees it.
-    pub(super) fn probe_variables(&self, probe: Probe, folder: &Path) -> BTreeMap<String, String> {
-        if matches!(probe, Probe::Valgrind { .. }) {
-            return BTreeMap::new();
-        }
-        let log = folder.join(LOG);
-        // Signals are left to the trace library, and fresh memory is left as the C library leaves it.
-        let options = format!(
-            "log_path='{}':symbolize=0:print_summary=0:print_legend=0:print_stacktrace=1:halt_on_error=0:\
-             detect_leaks=0:detect_odr_violation=0:verify_asan_link_order=0:handle_segv=0:handle_sigbus=0:\
-             handle_sigfpe=0:use_sigaltstack=0:max_malloc_fill_size=0:allocator_may_return_null=1:\
-             quarantine_size_mb=64:detect_stack_use_after_return=1",
-            log.display()
-        );
-        let mut variables = BTreeMap::from(trace::variables(&self.engine.trace_library(), &log));
-        variables
-            .extend(["ASAN_OPTIONS", "UBSAN_OPTIONS"].map(|name| (name.into(), options.clone())));
-        variables.insert("PYTHONFAULTHANDLER".into(), "1".into());
-        variables
+/// `folder` is where the logs go, as the program sees it.
+pub fn probe_variables(engine: &Engine, probe: Probe, folder: &Path) -> BTreeMap<String, String> {
+    if matches!(probe, Probe::Valgrind { .. }) {
+        return BTreeMap::new();
     }
+    let log = folder.join(LOG);
+    // Signals are left to the trace library, and fresh memory is left as the C library leaves it.
+    let options = format!(
+        "log_path='{}':symbolize=0:print_summary=0:print_legend=0:print_stacktrace=1:halt_on_error=0:\
+         detect_leaks=0:detect_odr_violation=0:verify_asan_link_order=0:handle_segv=0:handle_sigbus=0:\
+         handle_sigfpe=0:use_sigaltstack=0:max_malloc_fill_size=0:allocator_may_return_null=1:\
+         quarantine_size_mb=64:detect_stack_use_after_return=1",
+        log.display()
+    );
+    let mut variables = BTreeMap::from(engine.trace_variables(&log));
+    variables.extend(["ASAN_OPTIONS", "UBSAN_OPTIONS"].map(|name| (name.into(), options.clone())));
+    variables.insert("PYTHONFAULTHANDLER".into(), "1".into());
+    variables
 }
 
 /// The oldest process's first.
@@ -116,7 +112,7 @@ pub(super) fn read_logs(folder: &Path, seen: &Observation) -> String {
     for path in names.iter().filter_map(|name| file_within(folder, &folder.join(name))) {
         log.push(b'\n');
         // What cannot be read explains nothing, which is allowed.
-        let _ = File::open(path).and_then(|file| file.take(LONGEST_LOG).read_to_end(&mut log));
+        log.extend(files::head(&path, LONGEST_LOG).unwrap_or_default());
     }
     String::from_utf8_lossy(&log).into()
 }

@@ -1,12 +1,11 @@
 //! A program that is ready to run: its command line and what it may read.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::OnceLock;
 
+use super::flavour::{Flavour, Provenance};
 use super::habits::{self, Habits};
-use super::origin::{Flavour, Origin};
 use super::workspace::Workspaces;
 use crate::sys::{Folder, Policy};
 
@@ -20,17 +19,14 @@ pub enum Target {
     BuiltInReference(String),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Program {
     /// As the program's machine sees them. The first is absolute. A project that only the cases'
     /// own commands run, such as a library, has none.
     pub argv: Vec<OsString>,
     /// The names that its student would start it by, without a folder. The first is its own.
     pub names: Vec<String>,
-    pub policy: Arc<Policy>,
-    /// What the policy was made from, and the same with some tools added.
-    pub readable: Vec<PathBuf>,
-    pub wider_policies: Mutex<HashMap<Vec<PathBuf>, Arc<Policy>>>,
+    pub policy: Policy,
     /// The path that a command in its project starts it by. May be empty.
     pub name_in_project: String,
     pub is_built_in: bool,
@@ -42,7 +38,7 @@ pub struct Program {
     pub file: PathBuf,
     /// The copy of its sources, and the project's folder within that.
     pub copy: Option<(Folder, PathBuf)>,
-    pub origin: Option<Origin>,
+    pub provenance: Option<Provenance>,
     /// Set if it was built again, to look into a failure.
     pub flavour: Option<Flavour>,
     /// What it may have been denied for want of a private machine. Looked for only after a failure.
@@ -50,10 +46,6 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn can_read(&self, path: &Path) -> bool {
-        self.policy.can_read(path)
-    }
-
     /// The top of the copy of its sources, and the project's folder within that.
     pub fn sources(&self) -> Option<(&Path, &Path)> {
         self.copy.as_ref().map(|(copy, project)| (copy.path(), &**project))
@@ -77,11 +69,7 @@ impl Program {
 
     /// Whether its folder holds object files that the grader left out, and `make` would not.
     pub fn has_stale_products(&self) -> bool {
-        self.origin.as_ref().is_some_and(|origin| origin.has_objects)
-    }
-
-    pub fn habits(&self) -> &Habits {
-        &self.habits
+        self.provenance.as_ref().is_some_and(|built| built.has_objects)
     }
 
     /// The command that starts it, as its machine sees it.

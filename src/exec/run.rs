@@ -4,105 +4,96 @@ use super::dialogue::{Dialogue, watching};
 use super::probe::{self, Inspection, Probe};
 use super::program::Program;
 use super::sandbox::Sandbox;
-use super::stage::{Stage, is_launched};
+use super::stage::{Stage, is_launched, stage};
 use super::waiting::Watched;
 use super::{command, leavings, memory, symbols};
 use crate::model::Fault;
 use crate::model::{End, Exchange, Observation, Reply, Ruling, Signal, Slot, Trial};
-use crate::sys::{c_library, host};
+use crate::sys::{executable, host};
 
-impl Sandbox<'_> {
-    /// Starts the program, lets `drive` talk to it, and stops it if it is still running then.
-    pub fn run(
-        &self,
-        program: &Program,
-        trial: &Trial,
-        seed: u64,
-        drive: impl FnOnce(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
-    ) -> Result<Observation, Fault> {
-        self.stage(program, trial, seed, None, |mut stage| {
-            self.play(&mut stage, program, trial, None, drive)
-        })
-    }
+/// Starts the program, lets `drive` talk to it, and stops it if it is still running then.
+pub fn run(
+    sandbox: &Sandbox,
+    program: &Program,
+    trial: &Trial,
+    seed: u64,
+    drive: impl FnOnce(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
+) -> Result<Observation, Fault> {
+    stage(sandbox, program, trial, seed, None, |mut stage| {
+        play(sandbox, &mut stage, program, trial, None, drive)
+    })
+}
 
-    /// The same, to learn where it goes wrong.
-    pub fn inspect(
-        &self,
-        program: &Program,
-        trial: &Trial,
-        seed: u64,
-        probe: Probe,
-        drive: impl FnOnce(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
-    ) -> Result<Inspection, Fault> {
-        self.stage(program, trial, seed, Some(probe), |mut stage| {
-            let seen = self.play(&mut stage, program, trial, probe.last_signal(program), drive)?;
-            let log = symbols::resolve(
-                &probe::read_logs(stage.lease.folder(), &seen),
-                stage.lease,
-                stage.command,
-            );
-            Ok(Inspection {
-                seen,
-                log: String::from_utf8_lossy(&self.shorten_paths(log.as_bytes())).into(),
-            })
-        })
-    }
+/// The same, to learn where it goes wrong.
+pub fn inspect(
+    sandbox: &Sandbox,
+    program: &Program,
+    trial: &Trial,
+    seed: u64,
+    probe: Probe,
+    drive: impl FnOnce(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
+) -> Result<Inspection, Fault> {
+    stage(sandbox, program, trial, seed, Some(probe), |mut stage| {
+        let seen = play(sandbox, &mut stage, program, trial, probe.last_signal(program), drive)?;
+        let log = probe::read_logs(stage.lease.folder(), &seen);
+        Ok(Inspection { seen, log: symbols::resolve(sandbox, &log, stage.lease, stage.command) })
+    })
+}
 
-    fn play(
-        &self,
-        Stage { lease, place, command, uses_valgrind }: &mut Stage,
-        program: &Program,
-        trial: &Trial,
-        last_signal: Option<Signal>,
-        drive: impl FnOnce(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
-    ) -> Result<Observation, Fault> {
-        let (given, home) = (&trial.invocation, lease.folder().to_owned());
-        let mut process = Watched::start(lease, command).map_err(watching())?;
-        process.last_signal = last_signal;
-        let adopts_prompts = program.habits.prompts_on_stderr && !expects_stderr(trial);
-        let mut dialogue =
-            Dialogue::new(process, &place.folder, adopts_prompts, trial.has_screen());
-        let ruling = drive(&mut dialogue)?;
-        let (mut process, exchanges) = dialogue.into_parts();
-        let end = process.stop().map_err(watching())?;
-        let (stdout, stderr) = process.take_output();
-        self.check_disk()?;
-        check_loading(&end, &stdout, &stderr)?;
+fn play(
+    sandbox: &Sandbox,
+    Stage { lease, place, command, uses_valgrind }: &mut Stage,
+    program: &Program,
+    trial: &Trial,
+    last_signal: Option<Signal>,
+    drive: impl FnOnce(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
+) -> Result<Observation, Fault> {
+    let (given, home) = (&trial.invocation, lease.folder().to_owned());
+    let mut process = Watched::start(lease, command).map_err(watching())?;
+    process.last_signal = last_signal;
+    let adopts_prompts = program.habits.prompts_on_stderr && !expects_stderr(trial);
+    let mut dialogue = Dialogue::new(process, &place.folder, adopts_prompts, trial.has_screen());
+    let ruling = drive(&mut dialogue)?;
+    let (mut process, exchanges) = dialogue.into_parts();
+    let end = process.stop().map_err(watching())?;
+    let (stdout, stderr) = process.take_output();
+    sandbox.check_disk()?;
+    check_loading(&end, &stdout, &stderr)?;
 
-        let inner_crash = || process.crash_in_shell().or_else(|| command::told_crash(end, &stderr));
-        let (end, ended_by) = match end {
-            End::Crashed(signal) if was_sent(signal, &exchanges) => {
-                (End::Exited(128 + host::signal_number(signal).unwrap_or(0)), Some(signal))
-            }
-            End::Exited(_) | End::Waiting if given.run.is_some() => {
-                (inner_crash().map_or(end, End::Crashed), None)
-            }
-            _ => (end, None),
-        };
-        let memory_report = match (&end, *uses_valgrind) {
-            (End::Crashed(_) | End::Exceeded(_), _) => None,
-            (_, true) => memory::valgrind_report(
-                &home,
-                is_launched(program, trial).then_some((program, *place)),
-            )?,
-            (_, false) => given.memory_check.then(|| memory::sanitizer_report(&stderr)).flatten(),
-        };
-        Ok(Observation {
-            seed: command.chance.map_or(0, |chance| chance.seed),
-            stdout,
-            stderr,
-            exchanges,
-            end,
-            ended_by,
-            files: leavings::checked_files(&place.folder, trial)?,
-            reports: leavings::reports(&place.folder, trial)?,
-            cpu: process.cpu,
-            peak_memory: process.peak_memory,
-            ruling,
-            memory_report,
-            guessed: process.guessed,
-        })
-    }
+    let inner_crash = || process.crash_in_shell().or_else(|| command::told_crash(end, &stderr));
+    let (end, ended_by) = match end {
+        End::Crashed(signal) if was_sent(signal, &exchanges) => {
+            (End::Exited(128 + host::signal_number(signal).unwrap_or(0)), Some(signal))
+        }
+        End::Exited(_) | End::Waiting if given.run.is_some() => {
+            (inner_crash().map_or(end, End::Crashed), None)
+        }
+        _ => (end, None),
+    };
+    let memory_report = match (&end, *uses_valgrind) {
+        (End::Crashed(_) | End::Exceeded(_), _) => None,
+        (_, true) if is_launched(program, trial) => {
+            memory::valgrind_report(&home, Some((program, *place)))?
+        }
+        (_, true) => memory::valgrind_report(&home, None)?,
+        (_, false) if given.memory_check => memory::sanitizer_report(&stderr),
+        (_, false) => None,
+    };
+    Ok(Observation {
+        seed: command.chance.map_or(0, |chance| chance.seed),
+        stdout,
+        stderr,
+        exchanges,
+        end,
+        ended_by,
+        files: leavings::checked_files(&place.folder, trial)?,
+        reports: leavings::reports(&place.folder, trial)?,
+        cpu: process.cpu,
+        peak_memory: process.peak_memory,
+        ruling,
+        memory_report,
+        guessed: process.guessed,
+    })
 }
 
 /// To die of a signal that the case sent is no crash: a shell would show it as an exit code.
@@ -126,7 +117,7 @@ fn check_loading(end: &End, stdout: &[u8], stderr: &[u8]) -> Result<(), Fault> {
     if !matches!(end, End::Exited(1 | 127)) || !stdout.is_empty() {
         return Ok(());
     }
-    c_library::loader_complaint(stderr).map_or(Ok(()), |reason| {
+    executable::loader_complaint(stderr).map_or(Ok(()), |reason| {
         Err(Fault(format!(
             "This machine cannot load the program ({reason}). Build it here, install the library, \
              or allow its folder with --allow."

@@ -10,13 +10,13 @@ use regex::bytes::Regex;
 
 use crate::model::Access;
 use crate::model::Fault;
-use crate::sys::{Engine, Folder, Policy, SUBMISSION, WORK_FOLDER, files, host};
+use crate::sys::{Engine, Folder, Policy, SUBMISSION, WORK_FOLDER, files, host, own};
 
 pub struct Sandbox<'a> {
-    pub engine: &'a Engine,
-    pub access: &'a Access,
+    engine: &'a Engine,
+    pub(super) access: &'a Access,
     /// Canonical paths that no program may read, even below a folder that it may.
-    pub hidden: Vec<PathBuf>,
+    hidden: Vec<PathBuf>,
     own_folders: OnceLock<Regex>,
 }
 
@@ -26,25 +26,13 @@ impl<'a> Sandbox<'a> {
         access: &'a Access,
         secrets: impl IntoIterator<Item = PathBuf>,
     ) -> Self {
-        let own = [host::own_executable().ok(), Some(engine.scratch_root().into())];
+        let graders = [own::executable().ok(), Some(engine.scratch_root().into())];
         let hidden = secrets
             .into_iter()
-            .chain(own.into_iter().flatten())
+            .chain(graders.into_iter().flatten())
             .map(|path| files::resolve(&path))
             .collect();
         Self { engine, access, hidden, own_folders: OnceLock::new() }
-    }
-
-    /// Each guard's name, and whether it is in force.
-    pub fn guards(engine: &Engine) -> [(&'static str, bool); 5] {
-        let guards = engine.guards();
-        [
-            ("files", guards.files),
-            ("truncation", guards.truncation),
-            ("signals", guards.signals),
-            ("network", guards.system_calls),
-            ("system calls", guards.system_calls),
-        ]
     }
 
     pub fn engine(&self) -> &'a Engine {
@@ -64,14 +52,15 @@ impl<'a> Sandbox<'a> {
         self.engine.folder().map_err(Fault::while_trying("make a scratch folder"))
     }
 
-    /// Whether every submission can read this canonical path.
-    pub fn exposes(&self, path: &Path) -> bool {
-        self.policy(Vec::new()).can_read(path)
-    }
-
-    pub fn policy(&self, mut read: Vec<PathBuf>) -> Policy {
-        read.extend_from_slice(&self.access.read);
-        Policy::new(&read, &self.access.write, &self.hidden)
+    /// What the suite allows every program, and `read`. Links on the way to `tools` keep working.
+    pub fn policy(&self, read: Vec<PathBuf>, tools: &[PathBuf]) -> Policy {
+        Policy {
+            read: [&*read, &self.access.read].concat(),
+            write: self.access.write.clone(),
+            hidden: self.hidden.clone(),
+            listed: Vec::new(),
+            followed: tools.into(),
+        }
     }
 
     /// The same on every machine, apart from the paths. `tools` are put on the `PATH`.
@@ -122,6 +111,10 @@ impl<'a> Sandbox<'a> {
     /// Writes `.` for the grader's own folders, which mean nothing to a student and differ between machines.
     pub fn shorten_paths<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
         self.own_folders().replace_all(text, &b"$1."[..])
+    }
+
+    pub fn shorten_text(&self, text: &str) -> String {
+        String::from_utf8_lossy(&self.shorten_paths(text.as_bytes())).into()
     }
 
     pub fn names_own_folders(&self, text: &[u8]) -> bool {

@@ -1,142 +1,137 @@
 //! Gets a run ready: its folder, its files, its setup and its command.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
+use super::command::{self, SHELL};
 use super::dialogue::watching;
-use super::fixtures::place_fixtures;
-use super::probe::Probe;
+use super::flavour::use_stand_ins;
+use super::probe::{Probe, probe_variables};
 use super::program::Program;
 use super::sandbox::Sandbox;
-use super::start::{Place, SHELL, Start};
-use super::waiting::{Until, Watched};
-use super::{command, leavings, memory};
-use crate::model::Fault;
-use crate::model::{CommandLine, End, Fixture, Limits, Trial};
-use crate::sys::{Chance, Command, Input, Lease, Role};
+use super::start::{self, Opening, Venue};
+use super::variables::{is_sanitized, variables};
+use super::waiting::{Finished, run_to_end};
+use super::{leavings, memory, toolchain};
+use crate::files::place_fixtures;
+use crate::model::{CommandLine, End, Fault, Fixture, Limits, Trial, shuts_out_owner};
+use crate::sys::{Chance, Command, Input, Lease, Policy, Role, files};
 
 /// A run that can start.
 pub struct Stage<'a, 'e> {
     pub lease: &'a mut Lease<'e>,
-    pub place: &'a Place<'a>,
+    pub place: &'a Venue<'a>,
     pub command: &'a Command<'a>,
     /// Whether the case's memory check is valgrind's.
     pub uses_valgrind: bool,
 }
 
-impl Sandbox<'_> {
-    fn role(&self) -> Result<Role, Fault> {
-        match self.engine.why_no_private_machine() {
-            Some(reason) if self.access.has_loopback => Err(Fault(format!(
-                "The suite needs a loopback network, which only a private machine has, and this host gives none ({reason}). Allow unprivileged user namespaces, as the manual's page on confinement shows."
-            ))),
-            _ if self.access.has_loopback => Ok(Role::Networked),
-            _ if self.access.chmod && !self.engine.guards().attributes => Ok(Role::Builder),
-            _ => Ok(Role::Program),
-        }
+fn role(sandbox: &Sandbox) -> Result<Role, Fault> {
+    match sandbox.engine().why_no_private_machine() {
+        Some(reason) if sandbox.access.has_loopback => Err(Fault(format!(
+            "The suite needs a loopback network, which only a private machine has, and this host gives none ({reason}). Allow unprivileged user namespaces, as the manual's page on confinement shows."
+        ))),
+        _ if sandbox.access.has_loopback => Ok(Role::Networked),
+        _ if sandbox.access.chmod && !sandbox.engine().guards().attributes => Ok(Role::Builder),
+        _ => Ok(Role::Program),
     }
+}
 
-    fn variables(
-        &self,
-        program: &Program,
-        trial: &Trial,
-        seed: u64,
-    ) -> Result<BTreeMap<String, String>, Fault> {
-        let mut variables = trial.invocation.env.clone();
-        if is_sanitized(program, trial) {
-            memory::add_sanitizer_options(&mut variables, trial.invocation.memory_check);
+pub fn stage<T>(
+    sandbox: &Sandbox,
+    program: &Program,
+    trial: &Trial,
+    seed: u64,
+    probe: Option<Probe>,
+    play: impl FnOnce(Stage) -> Result<T, Fault>,
+) -> Result<T, Fault> {
+    let (engine, given) = (sandbox.engine(), &trial.invocation);
+    let mut lease =
+        engine.lease(role(sandbox)?).map_err(Fault::while_trying("start a helper process"))?;
+    let home = lease.folder_inside().to_owned();
+    let place = start::place(engine, program, trial, &lease)?;
+    leavings::remove_old_reports(&place.folder, trial)?;
+    place_fixtures(&place.folder, &given.files, place.workspace.is_none())?;
+
+    let uses_valgrind = given.memory_check && !is_sanitized(program, trial);
+    let launcher = match probe {
+        Some(probe) => probe.launcher(&home)?,
+        None if uses_valgrind => {
+            memory::valgrind_command(&home, program, is_launched(program, trial))?
         }
-        if trial.has_screen() {
-            variables.entry("TERM".into()).or_insert("xterm".into());
-        }
-        // Any script may be Python, or start it.
-        if program.tools.is_empty() && trial.invocation.run.is_none() {
-            return Ok(variables);
-        }
-        variables.entry("PYTHONHASHSEED".into()).or_insert((seed as u32).to_string());
-        if trial.is_dialogue() && trial.invocation.terminal && !trial.has_screen() {
-            let passed = std::env::var("PYTHONPATH")
-                .ok()
-                .filter(|_| self.access.pass_env.iter().any(|name| name == "PYTHONPATH"));
-            let own = variables
-                .remove("PYTHONPATH")
-                .or(passed)
-                .map(|path| path + ":")
-                .unwrap_or_default();
-            variables
-                .insert("PYTHONPATH".into(), format!("{own}{}", self.python_path()?.display()));
-        }
-        Ok(variables)
+        None => Vec::new(),
+    };
+    let has_launcher = !launcher.is_empty();
+    let Opening { executable, argv, has_link } =
+        start::start(engine, program, trial, &place, has_launcher)?;
+    let executable = launcher.first().map_or(executable, Into::into);
+    let outside_tools = command::outside_tools(given);
+    let mut tools = [&*program.tools, &outside_tools].concat();
+    let mut variables = variables(sandbox, program, trial, seed)?;
+    // A case's command may compile a driver against the rebuilt project.
+    if given.run.is_some()
+        && let Some(flavour) = program.flavour
+    {
+        variables.extend(use_stand_ins(engine, flavour, &mut tools)?);
     }
-
-    pub(super) fn stage<T>(
-        &self,
-        program: &Program,
-        trial: &Trial,
-        seed: u64,
-        probe: Option<Probe>,
-        play: impl FnOnce(Stage) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
-        let given = &trial.invocation;
-        let mut lease = self
-            .engine
-            .lease(self.role()?)
-            .map_err(Fault::while_trying("start a helper process"))?;
-        let home = lease.folder_inside().to_owned();
-        let place = self.place(program, trial, &lease)?;
-        leavings::remove_old_reports(&place.folder, trial)?;
-        place_fixtures(&place.folder, &given.files, place.workspace.is_none())?;
-
-        let uses_valgrind = given.memory_check && !is_sanitized(program, trial);
-        let launcher = match probe {
-            Some(probe) => probe.launcher(&home)?,
-            None if uses_valgrind => {
-                memory::valgrind_command(&home, program, is_launched(program, trial))?
-            }
-            None => Vec::new(),
-        };
-        let has_launcher = !launcher.is_empty();
-        let Start { executable, argv, has_link } =
-            self.start(program, trial, &place, has_launcher)?;
-        let executable = launcher.first().map_or(executable, Into::into);
-        let outside_tools = command::outside_tools(given);
-        let mut tools = [&*program.tools, &outside_tools].concat();
-        let mut variables = self.variables(program, trial, seed)?;
-        // A case's command may compile a driver against the rebuilt project.
-        if let Some(flavour) = program.flavour.filter(|_| given.run.is_some()) {
-            variables.extend(self.use_stand_ins(flavour, &mut tools)?);
-        }
-        variables.extend(probe.into_iter().flat_map(|probe| self.probe_variables(probe, &home)));
-        let stdin = given.stdin.as_ref().map(|content| content.bytes()).unwrap_or_default();
-        let command = Command {
-            executable: &executable,
-            argv: &[launcher, argv].concat(),
-            env: &self.environment([&home, &place.inside], &tools, &variables),
-            start_in: &place.inside,
-            project: self.project(program, &place),
-            chance: Some(Chance {
-                seed,
-                clock: given.clock.start(seed),
-                needs_library: program.habits.may_use_chance || given.run.is_some(),
-                is_shell: matches!(given.run, Some(CommandLine::Shell(_))) && !has_launcher,
-            }),
-            has_files: has_link || !given.files.is_empty() || given.setup.is_some(),
-            obeys_modes: given.files.values().any(Fixture::is_locked)
-                || given.setup.as_ref().is_some_and(|setup| setup.text().contains("chmod")),
-            input: match (trial.is_dialogue(), given.terminal) {
-                (false, _) => Input::Fixed(&stdin),
-                (true, false) => Input::Pipe,
-                (true, true) if trial.has_screen() => Input::Screen,
-                (true, true) => Input::Terminal,
-            },
-            limits: if has_launcher { memory::valgrind_limits(given.limits) } else { given.limits },
-            policy: Some(&self.policy_with(program, outside_tools)),
-        };
-        if let Some(setup) = &given.setup {
-            set_up(&mut lease, setup, &command)?;
-        }
-        play(Stage { lease: &mut lease, place: &place, command: &command, uses_valgrind })
+    if let Some(probe) = probe {
+        variables.extend(probe_variables(engine, probe, &home));
     }
+    let stdin = given.stdin.as_ref().map(|content| content.bytes()).unwrap_or_default();
+    let mut command = Command {
+        executable: &executable,
+        argv: &[launcher, argv].concat(),
+        env: &sandbox.environment([&home, &place.inside], &tools, &variables),
+        start_in: &place.inside,
+        project: start::project(engine, program, &place),
+        chance: Some(Chance {
+            seed,
+            clock: given.clock.start(seed),
+            needs_library: program.habits.symbols.may_use_chance || given.run.is_some(),
+            is_shell: matches!(given.run, Some(CommandLine::Shell(_))) && !has_launcher,
+        }),
+        has_files: has_link || !given.files.is_empty() || given.setup.is_some(),
+        obeys_modes: given.files.values().any(Fixture::is_locked),
+        input: match (trial.is_dialogue(), given.terminal) {
+            (false, _) => Input::Fixed(&stdin),
+            (true, false) => Input::Pipe,
+            (true, true) if trial.has_screen() => Input::Screen,
+            (true, true) => Input::Terminal,
+        },
+        limits: if has_launcher { memory::valgrind_limits(given.limits) } else { given.limits },
+        policy: Some(&policy_with(sandbox, program, outside_tools)),
+    };
+    if let Some(setup) = &given.setup {
+        set_up(&mut lease, setup, &command)?;
+        command.obeys_modes |= [lease.folder(), &place.folder].into_iter().any(holds_a_locked_file);
+    }
+    play(Stage { lease: &mut lease, place: &place, command: &command, uses_valgrind })
+}
+
+/// The program's policy, with the tools that a case's commands name.
+fn policy_with<'p>(
+    sandbox: &Sandbox,
+    program: &'p Program,
+    tools: Vec<PathBuf>,
+) -> Cow<'p, Policy> {
+    if tools.is_empty() {
+        return Cow::Borrowed(&program.policy);
+    }
+    let mut policy = program.policy.clone();
+    let needed = tools.iter().flat_map(|tool| toolchain::folders_of(tool)).chain(tools.clone());
+    policy.read.extend(needed.filter(|path| !sandbox.is_secret(&files::resolve(path))));
+    policy.followed.extend(tools);
+    Cow::Owned(policy)
+}
+
+fn holds_a_locked_file(folder: &Path) -> bool {
+    let mut all = WalkDir::new(folder)
+        .into_iter()
+        .flatten()
+        .flat_map(|entry| entry.path().symlink_metadata());
+    all.any(|found| shuts_out_owner(files::mode(&found), found.is_dir()))
 }
 
 /// It is confined as the `run` that follows it, as it may call the student's programs.
@@ -149,14 +144,14 @@ fn set_up(lease: &mut Lease, setup: &CommandLine, run: &Command) -> Result<(), F
         limits: Limits::BUILD,
         ..*run
     };
-    let mut process = Watched::start(lease, &command).map_err(watching())?;
-    let how = match process.wait(Until::End).map_err(watching())? {
+    let Finished { end, stderr, .. } = run_to_end(lease, &command).map_err(watching())?;
+    let how = match end {
         End::Exited(0) => return Ok(()),
         End::Exited(code) => format!("exited with {code}"),
         End::Crashed(signal) => format!("died of {signal}"),
         End::Waiting | End::Exceeded(_) => "exceeded a limit".into(),
     };
-    let said = String::from_utf8_lossy(process.stderr());
+    let said = String::from_utf8_lossy(&stderr);
     let said = said
         .lines()
         .rfind(|line| !line.trim().is_empty())
@@ -166,10 +161,6 @@ fn set_up(lease: &mut Lease, setup: &CommandLine, run: &Command) -> Result<(), F
         "The case's setup `{}` {how}{said}. Mend it, or move to `run` what depends on the student's work.",
         setup.text()
     )))
-}
-
-fn is_sanitized(program: &Program, trial: &Trial) -> bool {
-    program.habits.is_sanitized || command::builds_with_a_sanitizer(&trial.invocation)
 }
 
 /// Whether a script or a command starts the program.

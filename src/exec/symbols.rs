@@ -7,11 +7,13 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Regex;
 
-use super::waiting::{Until, Watched};
+use super::log::{Frame, Location, LogLine};
+use super::sandbox::Sandbox;
+use super::waiting::run_to_end;
 use crate::model::{Limits, fixed_pattern};
-use crate::sys::{Command, Input, Lease, host};
+use crate::sys::{Command, Input, Lease, executable, host};
 
 const MOST_MODULES: usize = 4;
 const MOST_ADDRESSES: usize = 2000;
@@ -22,13 +24,12 @@ static FRAME: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// Writes each frame as valgrind would: `at 0x0: FUNCTION (FILE:LINE)`, or `(in MODULE)`.
 /// `run` is the command that wrote the log.
-pub fn resolve(log: &str, lease: &mut Lease, run: &Command) -> String {
+pub fn resolve(sandbox: &Sandbox, log: &str, lease: &mut Lease, run: &Command) -> Vec<LogLine> {
     let mut wanted: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for frame in FRAME.captures_iter(log) {
         let part = |name| frame.name(name).map_or("", |found| found.as_str());
-        if !host::is_system_code(part("module")) {
+        if !executable::is_system_code(part("module")) {
             wanted.entry(part("module")).or_default().insert(part("offset"));
         }
     }
@@ -36,29 +37,36 @@ pub fn resolve(log: &str, lease: &mut Lease, run: &Command) -> String {
         .iter()
         .take(MOST_MODULES)
         .map(|(&module, offsets)| {
-            (module, look_up(module, offsets, lease, run).unwrap_or_default())
+            (module, look_up(sandbox, module, offsets, lease, run).unwrap_or_default())
         })
         .collect();
-    let rewrite = |frame: &Captures| {
+    let mut lines = Vec::new();
+    for line in log.lines() {
+        let Some(frame) = FRAME.captures(line) else {
+            lines.push(LogLine::Text(sandbox.shorten_text(line)));
+            continue;
+        };
         let module = &frame["module"];
         match known.get(module).and_then(|frames| frames.get(&frame["offset"])) {
-            Some(lines) => lines.join("\n"),
-            None => format!(
-                "at 0x0: {} (in {module})",
-                frame.name("name").map_or("??", |name| name.as_str())
-            ),
+            Some(frames) => lines.extend(frames.iter().cloned().map(LogLine::Frame)),
+            None => {
+                let symbol = frame.name("name").map_or("", |name| name.as_str());
+                let location = Location::Module(sandbox.shorten_text(module));
+                lines.push(LogLine::Frame(Frame::new(symbol, location)));
+            }
         }
-    };
-    FRAME.replace_all(log, rewrite).into()
+    }
+    lines
 }
 
 /// By offset. An address in inlined code has several frames.
 fn look_up(
+    sandbox: &Sandbox,
     module: &str,
     offsets: &BTreeSet<&str>,
     lease: &mut Lease,
     run: &Command,
-) -> Option<HashMap<String, Vec<String>>> {
+) -> Option<HashMap<String, Vec<Frame>>> {
     let tool = host::SYSTEM_PATH
         .iter()
         .map(|folder| Path::new(folder).join("addr2line"))
@@ -77,11 +85,10 @@ fn look_up(
         limits: Limits::CASE,
         ..*run
     };
-    let mut process = Watched::start(lease, &command).ok()?;
-    process.wait(Until::End).ok()?;
-    let answer = String::from_utf8_lossy(process.stdout()).into_owned();
+    let answer = run_to_end(lease, &command).ok()?.stdout;
+    let answer = String::from_utf8_lossy(&answer);
 
-    let (mut frames, mut offset) = (HashMap::<String, Vec<String>>::new(), "");
+    let (mut frames, mut offset) = (HashMap::<String, Vec<Frame>>::new(), "");
     let mut lines = answer.lines();
     while let Some(line) = lines.next() {
         if let Some(address) = line.strip_prefix("0x") {
@@ -89,9 +96,14 @@ fn look_up(
             continue;
         }
         let place = lines.next()?.split(" (discriminator").next()?;
-        let has_line = !place.ends_with(":?") && !place.ends_with(":0");
-        let place = if has_line { place.into() } else { format!("in {module}") };
-        frames.entry(offset.into()).or_default().push(format!("at 0x0: {line} ({place})"));
+        let location = if let Some((path, number)) = place.rsplit_once(':')
+            && let Ok(number @ 1..) = number.parse()
+        {
+            Location::Line { path: sandbox.shorten_text(path), line: number }
+        } else {
+            Location::Module(sandbox.shorten_text(module))
+        };
+        frames.entry(offset.into()).or_default().push(Frame::new(line, location));
     }
     Some(frames)
 }

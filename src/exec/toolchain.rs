@@ -4,8 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::model::Fault;
-use crate::sys::executable::Format;
-use crate::sys::{files, host};
+use crate::sys::{FileKind, executable, files, host};
 
 /// What an installation keeps beside its `bin`. The whole prefix is never granted, since it may
 /// be the home folder or hold credentials.
@@ -46,12 +45,14 @@ pub fn folders_of(tool: &Path) -> Vec<PathBuf> {
 pub fn rustup_home(tool: &Path) -> Option<PathBuf> {
     let is_stand_in = (tool.ends_with("rustc") || tool.ends_with("cargo"))
         && tool.with_file_name("rustup").exists();
-    let named = || {
-        std::env::var_os("RUSTUP_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(std::env::home_dir()?.join(".rustup")))
+    if !is_stand_in {
+        return None;
+    }
+    let home = match std::env::var_os("RUSTUP_HOME") {
+        Some(named) => PathBuf::from(named),
+        None => std::env::home_dir()?.join(".rustup"),
     };
-    is_stand_in.then(named).flatten().filter(|home| home.is_dir())
+    Some(home).filter(|home| home.is_dir())
 }
 
 /// A name is looked up on the caller's `PATH`; a relative path starts from `base`.
@@ -92,12 +93,13 @@ pub fn interpreter(words: &[String]) -> Result<Vec<OsString>, Fault> {
 pub fn staff_command(words: &[String], base: &Path) -> Result<Vec<OsString>, Fault> {
     let Some((name, arguments)) = words.split_first() else { return Ok(Vec::new()) };
     let path = find(name, base)?;
-    let mut argv = match Format::of(&path) {
-        Format::Script(line) if name.contains('/') || !files::is_runnable(&path) => {
+    let kind = executable::kind(&path);
+    if let Some(flaw) = kind.flaw() {
+        return Err(Fault(format!("{name} cannot be run: it is {flaw}.")));
+    }
+    let mut argv = match kind {
+        FileKind::Script(line) if name.contains('/') || !files::is_runnable(&path) => {
             interpreter(&line)?
-        }
-        Format::Unusable(what) => {
-            return Err(Fault(format!("{name} cannot be run: it is {what}.")));
         }
         _ => Vec::new(),
     };

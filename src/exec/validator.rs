@@ -1,23 +1,17 @@
 //! A problem package's output validator: `VALIDATOR INPUT ANSWER FEEDBACK_DIR FLAGS < output`, which
 //! exits with 42 to accept and 43 to reject.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use strum::VariantArray;
-
 use super::dialogue::Dialogue;
 use super::helper::{complaint, lease, start};
-use super::program::{Program, Target};
+use super::patience::OutputStatus;
+use super::program::Program;
 use super::sandbox::Sandbox;
-use super::waiting::{OutputStatus, Until, Watched};
-use crate::build::{BuildFailure, BuildNotes};
-use crate::model::Fault;
-use crate::model::{
-    Build, End, Language, Limits, Method, Reply, Ruling, Suite, Trial, Validator, Verdict,
-};
+use super::waiting::{Until, Watched};
+use crate::model::{End, Fault, Reply, Ruling, Suite, Trial, Validator, Verdict};
 use crate::sys::Input;
 
 const ACCEPTED: End = End::Exited(42);
@@ -25,110 +19,61 @@ const REJECTED: End = End::Exited(43);
 /// What the package format allows a validator.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-impl Sandbox<'_> {
-    /// `None` if `name` is a program already, and not a folder of sources.
-    pub fn build_validator(
-        &self,
-        suite: &Suite,
-        name: &str,
-    ) -> Option<Result<Program, BuildFailure>> {
-        let sources = suite.folder.as_ref()?.join(name);
-        let has_scripts = ["build", "run"].iter().any(|script| sources.join(script).is_file());
-        let method = match has_scripts {
-            true => Method::Command("[ ! -f build ] || { chmod +x build && ./build; }".into()),
-            false => Method::Languages(Language::VARIANTS.into()),
-        };
-        let env = ["CFLAGS", "CXXFLAGS"].map(|name| (name.into(), "-O2".into())).into();
-        let require = Vec::from_iter(sources.join("run").is_file().then(|| "run".into()));
-        let build = Build {
-            method,
-            require,
-            files: BTreeMap::new(),
-            env,
-            limits: Limits::BUILD,
-            fallbacks: Vec::new(),
-        };
-        let own = Suite {
-            binary: has_scripts.then(|| "run".into()),
-            interpreter: Vec::new(),
-            build: Some(build),
-            cases: Vec::new(),
-            ..suite.clone()
-        };
-        let is_one_source = Language::of_file(&sources)
-            .is_some_and(|language| !language.is_interpreted())
-            && sources.is_file();
-        let prepare = |folder: &Path| {
-            self.prepare(&own, &Target::Path(folder.into()), &mut BuildNotes::default(), None)
-        };
-        if !is_one_source {
-            return (name.contains('/') && sources.is_dir()).then(|| prepare(&sources));
-        }
-        // With the headers beside it.
-        sources.parent().map(prepare)
+/// Runs the program to its end. `None` if a crash or a limit decided without the validator.
+pub fn validate(
+    sandbox: &Sandbox,
+    suite: &Suite,
+    trial: &Trial,
+    (validator, built): (&Validator, Option<&Program>),
+    dialogue: &mut Dialogue,
+) -> Result<Option<Ruling>, Fault> {
+    if !validator.is_interactive
+        && let end @ (End::Exited(1..) | End::Crashed(_) | End::Exceeded(_)) =
+            dialogue.wait_for_end()?
+    {
+        return Ok(run_time_error(end));
     }
-
-    /// Runs the program to its end. `None` if a crash or a limit decided without the validator.
-    pub fn validate(
-        &self,
-        suite: &Suite,
-        trial: &Trial,
-        (validator, built): (&Validator, Option<&Program>),
-        dialogue: &mut Dialogue,
-    ) -> Result<Option<Ruling>, Fault> {
-        if !validator.is_interactive
-            && let end @ (End::Exited(1..) | End::Crashed(_) | End::Exceeded(_)) =
-                dialogue.wait_for_end()?
-        {
-            return Ok(run_time_error(end));
-        }
-        let mut lease = lease(self)?;
-        let [input, answer, feedback] =
-            ["input", "answer", "feedback/"].map(|name| lease.folder().join(name));
-        fs::write(
-            &input,
-            trial.invocation.stdin.as_ref().map(|content| content.bytes()).unwrap_or_default(),
-        )
-        .and_then(|()| fs::write(&answer, validator.answer.bytes()))
-        .and_then(|()| fs::create_dir(&feedback))
-        .map_err(Fault::while_trying("write the validator's files"))?;
-        // A script's own words come before the three paths, and a validator's flags after them.
-        let is_a_file =
-            |word: &&String| suite.folder.as_ref().is_some_and(|folder| folder.join(word).exists());
-        let length =
-            validator.command.iter().rposition(|word| is_a_file(&word)).map_or(1, |last| last + 1);
-        let (own, flags) = validator.command.split_at(length);
-        let own = built.map_or(own.to_vec(), Program::words_outside);
-        let words = [
-            own,
-            [&input, &answer, &feedback].map(|path| path.display().to_string()).into(),
-            flags.into(),
-        ]
-        .concat();
-        let given = if validator.is_interactive {
-            Input::Pipe
-        } else {
-            Input::Fixed(dialogue.new_output())
+    let mut lease = lease(sandbox)?;
+    let [input, answer, feedback] =
+        ["input", "answer", "feedback/"].map(|name| lease.folder().join(name));
+    fs::write(
+        &input,
+        trial.invocation.stdin.as_ref().map(|content| content.bytes()).unwrap_or_default(),
+    )
+    .and_then(|()| fs::write(&answer, validator.answer.bytes()))
+    .and_then(|()| fs::create_dir(&feedback))
+    .map_err(Fault::while_trying("write the validator's files"))?;
+    // A script's own words come before the three paths, and a validator's flags after them.
+    let is_a_file =
+        |word: &&String| suite.folder.as_ref().is_some_and(|folder| folder.join(word).exists());
+    let length =
+        validator.command.iter().rposition(|word| is_a_file(&word)).map_or(1, |last| last + 1);
+    let (own, flags) = validator.command.split_at(length);
+    let own = built.map_or(own.to_vec(), Program::words_outside);
+    let words = [
+        own,
+        [&input, &answer, &feedback].map(|path| path.display().to_string()).into(),
+        flags.into(),
+    ]
+    .concat();
+    let given =
+        if validator.is_interactive { Input::Pipe } else { Input::Fixed(dialogue.new_output()) };
+    let mut process = start(&mut lease, suite, &words, &[], given, PATIENCE)?;
+    let came_first = validator.is_interactive
+        && match converse(&mut process, dialogue)? {
+            Parting::Rejected => true,
+            Parting::Ended(End::Exited(0)) => false,
+            Parting::Ended(end) => return Ok(run_time_error(end)),
+            Parting::Deadlock => {
+                return Ok(Some(Ruling::new(Verdict::Timeout, DEADLOCK.into())));
+            }
         };
-        let mut process = start(&mut lease, suite, &words, &[], given, PATIENCE)?;
-        let came_first = match validator.is_interactive {
-            true => match converse(&mut process, dialogue)? {
-                Parting::Rejected => true,
-                Parting::Ended(End::Exited(0)) => false,
-                Parting::Ended(end) => return Ok(run_time_error(end)),
-                Parting::Deadlock => {
-                    return Ok(Some(Ruling::new(Verdict::Timeout, DEADLOCK.into())));
-                }
-            },
-            false => false,
-        };
-        process.end_input();
-        let end = process.wait(Until::End).map_err(Fault::while_trying("run the validator"))?;
-        if ![ACCEPTED, REJECTED].contains(&end) {
-            return Err(misbehaved(&process, end));
-        }
-        Ok(Some(Ruling { came_first, ..ruling(validator, end, &feedback)? }))
+    process.end_input();
+    let end = process.wait(Until::End).map_err(Fault::while_trying("run the validator"))?;
+    if ![ACCEPTED, REJECTED].contains(&end) {
+        return Err(misbehaved(&process, end));
     }
+    Ok(Some(Ruling { came_first, ..ruling(validator, end, &feedback)? }))
 }
 
 const DEADLOCK: &str =

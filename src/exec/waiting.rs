@@ -1,9 +1,10 @@
-//! How long to wait for a program, and when to take it that it needs input.
+//! Waits for a program: to end, to print, or to need input.
 
 use std::io;
 use std::ops::{Deref, DerefMut};
 use std::time::{Duration, Instant};
 
+use super::patience::{self, OutputStatus};
 use crate::model::{Breach, End, Signal};
 use crate::sys::{Activity, Command, Lease, Process};
 
@@ -19,11 +20,7 @@ const TRICKLE: usize = 2048;
 /// Once the first process has exited, the others may go on printing until they have closed their
 /// output or have slept this long.
 const ORPHANS_SLEEP: Duration = Duration::from_millis(500);
-/// How long a program that is not asking for input is given to show the expected text, once it has
-/// begun to, and to get going where nothing is expected. In its own time, so a busy host changes nothing.
-const LULL_AFTER_TEXT: Duration = Duration::from_millis(100);
-const LULL_WITHOUT_TEXT: Duration = Duration::from_millis(300);
-/// For a program that has been asked where it is, likewise.
+/// For a program that has been asked where it is. In its own time, not the clock's.
 const TIME_TO_ANSWER: Duration = Duration::from_millis(120);
 
 /// What to wait for, besides the end and the limits.
@@ -36,19 +33,6 @@ pub enum Until<'a> {
     Input(&'a dyn Fn(&[u8]) -> OutputStatus),
     /// The same, or else a while in which the function has no complaint: the program may be busy.
     Lull(&'a dyn Fn(&[u8]) -> OutputStatus),
-}
-
-/// What the output so far says about whether more is to come.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum OutputStatus {
-    /// The expected text is there.
-    Complete,
-    /// The expected text may yet come.
-    Incomplete,
-    /// There is no text to wait for.
-    Nothing,
-    /// The program should exit now.
-    ExitDue,
 }
 
 /// A process that can be waited for.
@@ -80,6 +64,20 @@ struct Wait {
     quiet_since: Instant,
     /// In the program's own time.
     lull_began: Duration,
+}
+
+/// A program that was given all its input at once, and has ended.
+pub struct Finished {
+    pub end: End,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+pub fn run_to_end(lease: &mut Lease, command: &Command) -> io::Result<Finished> {
+    let mut process = Watched::start(lease, command)?;
+    let end = process.wait(Until::End)?;
+    let (stdout, stderr) = process.take_output();
+    Ok(Finished { end, stdout, stderr })
 }
 
 impl<'a> Watched<'a> {
@@ -148,32 +146,21 @@ impl<'a> Watched<'a> {
             return Ok(false);
         }
         let lull = self.lived().saturating_sub(wait.lull_began);
-        Ok(match status_of(self.stdout()) {
-            OutputStatus::Complete => lull >= LULL_AFTER_TEXT,
-            OutputStatus::Nothing => lull >= LULL_WITHOUT_TEXT,
-            OutputStatus::Incomplete | OutputStatus::ExitDue => {
-                wait.lull_began += lull;
-                false
-            }
-        })
+        let Some(enough) = patience::lull(status_of(self.stdout())) else {
+            wait.lull_began += lull;
+            return Ok(false);
+        };
+        Ok(lull >= enough)
     }
 
     fn needs_input(&mut self, wait: &Wait, status_of: &dyn Fn(&[u8]) -> OutputStatus) -> bool {
         if matches!(wait.activity, Activity::Busy | Activity::Waiting) {
             return wait.activity == Activity::Waiting;
         }
-        let looks_like_a_prompt = self.stdout().last().is_some_and(|&last| last != b'\n');
         let status = status_of(self.stdout());
-        let quiet_spell = match status {
-            OutputStatus::Complete => 10,
-            OutputStatus::Nothing if looks_like_a_prompt => 25,
-            OutputStatus::Nothing if wait.activity == Activity::WaitingOnTimerToo => 1000,
-            OutputStatus::Nothing => 300,
-            OutputStatus::Incomplete | OutputStatus::ExitDue => return false,
-        };
-        let needs_input = wait.quiet_since.elapsed() >= Duration::from_millis(quiet_spell);
-        self.guessed |=
-            needs_input && (wait.activity == Activity::Hidden || status == OutputStatus::Nothing);
+        let needs_input = patience::quiet_spell(wait.activity, status, self.stdout())
+            .is_some_and(|spell| wait.quiet_since.elapsed() >= spell);
+        self.guessed |= needs_input && patience::is_a_guess(wait.activity, status);
         needs_input
     }
 
@@ -184,15 +171,10 @@ impl<'a> Watched<'a> {
             return self.kill(End::Waiting);
         }
         self.guessed |= activity == Activity::Hidden;
-        // The expected text never came, which says more than "timeout" would.
-        let may_want_input = match (until, activity) {
-            (Until::Input(_) | Until::Lull(_), Activity::WaitingOnTimerToo) => true,
-            (Until::Input(status_of) | Until::Lull(status_of), Activity::Hidden) => {
-                status_of(self.stdout()) != OutputStatus::ExitDue
-            }
-            _ => false,
-        };
-        if is_wall && may_want_input {
+        if is_wall
+            && let Until::Input(status_of) | Until::Lull(status_of) = until
+            && patience::may_want_input(activity, status_of(self.stdout()))
+        {
             return Ok(End::Waiting);
         }
         self.stop_for(End::Exceeded(breach))

@@ -7,8 +7,9 @@ use std::collections::{HashMap, HashSet};
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
+use parking_lot::Mutex;
 use walkdir::WalkDir;
 
 use crate::sys::{Engine, Folder, files};
@@ -17,7 +18,7 @@ use crate::sys::{Engine, Folder, files};
 pub struct Workspaces {
     /// What a copy holds, each folder before its contents.
     originals: OnceLock<Vec<Original>>,
-    idle: Mutex<Vec<Copy>>,
+    idle: Mutex<Vec<Replica>>,
 }
 
 #[derive(Debug)]
@@ -28,7 +29,7 @@ struct Original {
 }
 
 #[derive(Debug)]
-struct Copy {
+struct Replica {
     folder: Folder,
     /// Of each entry, as it was when the copy was last whole.
     states: HashMap<PathBuf, [i64; 7]>,
@@ -37,7 +38,7 @@ struct Copy {
 /// The use of one copy.
 pub struct Workspace<'a> {
     home: &'a Workspaces,
-    copy: Option<Copy>,
+    copy: Option<Replica>,
 }
 
 impl Workspaces {
@@ -52,10 +53,10 @@ impl Workspaces {
             Some(known) => known,
             None => listed().map(|listed| self.originals.get_or_init(|| listed))?,
         };
-        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let idle = self.idle.lock().pop();
         let mut copy = match idle {
             Some(copy) => copy,
-            None => Copy { folder: engine.folder()?, states: HashMap::new() },
+            None => Replica { folder: engine.folder()?, states: HashMap::new() },
         };
         copy.restore(originals)?;
         Ok(Workspace { home: self, copy: Some(copy) })
@@ -70,7 +71,7 @@ impl Workspace<'_> {
 
 impl Drop for Workspace<'_> {
     fn drop(&mut self) {
-        self.home.idle.lock().unwrap_or_else(PoisonError::into_inner).extend(self.copy.take());
+        self.home.idle.lock().extend(self.copy.take());
     }
 }
 
@@ -99,7 +100,7 @@ fn is_denial(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::PermissionDenied
 }
 
-impl Copy {
+impl Replica {
     fn restore(&mut self, originals: &[Original]) -> io::Result<()> {
         let folders: HashSet<&Path> =
             originals.iter().filter(|one| one.found.is_dir()).map(|one| &*one.name).collect();
@@ -163,7 +164,9 @@ impl Copy {
                     }?;
                 }
             }
-            intact.extend(is_intact.then_some(folder));
+            if is_intact {
+                intact.insert(folder);
+            }
         }
         Ok(intact)
     }

@@ -3,16 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::defect::{Defect, Kind};
+use super::defect::{Defect, DefectKind};
 use super::sources::Call;
-use super::workbench::{Run, Workbench};
+use super::workbench::{Replay, Workbench};
 use crate::model::{Case, CaseResult, Points, Verdict};
 
 /// Of the cases that have no result, as after `--case`, this many are tried.
 const MOST_GRADED: usize = 12;
 
 /// The same error has the same key in any run.
-pub type Key = (Kind, Call);
+pub type Key = (DefectKind, Call);
 
 pub fn key(bench: &Workbench, defect: &Defect) -> Option<Key> {
     Some((defect.kind, bench.sources.calls(&defect.stack).into_iter().next()?))
@@ -20,7 +20,10 @@ pub fn key(bench: &Workbench, defect: &Defect) -> Option<Key> {
 
 /// Where the block was made whose end it passes.
 fn overrun_block(bench: &Workbench, defect: &Defect) -> Option<Call> {
-    let (_, made) = defect.related.first().filter(|_| defect.kind == Kind::OutOfBounds)?;
+    if defect.kind != DefectKind::OutOfBounds {
+        return None;
+    }
+    let (_, made) = defect.related.first()?;
     bench.sources.calls(made).into_iter().next()
 }
 
@@ -50,8 +53,12 @@ impl<'a> Controls<'a> {
             let candidate = |case: &'a Case| {
                 let known: Vec<_> =
                     case.result_ids().iter().filter_map(|id| verdicts.get(&**id)).collect();
-                (case.trial().is_some() && known.iter().all(|&&verdict| verdict == Verdict::Pass))
-                    .then_some((case, !known.is_empty()))
+                let may_pass = known.iter().all(|&&verdict| verdict == Verdict::Pass);
+                if case.trial().is_some() && may_pass {
+                    Some((case, !known.is_empty()))
+                } else {
+                    None
+                }
             };
             let mut members: Vec<_> = group.iter().filter_map(candidate).collect();
             members.sort_by_key(|&(case, _)| Reverse(reach(case)));
@@ -75,7 +82,7 @@ impl<'a> Controls<'a> {
         defects: Vec<Defect>,
         group: &str,
         asides: &mut BTreeMap<Call, Defect>,
-        look: impl Fn(Run) -> Vec<Defect>,
+        look: impl Fn(Replay) -> Vec<Defect>,
     ) -> Vec<Defect> {
         let keyed: Vec<(Key, Defect)> =
             defects.into_iter().filter_map(|defect| Some((key(bench, &defect)?, defect))).collect();
@@ -87,8 +94,8 @@ impl<'a> Controls<'a> {
             && keyed.iter().any(|(key, _)| !self.seen.contains_key(key))
         {
             let other = self.untried.iter().position(|(case, _)| case.group() != group);
-            let (case, is_known) =
-                self.untried.remove(other.filter(|_| same_group == 0).unwrap_or(0));
+            let next = if same_group == 0 { other.unwrap_or(0) } else { 0 };
+            let (case, is_known) = self.untried.remove(next);
             same_group = same_group.saturating_sub(1);
             self.try_case(bench, case, is_known, &look);
         }
@@ -117,22 +124,24 @@ impl<'a> Controls<'a> {
         bench: &Workbench,
         case: &Case,
         is_known: bool,
-        look: &impl Fn(Run) -> Vec<Defect>,
+        look: &impl Fn(Replay) -> Vec<Defect>,
     ) {
         let Some(trial) = case.trial() else { return };
-        let run = Run { trial, seed: trial.seed_for(&case.id, 0) };
-        self.graded += usize::from(!is_known);
-        if !is_known
-            && (self.graded > MOST_GRADED || !bench.repeater.passes(bench.program, trial, run.seed))
-        {
-            return;
+        let run = Replay { trial, seed: trial.seed_for(&case.id, 0) };
+        if !is_known {
+            self.graded += 1;
+            if self.graded > MOST_GRADED || !bench.repeater.passes(bench.program, trial, run.seed) {
+                return;
+            }
         }
         self.runs_left -= 1;
         for defect in look(run) {
             self.small_blocks.extend(overrun_block(bench, &defect));
             if let Some(key) = key(bench, &defect) {
                 let shown = self.seen.entry(key).or_default();
-                *shown = shown.take().or((!case.hidden).then_some(defect));
+                if shown.is_none() && !case.hidden {
+                    *shown = Some(defect);
+                }
             }
         }
     }

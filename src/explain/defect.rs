@@ -1,55 +1,50 @@
 //! One error that a tool saw in a run.
 
-use super::frame::Frame;
+use strum::Display;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+use crate::exec::{Frame, LogLine};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display)]
+pub enum DefectKind {
+    #[strum(to_string = "a null pointer")]
     NullPointer,
+    #[strum(to_string = "a pointer to nowhere")]
     WildPointer,
+    #[strum(to_string = "a write to read-only memory")]
     ReadOnly,
+    #[strum(to_string = "an access out of bounds")]
     OutOfBounds,
+    #[strum(to_string = "a use after free")]
     UseAfterFree,
+    #[strum(to_string = "a local variable used after its end")]
     UseAfterReturn,
+    #[strum(to_string = "a bad free")]
     BadFree,
+    #[strum(to_string = "a copy onto itself")]
     Overlap,
+    #[strum(to_string = "a stack overflow")]
     StackOverflow,
+    #[strum(to_string = "a division by zero")]
     DivisionByZero,
+    #[strum(to_string = "a number too large for its type")]
     NumberTooLarge,
+    #[strum(to_string = "a missing return")]
     MissingReturn,
+    #[strum(to_string = "a value that was never set")]
     UnsetValue,
+    #[strum(to_string = "a leak")]
     Leak,
+    #[strum(to_string = "a failed assertion")]
     Assertion,
+    #[strum(to_string = "an uncaught exception")]
     Exception,
+    #[strum(to_string = "an abort")]
     Abort,
-}
-
-impl Kind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::NullPointer => "a null pointer",
-            Self::WildPointer => "a pointer to nowhere",
-            Self::ReadOnly => "a write to read-only memory",
-            Self::OutOfBounds => "an access out of bounds",
-            Self::UseAfterFree => "a use after free",
-            Self::UseAfterReturn => "a local variable used after its end",
-            Self::BadFree => "a bad free",
-            Self::Overlap => "a copy onto itself",
-            Self::StackOverflow => "a stack overflow",
-            Self::DivisionByZero => "a division by zero",
-            Self::NumberTooLarge => "a number too large for its type",
-            Self::MissingReturn => "a missing return",
-            Self::UnsetValue => "a value that was never set",
-            Self::Leak => "a leak",
-            Self::Assertion => "a failed assertion",
-            Self::Exception => "an uncaught exception",
-            Self::Abort => "an abort",
-        }
-    }
 }
 
 #[derive(Clone, Debug)]
 pub struct Defect {
-    pub kind: Kind,
+    pub kind: DefectKind,
     /// What the line does: "reads past the end of a block of 8 bytes".
     pub deed: String,
     /// Innermost first.
@@ -63,20 +58,24 @@ pub struct Defect {
 }
 
 impl Defect {
-    pub fn new(kind: Kind, deed: impl Into<String>, stack: Vec<Frame>) -> Self {
-        let damages = matches!(kind, Kind::UseAfterFree | Kind::UseAfterReturn | Kind::BadFree);
+    pub fn new(kind: DefectKind, deed: impl Into<String>, stack: Vec<Frame>) -> Self {
+        let damages = matches!(
+            kind,
+            DefectKind::UseAfterFree | DefectKind::UseAfterReturn | DefectKind::BadFree
+        );
         Self { kind, deed: deed.into(), stack, related: Vec::new(), damages, is_fatal: false }
     }
 
     /// Adds the stack that follows the first line with `heading` in it, if one has.
-    pub fn relate(&mut self, words: &'static str, lines: &[&str], heading: &str) {
-        if let Some(at) = lines.iter().position(|line| line.contains(heading)) {
+    pub fn relate(&mut self, words: &'static str, lines: &[LogLine], heading: &str) {
+        if let Some(at) = lines.iter().position(|line| line.text().contains(heading)) {
             self.related.push((words, Frame::first_stack(&lines[at..])));
         }
     }
 }
 
 /// The parts of a log that each start with a line of which `starts` is true.
-pub fn sections<'a>(lines: &'a [&'a str], starts: impl Fn(&str) -> bool) -> Vec<&'a [&'a str]> {
-    lines.chunk_by(|_, next| !starts(next)).filter(|section| starts(section[0])).collect()
+pub fn sections(lines: &[LogLine], starts: impl Fn(&str) -> bool) -> Vec<&[LogLine]> {
+    let all = lines.chunk_by(|_, next| !starts(next.text()));
+    all.filter(|section| starts(section[0].text())).collect()
 }

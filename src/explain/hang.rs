@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::sources::Call;
 use super::wording::{explanation, runaway};
-use super::workbench::{Run, Workbench};
+use super::workbench::{Replay, Workbench};
 use super::{loops, trace, traceback};
 use crate::exec::{Flavour, Inspection, Probe};
 use crate::model::visible::quoted;
@@ -52,7 +52,7 @@ pub enum Hang {
 }
 
 impl Hangs {
-    pub fn explain(&mut self, bench: &Workbench, run: Run, lead: &Lead) -> Option<Hang> {
+    pub fn explain(&mut self, bench: &Workbench, run: Replay, lead: &Lead) -> Option<Hang> {
         if is_busy(lead) {
             return self.explain_busy(bench, run, lead);
         }
@@ -70,13 +70,13 @@ impl Hangs {
 
     fn take_full_run(&mut self) -> Option<()> {
         self.full_runs += 1;
-        (self.full_runs <= MOST_FULL_RUNS).then_some(())
+        if self.full_runs <= MOST_FULL_RUNS { Some(()) } else { None }
     }
 
-    fn explain_busy(&mut self, bench: &Workbench, run: Run, lead: &Lead) -> Option<Hang> {
+    fn explain_busy(&mut self, bench: &Workbench, run: Replay, lead: &Lead) -> Option<Hang> {
         let sanitized = |time| bench.sanitized(run, Probe::Whereabouts, Some(time));
         let loop_in = |repeated: Inspection| {
-            is_alike(&repeated, lead).then(|| busy_loop(bench, &repeated))?
+            if is_alike(&repeated, lead) { busy_loop(bench, &repeated) } else { None }
         };
         let short = sanitized(SHORT_RUN);
         let has_ended =
@@ -184,7 +184,9 @@ fn describe_loop(bench: &Workbench, found: &Loop, lead: &Lead) -> Explanation {
 fn describe_stop(bench: &Workbench, repeated: &Inspection, lead: &Lead) -> Option<Explanation> {
     // The older threads and processes are mostly waiting for the youngest.
     let calls = stacks(bench, repeated).pop()?;
-    if let Some(call) = runaway(&calls).filter(|_| is_busy(lead)) {
+    if is_busy(lead)
+        && let Some(call) = runaway(&calls)
+    {
         let sentence = format!(
             "{} makes a call that leads back to itself, and that was still going on when the program was stopped{}.",
             call.subject(),

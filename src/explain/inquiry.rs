@@ -4,12 +4,12 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use super::controls::{Controls, key};
-use super::defect::{Defect, Kind};
+use super::defect::{Defect, DefectKind};
 use super::hang::{Hang, Hangs};
 use super::literal::{self, Piece};
 use super::sources::Call;
 use super::wording::{add_warnings, describe};
-use super::workbench::{Repeater, Run, Workbench};
+use super::workbench::{Repeater, Replay, Workbench};
 use super::{sanitizer, trace, traceback, valgrind};
 use crate::exec::{Flavour, Inspection, Probe, Program, Sandbox};
 use crate::model::{CaseResult, End, Explanation, Lead, Slip, Suite, Trial, Verdict};
@@ -26,7 +26,7 @@ const MOST_ASIDES: usize = 3;
 /// For an error that was seen before a wrong result, which it need not have caused.
 const ON_THE_WAY: &str = "On the way there, ";
 
-pub struct Failure<'a> {
+pub struct FailedRun<'a> {
     pub trial: &'a Trial,
     pub result: &'a CaseResult,
     /// Whether no other failure has been looked into that reads the same.
@@ -54,7 +54,7 @@ struct Effort {
 
 fn spend(spent: &mut usize, most: usize) -> Option<()> {
     *spent += 1;
-    (*spent <= most).then_some(())
+    if *spent <= most { Some(()) } else { None }
 }
 
 fn errors_in(repeated: &Inspection) -> Vec<Defect> {
@@ -82,10 +82,10 @@ impl<'a> Inquiry<'a> {
     }
 
     /// Give it the costliest failures first.
-    pub fn explain(&mut self, failure: &Failure) -> Option<Explanation> {
+    pub fn explain(&mut self, failure: &FailedRun) -> Option<Explanation> {
         let lead = failure.result.evidence.lead.as_deref()?;
         let (run, group) =
-            (Run { trial: failure.trial, seed: lead.seed }, failure.result.place().0);
+            (Replay { trial: failure.trial, seed: lead.seed }, failure.result.place().0);
         let mut explanation = match failure.result.verdict {
             Verdict::Crash => self.crash(run, group, lead),
             Verdict::Timeout | Verdict::OutputLimit | Verdict::NeedsInput => {
@@ -124,16 +124,16 @@ impl<'a> Inquiry<'a> {
 
     fn without_a_run(&self, result: &CaseResult, lead: &Lead) -> Option<Explanation> {
         let sources = &self.bench.sources;
-        let uncaught = matches!(lead.end, End::Exited(1..))
-            .then(|| traceback::explain(sources, &lead.stderr))
-            .flatten();
-        uncaught.or_else(|| {
-            let slip = result.evidence.slip.as_deref()?;
-            literal::explain(sources, self.strings.get_or_init(|| literal::pieces(sources)), slip)
-        })
+        if matches!(lead.end, End::Exited(1..))
+            && let Some(uncaught) = traceback::explain(sources, &lead.stderr)
+        {
+            return Some(uncaught);
+        }
+        let slip = result.evidence.slip.as_deref()?;
+        literal::explain(sources, self.strings.get_or_init(|| literal::pieces(sources)), slip)
     }
 
-    fn crash(&mut self, run: Run, group: &str, lead: &Lead) -> Option<Explanation> {
+    fn crash(&mut self, run: Replay, group: &str, lead: &Lead) -> Option<Explanation> {
         spend(&mut self.effort.crashes, MOST_CRASHES)?;
         let crash_of = |program| {
             let repeated = self
@@ -146,7 +146,7 @@ impl<'a> Inquiry<'a> {
         let as_graded = crash_of(self.bench.program);
         let suspects = self.sanitized_suspects(run, group);
         let cause = self.cause_of_crash(&suspects, as_graded.as_ref());
-        let is_vague = |cause: &&Defect| cause.kind == Kind::WildPointer;
+        let is_vague = |cause: &&Defect| cause.kind == DefectKind::WildPointer;
         if let Some(cause) = cause.filter(|cause| !is_vague(cause)) {
             return describe(&self.bench.sources, cause, "");
         }
@@ -183,23 +183,28 @@ impl<'a> Inquiry<'a> {
             fatal.is_fatal
                 && (died_in.as_ref().is_none_or(is_there)
                     || as_graded.is_some_and(|fault| {
-                        fault.kind == fatal.kind && fault.kind == Kind::StackOverflow
+                        fault.kind == fatal.kind && fault.kind == DefectKind::StackOverflow
                     })
-                    || fatal.kind == Kind::MissingReturn)
+                    || fatal.kind == DefectKind::MissingReturn)
         };
         let mut earlier = suspects
             .iter()
-            .filter(|defect| !defect.is_fatal && defect.kind != Kind::NumberTooLarge);
+            .filter(|defect| !defect.is_fatal && defect.kind != DefectKind::NumberTooLarge);
         let damaging = earlier.clone().find(|defect| defect.damages);
         let Some(fatal) = suspects.iter().find(is_the_same_death) else {
             return damaging.or(earlier.next());
         };
         let place = |defect: &Defect| key(&self.bench, defect).map(|(_, call)| call);
         let on_the_same_line = earlier.find(|defect| place(defect) == place(fatal));
-        on_the_same_line.or(damaging.filter(|_| fatal.kind == Kind::WildPointer)).or(Some(fatal))
+        let culprit = if fatal.kind == DefectKind::WildPointer {
+            on_the_same_line.or(damaging)
+        } else {
+            on_the_same_line
+        };
+        culprit.or(Some(fatal))
     }
 
-    fn hang(&mut self, run: Run, group: &str, lead: &Lead) -> Option<Explanation> {
+    fn hang(&mut self, run: Replay, group: &str, lead: &Lead) -> Option<Explanation> {
         spend(&mut self.effort.hangs, MOST_HANGS)?;
         match self.hangs.explain(&self.bench, run, lead)? {
             Hang::At(explanation) => Some(explanation),
@@ -209,22 +214,22 @@ impl<'a> Inquiry<'a> {
 
     fn wrong_result(
         &mut self,
-        run: Run,
+        run: Replay,
         group: &str,
         is_memory_check: bool,
     ) -> Option<Explanation> {
         spend(&mut self.effort.wrong_results, MOST_WRONG_RESULTS)?;
         self.bench.build(Flavour::Sanitized)?;
         // A sanitizer's frames are larger, so its stack may overflow where the program's did not.
-        let is_real = |defect: &Defect| defect.kind != Kind::StackOverflow;
+        let is_real = |defect: &Defect| defect.kind != DefectKind::StackOverflow;
         let found = self.sanitized_suspects(run, group).into_iter().find(is_real);
         let found = found
             .or_else(|| self.valgrind_suspects(run, group, is_memory_check).into_iter().next())?;
         describe(&self.bench.sources, &found, if is_memory_check { "" } else { ON_THE_WAY })
     }
 
-    fn sanitized_suspects(&mut self, run: Run, group: &str) -> Vec<Defect> {
-        let look = |run: Run| {
+    fn sanitized_suspects(&mut self, run: Replay, group: &str) -> Vec<Defect> {
+        let look = |run: Replay| {
             self.bench
                 .sanitized(run, Probe::Errors, None)
                 .as_ref()
@@ -237,7 +242,7 @@ impl<'a> Inquiry<'a> {
         self.sanitized_controls.suspects(&self.bench, look(run), group, &mut self.asides, look)
     }
 
-    fn valgrind_suspects(&mut self, run: Run, group: &str, finds_leaks: bool) -> Vec<Defect> {
+    fn valgrind_suspects(&mut self, run: Replay, group: &str, finds_leaks: bool) -> Vec<Defect> {
         let is_direct =
             run.trial.invocation.run.is_none() && self.bench.program.interpreter().is_none();
         if !is_direct
@@ -246,7 +251,7 @@ impl<'a> Inquiry<'a> {
         {
             return Vec::new();
         }
-        let look = |program, run: Run, finds_origins| {
+        let look = |program, run: Replay, finds_origins| {
             let repeated =
                 self.bench.inspect(program, run, Probe::Valgrind { finds_origins, finds_leaks });
             repeated.map(|repeated| valgrind::defects(&repeated.log)).unwrap_or_default()

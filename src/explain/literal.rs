@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::sources::{Call, Sources};
+use super::sources::{Call, OwnSources};
 use super::wording::explanation;
 use crate::model::{Explanation, Language, Place, Slip, fixed_pattern};
 
@@ -18,7 +18,7 @@ pub struct Piece {
     place: Place,
 }
 
-pub fn pieces(sources: &Sources) -> Vec<Piece> {
+pub fn pieces(sources: &OwnSources) -> Vec<Piece> {
     // Comments are matched only to be passed over.
     static C_LIKE: LazyLock<Regex> = LazyLock::new(|| {
         fixed_pattern(
@@ -66,7 +66,7 @@ fn unescaped(literal: &str) -> String {
     ESCAPE.replace_all(literal, meaning).into()
 }
 
-pub fn explain(sources: &Sources, pieces: &[Piece], slip: &Slip) -> Option<Explanation> {
+pub fn explain(sources: &OwnSources, pieces: &[Piece], slip: &Slip) -> Option<Explanation> {
     let place = culprit(pieces, slip)?;
     let call = Call { place: Some(place.clone()), function: String::new() };
     Some(explanation(
@@ -104,7 +104,7 @@ fn culprit<'a>(pieces: &'a [Piece], Slip { expected, actual }: &Slip) -> Option<
         places.push(&piece.place);
     }
     places.dedup();
-    (places.len() == 1).then(|| places[0])
+    if let [only] = places[..] { Some(only) } else { None }
 }
 
 #[cfg(test)]

@@ -46,7 +46,10 @@ fn tokens(source: &str) -> Vec<Token<'_>> {
 /// The place of the last token of the statement that starts `at`.
 fn statement_end(tokens: &[Token], at: usize, depth: usize) -> Option<usize> {
     let inner = |at| statement_end(tokens, at, depth + 1);
-    match tokens.get(at).filter(|_| depth < DEEPEST)?.text {
+    if depth >= DEEPEST {
+        return None;
+    }
+    match tokens.get(at)?.text {
         "{" => closing(tokens, at),
         "for" | "while" | "switch" => inner(closing(tokens, at + 1)? + 1),
         "do" => inner(inner(at + 1)? + 1),
@@ -65,8 +68,11 @@ fn statement_end(tokens: &[Token], at: usize, depth: usize) -> Option<usize> {
 fn closing(tokens: &[Token], opening: usize) -> Option<usize> {
     let mut depth = 0;
     (opening..tokens.len()).find(|&at| {
-        depth += i32::from(matches!(tokens[at].text, "(" | "{"))
-            - i32::from(matches!(tokens[at].text, ")" | "}"));
+        match tokens[at].text {
+            "(" | "{" => depth += 1,
+            ")" | "}" => depth -= 1,
+            _ => {}
+        }
         depth <= 0
     })
 }

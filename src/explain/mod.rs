@@ -6,7 +6,6 @@
 
 mod controls;
 mod defect;
-mod frame;
 mod hang;
 mod inquiry;
 mod literal;
@@ -19,5 +18,5 @@ mod valgrind;
 mod wording;
 mod workbench;
 
-pub use inquiry::{Failure, Inquiry};
+pub use inquiry::{FailedRun, Inquiry};
 pub use workbench::Repeater;

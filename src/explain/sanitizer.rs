@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::defect::{Defect, Kind, sections};
-use super::frame::{Frame, Location};
+use super::defect::{Defect, DefectKind, sections};
+use crate::exec::{Frame, Location, LogLine};
 use crate::model::fixed_pattern;
 use crate::model::visible::counted;
 
@@ -14,19 +14,18 @@ const UNDEFINED: &str = ": runtime error: ";
 /// Further before a block than this, an address may as well lie after another.
 const NEAR: usize = 16;
 
-pub fn defects(log: &str) -> Vec<Defect> {
-    let lines: Vec<&str> = log.lines().collect();
+pub fn defects(log: &[LogLine]) -> Vec<Defect> {
     let starts = |line: &str| {
         line.contains(ADDRESS_ERROR) || line.contains(UNDEFINED) || line.starts_with("TRACE ")
     };
-    let read = |section: &[&str]| match section[0].split_once(ADDRESS_ERROR) {
+    let read = |section: &[LogLine]| match section[0].text().split_once(ADDRESS_ERROR) {
         Some((_, title)) => bad_access(title, section),
-        None => undefined(section[0].split_once(UNDEFINED)?.1, section),
+        None => undefined(section[0].text().split_once(UNDEFINED)?.1, section),
     };
-    sections(&lines, starts).into_iter().filter_map(read).collect()
+    sections(log, starts).into_iter().filter_map(read).collect()
 }
 
-fn undefined(title: &str, lines: &[&str]) -> Option<Defect> {
+fn undefined(title: &str, lines: &[LogLine]) -> Option<Defect> {
     static INDEX: LazyLock<Regex> = LazyLock::new(|| {
         fixed_pattern(r"^index (-?\d+) out of bounds for type '[^\[]*\[(\d+|\*)\]")
     });
@@ -41,16 +40,16 @@ fn undefined(title: &str, lines: &[&str]) -> Option<Defect> {
             "*" => format!("uses index {}, which lies outside its array", &found[1]),
             length => format!("uses index {} of an array of {length}", &found[1]),
         };
-        Some(Defect { damages: true, ..Defect::new(Kind::OutOfBounds, deed, stack) })
+        Some(Defect { damages: true, ..Defect::new(DefectKind::OutOfBounds, deed, stack) })
     } else if let Some(found) = OVERFLOW.captures(title) {
         Some(Defect::new(
-            Kind::NumberTooLarge,
+            DefectKind::NumberTooLarge,
             format!("works out {}, which does not fit in `{}`", &found[1], &found[2]),
             stack,
         ))
     } else if title.starts_with("shift exponent") {
         Some(Defect::new(
-            Kind::NumberTooLarge,
+            DefectKind::NumberTooLarge,
             "shifts a number by more bits than it has, or by a negative count",
             stack,
         ))
@@ -58,7 +57,7 @@ fn undefined(title: &str, lines: &[&str]) -> Option<Defect> {
         Some(Defect {
             is_fatal: true,
             ..Defect::new(
-                Kind::MissingReturn,
+                DefectKind::MissingReturn,
                 "can reach its end without returning a value, and did",
                 stack,
             )
@@ -68,38 +67,38 @@ fn undefined(title: &str, lines: &[&str]) -> Option<Defect> {
     }
 }
 
-fn bad_access(title: &str, lines: &[&str]) -> Option<Defect> {
-    let is_write = lines.iter().any(|line| line.starts_with("WRITE of size"));
+fn bad_access(title: &str, lines: &[LogLine]) -> Option<Defect> {
+    let is_write = lines.iter().any(|line| line.text().starts_with("WRITE of size"));
     let verb = if is_write { "writes" } else { "reads" };
     let mut words = title.trim_start_matches("attempting ").split([' ', ':']);
     let new = |kind, deed: &str| Defect::new(kind, deed, Frame::first_stack(lines));
     let mut defect = match words.next()? {
         "heap-use-after-free" => {
-            new(Kind::UseAfterFree, &format!("{verb} a block that is no longer there"))
+            new(DefectKind::UseAfterFree, &format!("{verb} a block that is no longer there"))
         }
-        "double-free" => new(Kind::BadFree, "frees a block a second time"),
+        "double-free" => new(DefectKind::BadFree, "frees a block a second time"),
         "free" => {
-            new(Kind::BadFree, "frees an address that is not the start of an allocated block")
+            new(DefectKind::BadFree, "frees an address that is not the start of an allocated block")
         }
         "alloc-dealloc-mismatch" => {
             let pair =
                 title.split(['(', ')']).nth(1)?.replace("operator ", "").replace(" []", "[]");
             let (made, freed) = pair.split_once(" vs ")?;
-            new(Kind::BadFree, &format!("uses `{freed}` on a block from `{made}`"))
+            new(DefectKind::BadFree, &format!("uses `{freed}` on a block from `{made}`"))
         }
         "stack-use-after-return" | "stack-use-after-scope" => new(
-            Kind::UseAfterReturn,
+            DefectKind::UseAfterReturn,
             &format!("{verb} a local variable whose function or block has ended"),
         ),
         "container-overflow" => {
-            new(Kind::OutOfBounds, &format!("{verb} past the last element of a vector"))
+            new(DefectKind::OutOfBounds, &format!("{verb} past the last element of a vector"))
         }
-        "negative-size-param" => new(Kind::OutOfBounds, "is given a negative size"),
+        "negative-size-param" => new(DefectKind::OutOfBounds, "is given a negative size"),
         name if name.ends_with("-param-overlap") => {
-            new(Kind::Overlap, "copies between two areas that overlap")
+            new(DefectKind::Overlap, "copies between two areas that overlap")
         }
         name if name.ends_with("flow") && name.contains("-buffer-") || name == "unknown-crash" => {
-            let mut defect = new(Kind::OutOfBounds, "");
+            let mut defect = new(DefectKind::OutOfBounds, "");
             let target = out_of_bounds(&mut defect, lines)
                 .unwrap_or_else(|| "outside the memory that it was given".into());
             return Some(Defect { deed: format!("{verb} {target}"), damages: is_write, ..defect });
@@ -112,7 +111,7 @@ fn bad_access(title: &str, lines: &[&str]) -> Option<Defect> {
 }
 
 /// What the access missed, such as "past the end of `name`". Adds where that was made.
-fn out_of_bounds(defect: &mut Defect, lines: &[&str]) -> Option<String> {
+fn out_of_bounds(defect: &mut Defect, lines: &[LogLine]) -> Option<String> {
     static BESIDE: LazyLock<Regex> = LazyLock::new(|| {
         fixed_pattern(
             r"is located (?<distance>\d+) bytes (?<side>.+?) (?:(?<size>\d+)-byte region|global variable '(?<name>[^']*)')",
@@ -123,7 +122,8 @@ fn out_of_bounds(defect: &mut Defect, lines: &[&str]) -> Option<String> {
             r"'(?<name>[^']*)' \(line (?<line>\d+)\) <== Memory access at offset \d+ (?:partially )?(?<side>over|under)flows",
         )
     });
-    let find = |pattern: &'static Regex| lines.iter().find_map(|line| pattern.captures(line));
+    let find =
+        |pattern: &'static Regex| lines.iter().find_map(|line| pattern.captures(line.text()));
     let is_before =
         |found: &Captures| ["to the left of", "before", "under"].contains(&&found["side"]);
     let side =

@@ -1,23 +1,21 @@
 //! The student's own source files: which frames are theirs, and what their lines say.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::Read;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use super::frame::{Frame, Location};
+use crate::exec::{Frame, Location};
 use crate::exec::{Program, Sandbox};
 use crate::files::{file_within, own_files};
 use crate::model::visible::clipped;
-use crate::model::{Fixture, Language, Listing, Place, Suite};
-use crate::sys::host;
+use crate::model::{Fixture, Language, Listing, Place, Suite, Text, is_header};
+use crate::sys::{executable, files};
 
 const LARGEST_FILE: u64 = 1 << 20;
 const MOST_FILES: usize = 2000;
 const LINES_AROUND: usize = 2;
 const WIDEST_LINE: usize = 160;
 
-pub struct Sources<'a> {
+pub struct OwnSources<'a> {
     sandbox: &'a Sandbox<'a>,
     root: PathBuf,
     /// From the root. `None` for a program that was graded where it lies.
@@ -31,13 +29,7 @@ pub struct Call {
     pub function: String,
 }
 
-fn is_source(path: &Path) -> bool {
-    let is_header = |ending: &str| ["h", "hpp", "hh", "hxx", "tpp", "inl"].contains(&ending);
-    Language::of_file(path).is_some()
-        || path.extension().and_then(|ending| ending.to_str()).is_some_and(is_header)
-}
-
-impl<'a> Sources<'a> {
+impl<'a> OwnSources<'a> {
     pub fn of(sandbox: &'a Sandbox<'a>, suite: &Suite, program: &Program) -> Self {
         let Some((root, project)) = program.sources() else {
             return Self { sandbox, root: program.file.with_file_name(""), files: None };
@@ -56,7 +48,8 @@ impl<'a> Sources<'a> {
         let own = own_files(root)
             .filter(|entry| entry.file_type().is_file() && !staffs.contains(entry.path()));
         let sources = own.filter(|entry| {
-            is_source(entry.path())
+            Language::of_file(entry.path()).is_some()
+                || is_header(entry.path())
                 || entry.path() == program.file && program.interpreter().is_some()
         });
         let names = sources
@@ -76,13 +69,18 @@ impl<'a> Sources<'a> {
 
     /// The student's file that a tool means by `path`.
     pub fn find(&self, path: &str) -> Option<String> {
-        let tidy = tidy(Path::new(path));
+        let tidy = path_clean::clean(path);
         let Some(files) = &self.files else {
-            let inner = tidy.strip_prefix(&self.root).ok().filter(|_| tidy.is_file());
-            let is_own = tidy.is_absolute() && !host::is_system_code(path)
+            let is_own = tidy.is_absolute() && !executable::is_system_code(path)
                 || self.root.join(&tidy).is_file();
-            return is_own
-                .then(|| inner.or(tidy.file_name().map(Path::new))?.to_str().map(Into::into))?;
+            if !is_own {
+                return None;
+            }
+            let name = match tidy.strip_prefix(&self.root) {
+                Ok(inner) if tidy.is_file() => inner.as_os_str(),
+                _ => tidy.file_name()?,
+            };
+            return name.to_str().map(Into::into);
         };
         let name = tidy.to_str()?;
         if files.contains(name) {
@@ -91,7 +89,10 @@ impl<'a> Sources<'a> {
         // A tool may have been started in a folder further down.
         let mut fitting =
             files.iter().filter(|file| tidy.is_relative() && Path::new(file).ends_with(name));
-        fitting.next().filter(|_| fitting.next().is_none()).cloned()
+        match (fitting.next(), fitting.next()) {
+            (Some(only), None) => Some(only.clone()),
+            _ => None,
+        }
     }
 
     /// Innermost first.
@@ -106,7 +107,7 @@ impl<'a> Sources<'a> {
                 let is_the_runtimes = ["_", "std::", "operator ", "(below"]
                     .iter()
                     .any(|start| function.starts_with(start));
-                if function.is_empty() || is_the_runtimes || host::is_system_code(module) {
+                if function.is_empty() || is_the_runtimes || executable::is_system_code(module) {
                     return None;
                 }
                 None
@@ -122,9 +123,7 @@ impl<'a> Sources<'a> {
         if self.files.is_none() && !is_staged && self.sandbox.is_secret(&path) {
             return None;
         }
-        let mut bytes = Vec::new();
-        File::open(path).ok()?.take(LARGEST_FILE).read_to_end(&mut bytes).ok()?;
-        Some(String::from_utf8_lossy(crate::model::without_mark(&bytes)).into())
+        Some(Text::decode(&files::head(&path, LARGEST_FILE).ok()?).plain().into())
     }
 
     pub fn line(&self, place: &Place) -> Option<String> {
@@ -160,17 +159,4 @@ impl<'a> Sources<'a> {
             lines,
         }
     }
-}
-
-/// Without `.`, and without `..` where a folder comes before it.
-fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
-            _ => tidy.push(part),
-        }
-    }
-    tidy
 }

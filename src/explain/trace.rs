@@ -4,56 +4,55 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::defect::{Defect, Kind, sections};
-use super::frame::Frame;
-use crate::exec::Inspection;
+use super::defect::{Defect, DefectKind, sections};
+use crate::exec::{Frame, Inspection, LogLine};
 use crate::model::fixed_pattern;
 
-fn stacks<'a>(log: &'a str, heading: &str) -> Vec<(&'a str, Vec<Frame>)> {
-    let lines: Vec<&str> = log.lines().collect();
-    let headings = lines.iter().filter(|line| line.starts_with("TRACE "));
-    let read = |(title, section): (&&'a str, &[&str])| {
-        let frames = section[1..].iter().map_while(|line| Frame::parse(line));
-        Some((title.strip_prefix(heading)?, frames.collect()))
+fn stacks<'a>(log: &'a [LogLine], heading: &str) -> Vec<(&'a str, Vec<Frame>)> {
+    let read = |section: &'a [LogLine]| {
+        let frames = section[1..].iter().map_while(LogLine::frame);
+        Some((section[0].text().strip_prefix(heading)?, frames.collect()))
     };
-    headings.zip(sections(&lines, |line| line.starts_with("TRACE "))).filter_map(read).collect()
+    sections(log, |line| line.starts_with("TRACE ")).into_iter().filter_map(read).collect()
 }
 
 /// Where each thread was when it was asked, the oldest first.
-pub fn whereabouts(log: &str) -> Vec<Vec<Frame>> {
+pub fn whereabouts(log: &[LogLine]) -> Vec<Vec<Frame>> {
     stacks(log, "TRACE here").into_iter().map(|(_, stack)| stack).collect()
 }
 
 /// The blocks that repeated in the outermost function that still ran. Loops further in have ended.
-pub fn repeating(log: &str) -> Option<Vec<Frame>> {
+pub fn repeating(log: &[LogLine]) -> Option<Vec<Frame>> {
     stacks(log, "TRACE loop").pop().map(|(_, blocks)| blocks)
 }
 
 pub fn fault(run: &Inspection) -> Option<Defect> {
     let (name, stack) = stacks(&run.log, "TRACE fault ").into_iter().next()?;
     let (kind, deed) = match name {
-        "null" => (Kind::NullPointer, "uses a null pointer".into()),
-        "wild" => {
-            (Kind::WildPointer, "uses a pointer that leads to none of the program's memory".into())
-        }
+        "null" => (DefectKind::NullPointer, "uses a null pointer".into()),
+        "wild" => (
+            DefectKind::WildPointer,
+            "uses a pointer that leads to none of the program's memory".into(),
+        ),
         "protected" => (
-            Kind::ReadOnly,
+            DefectKind::ReadOnly,
             "writes to memory that may not be changed, such as a string constant".into(),
         ),
-        "division" => {
-            (Kind::DivisionByZero, "divides by zero (or divides the lowest `int` by -1)".into())
-        }
+        "division" => (
+            DefectKind::DivisionByZero,
+            "divides by zero (or divides the lowest `int` by -1)".into(),
+        ),
         "stack" => (
-            Kind::StackOverflow,
+            DefectKind::StackOverflow,
             "needs more room for its local variables than the stack has".into(),
         ),
         "abort" => why_aborted(&String::from_utf8_lossy(&run.seen.both_streams())),
-        _ => (Kind::Abort, "is where the program died".into()),
+        _ => (DefectKind::Abort, "is where the program died".into()),
     };
     Some(Defect { is_fatal: true, ..Defect::new(kind, deed, stack) })
 }
 
-fn why_aborted(output: &str) -> (Kind, String) {
+fn why_aborted(output: &str) -> (DefectKind, String) {
     static ASSERTION: LazyLock<Regex> =
         LazyLock::new(|| fixed_pattern(r"Assertion [`'](.*)' failed"));
     static EXCEPTION: LazyLock<Regex> = LazyLock::new(|| {
@@ -63,17 +62,17 @@ fn why_aborted(output: &str) -> (Kind, String) {
         fixed_pattern(r"(?m)^(?:(?:free|malloc|realloc|munmap_chunk)\(\): |double free|corrupted )")
     });
     if let Some(found) = ASSERTION.captures(output) {
-        (Kind::Assertion, format!("fails the assertion `{}`", &found[1]))
+        (DefectKind::Assertion, format!("fails the assertion `{}`", &found[1]))
     } else if let Some(found) = EXCEPTION.captures(output) {
         let what =
             found.get(2).map(|what| format!(" ({})", what.as_str().trim())).unwrap_or_default();
-        (Kind::Exception, format!("throws `{}`{what}, and nothing catches it", &found[1]))
+        (DefectKind::Exception, format!("throws `{}`{what}, and nothing catches it", &found[1]))
     } else if HEAP.is_match(output) {
         (
-            Kind::BadFree,
+            DefectKind::BadFree,
             "finds the heap damaged, by a second free or by a write outside a block".into(),
         )
     } else {
-        (Kind::Abort, "aborts the program".into())
+        (DefectKind::Abort, "aborts the program".into())
     }
 }

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::frame::{Frame, Location};
-use super::sources::Sources;
+use super::sources::OwnSources;
 use super::wording::explanation;
+use crate::exec::{Frame, Location};
 use crate::model::{Explanation, fixed_pattern};
 
 static PYTHON_FRAME: LazyLock<Regex> = LazyLock::new(|| {
@@ -51,7 +51,7 @@ fn frames(pattern: &Regex, text: &str) -> Vec<Frame> {
 }
 
 /// For a program that has ended with an error.
-pub fn explain(sources: &Sources, stderr: &str) -> Option<Explanation> {
+pub fn explain(sources: &OwnSources, stderr: &str) -> Option<Explanation> {
     let Uncaught { name, message, stack } = python(stderr)
         .or_else(|| java(stderr))
         .or_else(|| node(stderr))
@@ -80,7 +80,11 @@ pub fn main_thread(output: &str) -> Vec<Frame> {
 fn named(line: &str, stack: Vec<Frame>) -> Option<Uncaught> {
     let (name, message) = line.split_once(": ").unwrap_or((line, ""));
     let name = name.rsplit('.').next()?.trim().into();
-    (!stack.is_empty()).then(|| Uncaught { name, message: message.trim().into(), stack })
+    if stack.is_empty() {
+        None
+    } else {
+        Some(Uncaught { name, message: message.trim().into(), stack })
+    }
 }
 
 fn python(stderr: &str) -> Option<Uncaught> {

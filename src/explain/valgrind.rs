@@ -1,23 +1,48 @@
 //! Reads valgrind's log, for the errors that a sanitizer does not see.
 
-use super::defect::{Defect, Kind};
-use super::frame::Frame;
+use std::sync::LazyLock;
 
-pub fn defects(log: &str) -> Vec<Defect> {
-    // Each line starts with a pid between equals signs, and an empty one ends an error.
-    let lines: Vec<&str> =
-        log.lines().filter_map(|line| Some(line.strip_prefix("==")?.split_once("==")?.1)).collect();
-    lines.split(|line| line.trim().is_empty()).filter_map(read).collect()
+use regex::Regex;
+
+use super::defect::{Defect, DefectKind};
+use crate::exec::{Frame, Location, LogLine};
+use crate::model::fixed_pattern;
+
+pub fn defects(log: &[LogLine]) -> Vec<Defect> {
+    let lines: Vec<LogLine> = log.iter().filter_map(|line| parse(line.text())).collect();
+    // An empty line ends an error.
+    let ends_an_error =
+        |line: &LogLine| matches!(line, LogLine::Text(text) if text.trim().is_empty());
+    lines.split(ends_an_error).filter_map(read).collect()
 }
 
-fn read(lines: &[&str]) -> Option<Defect> {
-    let title = lines.iter().find(|line| !line.starts_with(" Thread "))?.trim();
+/// `None` for a line that is not valgrind's, or a caller of which it knows nothing.
+fn parse(line: &str) -> Option<LogLine> {
+    static FRAME: LazyLock<Regex> = LazyLock::new(|| {
+        fixed_pattern(
+            r"(?:at|by) 0x[0-9A-F]+: (?<function>.+?) \((?:in (?<module>[/.].*)|(?<path>[^()].*):(?<line>\d+))\)$",
+        )
+    });
+    // Each line starts with a pid between equals signs.
+    let (_, text) = line.strip_prefix("==")?.split_once("==")?;
+    let Some(found) = FRAME.captures(text) else {
+        return if text.contains("by 0x") { None } else { Some(LogLine::Text(text.into())) };
+    };
+    let location = match found.name("module") {
+        Some(module) => Location::Module(module.as_str().into()),
+        None => Location::Line { path: found["path"].into(), line: found["line"].parse().ok()? },
+    };
+    Some(LogLine::Frame(Frame::new(&found["function"], location)))
+}
+
+fn read(lines: &[LogLine]) -> Option<Defect> {
+    let title = lines.iter().map(LogLine::text).find(|line| !line.starts_with(" Thread "))?.trim();
     let (kind, deed) = if title.starts_with("Conditional jump") || title.contains("uninitialised") {
-        (Kind::UnsetValue, "uses a value that was never set")
+        (DefectKind::UnsetValue, "uses a value that was never set")
     } else if title.contains("are definitely lost") {
-        (Kind::Leak, "makes a block that is never freed")
+        (DefectKind::Leak, "makes a block that is never freed")
     } else if title.starts_with("Jump to the invalid address") {
-        (Kind::WildPointer, "calls through a pointer that leads to no function")
+        (DefectKind::WildPointer, "calls through a pointer that leads to no function")
     } else {
         return None;
     };
@@ -29,4 +54,18 @@ fn read(lines: &[&str]) -> Option<Defect> {
         "created by a stack allocation",
     );
     Some(defect)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_frame_has_a_plain_name_and_a_place() {
+        let location = Location::Line { path: "./a (1).cpp".into(), line: 12 };
+        assert_eq!(
+            parse("==7==    by 0x10A: Stack<int>::pop(bool) const (./a (1).cpp:12)"),
+            Some(LogLine::Frame(Frame { function: "Stack::pop".into(), location }))
+        );
+    }
 }

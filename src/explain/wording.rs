@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::defect::{Defect, Kind};
-use super::sources::{Call, Sources};
+use super::defect::{Defect, DefectKind};
+use super::sources::{Call, OwnSources};
 use crate::model::visible::clipped;
 use crate::model::{Explanation, fixed_pattern};
 
@@ -26,7 +26,12 @@ impl Call {
 }
 
 /// `calls` start with the one that the sentence is about.
-pub fn explanation(sources: &Sources, kind: &str, sentence: &str, calls: &[Call]) -> Explanation {
+pub fn explanation(
+    sources: &OwnSources,
+    kind: &str,
+    sentence: &str,
+    calls: &[Call],
+) -> Explanation {
     let sentence = match sentence.strip_prefix("the ") {
         Some(rest) => format!("The {rest}"),
         None => sentence.into(),
@@ -38,6 +43,8 @@ pub fn explanation(sources: &Sources, kind: &str, sentence: &str, calls: &[Call]
         (Some(place), function) => format!("{function} at {place}"),
         (None, function) => function.into(),
     };
+    // A lone call is in the sentence already.
+    let chain = if calls.len() > 1 { &calls[..] } else { &[] };
     Explanation {
         kind: clipped(kind.as_bytes(), 80),
         sentence: clipped(sentence.as_bytes(), 600),
@@ -47,10 +54,9 @@ pub fn explanation(sources: &Sources, kind: &str, sentence: &str, calls: &[Call]
             .flat_map(|call| &call.place)
             .map(|place| sources.listing(place, true))
             .collect(),
-        calls: calls
+        calls: chain
             .iter()
             .take(MOST_CALLS)
-            .filter(|_| calls.len() > 1)
             .map(|call| clipped(name(call).as_bytes(), 200))
             .collect(),
         warnings: Vec::new(),
@@ -58,16 +64,18 @@ pub fn explanation(sources: &Sources, kind: &str, sentence: &str, calls: &[Call]
 }
 
 /// `None` if no frame of it is the student's. `lead_in` stands before the sentence.
-pub fn describe(sources: &Sources, defect: &Defect, lead_in: &str) -> Option<Explanation> {
+pub fn describe(sources: &OwnSources, defect: &Defect, lead_in: &str) -> Option<Explanation> {
     let calls = sources.calls(&defect.stack);
-    if let Some(call) = runaway(&calls).filter(|_| defect.kind == Kind::StackOverflow) {
+    if defect.kind == DefectKind::StackOverflow
+        && let Some(call) = runaway(&calls)
+    {
         let sentence = format!(
             "{} makes a call that leads back to itself, until the stack overflows.",
             call.subject()
         );
         return Some(explanation(
             sources,
-            defect.kind.name(),
+            &defect.kind.to_string(),
             &sentence,
             std::slice::from_ref(call),
         ));
@@ -87,11 +95,11 @@ pub fn describe(sources: &Sources, defect: &Defect, lead_in: &str) -> Option<Exp
         }
     }
     related.dedup();
-    let mut explained = explanation(sources, defect.kind.name(), &(sentence + "."), &calls);
+    let mut explained = explanation(sources, &defect.kind.to_string(), &(sentence + "."), &calls);
     related.retain(|place| !explained.listings.iter().any(|listing| listing.shows(place)));
-    explained.listings.extend(
-        related.iter().filter(|_| own.place.is_some()).map(|place| sources.listing(place, false)),
-    );
+    if own.place.is_some() {
+        explained.listings.extend(related.iter().map(|place| sources.listing(place, false)));
+    }
     Some(explained)
 }
 
@@ -103,10 +111,14 @@ pub fn runaway(calls: &[Call]) -> Option<&Call> {
 }
 
 /// The library function in which it happened, if the student's line is seen to call that.
-fn library_call(sources: &Sources, defect: &Defect, own: &Call) -> Option<String> {
+fn library_call(sources: &OwnSources, defect: &Defect, own: &Call) -> Option<String> {
     if matches!(
         defect.kind,
-        Kind::BadFree | Kind::Leak | Kind::Assertion | Kind::Abort | Kind::StackOverflow
+        DefectKind::BadFree
+            | DefectKind::Leak
+            | DefectKind::Assertion
+            | DefectKind::Abort
+            | DefectKind::StackOverflow
     ) {
         return None;
     }
@@ -125,7 +137,7 @@ pub fn calls_function(line: &str, name: &str) -> bool {
 }
 
 /// Adds what the compiler said, in `log`, of the lines that the explanation is about.
-pub fn add_warnings(sources: &Sources, log: &str, explanation: &mut Explanation) {
+pub fn add_warnings(sources: &OwnSources, log: &str, explanation: &mut Explanation) {
     static WARNING: LazyLock<Regex> =
         LazyLock::new(|| fixed_pattern(r"(?m)^(.+?):(\d+):\d+: warning: (.*?)(?: \[-W[^\]]*\])?$"));
     for found in WARNING

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::time::Duration;
 
-use super::sources::Sources;
-use crate::build::Rebuilt;
+use super::sources::OwnSources;
+use crate::build::{Rebuilt, rebuild};
 use crate::exec::{Flavour, Inspection, Probe, Program, Sandbox};
 use crate::model::{Limits, Suite, Trial};
 
@@ -25,20 +25,21 @@ pub trait Repeater {
 
 /// One run of a case.
 #[derive(Clone, Copy)]
-pub struct Run<'a> {
+pub struct Replay<'a> {
     pub trial: &'a Trial,
     pub seed: u64,
 }
 
 pub struct Workbench<'a> {
-    pub sources: Sources<'a>,
+    pub sources: OwnSources<'a>,
     /// As it was graded.
     pub program: &'a Program,
     pub repeater: &'a dyn Repeater,
     suite: &'a Suite,
     pub sandbox: &'a Sandbox<'a>,
-    /// In the order of the flavours.
-    builds: [OnceCell<Option<Rebuilt>>; 3],
+    faithful: OnceCell<Option<Rebuilt>>,
+    unoptimised: OnceCell<Option<Rebuilt>>,
+    sanitized: OnceCell<Option<Rebuilt>>,
 }
 
 impl<'a> Workbench<'a> {
@@ -49,32 +50,35 @@ impl<'a> Workbench<'a> {
         repeater: &'a dyn Repeater,
     ) -> Self {
         Self {
-            sources: Sources::of(sandbox, suite, program),
+            sources: OwnSources::of(sandbox, suite, program),
             program,
             repeater,
             suite,
             sandbox,
-            builds: Default::default(),
+            faithful: OnceCell::new(),
+            unoptimised: OnceCell::new(),
+            sanitized: OnceCell::new(),
         }
     }
 
     pub fn build(&self, flavour: Flavour) -> Option<&Program> {
-        // Without optimisation these two are the same.
-        let flavour = if flavour == Flavour::Unoptimised && !self.optimises() {
-            Flavour::Faithful
-        } else {
-            flavour
+        if !self.sources.has_c_or_cpp() {
+            return None;
+        }
+        let (flavour, built) = match flavour {
+            Flavour::Sanitized => (flavour, &self.sanitized),
+            Flavour::Unoptimised if self.optimises() => (flavour, &self.unoptimised),
+            // Without optimisation these two are the same.
+            Flavour::Unoptimised | Flavour::Faithful => (Flavour::Faithful, &self.faithful),
         };
-        let rebuild = || {
-            self.sources
-                .has_c_or_cpp()
-                .then(|| self.sandbox.rebuild(self.suite, self.program, flavour))?
-        };
-        self.builds[flavour as usize].get_or_init(rebuild).as_ref().map(|built| &built.program)
+        let built = built.get_or_init(|| rebuild(self.sandbox, self.suite, self.program, flavour));
+        built.as_ref().map(|built| &built.program)
     }
 
     fn built(&self) -> impl Iterator<Item = &Rebuilt> {
-        self.builds.iter().filter_map(|build| build.get()?.as_ref())
+        [&self.faithful, &self.unoptimised, &self.sanitized]
+            .into_iter()
+            .filter_map(|build| build.get()?.as_ref())
     }
 
     /// As far as the builds made so far show.
@@ -87,12 +91,17 @@ impl<'a> Workbench<'a> {
     }
 
     /// Under the case's own limits.
-    pub fn inspect(&self, program: &Program, run: Run, probe: Probe) -> Option<Inspection> {
+    pub fn inspect(&self, program: &Program, run: Replay, probe: Probe) -> Option<Inspection> {
         self.within(run.trial.invocation.limits, program, run, probe)
     }
 
     /// With room for the sanitizers. `time` is the CPU time that it gets, if not plenty.
-    pub fn sanitized(&self, run: Run, probe: Probe, time: Option<Duration>) -> Option<Inspection> {
+    pub fn sanitized(
+        &self,
+        run: Replay,
+        probe: Probe,
+        time: Option<Duration>,
+    ) -> Option<Inspection> {
         let own = run.trial.invocation.limits;
         let time = time.unwrap_or(own.time * SLOWDOWN);
         let limits = Limits {
@@ -109,7 +118,7 @@ impl<'a> Workbench<'a> {
         &self,
         limits: Limits,
         program: &Program,
-        run: Run,
+        run: Replay,
         probe: Probe,
     ) -> Option<Inspection> {
         let mut trial = run.trial.clone();

@@ -1,4 +1,4 @@
-//! The files of an export, gathered in memory, and then written as a folder or an archive.
+//! Files gathered in memory, and then written as a folder or an archive.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -10,7 +10,6 @@ use flate2::write::GzEncoder;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::author::AuthorError;
 use crate::model::Fault;
 use crate::sys::files;
 
@@ -18,13 +17,13 @@ const PROGRAM_MODE: u32 = 0o755;
 const TEXT_MODE: u32 = 0o644;
 const LINK_MODE: u32 = 0o777;
 
-pub enum Entry {
+pub enum Packed {
     File { bytes: Vec<u8>, mode: u32 },
     Folder { mode: u32 },
     Link { target: String },
 }
 
-impl Entry {
+impl Packed {
     pub fn program(bytes: impl Into<Vec<u8>>) -> Self {
         Self::File { bytes: bytes.into(), mode: PROGRAM_MODE }
     }
@@ -61,24 +60,12 @@ fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> Fault {
     Fault::while_trying(format!("read {}", path.display()))
 }
 
-/// Nothing is ever written over an earlier export, where a file that is now hidden could stay behind.
-pub fn check_folder_is_new(out: &Path) -> Result<(), AuthorError> {
-    let is_empty = fs::read_dir(out).is_ok_and(|mut entries| entries.next().is_none());
-    if out.symlink_metadata().is_ok() && !is_empty {
-        return Err(AuthorError::Unusable(format!(
-            "{} exists already; remove it, or give --out a new folder",
-            out.display()
-        )));
-    }
-    Ok(())
-}
-
 /// The entries by their paths, so that each folder comes before what it holds.
 #[derive(Default)]
-pub struct Bundle(BTreeMap<String, Entry>);
+pub struct Bundle(BTreeMap<String, Packed>);
 
 impl Bundle {
-    pub fn add(&mut self, path: impl Into<String>, entry: Entry) {
+    pub fn add(&mut self, path: impl Into<String>, entry: Packed) {
         self.0.insert(path.into(), entry);
     }
 
@@ -113,17 +100,17 @@ impl Bundle {
             let path = folder.join(name);
             fs::create_dir_all(path.parent().unwrap_or(folder))?;
             match entry {
-                Entry::File { bytes, mode } => {
+                Packed::File { bytes, mode } => {
                     fs::write(&path, bytes)?;
                     files::set_mode(&path, *mode)?;
                 }
-                Entry::Folder { mode } => {
+                Packed::Folder { mode } => {
                     fs::create_dir_all(&path)?;
                     files::set_mode(&path, *mode)?;
                 }
                 // What was named through this link has been written in its place.
-                Entry::Link { .. } if path.is_dir() => {}
-                Entry::Link { target } => files::symlink(target, &path)?,
+                Packed::Link { .. } if path.is_dir() => {}
+                Packed::Link { target } => files::symlink(target, &path)?,
             }
         }
         Ok(())
@@ -134,19 +121,23 @@ impl Bundle {
         let with_mode = |mode| SimpleFileOptions::default().unix_permissions(mode);
         for (name, entry) in &self.0 {
             match entry {
-                Entry::File { bytes, mode } => {
+                Packed::File { bytes, mode } => {
                     zip.start_file(name, with_mode(*mode))?;
                     zip.write_all(bytes)?;
                 }
-                Entry::Folder { mode } => zip.add_directory(name, with_mode(*mode))?,
-                Entry::Link { target } => zip.add_symlink(name, target, with_mode(LINK_MODE))?,
+                Packed::Folder { mode } => zip.add_directory(name, with_mode(*mode))?,
+                Packed::Link { target } => zip.add_symlink(name, target, with_mode(LINK_MODE))?,
             }
         }
         Ok(zip.finish()?.into_inner())
     }
 
     pub fn tar_gz(&self) -> io::Result<Vec<u8>> {
-        let mut tar = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
+        self.tar_into(GzEncoder::new(Vec::new(), Compression::default()))?.finish()
+    }
+
+    pub fn tar_into<W: Write>(&self, out: W) -> io::Result<W> {
+        let mut tar = tar::Builder::new(out);
         let header = |kind, mode, size: usize| {
             let mut header = tar::Header::new_gnu();
             header.set_entry_type(kind);
@@ -160,20 +151,20 @@ impl Bundle {
         };
         for (name, entry) in &self.0 {
             match entry {
-                Entry::File { bytes, mode } => {
+                Packed::File { bytes, mode } => {
                     let mut header = header(tar::EntryType::Regular, *mode, bytes.len());
                     tar.append_data(&mut header, name, &bytes[..])?;
                 }
-                Entry::Folder { mode } => {
+                Packed::Folder { mode } => {
                     let mut header = header(tar::EntryType::Directory, *mode, 0);
                     tar.append_data(&mut header, name, io::empty())?;
                 }
-                Entry::Link { target } => {
+                Packed::Link { target } => {
                     let mut header = header(tar::EntryType::Symlink, LINK_MODE, 0);
                     tar.append_link(&mut header, name, target)?;
                 }
             }
         }
-        tar.into_inner()?.finish()
+        tar.into_inner()
     }
 }

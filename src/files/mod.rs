@@ -1,14 +1,19 @@
-//! A project's files: listing, copying and saving.
+//! A project's files: listing, copying, placing and saving.
 
+mod bundle;
+mod copying;
+mod listing;
 mod litter;
+mod names;
+mod placing;
 mod project;
 mod save;
-pub mod sources;
 
+pub use bundle::{Bundle, Packed};
+pub use copying::{Copied, CopyError, Products, copy, is_inward_link};
+pub use listing::{file_within, listing, names_in, own_files, source_files};
 pub use litter::{is_dependency_folder, is_environment, is_litter};
+pub use names::{is_document, name_of};
+pub use placing::{overlay, place_fixtures};
 pub use project::{find_project, is_named_as_a_spare, required_file};
 pub use save::save;
-pub use sources::{
-    Copied, CopyError, Products, copy, file_within, is_inward_link, listing, names_in, overlay,
-    own_files, source_files,
-};

@@ -1,11 +1,11 @@
 //! Finds the project among a submission's folders.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::listing::own_files;
 use super::litter::is_litter;
-use super::sources::own_files;
+use crate::sys::files;
 
 /// Whether a path reads like a backup or an extra, rather than the work itself.
 pub fn is_named_as_a_spare(path: &str) -> bool {
@@ -32,15 +32,13 @@ pub fn find_project(root: &Path, required: &[String], binary: &str) -> (PathBuf,
         .into_iter()
         .chain(inner.map(|entry| (entry.depth(), entry.into_path())));
     let speaks = |file: &PathBuf| {
-        let mut head = Vec::new();
-        file.is_file()
-            && File::open(file).and_then(|file| file.take(1 << 20).read_to_end(&mut head)).is_ok()
-            && memchr::memmem::find(&head, binary.as_bytes()).is_some()
+        let holds_name = |head: Vec<u8>| memchr::memmem::find(&head, binary.as_bytes()).is_some();
+        file.is_file() && files::head(file, 1 << 20).is_ok_and(holds_name)
     };
     let complete = folders.filter_map(|(depth, folder)| {
         let found: Vec<PathBuf> =
             required.iter().map(|name| required_file(&folder, name)).collect::<Option<_>>()?;
-        (!found.is_empty()).then(|| ((depth, !found.iter().any(speaks)), folder))
+        if found.is_empty() { None } else { Some(((depth, !found.iter().any(speaks)), folder)) }
     });
     let complete: Vec<_> = complete.collect();
     let best = complete.iter().map(|(rank, _)| *rank).min();

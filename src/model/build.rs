@@ -1,14 +1,13 @@
 //! How a folder of sources becomes a program.
 
 use std::collections::BTreeMap;
-use std::hash::{Hash, Hasher};
 use std::path::Path;
 
 use serde::Serialize;
 
 use super::{Adjustment, Fixture, Limits};
 
-#[derive(Clone, Debug, Hash, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Build {
     pub method: Method,
     pub require: Vec<String>,
@@ -18,7 +17,7 @@ pub struct Build {
     pub fallbacks: Vec<Fallback>,
 }
 
-#[derive(Clone, Debug, Hash, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub enum Method {
     /// For the shell.
     Command(String),
@@ -35,16 +34,7 @@ pub struct Fallback {
     pub penalty: Adjustment,
 }
 
-/// The penalty is left out: a change to it needs no new run.
-impl Hash for Fallback {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.method.hash(state);
-    }
-}
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display, strum::VariantArray,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Language {
     C,

@@ -28,7 +28,7 @@ pub struct Case {
 }
 
 /// What a case file's `[group]` says of its cases together.
-#[derive(Clone, Copy, Debug, Default, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Group {
     pub points: Option<Points>,
     pub is_all_or_nothing: bool,
@@ -51,7 +51,7 @@ pub struct Origin {
 }
 
 /// Everything that decides a case's verdict, and nothing that only decides its worth.
-#[derive(Clone, Debug, Hash, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub enum Task {
     Run(Box<Trial>),
     Project(ProjectCheck),
@@ -59,7 +59,7 @@ pub enum Task {
     Manual,
 }
 
-#[derive(Clone, Debug, Hash, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub enum ProjectCheck {
     /// Without a product, the rule is about the suite's binary.
     Make {
@@ -69,7 +69,7 @@ pub enum ProjectCheck {
     AllowedFunctions(Vec<String>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum MakeRule {
     Re,
     Clean,

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Content, Matcher, Points};
 
-#[derive(Clone, Debug, Hash, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub enum Check {
     Text(Slot, Matcher),
     Exit(Exit),
@@ -28,7 +28,7 @@ pub enum Slot {
     File(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub enum Exit {
     OneOf(Vec<i32>),
     Nonzero,
@@ -38,21 +38,21 @@ pub enum Exit {
 }
 
 /// A test runner's own report, of which each listed test is a result.
-#[derive(Clone, Debug, Hash, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Results {
     pub source: ResultSource,
     /// Empty only in a suite loaded for `bless`.
     pub tests: Vec<String>,
 }
 
-#[derive(Clone, Debug, Hash, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub enum ResultSource {
     /// A path or a glob, from the working folder.
     Junit(String),
     Tap(Slot),
 }
 
-#[derive(Clone, Debug, Hash, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub enum Judge {
     /// One that speaks the grader's own protocol.
     Helper(Helper),
@@ -60,7 +60,7 @@ pub enum Judge {
 }
 
 /// A problem package's output validator. The case's `stdin` is its input file.
-#[derive(Clone, Debug, Hash, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Validator {
     /// A program or a folder of sources, and then its flags.
     pub command: Vec<String>,
@@ -72,13 +72,13 @@ pub struct Validator {
 }
 
 /// A referee or a generator.
-#[derive(Clone, Debug, Hash, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub enum Helper {
     Command(Vec<String>),
     BuiltIn { name: String, settings: BTreeMap<String, Setting> },
 }
 
-#[derive(Clone, Debug, Hash, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub enum Setting {
     Flag(bool),
     Number(i64),

@@ -127,6 +127,9 @@ pub struct Standing {
     /// Whether the grader built it from sources, which decides the cases that apply.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_project: bool,
+    /// Whether it is one program, rather than a folder of sources.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_program: bool,
     /// Whether it is in doubt whose work this is. The reason may name other students.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_unclear_owner: bool,
@@ -159,6 +162,7 @@ impl Standing {
             adjustments: Vec::new(),
             bad_archive: false,
             is_project: false,
+            is_program: false,
             has_unclear_owner: false,
             remarks: Vec::new(),
             marks: Marks::default(),

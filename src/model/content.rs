@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Random;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub enum Content {
     Bytes {
         #[serde(serialize_with = "super::content::as_bytes")]
@@ -17,7 +17,7 @@ pub enum Content {
     Parts(Vec<Part>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub enum Part {
     Repeat {
         text: String,
@@ -38,7 +38,7 @@ pub enum Part {
 }
 
 /// Something that a case or a build finds in its folder.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub enum Fixture {
     File { content: Content, mode: Option<u32> },
     Folder { mode: Option<u32> },
@@ -64,11 +64,15 @@ impl Fixture {
         }
     }
 
-    /// Whether its mode keeps even its owner from something.
     pub fn is_locked(&self) -> bool {
-        let usual = if self.content().is_some() { 0o600 } else { 0o700 };
-        self.mode().is_some_and(|mode| mode & usual != usual)
+        self.mode().is_some_and(|mode| shuts_out_owner(mode, self.content().is_none()))
     }
+}
+
+/// Whether a mode keeps even the owner from something.
+pub fn shuts_out_owner(mode: u32, is_folder: bool) -> bool {
+    let usual = if is_folder { 0o700 } else { 0o600 };
+    mode & usual != usual
 }
 
 impl Content {

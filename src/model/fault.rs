@@ -11,3 +11,13 @@ impl Fault {
         move |error| Self(format!("The grader could not {doing}: {error}."))
     }
 }
+
+/// Why a command cannot go on.
+#[derive(Debug, thiserror::Error)]
+pub enum CommandError {
+    /// Something that the user gave cannot be used.
+    #[error("{0}")]
+    Unusable(String),
+    #[error(transparent)]
+    Fault(#[from] Fault),
+}

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Content, Fixture, Keys, Limits, Random, Signal};
 
-#[derive(Clone, Debug, Hash, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Invocation {
     /// What is started, if not the suite's program with `args`.
     pub run: Option<CommandLine>,
@@ -24,13 +24,13 @@ pub struct Invocation {
     pub clock: Clock,
 }
 
-#[derive(Clone, Debug, PartialEq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum CommandLine {
     Shell(String),
     Words(Vec<String>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub enum Reply {
     Line(String),
     EndOfInput,
@@ -39,7 +39,7 @@ pub enum Reply {
 }
 
 /// The time of day that a program sees.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub enum Clock {
     #[default]
     Real,

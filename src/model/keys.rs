@@ -14,7 +14,7 @@ static KEY: LazyLock<Regex> = LazyLock::new(|| {
     fixed_pattern(r"(?s)<([A-Za-z][A-Za-z0-9]*(?:-[^\s>]+)?)>|\x1b\[[0-?]*[@-~]|.")
 });
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Keys {
     pub source: String,
     presses: Vec<String>,

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 const MIB: u64 = 1 << 20;
 
-#[derive(Clone, Copy, Debug, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize)]
 pub struct Limits {
     pub time: Duration,
     pub wall: Duration,

@@ -1,6 +1,5 @@
 //! What a piece of output must be.
 
-use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use regex::bytes::{Regex, RegexBuilder};
@@ -31,13 +30,12 @@ impl Tolerance {
     }
 
     pub fn around(self, expected: f64) -> f64 {
-        let relative =
-            self.relative.filter(|_| expected.is_finite()).map(|share| share * expected.abs());
-        self.absolute.unwrap_or(0.0).max(relative.unwrap_or(0.0))
+        let size = if expected.is_finite() { expected.abs() } else { 0.0 };
+        self.absolute.unwrap_or(0.0).max(self.relative.unwrap_or(0.0) * size)
     }
 }
 
-#[derive(Clone, Debug, Hash, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub enum Rule {
     Equals(#[serde(serialize_with = "super::content::as_bytes")] Arc<[u8]>),
     /// The path is from the suite's folder.
@@ -95,9 +93,7 @@ impl Pattern {
     }
 }
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display, strum::VariantArray,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, strum::VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Ignore {
     TrailingSpace,
@@ -158,19 +154,5 @@ impl Matcher {
     /// The same options, for another whole text.
     pub fn expecting(&self, text: &[u8]) -> Self {
         Self { rule: Rule::Equals(text.into()), ..self.clone() }
-    }
-}
-
-impl Hash for Matcher {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let tolerance =
-            [self.tolerance.absolute, self.tolerance.relative].map(|one| one.map(f64::to_bits));
-        (&self.rule, &self.shown, tolerance, &self.ignore, &self.drop_lines).hash(state);
-    }
-}
-
-impl Hash for Pattern {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.source.hash(state);
     }
 }

@@ -19,6 +19,7 @@ mod pattern;
 mod plugin;
 mod points;
 mod random;
+pub mod shell;
 mod signal;
 mod suite;
 mod text;
@@ -27,14 +28,14 @@ mod verdict;
 pub mod visible;
 mod words;
 
-pub use fault::Fault;
+pub use fault::{CommandError, Fault};
 pub use folding::{composed, folded, without_accents};
 
 pub use build::{Build, Fallback, Language, Method, is_header};
 pub use case::{Case, Group, MakeRule, Origin, ProjectCheck, Task, group_and_name};
 pub use check::{Check, Exit, Helper, Judge, ResultSource, Results, Setting, Slot, Validator};
 pub use class::*;
-pub use content::{Content, Fixture, Part};
+pub use content::{Content, Fixture, Part, shuts_out_owner};
 pub use explanation::{Explanation, Lead, Listing, Place, Slip};
 pub use invocation::{Clock, CommandLine, Invocation, Reply};
 pub use keys::Keys;

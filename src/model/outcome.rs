@@ -70,7 +70,7 @@ pub struct FallbackUsed {
 }
 
 /// Why there is no score until staff decide.
-#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Review {
     pub reason: String,
     pub next_step: String,

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Points(i64);
 
 impl Points {
@@ -14,7 +14,11 @@ impl Points {
     /// `None` for more than two decimals, or a size no course uses.
     pub fn exactly(value: f64) -> Option<Self> {
         let points = Self::nearest(value);
-        (value.abs() <= 1e6 && (points.value() - value).abs() < 1e-9).then_some(points)
+        if value.abs() <= 1e6 && (points.value() - value).abs() < 1e-9 {
+            Some(points)
+        } else {
+            None
+        }
     }
 
     pub fn nearest(value: f64) -> Self {

@@ -47,7 +47,7 @@ impl Suite {
         match &build.method {
             Method::Command(command)
                 if build.require.is_empty()
-                    && command.split_whitespace().next() == Some("make") =>
+                    && super::shell::words(command).next() == Some("make") =>
             {
                 vec!["Makefile".into()]
             }
@@ -118,7 +118,7 @@ pub enum Reference {
 }
 
 /// What submissions get beyond the defaults.
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default)]
 pub struct Access {
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Check, Clock, Exit, Invocation, Judge, Limits, Matcher, Random, Reply, Results, Slot};
 
-#[derive(Clone, Debug, Hash, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Trial {
     pub invocation: Invocation,
     /// In the order of their subjects.

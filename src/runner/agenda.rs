@@ -29,16 +29,11 @@ impl<'a> Agenda<'a> {
     ) -> Self {
         let mut undealt: Vec<usize> = (0..cases.len()).collect();
         undealt.sort_by_key(|&place| std::cmp::Reverse((cases[place].stage, place)));
-        let ids =
-            cases.iter().take_while(|_| !suite.prerequisites.is_empty()).map(|case| &*case.id);
-        Self {
-            suite,
-            cases,
-            results,
-            undealt,
-            places: ids.zip(0..).collect(),
-            blockers: HashMap::new(),
+        let mut places = HashMap::new();
+        if !suite.prerequisites.is_empty() {
+            places.extend(cases.iter().map(|case| &*case.id).zip(0..));
         }
+        Self { suite, cases, results, undealt, places, blockers: HashMap::new() }
     }
 
     /// The cases to grade next, all at once. Call it again when each has its results; then it is

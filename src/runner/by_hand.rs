@@ -2,84 +2,87 @@
 
 use std::path::Path;
 
-use super::{Grader, Submission};
+use super::Submission;
 use crate::exec::Program;
 use crate::judge::replay;
 use crate::model::visible::shell_word;
-use crate::model::{CommandLine, Method, Observation, Trial};
+use crate::model::{CommandLine, Method, Observation, Suite, Trial};
 
-impl Grader<'_> {
-    /// `None` where it would not do as the run did. Reports then give `grader debug`.
-    pub fn by_hand(
-        &self,
-        submission: &Submission,
-        trial: &Trial,
-        seen: &Observation,
-    ) -> Option<String> {
-        let program = submission.program.as_ref().ok()?;
-        let habits = program.habits();
-        // A referee's inputs answer the moves of that run, and a pipe hands over all lines at once.
-        let is_unrepeatable = habits.seeds_itself && trial.referee().is_some()
-            || habits.reads_unbuffered && seen.exchanges.len() > 1;
-        if is_unrepeatable {
-            return None;
-        }
-        let Some((copy, project)) = program.sources() else {
-            return replay(trial, seen, &submission.command);
-        };
-        let here = |path: &Path| {
-            Some(tidy(&submission.folder.as_ref()?.join(path.strip_prefix(copy).ok()?)))
-        };
-        let build = self.build_command(submission, program)?;
-        let enter = Some(here(project)?)
-            .filter(|folder| folder != ".")
-            .map(|folder| format!("cd {}", shell_word(&folder)));
-        let is_nested = enter.is_some();
-        let joined = |steps: Vec<String>| {
-            if is_nested { format!("({})", steps.join(" && ")) } else { steps.join(" && ") }
-        };
-        let start = |file: &str| {
-            CommandLine::Words([program.interpreter_words(), vec![file.into()]].concat()).text()
-        };
-        if trial.invocation.starts_in_project() {
-            // The case's files would be written over the student's own.
-            let file = tidy(&Path::new(".").join(program.file.strip_prefix(project).ok()?));
-            let run =
-                replay(trial, seen, &start(&file)).filter(|_| trial.invocation.files.is_empty())?;
-            return Some(joined(enter.into_iter().chain(build).chain([run]).collect()));
-        }
-        let run = replay(trial, seen, &start(&here(&program.file)?))?;
-        Some(match build {
-            Some(build) => {
-                format!("{} && {run}", joined(enter.into_iter().chain([build]).collect()))
-            }
-            None => run,
-        })
+/// `None` where it would not do as the run did. Reports then give `grader debug`.
+pub fn by_hand(
+    suite: &Suite,
+    submission: &Submission,
+    trial: &Trial,
+    seen: &Observation,
+) -> Option<String> {
+    let program = submission.program.as_ref().ok()?;
+    let habits = program.habits.symbols;
+    // A referee's inputs answer the moves of that run, and a pipe hands over all lines at once.
+    let is_unrepeatable = habits.seeds_itself && trial.referee().is_some()
+        || habits.reads_unbuffered && seen.exchanges.len() > 1;
+    if is_unrepeatable {
+        return None;
     }
-
-    /// `Some(None)` if there is nothing to build, and `None` if only the grader can build it.
-    fn build_command(&self, submission: &Submission, program: &Program) -> Option<Option<String>> {
-        let Some(build) = &self.suite.build else { return Some(None) };
-        if submission.fallback.is_some()
-            || !build.files.is_empty()
-            || !build.env.is_empty()
-            || program.has_stale_products()
-        {
+    let Some((copy, project)) = program.sources() else {
+        return replay(trial, seen, &submission.command);
+    };
+    let here =
+        |path: &Path| Some(tidy(&submission.folder.as_ref()?.join(path.strip_prefix(copy).ok()?)));
+    let build = build_command(suite, submission, program)?;
+    let enter = Some(here(project)?)
+        .filter(|folder| folder != ".")
+        .map(|folder| format!("cd {}", shell_word(&folder)));
+    let is_nested = enter.is_some();
+    let joined = |steps: Vec<String>| {
+        if is_nested { format!("({})", steps.join(" && ")) } else { steps.join(" && ") }
+    };
+    let start = |file: &str| {
+        CommandLine::Words([program.interpreter_words(), vec![file.into()]].concat()).text()
+    };
+    if trial.invocation.starts_in_project() {
+        // The case's files would be written over the student's own.
+        if !trial.invocation.files.is_empty() {
             return None;
         }
-        match &build.method {
-            Method::Command(command)
-                if !command.trim().contains(['\n', '#']) && !command.contains("cd ") =>
-            {
-                Some(Some(command.trim().into()))
-            }
-            Method::Languages(_)
-                if program.interpreter().is_some_and(|tool| !tool.ends_with("java")) =>
-            {
-                Some(None)
-            }
-            _ => None,
+        let file = tidy(&Path::new(".").join(program.file.strip_prefix(project).ok()?));
+        let run = replay(trial, seen, &start(&file))?;
+        return Some(joined(enter.into_iter().chain(build).chain([run]).collect()));
+    }
+    let run = replay(trial, seen, &start(&here(&program.file)?))?;
+    Some(match build {
+        Some(build) => {
+            format!("{} && {run}", joined(enter.into_iter().chain([build]).collect()))
         }
+        None => run,
+    })
+}
+
+/// `Some(None)` if there is nothing to build, and `None` if only the grader can build it.
+fn build_command(
+    suite: &Suite,
+    submission: &Submission,
+    program: &Program,
+) -> Option<Option<String>> {
+    let Some(build) = &suite.build else { return Some(None) };
+    if submission.fallback.is_some()
+        || !build.files.is_empty()
+        || !build.env.is_empty()
+        || program.has_stale_products()
+    {
+        return None;
+    }
+    match &build.method {
+        Method::Command(command)
+            if !command.trim().contains(['\n', '#']) && !command.contains("cd ") =>
+        {
+            Some(Some(command.trim().into()))
+        }
+        Method::Languages(_)
+            if program.interpreter().is_some_and(|tool| !tool.ends_with("java")) =>
+        {
+            Some(None)
+        }
+        _ => None,
     }
 }
 

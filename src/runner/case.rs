@@ -3,145 +3,147 @@
 use std::cell::LazyCell;
 use std::time::{Duration, Instant};
 
+use super::by_hand::by_hand;
+use super::drive::observe;
 use super::host_blame::{self, undisturbed};
+use super::project::check_project;
+use super::scope::skip;
 use super::{Grader, Submission, grader_error};
 use crate::exec::{Program, check_commands};
 use crate::judge::{judge, replay};
 use crate::model::Fault;
 use crate::model::{Case, CaseResult, Finding, Lead, Observation, Task, Trial};
+use crate::sys::halt_if_interrupted;
 
-use crate::sys::host;
-
-impl Grader<'_> {
-    /// With no points yet. `blocker` is what keeps it from running, if a case that it needs does.
-    pub fn grade_case(
-        &self,
-        submission: &Submission,
-        case: &Case,
-        blocker: Option<Finding>,
-    ) -> Vec<CaseResult> {
-        let started = Instant::now();
-        let (mut input_guessed, mut cpu) = (false, Duration::ZERO);
-        let mut note = |seen: &Observation| {
-            (input_guessed, cpu) = (input_guessed || seen.guessed, cpu.max(seen.cpu))
-        };
-        let mut attempt = |program| match &case.task {
-            Task::Project(check) => vec![self.check_project(program, check)],
-            Task::Manual => unreachable!("a manual case is always skipped"),
-            Task::Run(trial) => self
-                .try_every_run(program, submission, case, trial, &mut note)
-                .unwrap_or_else(|fault| vec![grader_error(fault)]),
-        };
-        let gravest = |findings: &Vec<Finding>| {
-            findings.iter().map(|finding| finding.verdict).min().unwrap_or_default()
-        };
-        let findings = match (self.skip(case, submission.is_project), &submission.program, blocker)
-        {
+/// With no points yet. `blocker` is what keeps it from running, if a case that it needs does.
+pub fn grade_case(
+    grader: &Grader,
+    submission: &Submission,
+    case: &Case,
+    blocker: Option<Finding>,
+) -> Vec<CaseResult> {
+    let started = Instant::now();
+    let (mut input_guessed, mut cpu) = (false, Duration::ZERO);
+    let mut note = |seen: &Observation| {
+        (input_guessed, cpu) = (input_guessed || seen.guessed, cpu.max(seen.cpu))
+    };
+    let mut attempt = |program| match &case.task {
+        Task::Project(check) => vec![check_project(grader, program, check)],
+        Task::Manual => unreachable!("a manual case is always skipped"),
+        Task::Run(trial) => try_every_run(grader, program, submission, case, trial, &mut note)
+            .unwrap_or_else(|fault| vec![grader_error(fault)]),
+    };
+    let gravest = |findings: &Vec<Finding>| {
+        findings.iter().map(|finding| finding.verdict).min().unwrap_or_default()
+    };
+    let findings =
+        match (skip(grader.suite, case, submission.is_project), &submission.program, blocker) {
             (Some(skipped), ..) => vec![skipped],
             (None, Err(failure), _) => vec![failure.clone()],
             (None, Ok(_), Some(blocker)) => vec![blocker],
             (None, Ok(program), None) => undisturbed(|| attempt(program), gravest)
                 .unwrap_or_else(|fault| vec![grader_error(fault)]),
         };
-        host::halt_if_interrupted();
-        let ids = case.result_ids();
-        let elapsed = started.elapsed() / ids.len() as u32;
-        // A lone finding stands for every test.
-        let result = |(id, finding): (&String, &Finding)| CaseResult {
-            input_guessed,
-            cpu,
-            elapsed,
-            ..CaseResult::new(case, id, finding.clone())
-        };
-        ids.iter().zip(findings.iter().cycle()).map(result).collect()
-    }
+    halt_if_interrupted();
+    let ids = case.result_ids();
+    let elapsed = started.elapsed() / ids.len() as u32;
+    // A lone finding stands for every test.
+    let result = |(id, finding): (&String, &Finding)| CaseResult {
+        input_guessed,
+        cpu,
+        elapsed,
+        ..CaseResult::new(case, id, finding.clone())
+    };
+    ids.iter().zip(findings.iter().cycle()).map(result).collect()
+}
 
-    /// Each result is that of its worst run.
-    fn try_every_run(
-        &self,
-        program: &Program,
-        submission: &Submission,
-        case: &Case,
-        trial: &Trial,
-        mut note: impl FnMut(&Observation),
-    ) -> Result<Vec<Finding>, Fault> {
-        let given = &trial.invocation;
-        let standing = |finding: &Finding| {
-            if finding.verdict.is_failure() { finding.credit } else { f64::INFINITY }
-        };
-        let mut worst = vec![Finding::pass(); case.tests().len().max(1)];
-        for run in 0..trial.runs {
-            let seen = self.observe(program, trial, trial.seed_for(&case.id, run))?;
-            note(&seen);
-            let findings =
-                self.judge_each(trial, &seen, &|| self.by_hand(submission, trial, &seen));
-            if findings.iter().any(|finding| finding.verdict.is_failure()) {
-                host_blame::check_host_limits(&given.limits, Some(&seen))?;
-                check_commands(given, &seen)?;
-            }
-            for (worst, finding) in worst
-                .iter_mut()
-                .zip(findings)
-                .filter(|(worst, finding)| standing(finding) < standing(worst))
-            {
-                let rule = if finding.credit > 0.0 { "the worst counts" } else { "all must pass" };
-                *worst = host_blame::annotate(finding, &self.sandbox, program, given, &seen)
-                    .noting(
-                        (trial.runs > 1).then(|| {
-                            format!("This was run {} of {}; {rule}.", run + 1, trial.runs)
-                        }),
-                    );
-            }
-            if worst.iter().all(|finding| standing(finding) == 0.0) {
-                break;
-            }
+/// Each result is that of its worst run.
+fn try_every_run(
+    grader: &Grader,
+    program: &Program,
+    submission: &Submission,
+    case: &Case,
+    trial: &Trial,
+    mut note: impl FnMut(&Observation),
+) -> Result<Vec<Finding>, Fault> {
+    let given = &trial.invocation;
+    let mut worst = vec![Finding::pass(); case.tests().len().max(1)];
+    for run in 0..trial.runs {
+        let seen = observe(grader, program, trial, trial.seed_for(&case.id, run))?;
+        note(&seen);
+        let findings =
+            judge_each(grader, trial, &seen, &|| by_hand(grader.suite, submission, trial, &seen));
+        if findings.iter().any(|finding| finding.verdict.is_failure()) {
+            host_blame::check_host_limits(&given.limits, Some(&seen))?;
+            check_commands(given, &seen)?;
         }
-        Ok(worst)
-    }
-
-    /// The first failure among a run's results, or else a pass.
-    pub fn judge(&self, trial: &Trial, seen: &Observation, command: &str) -> Finding {
-        let mut findings =
-            self.judge_each(trial, seen, &|| replay(trial, seen, command)).into_iter();
-        findings.find(|finding| finding.verdict.is_failure()).unwrap_or_else(Finding::pass)
-    }
-
-    fn judge_each(
-        &self,
-        trial: &Trial,
-        seen: &Observation,
-        by_hand: &dyn Fn() -> Option<String>,
-    ) -> Vec<Finding> {
-        let mut findings = judge(trial, seen);
-        let by_hand = LazyCell::new(by_hand);
-        let denial = LazyCell::new(|| {
-            [&seen.stderr, &seen.stdout]
-                .into_iter()
-                .find_map(|output| host_blame::denial(&self.sandbox, output))
-        });
-        for Finding { message, evidence, .. } in
-            findings.iter_mut().filter(|finding| finding.verdict.is_failure())
+        for (worst, finding) in worst
+            .iter_mut()
+            .zip(findings)
+            .filter(|(worst, finding)| standing(finding) < standing(worst))
         {
-            let shown =
-                evidence.excerpts.iter_mut().flat_map(|excerpt| &mut excerpt.lines).flatten();
-            for text in shown.map(|span| &mut span.text).chain([message, &mut evidence.cause]) {
-                *text =
-                    String::from_utf8_lossy(&self.sandbox.shorten_paths(text.as_bytes())).into();
+            *worst = host_blame::annotate(finding, &grader.sandbox, program, given, &seen);
+            if trial.runs > 1 {
+                let rule = if worst.credit > 0.0 { "the worst counts" } else { "all must pass" };
+                worst.evidence.notes.push(format!(
+                    "This was run {} of {}; {rule}.",
+                    run + 1,
+                    trial.runs
+                ));
             }
-            evidence.notes.extend(denial.clone());
-            evidence.replay = by_hand.clone().unwrap_or_default();
-            evidence.has_run = true;
-            evidence.lead = Some(self.lead(seen).into());
         }
-        findings
+        if worst.iter().all(|finding| standing(finding) == 0.0) {
+            break;
+        }
     }
+    Ok(worst)
+}
 
-    fn lead(&self, seen: &Observation) -> Lead {
-        /// Java's trace starts with the line at fault, and Python's ends with it.
-        const KEPT_AT_EACH_END: usize = 4096;
-        let (start, rest) = seen.stderr.split_at(seen.stderr.len().min(KEPT_AT_EACH_END));
-        let stderr = [start, &rest[rest.len().saturating_sub(KEPT_AT_EACH_END)..]].concat();
-        let stderr = String::from_utf8_lossy(&self.sandbox.shorten_paths(&stderr)).into();
-        Lead { seed: seen.seed, end: seen.end, inputs: seen.exchanges.len(), stderr }
+/// The lower, the worse.
+fn standing(finding: &Finding) -> f64 {
+    if finding.verdict.is_failure() { finding.credit } else { f64::INFINITY }
+}
+
+/// The first failure among a run's results, or else a pass.
+pub fn first_failure(grader: &Grader, trial: &Trial, seen: &Observation, command: &str) -> Finding {
+    let mut findings =
+        judge_each(grader, trial, seen, &|| replay(trial, seen, command)).into_iter();
+    findings.find(|finding| finding.verdict.is_failure()).unwrap_or_else(Finding::pass)
+}
+
+fn judge_each(
+    grader: &Grader,
+    trial: &Trial,
+    seen: &Observation,
+    by_hand: &dyn Fn() -> Option<String>,
+) -> Vec<Finding> {
+    let mut findings = judge(trial, seen);
+    let by_hand = LazyCell::new(by_hand);
+    let denial = LazyCell::new(|| {
+        [&seen.stderr, &seen.stdout]
+            .into_iter()
+            .find_map(|output| host_blame::denial(&grader.sandbox, output))
+    });
+    for Finding { message, evidence, .. } in
+        findings.iter_mut().filter(|finding| finding.verdict.is_failure())
+    {
+        let shown = evidence.excerpts.iter_mut().flat_map(|excerpt| &mut excerpt.lines).flatten();
+        for text in shown.map(|span| &mut span.text).chain([message, &mut evidence.cause]) {
+            *text = grader.sandbox.shorten_text(text);
+        }
+        evidence.notes.extend(denial.clone());
+        evidence.replay = by_hand.clone().unwrap_or_default();
+        evidence.has_run = true;
+        evidence.lead = Some(lead(grader, seen).into());
     }
+    findings
+}
+
+fn lead(grader: &Grader, seen: &Observation) -> Lead {
+    /// Java's trace starts with the line at fault, and Python's ends with it.
+    const KEPT_AT_EACH_END: usize = 4096;
+    let (start, rest) = seen.stderr.split_at(seen.stderr.len().min(KEPT_AT_EACH_END));
+    let stderr = [start, &rest[rest.len().saturating_sub(KEPT_AT_EACH_END)..]].concat();
+    let stderr = String::from_utf8_lossy(&grader.sandbox.shorten_paths(&stderr)).into();
+    Lead { seed: seen.seed, end: seen.end, inputs: seen.exchanges.len(), stderr }
 }

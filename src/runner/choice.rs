@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::Grader;
+use super::{Grader, grade_case, prepare};
 use crate::exec::Target;
 use crate::files::source_files;
 use crate::model::{BuiltIn, Suite, Verdict};
@@ -61,13 +61,12 @@ fn by_probe(
 ) -> Option<(usize, String)> {
     let share = |suite: &Suite| {
         let grader = Grader::new(engine, suite, built_ins, &[]);
-        let submission = grader.prepare(&Target::Path(target.into()), None);
+        let submission = prepare(&grader, &Target::Path(target.into()), None);
         let probes: Vec<_> = suite.cases.iter().filter(|case| case.probe).collect();
         let passed = probes
             .iter()
             .filter(|case| {
-                grader
-                    .grade_case(&submission, case, None)
+                grade_case(&grader, &submission, case, None)
                     .iter()
                     .all(|result| result.verdict == Verdict::Pass)
             })

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 
 use super::Grader;
-use crate::exec::OutputStatus;
-use crate::exec::{Dialogue, ExternalReferee, Program};
+use super::submission::built_validator;
+use crate::exec::{self, Dialogue, ExternalReferee, OutputStatus, Program};
 use crate::judge::{Screen, matches};
 use crate::model::Fault;
 use crate::model::{
@@ -12,62 +12,69 @@ use crate::model::{
     Slot, Trial,
 };
 
-impl Grader<'_> {
-    pub fn observe(
-        &self,
-        program: &Program,
-        trial: &Trial,
-        seed: u64,
-    ) -> Result<Observation, Fault> {
-        let observe =
-            || self.sandbox.run(program, trial, seed, |dialogue| self.drive(dialogue, trial, seed));
-        if let Some(Judge::Validator(validator)) = trial.referee() {
-            // Built now, since the program's time runs while it is driven.
-            self.validator(&validator.command[0])?;
-        }
-        match observe()? {
-            // A machine short of memory kills at random. A program that kills itself does so again.
-            Observation { end: End::Crashed(Signal::Kill), .. } => observe(),
-            seen => Ok(seen),
-        }
+pub fn observe(
+    grader: &Grader,
+    program: &Program,
+    trial: &Trial,
+    seed: u64,
+) -> Result<Observation, Fault> {
+    let once = || {
+        exec::run(&grader.sandbox, program, trial, seed, |dialogue| {
+            drive(grader, dialogue, trial, seed)
+        })
+    };
+    if let Some(Judge::Validator(validator)) = trial.referee() {
+        // Built now, since the program's time runs while it is driven.
+        built_validator(grader, &validator.command[0])?;
     }
+    match once()? {
+        // A machine short of memory kills at random. A program that kills itself does so again.
+        Observation { end: End::Crashed(Signal::Kill), .. } => once(),
+        seen => Ok(seen),
+    }
+}
 
-    pub(super) fn drive(
-        &self,
-        dialogue: &mut Dialogue,
-        trial: &Trial,
-        seed: u64,
-    ) -> Result<Option<Ruling>, Fault> {
-        match trial.referee() {
-            None if !trial.has_session() => dialogue.wait_for_end().map(|_| None),
-            None => follow_steps(dialogue, trial).map(|()| None),
-            Some(Judge::Validator(validator)) => {
-                let built = self.validator(&validator.command[0])?;
-                self.sandbox.validate(self.suite, trial, (validator, built.as_deref()), dialogue)
-            }
-            Some(Judge::Helper(Helper::Command(words))) => {
-                let game = (seed, dialogue.folder);
-                ExternalReferee::with(
-                    &self.sandbox,
-                    self.suite,
-                    words,
-                    game,
-                    trial.invocation.limits.wall,
-                    |referee| play(dialogue, trial, referee),
-                )
-            }
-            Some(Judge::Helper(Helper::BuiltIn { name, settings })) => {
-                let make = self.built_in(name).and_then(|built_in| built_in.referee);
-                let made = make.ok_or_else(|| "it does not exist".into()).and_then(|make| {
-                    make(&RefereeSetup { settings, args: &trial.invocation.args, seed })
-                });
-                play(
-                    dialogue,
-                    trial,
-                    &mut *made
-                        .map_err(|reason| Fault(format!("The referee cannot play: {reason}.")))?,
-                )
-            }
+pub fn drive(
+    grader: &Grader,
+    dialogue: &mut Dialogue,
+    trial: &Trial,
+    seed: u64,
+) -> Result<Option<Ruling>, Fault> {
+    match trial.referee() {
+        None if !trial.has_session() => dialogue.wait_for_end().map(|_| None),
+        None => follow_steps(dialogue, trial).map(|()| None),
+        Some(Judge::Validator(validator)) => {
+            let built = built_validator(grader, &validator.command[0])?;
+            exec::validate(
+                &grader.sandbox,
+                grader.suite,
+                trial,
+                (validator, built.as_deref()),
+                dialogue,
+            )
+        }
+        Some(Judge::Helper(Helper::Command(words))) => {
+            let game = (seed, dialogue.folder);
+            ExternalReferee::with(
+                &grader.sandbox,
+                grader.suite,
+                words,
+                game,
+                trial.invocation.limits.wall,
+                |referee| play(dialogue, trial, referee),
+            )
+        }
+        Some(Judge::Helper(Helper::BuiltIn { name, settings })) => {
+            let make = grader.built_in(name).and_then(|built_in| built_in.referee);
+            let made = make.ok_or_else(|| "it does not exist".into()).and_then(|make| {
+                make(&RefereeSetup { settings, args: &trial.invocation.args, seed })
+            });
+            play(
+                dialogue,
+                trial,
+                &mut *made
+                    .map_err(|reason| Fault(format!("The referee cannot play: {reason}.")))?,
+            )
         }
     }
 }
@@ -75,7 +82,7 @@ impl Grader<'_> {
 /// Stops at the first step whose text is wrong: what follows would only confuse.
 fn follow_steps(dialogue: &mut Dialogue, trial: &Trial) -> Result<(), Fault> {
     let should_end = !trial.exit().allows_waiting();
-    let screen = trial.has_screen().then(RefCell::<Screen>::default);
+    let screen = if trial.has_screen() { Some(RefCell::<Screen>::default()) } else { None };
     let mut after_interruption = false;
     for (index, reply) in trial.invocation.steps.iter().enumerate() {
         let [printed, shown] =
@@ -92,12 +99,17 @@ fn follow_steps(dialogue: &mut Dialogue, trial: &Trial) -> Result<(), Fault> {
         };
         let expects_text =
             printed.iter().chain(&shown).any(|matcher| !matches!(matcher.rule, Rule::Any));
-        let status_of = |text: &[u8]| match () {
-            () if !is_as_expected(text) => OutputStatus::Incomplete,
-            () if exit_is_due && printed.or(shown).is_some() => OutputStatus::ExitDue,
-            // A matcher that accepts silence cannot tell that the program has had its say.
-            () if expects_text && !text.is_empty() => OutputStatus::Complete,
-            () => OutputStatus::Nothing,
+        let status_of = |text: &[u8]| {
+            if !is_as_expected(text) {
+                OutputStatus::Incomplete
+            } else if exit_is_due && printed.or(shown).is_some() {
+                OutputStatus::ExitDue
+            } else if expects_text && !text.is_empty() {
+                OutputStatus::Complete
+            } else {
+                // A matcher that accepts silence cannot tell that the program has had its say.
+                OutputStatus::Nothing
+            }
         };
         let may_be_busy =
             reply.as_ref().map_or(after_interruption && !should_end, Reply::may_interrupt);
@@ -108,7 +120,9 @@ fn follow_steps(dialogue: &mut Dialogue, trial: &Trial) -> Result<(), Fault> {
         }?;
         match reply {
             Some(reply) if end == End::Waiting && is_as_expected(dialogue.new_output()) => {
-                screen.iter().for_each(|screen| screen.borrow_mut().next_step());
+                if let Some(screen) = &screen {
+                    screen.borrow_mut().next_step();
+                }
                 after_interruption = reply.may_interrupt();
                 dialogue.send(reply.clone())?;
             }

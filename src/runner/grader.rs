@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use crate::exec::{Program, Sandbox};
 use crate::model::visible::escape;
 use crate::model::{BuiltIn, Case, FORMAT, FallbackUsed, Points, Reference, Report, Suite};
-use crate::sys::{Engine, host};
+use crate::sys::{Engine, own};
 
 pub struct Grader<'a> {
     pub suite: &'a Suite,
@@ -29,7 +31,7 @@ impl<'a> Grader<'a> {
         built_ins: &'a [BuiltIn],
         secrets: &[PathBuf],
     ) -> Self {
-        let installed = host::own_executable().unwrap_or_default();
+        let installed = own::executable().unwrap_or_default();
         let references = built_ins.iter().map(|built_in| installed.with_file_name(built_in.name));
         // A system command that serves as the reference must stay usable.
         let own_reference = reference_path(suite).filter(|path| !path.starts_with("/usr/bin"));
@@ -78,40 +80,31 @@ impl<'a> Grader<'a> {
 
     /// A report with no results yet.
     pub fn report(&self, target: &str, chosen: &str, cases: &[&Case]) -> Report {
-        let guards = Sandbox::guards(self.sandbox.engine());
-        let named = |wanted| -> Vec<String> {
-            guards
-                .iter()
-                .filter(|&&(_, in_force)| in_force == wanted)
-                .map(|&(name, _)| name.into())
-                .collect()
-        };
+        let guards = self.sandbox.engine().guards();
+        let (mut in_force, mut missing_guards) = (Vec::new(), Vec::new());
+        for (name, is_in_force) in guards.named() {
+            if is_in_force { &mut in_force } else { &mut missing_guards }.push(name.into());
+        }
+        if guards.private_machine {
+            in_force.push("private machine".into());
+        }
+        // A few cases picked out of a suite are not the whole assignment.
+        let is_whole = cases.len() == self.suite.cases.len();
         Report {
             format: FORMAT,
             suite: escape(&self.suite.name),
             score: Some(Points::ZERO),
             max_score: Points::ZERO,
-            // A few cases picked out of a suite are not the whole assignment.
-            total: self.suite.total.filter(|_| cases.len() == self.suite.cases.len()),
-            deducts: self.suite.deducts && cases.len() == self.suite.cases.len(),
+            total: if is_whole { self.suite.total } else { None },
+            deducts: is_whole && self.suite.deducts,
             fallback: None,
             review: None,
             fixes: Vec::new(),
             target: escape(target),
             chosen: escape(chosen),
-            guards: [
-                named(true),
-                Vec::from_iter(
-                    self.sandbox
-                        .engine()
-                        .guards()
-                        .private_machine
-                        .then(|| "private machine".into()),
-                ),
-            ]
-            .concat(),
+            guards: in_force,
             shared_machine: self.sandbox.engine().why_no_private_machine().map(escape),
-            missing_guards: named(false),
+            missing_guards,
             command: String::new(),
             student: None,
             notes: Vec::new(),

@@ -7,7 +7,7 @@ use crate::judge::{denial_note, lacks_memory, missing_paths, path_denial_note};
 use crate::model::Fault;
 use crate::model::visible::clipped;
 use crate::model::{End, Finding, Invocation, Limits, Observation, Verdict, size};
-use crate::sys::{self, host_limits};
+use crate::sys::{self, host};
 
 /// What a program needs besides its own data: its code, its libraries and their reserves.
 const ADDRESS_OVERHEAD: u64 = 64 << 20;
@@ -18,7 +18,7 @@ pub fn grader_error(fault: Fault) -> Finding {
 
 /// Call after a failure. Fails if the grader was started under a limit that may explain it.
 pub fn check_host_limits(limits: &Limits, seen: Option<&Observation>) -> Result<(), Fault> {
-    let host = host_limits();
+    let host = host::limits();
     let was_refused_memory = host.address_space < u64::MAX
         && seen.is_some_and(|seen| lacks_memory(&seen.both_streams()));
     let overflowed = seen
@@ -62,26 +62,36 @@ pub fn denial(sandbox: &Sandbox, output: &[u8]) -> Option<String> {
     };
     let withheld =
         || missing_paths(output).into_iter().find(is_withheld).map(|path| path_denial_note(&path));
-    (guards.files || guards.system_calls).then(|| denial_note(output).or_else(withheld))?
+    if guards.files || guards.system_calls { denial_note(output).or_else(withheld) } else { None }
 }
 
 /// Adds to a failure what may lie behind it, where the output does not say.
 pub fn annotate(
-    finding: Finding,
+    mut finding: Finding,
     sandbox: &Sandbox,
     program: &Program,
     given: &Invocation,
     seen: &Observation,
 ) -> Finding {
-    let stack = given.limits.stack_size();
+    let (stack, notes) = (given.limits.stack_size(), &mut finding.evidence.notes);
     // In a command, the memory may have been a compiler's.
-    let overflow = (finding.verdict == Verdict::Crash && given.run.is_none() && seen.peak_memory >= stack).then(|| {
-        format!("It had used as much memory as its whole stack of {}, so recursion that never ends is a likely cause.", size(stack))
-    });
-    let lacks_private_machine = sandbox.engine().why_no_private_machine().is_some();
-    let shared = lacks_private_machine.then(|| program.use_of_shared_places()).flatten().map(|what| {
-        format!("Confinement may have caused this: the program uses {what}, and without a private machine there is no /tmp, /dev/shm or System V IPC.")
-    });
-    let line_ends = program.habits().has_windows_line_ends.then(|| "The script has Windows line ends (CRLF), and a shell takes each CR for part of a command. Save it with Unix line ends (LF).".into());
-    finding.noting(overflow).noting(shared).noting(line_ends)
+    if finding.verdict == Verdict::Crash && given.run.is_none() && seen.peak_memory >= stack {
+        notes.push(format!(
+            "It had used as much memory as its whole stack of {}, so recursion that never ends is a likely cause.",
+            size(stack)
+        ));
+    }
+    if sandbox.engine().why_no_private_machine().is_some()
+        && let Some(what) = program.use_of_shared_places()
+    {
+        notes.push(format!(
+            "Confinement may have caused this: the program uses {what}, and without a private machine there is no /tmp, /dev/shm or System V IPC."
+        ));
+    }
+    if program.habits.has_windows_line_ends {
+        let note = "The script has Windows line ends (CRLF), and a shell takes each CR for part of \
+                    a command. Save it with Unix line ends (LF).";
+        notes.push(note.into());
+    }
+    finding
 }

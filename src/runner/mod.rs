@@ -16,10 +16,14 @@ mod scope;
 mod submission;
 
 pub use agenda::{Agenda, Assignment};
+pub use case::{first_failure, grade_case};
 pub use choice::recognise;
-pub use debugging::Repetition;
+pub use debugging::{Repetition, build_for_debugging, failing_run};
+pub use drive::observe;
+pub use explaining::{conclude_alone, explain};
+pub use exposure::{exposures, shared_exposures};
 pub use grader::{Grader, reference_path};
 pub use host_blame::grader_error;
-pub use submission::Submission;
-
-pub use schedule::pool;
+pub use schedule::{grade, grade_quietly, pool};
+pub use scope::{class_scheme, scheme};
+pub use submission::{Submission, prepare};

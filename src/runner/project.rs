@@ -2,7 +2,7 @@
 
 use super::host_blame::grader_error;
 use super::{Grader, host_blame};
-use crate::build::{BuildFailure, CommandRun};
+use crate::build::{BuildFailure, CommandRun, try_make};
 use crate::exec::Program;
 use crate::judge::project::{
     build_log, error_without_place, first_error, judge_absence, judge_imports, make_fault,
@@ -10,7 +10,7 @@ use crate::judge::project::{
 use crate::judge::{abnormal_end, lacks_memory};
 use crate::model::visible::{clipped, escape};
 use crate::model::{End, Finding, MakeRule, ProjectCheck, Review, Verdict};
-use crate::sys::{c_library, executable};
+use crate::sys::executable;
 
 pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
     match failure {
@@ -25,14 +25,9 @@ pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
         }
         BuildFailure::Command(run) => {
             // Any build fits well inside its generous limits, so the host's matter only where the log says so.
-            let limits = grader
-                .suite
-                .build
-                .as_ref()
-                .map(|build| build.limits)
-                .filter(|_| meets_a_limit(&run.log));
-            if let Some(Err(fault)) =
-                limits.map(|limits| host_blame::check_host_limits(&limits, None))
+            if meets_a_limit(&run.log)
+                && let Some(build) = &grader.suite.build
+                && let Err(fault) = host_blame::check_host_limits(&build.limits, None)
             {
                 return grader_error(fault);
             }
@@ -43,7 +38,8 @@ pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
                 Verdict::BuildFailed,
                 command_failure(&run).unwrap_or_else(made_nothing),
             );
-            if let Some(cause) = error_without_place(&run.log).filter(|_| run.end != End::Exited(0))
+            if run.end != End::Exited(0)
+                && let Some(cause) = error_without_place(&run.log)
             {
                 finding.evidence.cause = cause;
             }
@@ -73,33 +69,28 @@ fn command_failure(run: &CommandRun) -> Option<String> {
     }
 }
 
-impl Grader<'_> {
-    pub(super) fn check_project(&self, program: &Program, check: &ProjectCheck) -> Finding {
-        let (rule, product) = match check {
-            ProjectCheck::AllowedFunctions(allowed) => {
-                let called = executable::imports(&program.file)
-                    .map(|names| c_library::called_functions(&names));
-                return judge_imports(called.as_deref(), allowed);
-            }
-            ProjectCheck::Make { rule, product } => {
-                (*rule, product.as_deref().or(self.suite.binary.as_deref()).unwrap_or_default())
-            }
-        };
-        let command = match rule {
-            MakeRule::Re => "make re",
-            MakeRule::Clean => "make clean",
-            MakeRule::Fclean => "make fclean",
-            MakeRule::NoRelink => "make",
-        };
-        let (run, effect) = match self.sandbox.try_make(self.suite, program, command, product) {
-            Ok(tried) => tried,
-            Err(failure) => return build_finding(self, failure),
-        };
-        match command_failure(&run).or_else(|| make_fault(rule, &effect, &escape(product))) {
-            Some(message) => {
-                Finding::new(Verdict::RuleBroken, message).showing(build_log(&run.log))
-            }
-            None => Finding::pass(),
+pub fn check_project(grader: &Grader, program: &Program, check: &ProjectCheck) -> Finding {
+    let (rule, product) = match check {
+        ProjectCheck::AllowedFunctions(allowed) => {
+            let called = executable::called_functions(&program.file);
+            return judge_imports(called.as_deref(), allowed);
         }
+        ProjectCheck::Make { rule, product } => {
+            (*rule, product.as_deref().or(grader.suite.binary.as_deref()).unwrap_or_default())
+        }
+    };
+    let command = match rule {
+        MakeRule::Re => "make re",
+        MakeRule::Clean => "make clean",
+        MakeRule::Fclean => "make fclean",
+        MakeRule::NoRelink => "make",
+    };
+    let (run, effect) = match try_make(&grader.sandbox, grader.suite, program, command, product) {
+        Ok(tried) => tried,
+        Err(failure) => return build_finding(grader, failure),
+    };
+    match command_failure(&run).or_else(|| make_fault(rule, &effect, &escape(product))) {
+        Some(message) => Finding::new(Verdict::RuleBroken, message).showing(build_log(&run.log)),
+        None => Finding::pass(),
     }
 }

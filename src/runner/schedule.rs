@@ -5,74 +5,69 @@ use std::sync::mpsc;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::{Agenda, Grader, Submission};
+use super::{Agenda, Grader, Submission, grade_case, scheme};
 use crate::model::Fault;
 use crate::model::{Case, CaseResult, Event, Report};
 use crate::score;
-use crate::sys::host;
+use crate::sys::own;
 
 pub fn pool(jobs: usize) -> Result<ThreadPool, Fault> {
     let builder =
-        ThreadPoolBuilder::new().num_threads(jobs).start_handler(|_| host::sharpen_timers());
+        ThreadPoolBuilder::new().num_threads(jobs).start_handler(|_| own::sharpen_timers());
     builder.build().map_err(|error| {
         Fault(format!("The grader could not start {jobs} threads: {error}. Lower --jobs."))
     })
 }
 
-impl Grader<'_> {
-    /// Adds each case's results to `report`. They get their points when all are there.
-    pub fn grade(
-        &self,
-        pool: &ThreadPool,
-        submission: &Submission,
-        cases: &[&Case],
-        report: &mut Report,
-        mut tell: impl FnMut(Event),
-    ) {
-        report.fallback.clone_from(&submission.fallback);
-        let mut agenda = Agenda::new(self.suite, cases, vec![None; cases.len()]);
-        let mut reported = 0;
-        while let wave = agenda.next_wave()
-            && !wave.is_empty()
-        {
-            let (sender, graded) = mpsc::channel();
-            pool.in_place_scope(|scope| {
-                // A bridge deals the cases out one by one, so results arrive nearly in order.
-                scope.spawn(|_| {
-                    wave.into_iter().par_bridge().for_each_with(
-                        sender,
-                        |sender, (place, blocker)| {
-                            let _ = sender
-                                .send((place, self.grade_case(submission, cases[place], blocker)));
-                        },
-                    );
+/// Adds each case's results to `report`. They get their points when all are there.
+pub fn grade(
+    grader: &Grader,
+    pool: &ThreadPool,
+    submission: &Submission,
+    cases: &[&Case],
+    report: &mut Report,
+    mut tell: impl FnMut(Event),
+) {
+    report.fallback.clone_from(&submission.fallback);
+    let mut agenda = Agenda::new(grader.suite, cases, vec![None; cases.len()]);
+    let mut reported = 0;
+    while let wave = agenda.next_wave()
+        && !wave.is_empty()
+    {
+        let (sender, graded) = mpsc::channel();
+        pool.in_place_scope(|scope| {
+            // A bridge deals the cases out one by one, so results arrive nearly in order.
+            scope.spawn(|_| {
+                wave.into_iter().par_bridge().for_each_with(sender, |sender, (place, blocker)| {
+                    let _ =
+                        sender.send((place, grade_case(grader, submission, cases[place], blocker)));
                 });
-                for (place, results) in graded {
-                    tell(Event::Progress);
-                    agenda.results[place] = Some(results);
-                    while let Some(Some(results)) = agenda.results.get(reported) {
-                        results.iter().for_each(|result| report.add(result.clone()));
-                        reported += 1;
-                        tell(Event::Graded(report));
-                    }
-                }
             });
-        }
-        self.scheme(cases, submission.is_project).award(&mut report.cases);
-        report.review = report.cases.iter().find_map(CaseResult::review);
-        score::conclude(report);
+            for (place, results) in graded {
+                tell(Event::Progress);
+                agenda.results[place] = Some(results);
+                while let Some(Some(results)) = agenda.results.get(reported) {
+                    results.iter().for_each(|result| report.add(result.clone()));
+                    reported += 1;
+                    tell(Event::Graded(report));
+                }
+            }
+        });
     }
+    scheme(grader.suite, cases, submission.is_project).award(&mut report.cases);
+    report.review = report.cases.iter().find_map(CaseResult::review);
+    score::conclude(report);
+}
 
-    /// The results alone, for callers that show no progress.
-    pub fn grade_quietly(
-        &self,
-        pool: &ThreadPool,
-        submission: &Submission,
-        cases: &[&Case],
-    ) -> Report {
-        let mut report = self.report("", "", cases);
-        report.notes.clone_from(&submission.notes);
-        self.grade(pool, submission, cases, &mut report, |_| {});
-        report
-    }
+/// The results alone, for callers that show no progress.
+pub fn grade_quietly(
+    grader: &Grader,
+    pool: &ThreadPool,
+    submission: &Submission,
+    cases: &[&Case],
+) -> Report {
+    let mut report = grader.report("", "", cases);
+    report.notes.clone_from(&submission.notes);
+    grade(grader, pool, submission, cases, &mut report, |_| {});
+    report
 }

@@ -31,7 +31,7 @@ pub struct Record {
     pub sources_left_out: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HashedFile {
     /// Relative, and as the student wrote it, so it may hold control characters.
     pub path: String,

@@ -1,10 +1,10 @@
-//! The frames of a stack, as logs give them.
+//! What the tools in an inspected run wrote: lines of text, and the frames of stacks.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use crate::model::fixed_pattern;
+#[derive(Clone, Debug, PartialEq)]
+pub enum LogLine {
+    Text(String),
+    Frame(Frame),
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frame {
@@ -23,34 +23,32 @@ pub enum Location {
     Module(String),
 }
 
+impl LogLine {
+    /// Empty for a frame.
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Text(text) => text,
+            Self::Frame(_) => "",
+        }
+    }
+
+    pub fn frame(&self) -> Option<Frame> {
+        match self {
+            Self::Text(_) => None,
+            Self::Frame(frame) => Some(frame.clone()),
+        }
+    }
+}
+
 impl Frame {
-    pub fn parse(line: &str) -> Option<Self> {
-        static FRAME: LazyLock<Regex> = LazyLock::new(|| {
-            fixed_pattern(
-                r"(?:at|by) 0x[0-9A-F]+: (?<function>.+?) \((?:in (?<module>[/.].*)|(?<path>[^()].*):(?<line>\d+))\)$",
-            )
-        });
-        let found = FRAME.captures(line)?;
-        let location = match found.name("module") {
-            Some(module) => Location::Module(module.as_str().into()),
-            None => {
-                Location::Line { path: found["path"].into(), line: found["line"].parse().ok()? }
-            }
-        };
-        Some(Self { function: plain_name(&found["function"]), location })
+    /// `symbol` is demangled.
+    pub fn new(symbol: &str, location: Location) -> Self {
+        Self { function: plain_name(symbol), location }
     }
 
     /// The first run of frames among these lines.
-    pub fn first_stack(lines: &[&str]) -> Vec<Self> {
-        let is_frame = |line: &&&str| {
-            line.contains("at 0x") && Self::parse(line).is_some() || line.contains("by 0x")
-        };
-        lines
-            .iter()
-            .skip_while(|line| !is_frame(line))
-            .take_while(is_frame)
-            .filter_map(|line| Self::parse(line))
-            .collect()
+    pub fn first_stack(lines: &[LogLine]) -> Vec<Self> {
+        lines.iter().map(LogLine::frame).skip_while(Option::is_none).map_while(|it| it).collect()
     }
 }
 
@@ -81,11 +79,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_frame_has_a_plain_name_and_a_place() {
-        let name = |symbol: &str| {
-            Frame::parse(&format!("==7==    by 0x10A: {symbol} (./a (1).cpp:12)")).unwrap()
-        };
-        assert_eq!(name("main").location, Location::Line { path: "./a (1).cpp".into(), line: 12 });
+    fn a_function_is_named_as_its_student_would() {
         for (symbol, plain) in [
             ("int Stack<std::pair<int, int> >::pop(bool) const", "Stack::pop"),
             ("(anonymous namespace)::name[abi:cxx11](int)", "name"),
@@ -93,7 +87,7 @@ mod tests {
             ("fill.part.0", "fill"),
             ("???", ""),
         ] {
-            assert_eq!(name(symbol).function, plain);
+            assert_eq!(plain_name(symbol), plain);
         }
     }
 }

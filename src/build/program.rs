@@ -1,0 +1,102 @@
+//! Makes a program of a file: finds its interpreter, and what it may read.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::outcome::BuildFailure;
+use crate::exec::{Habits, Program, SHELL, Sandbox, toolchain};
+use crate::model::Suite;
+use crate::sys::{FileKind, Folder, executable, files};
+
+/// `copy` is the copy of the sources that the file lies in, and the project's folder within that.
+pub fn program(
+    sandbox: &Sandbox,
+    suite: &Suite,
+    interpreter: &[String],
+    file: PathBuf,
+    copy: Option<(Folder, PathBuf)>,
+) -> Result<Program, BuildFailure> {
+    let kind = executable::kind(&file);
+    let suite_names_it = !interpreter.is_empty() && kind != FileKind::Native && !file.is_dir();
+    let is_only_for_commands =
+        !suite_names_it && kind.flaw().is_some() && suite.runs_only_commands();
+    let mut argv = if suite_names_it {
+        let base = suite.folder.as_deref().unwrap_or(Path::new("/"));
+        let tool = toolchain::find(&interpreter[0], base)?;
+        [tool.into()].into_iter().chain(interpreter[1..].iter().map(OsString::from)).collect()
+    } else if let FileKind::Script(line) = &kind {
+        toolchain::interpreter(line)?
+    } else if !is_only_for_commands && let Some(flaw) = kind.flaw() {
+        let name = file.file_name().unwrap_or_default().display();
+        return Err(BuildFailure::Unusable(format!("{name} cannot be run: it is {flaw}.")));
+    } else {
+        Vec::new()
+    };
+    let tools: Vec<PathBuf> = argv.iter().take(1).map(PathBuf::from).collect();
+    let mut read: Vec<PathBuf> =
+        tools.iter().flat_map(|tool| toolchain::folders_of(tool)).collect();
+    if suite_names_it {
+        read.extend_from_slice(&tools);
+    } else {
+        // The student wrote the #! line, and must not open the suite or the class with it.
+        read.retain(|folder| !folder.canonicalize().is_ok_and(|path| sandbox.is_secret(&path)));
+    }
+    read.extend(copy.iter().map(|(folder, _)| folder.path().into()).chain([file.clone()]));
+    let mut policy = sandbox.policy(read, &tools);
+    if copy.is_none()
+        && !tools.is_empty()
+        && let Some(folder) = file.parent()
+    {
+        policy.read.extend(surroundings(&file, folder));
+        // Interpreters list the script's folder to find its modules.
+        policy.listed.push(folder.into());
+    }
+    let started_by = if is_only_for_commands {
+        // Commands may start any of the project's files, as a script may.
+        Some(Path::new(SHELL))
+    } else {
+        argv.push(sandbox.engine().seen_as(&file).into());
+        tools.first().map(AsRef::as_ref)
+    };
+    let habits = Habits::of(&file, started_by, copy.as_ref().map(|(folder, _)| folder.path()));
+    let names = [Some(&*file), suite.binary.as_ref().map(Path::new)]
+        .into_iter()
+        .filter_map(|path| Some(path?.file_name()?.to_string_lossy().into()))
+        .collect();
+    let name_in_project = match (&suite.binary, &copy) {
+        (Some(binary), _) => binary.clone(),
+        (None, Some(_)) => String::new(),
+        (None, None) => file.file_name().unwrap_or_default().to_string_lossy().into(),
+    };
+    Ok(Program {
+        argv,
+        name_in_project,
+        names,
+        policy,
+        tools,
+        habits,
+        file,
+        copy,
+        ..Program::default()
+    })
+}
+
+/// What a script needs beside it: its folder. A home or temporary folder is nobody's project, so
+/// there it gets only the files of its own kind.
+fn surroundings(script: &Path, folder: &Path) -> Vec<PathBuf> {
+    let holds_home =
+        std::env::home_dir().is_some_and(|home| files::resolve(&home).starts_with(folder));
+    let temporary = [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()];
+    if !holds_home && temporary.iter().all(|shared| files::resolve(shared) != folder) {
+        return vec![folder.into()];
+    }
+    let siblings = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    siblings
+        .filter(|path| {
+            path.extension().is_some()
+                && path.extension() == script.extension()
+                && !path.is_symlink()
+        })
+        .collect()
+}
