@@ -5,13 +5,14 @@ use std::path::Path;
 use rayon::ThreadPool;
 
 use super::AuthorError;
+use crate::build;
 use crate::exec::Target;
 use crate::model::Fault;
 use crate::model::visible::{counted, escape};
 use crate::model::{
     Case, CaseResult, KnownWrong, Points, Reply, Report, Slot, Suite, Verdict, seconds,
 };
-use crate::runner::{Grader, Submission};
+use crate::runner::{Grader, Submission, grade_quietly, prepare};
 use crate::sys::files;
 
 /// Students' programs and CI machines are easily this many times slower than the reference.
@@ -34,7 +35,7 @@ pub fn prove(
     reference: &Submission,
     cases: &[&Case],
 ) -> Result<Proof, AuthorError> {
-    let report = grader.grade_quietly(pool, reference, cases);
+    let report = grade_quietly(grader, pool, reference, cases);
     let wrong = grader
         .suite
         .wrong
@@ -69,9 +70,10 @@ fn try_wrong(
             "the known-wrong solution {name} does not exist; mend `wrong` in suite.toml"
         )));
     }
-    let report = grader.grade_quietly(
+    let report = grade_quietly(
+        grader,
         pool,
-        &grader.prepare(&Target::Path(known.program.clone()), None),
+        &prepare(grader, &Target::Path(known.program.clone()), None),
         cases,
     );
     if let Some(error) = report.cases.iter().find(|case| case.verdict == Verdict::GraderError) {
@@ -114,14 +116,19 @@ fn passed_by_silence(
     files::write_atomically(&script, b"#!/bin/sh\n")
         .map_err(Fault::while_trying("write a silent program"))?;
     let plain = Suite { interpreter: Vec::new(), cases: Vec::new(), ..grader.suite.clone() };
-    let program =
-        grader.sandbox.prepare(&plain, &Target::Path(script), &mut Default::default(), None);
+    let program = build::prepare(
+        &grader.sandbox,
+        &plain,
+        &Target::Path(script),
+        &mut Default::default(),
+        None,
+    );
     let program = program.map_err(|failure| {
         Fault(format!("The grader could not run a silent program: {failure:?}."))
     })?;
     let silent = Submission::unbuilt(Ok(program), false);
     // A setup may need the real project, and then its case has nothing to say here.
-    let report = grader.grade_quietly(pool, &silent, cases);
+    let report = grade_quietly(grader, pool, &silent, cases);
     let passed = report
         .cases
         .into_iter()
@@ -158,12 +165,13 @@ fn unchecked_ending(case: &Case) -> Option<String> {
     }
     let ends_by_typing = matches!(trial.invocation.steps.last()?, Some(Reply::Line(_)))
         && !trial.exit().allows_waiting();
-    ends_by_typing.then(|| {
-        format!(
-            "{} checks nothing after its last input. Add a last step of {{}} and bless.",
-            escape(&case.id)
-        )
-    })
+    if !ends_by_typing {
+        return None;
+    }
+    Some(format!(
+        "{} checks nothing after its last input. Add a last step of {{}} and bless.",
+        escape(&case.id)
+    ))
 }
 
 fn unused_files(suite: &Suite) -> impl Iterator<Item = String> {

@@ -2,35 +2,9 @@
 
 use crate::exec::Program;
 use crate::judge::{accepts_end, digest, matches, screens, test_names};
-use crate::load::key;
 use crate::model::Fault;
 use crate::model::{Check, End, Exit, LeftFile, Matcher, Observation, Results, Rule, Slot, Trial};
-use crate::runner::Grader;
-
-/// The case's key that the slot is, or lies under.
-pub fn key_of(slot: &Slot) -> &'static str {
-    match slot {
-        Slot::Stdout => key::STDOUT,
-        Slot::Stderr => key::STDERR,
-        Slot::Output => key::OUTPUT,
-        Slot::File(_) => key::OUTPUT_FILES,
-        Slot::Step(_) | Slot::Screen(_) => key::SESSION,
-    }
-}
-
-pub fn label(slot: &Slot) -> String {
-    match slot {
-        Slot::File(name) => name.clone(),
-        Slot::Step(index) => format!("step {}", index + 1),
-        Slot::Screen(index) => format!("screen {}", index + 1),
-        _ => key_of(slot).into(),
-    }
-}
-
-/// The ending of a side file that holds the slot's text.
-pub fn side_ending(slot: &Slot) -> String {
-    if let Slot::File(name) = slot { format!("{name}-out") } else { label(slot) }
-}
+use crate::runner::{Grader, observe};
 
 fn text(slot: &Slot, seen: &Observation, screens: &[Vec<u8>]) -> Option<Vec<u8>> {
     match slot {
@@ -58,7 +32,7 @@ pub fn observe_freely(
     if trial.has_screen() && !open.has_screen() {
         open.set(Check::Text(Slot::Screen(0), Matcher::new(Rule::Any)));
     }
-    grader.observe(program, &open, seed)
+    observe(grader, program, &open, seed)
 }
 
 pub struct Refreshed {
@@ -83,13 +57,15 @@ pub fn refresh(trial: &Trial, is_blank: bool, seen: &Observation) -> Refreshed {
     let mut fresh = Refreshed { trial: trial.clone(), texts: Vec::new(), exit: None, tests: None };
     let screens = if trial.has_screen() { screens(seen) } else { Vec::new() };
     let states_stdout = is_blank && !trial.has_session() && trial.results().is_none();
-    let states_stderr = is_blank && !seen.stderr.is_empty() && trial.results().is_none();
     let gaps = trial.gaps().map(if trial.has_screen() { Slot::Screen } else { Slot::Step });
-    let gaps = gaps
-        .chain(states_stdout.then_some(Slot::Stdout))
-        .chain(states_stderr.then_some(Slot::Stderr));
-    let slots: std::collections::BTreeSet<Slot> =
+    let mut slots: std::collections::BTreeSet<Slot> =
         trial.texts().map(|(slot, _)| slot.clone()).chain(gaps).collect();
+    if states_stdout {
+        slots.insert(Slot::Stdout);
+    }
+    if is_blank && !seen.stderr.is_empty() && trial.results().is_none() {
+        slots.insert(Slot::Stderr);
+    }
     for slot in slots {
         let Some(mut text) = text(&slot, seen, &screens) else { continue };
         let matcher = match trial.matcher(&slot) {
@@ -120,7 +96,13 @@ pub fn refresh(trial: &Trial, is_blank: bool, seen: &Observation) -> Refreshed {
     let is_exact = matches!(&exit, Exit::OneOf(codes) if codes.len() == 1);
     let has_gaps = is_blank || trial.gaps().next().is_some();
     fresh.exit = match seen.end {
-        _ if accepts_end(&exit, &seen.end) => (is_blank && !fresh.has_changes()).then_some(exit),
+        _ if accepts_end(&exit, &seen.end) => {
+            if is_blank && !fresh.has_changes() {
+                Some(exit)
+            } else {
+                None
+            }
+        }
         End::Exited(code) if is_exact => Some(Exit::OneOf(vec![code])),
         End::Waiting if is_exact && has_gaps => Some(Exit::Waiting),
         _ => None,

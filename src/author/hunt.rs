@@ -6,7 +6,7 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 
 use super::expectations::{observe_freely, refresh};
-use super::shrink::Input;
+use super::shrink::Shrinkable;
 use super::{AuthorError, program_of};
 use crate::exec::generate;
 use crate::model::Fault;
@@ -14,7 +14,7 @@ use crate::model::{
     Case, Check, Content, End, Exit, Finding, Fixture, Helper, Hunt, HuntInput, Judge, Matcher,
     Observation, Random, Reply, Rule, Slot, Suite, Trial, Verdict,
 };
-use crate::runner::{Grader, Submission};
+use crate::runner::{Grader, Submission, first_failure, observe};
 
 /// A smaller board plays a different game, so each is given several.
 const GAMES_A_SHRINK: u64 = 24;
@@ -27,7 +27,7 @@ pub struct Budget {
 }
 
 #[derive(Default)]
-pub struct Outcome {
+pub struct HuntResult {
     pub tried: u64,
     /// Inputs that the reference itself crashed on or failed.
     pub unusable: u64,
@@ -45,7 +45,7 @@ pub struct Catch {
     reference_end: Option<End>,
 }
 
-enum Attempt {
+enum Try {
     Passed,
     Unusable(Box<Finding>),
     Caught(Box<Catch>),
@@ -114,7 +114,8 @@ impl<'a> Hunter<'a> {
             return Err(AuthorError::Unusable("a `kattis` validator needs an answer for each input, so its case is no model; name another with `like` under [hunt]".into()));
         }
         let needs_reference = model.referee().is_none() || grader.suite.reference.is_some();
-        let reference = needs_reference.then(|| super::prepare_reference(grader)).transpose()?;
+        let reference =
+            if needs_reference { Some(super::prepare_reference(grader)?) } else { None };
         Ok(Self { grader, settings, model, place, reference })
     }
 
@@ -125,8 +126,8 @@ impl<'a> Hunter<'a> {
         target: &Submission,
         budget: &Budget,
         progress: impl Fn(),
-    ) -> Result<Outcome, AuthorError> {
-        let mut outcome = Outcome::default();
+    ) -> Result<HuntResult, AuthorError> {
+        let mut outcome = HuntResult::default();
         let started = Instant::now();
         let deadline = started + budget.time;
         let mut last_unusable = None;
@@ -153,11 +154,11 @@ impl<'a> Hunter<'a> {
                 outcome.tried += 1;
                 progress();
                 match attempt? {
-                    Attempt::Passed => {}
-                    Attempt::Unusable(finding) => {
+                    Try::Passed => {}
+                    Try::Unusable(finding) => {
                         (outcome.unusable, last_unusable) = (outcome.unusable + 1, Some(finding))
                     }
-                    Attempt::Caught(catch) => {
+                    Try::Caught(catch) => {
                         outcome.catch = Some(self.shrink(
                             pool,
                             target,
@@ -170,13 +171,13 @@ impl<'a> Hunter<'a> {
                 }
             }
         }
-        match last_unusable.filter(|_| outcome.unusable == outcome.tried) {
-            Some(finding) => Err(finding
+        match last_unusable {
+            Some(finding) if outcome.unusable == outcome.tried => Err(finding
                 .noting(["The reference failed on every generated input. Check the generator, \
                           and `like` under [hunt]."
                     .into()])
                 .into()),
-            None => Ok(outcome),
+            _ => Ok(outcome),
         }
     }
 
@@ -247,7 +248,7 @@ impl<'a> Hunter<'a> {
         input: Vec<u8>,
         seed: u64,
         like: Option<&Catch>,
-    ) -> Result<Attempt, AuthorError> {
+    ) -> Result<Try, AuthorError> {
         let mut trial = self.trial_for(&input, seed);
         let mut reference_end = None;
         if let Some(reference) = &self.reference {
@@ -264,18 +265,18 @@ impl<'a> Hunter<'a> {
                 trial = refresh(&trial, false, &seen).trial;
                 reference_end = Some(seen.end);
             }
-            let finding = self.grader.judge(&trial, &seen, &reference.command);
+            let finding = first_failure(self.grader, &trial, &seen, &reference.command);
             if finding.verdict != Verdict::Pass
                 || like.is_some_and(|catch| catch.reference_end != reference_end)
             {
-                return Ok(Attempt::Unusable(finding.into()));
+                return Ok(Try::Unusable(finding.into()));
             }
         }
-        let seen = self.grader.observe(program_of(target)?, &trial, seed)?;
-        let finding = self.grader.judge(&trial, &seen, &target.command);
+        let seen = observe(self.grader, program_of(target)?, &trial, seed)?;
+        let finding = first_failure(self.grader, &trial, &seen, &target.command);
         Ok(match finding.verdict {
-            Verdict::Pass => Attempt::Passed,
-            _ => Attempt::Caught(Catch { trial, finding, seen, input, reference_end }.into()),
+            Verdict::Pass => Try::Passed,
+            _ => Try::Caught(Catch { trial, finding, seen, input, reference_end }.into()),
         })
     }
 
@@ -293,17 +294,17 @@ impl<'a> Hunter<'a> {
         // where this one stopped. Only a whole pass with no success ends the search.
         let mut skipped = 0;
         while Instant::now() < deadline {
-            let input = Input::new(&best.input);
+            let input = Shrinkable::new(&best.input);
             let seed = best.trial.seed.unwrap_or(0);
             // A referee may refuse a setup that shrinking made, which only means "not this one".
-            let still_fails = |(place, smaller): &(usize, Input)| {
+            let still_fails = |(place, smaller): &(usize, Shrinkable)| {
                 let attempts = (seed..seed + games).map_while(|seed| {
                     match self.attempt(target, smaller.bytes(), seed, Some(&best)) {
-                        Ok(Attempt::Caught(catch)) => Some(
+                        Ok(Try::Caught(catch)) => Some(
                             Some(catch)
                                 .filter(|catch| catch.finding.verdict == best.finding.verdict),
                         ),
-                        Ok(Attempt::Passed) if Instant::now() < deadline => Some(None),
+                        Ok(Try::Passed) if Instant::now() < deadline => Some(None),
                         _ => None,
                     }
                 });

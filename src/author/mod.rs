@@ -1,7 +1,6 @@
-//! Writing suites: bless, record, hunt, check, init and export. Nothing here prints.
+//! Writing suites: init, bless, record, check and hunt. Nothing here prints.
 
 pub mod bless;
-mod changes;
 pub mod check;
 mod expectations;
 pub mod hunt;
@@ -9,14 +8,10 @@ pub mod init;
 pub mod record;
 mod shrink;
 
-pub use expectations::{key_of, label, side_ending};
-
-pub use changes::Changes;
-
-use crate::exec::{Format, Program, Target};
-use crate::model::Fault;
-use crate::model::{Finding, Reference, Verdict};
-use crate::runner::{Grader, Submission};
+use crate::exec::{Program, Target};
+use crate::model::{CommandError, Fault, Finding, Reference, Verdict};
+use crate::runner::{self, Grader, Submission};
+use crate::sys::{FileKind, executable};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AuthorError {
@@ -28,6 +23,15 @@ pub enum AuthorError {
     Refused(Box<Finding>),
     #[error(transparent)]
     Fault(#[from] Fault),
+}
+
+impl From<CommandError> for AuthorError {
+    fn from(error: CommandError) -> Self {
+        match error {
+            CommandError::Unusable(reason) => Self::Unusable(reason),
+            CommandError::Fault(fault) => Self::Fault(fault),
+        }
+    }
 }
 
 impl From<Finding> for AuthorError {
@@ -59,7 +63,7 @@ pub fn prepare_reference(grader: &Grader) -> Result<Submission, AuthorError> {
             if path.is_file()
                 && grader.suite.interpreter.is_empty()
                 && !grader.suite.runs_only_commands()
-                && Format::of(path) == Format::TEXT =>
+                && executable::kind(path) == FileKind::Text =>
         {
             let advice = "name the built program or its folder, or set `interpreter` in suite.toml";
             return Err(AuthorError::Unusable(format!(
@@ -81,7 +85,7 @@ pub fn prepare_reference(grader: &Grader) -> Result<Submission, AuthorError> {
             ));
         }
     };
-    let submission = grader.prepare(&target, None);
+    let submission = runner::prepare(grader, &target, None);
     program_of(&submission)?;
     Ok(submission)
 }

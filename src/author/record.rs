@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use super::expectations::refresh;
-use super::{AuthorError, Changes, program_of};
-use crate::case_text::{append_case, names_in};
-use crate::exec::OutputStatus;
+use super::{AuthorError, program_of};
+use crate::case_text::{Changes, append_case, names_in};
+use crate::exec::{self, OutputStatus};
 use crate::judge::abnormal_end;
 use crate::load::{decode, is_case_file};
 use crate::model::Fault;
 use crate::model::{Check, End, Reply, Verdict};
-use crate::runner::{Grader, Submission};
+use crate::runner::{Grader, Submission, first_failure, observe};
 
 /// The teacher's side of the dialogue.
-pub trait Console {
+pub trait Teacher {
     fn show(&mut self, output: &[u8]);
     /// `None` ends the recording with the program still waiting.
     fn read(&mut self) -> Option<Reply>;
@@ -46,7 +46,7 @@ pub fn record(
     reference: &Submission,
     (path, name): (&Path, &str),
     args: Vec<String>,
-    console: &mut dyn Console,
+    teacher: &mut dyn Teacher,
 ) -> Result<Changes, AuthorError> {
     let program = program_of(reference)?;
     let inherited = grader.suite.defaults_for(path);
@@ -57,14 +57,14 @@ pub fn record(
     if !args.is_empty() {
         (trial.invocation.run, trial.invocation.args) = (None, args);
     }
-    let seen = grader.sandbox.run(program, &trial, trial.seed.unwrap_or(1), |dialogue| {
+    let seen = exec::run(&grader.sandbox, program, &trial, trial.seed.unwrap_or(1), |dialogue| {
         loop {
             let end = dialogue.wait(&|_| OutputStatus::Nothing, true)?;
-            console.show(dialogue.new_output());
+            teacher.show(dialogue.new_output());
             if end != End::Waiting {
                 return Ok(None);
             }
-            match console.read() {
+            match teacher.read() {
                 Some(Reply::Line(line)) if line.len() > Reply::LONGEST_ON_A_TERMINAL => {
                     return Err(Fault("That line is too long for a terminal.".into()));
                 }
@@ -73,7 +73,7 @@ pub fn record(
             }
         }
     })?;
-    console.show(&seen.stderr);
+    teacher.show(&seen.stderr);
     if let Some(finding) = abnormal_end("The reference", &seen.end) {
         return Err(finding.into());
     }
@@ -81,9 +81,10 @@ pub fn record(
         seen.exchanges.iter().map(|exchange| Some(exchange.reply.clone())).chain([None]).collect(),
     );
     let trial = refresh(&trial, false, &seen).trial;
-    let replayed = grader.judge(
+    let replayed = first_failure(
+        grader,
         &trial,
-        &grader.observe(program, &trial, trial.seed.unwrap_or(0))?,
+        &observe(grader, program, &trial, trial.seed.unwrap_or(0))?,
         &reference.command,
     );
     if replayed.verdict != Verdict::Pass {
@@ -93,5 +94,5 @@ pub fn record(
                 .into()])
             .into());
     }
-    append_case(path, name, "", &trial, &inherited)
+    Ok(append_case(path, name, "", &trial, &inherited)?)
 }

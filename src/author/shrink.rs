@@ -20,9 +20,9 @@ impl Word {
 const COUNTS: usize = 3;
 
 #[derive(Clone)]
-pub struct Input(Vec<Word>);
+pub struct Shrinkable(Vec<Word>);
 
-impl Input {
+impl Shrinkable {
     pub fn new(mut text: &[u8]) -> Self {
         let mut words = Vec::new();
         while !text.is_empty() {
@@ -43,7 +43,7 @@ impl Input {
     pub fn smaller(&self) -> impl Iterator<Item = Self> {
         let count = self.0.len();
         let lengths = std::iter::successors(Some(count.div_ceil(2)), |&length| {
-            (length > 1).then(|| length.div_ceil(2))
+            if length > 1 { Some(length.div_ceil(2)) } else { None }
         });
         let runs = lengths.filter(|&length| length > 0).flat_map(move |length| {
             // From the end, where a run is least likely to be the header.
@@ -129,7 +129,7 @@ mod tests {
         for _ in 0..500 {
             let text: Vec<u8> =
                 (0..random.below(30)).map(|_| *random.pick(b"0123-a \n\xff").unwrap()).collect();
-            let mut input = Input::new(&text);
+            let mut input = Shrinkable::new(&text);
             assert_eq!(input.bytes(), text);
             let steps = std::iter::from_fn(|| {
                 input = random.pick(&input.smaller().collect::<Vec<_>>())?.clone();
@@ -142,7 +142,7 @@ mod tests {
     #[test]
     fn counted_lists_shrink_together_with_their_count() {
         let smaller: Vec<Vec<u8>> =
-            Input::new(b"2\n5 6\n7 8\n").smaller().map(|input| input.bytes()).collect();
+            Shrinkable::new(b"2\n5 6\n7 8\n").smaller().map(|input| input.bytes()).collect();
         assert!(smaller.contains(&b"1\n5\n7\n".to_vec()));
     }
 }

@@ -1,6 +1,7 @@
-//! Writes values as TOML, and text so that no editor can damage it.
+//! Spells values, and text so that no editor can damage it.
 
-use crate::model::Exit;
+use toml_edit::{Array, InlineTable, Key, Value};
+
 use crate::model::visible::is_deceptive;
 
 const MOST_BYTES: usize = 2000;
@@ -18,15 +19,15 @@ pub fn one_line(text: &str) -> String {
 }
 
 /// On several lines if the text has them, with any space at a line's end escaped.
-pub fn block(text: &str) -> String {
+pub fn block(text: &str) -> Value {
     if text.lines().count() < 2 {
-        return one_line(text);
+        return spelled(&one_line(text));
     }
     let line = |line: &str| {
         let body: String = line.chars().map(escaped).collect();
         body.strip_suffix(' ').map_or(body.clone(), |rest| format!("{rest}\\u0020"))
     };
-    format!("\"\"\"\n{}\"\"\"", text.split('\n').map(line).collect::<Vec<_>>().join("\n"))
+    spelled(&format!("\"\"\"\n{}\"\"\"", text.split('\n').map(line).collect::<Vec<_>>().join("\n")))
 }
 
 fn escaped(letter: char) -> String {
@@ -37,23 +38,37 @@ fn escaped(letter: char) -> String {
     }
 }
 
+pub fn text(text: &str) -> Value {
+    spelled(&one_line(text))
+}
+
+fn spelled(source: &str) -> Value {
+    source.parse().expect("whatever TOML forbids has been escaped")
+}
+
+pub fn words(all: &[String]) -> Value {
+    all.iter().map(|word| text(word)).collect()
+}
+
 /// Bare if it may be.
-pub fn key(name: &str) -> String {
-    let is_bare = !name.is_empty()
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-    if is_bare { name.into() } else { one_line(name) }
-}
-
-pub fn list<T>(items: &[T], spell: impl FnMut(&T) -> String) -> String {
-    format!("[{}]", items.iter().map(spell).collect::<Vec<_>>().join(", "))
-}
-
-pub fn exit_text(exit: &Exit) -> String {
-    match exit {
-        Exit::OneOf(codes) if codes.len() == 1 => codes[0].to_string(),
-        Exit::OneOf(codes) => format!("{codes:?}"),
-        Exit::Nonzero => one_line("nonzero"),
-        Exit::Waiting => one_line("waiting"),
-        Exit::Any => one_line("any"),
+pub fn key(name: &str) -> Key {
+    if name.contains(is_deceptive) {
+        one_line(name).parse().expect("whatever TOML forbids has been escaped")
+    } else {
+        Key::new(name)
     }
+}
+
+/// On one line, in braces.
+pub fn table<'a>(entries: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    entries.into_iter().map(|(name, value)| (key(name), value)).collect::<InlineTable>().into()
+}
+
+/// A list with each item on a line of its own.
+pub fn rows(items: impl IntoIterator<Item = Value>) -> Value {
+    let mut list: Array = items.into_iter().collect();
+    list.iter_mut().for_each(|item| item.decor_mut().set_prefix("\n  "));
+    list.set_trailing("\n");
+    list.set_trailing_comma(true);
+    list.into()
 }

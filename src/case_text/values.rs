@@ -1,13 +1,15 @@
-//! Spells the values of a case's keys. What is too large for a case file goes in a side file.
+//! The values of a case's keys. What is too large for a case file goes in a side file.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::literal::{self, list, one_line};
-use crate::author::Changes;
-use crate::model::{
-    Clock, CommandLine, Content, Fixture, Ignore, Matcher, Rule, Setting, Validator,
-};
+use toml_edit::Value;
+
+use super::changes::Changes;
+use super::literal::{inline, table, text, words};
+use crate::model::{Clock, CommandLine, Content, Exit, Fixture, Matcher, Rule, Setting, Validator};
+
+type Pair = (&'static str, Value);
 
 pub struct Values<'a> {
     pub changes: &'a mut Changes,
@@ -18,133 +20,119 @@ pub struct Values<'a> {
 }
 
 impl Values<'_> {
-    pub fn fixture(&mut self, name: &str, fixture: &Fixture) -> String {
+    pub fn fixture(&mut self, name: &str, fixture: &Fixture) -> Value {
         let ending = format!("{name}-in");
         let form = match fixture {
             Fixture::File { content, mode: None } => return self.content(&ending, content),
-            Fixture::File { content, .. } => match literal::inline(&content.bytes()) {
-                Some(text) => format!("text = {}", one_line(text)),
+            Fixture::File { content, .. } => match inline(&content.bytes()) {
+                Some(short) => ("text", text(short)),
                 None => self.side_file(&ending, &content.bytes()),
             },
-            Fixture::Folder { .. } => "dir = true".into(),
-            Fixture::Link(target) => format!("link = {}", one_line(target)),
+            Fixture::Folder { .. } => ("dir", true.into()),
+            Fixture::Link(target) => ("link", text(target)),
         };
-        format!(
-            "{{ {form}{} }}",
-            fixture.mode().map(|mode| format!(", mode = \"{mode:03o}\"")).unwrap_or_default()
-        )
+        let mode = fixture.mode().map(|mode| ("mode", text(&format!("{mode:03o}"))));
+        table([form].into_iter().chain(mode))
     }
 
-    pub fn validator(&mut self, validator: &Validator) -> String {
+    pub fn validator(&mut self, validator: &Validator) -> Value {
         let Validator { command, answer, is_interactive, out_of } = validator;
-        let answer = self.side_file("answer", &answer.bytes());
-        let out_of = out_of.map(|most| format!(", out_of = {most}")).unwrap_or_default();
-        format!(
-            "{{ kattis = {}, answer.{answer}, interactive = {is_interactive}{out_of} }}",
-            words(command)
-        )
+        let mut entries = vec![
+            ("kattis", words(command)),
+            ("answer", table([self.side_file("answer", &answer.bytes())])),
+            ("interactive", (*is_interactive).into()),
+        ];
+        entries.extend(out_of.map(|most| ("out_of", most.value().into())));
+        table(entries)
     }
 
-    fn side_file(&mut self, ending: &str, bytes: &[u8]) -> String {
-        format!(
-            "file = {}",
-            one_line(&self.changes.add_side_file(self.path, self.name, ending, bytes))
-        )
+    fn side_file(&mut self, ending: &str, bytes: &[u8]) -> Pair {
+        ("file", text(&self.changes.add_side_file(self.path, self.name, ending, bytes)))
     }
 
-    pub fn content(&mut self, ending: &str, content: &Content) -> String {
+    pub fn content(&mut self, ending: &str, content: &Content) -> Value {
         let bytes = content.bytes();
-        literal::inline(&bytes)
-            .map_or_else(|| format!("{{ {} }}", self.side_file(ending, &bytes)), one_line)
+        inline(&bytes).map_or_else(|| table([self.side_file(ending, &bytes)]), text)
     }
 
-    pub fn matcher(&mut self, ending: &str, matcher: &Matcher) -> String {
+    pub fn matcher(&mut self, ending: &str, matcher: &Matcher) -> Value {
         let options = options(matcher);
-        let keyed = |key: &str, text: &str| format!("{key} = {}", one_line(text));
+        let mut all =
+            |parts: &[Matcher]| parts.iter().map(|part| self.matcher(ending, part)).collect();
         let rule = match &matcher.rule {
-            Rule::Equals(bytes) | Rule::File { bytes, .. } => match literal::inline(bytes) {
-                Some(text) if options.is_empty() => return one_line(text),
-                Some(text) => keyed("equals", text),
+            Rule::Equals(bytes) | Rule::File { bytes, .. } => match inline(bytes) {
+                Some(short) if options.is_empty() => return text(short),
+                Some(short) => ("equals", text(short)),
                 None => self.side_file(ending, bytes),
             },
-            Rule::StartsWith(text) => keyed("starts_with", text),
-            Rule::EndsWith(text) => keyed("ends_with", text),
-            Rule::Contains(text) => keyed("contains", text),
-            Rule::Regex(pattern) => keyed("regex", &pattern.source),
-            Rule::Search(pattern) => keyed("search", &pattern.source),
-            Rule::OneOf(choices) => {
-                format!("one_of = {}", list(choices, |choice| self.matcher(ending, choice)))
-            }
-            Rule::AllOf(parts) => {
-                format!("all_of = {}", list(parts, |part| self.matcher(ending, part)))
-            }
-            Rule::Not(inner) => format!("not = {}", self.matcher(ending, inner)),
-            Rule::Sha256(digits) => keyed("sha256", digits),
-            Rule::LastWords(text) => keyed("last_words", text),
-            Rule::VplNumbers(text) => keyed("vpl_numbers", text),
-            Rule::Absent => "absent = true".into(),
-            Rule::Any => "any = true".into(),
+            Rule::StartsWith(start) => ("starts_with", text(start)),
+            Rule::EndsWith(end) => ("ends_with", text(end)),
+            Rule::Contains(part) => ("contains", text(part)),
+            Rule::Regex(pattern) => ("regex", text(&pattern.source)),
+            Rule::Search(pattern) => ("search", text(&pattern.source)),
+            Rule::OneOf(choices) => ("one_of", all(choices)),
+            Rule::AllOf(parts) => ("all_of", all(parts)),
+            Rule::Not(inner) => ("not", self.matcher(ending, inner)),
+            Rule::Sha256(digits) => ("sha256", text(digits)),
+            Rule::LastWords(last) => ("last_words", text(last)),
+            Rule::VplNumbers(numbers) => ("vpl_numbers", text(numbers)),
+            Rule::Absent => ("absent", true.into()),
+            Rule::Any => ("any", true.into()),
         };
-        format!("{{ {rule}{options} }}")
+        table([rule].into_iter().chain(options))
     }
 }
 
-/// Each with the comma that leads it.
-fn options(matcher: &Matcher) -> String {
-    let mut options = String::new();
-    if let Some(shown) = &matcher.shown {
-        options += &format!(", shown = {}", one_line(shown));
-    }
-    if let Some(amount) = matcher.tolerance.absolute {
-        options += &format!(", tolerance = {amount:?}");
-    }
-    if let Some(share) = matcher.tolerance.relative {
-        options += &format!(", relative_tolerance = {share:?}");
-    }
-    if let Some(pattern) = &matcher.drop_lines {
-        options += &format!(", drop_lines = {}", one_line(&pattern.source));
-    }
-    if !matcher.ignore.is_empty() {
-        let names = list(&matcher.ignore, |option| one_line(&option.to_string()));
-        options += &format!(", ignore = {names}");
+fn options(Matcher { shown, tolerance, drop_lines, ignore, .. }: &Matcher) -> Vec<Pair> {
+    let mut options = Vec::new();
+    options.extend(shown.as_ref().map(|shown| ("shown", text(shown))));
+    options.extend(tolerance.absolute.map(|amount| ("tolerance", amount.into())));
+    options.extend(tolerance.relative.map(|share| ("relative_tolerance", share.into())));
+    options.extend(drop_lines.as_ref().map(|pattern| ("drop_lines", text(&pattern.source))));
+    if !ignore.is_empty() {
+        options.push(("ignore", ignore.iter().map(ToString::to_string).collect()));
     }
     options
 }
 
-pub fn words(words: &[String]) -> String {
-    list(words, |word| one_line(word))
+pub fn exit(exit: &Exit) -> Value {
+    match exit {
+        Exit::OneOf(codes) if codes.len() == 1 => i64::from(codes[0]).into(),
+        Exit::OneOf(codes) => codes.iter().copied().map(i64::from).collect(),
+        Exit::Nonzero => "nonzero".into(),
+        Exit::Waiting => "waiting".into(),
+        Exit::Any => "any".into(),
+    }
 }
 
-pub fn command(command: &CommandLine) -> String {
+pub fn command(command: &CommandLine) -> Value {
     match command {
-        CommandLine::Shell(text) => one_line(text),
+        CommandLine::Shell(line) => text(line),
         CommandLine::Words(own) => words(own),
     }
 }
 
-pub fn clock(clock: Clock) -> String {
+pub fn clock(clock: Clock) -> Value {
     match clock {
-        Clock::Real => one_line("real"),
-        Clock::Fixed => one_line("fixed"),
+        Clock::Real => "real".into(),
+        Clock::Fixed => "fixed".into(),
         Clock::StartingAt(second) => {
-            jiff::Timestamp::from_second(second).unwrap_or_default().to_string()
+            let moment = jiff::Timestamp::from_second(second).unwrap_or_default();
+            moment.to_string().parse().expect("both write RFC 3339")
         }
     }
 }
 
-pub fn built_in_referee(name: &str, settings: &BTreeMap<String, Setting>) -> String {
-    let mut text = format!("builtin = {}", one_line(name));
-    for (name, value) in settings {
-        text += &format!(", {} = {}", literal::key(name), setting(value));
-    }
-    format!("{{ {text} }}")
+pub fn built_in_referee(name: &str, settings: &BTreeMap<String, Setting>) -> Value {
+    let settings = settings.iter().map(|(name, value)| (&**name, setting(value)));
+    table([("builtin", text(name))].into_iter().chain(settings))
 }
 
-fn setting(value: &Setting) -> String {
+fn setting(value: &Setting) -> Value {
     match value {
-        Setting::Flag(flag) => flag.to_string(),
-        Setting::Number(number) => number.to_string(),
-        Setting::Text(text) => one_line(text),
-        Setting::List(items) => list(items, setting),
+        Setting::Flag(flag) => (*flag).into(),
+        Setting::Number(number) => (*number).into(),
+        Setting::Text(own) => text(own),
+        Setting::List(items) => items.iter().map(setting).collect(),
     }
 }

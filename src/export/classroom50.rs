@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::bundle::{Bundle, Entry};
 use super::handout::Handout;
-use super::launcher::Launch;
+use super::launcher::Shipment;
 use crate::author::AuthorError;
+use crate::files::{Bundle, Packed};
 use crate::model::{Case, Fault, Points, Suite, size};
 
 const AUTOGRADER: &str = include_str!("autograder.py");
@@ -22,12 +22,12 @@ pub struct Autograder {
 }
 
 /// Anyone can read the folder, so it holds only what students may have.
-pub fn package(handout: Handout, launch: &Launch) -> Result<Autograder, AuthorError> {
+pub fn package(handout: Handout, shipment: &Shipment) -> Result<Autograder, AuthorError> {
     let is_in_hundredths = !has_only_whole_marks(&handout.suite);
     // In an archive, modes and links survive whatever git and the platform do to the folder.
     let mut packed = Bundle::default();
     packed.add_below("suite", handout.files);
-    let command = launch.pack(&mut packed, "suite")?;
+    let command = shipment.pack(&mut packed, "suite")?;
     let archive = packed.tar_gz().map_err(Fault::while_trying("pack the autograder"))?;
     if archive.len() > LARGEST_ARCHIVE {
         return Err(AuthorError::Unusable(format!(
@@ -43,9 +43,9 @@ pub fn package(handout: Handout, launch: &Launch) -> Result<Autograder, AuthorEr
         "hidden_cases": handout.hidden_cases,
     });
     let mut files = Bundle::default();
-    files.add("autograder.py", Entry::text(AUTOGRADER));
-    files.add("settings.json", Entry::text(format!("{settings:#}\n")));
-    files.add("grader.tar.gz", Entry::text(archive));
+    files.add("autograder.py", Packed::text(AUTOGRADER));
+    files.add("settings.json", Packed::text(format!("{settings:#}\n")));
+    files.add("grader.tar.gz", Packed::text(archive));
     Ok(Autograder { files, is_in_hundredths })
 }
 

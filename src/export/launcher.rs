@@ -3,19 +3,19 @@
 use std::fs;
 use std::path::Path;
 
-use super::bundle::{Bundle, Entry};
 use crate::author::AuthorError;
+use crate::files::{Bundle, Packed};
 use crate::model::Fault;
-use crate::sys::host;
+use crate::sys::own;
 
-pub struct Launch<'a> {
+pub struct Shipment<'a> {
     /// An executable to pack in place of the running one.
     pub grader: Option<&'a Path>,
     /// Passed on to `grader run`.
     pub options: Vec<String>,
 }
 
-impl Launch<'_> {
+impl Shipment<'_> {
     /// Adds the grader. Returns the command that grades with `suite`, from the bundle's folder.
     pub(super) fn pack(
         &self,
@@ -27,19 +27,19 @@ impl Launch<'_> {
             let bytes = fs::read(path).map_err(|error| {
                 AuthorError::Unusable(format!("--grader {}: {error}", path.display()))
             })?;
-            bundle.add("grader", Entry::program(bytes));
+            bundle.add("grader", Packed::program(bytes));
         } else {
             let packing = |error| Fault::while_trying("pack its own executable")(error);
-            let bytes = host::own_executable().and_then(fs::read).map_err(packing)?;
-            bundle.add("grader", Entry::program(bytes));
+            let bytes = own::executable().and_then(fs::read).map_err(packing)?;
+            bundle.add("grader", Packed::program(bytes));
             // The platform may have an older C library than this executable needs, so ours goes along.
-            for library in host::own_libraries() {
+            for library in own::libraries() {
                 let name = library.file_name().unwrap_or_default().to_string_lossy();
                 if name.starts_with("ld-") {
                     command = vec![format!("lib/{name}"), "--library-path".into(), "lib".into()];
                 }
                 let bytes = fs::read(&library).map_err(packing)?;
-                bundle.add(format!("lib/{name}"), Entry::program(bytes));
+                bundle.add(format!("lib/{name}"), Packed::program(bytes));
             }
         }
         command.extend(["./grader", "run", "--suite", suite].map(String::from));

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-use crate::exec::Format;
-use crate::model::{Case, Helper, Judge, Language, Method, Suite};
+use crate::model::{Case, Helper, Judge, Language, Method, Suite, shell};
 use crate::runner::reference_path;
+use crate::sys::{FileKind, executable};
 
 /// Each package, with the commands that call for it.
 const PROVIDERS: [(&str, &[&str]); 15] = [
@@ -47,7 +47,9 @@ impl Packages {
                 .folder
                 .as_ref()
                 .is_some_and(|folder| Path::new(name).is_relative() && folder.join(name).is_file());
-            packages.unknown_interpreter = (!is_known && !is_in_suite).then(|| name.clone());
+            if !is_known && !is_in_suite {
+                packages.unknown_interpreter = Some(name.clone());
+            }
         }
         if let Some(build) = &suite.build {
             packages.add_for_build(&build.method);
@@ -76,7 +78,9 @@ impl Packages {
         }
         for word in referees {
             packages.add_for_command(word);
-            if let Some(folder) = suite.folder.as_ref().filter(|_| !word.starts_with('/')) {
+            if !word.starts_with('/')
+                && let Some(folder) = &suite.folder
+            {
                 packages.add_for_sources(&folder.join(word));
             }
         }
@@ -88,9 +92,7 @@ impl Packages {
     }
 
     fn add_for_command(&mut self, command: &str) {
-        let words =
-            command.split(|letter: char| letter.is_whitespace() || ";&|()".contains(letter));
-        self.names.extend(words.filter_map(provider));
+        self.names.extend(shell::words(command).filter_map(provider));
     }
 
     fn add_for_build(&mut self, method: &Method) {
@@ -118,7 +120,7 @@ impl Packages {
         for entry in entries.filter(|entry| entry.file_type().is_file()) {
             if let Some(language) = Language::of_file(entry.path()) {
                 self.add_for_language(language);
-            } else if let Format::Script(line) = Format::of(entry.path()) {
+            } else if let FileKind::Script(line) = executable::kind(entry.path()) {
                 self.add_for_command(&line.join(" "));
             }
         }

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 use walkdir::WalkDir;
 
-use crate::author::AuthorError;
-use crate::case_text::{literal, one_line};
+use crate::case_text::{block, inline, one_line};
 use crate::files::is_litter;
+use crate::model::CommandError;
 use crate::model::size;
 use crate::sys::files;
 
@@ -38,8 +38,8 @@ pub struct DraftFile {
 }
 
 /// `place` is a file, or a file and a line.
-pub fn refusal(place: impl Display, reason: impl Display) -> AuthorError {
-    AuthorError::Unusable(format!("{place}: {reason}"))
+pub fn refusal(place: impl Display, reason: impl Display) -> CommandError {
+    CommandError::Unusable(format!("{place}: {reason}"))
 }
 
 pub fn at_line(path: &Path, line: usize) -> String {
@@ -47,7 +47,7 @@ pub fn at_line(path: &Path, line: usize) -> String {
 }
 
 /// The files below a folder, as people number them. A link counts as its file if that is in `top`.
-pub fn files_below(folder: &Path, top: &Path) -> Result<Vec<PathBuf>, AuthorError> {
+pub fn files_below(folder: &Path, top: &Path) -> Result<Vec<PathBuf>, CommandError> {
     let top = files::resolve(top);
     let walk = WalkDir::new(folder).follow_links(true).into_iter();
     let mut paths = Vec::new();
@@ -55,7 +55,7 @@ pub fn files_below(folder: &Path, top: &Path) -> Result<Vec<PathBuf>, AuthorErro
         entry.depth() == 0 || !is_litter(&entry.file_name().to_string_lossy())
     }) {
         let entry = entry.map_err(|error| {
-            AuthorError::Unusable(format!("cannot read {}: {error}", folder.display()))
+            CommandError::Unusable(format!("cannot read {}: {error}", folder.display()))
         })?;
         if entry.path_is_symlink() && !files::resolve(entry.path()).starts_with(&top) {
             return Err(refusal(
@@ -71,7 +71,7 @@ pub fn files_below(folder: &Path, top: &Path) -> Result<Vec<PathBuf>, AuthorErro
             paths.push(entry.into_path());
         }
     }
-    paths.sort_by_cached_key(|path| natural_order(&path.to_string_lossy()));
+    paths.sort_by(|one, other| natord::compare(&one.to_string_lossy(), &other.to_string_lossy()));
     Ok(paths)
 }
 
@@ -89,9 +89,9 @@ pub fn below(path: &Path, top: &Path) -> String {
 }
 
 impl Draft {
-    pub fn read(&mut self, path: &Path) -> Result<Vec<u8>, AuthorError> {
+    pub fn read(&mut self, path: &Path) -> Result<Vec<u8>, CommandError> {
         let unreadable =
-            |error| AuthorError::Unusable(format!("cannot read {}: {error}", path.display()));
+            |error| CommandError::Unusable(format!("cannot read {}: {error}", path.display()));
         let found = fs::metadata(path).map_err(unreadable)?;
         self.bytes_read += found.len();
         if !found.is_file() {
@@ -106,7 +106,7 @@ impl Draft {
     }
 
     /// Without a byte-order mark or Windows line ends.
-    pub fn read_text(&mut self, path: &Path) -> Result<String, AuthorError> {
+    pub fn read_text(&mut self, path: &Path) -> Result<String, CommandError> {
         crate::load::decode(&self.read(path)?)
             .map_err(|reason| refusal(path.display(), format!("{reason}; save it as UTF-8")))
     }
@@ -115,7 +115,7 @@ impl Draft {
         self.files.insert(name.into(), DraftFile { bytes: bytes.into(), is_runnable: false });
     }
 
-    pub fn copy(&mut self, path: &Path, name: &str) -> Result<(), AuthorError> {
+    pub fn copy(&mut self, path: &Path, name: &str) -> Result<(), CommandError> {
         let bytes = self.read(path)?;
         self.files.insert(name.into(), DraftFile { bytes, is_runnable: files::is_runnable(path) });
         Ok(())
@@ -126,7 +126,7 @@ impl Draft {
         folder: &Path,
         top: &Path,
         name: &str,
-    ) -> Result<(), AuthorError> {
+    ) -> Result<(), CommandError> {
         files_below(folder, top)?
             .iter()
             .try_for_each(|path| self.copy(path, &format!("{name}/{}", below(path, folder))))
@@ -137,7 +137,7 @@ impl Draft {
     }
 
     /// For a source of which no case could be kept.
-    pub fn nothing_left(&self, source: &Path) -> AuthorError {
+    pub fn nothing_left(&self, source: &Path) -> CommandError {
         let reasons: String = self.notes.iter().take(10).map(|note| format!("\n{note}")).collect();
         refusal(source.display(), format!("there is no case that can be carried over{reasons}"))
     }
@@ -169,27 +169,11 @@ impl Draft {
     pub fn stdin(&mut self, text: &str) -> String {
         if text.is_empty() {
             return String::new();
-        } else if literal::inline(text.as_bytes()).is_some() {
-            return format!("stdin = {}\n", literal::block(text));
+        } else if inline(text.as_bytes()).is_some() {
+            return format!("stdin = {}\n", block(text));
         }
         let name = format!("data/{}.in", self.names.len());
         self.write(&name, text);
         format!("stdin.file = \"{name}\"\n")
     }
-}
-
-/// Sorts `2.in` before `10.in`.
-fn natural_order(name: &str) -> Vec<String> {
-    let pieces =
-        name.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit());
-    pieces
-        .map(String::from_utf8_lossy)
-        .map(|piece| {
-            if piece.starts_with(|letter: char| letter.is_ascii_digit()) {
-                format!("{piece:0>20}")
-            } else {
-                piece.into()
-            }
-        })
-        .collect()
 }

@@ -12,10 +12,10 @@ pub use draft::{Draft, DraftFile};
 
 use std::path::{Path, PathBuf};
 
-use crate::author::AuthorError;
+use crate::model::CommandError;
 use draft::refusal;
 
-pub fn import(source: &Path) -> Result<Draft, AuthorError> {
+pub fn import(source: &Path) -> Result<Draft, CommandError> {
     let mut draft = Draft::default();
     let inside = |names: &[&str]| -> Option<PathBuf> {
         names.iter().map(|name| source.join(name)).find(|path| path.is_file())

@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::draft::{ANY_LANGUAGE, Draft, at_line, files_below};
-use crate::author::AuthorError;
 use crate::case_text::one_line;
+use crate::model::CommandError;
 
 pub fn holds_tests(folder: &Path) -> bool {
     folder.join("1.run").is_file()
 }
 
 /// The runner gives `eval` the file's words, so its lines and spaces become single spaces.
-fn command(draft: &mut Draft, path: &Path) -> Result<Option<String>, AuthorError> {
-    let text = path.is_file().then(|| draft.read_text(path)).transpose()?;
+fn command(draft: &mut Draft, path: &Path) -> Result<Option<String>, CommandError> {
+    let text = if path.is_file() { Some(draft.read_text(path)?) } else { None };
     Ok(text
         .map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "))
         .filter(|text| !text.is_empty()))
@@ -42,7 +42,7 @@ fn evaluated(command: &str) -> String {
     }
 }
 
-pub fn read(tests: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
+pub fn read(tests: &Path, draft: &mut Draft) -> Result<(), CommandError> {
     let (mut cases, mut programs) = (String::new(), BTreeSet::new());
     let count = (1..).take_while(|number| tests.join(format!("{number}.run")).is_file()).count();
     for number in 1..=count {
@@ -95,10 +95,15 @@ enum Carried {
     LeftOut(String),
 }
 
-fn case(tests: &Path, number: usize, run: &str, draft: &mut Draft) -> Result<Carried, AuthorError> {
+fn case(
+    tests: &Path,
+    number: usize,
+    run: &str,
+    draft: &mut Draft,
+) -> Result<Carried, CommandError> {
     let file = |ending: &str| tests.join(format!("{number}.{ending}"));
     let (pre, post) = (command(draft, &file("pre"))?, command(draft, &file("post"))?);
-    let once = tests.join("pre").is_file().then(|| ". tests/pre".to_owned());
+    let once = if tests.join("pre").is_file() { Some(". tests/pre".to_owned()) } else { None };
     let is_rewritten = |ending: &str| {
         pre.as_ref().is_some_and(|pre| pre.contains(&format!("tests/{number}.{ending}")))
     };

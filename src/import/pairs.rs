@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::draft::{Draft, below, files_below, refusal};
-use crate::author::AuthorError;
 use crate::case_text::one_line;
-use crate::model::some_of;
+use crate::model::CommandError;
+use crate::model::{some_of, without_mark};
 
 const ENDINGS: [&str; 3] = ["in", "out", "ans"];
 
@@ -14,7 +14,7 @@ fn has_ending(path: &Path, endings: &[&str]) -> bool {
         .is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
 }
 
-pub fn read(folder: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
+pub fn read(folder: &Path, draft: &mut Draft) -> Result<(), CommandError> {
     let paths = files_below(folder, Path::new("/"))?;
     let is_another_tool_s = |path: &&std::path::PathBuf| {
         has_ending(path, &["run", "cases"]) || path.ends_with(super::package::MARK)
@@ -48,15 +48,20 @@ pub fn read(folder: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
         cases += &format!("\n[[case]]\nname = {}\n", one_line(&stem.replace('/', ".")));
         for (key, source, ending) in [("stdin", path, "in"), ("stdout", &partner, "out")] {
             let (saved, name) = (draft.read(source)?, format!("data/{stem}.{ending}"));
-            let bytes =
-                crate::load::decode(&saved).map_or_else(|_| saved.clone(), String::into_bytes);
-            cleaned += usize::from(bytes != saved);
+            // What is not UTF-8 may be no text at all.
+            let bytes = match str::from_utf8(without_mark(&saved)) {
+                Ok(text) => text.replace("\r\n", "\n").into_bytes(),
+                Err(_) => saved.clone(),
+            };
+            if bytes != saved {
+                cleaned += 1;
+            }
             cases += &format!("{key} = {{ file = {} }}\n", one_line(&name));
             draft.write(&name, bytes);
         }
     }
     if cases.is_empty() {
-        return Err(AuthorError::Unusable(format!(
+        return Err(CommandError::Unusable(format!(
             "{} holds no NAME.in with a NAME.out or NAME.ans beside it, and no problem.yaml, vpl_evaluate.cases, autograding.json or tests/1.run",
             folder.display()
         )));
@@ -66,11 +71,11 @@ pub fn read(folder: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
         let names = some_of(others.iter().map(|path| path.display().to_string()), 1);
         draft.notes.push(format!("Only .in, .out and .ans files are read. Left out: {names}."));
     }
-    draft.notes.extend((cleaned > 0).then(|| {
-        format!(
+    if cleaned > 0 {
+        draft.notes.push(format!(
             "Windows line ends or byte-order marks were removed from the copies of {cleaned} files."
-        )
-    }));
+        ));
+    }
     let header = "# Output is compared to the byte. To allow slips, add to a case's `stdout`: \
                   ignore = [\"trailing-space\"]\n";
     draft.write("cases.toml", header.to_owned() + &cases);

@@ -69,7 +69,11 @@ pub fn translate(source: &str, dialect: Dialect) -> Result<String, PatternError>
             ')' if depth == 0 && !is_script => pattern += r"\)",
             '{' | '}' => pattern += &literal(letter),
             _ => {
-                depth += i32::from(letter == '(') - i32::from(letter == ')');
+                match letter {
+                    '(' => depth += 1,
+                    ')' => depth -= 1,
+                    _ => {}
+                }
                 pattern.push(letter);
             }
         }

@@ -19,6 +19,7 @@ pub fn read(node: &Node) -> Option<Build> {
     let require = table.read("require", required).unwrap_or_default();
     let limits = limits::read(table.get("limits"), Limits::BUILD);
     let fallbacks = table.read("fallback", fallbacks).unwrap_or_default();
+    super::origins::note_build(node);
     Some(Build { method: method(&table)?, require, files, env, limits, fallbacks })
 }
 

@@ -6,7 +6,7 @@ use super::context::Context;
 use super::needs::{self, Need};
 use super::node::Node;
 use super::table::Table;
-use super::{Gaps, MOST_CASES, content, each, key, trial};
+use super::{Gaps, MOST_CASES, content, each, key, origins, trial};
 use crate::model::{Case, Group, MakeRule, Origin, Points, ProjectCheck, Suite, Task, Trial};
 
 const LABELS: [&str; 9] =
@@ -19,7 +19,7 @@ const MAKE_RULES: [(&str, MakeRule); 4] = [
 ];
 
 /// What the cases of one file share.
-struct Reader<'a> {
+struct CaseReader<'a> {
     group_name: &'a str,
     group: Group,
     group_needs: Vec<Need>,
@@ -43,7 +43,7 @@ pub fn read(context: &Context, path: &str, suite: &mut Suite, needs: &mut Vec<Ve
         let group_name = path.strip_suffix(".toml").unwrap_or(path);
         suite.groups.insert(group_name.into(), group);
         let mut reader =
-            Reader { group_name, group, group_needs, defaults, base, names: HashMap::new() };
+            CaseReader { group_name, group, group_needs, defaults, base, names: HashMap::new() };
 
         let list = top.get("case")?;
         let Some(count) = list.value().as_array().map(|cases| cases.len()) else {
@@ -93,6 +93,9 @@ fn group(node: &Node) -> Option<(Group, Vec<Need>)> {
 
 /// A share that rounds to nothing would let a failure cost nothing.
 fn check_shares(node: &Node, group: Group, cases: &[Case]) -> Option<()> {
+    if group.is_all_or_nothing || group.points == Some(Points::ZERO) {
+        return Some(());
+    }
     let sharing: Vec<&Case> = cases.iter().filter(|case| case.bonus == group.bonus).collect();
     let weights: Vec<Points> = sharing.iter().map(|case| case.points).collect();
     let shares = group.points.map_or(weights.clone(), |points| points.shared(&weights));
@@ -100,15 +103,14 @@ fn check_shares(node: &Node, group: Group, cases: &[Case]) -> Option<()> {
         case.points > Points::ZERO
             && *share < Points::nearest(case.tests().len().max(1) as f64 / 100.0)
     };
-    let counts = !group.is_all_or_nothing && group.points != Some(Points::ZERO);
-    let (case, _) = sharing.into_iter().zip(shares).find(is_too_fine).filter(|_| counts)?;
+    let (case, _) = sharing.into_iter().zip(shares).find(is_too_fine)?;
     node.refuse(
         format!("shared out, the points leave {} or one of its tests less than 0.01", case.id),
         "give more `points`; `total` in suite.toml scales the score back",
     )
 }
 
-impl<'a> Reader<'a> {
+impl<'a> CaseReader<'a> {
     /// The table's one case, or one for each of its files. `earlier` is how many the suite has.
     fn cases(
         &mut self,
@@ -120,7 +122,9 @@ impl<'a> Reader<'a> {
             let name = table
                 .require("name", "\"adds-two-numbers\"")
                 .and_then(|node| self.claim(node, node.text()?, None));
-            return Some(vec![self.case(name.unwrap_or_default(), index, &table)?]);
+            let (case, needs) = self.case(name.unwrap_or_default(), index, &table)?;
+            origins::note_case(&case, &table, self.defaults);
+            return Some(vec![(case, needs)]);
         };
         let files = each::find(&table, &each)?;
         check_count(&each, earlier + files.len())?;
@@ -128,12 +132,13 @@ impl<'a> Reader<'a> {
         for file in &files {
             let name = self.claim(each, &file.name, Some(&file.path))?;
             let filled = file.fill(table.node.spanned(), "");
-            let (mut case, needs) =
-                self.case(name, index, &Table { node: table.node.holding(&filled), ..table })?;
+            let filled = Table { node: table.node.holding(&filled), ..table };
+            let (mut case, needs) = self.case(name, index, &filled)?;
             if let Task::Run(trial) = &mut case.task {
                 file.supply(&table, trial);
             }
             case.origin.each_file = Some(file.path.clone());
+            origins::note_case(&case, &filled, self.defaults);
             cases.push((case, needs));
         }
         Some(cases)

@@ -22,7 +22,7 @@ pub fn read(node: &Node) -> Option<Clock> {
     clock.or_else(|| {
         node.mistyped(
             "\"real\", \"fixed\", or a date and time from 1970 to 2200 \
-                                    without quotes, such as 2030-01-31T09:00:00Z",
+             without quotes, such as 2030-01-31T09:00:00Z",
         )
     })
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::context::NamedPath;
 use super::node::Node;
 use super::source::resolve;
 use super::table::Table;
@@ -68,7 +69,9 @@ fn part(node: &Node) -> Option<Part> {
 
 /// The file's path from the suite's folder, its bytes, and whether it may be run.
 pub fn side_file(node: &Node, may_be_missing: bool) -> Option<(String, Arc<[u8]>, bool)> {
-    side_file_at(node, resolve(node.file.path, &node.word()?), may_be_missing)
+    let path = resolve(node.file.path, &node.word()?);
+    node.stands_for(NamedPath::File(path.clone()));
+    side_file_at(node, path, may_be_missing)
 }
 
 /// The same, for a path from the suite's folder that `node` is to blame for.

@@ -6,7 +6,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Gaps;
-use super::problem::{Place, Problem, is_enough};
+use super::problem::{Position, Problem, is_enough};
+use super::recorded::Origins;
 use super::source::Source;
 use crate::model::BuiltIn;
 
@@ -23,6 +24,8 @@ pub struct Context<'a> {
     /// Programs and folders that the suite names but does not read.
     pub named_paths: RefCell<HashSet<String>>,
     pub fixture_folders: RefCell<BTreeSet<String>>,
+    /// Kept only for a caller that asks, as it costs time and memory for each case.
+    pub origins: Option<RefCell<Origins>>,
     problems: RefCell<Vec<Problem>>,
 }
 
@@ -37,6 +40,7 @@ impl<'a> Context<'a> {
             side_bytes,
             named_paths,
             fixture_folders,
+            origins: None,
             problems,
         }
     }
@@ -68,25 +72,37 @@ impl<'a> Context<'a> {
     }
 }
 
-pub struct File<'a> {
+pub struct TomlFile<'a> {
     pub context: &'a Context<'a>,
     /// From the suite's folder.
     pub path: &'a str,
     pub text: &'a str,
     /// Those of the first table read, which is the file's own.
     pub top_keys: OnceCell<Vec<String>>,
+    /// What the values that are paths were last taken to mean, by where each starts.
+    pub paths: RefCell<HashMap<usize, NamedPath>>,
 }
 
-impl<'a> File<'a> {
+/// From the suite's folder.
+pub enum NamedPath {
+    File(String),
+    /// With the name that it gets in a working folder.
+    Folder {
+        path: String,
+        work_name: String,
+    },
+}
+
+impl<'a> TomlFile<'a> {
     pub fn new(context: &'a Context<'a>, path: &'a str, text: &'a str) -> Self {
-        Self { context, path, text, top_keys: OnceCell::new() }
+        Self { context, path, text, top_keys: OnceCell::new(), paths: RefCell::default() }
     }
 
     pub fn complain(&self, span: Range<usize>, message: String, help: String) {
         let mut problems = self.context.problems.borrow_mut();
         if !is_enough(&problems) {
             let (file, place) =
-                (self.context.source.describe(self.path), Some(Place::of(self.text, span)));
+                (self.context.source.describe(self.path), Some(Position::of(self.text, span)));
             let problem = Problem { file, place, message, help };
             if !problems.contains(&problem) {
                 problems.push(problem);

@@ -41,7 +41,7 @@ pub fn find(table: &Table, node: &Node) -> Option<Vec<Match>> {
     let (unwanted, wanted): (Vec<_>, Vec<_>) =
         patterns.iter().partition(|pattern| pattern.leaves_out);
     let mut found = Vec::new();
-    for Pattern { start, glob, .. } in wanted {
+    for FileGlob { start, glob, .. } in wanted {
         let listed =
             node.file.context.source.files_below(&resolve(node.file.path, start), MOST_CASES * 10);
         let listed = listed.map_err(|reason| node.complain(reason, "narrow the pattern")).ok()?;
@@ -76,14 +76,14 @@ pub fn find(table: &Table, node: &Node) -> Option<Vec<Match>> {
     }
 }
 
-struct Pattern {
+struct FileGlob {
     /// The folders before the first wildcard, each with its slash.
     start: String,
     glob: GlobMatcher,
     leaves_out: bool,
 }
 
-fn pattern(node: &Node) -> Option<Pattern> {
+fn pattern(node: &Node) -> Option<FileGlob> {
     let written = node.text()?;
     let text =
         written.strip_prefix('!').unwrap_or(written).trim_start_matches("./").trim_end_matches('/');
@@ -91,7 +91,7 @@ fn pattern(node: &Node) -> Option<Pattern> {
     let glob = glob.map_err(|error| node.complain(error.to_string(), "mend the pattern")).ok()?;
     let fixed = text.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default();
     let start = fixed.rfind('/').map_or("", |at| &fixed[..=at]).into();
-    Some(Pattern { start, glob: glob.compile_matcher(), leaves_out: written.starts_with('!') })
+    Some(FileGlob { start, glob: glob.compile_matcher(), leaves_out: written.starts_with('!') })
 }
 
 fn without_ending(path: &str) -> String {
@@ -112,10 +112,13 @@ fn mentions(value: &DeValue, mark: &str) -> bool {
 /// As one word, also inside quotes that `before` has opened.
 fn for_the_shell(before: &str, value: &str) -> String {
     let quoted = shlex::try_quote(value).unwrap_or_default();
+    if quoted == value {
+        return value.into();
+    }
     let open = ["", "\"", "'"]
         .into_iter()
         .find(|quote| shlex::split(&format!("{before}{quote}")).is_some());
-    let quote = open.filter(|_| quoted != value).unwrap_or_default();
+    let quote = open.unwrap_or_default();
     format!("{quote}{quoted}{quote}")
 }
 

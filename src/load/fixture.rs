@@ -6,6 +6,7 @@ use std::fs;
 use walkdir::WalkDir;
 
 use super::content::{self, inner_path, side_file_at};
+use super::context::NamedPath;
 use super::node::Node;
 use super::source::resolve;
 use crate::model::{Content, Fixture};
@@ -93,6 +94,7 @@ fn add_contents(files: &mut Fixtures, node: &Node, name: &str) -> Option<()> {
         );
     };
     node.file.context.named_paths.borrow_mut().insert(path.clone());
+    node.stands_for(NamedPath::Folder { path: path.clone(), work_name: name.into() });
     node.file.context.fixture_folders.borrow_mut().insert(path.clone());
     let unreadable = |reason: String| {
         node.complain(

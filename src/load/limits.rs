@@ -2,22 +2,14 @@
 
 use std::time::Duration;
 
+use bytesize::ByteSize;
+use jiff::SignedDuration;
+
 use super::node::Node;
 use crate::model::Limits;
 
 /// With less, a program cannot even be loaded.
 const SMALLEST_STACK: u64 = 128 << 10;
-const TIMES: &[(&str, f64)] =
-    &[("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("min", 60.0), ("h", 3600.0)];
-const SIZES: &[(&str, f64)] = &[
-    ("b", 1.0),
-    ("kb", 1e3),
-    ("mb", 1e6),
-    ("gb", 1e9),
-    ("kib", 1024.0),
-    ("mib", 1_048_576.0),
-    ("gib", 1_073_741_824.0),
-];
 
 /// `inherited`, with what `node` overrides.
 pub fn read(node: Option<Node>, inherited: Limits) -> Limits {
@@ -26,13 +18,13 @@ pub fn read(node: Option<Node>, inherited: Limits) -> Limits {
     let time = |key| {
         let wanted = "a time with its unit, such as \"2s\" or \"500ms\", up to \"24h\"";
         table
-            .read(key, |node| quantity(node, TIMES, 1e-3, 86_400.0, wanted))
+            .read(key, |node| quantity(node, seconds_in, 1e-3, 86_400.0, wanted))
             .map(Duration::from_secs_f64)
     };
     let size = |key, most: f64| {
         let wanted = format!("a size with its unit, such as \"64MiB\", up to \"{most}GiB\"");
         table
-            .read(key, |node| quantity(node, SIZES, 0.0, most * 1_073_741_824.0, &wanted))
+            .read(key, |node| quantity(node, bytes_in, 0.0, most * 1_073_741_824.0, &wanted))
             .map(|bytes| bytes as u64)
     };
     let cpu = time("time");
@@ -53,17 +45,29 @@ pub fn read(node: Option<Node>, inherited: Limits) -> Limits {
     }
 }
 
+fn seconds_in(unit: &str) -> Option<f64> {
+    Some(format!("1{unit}").parse::<SignedDuration>().ok()?.as_secs_f64())
+}
+
+/// Not `M` alone, which is either of two sizes.
+fn bytes_in(unit: &str) -> Option<f64> {
+    Some(format!("1{}b", unit.strip_suffix('b')?).parse::<ByteSize>().ok()?.as_u64() as f64)
+}
+
 fn quantity(
     node: &Node,
-    units: &[(&str, f64)],
+    scale_of: fn(&str) -> Option<f64>,
     least: f64,
     most: f64,
     wanted: &str,
 ) -> Option<f64> {
     let parse = |text: &str| {
         let (number, unit) = text.split_at(text.find(char::is_alphabetic)?);
-        let (_, scale) = units.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit.trim()))?;
-        Some(number.trim().parse::<f64>().ok()? * scale)
+        let unit = unit.trim().to_lowercase();
+        if !unit.chars().all(char::is_alphabetic) {
+            return None;
+        }
+        Some(number.trim().parse::<f64>().ok()? * scale_of(&unit)?)
             .filter(|value| (least..=most).contains(value))
     };
     node.value().as_str().and_then(parse).or_else(|| node.mistyped(wanted))

@@ -127,10 +127,12 @@ fn pattern(node: &Node, whole: bool, ignore_case: bool) -> Option<Pattern> {
     let compile = |text: &str| Pattern::new(source, text, ignore_case);
     // Compiled bare first, so that an error speaks of what the teacher wrote. The newline ends
     // a comment that a verbose pattern may finish with.
-    let anchored = |bare| match whole {
-        true => compile(&format!(r"\A(?:{source})\z"))
-            .or_else(|_| compile(&format!("\\A(?:{source}\n)\\z"))),
-        false => Ok(bare),
+    let anchored = |bare| {
+        if !whole {
+            return Ok(bare);
+        }
+        compile(&format!(r"\A(?:{source})\z"))
+            .or_else(|_| compile(&format!("\\A(?:{source}\n)\\z")))
     };
     match compile(source).and_then(anchored) {
         Ok(pattern) => Some(pattern),

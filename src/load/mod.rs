@@ -2,6 +2,7 @@
 
 mod build;
 mod case_file;
+mod choice;
 mod clock;
 mod content;
 mod context;
@@ -13,14 +14,20 @@ mod limits;
 mod matcher;
 mod needs;
 mod node;
+mod origins;
 mod problem;
+mod recorded;
+mod selection;
 mod session;
 mod source;
 mod suite_file;
 mod table;
 mod trial;
 
+pub use choice::{ChoiceError, Chosen, SuiteOptions};
 pub use problem::{SuiteError, closest};
+pub use recorded::{Ingredients, Origins};
+pub use selection::{named_cases, select};
 pub use source::{SUITE_FILE, Source, decode, is_case_file, resolve};
 
 use crate::model::{BuiltIn, Suite};
@@ -42,7 +49,22 @@ pub enum Gaps {
 
 pub fn load(source: &Source, gaps: Gaps, built_ins: &[BuiltIn]) -> Result<Suite, SuiteError> {
     let context = Context::new(source, gaps, built_ins);
+    conclude(suite_file::read(&context), context)
+}
+
+/// The same, with where each value came from.
+pub fn load_with_origins(
+    source: &Source,
+    built_ins: &[BuiltIn],
+) -> Result<(Suite, Origins), SuiteError> {
+    let mut context = Context::new(source, Gaps::Refuse, built_ins);
+    context.origins = Some(Default::default());
     let suite = suite_file::read(&context);
+    let origins = context.origins.take().unwrap_or_default().into_inner();
+    Ok((conclude(suite, context)?, origins))
+}
+
+fn conclude(suite: Option<Suite>, context: Context) -> Result<Suite, SuiteError> {
     let problems = context.into_problems();
     match suite {
         Some(suite) if problems.is_empty() => Ok(suite),
@@ -50,10 +72,57 @@ pub fn load(source: &Source, gaps: Gaps, built_ins: &[BuiltIn]) -> Result<Suite,
     }
 }
 
+/// For tests of decisions. `settings` go in `suite.toml`; each case file is a group and its text.
+#[cfg(test)]
+pub fn suite_of(settings: &str, case_files: &[(&str, &str)]) -> Suite {
+    let folder = tempfile::tempdir().unwrap();
+    let header = format!("format = 1\nname = \"test\"\nbinary = \"program\"\n{settings}");
+    std::fs::write(folder.path().join(SUITE_FILE), header).unwrap();
+    for (group, text) in case_files {
+        std::fs::write(folder.path().join(format!("{group}.toml")), text).unwrap();
+    }
+    load(&Source::Folder(folder.path().into()), Gaps::Allow, &[])
+        .unwrap_or_else(|error| panic!("{error}"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::model::Random;
+
+    #[test]
+    fn a_limit_is_read_however_its_number_and_unit_are_written() {
+        for (time, milliseconds) in [
+            ("2s", 2000),
+            (" .5 S ", 500),
+            ("+3.ms", 3),
+            ("1.5min", 90_000),
+            ("2m", 120_000),
+            ("1H", 3_600_000),
+        ] {
+            let suite = suite_of(&format!("limits.time = {time:?}"), &[]);
+            assert_eq!(suite.limits.time.as_millis(), milliseconds, "{time}");
+        }
+        for (size, bytes) in [("64MiB", 64 << 20), (".5 gib", 1 << 29), ("3kb", 3000), ("7B", 7)] {
+            assert_eq!(
+                suite_of(&format!("limits.disk = {size:?}"), &[]).limits.disk,
+                bytes,
+                "{size}"
+            );
+        }
+    }
+
+    #[test]
+    fn an_encoding_is_read_only_where_the_file_shows_it() {
+        let utf16: Vec<u8> = "\u{feff}é\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(decode(&utf16).unwrap(), "é\n");
+        assert_eq!(decode("\u{feff}é\r\n".as_bytes()).unwrap(), "é\n");
+        assert_eq!(
+            decode(b"a\ncaf\xe9\n").unwrap_err(),
+            "line 2 has the byte 0xE9, which is not UTF-8"
+        );
+        assert_eq!(decode(&utf16[..3]).unwrap_err(), "the file is damaged UTF-16LE");
+    }
 
     #[test]
     fn damaged_suites_load_or_fail_with_a_reason_but_never_panic() {

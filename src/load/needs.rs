@@ -58,6 +58,10 @@ pub fn resolve(context: &Context, suite: &mut Suite, written: &[Vec<Need>]) {
                 suite.prerequisites.push(named);
                 suite.prerequisites.len() - 1
             });
+            if let Some(origins) = &context.origins {
+                let entry = (suite.cases[place].group().into(), need.pattern.clone());
+                origins.borrow_mut().needs.insert(entry, list);
+            }
             // A whole file may wait for one of its own cases.
             if !(need.is_inherited && suite.prerequisites[list] == [place]) {
                 suite.cases[place].needs.push(list);
@@ -109,10 +113,15 @@ fn set_stages(Suite { cases, prerequisites, .. }: &mut Suite) -> Option<Vec<usiz
     while let Some(done) = ready.pop_front() {
         for &list in &lists_with[done] {
             open_members[list] -= 1;
-            for &place in waiting_on[list].iter().filter(|_| open_members[list] == 0) {
+            if open_members[list] > 0 {
+                continue;
+            }
+            for &place in &waiting_on[list] {
                 open_lists[place] -= 1;
                 cases[place].stage = cases[done].stage + 1;
-                ready.extend((open_lists[place] == 0).then_some(place));
+                if open_lists[place] == 0 {
+                    ready.push_back(place);
+                }
             }
         }
     }

@@ -8,8 +8,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::LARGEST_TOML_FILE;
-use super::context::{Context, File};
-use super::problem::{Place, suggest};
+use super::context::{Context, NamedPath, TomlFile};
+use super::problem::{Position, suggest};
 use super::source::decode;
 use crate::model::Points;
 
@@ -28,13 +28,13 @@ impl Context<'_> {
         let text = decode(&bytes)
             .map_err(|reason| self.complain(path, reason, "save it as UTF-8"))
             .ok()?;
-        let file = File::new(self, path, &text);
+        let file = TomlFile::new(self, path, &text);
         let (table, errors) = DeTable::parse_recoverable(&text);
         // One slip often trips the parser several times on the same line.
         let mut last_line = None;
         for error in errors.iter().take(20) {
             let span = error.span().unwrap_or(0..0);
-            let line = Some(Place::of(&text, span.clone()).line);
+            let line = Some(Position::of(&text, span.clone()).line);
             if std::mem::replace(&mut last_line, line) != line {
                 file.complain(
                     span,
@@ -46,6 +46,9 @@ impl Context<'_> {
         let top = Spanned::new(0..0, DeValue::Table(table.into_inner()));
         if !errors.is_empty() {
             return None;
+        }
+        if let Some(origins) = &self.origins {
+            origins.borrow_mut().values.insert(path.into(), text.parse().unwrap_or_default());
         }
         read(Node { file: &file, key: "the file", value: &top })
     }
@@ -71,7 +74,7 @@ impl Bookmark {
 /// A value, with the key it stands under.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    pub file: &'a File<'a>,
+    pub file: &'a TomlFile<'a>,
     pub key: &'a str,
     value: &'a Spanned<DeValue<'a>>,
 }
@@ -118,8 +121,12 @@ impl<'a> Node<'a> {
         Bookmark { path: self.file.path.into(), span: self.value.span() }
     }
 
+    pub fn stands_for(&self, path: NamedPath) {
+        self.file.paths.borrow_mut().insert(self.value.span().start, path);
+    }
+
     pub fn line(&self) -> usize {
-        Place::of(self.file.text, self.value.span()).line
+        Position::of(self.file.text, self.value.span()).line
     }
 
     pub fn text(&self) -> Option<&'a str> {

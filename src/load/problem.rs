@@ -14,21 +14,21 @@ pub struct SuiteError {
 #[derive(Debug, PartialEq)]
 pub struct Problem {
     pub file: String,
-    pub place: Option<Place>,
+    pub place: Option<Position>,
     pub message: String,
     /// The next step.
     pub help: String,
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Place {
+pub struct Position {
     pub line: usize,
     column: usize,
     source: String,
     underline: String,
 }
 
-impl Place {
+impl Position {
     pub fn of(text: &str, span: Range<usize>) -> Self {
         let start = text.floor_char_boundary(span.start);
         let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
@@ -56,7 +56,7 @@ impl fmt::Display for SuiteError {
         write!(out, "the suite has {more}{count} error{}", if count == 1 { "" } else { "s" })?;
         for Problem { file, place, message, help } in self.problems.iter().take(MOST_SHOWN) {
             match place {
-                Some(Place { line, column, source, underline }) => {
+                Some(Position { line, column, source, underline }) => {
                     write!(
                         out,
                         "\n\n{file}:{line}:{column}: {message}\n{line:5} | {source}\n      | \
@@ -84,8 +84,8 @@ pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
         let extends = candidate.len() > 2
             && word.len() > 2
             && (word.starts_with(candidate) || candidate.starts_with(&word));
-        (edits <= word.chars().count().max(candidate.chars().count()).div_ceil(3) || extends)
-            .then_some(edits)
+        let most = word.chars().count().max(candidate.chars().count()).div_ceil(3);
+        if edits <= most || extends { Some(edits) } else { None }
     };
     known
         .into_iter()

@@ -1,13 +1,13 @@
 //! Where a suite's files come from: a folder, or the grader's own executable.
 
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use globset::GlobSet;
 use walkdir::WalkDir;
 
 use super::DEEPEST_NESTING;
-use crate::model::{BATCH_FILE, BuiltIn, size, without_mark};
+use crate::model::{BATCH_FILE, BuiltIn, Text, size};
 use crate::sys::files;
 
 pub const SUITE_FILE: &str = "suite.toml";
@@ -89,15 +89,16 @@ impl Source<'_> {
         let is_shown =
             |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
         let mut paths = Vec::new();
-        for entry in WalkDir::new(&top)
-            .min_depth(1)
-            .follow_links(true)
-            .into_iter()
-            .filter_entry(is_shown)
-            .take_while(|_| top.is_dir())
+        if !top.is_dir() {
+            return Ok(paths);
+        }
+        for entry in
+            WalkDir::new(&top).min_depth(1).follow_links(true).into_iter().filter_entry(is_shown)
         {
             let entry = entry.map_err(|error| error.to_string())?;
-            paths.extend(below(entry.path(), &top).filter(|_| !entry.file_type().is_dir()));
+            if !entry.file_type().is_dir() {
+                paths.extend(below(entry.path(), &top));
+            }
             if paths.len() > most {
                 return Err(format!("{} holds more than {most} files", top.display()));
             }
@@ -160,27 +161,22 @@ fn list_folder(folder: &Path, exclude: &GlobSet) -> Result<Vec<String>, String> 
 
 /// `name` as written in the file `from`, made relative to the suite's folder.
 pub fn resolve(from: &str, name: &str) -> String {
-    let mut path = PathBuf::new();
-    for part in Path::new(from).with_file_name("").join(name).components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir if path.file_name().is_some() => drop(path.pop()),
-            _ => path.push(part),
-        }
-    }
-    path.to_string_lossy().into_owned()
+    let path = path_clean::clean(Path::new(from).with_file_name("").join(name));
+    if path == Path::new(".") { String::new() } else { path.to_string_lossy().into_owned() }
 }
 
-/// TOML source as editors save it, made clean. The error says why it is not UTF-8.
+/// Source as editors save it, without a byte-order mark or Windows line ends. An encoding that
+/// must be guessed is refused, since a wrong guess would change what cases expect.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
-    if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
-        return Err("the file is UTF-16".into());
+    let text = Text::decode(bytes);
+    if !text.is_guessed && !text.is_damaged {
+        return Ok(text.plain().replace("\r\n", "\n"));
     }
-    let bytes = without_mark(bytes);
-    let text = str::from_utf8(bytes).map_err(|error| {
-        let at = error.valid_up_to();
-        let line = memchr::memchr_iter(b'\n', &bytes[..at]).count() + 1;
-        format!("line {line} has the byte 0x{:02X}, which is not UTF-8", bytes[at])
-    })?;
-    Ok(text.replace("\r\n", "\n"))
+    match bytes.utf8_chunks().next().map(|chunk| (chunk.valid(), chunk.invalid())) {
+        Some((before, [byte, ..])) if text.is_guessed || text.encoding == encoding_rs::UTF_8 => {
+            let line = before.matches('\n').count() + 1;
+            Err(format!("line {line} has the byte 0x{byte:02X}, which is not UTF-8"))
+        }
+        _ => Err(format!("the file is damaged {}", text.encoding.name())),
+    }
 }

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobSet};
-
 use strum::VariantArray;
 
 use super::context::Context;
@@ -38,7 +37,10 @@ pub fn read(context: &Context) -> Option<Suite> {
     let mut is_newer = false;
     let header = context.read_toml(SUITE_FILE, |top| {
         is_newer = has_newer_format(&top);
-        let table = (!is_newer).then(|| top.table(KEYS))??;
+        if is_newer {
+            return None;
+        }
+        let table = top.table(KEYS)?;
         Some((settings(context, Some(table)), table.read("exclude", globs)))
     });
     // A newer format may mean anything, so nothing more can be said of it.
@@ -93,7 +95,11 @@ fn check_binary(context: &Context, suite: &Suite) {
         || suite.cases.iter().any(is_about_binary);
     if is_built_by_command && suite.binary.is_none() && is_needed {
         context.read_toml(SUITE_FILE, |top| {
-            top.peek("build").filter(|_| top.peek("binary").is_none())?.refuse::<()>(
+            // One that is there but mistyped has had its error.
+            if top.peek("binary").is_some() {
+                return None;
+            }
+            top.peek("build")?.refuse::<()>(
                 "a suite that builds must say what the build makes",
                 "add a line such as: binary = \"adder\"; or give every case `run`, and every make \
                  rule its `product`",

@@ -108,7 +108,9 @@ pub fn validate(trial: &Trial, table: &Table) {
         place(key::TERMINAL)
             .complain("`screen` and `keys` need a terminal", "remove `terminal = false`");
     }
-    if let (true, Some(stderr)) = (trial.has_screen(), table.get(key::STDERR)) {
+    if trial.has_screen()
+        && let Some(stderr) = table.get(key::STDERR)
+    {
         stderr.complain(
             "with `screen` or `keys`, stderr goes to the terminal",
             "look for the text with `screen`",

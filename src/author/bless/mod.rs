@@ -7,9 +7,9 @@ mod side_files;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use super::expectations::{Refreshed, label};
-use super::{AuthorError, Changes};
-use crate::case_text::exit_text;
+use super::AuthorError;
+use super::expectations::Refreshed;
+use crate::case_text::{self, Changes, label};
 use crate::judge::diff;
 use crate::model::{Case, CaseResult, DiffLine, Trial};
 use crate::runner::{Grader, Submission};
@@ -60,9 +60,10 @@ pub fn propose(
             Ok(_) => {}
         }
     }
-    let Some(folder) = grader.suite.folder.as_ref().filter(|_| proposal.refusals.is_empty()) else {
+    if !proposal.refusals.is_empty() {
         return Ok(proposal);
-    };
+    }
+    let Some(folder) = &grader.suite.folder else { return Ok(proposal) };
     for (path, bytes) in side_files::new_contents(grader.suite, &changed)? {
         proposal.changes.set(folder.join(path), bytes.into());
     }
@@ -90,7 +91,8 @@ fn updates(case: &Case, old: &Trial, fresh: &Refreshed) -> Vec<Update> {
         )
     });
     let exit = fresh.exit.iter().map(|exit| {
-        update("exit".into(), exit_text(&old.exit()).as_bytes(), exit_text(exit).as_bytes())
+        let [before, after] = [&old.exit(), exit].map(|exit| case_text::exit(exit).to_string());
+        update("exit".into(), before.as_bytes(), after.as_bytes())
     });
     let tests = fresh
         .tests

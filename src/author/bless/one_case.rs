@@ -1,13 +1,13 @@
 //! Runs the reference on one case, and decides whether what it did may become the expectation.
 
-use crate::author::expectations::{Refreshed, label, observe_freely, refresh};
+use crate::author::expectations::{Refreshed, observe_freely, refresh};
 use crate::author::program_of;
-use crate::case_text::exit_text;
+use crate::case_text::{self, label};
 use crate::exec::{Program, check_commands};
 use crate::judge::excerpt::tail;
 use crate::model::Fault;
 use crate::model::{Case, Finding, Observation, Rule, Slot, Trial, Verdict};
-use crate::runner::{Grader, Submission, grader_error};
+use crate::runner::{Grader, Submission, first_failure, grader_error, observe};
 
 /// Why a case cannot be blessed.
 type Refusal = Box<Finding>;
@@ -45,7 +45,7 @@ struct Blessing<'a> {
 
 impl Blessing<'_> {
     fn must_pass(&self, trial: &Trial, seen: &Observation, advice: &str) -> Result<(), Refusal> {
-        let finding = self.grader.judge(trial, seen, self.command);
+        let finding = first_failure(self.grader, trial, seen, self.command);
         match finding.verdict {
             Verdict::Pass => Ok(()),
             _ => Err(Box::new(finding.noting([advice.into()]))),
@@ -64,7 +64,7 @@ impl Blessing<'_> {
         let advice =
             "The case is pinned or has a referee, so the reference must pass it as it stands.";
         for run in 0..trial.runs {
-            let seen = grader.observe(program, trial, trial.seed_for(&case.id, run));
+            let seen = observe(grader, program, trial, trial.seed_for(&case.id, run));
             self.must_pass(trial, &seen.map_err(grader_error)?, advice)?;
         }
         Ok(())
@@ -142,6 +142,6 @@ fn unshareable(trial: &Trial, fresh: &Refreshed) -> Option<String> {
         !trial.matcher(slot).is_some_and(|matcher| matches!(matcher.rule, Rule::File { .. }))
     };
     let text = fresh.texts.iter().find(|(slot, _)| is_inline(slot)).map(|(slot, _)| label(slot));
-    let exit = fresh.exit.as_ref().map(|exit| format!("exit, {},", exit_text(exit)));
+    let exit = fresh.exit.as_ref().map(|exit| format!("exit, {},", case_text::exit(exit)));
     text.or(exit).or(fresh.tests.as_ref().map(|_| "list of tests".into()))
 }

@@ -4,10 +4,8 @@ use std::path::Path;
 
 use toml_edit::{DocumentMut, InlineTable, Item, TableLike, Value};
 
-use crate::author::Changes;
-use crate::author::changes::ChangedMeanwhile;
-use crate::author::expectations::{Refreshed, key_of, side_ending};
-use crate::case_text::{exit_text, literal};
+use crate::author::expectations::Refreshed;
+use crate::case_text::{self, ChangedMeanwhile, Changes, key_of, side_ending};
 use crate::load::key;
 use crate::model::{Case, Slot};
 
@@ -32,19 +30,18 @@ pub fn rewrite(
         if let Some(tests) = &fresh.tests {
             inherit(table, defaults.as_ref(), key::RESULTS);
             let results = table.get_mut(key::RESULTS).ok_or(ChangedMeanwhile)?;
-            let mut list: toml_edit::Array = tests.iter().collect();
-            if tests.len() > 3 {
-                list.iter_mut().for_each(|test| test.decor_mut().set_prefix("\n  "));
-                list.set_trailing("\n");
-                list.set_trailing_comma(true);
-            }
-            replace(results.as_table_like_mut().ok_or(ChangedMeanwhile)?, "tests", list.into());
+            let list = if tests.len() > 3 {
+                case_text::rows(tests.iter().map(|test| case_text::text(test)))
+            } else {
+                case_text::words(tests)
+            };
+            replace(results.as_table_like_mut().ok_or(ChangedMeanwhile)?, "tests", list);
             if let Some(inline) = results.as_inline_table_mut().filter(|table| !table.is_dotted()) {
                 inline.fmt();
             }
         }
         if let Some(exit) = &fresh.exit {
-            replace(table, key::EXIT, parse(&exit_text(exit)).ok_or(ChangedMeanwhile)?);
+            replace(table, key::EXIT, case_text::exit(exit));
         }
     }
     Ok(document.to_string())
@@ -52,19 +49,16 @@ pub fn rewrite(
 
 /// Gives the case its own copy of an inherited expectation, options and all.
 fn inherit(case: &mut dyn TableLike, defaults: Option<&Item>, key: &str) {
-    let inherited =
-        defaults.and_then(|defaults| defaults.get(key)).filter(|_| !case.contains_key(key));
-    if let Some(Ok(mut value)) = inherited.cloned().map(Item::into_value) {
+    let inherited = defaults.and_then(|defaults| defaults.get(key));
+    if !case.contains_key(key)
+        && let Some(Ok(mut value)) = inherited.cloned().map(Item::into_value)
+    {
         value.decor_mut().clear();
         if let Some(table) = value.as_inline_table_mut() {
             table.set_dotted(false);
         }
         case.insert(key, value.into());
     }
-}
-
-fn parse(source: &str) -> Option<Value> {
-    source.parse().ok()
 }
 
 fn set_slot(
@@ -80,13 +74,13 @@ fn set_slot(
                 .iter()
                 .map(|(key, _)| key.to_owned())
                 .find(|key| key.trim_start_matches("./") == name)?;
-            set_text(files, &key, bytes, literal::one_line, side_file)
+            set_text(files, &key, bytes, case_text::text, side_file)
         }
         Slot::Step(index) | Slot::Screen(index) => {
             let key = if matches!(slot, Slot::Step(_)) { key::EXPECT } else { key::SCREEN };
             let step = case.get_mut(key_of(slot))?.get_mut(*index)?;
             let is_new = step.get(key).is_none();
-            set_text(step.as_table_like_mut()?, key, bytes, literal::one_line, side_file)?;
+            set_text(step.as_table_like_mut()?, key, bytes, case_text::text, side_file)?;
             // A step reads in the order it happens. Tidying a table of several lines would drop
             // its comments.
             if let Some(step) =
@@ -99,7 +93,7 @@ fn set_slot(
             }
             Some(())
         }
-        _ => set_text(case, key_of(slot), bytes, literal::block, side_file),
+        _ => set_text(case, key_of(slot), bytes, case_text::block, side_file),
     }
 }
 
@@ -114,28 +108,26 @@ fn set_text(
     table: &mut dyn TableLike,
     key: &str,
     bytes: &[u8],
-    spell: fn(&str) -> String,
+    spell: fn(&str) -> Value,
     side_file: impl FnOnce() -> String,
 ) -> Option<()> {
-    match (table.get_mut(key).and_then(Item::as_table_like_mut), literal::inline(bytes)) {
+    match (table.get_mut(key).and_then(Item::as_table_like_mut), case_text::inline(bytes)) {
         (Some(matcher), _) if matcher.contains_key("file") => {}
         (Some(matcher), Some(text)) if matcher.contains_key("sha256") => {
-            replace(matcher, "sha256", parse(&literal::one_line(text))?)
+            replace(matcher, "sha256", case_text::text(text))
         }
-        (Some(matcher), Some(text)) => replace(matcher, "equals", parse(&literal::one_line(text))?),
+        (Some(matcher), Some(text)) => replace(matcher, "equals", case_text::text(text)),
         (Some(matcher), None) => {
             let above = matcher.key("equals")?.leaf_decor().clone();
-            let mut name = parse(&literal::one_line(&side_file()))?;
+            let mut name = case_text::text(&side_file());
             *name.decor_mut() = matcher.remove("equals")?.as_value()?.decor().clone();
             matcher.insert("file", name.into());
             *matcher.key_mut("file")?.leaf_decor_mut() = above;
         }
-        (None, Some(text)) => replace(table, key, parse(&spell(text))?),
-        (None, None) => replace(
-            table,
-            key,
-            parse(&format!("{{ file = {} }}", literal::one_line(&side_file())))?,
-        ),
+        (None, Some(text)) => replace(table, key, spell(text)),
+        (None, None) => {
+            replace(table, key, case_text::table([("file", case_text::text(&side_file()))]))
+        }
     }
     Some(())
 }

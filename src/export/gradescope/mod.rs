@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::bundle::{Bundle, Entry};
-use super::launcher::Launch;
+use super::launcher::Shipment;
 use super::packages::Packages;
 use crate::author::AuthorError;
 use crate::files::source_files;
+use crate::files::{Bundle, Packed};
 use crate::model::visible::shell_word;
 use crate::model::{BATCH_FILE, Fault, Suite};
 use crate::runner::reference_path;
@@ -22,7 +22,7 @@ const SPARE_SECONDS: u32 = 40;
 /// `minutes` is the platform's own timeout. `out` is left out of the zip, if it lies in the suite.
 pub fn package(
     suite: &Suite,
-    launch: &Launch,
+    shipment: &Shipment,
     minutes: u32,
     out: &Path,
 ) -> Result<Vec<u8>, AuthorError> {
@@ -32,14 +32,14 @@ pub fn package(
         suite_argument = "suite";
         bundle.add_below(suite_argument, suite_files(suite, folder, out)?);
     }
-    let command = launch.pack(&mut bundle, suite_argument)?;
+    let command = shipment.pack(&mut bundle, suite_argument)?;
     let command: Vec<String> = command.iter().map(|word| shell_word(word)).collect();
     let run = RUN
         .replace("seconds=SECONDS", &format!("seconds={}", minutes * 60 - SPARE_SECONDS))
         .replace("./grader run", &command.join(" "));
-    bundle.add("run_autograder", Entry::program(run));
+    bundle.add("run_autograder", Packed::program(run));
     let setup = SETUP.replace("PACKAGES", &Packages::of(suite).names().join(" "));
-    bundle.add("setup.sh", Entry::program(setup));
+    bundle.add("setup.sh", Packed::program(setup));
     Ok(bundle.zip().map_err(Fault::while_trying("pack the autograder"))?)
 }
 
@@ -68,15 +68,15 @@ fn suite_files(suite: &Suite, folder: &Path, out: &Path) -> Result<Bundle, Autho
     for entry in source_files(folder, &left_out) {
         let path = entry.map_err(unreadable)?.into_path();
         if path.is_file() && !is_batch_output(&path) {
-            bundle.add(name(&path), Entry::read(&path)?);
+            bundle.add(name(&path), Packed::read(&path)?);
         }
     }
     // A fixture is copied whole, with its links and with what would elsewhere be litter.
     for fixture in suite.fixture_folders.iter().map(|fixture| folder.join(fixture)) {
-        bundle.add(name(&fixture), Entry::read(&fixture)?);
+        bundle.add(name(&fixture), Packed::read(&fixture)?);
         for entry in WalkDir::new(fixture).min_depth(1) {
             let path = entry.map_err(unreadable)?.into_path();
-            bundle.add(name(&path), Entry::read_as_it_is(&path)?);
+            bundle.add(name(&path), Packed::read_as_it_is(&path)?);
         }
     }
     Ok(bundle)

@@ -9,9 +9,9 @@ use walkdir::WalkDir;
 use super::secrets::Secrets;
 use super::uses::{Uses, is_inside};
 use crate::author::AuthorError;
-use crate::export::bundle::{Bundle, Entry};
+use crate::files::{Bundle, Packed};
 use crate::load::{SUITE_FILE, resolve};
-use crate::model::{Fault, Language, Suite, some_of};
+use crate::model::{Fault, Language, Suite, is_header, some_of};
 
 struct Gatherer<'a> {
     folder: &'a Path,
@@ -56,7 +56,7 @@ pub fn gather(
         gatherer.add_named(path, &BTreeSet::new())?;
     }
     for path in visible.writable.iter().filter(|path| folder.join(path).is_dir()) {
-        gatherer.bundle.add(path, Entry::folder());
+        gatherer.bundle.add(path, Packed::folder());
     }
 
     let Gatherer { bundle, mut withheld, taken_whole, .. } = gatherer;
@@ -117,7 +117,7 @@ impl Gatherer<'_> {
             )));
         }
         if !path.is_empty() {
-            self.bundle.add(path, Entry::read(&on_disk)?);
+            self.bundle.add(path, Packed::read(&on_disk)?);
         }
         if on_disk.is_dir() {
             self.add_contents(path, work_names)?;
@@ -145,7 +145,7 @@ impl Gatherer<'_> {
             let is_secret = self.secrets.holds(entry.path())
                 || work_paths.iter().any(|own| self.secrets.is_mentioned(own));
             if is_wanted || !is_secret {
-                self.bundle.add(path, Entry::read_as_it_is(entry.path())?);
+                self.bundle.add(path, Packed::read_as_it_is(entry.path())?);
                 continue;
             }
             self.withheld.insert(path);
@@ -164,10 +164,8 @@ impl Gatherer<'_> {
         let beside = self.folder.join(source).with_file_name("");
         for entry in fs::read_dir(beside).into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            if (name.ends_with(".h") || name.ends_with(".hpp"))
-                && !self.secrets.holds(&entry.path())
-            {
-                self.bundle.add(resolve(source, &name), Entry::read(&entry.path())?);
+            if is_header(&name) && !self.secrets.holds(&entry.path()) {
+                self.bundle.add(resolve(source, &name), Packed::read(&entry.path())?);
             }
         }
         Ok(())

@@ -7,21 +7,20 @@ mod cases;
 mod files;
 mod proof;
 mod secrets;
-mod toml_text;
 mod uses;
 mod worth;
 
 pub use proof::prove;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
-use toml::{Table, Value};
+use toml::Value;
 
-use super::bundle::{Bundle, Entry};
 use crate::author::AuthorError;
-use crate::load::{self, Gaps, SUITE_FILE, Source, decode, is_case_file};
+use crate::case_text::document;
+use crate::files::{Bundle, Packed};
+use crate::load::{self, Gaps, SUITE_FILE, Source, is_case_file};
 use crate::model::visible::counted;
 use crate::model::{BuiltIn, Case, Fault, Suite};
 use uses::Uses;
@@ -58,29 +57,34 @@ pub fn build(
         Some(folder) => folder.clone(),
         None => unpack_built_in(suite, built_ins, &scratch.path().join("built-in"))?,
     };
+    let (loaded, mut origins) = load::load_with_origins(&Source::Folder(folder.clone()), built_ins)
+        .map_err(|_| changed_meanwhile())?;
+    let outline = |case: &Case| (case.id.clone(), case.hidden, case.origin.index);
+    if !loaded.cases.iter().map(outline).eq(suite.cases.iter().map(outline)) {
+        return Err(changed_meanwhile().into());
+    }
     let mut warnings = Vec::new();
     let worth = worth::Worth::of(suite, &mut warnings);
     let (mut visible, mut hidden) = (Uses::default(), Uses::default());
-    let mut header = read_table(&folder, SUITE_FILE)?;
+    let mut header = origins.values.remove(SUITE_FILE).unwrap_or_default();
     header.retain(|key, _| !STAFF_KEYS.contains(&key));
     worth.restate_total(&mut header);
-    visible.add_settings(&header);
+    visible.add_settings(&header, &origins.build);
 
+    let all: Vec<_> = loaded.cases.iter().zip(&origins.cases).collect();
+    for &(case, ingredients) in &all {
+        if case.hidden { &mut hidden } else { &mut visible }.add_case(case, ingredients);
+    }
     let mut case_files = Vec::new();
-    let mut needs = cases::Needs::new(suite);
-    for in_file in suite.cases.chunk_by(|one, next| one.origin.file == next.origin.file) {
-        let (path, group) = (&in_file[0].origin.file, in_file[0].group());
-        let original = read_table(&folder, path)?;
-        hidden.add_cases(&original, in_file.iter().filter(|case| case.hidden));
-        let shown: Vec<&Case> = in_file.iter().filter(|case| !case.hidden).collect();
-        if shown.is_empty() {
-            continue;
-        }
-        let mut file = original;
-        cases::prune_defaults(&mut file, &shown);
-        visible.add_cases(&file, shown.iter().copied());
+    for in_file in all.chunk_by(|(one, _), (next, _)| one.origin.file == next.origin.file) {
+        let (shown, ingredients): (Vec<&Case>, Vec<_>) =
+            in_file.iter().copied().filter(|(case, _)| !case.hidden).unzip();
+        let Some(first) = shown.first() else { continue };
+        let path = &first.origin.file;
+        let mut file = origins.values[path].clone();
+        cases::prune_defaults(&mut file, &ingredients);
         cases::keep_only(&mut file, &shown);
-        needs.drop_hidden(&mut file, group);
+        cases::drop_hidden_needs(&mut file, first.group(), &loaded, &origins);
         worth.restate_group(&mut file, &shown);
         case_files.push((path, file));
     }
@@ -95,9 +99,9 @@ pub fn build(
     if !data.is_empty() {
         header.insert("exclude".into(), data.into());
     }
-    files.add(SUITE_FILE, Entry::text(preface(hidden_cases) + &toml_text::document(&header)));
+    files.add(SUITE_FILE, Packed::text(preface(hidden_cases) + &document(&header)));
     for (path, file) in case_files {
-        files.add(path, Entry::text(toml_text::document(&file).trim_start()));
+        files.add(path, Packed::text(document(&file).trim_start()));
     }
 
     let copy = load_copy(&files, &scratch.path().join("copy"), built_ins)?;
@@ -116,17 +120,14 @@ fn preface(hidden_cases: usize) -> String {
 fn unpack_built_in(suite: &Suite, built_ins: &[BuiltIn], folder: &Path) -> Result<PathBuf, Fault> {
     let mut files = Bundle::default();
     for built_in in built_ins.iter().filter(|built_in| built_in.name == suite.name) {
-        built_in.files.iter().for_each(|&(path, bytes)| files.add(path, Entry::text(bytes)));
+        built_in.files.iter().for_each(|&(path, bytes)| files.add(path, Packed::text(bytes)));
     }
     let unpacked = files.write_into(folder).and_then(|()| folder.canonicalize());
     unpacked.map_err(Fault::while_trying("unpack the built-in suite"))
 }
 
-/// The file has just been loaded, so it can fail only by having changed since.
-fn read_table(folder: &Path, path: &str) -> Result<Table, Fault> {
-    let bytes = fs::read(folder.join(path)).map_err(Fault::while_trying(format!("read {path}")))?;
-    let table = decode(&bytes).ok().and_then(|text| text.parse().ok());
-    table.ok_or_else(|| Fault(format!("{path} changed while it was being exported. Try again.")))
+fn changed_meanwhile() -> Fault {
+    Fault("The suite changed while it was being exported. Try again.".into())
 }
 
 fn load_copy(files: &Bundle, folder: &Path, built_ins: &[BuiltIn]) -> Result<Suite, AuthorError> {

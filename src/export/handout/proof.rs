@@ -7,7 +7,7 @@ use rayon::ThreadPool;
 use super::Handout;
 use crate::author::{AuthorError, prepare_reference};
 use crate::model::{BuiltIn, Case, CaseResult, Suite, Verdict, some_of};
-use crate::runner::Grader;
+use crate::runner::{Grader, grade_quietly};
 use crate::sys::Engine;
 
 /// Only a run shows that a referee imports a file which nothing names, or that a case misses one
@@ -20,7 +20,7 @@ pub fn prove(
 ) -> Result<(), AuthorError> {
     let failures = |suite: &Suite, cases: &[&Case]| -> Result<Vec<CaseResult>, AuthorError> {
         let grader = Grader::new(engine, suite, built_ins, &[]);
-        let mut results = grader.grade_quietly(pool, &prepare_reference(&grader)?, cases).cases;
+        let mut results = grade_quietly(&grader, pool, &prepare_reference(&grader)?, cases).cases;
         results.retain(|result| result.verdict.is_failure());
         Ok(results)
     };

@@ -129,5 +129,5 @@ fn stem(path: &Path) -> PathBuf {
 
 fn digest(path: &Path) -> Option<blake3::Hash> {
     let bytes = if path.is_file() { fs::read(path).ok()? } else { return None };
-    (bytes.len() >= SHORTEST_COPY).then(|| blake3::hash(&bytes))
+    if bytes.len() < SHORTEST_COPY { None } else { Some(blake3::hash(&bytes)) }
 }

@@ -35,7 +35,7 @@ impl<'a> Worth<'a> {
             let group = group_and_name(&line.id).0;
             // A bonus case in an ordinary group is worth its own points, on top of the group's.
             let takes_part = suite.groups.get(group).is_some_and(|own| own.bonus == line.is_bonus);
-            if let Some(share) = shares.get_mut(group).filter(|_| takes_part) {
+            if takes_part && let Some(share) = shares.get_mut(group) {
                 *share = *share + line.points;
             }
         }

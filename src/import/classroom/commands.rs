@@ -80,6 +80,6 @@ impl Earlier {
     pub fn repeated(&self, own_setup: &str) -> Option<String> {
         let others = self.0.iter().filter(|command| *command != own_setup);
         let steps: Vec<String> = others.map(|command| in_own_shell(command)).collect();
-        (!steps.is_empty()).then(|| format!("{}; true", steps.join("; ")))
+        if steps.is_empty() { None } else { Some(format!("{}; true", steps.join("; "))) }
     }
 }

@@ -12,8 +12,8 @@ use serde_json::value::RawValue;
 
 use super::draft::{Draft, at_line, refusal};
 use super::pattern::{Dialect, PatternError, translate};
-use crate::author::AuthorError;
 use crate::case_text::one_line;
+use crate::model::CommandError;
 use crate::model::Points;
 use commands::{Earlier, in_own_shell, online_tool};
 
@@ -26,14 +26,14 @@ const PREFACE: &str = "\
 ";
 
 #[derive(Deserialize)]
-struct File<'a> {
+struct Autograding<'a> {
     #[serde(borrow)]
     tests: Vec<&'a RawValue>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Test {
+struct ClassroomTest {
     /// The file and the line.
     #[serde(skip)]
     place: String,
@@ -64,7 +64,7 @@ fn number<'de, D: Deserializer<'de>>(source: D) -> Result<Option<f64>, D::Error>
 
 /// Completes "the test is left out, since".
 #[derive(Debug, thiserror::Error)]
-enum LeftOut {
+enum Uncarried {
     #[error("`expected` is no key of GitHub Classroom's")]
     OtherFormat,
     #[error("it has no command to run")]
@@ -87,7 +87,7 @@ struct Converter {
     named_installs: HashSet<String>,
 }
 
-pub fn read(path: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
+pub fn read(path: &Path, draft: &mut Draft) -> Result<(), CommandError> {
     let tests = parse(path, &draft.read_text(path)?)?;
     let mut converter = Converter {
         has_points: tests.iter().any(|test| test.points.is_some_and(|points| points != 0.0)),
@@ -119,8 +119,8 @@ pub fn read(path: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
     Ok(())
 }
 
-fn parse(path: &Path, text: &str) -> Result<Vec<Test>, AuthorError> {
-    let file: File = serde_json::from_str(text).map_err(|error| {
+fn parse(path: &Path, text: &str) -> Result<Vec<ClassroomTest>, CommandError> {
+    let file: Autograding = serde_json::from_str(text).map_err(|error| {
         refusal(
             at_line(path, error.line()),
             format!("this is no autograding.json ({error}); mend it"),
@@ -131,12 +131,12 @@ fn parse(path: &Path, text: &str) -> Result<Vec<Test>, AuthorError> {
         let start = raw.get().as_ptr().addr() - text.as_ptr().addr();
         line += text[counted_to..start].matches('\n').count();
         counted_to = start;
-        let test: Test = serde_json::from_str(raw.get()).map_err(|error| {
+        let test: ClassroomTest = serde_json::from_str(raw.get()).map_err(|error| {
             let message = error.to_string();
             let reason = message.split(" at line").next().unwrap_or_default();
             refusal(at_line(path, line + error.line() - 1), format!("{reason}; mend it"))
         })?;
-        tests.push(Test { place: at_line(path, line), ..test });
+        tests.push(ClassroomTest { place: at_line(path, line), ..test });
     }
     Ok(tests)
 }
@@ -156,23 +156,23 @@ impl Converter {
 
     fn case(
         &self,
-        test: &Test,
+        test: &ClassroomTest,
         setup: &str,
         run: &str,
         draft: &mut Draft,
-    ) -> Result<String, LeftOut> {
+    ) -> Result<String, Uncarried> {
         if test.expected.is_some() {
-            return Err(LeftOut::OtherFormat);
+            return Err(Uncarried::OtherFormat);
         } else if run.is_empty() {
-            return Err(LeftOut::NoCommand);
+            return Err(Uncarried::NoCommand);
         } else if let Some(tool) = online_tool(setup).or(online_tool(run)) {
-            return Err(LeftOut::OnlineTool(tool.into()));
+            return Err(Uncarried::OnlineTool(tool.into()));
         } else if run.starts_with("npm ") && self.downloads_packages {
-            return Err(LeftOut::Packages);
+            return Err(Uncarried::Packages);
         }
         let points = if self.has_points { test.points.unwrap_or(0.0) } else { 1.0 };
         let points = Points::exactly(points).filter(|&points| points >= Points::ZERO);
-        let points = points.ok_or(LeftOut::Points)?;
+        let points = points.ok_or(Uncarried::Points)?;
         let expectation = expectation(test)?;
 
         let mut case = draft.case_header(text(&test.name));
@@ -204,7 +204,7 @@ fn trimmed(text: &str) -> String {
     text.replace("\r\n", "\n").trim_matches(is_space).into()
 }
 
-fn expectation(test: &Test) -> Result<String, PatternError> {
+fn expectation(test: &ClassroomTest) -> Result<String, PatternError> {
     let (input, output) = (text(&test.input), text(&test.output));
     let (rule, text) = match text(&test.comparison) {
         "exact" if !input.is_empty() || !output.is_empty() => ("equals", trimmed(output)),

@@ -2,13 +2,13 @@
 
 use super::groups::TestGroup;
 use super::problem::Package;
-use crate::author::AuthorError;
-use crate::case_text::{list, one_line};
+use crate::case_text::{one_line, words};
 use crate::import::draft::{Draft, below, refusal};
+use crate::model::CommandError;
 use crate::model::Points;
 
 /// What a group of tests is worth.
-pub struct Worth {
+pub struct GroupWorth {
     /// The lines of its `[group]`.
     pub group: String,
     /// Each test's points, if the group does not share its own.
@@ -19,7 +19,7 @@ pub struct Worth {
     pub validator: String,
 }
 
-impl Worth {
+impl GroupWorth {
     pub fn shared(points: Points, is_all: bool) -> Self {
         let group = format!(
             "points = {points}\n{}",
@@ -37,15 +37,16 @@ fn flat_name(group: &str) -> String {
 pub fn write(
     package: &Package,
     group: &TestGroup,
-    worth: &Worth,
+    worth: &GroupWorth,
     needs: &[String],
     draft: &mut Draft,
-) -> Result<(), AuthorError> {
+) -> Result<(), CommandError> {
     copy_tests(package, group, draft)?;
     let mut settings = worth.group.clone();
     if !needs.is_empty() {
-        let needs = list(needs, |name| one_line(&globset::escape(&flat_name(name))));
-        settings += &format!("needs = {needs}\n");
+        let needs: Vec<String> =
+            needs.iter().map(|name| globset::escape(&flat_name(name))).collect();
+        settings += &format!("needs = {}\n", words(&needs));
     }
     let mut text = if settings.is_empty() { settings } else { format!("[group]\n{settings}\n") };
 
@@ -85,7 +86,7 @@ pub fn write(
     Ok(())
 }
 
-fn copy_tests(package: &Package, group: &TestGroup, draft: &mut Draft) -> Result<(), AuthorError> {
+fn copy_tests(package: &Package, group: &TestGroup, draft: &mut Draft) -> Result<(), CommandError> {
     for input in &group.inputs {
         let answer = input.with_extension("ans");
         draft.copy(input, &below(input, package.top))?;

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::yaml::Yaml;
-use crate::author::AuthorError;
 use crate::import::draft::{Draft, below, refusal};
+use crate::model::CommandError;
 use crate::model::Points;
 
 const KEYS: [&str; 17] = [
@@ -63,7 +63,7 @@ impl TestGroup {
         paths: &[PathBuf],
         above: &[Yaml],
         draft: &mut Draft,
-    ) -> Result<Self, AuthorError> {
+    ) -> Result<Self, CommandError> {
         let file = ["test_group.yaml", "testdata.yaml"]
             .map(|name| folder.join(name))
             .into_iter()
@@ -123,20 +123,20 @@ impl TestGroup {
         self.words("grader_flags").iter().any(|word| word == flag)
     }
 
-    pub fn points(&self, key: &str) -> Result<Option<Points>, AuthorError> {
+    pub fn points(&self, key: &str) -> Result<Option<Points>, CommandError> {
         let Some((file, _)) = self.setting(&[key]) else { return Ok(None) };
         file.number(key)?
             .map(|number| Points::exactly(number).ok_or_else(|| file.unsupported(key)))
             .transpose()
     }
 
-    pub fn unsupported(&self, key: &str) -> AuthorError {
+    pub fn unsupported(&self, key: &str) -> CommandError {
         self.setting(&[key]).map_or(&self.files[0], |(file, _)| file).unsupported(key)
     }
 
     /// Those that hold tests.
     pub fn leaves(&self) -> Vec<&Self> {
-        let own = (!self.inputs.is_empty()).then_some(self);
+        let own = if self.inputs.is_empty() { None } else { Some(self) };
         own.into_iter().chain(self.parts.iter().flat_map(Self::leaves)).collect()
     }
 

@@ -10,7 +10,7 @@ mod yaml;
 use std::path::Path;
 
 use super::draft::{ANY_LANGUAGE, Draft};
-use crate::author::AuthorError;
+use crate::model::CommandError;
 use problem::Package;
 use yaml::Yaml;
 
@@ -44,7 +44,7 @@ const KEYS: [&str; 24] = [
     "short-name",
 ];
 
-pub fn read(top: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
+pub fn read(top: &Path, draft: &mut Draft) -> Result<(), CommandError> {
     let package = Package::open(top, Yaml::read(&top.join(MARK), draft)?)?;
     note_unknown_keys(&package.problem, draft);
     if package.has_validator {

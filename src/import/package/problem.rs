@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::groups::TestGroup;
 use super::yaml::Yaml;
-use crate::author::AuthorError;
-use crate::case_text::{list, one_line};
+use crate::case_text::{one_line, text, words};
 use crate::import::draft::{Draft, at_line, entries, refusal};
+use crate::model::CommandError;
 use crate::model::Language;
 
 /// A judge works the limit out by running the solutions, which an import must not.
@@ -31,7 +31,7 @@ const KNOWN_WORDS: [(&str, &[&str]); 4] = [
 ];
 
 impl<'a> Package<'a> {
-    pub fn open(top: &'a Path, problem: Yaml) -> Result<Self, AuthorError> {
+    pub fn open(top: &'a Path, problem: Yaml) -> Result<Self, CommandError> {
         for (key, known) in KNOWN_WORDS {
             problem.check_words(key, known)?;
         }
@@ -62,7 +62,7 @@ impl<'a> Package<'a> {
         })
     }
 
-    pub fn copy_validator(&self, draft: &mut Draft) -> Result<(), AuthorError> {
+    pub fn copy_validator(&self, draft: &mut Draft) -> Result<(), CommandError> {
         let folder = ["output_validator", "output_validators"]
             .map(|name| self.top.join(name))
             .into_iter()
@@ -97,15 +97,14 @@ impl<'a> Package<'a> {
         group: &TestGroup,
         answer: &str,
         more: &str,
-    ) -> Result<String, AuthorError> {
+    ) -> Result<String, CommandError> {
         let common = self.problem.words("validator_flags");
         let (source, key) = group
             .setting(&["output_validator_flags", "output_validator_args"])
             .unwrap_or((&self.problem, "none"));
         let flags = [common.clone(), source.words(key)].concat();
         if self.has_validator {
-            let command =
-                list(&[vec!["./validator".into()], flags].concat(), |word: &String| one_line(word));
+            let command = words(&[vec!["./validator".into()], flags].concat());
             let interactive = if self.is_interactive { ", interactive = true" } else { "" };
             return Ok(format!(
                 "referee = {{ kattis = {command}, answer = {}{interactive}{more} }}\n",
@@ -146,13 +145,13 @@ impl<'a> Package<'a> {
         Ok(format!(
             "stdout = {{ file = {}, ignore = {}{} }}\n",
             one_line(answer),
-            list(&ignore, |option| one_line(option)),
+            ignore.iter().map(|option| text(option)).collect::<toml_edit::Value>(),
             tolerances.concat()
         ))
     }
 
     /// The lines of `[limits]`.
-    pub fn limits(&self, draft: &mut Draft) -> Result<String, AuthorError> {
+    pub fn limits(&self, draft: &mut Draft) -> Result<String, CommandError> {
         let mut seconds = self.problem.number("limits/time_limit")?;
         for path in [".timelimit", "domjudge-problem.ini"].map(|name| self.top.join(name)) {
             if path.is_file() {
@@ -175,7 +174,7 @@ impl<'a> Package<'a> {
 }
 
 /// DOMjudge keeps it as a `timelimit = 2` line, or alone in a file of its own.
-fn time_limit_in(path: &Path, text: &str) -> Result<Option<f64>, AuthorError> {
+fn time_limit_in(path: &Path, text: &str) -> Result<Option<f64>, CommandError> {
     for (number, line) in (1..).zip(text.lines()) {
         let value = match line.split_once('=') {
             Some((key, value)) if key.trim() == "timelimit" => value,

@@ -2,33 +2,33 @@
 
 use std::path::Path;
 
-use super::case_file::{self, Worth};
+use super::case_file::{self, GroupWorth};
 use super::groups::TestGroup;
 use super::problem::Package;
-use crate::author::AuthorError;
 use crate::import::draft::{Draft, files_below, refusal};
+use crate::model::CommandError;
 use crate::model::Points;
 
-pub fn write_groups(package: &Package, draft: &mut Draft) -> Result<(), AuthorError> {
+pub fn write_groups(package: &Package, draft: &mut Draft) -> Result<(), CommandError> {
     let data = package.top.join("data");
     let paths = if data.is_dir() { files_below(&data, package.top)? } else { Vec::new() };
     let root = TestGroup::read(&data, &data, &paths, &[], draft)?;
     let leaves = root.leaves();
-    let Some(last) = leaves.last().filter(|_| root.inputs.is_empty()) else {
+    if leaves.is_empty() || !root.inputs.is_empty() {
         return Err(refusal(
             data.display(),
             "the tests should be NAME.in files in its folders sample and secret; put them there",
         ));
-    };
-    let mut writer = Writer { package, draft };
+    }
+    let mut writer = GroupWriter { package, draft };
     if !package.is_scored {
         // One group has all the points, and needs the others.
         for leaf in &leaves[..leaves.len() - 1] {
-            writer.write(leaf, &Worth::shared(Points::ZERO, false), &[])?;
+            writer.write(leaf, &GroupWorth::shared(Points::ZERO, false), &[])?;
         }
         writer.write(
-            last,
-            &Worth::shared(Points::nearest(100.0), true),
+            leaves[leaves.len() - 1],
+            &GroupWorth::shared(Points::nearest(100.0), true),
             &root.leaf_names()[..leaves.len() - 1],
         )
     } else if paths.iter().any(|path| path.ends_with("test_group.yaml"))
@@ -44,19 +44,19 @@ pub fn write_groups(package: &Package, draft: &mut Draft) -> Result<(), AuthorEr
     }
 }
 
-struct Writer<'a> {
+struct GroupWriter<'a> {
     package: &'a Package<'a>,
     draft: &'a mut Draft,
 }
 
-impl Writer<'_> {
+impl GroupWriter<'_> {
     /// The older format: each test has a score, and each group's flags say how they add up.
     fn write_by_grader(
         &mut self,
         group: &TestGroup,
         counts: bool,
         needs: &[String],
-    ) -> Result<(), AuthorError> {
+    ) -> Result<(), CommandError> {
         let flags = group.words("grader_flags");
         let way = flags
             .iter()
@@ -87,7 +87,9 @@ impl Writer<'_> {
                 if can_stop_the_rest && part.has_flag("accept_if_any_accepted") {
                     return Err(part.unsupported("grader_flags"));
                 }
-                needs.extend(part.leaf_names().into_iter().filter(|_| can_stop_the_rest));
+                if can_stop_the_rest {
+                    needs.extend(part.leaf_names());
+                }
             }
             return Ok(());
         }
@@ -104,17 +106,21 @@ impl Writer<'_> {
                 .get(1)
                 .and_then(|most| Points::exactly(most.parse().ok()?))
                 .filter(|&most| most > Points::ZERO);
-            let most = most
-                .filter(|_| way == "avg" && !stops || group.inputs.len() == 1 || !counts)
-                .ok_or_else(|| self.package.problem.unsupported("validation"))?;
+            let is_each_tests = way == "avg" && !stops || group.inputs.len() == 1 || !counts;
+            let most = match most {
+                Some(most) if is_each_tests => most,
+                _ => return Err(self.package.problem.unsupported("validation")),
+            };
             (score, validator) =
                 (if counts { most } else { Points::ZERO }, format!(", out_of = {most}"));
         }
         let worth = match way {
-            _ if score == Points::ZERO || group.inputs.len() == 1 => Worth::shared(score, false),
-            "min" => Worth::shared(score, true),
-            "avg" if !stops => Worth::shared(score, false),
-            "sum" => Worth {
+            _ if score == Points::ZERO || group.inputs.len() == 1 => {
+                GroupWorth::shared(score, false)
+            }
+            "min" => GroupWorth::shared(score, true),
+            "avg" if !stops => GroupWorth::shared(score, false),
+            "sum" => GroupWorth {
                 group: String::new(),
                 each: Some(score),
                 is_chained: stops,
@@ -122,14 +128,18 @@ impl Writer<'_> {
             },
             _ => return Err(group.unsupported("grader_flags")),
         };
-        self.write(group, &Worth { validator, ..worth }, needs)
+        self.write(group, &GroupWorth { validator, ..worth }, needs)
     }
 
     /// The newer format: each group has a maximum.
-    fn write_by_maximum(&mut self, group: &TestGroup, root: &TestGroup) -> Result<(), AuthorError> {
+    fn write_by_maximum(
+        &mut self,
+        group: &TestGroup,
+        root: &TestGroup,
+    ) -> Result<(), CommandError> {
         let (own, is_whole) = (&group.files[0], group.name == "secret");
         if group.name.starts_with("sample") {
-            return self.write(group, &Worth::shared(Points::ZERO, false), &[]);
+            return self.write(group, &GroupWorth::shared(Points::ZERO, false), &[]);
         } else if !group.parts.is_empty() || group.name.matches('/').count() > 1 {
             return Err(refusal(
                 self.package.top.join("data").join(&group.name).display(),
@@ -142,7 +152,7 @@ impl Writer<'_> {
         }
         let most = own
             .number("max_score")?
-            .or(is_whole.then_some(100.0))
+            .or(if is_whole { Some(100.0) } else { None })
             .and_then(Points::exactly)
             .ok_or_else(|| {
                 own.refuse(
@@ -174,9 +184,9 @@ impl Writer<'_> {
             .filter(|&each| !is_all && each > Points::ZERO);
         self.write(
             group,
-            &Worth {
+            &GroupWorth {
                 validator: each.map(|each| format!(", out_of = {each}")).unwrap_or_default(),
-                ..Worth::shared(most, is_all)
+                ..GroupWorth::shared(most, is_all)
             },
             &needs,
         )
@@ -185,9 +195,9 @@ impl Writer<'_> {
     fn write(
         &mut self,
         group: &TestGroup,
-        worth: &Worth,
+        worth: &GroupWorth,
         needs: &[String],
-    ) -> Result<(), AuthorError> {
+    ) -> Result<(), CommandError> {
         case_file::write(self.package, group, worth, needs, self.draft)
     }
 }

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use super::problem::Package;
-use crate::author::AuthorError;
 use crate::case_text::one_line;
 use crate::import::draft::{Draft, at_line, below, entries, files_below};
+use crate::model::CommandError;
 use crate::model::Language;
 
 /// Sets the draft's reference, and returns the `wrong` line.
-pub fn copy_all(package: &Package, draft: &mut Draft) -> Result<String, AuthorError> {
+pub fn copy_all(package: &Package, draft: &mut Draft) -> Result<String, CommandError> {
     let top = package.top.join("submissions");
     let (mut wrong, mut accepted) = (String::new(), Vec::new());
     for folder in entries(&top).iter().filter(|folder| folder.is_dir()) {
@@ -57,7 +57,7 @@ fn copy(
     top: &Path,
     name: &str,
     draft: &mut Draft,
-) -> Result<Option<Language>, AuthorError> {
+) -> Result<Option<Language>, CommandError> {
     let sources = files_below(path, top)?;
     let main = sources.iter().find_map(|source| Some((source, Language::of_file(source)?)));
     let Some((main, language)) = main else {

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::author::AuthorError;
 use crate::import::draft::{Draft, at_line, refusal};
 use crate::load::closest;
+use crate::model::CommandError;
 
 #[derive(Clone, Default)]
 pub struct Yaml {
@@ -17,8 +17,8 @@ pub struct Yaml {
 
 impl Yaml {
     /// A missing file is an empty one.
-    pub fn read(path: &Path, draft: &mut Draft) -> Result<Self, AuthorError> {
-        let text = path.exists().then(|| draft.read_text(path)).transpose()?.unwrap_or_default();
+    pub fn read(path: &Path, draft: &mut Draft) -> Result<Self, CommandError> {
+        let text = if path.exists() { draft.read_text(path)? } else { String::new() };
         let top: Value = serde_saphyr::from_str::<Option<Value>>(&text)
             .map(Option::unwrap_or_default)
             .map_err(|error| {
@@ -65,7 +65,7 @@ impl Yaml {
         }
     }
 
-    pub fn number(&self, key: &str) -> Result<Option<f64>, AuthorError> {
+    pub fn number(&self, key: &str) -> Result<Option<f64>, CommandError> {
         let read = |word: &String| word.parse().ok().filter(|number| (0.0..=1e6).contains(number));
         match &self.words(key)[..] {
             [] => Ok(None),
@@ -86,12 +86,12 @@ impl Yaml {
             .map_or(self.path.display().to_string(), |index| at_line(&self.path, index + 1))
     }
 
-    pub fn refuse(&self, key: &str, reason: impl std::fmt::Display) -> AuthorError {
+    pub fn refuse(&self, key: &str, reason: impl std::fmt::Display) -> CommandError {
         refusal(self.place(key), reason)
     }
 
     /// Refuses any other word, which would otherwise pass for the key's default.
-    pub fn check_words(&self, key: &str, known: &[&str]) -> Result<(), AuthorError> {
+    pub fn check_words(&self, key: &str, known: &[&str]) -> Result<(), CommandError> {
         let Some(word) = self.words(key).into_iter().find(|word| !known.contains(&word.as_str()))
         else {
             return Ok(());
@@ -106,7 +106,7 @@ impl Yaml {
     }
 
     /// For what has no equal in a suite.
-    pub fn unsupported(&self, key: &str) -> AuthorError {
+    pub fn unsupported(&self, key: &str) -> CommandError {
         self.refuse(
             key,
             format!(

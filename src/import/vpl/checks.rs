@@ -1,6 +1,6 @@
 //! The keys of a case that run and judge a test as VPL does.
 
-use super::parse::{Output, Test};
+use super::parse::{Output, VplCase};
 use crate::case_text::one_line;
 use crate::import::pattern::{Dialect, PatternError, translate};
 use crate::judge::is_only_numbers;
@@ -36,7 +36,7 @@ pub fn usual_run() -> String {
     format!("./program 2>&1{WITHOUT_RETURNS}")
 }
 
-pub fn checks(test: &Test) -> Result<String, LeftOut> {
+pub fn checks(test: &VplCase) -> Result<String, LeftOut> {
     if let Some(line) = test.other_program {
         return Err(LeftOut::OtherProgram { line });
     }
@@ -80,7 +80,9 @@ fn matchers(output: &Output) -> Result<Vec<String>, LeftOut> {
             .collect());
     }
     let pattern = trimmed.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'));
-    if let Some((source, flags)) = pattern.filter(|_| trimmed.len() > 2) {
+    if trimmed.len() > 2
+        && let Some((source, flags)) = pattern
+    {
         return Ok(vec![rule("search", &search(source, flags, output.line)?)]);
     }
     let key = if is_only_numbers(&output.text) { "vpl_numbers" } else { "last_words" };

@@ -6,17 +6,17 @@ mod parse;
 use std::path::Path;
 
 use super::draft::{ANY_LANGUAGE, Draft, at_line};
-use crate::author::AuthorError;
 use crate::case_text::one_line;
 use crate::judge::is_only_numbers;
+use crate::model::CommandError;
 use crate::model::Points;
 use checks::{checks, usual_run};
-use parse::{Reduction, Test, parse};
+use parse::{Reduction, VplCase, parse};
 
 const PREFACE: &str = "# As in VPL, stderr counts as output, carriage returns do not, and the exit \
                        code does only where a case says so.";
 
-pub fn read(path: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
+pub fn read(path: &Path, draft: &mut Draft) -> Result<(), CommandError> {
     let text = draft.read_text(path)?;
     let text = text.replace('\r', if text.contains('\n') { "" } else { "\n" });
     let mut tests = parse(path, &text, draft)?;
@@ -77,12 +77,12 @@ pub fn read(path: &Path, draft: &mut Draft) -> Result<(), AuthorError> {
     Ok(())
 }
 
-fn note_left_out(draft: &mut Draft, place: String, test: &Test, reason: impl std::fmt::Display) {
+fn note_left_out(draft: &mut Draft, place: String, test: &VplCase, reason: impl std::fmt::Display) {
     draft.note(place, format!("the case {:?} is left out, since {reason}", test.title));
 }
 
 /// The activity's maximum is not in the file.
-fn likely_maximum(tests: &[Test]) -> f64 {
+fn likely_maximum(tests: &[VplCase]) -> f64 {
     let mut amounts = Vec::new();
     for test in tests {
         if let Some(Reduction::Points(amount)) = test.reduction {
@@ -94,7 +94,7 @@ fn likely_maximum(tests: &[Test]) -> f64 {
     if is_out_of_100 { 100.0 } else { 10.0 }
 }
 
-fn warn_of_prompts(path: &Path, tests: &[Test], draft: &mut Draft) {
+fn warn_of_prompts(path: &Path, tests: &[VplCase], draft: &mut Draft) {
     let is_the_whole_output = |text: &str| {
         text.trim().starts_with('"') || is_only_numbers(text) && !text.trim().starts_with('*')
     };
@@ -112,7 +112,7 @@ fn warn_of_prompts(path: &Path, tests: &[Test], draft: &mut Draft) {
     }
 }
 
-fn warn_of_wordless_outputs(path: &Path, tests: &[Test], draft: &mut Draft) {
+fn warn_of_wordless_outputs(path: &Path, tests: &[VplCase], draft: &mut Draft) {
     for output in tests.iter().flat_map(|test| &test.outputs) {
         let text = &output.text;
         if !text.contains(char::is_alphanumeric)

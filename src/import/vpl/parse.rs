@@ -3,8 +3,8 @@
 use std::iter::Peekable;
 use std::path::Path;
 
-use crate::author::AuthorError;
 use crate::import::draft::{Draft, at_line, refusal};
+use crate::model::CommandError;
 
 /// These end an input or an output that has no end mark. Any other key is then part of its text.
 const BLOCK_ENDS: [&str; 4] = ["input", "output", "gradereduction", "case"];
@@ -12,7 +12,7 @@ const OTHER_KEYS: [&str; 5] =
     ["failmessage", "programtorun", "programarguments", "expectedexitcode", "variation"];
 
 #[derive(Default)]
-pub struct Test {
+pub struct VplCase {
     pub line: usize,
     pub title: String,
     pub input: String,
@@ -42,7 +42,7 @@ impl Reduction {
         let amount: f64 = text.trim_end_matches('%').trim().parse().ok()?;
         let reduction =
             if text.ends_with('%') { Self::Percent(amount) } else { Self::Points(amount) };
-        (0.0..=1e4).contains(&amount).then_some(reduction)
+        if (0.0..=1e4).contains(&amount) { Some(reduction) } else { None }
     }
 }
 
@@ -52,18 +52,20 @@ fn key_and_value(line: &str) -> Option<(String, &str)> {
     Some((letters.to_ascii_lowercase(), value))
 }
 
-struct Reader<'a, Lines: Iterator> {
+struct LineReader<'a, Lines: Iterator> {
     path: &'a Path,
     draft: &'a mut Draft,
     lines: Peekable<Lines>,
 }
 
-impl<'a, Lines: Iterator<Item = (usize, &'a str)>> Reader<'a, Lines> {
+impl<'a, Lines: Iterator<Item = (usize, &'a str)>> LineReader<'a, Lines> {
     /// An input or an output, from its first line to its end mark or, with none, to the next key.
     fn block(&mut self, key: &str, first: &'a str, end_mark: &str) -> String {
         let (mut block, mut line) = (String::new(), first);
         loop {
-            if let Some((last, _)) = line.split_once(end_mark).filter(|_| !end_mark.is_empty()) {
+            if !end_mark.is_empty()
+                && let Some((last, _)) = line.split_once(end_mark)
+            {
                 return block + last;
             }
             block += line;
@@ -77,7 +79,9 @@ impl<'a, Lines: Iterator<Item = (usize, &'a str)>> Reader<'a, Lines> {
 
     fn next_line_of(&mut self, key: &str, end_mark: &str) -> Option<&'a str> {
         let &(number, line) = self.lines.peek()?;
-        if let Some((next_key, _)) = key_and_value(line).filter(|_| end_mark.is_empty()) {
+        if end_mark.is_empty()
+            && let Some((next_key, _)) = key_and_value(line)
+        {
             let is_more_input = key == "input" && next_key == "input";
             if BLOCK_ENDS.contains(&next_key.as_str()) && !is_more_input {
                 return None;
@@ -92,10 +96,10 @@ impl<'a, Lines: Iterator<Item = (usize, &'a str)>> Reader<'a, Lines> {
     }
 }
 
-pub fn parse(path: &Path, text: &str, draft: &mut Draft) -> Result<Vec<Test>, AuthorError> {
-    let mut reader = Reader { path, draft, lines: (1..).zip(text.lines()).peekable() };
+pub fn parse(path: &Path, text: &str, draft: &mut Draft) -> Result<Vec<VplCase>, CommandError> {
+    let mut reader = LineReader { path, draft, lines: (1..).zip(text.lines()).peekable() };
     let mut tests = Vec::new();
-    let mut test = Test { line: 1, ..Test::default() };
+    let mut test = VplCase { line: 1, ..VplCase::default() };
     let mut is_begun = false;
     let (mut input_end, mut output_end) = ("", "");
     while let Some((number, line)) = reader.lines.next() {

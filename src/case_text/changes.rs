@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::AuthorError;
 use crate::files::save;
 use crate::load::decode;
-use crate::model::Fault;
+use crate::model::{CommandError, Fault, Text};
 use crate::sys::files;
 
 /// A case file no longer has the shape that it was loaded with.
@@ -59,15 +58,15 @@ impl Changes {
         name
     }
 
-    /// Edits a TOML file, which need not exist yet, as clean text. Its byte-order mark and the
+    /// Edits a TOML file, which need not exist yet, as clean text. Its encoding and the
     /// line ends of its untouched lines survive.
     pub fn edit_toml(
         &mut self,
         path: &Path,
         edit: impl FnOnce(&mut Self, &str) -> Result<String, ChangedMeanwhile>,
-    ) -> Result<(), AuthorError> {
+    ) -> Result<(), CommandError> {
         let unusable = |reason: String| {
-            AuthorError::Unusable(format!("cannot edit {}: {reason}", path.display()))
+            CommandError::Unusable(format!("cannot edit {}: {reason}", path.display()))
         };
         let original = match fs::read(path) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
@@ -79,9 +78,10 @@ impl Changes {
             .parse::<toml_edit::DocumentMut>()
             .map_err(|error| unusable(error.message().into()))?;
         if edited != clean {
+            let Text { content, encoding, .. } = Text::decode(&original);
             self.set(
                 path.into(),
-                with_original_form(&String::from_utf8_lossy(&original), &clean, &edited).into(),
+                Text::encode(&with_original_form(&content, &clean, &edited), encoding),
             );
         }
         Ok(())
