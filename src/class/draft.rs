@@ -3,13 +3,14 @@
 
 use std::collections::HashMap;
 
-use super::entry::{Files, fingerprint};
-use super::store::{Attempt, Compilers, Manifest, Stored, record_of, submitted_files};
+use super::entry::fingerprint;
+use super::store::{Attempt, Compilers, Manifest, Stored, record_of};
 use crate::model::visible::{escape, shell_word};
 use crate::model::{Case, CaseResult, Finding, Record, Report, Standing, Student, Verdict};
-use crate::runner::{Agenda, Grader, Submission};
+use crate::runner::{Agenda, Grader, Submission, class_scheme, explain};
 use crate::score::Scheme;
-use crate::submission::{Prepared, SourceCopy};
+use crate::submission::Files;
+use crate::submission::{Prepared, SourceCopy, submitted_files};
 
 /// What every draft of a run starts from.
 pub struct Template<'a> {
@@ -26,7 +27,7 @@ pub struct Template<'a> {
     compilers: Compilers,
 }
 
-pub struct Draft<'a> {
+pub struct Grading<'a> {
     /// Without its cases and its student.
     report: Report,
     standing: Standing,
@@ -36,7 +37,7 @@ pub struct Draft<'a> {
     pub is_resumed: bool,
 }
 
-impl Draft<'_> {
+impl Grading<'_> {
     /// The same commit may have been picked for another reason, or under another deadline.
     pub fn time(&mut self, files: &Files) {
         self.standing.timing = files.revision.as_ref().map(|revision| revision.timing.clone());
@@ -71,8 +72,8 @@ impl<'a> Template<'a> {
             blank,
             case_fingerprints,
             result_fingerprints,
-            prebuilt_scheme: grader.class_scheme(cases, false),
-            project_scheme: grader.class_scheme(cases, true),
+            prebuilt_scheme: class_scheme(grader.suite, cases, false),
+            project_scheme: class_scheme(grader.suite, cases, true),
             compilers: Compilers::default(),
         }
     }
@@ -87,7 +88,7 @@ impl<'a> Template<'a> {
         student: &Student,
         fingerprint: String,
         valid: Option<&Stored>,
-    ) -> Draft<'a> {
+    ) -> Grading<'a> {
         let mut report = self.blank.clone();
         let mut standing = Standing { fingerprint, ..Standing::new(student.clone()) };
         if let Some(Stored { report: old, .. }) = valid {
@@ -101,7 +102,7 @@ impl<'a> Template<'a> {
         }
         standing.case_fingerprints.clone_from(&self.result_fingerprints);
         let results = self.reusable(valid.map(|stored| &stored.report));
-        Draft {
+        Grading {
             report,
             standing,
             agenda: Agenda::new(self.grader.suite, self.cases, results),
@@ -138,8 +139,8 @@ impl<'a> Template<'a> {
     }
 
     /// Puts in the draft what the files hold, and what their build found.
-    pub fn describe(&self, files: &Files, prepared: &mut Prepared, draft: &mut Draft) {
-        let (grader, Draft { report, standing, .. }) = (self.grader, &mut *draft);
+    pub fn describe(&self, files: &Files, prepared: &mut Prepared, draft: &mut Grading) {
+        let (grader, Grading { report, standing, .. }) = (self.grader, &mut *draft);
         // The student's own file may have been renamed on its way here.
         let program = format!("./{}", grader.suite.binary.as_deref().unwrap_or("program"));
         prepared.submission.command = grader.command_for(&program);
@@ -152,6 +153,7 @@ impl<'a> Template<'a> {
         report.fallback.clone_from(&prepared.submission.fallback);
         report.fixes.clone_from(&prepared.fixes);
         standing.bad_archive = prepared.is_bad_archive;
+        standing.is_program = prepared.is_program;
         standing.is_project = prepared.submission.is_project;
         standing.remarks = remarks.chain(prepared.submission.choices.iter().cloned()).collect();
 
@@ -183,18 +185,18 @@ impl<'a> Template<'a> {
     /// Once every case has its results. `built` is what ran, if anything had to.
     pub fn complete(
         &self,
-        draft: Draft,
+        draft: Grading,
         built: Option<&Submission>,
         stored: &[&Stored],
     ) -> Attempt {
-        let Draft { mut report, mut standing, agenda, sources, .. } = draft;
+        let Grading { mut report, mut standing, agenda, sources, .. } = draft;
         for result in agenda.results.into_iter().flatten().flatten() {
             report.add(result);
         }
         let scheme = if standing.is_project { &self.project_scheme } else { &self.prebuilt_scheme };
         scheme.award(&mut report.cases);
         if let Some(built) = built {
-            self.grader.explain(built, self.cases, &mut report);
+            explain(self.grader, built, self.cases, &mut report);
         }
         if let Some(record) = &mut standing.record {
             self.date(record, &report, stored);
@@ -219,7 +221,8 @@ impl<'a> Template<'a> {
     }
 
     fn findings(&self, report: &Report) -> impl Iterator<Item = (Verdict, f64)> {
-        let is_manual = |id: &String| self.manifest.manual_cases.iter().any(|case| case.id == *id);
+        let is_manual =
+            |id: &String| self.manifest.said.manual_cases.iter().any(|case| case.id == *id);
         let judged = report.cases.iter().filter(move |case| !is_manual(&case.id));
         judged.map(|case| (case.verdict, case.credit))
     }

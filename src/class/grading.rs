@@ -6,21 +6,23 @@
 //! idle thread.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use rayon::{Scope, ThreadPool};
 
-use super::BatchError;
-use super::draft::{Draft, Template};
-use super::entry::{Entry, Watched, Work};
+use super::draft::{Grading, Template};
+use super::entry::fingerprint::StaffPrograms;
+use super::entry::{Entry, Work};
 use super::ledger::{Collected, Entered, Ledger};
 use super::site::Site;
 use super::store::{Attempt, Before, Grounds, Manifest, Store, Stored};
+use crate::model::CommandError;
 use crate::model::{Case, CaseResult, Fault, Finding, Standing, Student};
-use crate::runner::{Assignment, Grader, grader_error};
+use crate::runner::{Assignment, Grader, grade_case, grader_error};
 use crate::score;
-use crate::submission::Prepared;
+use crate::submission::{Prepared, prepare};
 use crate::sys::files;
 
 pub struct Batch<'a> {
@@ -39,13 +41,13 @@ pub struct Batch<'a> {
 }
 
 /// What every submission's task shares.
-struct Run<'a> {
+struct Session<'a> {
     batch: &'a Batch<'a>,
     template: Template<'a>,
     ledger: Ledger<'a>,
-    watched: Vec<Watched>,
+    watched: Vec<StaffPrograms>,
     /// Each student, and whether anything had to run for them.
-    done: Sender<Result<(Entered, bool), BatchError>>,
+    done: Sender<Result<(Entered, bool), CommandError>>,
 }
 
 /// One submission on its way through its versions, of which most have one.
@@ -63,7 +65,7 @@ struct Progress<'a> {
 struct UnderWay<'a> {
     progress: Progress<'a>,
     prepared: Prepared,
-    draft: Mutex<Draft<'a>>,
+    draft: Mutex<Grading<'a>>,
 }
 
 impl Progress<'_> {
@@ -79,14 +81,14 @@ impl Batch<'_> {
         pool: &ThreadPool,
         entries: &[&Entry],
         mut tell: impl FnMut(bool),
-    ) -> Result<Collected, BatchError> {
+    ) -> Result<Collected, CommandError> {
         let (done, outcomes) = mpsc::channel();
         let suite = self.grader.suite;
-        let run = Arc::new(Run {
+        let run = Arc::new(Session {
             batch: self,
             template: Template::new(self.grader, self.cases, self.manifest, self.chosen),
             ledger: Ledger { store: self.store, manifest: self.manifest },
-            watched: self.cases.iter().map(|case| Watched::for_case(suite, case)).collect(),
+            watched: self.cases.iter().map(|case| StaffPrograms::for_case(suite, case)).collect(),
             done,
         });
         let (mut collected, mut failure) = (Collected::default(), None);
@@ -111,8 +113,8 @@ impl Batch<'_> {
     }
 }
 
-impl<'a> Run<'a> {
-    fn start(self: &Arc<Self>, scope: &Scope<'a>, entry: &'a Entry) -> Result<(), BatchError> {
+impl<'a> Session<'a> {
+    fn start(self: &Arc<Self>, scope: &Scope<'a>, entry: &'a Entry) -> Result<(), CommandError> {
         if matches!(entry.work, Work::Nothing) {
             return entry.students.iter().try_for_each(|student| self.enter_missing(student));
         }
@@ -129,28 +131,31 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn enter_missing(&self, student: &Student) -> Result<(), BatchError> {
+    fn enter_missing(&self, student: &Student) -> Result<(), CommandError> {
         let earlier = self.batch.earlier;
         let mut brief = self.ledger.enter_missing(student, None)?;
         if earlier.missing.contains(&student.id) {
-            let set = score::set_score(earlier.adjustments_of(&student.id));
+            let set = score::set_score(earlier.said.adjustments_of(&student.id));
             brief.before = Some(Before::only(set.map(|score| (score, earlier.max_score))));
         }
         self.tell(brief.into(), false)
     }
 
     /// For a submission that is not in this download.
-    fn carry_over(&self, mut progress: Progress, holder: &str) -> Result<(), BatchError> {
+    fn carry_over(&self, mut progress: Progress, holder: &str) -> Result<(), CommandError> {
         let Batch { manifest, earlier, .. } = self.batch;
         let picks_other_commits = manifest.site == Site::Plain
-            && !manifest.terms.picks_as(&earlier.terms, &progress.entry.students);
+            && !manifest.said.terms.picks_as(&earlier.said.terms, &progress.entry.students);
         let is_current = earlier.finished
             && earlier.suite_fingerprint == manifest.suite_fingerprint
             && !picks_other_commits;
+        if !is_current {
+            return self.leave(progress);
+        }
         let stored = progress.stored();
         let is_held = |old: &&&Stored| old.standing().is_some_and(|old| old.student.id == holder);
         let mut attempts = Vec::new();
-        for old in stored.iter().filter(|_| is_current).filter(is_held) {
+        for old in stored.iter().filter(is_held) {
             let mut draft = self.template.draft(progress.entry.first(), String::new(), Some(old));
             if !draft.agenda.next_wave().is_empty() {
                 return self.leave(progress);
@@ -165,7 +170,7 @@ impl<'a> Run<'a> {
         self: &Arc<Self>,
         scope: &Scope<'a>,
         mut progress: Progress<'a>,
-    ) -> Result<(), BatchError> {
+    ) -> Result<(), CommandError> {
         let (batch, entry) = (self.batch, progress.entry);
         let Some(files) = entry.versions().nth(progress.attempts.len()) else {
             return self.finish(progress);
@@ -188,20 +193,23 @@ impl<'a> Run<'a> {
             return self.leave(progress);
         }
         let kept_name = if progress.attempts.is_empty() { "kept" } else { "kept-late" };
-        let kept = (batch.keep && is_selected)
-            .then(|| batch.store.student_folder(&entry.first().id).join(kept_name));
+        let kept = if batch.keep && is_selected {
+            Some(batch.store.student_folder(&entry.first().id).join(kept_name))
+        } else {
+            None
+        };
         if let Some(old) = &kept {
             let _ = files::remove_folder(old);
         }
         if is_complete {
             if kept.is_some() {
-                files.prepare(batch.grader, kept.as_deref());
+                prepare(files, batch.grader, kept.as_deref());
             }
             let attempt = self.template.complete(draft, None, &stored);
             progress.attempts.push(attempt);
             return self.grade_next_version(scope, progress);
         }
-        let mut prepared = files.prepare(batch.grader, kept.as_deref());
+        let mut prepared = prepare(files, batch.grader, kept.as_deref());
         self.template.describe(files, &mut prepared, &mut draft);
         progress.has_run = true;
         self.spawn(scope, UnderWay { progress, prepared, draft: Mutex::new(draft) }, wave)
@@ -212,13 +220,13 @@ impl<'a> Run<'a> {
         scope: &Scope<'a>,
         under_way: UnderWay<'a>,
         wave: Vec<Assignment>,
-    ) -> Result<(), BatchError> {
+    ) -> Result<(), CommandError> {
         let shared = Arc::new(under_way);
         for (index, blocker) in wave {
             let (run, shared) = (Arc::clone(self), Arc::clone(&shared));
             scope.spawn(move |scope| {
                 let results = run.grade_case(&shared.prepared, index, blocker);
-                let mut draft = shared.draft.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut draft = shared.draft.lock();
                 draft.agenda.results[index] = Some(results);
                 drop(draft);
                 run.report_failure(run.go_on_if_last(scope, shared));
@@ -234,7 +242,7 @@ impl<'a> Run<'a> {
         blocker: Option<Finding>,
     ) -> Vec<CaseResult> {
         let case = self.batch.cases[index];
-        let results = self.batch.grader.grade_case(&prepared.submission, case, blocker);
+        let results = grade_case(self.batch.grader, &prepared.submission, case, blocker);
         let Some(path) = self.watched[index].changed() else { return results };
         let name = path.file_name().unwrap_or_default().display();
         let fault =
@@ -246,11 +254,11 @@ impl<'a> Run<'a> {
         self: &Arc<Self>,
         scope: &Scope<'a>,
         shared: Arc<UnderWay<'a>>,
-    ) -> Result<(), BatchError> {
+    ) -> Result<(), CommandError> {
         let Some(UnderWay { mut progress, prepared, draft }) = Arc::into_inner(shared) else {
             return Ok(());
         };
-        let mut draft = draft.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut draft = draft.into_inner();
         let wave = draft.agenda.next_wave();
         if !wave.is_empty() {
             return self.spawn(scope, UnderWay { progress, prepared, draft: draft.into() }, wave);
@@ -261,7 +269,7 @@ impl<'a> Run<'a> {
         self.grade_next_version(scope, progress)
     }
 
-    fn finish(&self, progress: Progress) -> Result<(), BatchError> {
+    fn finish(&self, progress: Progress) -> Result<(), CommandError> {
         for (student, before) in progress.entry.students.iter().zip(&progress.before) {
             let before = before.as_ref().map(|stored| &stored.report);
             let entered =
@@ -272,7 +280,7 @@ impl<'a> Run<'a> {
     }
 
     /// Students whose submission is not graded now keep an old result, marked as such.
-    fn leave(&self, progress: Progress) -> Result<(), BatchError> {
+    fn leave(&self, progress: Progress) -> Result<(), CommandError> {
         let hidden_cases = self.batch.cases.iter().filter(|case| case.hidden);
         let hidden: HashSet<String> = hidden_cases.flat_map(|case| case.result_ids()).collect();
         for (student, before) in progress.entry.students.iter().zip(progress.before) {
@@ -282,13 +290,13 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn tell(&self, entered: Entered, has_run: bool) -> Result<(), BatchError> {
+    fn tell(&self, entered: Entered, has_run: bool) -> Result<(), CommandError> {
         self.done
             .send(Ok((entered, has_run)))
             .map_err(|_| Fault("The batch was abandoned.".into()).into())
     }
 
-    fn report_failure(&self, outcome: Result<(), BatchError>) {
+    fn report_failure(&self, outcome: Result<(), CommandError>) {
         if let Err(error) = outcome {
             let _ = self.done.send(Err(error));
         }

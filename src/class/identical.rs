@@ -16,7 +16,7 @@ pub fn contents_of(record: &Record) -> Option<String> {
     let mut sums: Vec<&String> =
         files.iter().filter(|file| file.bytes > 0).map(|file| &file.sha256).collect();
     sums.sort();
-    (!sums.is_empty()).then(|| fingerprint::of(sums))
+    if sums.is_empty() { None } else { Some(fingerprint::of(sums)) }
 }
 
 /// `contents` has each student's digest. Members of one team are not each other's copies.
@@ -33,7 +33,10 @@ pub fn remark_on_copies(class: &mut Class, entries: &[Entry], contents: &HashMap
         let mut owners: Vec<&String> = copies.iter().map(|entry| owner(entry)).collect();
         owners.sort();
         owners.dedup();
-        for entry in copies.iter().filter(|_| owners.len() > 1) {
+        if owners.len() == 1 {
+            continue;
+        }
+        for entry in copies {
             let others = owners.iter().filter(|other| **other != owner(entry));
             let named: Vec<String> = others.take(MOST_NAMED).map(escape).collect();
             let more = match owners.len() - 1 - named.len() {

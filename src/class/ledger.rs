@@ -5,13 +5,14 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::entry::fingerprint;
-use super::staff::deadline;
+use super::identical;
+use super::staff::choose_commit;
 use super::store::{
     Attempt, Before, Grounds, Manifest, Store, Stored, history, record_of, save_passed_over,
 };
 use super::summary::{Brief, Summary};
-use super::{BatchError, identical};
 use crate::files::save;
+use crate::model::CommandError;
 use crate::model::visible::escape;
 use crate::model::{Fault, MarkChange, Report, Status, Student};
 use crate::report::json;
@@ -76,11 +77,11 @@ impl Ledger<'_> {
         attempts: &[Attempt],
         before: Option<&Report>,
         grounds: Option<Grounds>,
-    ) -> Result<Entered, BatchError> {
+    ) -> Result<Entered, CommandError> {
         let Self { store, manifest } = self;
         let mut reports: Vec<Report> =
             attempts.iter().map(|attempt| self.concluded_for(student, &attempt.report)).collect();
-        let best = deadline::choose(&mut reports);
+        let best = choose_commit(&mut reports);
         let mut report = reports.remove(best);
         let without_work = read_history(store, &student.id).map(Grounds::without_work);
         without_work.or(grounds).unwrap_or_default().extend_into(&mut report, &manifest.run_began);
@@ -96,7 +97,7 @@ impl Ledger<'_> {
         let facts = record_of(&report).map(|record| Facts {
             penalty: penalty_remark(&report),
             id: student.id.clone(),
-            handed_in: fingerprint::of(&record.files),
+            handed_in: fingerprint::of_record(&record.files),
             contents: identical::contents_of(record),
         });
         Ok(Entered { brief, facts })
@@ -119,7 +120,7 @@ impl Ledger<'_> {
         student: &Student,
         before: Option<Report>,
         hidden: &HashSet<String>,
-    ) -> Result<Brief, BatchError> {
+    ) -> Result<Brief, CommandError> {
         let Self { store, manifest } = self;
         let Some(mut report) = before else {
             return Ok(Brief::absent(manifest, student, Status::NotGraded));
@@ -140,7 +141,7 @@ impl Ledger<'_> {
         self,
         student: &Student,
         shard: Option<&Store>,
-    ) -> Result<Brief, BatchError> {
+    ) -> Result<Brief, CommandError> {
         let Self { store, manifest } = self;
         let id = &student.id;
         let stored = read_history(store, id);
@@ -153,7 +154,7 @@ impl Ledger<'_> {
             .or_else(of_lost_result)
             .or_else(|| read_history(shard?, id))
             .unwrap_or_default();
-        let set = manifest.adjustments_of(id).iter().find(|adjustment| adjustment.sets_score);
+        let set = manifest.said.adjustments_of(id).iter().find(|adjustment| adjustment.sets_score);
         history::extend_without_work(&mut history, set, manifest.max_score, &manifest.run_began);
         if history != stored.unwrap_or_default() {
             save_history(store, id, &history)?;
@@ -163,11 +164,13 @@ impl Ledger<'_> {
 }
 
 fn penalty_remark(report: &Report) -> Option<String> {
-    let standing = report.student.as_ref().filter(|_| report.score.is_some())?;
+    let standing = report.student.as_ref()?;
     let penalty = standing.timing.as_ref()?.penalty.as_ref()?;
     let cost = -score::worth(penalty, Tally::of(report).scaled);
-    let is_set = score::set_score(&standing.adjustments).is_some();
-    (!is_set).then(|| format!("Lateness costs {cost}: {}.", penalty.reason))
+    if report.score.is_none() || score::set_score(&standing.adjustments).is_some() {
+        return None;
+    }
+    Some(format!("Lateness costs {cost}: {}.", penalty.reason))
 }
 
 fn history_path(store: &Store, id: &str) -> PathBuf {

@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::BatchError;
-use super::entry::{Entry, Origin, Shard, Work};
+use super::entry::{Entry, Handover, Shard, Work};
 use super::ledger::{Collected, Ledger};
 use super::plan::{Graded, Plan};
-use super::staff::{Decisions, FIXES, ListPaths, ListSheets, fixes};
+use super::staff::{Decisions, ListPaths, ListSheets, fixes};
 use super::store::{Attempt, Grounds, Manifest, Store, Stored};
+use crate::model::CommandError;
 use crate::model::Marks;
 use crate::sys::files;
 
@@ -20,12 +20,12 @@ pub struct Merge {
 
 struct Shards {
     /// Never empty.
-    parts: Vec<Part>,
+    parts: Vec<ShardFolder>,
     /// Which part has each student's result.
     homes: HashMap<String, usize>,
 }
 
-struct Part {
+struct ShardFolder {
     store: Store,
     manifest: Manifest,
 }
@@ -36,13 +36,13 @@ impl Merge {
         out: &Path,
         lists: ListPaths,
         decisions: Decisions,
-    ) -> Result<Self, BatchError> {
+    ) -> Result<Self, CommandError> {
         let shards = Shards::open(folders)?;
         let first = &shards.first().manifest;
         let mut sheets = ListSheets::read(lists, &first.suite)?;
         let store = Store::claim(out)?;
         if shards.parts.iter().any(|part| files::resolve(&part.store.folder) == store.folder) {
-            return Err(BatchError::Unusable(
+            return Err(CommandError::Unusable(
                 "--out is one of the shards; choose a new folder".into(),
             ));
         }
@@ -53,10 +53,15 @@ impl Merge {
             (earlier.case_ids.iter().cloned().collect(), first.case_ids.iter().cloned().collect());
         let left_out = if merged.is_subset(&stored) { &stored - &merged } else { HashSet::new() };
         earlier.check_same_work(first, &left_out, out)?;
-        let entries = first.origins().iter().map(Origin::entry).collect();
-        let manifest =
-            Manifest { shard: None, download_fingerprint: None, finished: false, ..first.clone() }
-                .remembering(earlier.clone());
+        let entries = first.origins().iter().map(Handover::entry).collect();
+        let manifest = Manifest {
+            shard: None,
+            download_fingerprint: None,
+            finished: false,
+            said: first.said.clone().remembering(earlier.said.clone()),
+            shared_failure: earlier.shared_failure.clone(),
+            ..first.clone()
+        };
         let digest = |entry: &Entry| {
             shards.home(entry).map(|(store, id)| store.fingerprint(id)).unwrap_or_default()
         };
@@ -71,11 +76,10 @@ impl Merge {
     }
 
     /// Writes what one run over the class would have.
-    pub fn write(self) -> Result<Graded, BatchError> {
+    pub fn write(self) -> Result<Graded, CommandError> {
         let Plan { store, manifest, entries, .. } = &self.plan;
         store.save_manifest(manifest)?;
-        let fixes = self.shards.first().store.folder.join(FIXES);
-        if fixes.is_dir() {
+        if let Some(fixes) = fixes::remembered(&self.shards.first().store.folder) {
             fixes::remember(&fixes, &store.folder)?;
         }
         let (ledger, mut collected) = (Ledger { store, manifest }, Collected::default());
@@ -105,7 +109,7 @@ impl Merge {
 fn difference(known: &Manifest, next: &Manifest, shard: Shard) -> Option<String> {
     let theirs = known.shard.unwrap_or(shard);
     let marks = |manifest: &Manifest| -> Vec<(String, Marks)> {
-        manifest.marks.iter().map(|(id, given)| (id.clone(), given.marks.clone())).collect()
+        manifest.said.marks.iter().map(|(id, given)| (id.clone(), given.marks.clone())).collect()
     };
     let downloads = [known, next].map(|manifest| manifest.download_fingerprint.as_ref());
     let difference = if known.suite_fingerprint != next.suite_fingerprint {
@@ -114,7 +118,7 @@ fn difference(known: &Manifest, next: &Manifest, shard: Shard) -> Option<String>
         &format!("is one of {} shards, and this is one of {}", theirs.count, shard.count)
     } else if theirs == shard {
         &format!("is shard {}/{} too, so it is repeated", shard.index, shard.count)
-    } else if known.terms != next.terms {
+    } else if known.said.terms != next.said.terms {
         "has other deadlines; give every shard the same --deadline, --late, --extensions and \
          --commits, and the deadline with its zone"
     } else if known.students != next.students {
@@ -123,7 +127,7 @@ fn difference(known: &Manifest, next: &Manifest, shard: Shard) -> Option<String>
         "was graded from another download, so one of the two is out of date; run every shard again on the newest, which grades only what changed"
     } else if known.fixed != next.fixed {
         "has other fixes; give every shard the same --fixes"
-    } else if known.adjustments != next.adjustments {
+    } else if known.said.adjustments != next.said.adjustments {
         "has other adjustments; give every shard the same --adjust, or give it to merge alone"
     } else if marks(known) != marks(next) {
         "has other marks; give every shard the same --marks, or give it to merge alone"
@@ -134,11 +138,11 @@ fn difference(known: &Manifest, next: &Manifest, shard: Shard) -> Option<String>
 }
 
 impl Shards {
-    fn open(folders: &[PathBuf]) -> Result<Self, BatchError> {
+    fn open(folders: &[PathBuf]) -> Result<Self, CommandError> {
         let refuse = |folder: &Path, reason: &str| {
-            BatchError::Unusable(format!("cannot merge {}: {reason}", folder.display()))
+            CommandError::Unusable(format!("cannot merge {}: {reason}", folder.display()))
         };
-        let mut parts: Vec<Part> = Vec::new();
+        let mut parts: Vec<ShardFolder> = Vec::new();
         for folder in folders {
             let store = Store::open(folder);
             let manifest = store.manifest()?.ok_or_else(|| {
@@ -149,7 +153,7 @@ impl Shards {
             if !manifest.finished {
                 return Err(refuse(folder, "its batch did not finish; run that shard again"));
             }
-            for Part { store: other, manifest: known } in &parts {
+            for ShardFolder { store: other, manifest: known } in &parts {
                 if let Some(difference) = difference(known, &manifest, shard) {
                     return Err(refuse(
                         folder,
@@ -157,10 +161,11 @@ impl Shards {
                     ));
                 }
             }
-            parts.push(Part { store, manifest });
+            parts.push(ShardFolder { store, manifest });
         }
-        let first =
-            parts.first().ok_or_else(|| BatchError::Unusable("name the shards' folders".into()))?;
+        let first = parts
+            .first()
+            .ok_or_else(|| CommandError::Unusable("name the shards' folders".into()))?;
         let count = first.manifest.shard.map_or(0, |shard| shard.count);
         let is_given = |index: &u64| {
             parts.iter().any(|part| part.manifest.shard.is_some_and(|shard| shard.index == *index))
@@ -171,7 +176,7 @@ impl Shards {
             .map(|index| format!("{index}/{count}"))
             .collect();
         if !missing.is_empty() {
-            return Err(BatchError::Unusable(format!(
+            return Err(CommandError::Unusable(format!(
                 "cannot merge: missing shards: {}; name every shard's folder",
                 missing.join(", ")
             )));
@@ -183,7 +188,7 @@ impl Shards {
         Ok(Self { parts, homes })
     }
 
-    fn first(&self) -> &Part {
+    fn first(&self) -> &ShardFolder {
         &self.parts[0]
     }
 
@@ -198,10 +203,10 @@ impl Shards {
     }
 
     /// Empty for a student who handed nothing in.
-    fn attempts(&self, entry: &Entry) -> Result<Vec<Attempt>, BatchError> {
+    fn attempts(&self, entry: &Entry) -> Result<Vec<Attempt>, CommandError> {
         let Some((store, id)) = self.home(entry) else { return Ok(Vec::new()) };
         let Some(counted) = Stored::read(store, id)? else {
-            return Err(BatchError::Unusable(format!(
+            return Err(CommandError::Unusable(format!(
                 "cannot merge {}: it has no result for {id}; run that shard again",
                 store.folder.display()
             )));

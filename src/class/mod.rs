@@ -1,4 +1,6 @@
 //! Grading a class: from a download to a gradebook. Nothing here prints.
+//!
+//! `workflow.rs` tells the whole story, and `merge.rs` that of joining shards.
 
 mod continuity;
 mod draft;
@@ -10,29 +12,20 @@ mod ledger;
 mod merge;
 mod people;
 mod plan;
+mod request;
 mod selection;
 mod site;
-pub mod staff;
+mod staff;
 mod store;
 mod summary;
 mod workflow;
 
-pub use entry::{Files, Obstacle, Revision, Shard, StagingError};
-pub use export::{Feedback, MoodleVersion};
+pub use entry::Shard;
 pub use merge::Merge;
 pub use plan::{CLASS_PAGE, GRADEBOOK, GRADES, Graded};
-pub use site::{Download, is_document, name_of};
+pub use request::Request;
+pub use selection::vote;
+pub use site::{Download, Feedback, MoodleVersion};
 pub use staff::{Decisions, LateRule, ListPaths, MARKS, Remembered};
-pub use store::{Mark, Movement, Store};
-pub use workflow::{Request, Workflow};
-
-use crate::model::Fault;
-
-#[derive(Debug, thiserror::Error)]
-pub enum BatchError {
-    /// Something that the user gave cannot be used.
-    #[error("{0}")]
-    Unusable(String),
-    #[error(transparent)]
-    Fault(#[from] Fault),
-}
+pub use store::{Movement, Scored, Store};
+pub use workflow::Workflow;

@@ -3,15 +3,16 @@
 
 use std::collections::HashSet;
 
-use super::entry::{Entry, Origin, Work};
+use super::entry::{Entry, Handover, Work};
+use super::identical;
 use super::ledger::Collected;
 use super::people::{Lists, enrol};
 use super::site::{Filled, Gradebook, Site};
-use super::staff::deadline::versions;
-use super::staff::marks::writing as marks_sheet;
-use super::staff::{Clocks, Decisions, ListSheets, MARKS, decisions};
+use super::staff::{
+    Clocks, Decisions, ListSheets, MARKS, Said, Turnout, marks_sheet, strays, versions,
+};
 use super::store::{Manifest, Movement, Store, history};
-use super::{BatchError, identical};
+use crate::model::CommandError;
 use crate::model::{Class, Fault, Status, Student};
 use crate::report::{grades_csv, html};
 use crate::sys::Engine;
@@ -54,18 +55,18 @@ impl Plan {
         mut entries: Vec<Entry>,
         sheets: &mut ListSheets,
         digest: &dyn Fn(&Entry) -> String,
-    ) -> Result<Self, BatchError> {
+    ) -> Result<Self, CommandError> {
         manifest.run_began = history::now();
         sheets.update(
-            &mut manifest,
+            &mut manifest.said,
             &entries.iter().map(|entry| entry.first().name.as_str()).collect::<Vec<_>>(),
         )?;
         entries.iter_mut().for_each(|entry| entry.origin = Some(entry.as_origin()));
         let lists = Lists {
             site: manifest.site,
-            listing: &manifest.listing,
-            teams: &manifest.teams,
-            roster: &manifest.roster,
+            listing: &manifest.said.listing,
+            teams: &manifest.said.teams,
+            roster: &manifest.said.roster,
         };
         let class = enrol(entries, &lists, digest)?;
         let gradebook = sheets.gradebook.take();
@@ -82,19 +83,25 @@ impl Plan {
     }
 
     /// Reads staff's decisions and completes the manifest, once the class is known.
-    pub fn decide(&mut self, decisions: Decisions) -> Result<(), BatchError> {
-        let bystanders = self.bystanders.iter().map(|(_, person)| person).collect();
-        let said = decisions.update(&mut self.manifest, &self.entries, bystanders, &self.owners)?;
-        self.warnings.extend(said);
+    pub fn decide(&mut self, decisions: Decisions) -> Result<(), CommandError> {
+        let Manifest { said, students, missing, max_score, .. } = &mut self.manifest;
+        let turnout = Turnout {
+            entries: &self.entries,
+            bystanders: self.bystanders.iter().map(|(_, person)| person).collect(),
+            owners: &self.owners,
+            earlier: students,
+            earlier_missing: missing,
+        };
+        self.warnings.extend(decisions.update(said, &turnout, *max_score)?);
         self.has_new_marks = decisions.marks.is_some();
         for (index, person) in std::mem::take(&mut self.bystanders) {
-            if self.manifest.adjustments_of(&person.id).iter().any(|one| one.sets_score) {
+            if self.manifest.said.adjustments_of(&person.id).iter().any(|one| one.sets_score) {
                 self.owners[index] = Some(person.id.clone());
                 self.entries.push(Entry::new(person, Work::Nothing));
             }
         }
         self.entries.sort_by_cached_key(|entry| entry.first().id.to_lowercase());
-        if self.manifest.terms.rule.is_some() {
+        if self.manifest.said.terms.rule.is_some() {
             versions::mark_unknown_delays(&clocks(&self.manifest, &self.owners), &mut self.entries);
         }
         self.list_students();
@@ -102,8 +109,8 @@ impl Plan {
     }
 
     /// Finds the commits to grade, where the submissions are repositories.
-    pub fn pick_versions(&mut self, engine: &Engine) -> Result<(), BatchError> {
-        let (terms, clocks) = (&self.manifest.terms, clocks(&self.manifest, &self.owners));
+    pub fn pick_versions(&mut self, engine: &Engine) -> Result<(), CommandError> {
+        let (terms, clocks) = (&self.manifest.said.terms, clocks(&self.manifest, &self.owners));
         self.warnings.extend(versions::check(terms, &clocks, &self.entries)?);
         self.warnings.extend(versions::assign(engine, terms, &clocks, &mut self.entries)?);
         Ok(())
@@ -116,19 +123,21 @@ impl Plan {
         for entry in &self.entries {
             for student in &entry.students {
                 manifest.students.push(student.clone());
-                manifest.missing.extend((!entry.has_work()).then(|| student.id.clone()));
+                if !entry.has_work() {
+                    manifest.missing.insert(student.id.clone());
+                }
                 manifest.doubts.extend(entry.doubt.clone().map(|it| (student.id.clone(), it)));
             }
             if entry.has_work() {
                 let origin = entry.origin.clone().unwrap_or_else(|| entry.as_origin());
-                manifest.submissions.push(Origin { holder: entry.first().id.clone(), ..origin });
+                manifest.submissions.push(Handover { holder: entry.first().id.clone(), ..origin });
             }
         }
         manifest.students.sort_by_cached_key(|student| student.id.to_lowercase());
-        self.warnings.extend(decisions::strays(manifest));
+        self.warnings.extend(strays(&manifest.said, &manifest.students));
     }
 
-    pub fn publish(mut self, collected: Collected) -> Result<Graded, BatchError> {
+    pub fn publish(mut self, collected: Collected) -> Result<Graded, CommandError> {
         let (mut class, moved) = collected.summary.finish(&mut self.manifest, &self.store)?;
         identical::remark_on_copies(&mut class, &self.entries, &collected.contents);
         for row in &mut class.rows {
@@ -140,7 +149,7 @@ impl Plan {
         self.store.write(GRADES, &grades_csv::render(&class).map_err(unwritable(GRADES))?)?;
         self.store.write(CLASS_PAGE, html::overview::render(&class).as_bytes())?;
 
-        let marks = &mut self.manifest.marks;
+        let marks = &mut self.manifest.said.marks;
         let mut warnings = Vec::from_iter(marks_sheet::check_work(
             marks,
             &collected.handed_in,
@@ -150,7 +159,7 @@ impl Plan {
         let Self { store, mut manifest, gradebook, owners, .. } = self;
         let mut filled = None;
         if let Some(gradebook) = gradebook {
-            let filled = filled.insert(gradebook.fill(&class, &manifest.listing, &owners)?);
+            let filled = filled.insert(gradebook.fill(&class, &manifest.said.listing, &owners)?);
             store.write(GRADEBOOK, &filled.bytes)?;
             warnings.append(&mut filled.warnings);
         } else if store.folder.join(GRADEBOOK).exists() {
@@ -163,13 +172,15 @@ impl Plan {
         manifest.finished = !class.rows.iter().any(|row| is_behind(row.status));
         store.save_manifest(&manifest)?;
         let (terms, has_marks_sheet) =
-            (manifest.terms.summary(), !manifest.manual_cases.is_empty());
+            (manifest.said.terms.summary(), !manifest.said.manual_cases.is_empty());
         Ok(Graded { store, class, moved, filled, terms, has_marks_sheet, warnings })
     }
 
     /// Returns a warning if it has edits that staff have not given back.
     fn write_marks_sheet(&mut self) -> Result<Option<String>, Fault> {
-        let Manifest { manual_cases, marks, marks_sheet: digests, shard, .. } = &mut self.manifest;
+        let Manifest {
+            said: Said { manual_cases, marks, marks_sheet: digests, .. }, shard, ..
+        } = &mut self.manifest;
         if manual_cases.is_empty() {
             return Ok(None);
         }
@@ -185,8 +196,8 @@ fn unwritable(name: &str) -> impl FnOnce(csv::Error) -> Fault {
 }
 
 fn clocks<'a>(manifest: &Manifest, owners: &'a [Option<String>]) -> Clocks<'a> {
-    let listed = || owners.iter().take(manifest.listing.people.len()).flatten();
+    let listed = || owners.iter().take(manifest.said.listing.people.len()).flatten();
     let on_worksheet: Option<HashSet<&String>> =
-        (manifest.listing.site == Site::Moodle).then(|| listed().collect());
+        if manifest.said.listing.site == Site::Moodle { Some(listed().collect()) } else { None };
     Clocks { site: manifest.site, on_worksheet }
 }

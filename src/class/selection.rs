@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use globset::{Glob, GlobMatcher};
 
-use super::BatchError;
 use super::entry::Entry;
 use super::site::Download;
+use crate::model::CommandError;
 use crate::model::{BuiltIn, Student, Suite};
 use crate::runner;
+use crate::submission::stage;
 use crate::sys::Engine;
 
 /// How many submissions have a say in which built-in suite the class was set.
@@ -26,7 +27,7 @@ fn fits(matcher: &GlobMatcher, student: &Student) -> bool {
 
 impl Selection {
     /// Each pattern must pick someone.
-    pub fn new(patterns: &[String], class: &[Student]) -> Result<Self, BatchError> {
+    pub fn new(patterns: &[String], class: &[Student]) -> Result<Self, CommandError> {
         let mut matchers = Vec::new();
         for pattern in patterns {
             let lower = pattern.to_lowercase();
@@ -36,7 +37,7 @@ impl Selection {
                     matchers.push(matcher)
                 }
                 _ => {
-                    return Err(BatchError::Unusable(format!(
+                    return Err(CommandError::Unusable(format!(
                         "--student {pattern} matches nobody; use a name or an id, with * for the \
                          rest, as in '{pattern}*'"
                     )));
@@ -55,28 +56,26 @@ impl Selection {
     }
 }
 
-impl Download {
-    /// The one of `suites` that most of a few submissions were written for, and the reason.
-    pub fn vote(
-        &self,
-        engine: &Engine,
-        suites: &[Suite],
-        built_ins: &[BuiltIn],
-        skip: &[PathBuf],
-    ) -> Option<(usize, String)> {
-        let entries = self.contents(&Vec::from_iter(suites), skip, &HashSet::new()).ok()?.entries;
-        let ballots = entries.iter().filter_map(|entry| {
-            runner::recognise(
-                engine,
-                suites,
-                built_ins,
-                &entry.files()?.stage(engine, None, &[]).ok()?.path,
-            )
-        });
-        let mut votes: BTreeMap<usize, usize> = BTreeMap::new();
-        ballots.take(VOTERS).for_each(|(index, _)| *votes.entry(index).or_default() += 1);
-        let total: usize = votes.values().sum();
-        let (index, _) = votes.into_iter().find(|&(_, count)| count * 2 > total)?;
-        Some((index, "most submissions fit it".into()))
-    }
+/// The one of `suites` that most of a few submissions were written for, and the reason.
+pub fn vote(
+    download: &Download,
+    engine: &Engine,
+    suites: &[Suite],
+    built_ins: &[BuiltIn],
+    skip: &[PathBuf],
+) -> Option<(usize, String)> {
+    let entries = download.contents(&Vec::from_iter(suites), skip, &HashSet::new()).ok()?.entries;
+    let ballots = entries.iter().filter_map(|entry| {
+        runner::recognise(
+            engine,
+            suites,
+            built_ins,
+            &stage(entry.files()?, engine, None, &[]).ok()?.path,
+        )
+    });
+    let mut votes: BTreeMap<usize, usize> = BTreeMap::new();
+    ballots.take(VOTERS).for_each(|(index, _)| *votes.entry(index).or_default() += 1);
+    let total: usize = votes.values().sum();
+    let (index, _) = votes.into_iter().find(|&(_, count)| count * 2 > total)?;
+    Some((index, "most submissions fit it".into()))
 }

@@ -4,22 +4,22 @@ mod mistakes;
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::BatchError;
 use super::store::{Before, Manifest, Movement, SharedFailure, Store, build_failure};
+use crate::model::CommandError;
 use crate::model::visible::escape;
 use crate::model::{
     CaseResult, Class, Points, Report, Row, Standing, Status, Student, group_and_name,
 };
 use crate::report::confinement;
 use crate::score::{self, Tally};
-use mistakes::Slip;
+use mistakes::Lapse;
 
 /// In a smaller class, most builds can fail alike by chance.
 const SMALLEST_TELLING_CLASS: usize = 5;
 
 pub struct Brief {
     row: Row,
-    slips: Vec<Slip>,
+    slips: Vec<Lapse>,
     marked_by_hand: Vec<String>,
     confinement: Option<String>,
     /// The cause, if the build failed.
@@ -34,6 +34,7 @@ fn groups(manifest: &Manifest) -> impl Iterator<Item = &[String]> {
 impl Brief {
     pub fn absent(manifest: &Manifest, student: &Student, status: Status) -> Self {
         let set = manifest
+            .said
             .adjustments_of(&student.id)
             .iter()
             .find(|one| one.sets_score && status == Status::Missing);
@@ -115,23 +116,24 @@ fn reason(report: &Report, standing: &Standing) -> Option<String> {
 
 /// The reason, and what else staff should look at.
 fn remark(report: &Report, standing: &Standing) -> String {
-    let set = score::set_score(&standing.adjustments).map(|_| "Score set by staff.".into());
-    let fallback = report
-        .fallback
-        .iter()
-        .map(|used| format!("Built by a fallback: {}", escape(&used.penalty.reason)));
-    let fixed = (!report.fixes.is_empty()).then(|| "Graded with staff's fixes.".into());
-    let team = standing.student.team.iter().map(|team| format!("Team: {}.", escape(team)));
-    let draft = standing.student.draft.then(|| "A draft, never submitted.".into());
-    let all = reason(report, standing)
-        .into_iter()
-        .chain(set)
-        .chain(fallback)
-        .chain(fixed)
-        .chain(standing.remarks.iter().cloned())
-        .chain(team)
-        .chain(draft);
-    all.collect::<Vec<_>>().join(" ")
+    let mut all = Vec::from_iter(reason(report, standing));
+    if score::set_score(&standing.adjustments).is_some() {
+        all.push("Score set by staff.".into());
+    }
+    if let Some(used) = &report.fallback {
+        all.push(format!("Built by a fallback: {}", escape(&used.penalty.reason)));
+    }
+    if !report.fixes.is_empty() {
+        all.push("Graded with staff's fixes.".into());
+    }
+    all.extend_from_slice(&standing.remarks);
+    if let Some(team) = &standing.student.team {
+        all.push(format!("Team: {}.", escape(team)));
+    }
+    if standing.student.draft {
+        all.push("A draft, never submitted.".into());
+    }
+    all.join(" ")
 }
 
 #[derive(Default)]
@@ -182,7 +184,7 @@ impl Summary {
         &mut self,
         manifest: &mut Manifest,
         store: &Store,
-    ) -> Result<(), BatchError> {
+    ) -> Result<(), CommandError> {
         let shared = self.shared_failure(manifest);
         let earlier = std::mem::replace(&mut manifest.shared_failure, shared);
         let causes = [&earlier, &manifest.shared_failure]
@@ -208,7 +210,7 @@ impl Summary {
         mut self,
         manifest: &mut Manifest,
         store: &Store,
-    ) -> Result<(Class, Vec<Movement>), BatchError> {
+    ) -> Result<(Class, Vec<Movement>), CommandError> {
         self.hold_shared_failure(manifest, store)?;
         self.briefs.sort_by_cached_key(|brief| brief.row.student.id.to_lowercase());
         let moved = self
@@ -216,7 +218,7 @@ impl Summary {
             .iter_mut()
             .filter_map(|brief| brief.before.take()?.movement_to(&brief.row))
             .collect();
-        let (rows, slips): (Vec<Row>, Vec<Vec<Slip>>) =
+        let (rows, slips): (Vec<Row>, Vec<Vec<Lapse>>) =
             self.briefs.into_iter().map(|brief| (brief.row, brief.slips)).unzip();
         let (mistakes, lesser_mistakes) =
             mistakes::gather(&rows, &slips, &manifest.case_ids, store)?;

@@ -14,7 +14,7 @@ use crate::model::{Reference, Reply, Suite};
 use crate::report::{Tone, details, terminal};
 use crate::runner::Grader;
 
-impl args::Reference {
+impl args::ReferenceArg {
     pub fn apply(&self, suite: &mut Suite) -> Result<(), Failure> {
         if let Some(path) = &self.path {
             let found = path.canonicalize().map_err(|error| {
@@ -26,7 +26,7 @@ impl args::Reference {
     }
 
     fn suite(&self, app: &App, gaps: Gaps) -> Result<Suite, Failure> {
-        let mut suite = app.required_suite(gaps)?.suite;
+        let mut suite = app.suites().required(gaps)?.suite;
         self.apply(&mut suite).map(|()| suite)
     }
 }
@@ -40,7 +40,11 @@ fn editable_folder(suite: &Suite) -> Result<&PathBuf, Failure> {
     })
 }
 
-pub fn bless(app: &App, only_check: bool, reference: &args::Reference) -> Result<Outcome, Failure> {
+pub fn bless(
+    app: &App,
+    only_check: bool,
+    reference: &args::ReferenceArg,
+) -> Result<Outcome, Failure> {
     let suite = reference.suite(app, Gaps::Allow)?;
     let cases = app.select(&suite)?;
     let (engine, pool) = app.start_engine()?;
@@ -100,7 +104,7 @@ struct Keyboard {
 /// A line that ends a recording early, as it ends an ssh session.
 const STOP: &str = "~.";
 
-impl record::Console for Keyboard {
+impl record::Teacher for Keyboard {
     fn show(&mut self, output: &[u8]) {
         let _ = io::stdout().write_all(output).and_then(|()| io::stdout().flush());
     }
@@ -110,7 +114,7 @@ impl record::Console for Keyboard {
         if io::stdin().lock().read_until(b'\n', &mut line).ok()? == 0 {
             // A pipe goes on reporting its end for ever.
             let is_new = io::stdin().is_terminal() || !std::mem::replace(&mut self.ended, true);
-            return is_new.then_some(Reply::EndOfInput);
+            return if is_new { Some(Reply::EndOfInput) } else { None };
         }
         let line = String::from_utf8_lossy(&line);
         Some(line.trim_end_matches(['\r', '\n']))
@@ -123,7 +127,7 @@ pub fn record(
     app: &App,
     id: &str,
     arguments: Vec<String>,
-    reference: &args::Reference,
+    reference: &args::ReferenceArg,
 ) -> Result<Outcome, Failure> {
     let suite = reference.suite(app, Gaps::Allow)?;
     let (path, name) = record::destination(editable_folder(&suite)?, id)?;
@@ -141,7 +145,7 @@ pub fn record(
     Ok(Outcome::Success)
 }
 
-pub fn check(app: &App, reference: &args::Reference) -> Result<Outcome, Failure> {
+pub fn check(app: &App, reference: &args::ReferenceArg) -> Result<Outcome, Failure> {
     let suite = reference.suite(app, Gaps::Refuse)?;
     let cases = app.select(&suite)?;
     let (console, look) = (&app.console, app.console.look);
@@ -192,7 +196,7 @@ pub fn init(app: &App, Init { dir, from, import, reference }: &Init) -> Result<O
             None => {
                 return Err(Failure::Usage(format!(
                     "there is no built-in suite {name}; use one of: {}",
-                    app.built_in_names()
+                    app.suites().built_in_names()
                 )));
             }
         },

@@ -8,7 +8,7 @@ use indicatif::HumanDuration;
 use super::args::{self, ClassOutputs};
 use super::class_reports::ClassReports;
 use super::{App, Failure, Outcome};
-use crate::class::{Decisions, Download, ListPaths, Merge, Request, Workflow};
+use crate::class::{Decisions, Download, ListPaths, Merge, Request, Workflow, vote};
 use crate::model::visible::counted;
 use crate::runner::Grader;
 use crate::sys::files;
@@ -32,7 +32,7 @@ impl ClassOutputs {
     }
 }
 
-pub fn batch(app: &App, args: &args::Batch) -> Result<Outcome, Failure> {
+pub fn batch(app: &App, args: &args::BatchArgs) -> Result<Outcome, Failure> {
     let (engine, pool) = app.start_engine()?;
     let download = Download::open(&engine, &args.class)?;
     let report_paths = args.outputs.reports.destinations.iter().filter_map(|to| to.path.as_ref());
@@ -41,8 +41,9 @@ pub fn batch(app: &App, args: &args::Batch) -> Result<Outcome, Failure> {
         .chain(&args.fixes)
         .map(|path| files::resolve(path))
         .collect();
-    let chosen = app.choose_suite(args.class.is_dir().then_some(&args.class), |suites| {
-        download.vote(&engine, suites, &app.built_ins, &own_files)
+    let untrusted = if args.class.is_dir() { Some(&*args.class) } else { None };
+    let chosen = app.choose_suite(untrusted, |suites| {
+        vote(&download, &engine, suites, &app.built_ins, &own_files)
     })?;
     own_files.extend(chosen.suite.folder.clone());
     let secrets = [own_files.clone(), vec![args.class.clone()]].concat();
@@ -78,7 +79,9 @@ pub fn batch(app: &App, args: &args::Batch) -> Result<Outcome, Failure> {
     let bar = app.console.progress(total, "students");
     let (mut ran, mut last_logged) = (0, Instant::now());
     let graded = workflow.grade(&pool, |has_run| {
-        ran += usize::from(has_run);
+        if has_run {
+            ran += 1;
+        }
         bar.inc(1);
         if bar.is_hidden() && last_logged.elapsed() >= LOG_INTERVAL {
             app.console.remark(&format!(
@@ -100,7 +103,10 @@ pub fn batch(app: &App, args: &args::Batch) -> Result<Outcome, Failure> {
     reports.publish(&graded, lines)
 }
 
-pub fn merge(app: &App, args::Merge { shards, outputs }: &args::Merge) -> Result<Outcome, Failure> {
+pub fn merge(
+    app: &App,
+    args::MergeArgs { shards, outputs }: &args::MergeArgs,
+) -> Result<Outcome, Failure> {
     let merge = Merge::new(shards, &outputs.out, outputs.lists(), outputs.decisions())?;
     let reports = ClassReports::check(app, outputs, Vec::new())?;
     merge.warnings().iter().for_each(|warning| app.console.warn(warning));

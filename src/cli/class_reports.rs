@@ -7,7 +7,7 @@ use serde_json::json;
 use super::args::ClassOutputs;
 use super::outputs::{Format, Outputs};
 use super::{App, Failure, Outcome};
-use crate::class::{CLASS_PAGE, GRADEBOOK, GRADES, Graded, MARKS, Mark, Movement, Store};
+use crate::class::{CLASS_PAGE, GRADEBOOK, GRADES, Graded, MARKS, Movement, Scored, Store};
 use crate::model::visible::{counted, escape, shell_word};
 use crate::model::{
     BATCH_FILE, CaseResult, Class, FORMAT, Report, Row, SOURCES_FOLDER, Status, some_of,
@@ -61,11 +61,16 @@ impl<'a> ClassReports<'a> {
     /// `suite` is what `--suite` must be to repeat a case.
     pub fn show_students(&self, store: &Store, ids: &[String], suite: &str) -> Result<(), Failure> {
         let console = &self.app.console;
-        for id in ids.iter().filter(|_| self.outputs.shows_terminal_report()) {
+        if !self.outputs.shows_terminal_report() {
+            return Ok(());
+        }
+        for id in ids {
             if let Some(mut report) = store.result(id)? {
                 // For its student the work lies in their own folder, and for staff in the copy.
                 let copy = self.args.out.join("students").join(id).join(SOURCES_FOLDER);
-                if report.command.starts_with("grader run . ") && copy.is_dir() {
+                let is_sources =
+                    report.student.as_ref().is_some_and(|standing| !standing.is_program);
+                if is_sources && copy.is_dir() {
                     let (copy, suite) = (shell_word(&copy.to_string_lossy()), shell_word(suite));
                     report.command = format!("grader run {copy} --suite {suite}");
                 }
@@ -151,11 +156,11 @@ fn class_json(class: &Class) -> String {
     json::render(&json!({"format": FORMAT, "suite": class.suite, "students": students}))
 }
 
-fn movement(Movement { name, marks, cases, other_cause }: &Movement) -> String {
+fn movement(Movement { name, marks, cases, reasons }: &Movement) -> String {
     const CASES_NAMED: usize = 5;
     // Where the maximum moved too, the score alone may hide how the uploaded mark did.
     let needs_maximums = matches!(marks, [Some(old), Some(new)] if old.1 != new.1 && old.0.percent_of(old.1) != new.0.percent_of(new.1));
-    let [before, after] = marks.map(|mark: Mark| match mark {
+    let [before, after] = marks.map(|mark: Scored| match mark {
         None => "no score".into(),
         Some((score, out_of)) if needs_maximums => format!("{score}/{out_of}"),
         Some((score, _)) => score.to_string(),
@@ -164,7 +169,7 @@ fn movement(Movement { name, marks, cases, other_cause }: &Movement) -> String {
         if old == new { format!("{id} (points)") } else { format!("{id} ({old} → {new})") }
     });
     let why = if cases.is_empty() {
-        format!("by {other_cause}")
+        format!("by {}", Vec::from_iter(reasons.iter().map(ToString::to_string)).join(" and "))
     } else {
         format!("on {}", some_of(changes, CASES_NAMED))
     };

@@ -1,8 +1,9 @@
 //! Stdout and stderr.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::time::Duration;
 
+use anstream::AutoStream;
 use clap::ColorChoice;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -21,22 +22,21 @@ pub struct Console {
 
 impl Console {
     pub fn new(choice: ColorChoice, is_brief: bool) -> Self {
-        let variable = |name| std::env::var_os(name).unwrap_or_default();
         let width = terminal_size::terminal_size_of(io::stdout())
             .map_or(80, |(width, _)| usize::from(width.0).clamp(40, 110));
-        let look = |is_terminal: bool| {
-            let is_welcome =
-                is_terminal && variable("NO_COLOR").is_empty() && variable("TERM") != "dumb";
-            Appearance {
-                colour: choice == ColorChoice::Always || choice == ColorChoice::Auto && is_welcome,
-                width,
-                is_brief,
-            }
+        let look = |detected| Appearance {
+            colour: match choice {
+                ColorChoice::Always => true,
+                ColorChoice::Auto => detected != anstream::ColorChoice::Never,
+                ColorChoice::Never => false,
+            },
+            width,
+            is_brief,
         };
         Self {
-            look: look(io::stdout().is_terminal()),
-            error_look: look(io::stderr().is_terminal()),
-            in_github_actions: variable("GITHUB_ACTIONS") == "true",
+            look: look(AutoStream::choice(&io::stdout())),
+            error_look: look(AutoStream::choice(&io::stderr())),
+            in_github_actions: std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true"),
         }
     }
 

@@ -3,18 +3,19 @@
 use super::args::{Debug, Isolation};
 use super::run::{check_exists, check_runnable, prepare};
 use super::{App, Failure, Outcome};
-use crate::exec::{Program, arguments_for_gdb};
+use crate::exec::{self, Program, arguments_for_gdb};
+use crate::load::named_cases;
 use crate::model::visible::{counted, escape};
 use crate::model::{Case, End, Reply, Trial, Verdict, some_of};
 use crate::report::{Tone, whole_run};
-use crate::runner::{Grader, Repetition};
+use crate::runner::{self, Grader, Repetition};
 use crate::sys::host;
 
 pub fn debug(app: &App, args: &Debug) -> Result<Outcome, Failure> {
     check_exists(&args.target)?;
     let (engine, _) = app.start_engine()?;
     let suite = app.suite_for(&engine, &args.target)?.suite;
-    let (case, trial) = the_case(app, &app.named_cases(&suite)?, args)?;
+    let (case, trial) = the_case(app, &named_cases(&suite, &app.common.cases)?, args)?;
     check_runnable(&args.target, &suite)?;
     let grader = Grader::new(&engine, &suite, &app.built_ins, &[]);
     let prepared = prepare(&grader, &args.target);
@@ -23,7 +24,7 @@ pub fn debug(app: &App, args: &Debug) -> Result<Outcome, Failure> {
             Verdict::GraderError => crate::model::Fault(failure.message.clone()).into(),
             _ => Failure::Refused(failure.clone().into()),
         })?;
-    let run = grader.failing_run(program, case, trial)?;
+    let run = runner::failing_run(&grader, program, case, trial)?;
 
     let which = if trial.runs > 1 {
         format!(" in run {} of {}", run.number, trial.runs)
@@ -59,13 +60,11 @@ fn the_case<'a>(
     let usage = |message: String| Err(Failure::Usage(message));
     let [case] = named else {
         let ids = some_of(named.iter().map(|case| escape(&case.id)), 4);
-        return match app.common.cases.is_empty() {
-            true => usage(format!("name the case to repeat with --case ID, such as one of: {ids}")),
-            false => usage(format!(
-                "--case matches {}; name one of them: {ids}",
-                counted(named.len(), "case")
-            )),
-        };
+        if app.common.cases.is_empty() {
+            return usage(format!("name the case to repeat with --case ID, such as one of: {ids}"));
+        }
+        let count = counted(named.len(), "case");
+        return usage(format!("--case matches {count}; name one of them: {ids}"));
     };
     match case.trial() {
         _ if case.hidden && !args.show_hidden => {
@@ -93,7 +92,7 @@ fn in_gdb(
     let gdb = host::find_tool("gdb").ok_or_else(|| {
         Failure::Usage("gdb is not installed; install it, or add --no-gdb".into())
     })?;
-    let rebuilt = grader.build_for_debugging(program, trial, run);
+    let rebuilt = runner::build_for_debugging(&grader, program, trial, run);
     let own_part = run.seen.exchanges.iter().filter_map(|exchange| match &exchange.reply {
         Reply::Keys(keys) => Some(keys.source.clone()),
         Reply::Signal(signal) => Some(format!("`signal {signal}` in gdb")),
@@ -110,5 +109,5 @@ fn in_gdb(
     }
     app.console.say(Tone::Faint, &advice)?;
     let program = rebuilt.as_ref().map_or(program, |rebuilt| &rebuilt.program);
-    Ok(grader.sandbox.debug(&gdb, program, trial, &run.seen)?)
+    Ok(exec::debug(&grader.sandbox, &gdb, program, trial, &run.seen)?)
 }

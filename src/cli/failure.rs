@@ -1,8 +1,8 @@
 //! How a command ends.
 
 use crate::author::AuthorError;
-use crate::class::BatchError;
-use crate::load::SuiteError;
+use crate::load::{ChoiceError, SuiteError};
+use crate::model::CommandError;
 use crate::model::Fault;
 use crate::model::{CaseResult, Finding, Verdict};
 
@@ -60,11 +60,20 @@ impl From<AuthorError> for Failure {
     }
 }
 
-impl From<BatchError> for Failure {
-    fn from(error: BatchError) -> Self {
+impl From<ChoiceError> for Failure {
+    fn from(error: ChoiceError) -> Self {
         match error {
-            BatchError::Unusable(reason) => Self::Usage(reason),
-            BatchError::Fault(fault) => Self::Fault(fault),
+            ChoiceError::Unusable(reason) => Self::Usage(reason),
+            ChoiceError::Suite(error) => Self::Suite(error),
+        }
+    }
+}
+
+impl From<CommandError> for Failure {
+    fn from(error: CommandError) -> Self {
+        match error {
+            CommandError::Unusable(reason) => Self::Usage(reason),
+            CommandError::Fault(fault) => Self::Fault(fault),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::args::Hunt;
+use super::args::HuntArgs;
 use super::run::{check_exists, check_runnable, prepare};
 use super::{App, Failure, Outcome};
 use crate::author::hunt::{Budget, Hunter};
@@ -12,10 +12,10 @@ use crate::model::visible::counted;
 
 use crate::report::Tone;
 use crate::report::details::details;
-use crate::runner::Grader;
+use crate::runner::{self, Grader};
 use crate::sys::files;
 
-pub fn hunt(app: &App, args: &Hunt) -> Result<Outcome, Failure> {
+pub fn hunt(app: &App, args: &HuntArgs) -> Result<Outcome, Failure> {
     check_exists(&args.target)?;
     if let Some(path) = &args.save {
         if !is_case_file(&path.to_string_lossy()) {
@@ -68,8 +68,13 @@ pub fn hunt(app: &App, args: &Hunt) -> Result<Outcome, Failure> {
         look.paint(Tone::Bad, "✗"),
         look.paint(Tone::Bad, &verdict.to_string())
     );
-    let result =
-        grader.conclude_alone(&target.submission, &catch.trial, catch.finding, &catch.seen);
+    let result = runner::conclude_alone(
+        &grader,
+        &target.submission,
+        &catch.trial,
+        catch.finding,
+        &catch.seen,
+    );
     app.console.print_untrusted(&(heading + &details(&result, "", look) + "\n"))?;
     app.console
         .say(Tone::Plain, &format!("{effort} Shrinking tried {} more.", outcome.shrinks_tried))?;

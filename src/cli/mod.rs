@@ -1,5 +1,6 @@
 //! The command line: arguments, the standard streams and exit codes.
 
+mod app;
 mod args;
 mod author;
 mod batch;
@@ -9,10 +10,10 @@ mod console;
 mod debug;
 mod failure;
 mod hunt;
+mod list;
 mod outputs;
 mod run;
 mod suite_export;
-mod suites;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -20,24 +21,11 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::exec::REFERENCE_ARGUMENT;
-use crate::model::BuiltIn;
 use crate::{builtin, sys};
-use args::{Arguments, Command, Common, Export, Exported};
+use app::App;
+use args::{Action, Arguments, Export, Exported};
 use console::Console;
 use failure::{Failure, Outcome};
-
-/// What every command is handed.
-struct App {
-    common: Common,
-    console: Console,
-    built_ins: Vec<BuiltIn>,
-}
-
-impl App {
-    fn explains(&self) -> bool {
-        self.common.explain == args::Explain::Auto
-    }
-}
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
@@ -53,7 +41,7 @@ pub fn main() -> ExitCode {
     // A panic is the grader's fault, and must not pass for any other exit code.
     let outcome =
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| dispatch(&app, command)));
-    sys::host::halt_if_interrupted();
+    sys::halt_if_interrupted();
     let outcome = outcome
         .unwrap_or(Ok(Outcome::GraderFailed))
         .unwrap_or_else(|failure| app.console.fail(&failure));
@@ -62,38 +50,39 @@ pub fn main() -> ExitCode {
 
 /// The grader starts its own executable again as a keeper, as a built-in reference, and from gdb.
 fn run_internal_command(words: &[OsString]) -> Option<u8> {
-    if words == [sys::KEEPER_ARGUMENT] {
-        // A keeper's work ends with an error when the grader hangs up.
-        let _ = sys::serve_as_keeper();
-        return Some(0);
+    match sys::act_as_helper(words) {
+        Some(Ok(())) => return Some(Outcome::Success as u8),
+        Some(Err(error)) => {
+            eprintln!("error: the program could not be started: {error}");
+            return Some(Outcome::GraderFailed as u8);
+        }
+        None => {}
     }
     let [part, name, rest @ ..] = words else { return None };
-    if part == sys::debuggee::ARGUMENT {
-        let error = sys::debuggee::become_program(name.as_ref(), rest).err()?;
-        eprintln!("error: the program could not be started: {error}");
-        return Some(Outcome::GraderFailed as u8);
+    if part != REFERENCE_ARGUMENT {
+        return None;
     }
-    let built_ins = (part == REFERENCE_ARGUMENT).then(builtin::all)?;
+    let built_ins = builtin::all();
     built_ins
         .iter()
         .find(|built_in| name == built_in.name)
         .map(|built_in| (built_in.reference)(rest))
 }
 
-fn dispatch(app: &App, command: Command) -> Result<Outcome, Failure> {
+fn dispatch(app: &App, command: Action) -> Result<Outcome, Failure> {
     match command {
-        Command::Run(args) => run::run(app, &args),
-        Command::Debug(args) => debug::debug(app, &args),
-        Command::Batch(args) => batch::batch(app, &args),
-        Command::Merge(args) => batch::merge(app, &args),
-        Command::Bless { check, reference } => author::bless(app, check, &reference),
-        Command::Record { name, args, reference } => author::record(app, &name, args, &reference),
-        Command::Hunt(args) => hunt::hunt(app, &args),
-        Command::Check { reference } => author::check(app, &reference),
-        Command::Init(args) => author::init(app, &args),
-        Command::List => suites::list(app),
-        Command::Export(args) => export(app, &args),
-        Command::Completions { shell } => {
+        Action::Run(args) => run::run(app, &args),
+        Action::Debug(args) => debug::debug(app, &args),
+        Action::Batch(args) => batch::batch(app, &args),
+        Action::Merge(args) => batch::merge(app, &args),
+        Action::Bless { check, reference } => author::bless(app, check, &reference),
+        Action::Record { name, args, reference } => author::record(app, &name, args, &reference),
+        Action::Hunt(args) => hunt::hunt(app, &args),
+        Action::Check { reference } => author::check(app, &reference),
+        Action::Init(args) => author::init(app, &args),
+        Action::List => list::list(app),
+        Action::Export(args) => export(app, &args),
+        Action::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "grader", &mut script);
             app.console.print(&String::from_utf8_lossy(&script)).map(|()| Outcome::Success)

@@ -4,20 +4,19 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::args::Run;
+use super::app::runnable_path;
+use super::args::RunArgs;
 use super::outputs::{Format, Outputs};
-use super::suites::runnable_path;
 use super::{App, Failure, Outcome};
-use crate::exec;
-use crate::files::save;
+use crate::files::{place_fixtures, save};
 use crate::model::Fault;
 use crate::model::{Case, Event, Report, Suite};
 use crate::report::{github, gradescope, html, json, junit, markdown, tap, terminal};
-use crate::runner::Grader;
+use crate::runner::{self, Grader};
 use crate::submission::{Prepared, is_sources, prepare_target};
-use crate::sys::files;
+use crate::sys::{FileKind, executable, files};
 
-pub fn run(app: &App, Run { target, keep, reports }: &Run) -> Result<Outcome, Failure> {
+pub fn run(app: &App, RunArgs { target, keep, reports }: &RunArgs) -> Result<Outcome, Failure> {
     check_exists(target)?;
     let outputs = Outputs::check(&reports.destinations, &app.console, &[target])?;
     let (engine, pool) = app.start_engine()?;
@@ -33,7 +32,7 @@ pub fn run(app: &App, Run { target, keep, reports }: &Run) -> Result<Outcome, Fa
     report.command = app.run_command(target, &chosen);
     let is_project = chosen.suite.build.is_some() && is_sources(target, &chosen.suite);
     let mut partial = PartialResults { app, outputs: &outputs, next_due: Instant::now() };
-    let scheme = grader.scheme(&cases, is_project);
+    let scheme = runner::scheme(grader.suite, &cases, is_project);
     let so_far = |report: &Report| {
         let mut report = shown(report);
         scheme.award(&mut report.cases);
@@ -47,13 +46,14 @@ pub fn run(app: &App, Run { target, keep, reports }: &Run) -> Result<Outcome, Fa
     let submission = &prepared.submission;
     bar.set_message("");
     bar.reset_eta();
-    report.notes = [submission.notes.clone(), grader.exposures(target, submission)].concat();
-    grader.grade(&pool, submission, &cases, &mut report, |event| match event {
+    report.notes =
+        [submission.notes.clone(), runner::exposures(&grader, target, submission)].concat();
+    runner::grade(&grader, &pool, submission, &cases, &mut report, |event| match event {
         Event::Progress => bar.inc(1),
         Event::Graded(report) => partial.save(|| so_far(report)),
     });
     bar.set_message("(looking for the lines at fault)");
-    grader.explain(submission, &cases, &mut report);
+    runner::explain(&grader, submission, &cases, &mut report);
     bar.finish_and_clear();
 
     publish(app, &outputs, &shown(&report))?;
@@ -76,7 +76,7 @@ fn keep_inputs(folder: &Path, case: &Case) -> Result<(), Fault> {
     let Some(trial) = case.trial() else { return Ok(()) };
     let given = &trial.invocation;
     given.stdin.iter().try_for_each(|content| save(&folder.join("stdin"), &content.bytes()))?;
-    exec::place_fixtures(folder, &given.files, false)
+    place_fixtures(folder, &given.files, false)
 }
 
 pub fn prepare(grader: &Grader, target: &Path) -> Prepared {
@@ -84,7 +84,8 @@ pub fn prepare(grader: &Grader, target: &Path) -> Prepared {
     if prepared.is_program {
         prepared.submission.command = grader.command_for(&runnable_path(target));
     }
-    prepared.submission.folder = target.is_dir().then(|| Path::new(".").join(target));
+    prepared.submission.folder =
+        if target.is_dir() { Some(Path::new(".").join(target)) } else { None };
     prepared
 }
 
@@ -102,14 +103,15 @@ pub fn check_exists(target: &Path) -> Result<(), Failure> {
 }
 
 pub fn check_runnable(target: &Path, suite: &Suite) -> Result<(), Failure> {
-    let shown = target.display();
-    match (!is_sources(target, suite)).then(|| exec::Format::of(target)) {
-        Some(exec::Format::Native) if !files::is_runnable(target) => {
-            Err(Failure::Usage(format!("{shown} is not executable; run: chmod +x {shown}")))
-        }
-        Some(exec::Format::Unusable(what))
-            if suite.interpreter.is_empty() && !suite.runs_only_commands() =>
-        {
+    if is_sources(target, suite) {
+        return Ok(());
+    }
+    let (shown, kind) = (target.display(), executable::kind(target));
+    if kind == FileKind::Native && !files::is_runnable(target) {
+        return Err(Failure::Usage(format!("{shown} is not executable; run: chmod +x {shown}")));
+    }
+    match kind.flaw() {
+        Some(what) if suite.interpreter.is_empty() && !suite.runs_only_commands() => {
             Err(Failure::Usage(format!(
                 "cannot run {shown}: it is {what}; name the program built on this machine, or its \
                  folder of sources"
@@ -137,7 +139,9 @@ impl PartialResults<'_> {
                 to.format == Format::Gradescope && to.path.as_deref().is_some_and(is_file)
             });
         let started = Instant::now();
-        if let Some(destination) = wanted.filter(|_| started >= self.next_due) {
+        if started >= self.next_due
+            && let Some(destination) = wanted
+        {
             // The final write reports any failure.
             let _ = destination.write(&self.app.console, &render());
             self.next_due = Instant::now() + started.elapsed().saturating_sub(NEGLIGIBLE) * 10;

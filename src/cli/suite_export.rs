@@ -6,7 +6,7 @@ use clap::{Args, Subcommand, value_parser};
 
 use super::{App, Failure, Outcome};
 use crate::export::{
-    Handout, Launch, Packages, check_folder_is_new, classroom50, gradescope, handout,
+    Handout, Packages, Shipment, check_folder_is_new, classroom50, gradescope, handout,
 };
 use crate::files::save;
 use crate::load::Gaps;
@@ -61,7 +61,7 @@ pub struct PackedGrader {
 }
 
 pub fn export(app: &App, what: &SuiteExport, out: &Path) -> Result<Outcome, Failure> {
-    let suite = app.required_suite(Gaps::Refuse)?.suite;
+    let suite = app.suites().required(Gaps::Refuse)?.suite;
     let next_step = match what {
         SuiteExport::Student { more } => for_students(app, &suite, more, out)?,
         SuiteExport::Gradescope { minutes, packed } => {
@@ -105,12 +105,12 @@ fn for_gradescope(
     })?;
     app.select(suite)?;
     warn_of_manual_cases(app, suite);
-    let mut launch = launch(app, packed);
+    let mut shipment = shipment(app, packed);
     // The container sees all of its host's CPUs, but by default gets half of one, and 768 MB.
     if app.common.jobs.is_none() {
-        launch.options.extend(["--jobs".into(), "1".into()]);
+        shipment.options.extend(["--jobs".into(), "1".into()]);
     }
-    save(out, &gradescope::package(suite, &launch, minutes, out)?)?;
+    save(out, &gradescope::package(suite, &shipment, minutes, out)?)?;
     if let Some(name) = Packages::of(suite).unknown_interpreter {
         app.console.warn(&format!("setup.sh does not install {name}; add its package there"));
     }
@@ -131,7 +131,7 @@ fn for_classroom50(
     app.select(&handout.suite)?;
     warn_of_manual_cases(app, suite);
     let hidden_cases = handout.hidden_cases;
-    let autograder = classroom50::package(handout, &launch(app, packed))?;
+    let autograder = classroom50::package(handout, &shipment(app, packed))?;
     autograder.files.save_as_folder(out)?;
     if hidden_cases > 0 {
         app.console.warn(&format!(
@@ -183,7 +183,7 @@ fn warn_of_manual_cases(app: &App, suite: &Suite) {
     app.console.warn(&warning);
 }
 
-fn launch<'a>(app: &App, packed: &'a PackedGrader) -> Launch<'a> {
+fn shipment<'a>(app: &App, packed: &'a PackedGrader) -> Shipment<'a> {
     if packed.grader.is_none() && std::env::consts::ARCH != "x86_64" {
         app.console.warn(
             "this grader is not built for x86-64, so it will not start on the platform; name one \
@@ -197,5 +197,5 @@ fn launch<'a>(app: &App, packed: &'a PackedGrader) -> Launch<'a> {
     if let Some(jobs) = app.common.jobs {
         options.extend(["--jobs".into(), jobs.to_string()]);
     }
-    Launch { grader: packed.grader.as_deref(), options }
+    Shipment { grader: packed.grader.as_deref(), options }
 }

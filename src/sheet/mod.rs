@@ -6,4 +6,4 @@ mod table;
 
 pub use moment::{DateOrder, Moment};
 pub use numbers::{Decimal, NumberError};
-pub use table::{Line, Sheet};
+pub use table::{Sheet, SheetRow};

@@ -172,13 +172,12 @@ fn offset(written: &str) -> Option<Offset> {
     let (hours, minutes): (i32, i32) = (figures[..2].parse().ok()?, figures[2..].parse().ok()?);
     let seconds = hours * 3600 + minutes * 60;
     let signed = if written.starts_with('-') { -seconds } else { seconds };
-    Offset::from_seconds(signed).ok().filter(|_| minutes < 60)
+    if minutes < 60 { Offset::from_seconds(signed).ok() } else { None }
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
@@ -215,11 +214,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Config::default()
-        })]
+        #![proptest_config(crate::model::property_tests())]
 
         #[test]
         fn what_a_report_writes_reads_as_the_same_moment(

@@ -88,8 +88,8 @@ mod tests {
             };
             let has_decimals = random.below(2) == 0;
             let cell = if has_decimals { format!("{whole}{point}{hundredths:02}") } else { whole };
-            let meant = ((thousands * 1000 + units) * 100 + usize::from(has_decimals) * hundredths)
-                as f64
+            let meant = ((thousands * 1000 + units) * 100
+                + if has_decimals { hundredths } else { 0 }) as f64
                 / 100.0;
             assert_eq!(decimal.read(&cell), Ok(meant), "{cell}");
             let alone = Decimal::shown_by([cell.as_str()].into_iter()).read(&cell);

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use crate::class::BatchError;
+use crate::model::CommandError;
 use crate::model::{BYTE_ORDER_MARK, Text, folded};
 
 pub struct Sheet {
     path: PathBuf,
-    pub rows: Vec<Line>,
+    pub rows: Vec<SheetRow>,
     delimiter: u8,
     /// A byte-order mark and Excel's `sep=` line, where the file had them.
     preamble: String,
@@ -16,13 +16,13 @@ pub struct Sheet {
     encoding: &'static encoding_rs::Encoding,
 }
 
-pub struct Line {
+pub struct SheetRow {
     /// In the file, from 1.
     pub number: u64,
     pub cells: Vec<String>,
 }
 
-impl Line {
+impl SheetRow {
     /// Without the spaces around it. Empty past the end of a short row.
     pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", |cell| cell.trim())
@@ -63,15 +63,15 @@ impl Line {
 }
 
 impl Sheet {
-    pub fn read(path: &Path) -> Result<Self, BatchError> {
+    pub fn read(path: &Path) -> Result<Self, CommandError> {
         let unusable = |reason: &dyn std::fmt::Display| {
-            BatchError::Unusable(format!("cannot read {}: {reason}", path.display()))
+            CommandError::Unusable(format!("cannot read {}: {reason}", path.display()))
         };
         let bytes = std::fs::read(path).map_err(|error| unusable(&error))?;
         if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xD0\xCF") {
             return Err(unusable(&"it is a workbook; save it as CSV"));
         }
-        let Text { content: whole, encoding, is_damaged } = Text::decode(&bytes);
+        let Text { content: whole, encoding, is_damaged, .. } = Text::decode(&bytes);
         if is_damaged || whole.contains('\0') {
             return Err(unusable(&"it is not text in any one encoding; save it as CSV UTF-8"));
         }
@@ -81,7 +81,7 @@ impl Sheet {
             text = text.split_once('\n').map_or("", |(_, rest)| rest);
         }
         let preamble = whole[..whole.len() - text.len()].to_owned();
-        let skipped = u64::from(declared.is_some());
+        let skipped = if declared.is_some() { 1 } else { 0 };
         let parse = |delimiter: u8| {
             let reader = csv::ReaderBuilder::new()
                 .has_headers(false)
@@ -96,7 +96,7 @@ impl Sheet {
                 number +=
                     memchr::memchr_iter(b'\n', &text.as_bytes()[counted_to..start]).count() as u64;
                 counted_to = start;
-                Line { number, cells: record.iter().map(Into::into).collect() }
+                SheetRow { number, cells: record.iter().map(Into::into).collect() }
             };
             reader.into_records().flatten().map(line).collect::<Vec<_>>()
         };
@@ -119,18 +119,18 @@ impl Sheet {
             encoding,
         };
         // The reader takes all that follows an unclosed quote for one cell.
-        let runs_on = |row: &&Line| row.cells.iter().any(|cell| cell.contains('\n'));
-        match sheet.rows.last().filter(runs_on).filter(|_| text.matches('"').count() % 2 == 1) {
-            Some(row) => Err(sheet.complain(
+        let runs_on = |row: &&SheetRow| row.cells.iter().any(|cell| cell.contains('\n'));
+        match sheet.rows.last().filter(runs_on) {
+            Some(row) if text.matches('"').count() % 2 == 1 => Err(sheet.complain(
                 Some(row),
                 "a quote is opened here and never closed; close it or remove it",
             )),
-            None => Ok(sheet),
+            _ => Ok(sheet),
         }
     }
 
     /// An empty file is more often an accident than a wish to clear `what` is stored.
-    pub fn refuse_if_empty(&self, what: &str, header: &str) -> Result<(), BatchError> {
+    pub fn refuse_if_empty(&self, what: &str, header: &str) -> Result<(), CommandError> {
         if !self.rows.is_empty() {
             return Ok(());
         }
@@ -142,21 +142,25 @@ impl Sheet {
     /// The header, if one of the first rows is one, and the rows after it that are not blank.
     pub fn header_and_rows(
         &self,
-        is_header: impl Fn(&Line) -> bool,
-    ) -> (Option<&Line>, impl Iterator<Item = &Line>) {
+        is_header: impl Fn(&SheetRow) -> bool,
+    ) -> (Option<&SheetRow>, impl Iterator<Item = &SheetRow>) {
         let mut rows = self.rows.iter().filter(|row| !row.is_blank());
         let header = rows.clone().take(10).position(is_header).and_then(|at| rows.nth(at));
         (header, rows)
     }
 
     /// The file, and the line if there is a row.
-    pub fn place(&self, row: Option<&Line>) -> String {
+    pub fn place(&self, row: Option<&SheetRow>) -> String {
         let line = row.map(|row| format!(":{}", row.number)).unwrap_or_default();
         format!("{}{line}", self.path.display())
     }
 
-    pub fn complain(&self, row: Option<&Line>, message: impl std::fmt::Display) -> BatchError {
-        BatchError::Unusable(format!("{}: {message}", self.place(row)))
+    pub fn complain(
+        &self,
+        row: Option<&SheetRow>,
+        message: impl std::fmt::Display,
+    ) -> CommandError {
+        CommandError::Unusable(format!("{}: {message}", self.place(row)))
     }
 
     /// These `columns` of the rows from `first` on, in the encoding that the sheet came in.

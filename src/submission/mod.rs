@@ -1,15 +1,17 @@
 //! From an archive, a folder or a repository to one student's files.
 
 pub mod archive;
-pub mod checksum;
+mod checksum;
+mod fixing;
 pub mod git;
 mod nested;
+mod parts;
 mod prepared;
 mod source_copy;
 mod staging;
 
-pub use archive::{Allowance, ArchiveError, Unpacker};
-pub use git::{Dated, GitError, Log, Repository};
-pub use prepared::{Prepared, is_sources, prepare_target, recognise};
-pub use source_copy::{SourceCopy, handed_in};
-pub use staging::lone_program;
+pub use checksum::submitted_files;
+pub use parts::{Files, Obstacle, Revision};
+pub use prepared::{Prepared, is_sources, prepare, prepare_target, recognise};
+pub use source_copy::SourceCopy;
+pub use staging::{lone_program, stage};

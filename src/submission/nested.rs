@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::archive::{self, Allowance, ArchiveError, Unpacker};
-use crate::class::{Obstacle, StagingError, is_document, name_of};
-use crate::files::{find_project, own_files, required_file};
+use super::parts::{Obstacle, StagingError};
+use crate::files::{find_project, is_document, name_of, own_files, required_file};
 use crate::model::Review;
 use crate::sys::files;
 
@@ -19,7 +19,7 @@ pub fn is_archive(path: &Path) -> bool {
 pub fn only_file(folder: &Path) -> Option<PathBuf> {
     let mut found = own_files(folder).filter(|entry| !entry.file_type().is_dir());
     let only = found.next().filter(|entry| entry.file_type().is_file())?;
-    found.next().is_none().then(|| only.into_path())
+    if found.next().is_none() { Some(only.into_path()) } else { None }
 }
 
 /// An archive beside a project is the project's own business: a backup, or data for the build.
@@ -86,7 +86,10 @@ pub fn open_archives(folder: &Path, marks: &[String]) -> Result<(), StagingError
         !marks.is_empty() && marks.iter().all(|name| required_file(&project, name).is_some());
     // Where one archive may be sound, the student gets the benefit of the doubt.
     let gravest = failures.into_iter().min_by_key(|failure| !matches!(failure, Obstacle::Held(_)));
-    gravest.filter(|_| !has_project).map_or(Ok(()), |failure| Err(StagingError::Obstacle(failure)))
+    match gravest {
+        Some(failure) if !has_project => Err(StagingError::Obstacle(failure)),
+        _ => Ok(()),
+    }
 }
 
 /// A folder of its own, so that nothing is unpacked through a link that is there already.

@@ -5,13 +5,14 @@ use std::path::Path;
 use super::archive::ArchiveError;
 use super::git;
 use super::nested::is_archive;
-use super::staging::{Staged, copy_file};
-use crate::class::{Files, Obstacle, Revision, StagingError, name_of};
-use crate::exec::{Format, Target};
+use super::parts::{Files, Obstacle, Revision, StagingError};
+use super::staging::{Staged, copy_file, stage};
+use crate::exec::Target;
+use crate::files::name_of;
 use crate::model::visible::{clipped, escape};
 use crate::model::{BuiltIn, FileChange, Finding, Review, Suite, Verdict, some_of};
 use crate::runner::{self, Grader, Submission, grader_error};
-use crate::sys::{Engine, Folder};
+use crate::sys::{Engine, FileKind, Folder, executable};
 
 /// A submission that is ready for its cases.
 pub struct Prepared {
@@ -63,9 +64,9 @@ impl Prepared {
 
 /// Whether what a user names is sources, loose or packed, rather than a program to run as it is.
 pub fn is_sources(target: &Path, suite: &Suite) -> bool {
-    let is_built = || match Format::of(target) {
-        Format::Script(_) => suite.picks_a_language(),
-        format => format == Format::TEXT && target.extension().is_some() && suite.builds_one_file(),
+    let is_built = || match executable::kind(target) {
+        FileKind::Script(_) => suite.picks_a_language(),
+        kind => kind == FileKind::Text && target.extension().is_some() && suite.builds_one_file(),
     };
     target.is_dir() || is_archive(target) || is_built()
 }
@@ -77,74 +78,69 @@ pub fn recognise(
     built_ins: &[BuiltIn],
     target: &Path,
 ) -> Option<(usize, String)> {
-    let unpacked = || {
-        Files::of_target(target)
-            .stage(engine, None, &[])
-            .ok()
-            .filter(|staged| staged.path != target)
-    };
+    let unpacked =
+        || stage(&of_target(target), engine, None, &[]).ok().filter(|staged| staged.path != target);
     runner::recognise(engine, suites, built_ins, target)
         .or_else(|| runner::recognise(engine, suites, built_ins, &unpacked()?.path))
 }
 
 pub fn prepare_target(grader: &Grader, target: &Path) -> Prepared {
     if !is_sources(target, grader.suite) {
-        let submission = grader.prepare(&Target::Path(target.into()), None);
+        let submission = runner::prepare(grader, &Target::Path(target.into()), None);
         return Prepared { is_program: true, ..Prepared::of(submission) };
     }
-    Files::of_target(target).prepare(grader, None)
+    prepare(&of_target(target), grader, None)
 }
 
-impl Files {
-    fn of_target(target: &Path) -> Self {
-        Self {
-            sources: vec![(target.into(), target.is_file().then(|| name_of(target)))],
-            ..Self::default()
-        }
+fn of_target(target: &Path) -> Files {
+    Files {
+        sources: vec![(target.into(), if target.is_file() { Some(name_of(target)) } else { None })],
+        ..Files::default()
     }
+}
 
-    /// `keep` gets a copy of the submission as its build left it.
-    pub fn prepare(&self, grader: &Grader, keep: Option<&Path>) -> Prepared {
-        let prepared = match &self.revision {
-            Some(revision) => self.build_commit(revision, grader, keep),
-            None => self.build(grader, keep),
-        };
-        prepared.unwrap_or_else(|error| Prepared::failed(error, grader.suite))
-    }
+/// `keep` gets a copy of the submission as its build left it.
+pub fn prepare(files: &Files, grader: &Grader, keep: Option<&Path>) -> Prepared {
+    let prepared = match &files.revision {
+        Some(revision) => build_commit(files, revision, grader, keep),
+        None => build(files, grader, keep),
+    };
+    prepared.unwrap_or_else(|error| Prepared::failed(error, grader.suite))
+}
 
-    fn build(&self, grader: &Grader, keep: Option<&Path>) -> Result<Prepared, StagingError> {
-        let sandbox = &grader.sandbox;
-        let mut staged = self.stage(sandbox.engine(), Some(grader.suite), sandbox.hidden())?;
-        let mut submission = grader.prepare(&Target::Path(staged.path.clone()), keep);
-        let is_program = staged.path.is_file();
-        if let Some(place) = keep.filter(|_| is_program)
-            && let Err(error) = copy_file(&staged.path, &place.join(name_of(&staged.path)))
-        {
-            submission.choices.push(format!("The kept copy is incomplete: {error}."));
-        }
-        let fixes = std::mem::take(&mut staged.fixes);
-        Ok(Prepared { fixes, is_program, staged: Some(staged), ..Prepared::of(submission) })
+fn build(files: &Files, grader: &Grader, keep: Option<&Path>) -> Result<Prepared, StagingError> {
+    let sandbox = &grader.sandbox;
+    let mut staged = stage(files, sandbox.engine(), Some(grader.suite), sandbox.hidden())?;
+    let mut submission = runner::prepare(grader, &Target::Path(staged.path.clone()), keep);
+    let is_program = staged.path.is_file();
+    if is_program
+        && let Some(place) = keep
+        && let Err(error) = copy_file(&staged.path, &place.join(name_of(&staged.path)))
+    {
+        submission.choices.push(format!("The kept copy is incomplete: {error}."));
     }
+    let fixes = std::mem::take(&mut staged.fixes);
+    Ok(Prepared { fixes, is_program, staged: Some(staged), ..Prepared::of(submission) })
+}
 
-    fn build_commit(
-        &self,
-        revision: &Revision,
-        grader: &Grader,
-        keep: Option<&Path>,
-    ) -> Result<Prepared, StagingError> {
-        let engine = grader.sandbox.engine();
-        let (folder, commit) = (engine.folder()?, revision.commit_id());
-        let submodules = git::check_out(engine, &revision.repository, commit, folder.path())
-            .map_err(unreadable_commit)?;
-        let files =
-            Self { sources: vec![(folder.path().into(), None)], revision: None, ..self.clone() };
-        let mut prepared = files.prepare(grader, keep);
-        prepared.checkout = Some(folder);
-        if !submodules.is_empty() {
-            note_submodules(&mut prepared.submission, &submodules, self.fixes.is_some());
-        }
-        Ok(prepared)
+fn build_commit(
+    files: &Files,
+    revision: &Revision,
+    grader: &Grader,
+    keep: Option<&Path>,
+) -> Result<Prepared, StagingError> {
+    let engine = grader.sandbox.engine();
+    let (folder, commit) = (engine.folder()?, revision.commit_id());
+    let submodules = git::check_out(engine, &revision.repository, commit, folder.path())
+        .map_err(unreadable_commit)?;
+    let checked_out =
+        Files { sources: vec![(folder.path().into(), None)], revision: None, ..files.clone() };
+    let mut prepared = prepare(&checked_out, grader, keep);
+    prepared.checkout = Some(folder);
+    if !submodules.is_empty() {
+        note_submodules(&mut prepared.submission, &submodules, files.fixes.is_some());
     }
+    Ok(prepared)
 }
 
 fn unreadable_commit(error: ArchiveError) -> StagingError {

@@ -2,21 +2,18 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::checksum;
-use crate::class::name_of;
-use crate::files::{is_dependency_folder, source_files};
-use crate::model::{Fault, HashedFile, Language};
+use super::checksum::{self, handed_in};
+use crate::files::name_of;
+use crate::model::{Fault, HashedFile, Language, is_header};
 use crate::sys::files;
 
 const LARGEST_FILE: u64 = 1 << 20;
 const LARGEST_COPY: u64 = 4 << 20;
 const MOST_FILES: usize = 1000;
 const LONGEST_PATH: usize = 1000;
-/// No submission that can be graded has more files.
-const MOST_LOOKED_AT: usize = 20_000;
 /// What Cargo and CMake leave in the folders that they build in.
 const BUILD_FOLDER_MARKS: [&str; 2] = ["CACHEDIR.TAG", "CMakeCache.txt"];
 
@@ -28,26 +25,6 @@ pub struct SourceCopy {
     pub left_out: usize,
     /// The place in an output folder that it was read back from.
     stored_at: Option<PathBuf>,
-}
-
-/// The regular files at or below `root` that the student handed in, each with its path from there.
-pub fn handed_in(root: &Path, hidden: &[PathBuf]) -> Vec<(PathBuf, PathBuf)> {
-    if !root.is_dir() {
-        return vec![(root.into(), name_of(root).into())];
-    }
-    let root = files::resolve(root);
-    let mut found = Vec::new();
-    for entry in source_files(&root, hidden).flatten() {
-        let Ok(inner) = entry.path().strip_prefix(&root) else { continue };
-        let is_dependency = inner.iter().any(|part| is_dependency_folder(&part.to_string_lossy()));
-        if entry.file_type().is_file() && !is_dependency {
-            found.push((entry.path().into(), inner.into()));
-        }
-        if found.len() == MOST_LOOKED_AT {
-            break;
-        }
-    }
-    found
 }
 
 impl SourceCopy {
@@ -67,7 +44,8 @@ impl SourceCopy {
                     copy.files.insert(name.into(), bytes);
                 }
                 Some((_, Ok(_))) => {}
-                _ => copy.left_out += usize::from(starts_as_text(&path)),
+                _ if starts_as_text(&path) => copy.left_out += 1,
+                _ => {}
             }
         }
         copy
@@ -76,7 +54,11 @@ impl SourceCopy {
     /// `None` if the folder no longer holds what the record lists.
     pub fn load(folder: &Path, listed: &[HashedFile]) -> Option<Self> {
         let copy = if folder.is_dir() { Self::of(folder, &[]) } else { Self::default() };
-        (copy.hashes() == listed).then(|| Self { stored_at: Some(folder.into()), ..copy })
+        if copy.hashes() == listed {
+            Some(Self { stored_at: Some(folder.into()), ..copy })
+        } else {
+            None
+        }
     }
 
     pub fn hashes(&self) -> Vec<HashedFile> {
@@ -140,9 +122,8 @@ fn is_build_script(path: &Path) -> bool {
 }
 
 fn is_code(path: &Path) -> bool {
-    let is_header = |ending: &std::ffi::OsStr| ["h", "hpp", "hh"].iter().any(|own| ending == *own);
     Language::of_file(path).is_some()
-        || path.extension().is_some_and(is_header)
+        || is_header(path)
         || name_of(path).eq_ignore_ascii_case("makefile")
 }
 
@@ -152,7 +133,5 @@ fn is_text(bytes: &[u8]) -> bool {
 }
 
 fn starts_as_text(path: &Path) -> bool {
-    let mut head = Vec::new();
-    let read = fs::File::open(path).and_then(|file| file.take(4096).read_to_end(&mut head));
-    read.is_err() || is_text(&head)
+    files::head(path, 4096).map_or(true, |head| is_text(&head))
 }

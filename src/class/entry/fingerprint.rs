@@ -1,60 +1,20 @@
 //! Digests of everything that can change a verdict, to know what needs grading again.
 
-use std::fs::{self, File};
-use std::hash::{Hash, Hasher};
-use std::io;
 use std::path::{Path, PathBuf};
 
-use super::handed_in::{Entry, Files};
+use serde::Serialize;
+
+use super::digest::Digest;
+use super::handed_in::Entry;
 use crate::files::source_files;
-use crate::model::{Case, Helper, Judge, Suite, Validator};
+use crate::model::{Case, HashedFile, Helper, Judge, Suite, Validator};
+use crate::submission::Files;
 use crate::sys::files;
 
-#[derive(Default)]
-struct Digest(blake3::Hasher);
-
-impl Hasher for Digest {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0.update(bytes);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0.finalize().as_bytes().first_chunk().map_or(0, |&first| u64::from_le_bytes(first))
-    }
-}
-
-impl Digest {
-    fn text(&self) -> String {
-        self.0.finalize().to_hex()[..24].into()
-    }
-
-    fn add_file(&mut self, path: &Path) -> io::Result<()> {
-        let file = File::open(path)?;
-        let found = file.metadata()?;
-        (found.len(), files::has_run_bit(&found)).hash(self);
-        self.0.update_reader(file).map(drop)
-    }
-
-    fn add_command(&mut self, suite: &Suite, words: &[String]) {
-        for path in files_of_command(suite, words) {
-            self.add_file(&path).is_ok().hash(self);
-        }
-    }
-
-    fn add_tree(&mut self, root: &Path) -> io::Result<()> {
-        if !root.is_dir() {
-            return self.add_file(root);
-        }
-        for entry in source_files(root, &[]) {
-            let entry = entry?;
-            entry.path().strip_prefix(root).ok().hash(self);
-            if entry.file_type().is_symlink() {
-                fs::read_link(entry.path())?.hash(self);
-            } else if entry.file_type().is_file() {
-                self.add_file(entry.path())?;
-            }
-        }
-        Ok(())
+fn add_command(digest: &mut Digest, suite: &Suite, words: &[String]) {
+    for path in files_of_command(suite, words) {
+        let is_readable = digest.add_file(&path).is_ok();
+        digest.add_value(is_readable);
     }
 }
 
@@ -95,9 +55,9 @@ fn referee_words(case: &Case) -> &[String] {
 
 /// The suite's programs that a case runs. Unlike the rest of a suite they are read anew each time,
 /// so they can change after their fingerprint was taken.
-pub struct Watched(Vec<(PathBuf, Option<files::Stamp>)>);
+pub struct StaffPrograms(Vec<(PathBuf, Option<files::Stamp>)>);
 
-impl Watched {
+impl StaffPrograms {
     pub fn for_case(suite: &Suite, case: &Case) -> Self {
         let paths = [&suite.interpreter, referee_words(case)]
             .into_iter()
@@ -110,27 +70,59 @@ impl Watched {
     }
 }
 
-pub fn of(value: impl Hash) -> String {
+pub fn of(value: impl Serialize) -> String {
     let mut digest = Digest::default();
-    value.hash(&mut digest);
-    digest.text()
+    digest.add_value(value);
+    digest.finish()
+}
+
+pub fn of_sheet(bytes: &[u8]) -> String {
+    let mut digest = Digest::default();
+    digest.add_number(bytes.len() as u64);
+    digest.add_bytes(bytes);
+    digest.finish()
+}
+
+/// The work that a manual mark is given for.
+pub fn of_record(files: &[HashedFile]) -> String {
+    let mut digest = Digest::default();
+    digest.add_number(files.len() as u64);
+    for HashedFile { path, bytes, sha256 } in files {
+        digest.add_text(path);
+        digest.add_number(*bytes);
+        digest.add_text(sha256);
+    }
+    digest.finish()
+}
+
+/// The work that a fix is made for, without that fix. `None` if it cannot be read.
+pub fn of_work(Files { sources, revision, .. }: &Files) -> Option<String> {
+    let mut digest = Digest::default();
+    // The stored layout starts with fields that are always empty.
+    digest.add_text("");
+    digest.add_bytes(&[0; 17]);
+    if let Some(revision) = revision {
+        digest.add_text(revision.commit_id());
+    }
+    for (source, name) in sources {
+        digest.add_number(name.iter().len() as u64);
+        if let Some(name) = name {
+            digest.add_text(name);
+        }
+        digest.add_tree(source).ok()?;
+    }
+    Some(digest.finish())
 }
 
 /// The settings that bear on every case.
 pub fn of_settings(suite: &Suite, guards: &[String]) -> String {
     // Paths inside the suite count from its folder, so that a moved suite is the same suite.
-    let portable = |paths: &[PathBuf]| -> Vec<PathBuf> {
-        paths
-            .iter()
-            .map(|path| {
-                suite
-                    .folder
-                    .as_ref()
-                    .and_then(|folder| path.strip_prefix(folder).ok())
-                    .unwrap_or(path)
-                    .into()
-            })
-            .collect()
+    let portable = |paths: &[PathBuf]| -> Vec<Vec<u8>> {
+        let from_folder = |path: &PathBuf| {
+            let inner = suite.folder.as_ref().and_then(|folder| path.strip_prefix(folder).ok());
+            inner.unwrap_or(path).as_os_str().as_encoded_bytes().into()
+        };
+        paths.iter().map(from_folder).collect()
     };
     let access = &suite.access;
     let access = (
@@ -141,29 +133,37 @@ pub fn of_settings(suite: &Suite, guards: &[String]) -> String {
         access.has_loopback,
     );
     let mut digest = Digest::default();
-    (env!("CARGO_PKG_VERSION"), &suite.binary, &suite.interpreter, &suite.build, access, guards)
-        .hash(&mut digest);
-    digest.add_command(suite, &suite.interpreter);
-    digest.text()
+    digest.add_value((
+        env!("CARGO_PKG_VERSION"),
+        &suite.binary,
+        &suite.interpreter,
+        &suite.build,
+        access,
+        guards,
+    ));
+    add_command(&mut digest, suite, &suite.interpreter);
+    digest.finish()
 }
 
 /// Empty for a submission that cannot be read, which fails with the reason when it is graded.
 pub fn of_submission(files: &Files, settings: &str) -> String {
+    let Some(work) = of_work(files) else { return String::new() };
     let mut digest = Digest::default();
-    (settings, &files.obstacle, files.may_be_prebuilt, &files.remarks).hash(&mut digest);
-    if let Some(revision) = &files.revision {
-        revision.commit_id().hash(&mut digest);
-    }
-    let fixes = files.fixes.iter().map(|folder| (folder, Some("/fixes")));
-    for (source, name) in
-        files.sources.iter().map(|(source, name)| (source, name.as_deref())).chain(fixes)
+    let is_fixed = files.fixes.is_some();
+    digest.add_value((
+        work,
+        settings,
+        &files.obstacle,
+        files.may_be_prebuilt,
+        &files.remarks,
+        is_fixed,
+    ));
+    if let Some(fixes) = &files.fixes
+        && digest.add_tree(fixes).is_err()
     {
-        name.hash(&mut digest);
-        if digest.add_tree(source).is_err() {
-            return String::new();
-        }
+        return String::new();
     }
-    digest.text()
+    digest.finish()
 }
 
 /// Of every submission, but for bare repositories: two clones of one are packed differently.
@@ -177,12 +177,9 @@ pub fn of_download(entries: &[Entry]) -> String {
 /// Points, hints and descriptions are left out: a change to them needs no new run.
 pub fn of_case(suite: &Suite, case: &Case) -> String {
     let mut digest = Digest::default();
-    (
-        &case.id,
-        &case.task,
-        case.trial().is_some_and(|trial| trial.invocation.memory_check && suite.memory_check),
-    )
-        .hash(&mut digest);
-    digest.add_command(suite, referee_words(case));
-    digest.text()
+    let checks_memory =
+        suite.memory_check && case.trial().is_some_and(|trial| trial.invocation.memory_check);
+    digest.add_value((&case.id, &case.task, checks_memory));
+    add_command(&mut digest, suite, referee_words(case));
+    digest.finish()
 }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Fault, Review, Student, Timing};
+use crate::model::{Review, Student};
+use crate::submission::Files;
 
 pub struct Entry {
     /// One student, or every member of a team. Never empty.
@@ -16,12 +17,12 @@ pub struct Entry {
     pub doubt: Option<Review>,
     pub uploads: Vec<Upload>,
     /// The submission as the download has it, before any sheet had a say.
-    pub origin: Option<Origin>,
+    pub origin: Option<Handover>,
 }
 
 /// Stored, so that a later run without the download can form the teams anew.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Origin {
+pub struct Handover {
     pub student: Student,
     pub doubt: Option<Review>,
     /// The id under which its result is stored.
@@ -37,7 +38,7 @@ pub struct Upload {
     pub name: String,
 }
 
-impl Origin {
+impl Handover {
     pub fn entry(&self) -> Entry {
         Entry {
             doubt: self.doubt.clone(),
@@ -54,55 +55,6 @@ pub enum Work {
     Stored(String),
 }
 
-#[derive(Clone, Default)]
-pub struct Files {
-    /// Each file or folder, with the name it takes in the submission; none for a folder that is
-    /// the submission.
-    pub sources: Vec<(PathBuf, Option<String>)>,
-    /// A commit, in place of `sources`.
-    pub revision: Option<Box<Revision>>,
-    /// Why they cannot be graded, if that is known before they are opened.
-    pub obstacle: Option<Obstacle>,
-    /// Whether a lone executable is graded as it is, even by a suite that builds.
-    pub may_be_prebuilt: bool,
-    /// What had to be chosen, for staff to see.
-    pub remarks: Vec<String>,
-    /// The folder that staff lay over the submission.
-    pub fixes: Option<PathBuf>,
-}
-
-#[derive(Clone)]
-pub struct Revision {
-    pub repository: PathBuf,
-    /// With the commit.
-    pub timing: Timing,
-}
-
-impl Revision {
-    pub fn commit_id(&self) -> &str {
-        self.timing.commit.as_ref().map_or("", |commit| &commit.id)
-    }
-}
-
-#[derive(Clone, Hash)]
-pub enum Obstacle {
-    /// The student's own fault. A whole sentence.
-    BadArchive(String),
-    Held(Review),
-}
-
-/// Why a submission's files could not be gathered.
-pub enum StagingError {
-    Obstacle(Obstacle),
-    Fault(Fault),
-}
-
-impl From<std::io::Error> for StagingError {
-    fn from(error: std::io::Error) -> Self {
-        Self::Fault(Fault::while_trying("copy the submission")(error))
-    }
-}
-
 impl Entry {
     pub fn new(student: Student, work: Work) -> Self {
         Self::of_team(vec![student], work)
@@ -116,8 +68,8 @@ impl Entry {
         Self::new(student, Work::Files(Files { sources, ..Files::default() }))
     }
 
-    pub fn as_origin(&self) -> Origin {
-        Origin {
+    pub fn as_origin(&self) -> Handover {
+        Handover {
             student: self.first().clone(),
             doubt: self.doubt.clone(),
             holder: self.first().id.clone(),

@@ -1,21 +1,17 @@
 //! What is made from a graded class: feedback for its course site, and sources for a copy detector.
 
-mod canvas;
 mod feedback;
-mod moodle;
-mod parcel;
 mod sources;
 
-pub use feedback::{Feedback, feedback};
-pub use moodle::MoodleVersion;
+pub use feedback::feedback;
 pub use sources::sources;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::BatchError;
-use super::entry::Origin;
+use super::site::Handed;
 use super::store::{Manifest, Store};
+use crate::model::CommandError;
 use crate::model::Student;
 
 /// An output folder, open for reading.
@@ -24,24 +20,11 @@ struct GradedClass {
     manifest: Manifest,
 }
 
-/// One submission as the download had it, and the students whose result it gave.
-struct Handed<'a> {
-    origin: Origin,
-    /// Never empty.
-    students: Vec<&'a Student>,
-}
-
-impl Handed<'_> {
-    /// Whether the download filed it under this student, rather than a team or a teammate.
-    fn is_filed_under(&self, student: &Student) -> bool {
-        student.id == self.origin.student.id
-    }
-}
-
 impl GradedClass {
-    fn open(folder: &Path) -> Result<Self, BatchError> {
+    fn open(folder: &Path) -> Result<Self, CommandError> {
         let store = Store::open(folder);
-        let refuse = |reason: &str| BatchError::Unusable(format!("{} {reason}", folder.display()));
+        let refuse =
+            |reason: &str| CommandError::Unusable(format!("{} {reason}", folder.display()));
         let manifest = store
             .manifest()?
             .ok_or_else(|| refuse("has no batch.json; name the --out folder of a batch"))?;
@@ -60,7 +43,7 @@ impl GradedClass {
         for student in students {
             let shares =
                 !holders.contains(&student.id) && !self.manifest.missing.contains(&student.id);
-            if let Some(team) = student.team.as_ref().filter(|_| shares) {
+            if shares && let Some(team) = &student.team {
                 sharers.entry(team).or_default().push(student);
             }
         }

@@ -5,30 +5,30 @@ use std::fs;
 use std::path::Path;
 
 use super::GradedClass;
-use crate::class::BatchError;
 use crate::class::store::{Stored, record_of};
+use crate::model::CommandError;
 use crate::model::{Fault, some_of};
 use crate::sys::files;
 
-pub struct Sources {
+pub struct SourceFolders {
     pub folders: usize,
     pub warnings: Vec<String>,
 }
 
 /// A team has one folder, or its members would be found to copy each other.
-pub fn sources(folder: &Path, out: &Path) -> Result<Sources, BatchError> {
+pub fn sources(folder: &Path, out: &Path) -> Result<SourceFolders, CommandError> {
     let class = GradedClass::open(folder)?;
     let place = files::resolve(out);
     if place.exists() && !fs::read_dir(&place).is_ok_and(|mut entries| entries.next().is_none()) {
         let message =
             format!("{} is there already; remove it, or name a new folder", out.display());
-        return Err(BatchError::Unusable(message));
+        return Err(CommandError::Unusable(message));
     }
     let above = place.parent().unwrap_or(&place);
     let draft = fs::create_dir_all(above)
         .and_then(|()| tempfile::Builder::new().prefix(files::DRAFT_PREFIX).tempdir_in(above))
         .map_err(|error| {
-            BatchError::Unusable(format!("cannot write {}: {error}", out.display()))
+            CommandError::Unusable(format!("cannot write {}: {error}", out.display()))
         })?;
     let writing = || Fault::while_trying(format!("write {}", out.display()));
     let (mut folders, mut teams) = (0, HashSet::new());
@@ -59,5 +59,5 @@ pub fn sources(folder: &Path, out: &Path) -> Result<Sources, BatchError> {
     let warnings = groups.into_iter().filter(|(ids, _)| !ids.is_empty());
     let warning =
         |(ids, what): (Vec<String>, _)| format!("{what}: {}", some_of(ids.into_iter(), 20));
-    Ok(Sources { folders, warnings: warnings.map(warning).collect() })
+    Ok(SourceFolders { folders, warnings: warnings.map(warning).collect() })
 }

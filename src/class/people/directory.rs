@@ -69,7 +69,8 @@ impl Directory {
         let prefix = common_prefix(students.clone().map(|student| student.name.as_str()));
         let mut directory = Self::default();
         for (place, student) in students.enumerate() {
-            let unprefixed = student.name.strip_prefix(&prefix).filter(|_| !prefix.is_empty());
+            let unprefixed =
+                if prefix.is_empty() { None } else { student.name.strip_prefix(&prefix) };
             let names = || [student.name.as_str()].into_iter().chain(unprefixed);
             let aliases = student.former_id.iter().chain(&student.aliases);
             let aliases = aliases.flat_map(|alias| with_login(alias)).map(str::to_lowercase);

@@ -6,7 +6,7 @@ use super::directory::{Directory, is_called};
 use crate::class::entry::{Entry, team_letters};
 use crate::load::closest;
 use crate::model::{Student, some_of};
-use crate::sheet::Line;
+use crate::sheet::SheetRow;
 
 /// The columns that say whom a row is about.
 #[derive(Clone, Copy, Default)]
@@ -18,7 +18,7 @@ pub struct Addressee {
 }
 
 impl Addressee {
-    pub fn in_header(header: &Line) -> Option<Self> {
+    pub fn in_header(header: &SheetRow) -> Option<Self> {
         let column = header.column(&["student", "id", "name", "email", "login", "team"])?;
         Some(Self {
             column,
@@ -27,7 +27,7 @@ impl Addressee {
         })
     }
 
-    pub fn label(self, row: &Line) -> &str {
+    pub fn label(self, row: &SheetRow) -> &str {
         row.label(self.column)
     }
 }
@@ -79,7 +79,7 @@ impl<'a> Finder<'a> {
     }
 
     /// One student, or one team's members. The error is for the row's line.
-    pub fn of_row(&self, row: &Line, addressee: Addressee) -> Result<Vec<&'a Student>, String> {
+    pub fn of_row(&self, row: &SheetRow, addressee: Addressee) -> Result<Vec<&'a Student>, String> {
         let label = addressee.label(row);
         if addressee.names_teams {
             return self.team(label).cloned().ok_or_else(|| {
@@ -100,7 +100,11 @@ impl<'a> Finder<'a> {
     /// `None` also where two teams' names have the same letters.
     fn team(&self, label: &str) -> Option<&Vec<&'a Student>> {
         let members = self.teams.get(&team_letters(label))?;
-        members.iter().all(|member| member.team == members[0].team).then_some(members)
+        if members.iter().all(|member| member.team == members[0].team) {
+            Some(members)
+        } else {
+            None
+        }
     }
 
     fn find(&self, label: &str) -> Result<Vec<&'a Student>, String> {

@@ -4,11 +4,11 @@ mod directory;
 mod enrolment;
 mod finder;
 mod ownership;
-pub mod roster;
-pub mod teams;
+mod roster;
+mod teams;
 
 pub use directory::Directory;
 pub use enrolment::{Lists, enrol};
 pub use finder::{Addressee, Finder};
-pub use roster::Roster;
-pub use teams::Membership;
+pub use roster::{Roster, stored as stored_roster};
+pub use teams::{Membership, read as read_teams};

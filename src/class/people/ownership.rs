@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::directory::{Directory, Fits, labels_of};
 use crate::class::entry::agree;
-use crate::class::site::{Listing, Site};
+use crate::class::site::{Site, SiteList};
 use crate::model::{Student, some_of};
 
 /// People from one list.
@@ -27,7 +27,7 @@ impl<'a> People<'a> {
     }
 
     /// `people` starts with the listing's.
-    pub fn listed(people: &'a [Student], listing: &Listing, site: Site) -> Self {
+    pub fn listed(people: &'a [Student], listing: &SiteList, site: Site) -> Self {
         let is_same_site = site == listing.site || site == Site::Plain;
         Self {
             people,
@@ -53,7 +53,7 @@ pub struct Ownership {
 
 /// `submissions` are the students as the download names them.
 pub fn assign(list: &People, submissions: &[&Student], site: Site) -> Ownership {
-    let mut search = Search {
+    let mut search = Matching {
         list,
         submissions,
         site,
@@ -69,7 +69,7 @@ pub fn assign(list: &People, submissions: &[&Student], site: Site) -> Ownership 
     search.found
 }
 
-struct Search<'a> {
+struct Matching<'a> {
     list: &'a People<'a>,
     submissions: &'a [&'a Student],
     site: Site,
@@ -85,7 +85,7 @@ struct Disagreement {
     place: usize,
 }
 
-impl Search<'_> {
+impl Matching<'_> {
     fn give(&mut self, place: usize, index: usize) {
         self.found.own[index] = Some(place);
         self.taken.insert(place);
@@ -195,7 +195,10 @@ impl Search<'_> {
         // The site tells these namesakes apart, so a roster that cannot has nothing to decide.
         let only_counts =
             self.list.numbered_by_site == 0 && person.team.is_none() && is_by_spelling;
-        if let Some(&place) = numbered.first().filter(|_| only_counts && bare.is_empty()) {
+        if only_counts
+            && bare.is_empty()
+            && let Some(&place) = numbered.first()
+        {
             self.give(place, index);
             self.found.guesses.push(index);
             return Vec::new();

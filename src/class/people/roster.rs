@@ -5,11 +5,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Deserializer};
 
-use crate::class::BatchError;
 use crate::class::entry::site_student;
-use crate::class::site::{Listing, Worksheet, participant};
+use crate::class::site::{SiteList, Worksheet, participant};
+use crate::model::CommandError;
 use crate::model::{Student, composed};
-use crate::sheet::{Line, Sheet};
+use crate::sheet::{Sheet, SheetRow};
 
 // With Moodle's headings in German, French, Spanish, Italian, Portuguese, Dutch and Turkish.
 const NAMES: &[&str] = &[
@@ -76,32 +76,30 @@ const OTHER_LABELS: &[&str] = &[
 pub struct Roster(Sheet);
 
 impl Roster {
-    pub fn read(path: &Path) -> Result<Self, BatchError> {
+    pub fn read(path: &Path) -> Result<Self, CommandError> {
         Sheet::read(path).map(Self)
     }
 
     /// The teams and lateness, if the roster is Moodle's worksheet.
-    pub fn listing(&self, submissions: &[&str]) -> Option<Listing> {
+    pub fn listing(&self, submissions: &[&str]) -> Option<SiteList> {
         Worksheet::recognise(&self.0)
             .filter(Worksheet::is_certain)
             .map(|worksheet| worksheet.listing(submissions))
     }
 
-    pub fn people(&self) -> Result<Vec<Student>, BatchError> {
+    pub fn people(&self) -> Result<Vec<Student>, CommandError> {
         if let Some(listing) = self.listing(&[]) {
             return Ok(listing.people);
         }
         let sheet = &self.0;
-        let is_header = |row: &Line| {
+        let is_header = |row: &SheetRow| {
             [NAMES, LAST_NAMES, OTHER_LABELS].iter().any(|names| row.column(names).is_some())
         };
         let (header, rows) = sheet.header_and_rows(is_header);
-        let rows: Vec<&Line> = rows.collect();
-        if let Some(first) =
-            rows.first().filter(|_| header.is_none() && starts_with_headings(&rows))
-        {
+        let rows: Vec<&SheetRow> = rows.collect();
+        if header.is_none() && starts_with_headings(&rows) {
             return Err(sheet.complain(
-                Some(first),
+                Some(rows[0]),
                 "the grader knows none of these column \
                                                     headings; head the students' column `name`, or \
                                                     use `first name` and `last name`",
@@ -128,7 +126,7 @@ impl Roster {
 }
 
 /// Whether some column holds an address or a number on every row but the first.
-fn starts_with_headings(rows: &[&Line]) -> bool {
+fn starts_with_headings(rows: &[&SheetRow]) -> bool {
     let is_data = |cell: &str| cell.contains('@') || cell.parse::<u64>().is_ok();
     let [first, rest @ ..] = rows else { return false };
     let is_heading = |column: usize| {
@@ -140,7 +138,7 @@ fn starts_with_headings(rows: &[&Line]) -> bool {
 }
 
 /// The name, then whatever else the row knows the student by.
-fn labels(header: &Line, row: &Line) -> Vec<String> {
+fn labels(header: &SheetRow, row: &SheetRow) -> Vec<String> {
     let cell = |names: &[&str]| header.column(names).map(|column| row.label(column));
     let in_parts =
         cell(FIRST_NAMES).zip(cell(LAST_NAMES)).map(|(first, last)| format!("{first} {last}"));
@@ -154,7 +152,7 @@ fn labels(header: &Line, row: &Line) -> Vec<String> {
 }
 
 /// Without a header, "Lovelace, Ada" may be one name or a name and a login.
-fn bare_labels(row: &Line) -> Vec<String> {
+fn bare_labels(row: &SheetRow) -> Vec<String> {
     let cells = row.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty());
     let words: Vec<&str> =
         cells.clone().filter(|cell| !cell.contains('@') && cell.parse::<u64>().is_err()).collect();
@@ -177,13 +175,13 @@ fn person(labels: Vec<String>) -> Option<Student> {
 pub fn stored<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<Student>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged)]
-    enum Stored {
+    enum StoredPerson {
         Labels(Vec<String>),
         Person(Student),
     }
     let read = |stored| match stored {
-        Stored::Labels(labels) => person(labels),
-        Stored::Person(person) => Some(person),
+        StoredPerson::Labels(labels) => person(labels),
+        StoredPerson::Person(person) => Some(person),
     };
     Ok(Vec::deserialize(source)?.into_iter().filter_map(read).collect())
 }

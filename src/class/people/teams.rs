@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::class::BatchError;
+use crate::model::CommandError;
 use crate::model::composed;
-use crate::sheet::{Line, Sheet};
+use crate::sheet::{Sheet, SheetRow};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Membership {
@@ -20,10 +20,10 @@ pub struct Membership {
     pub place: Option<String>,
 }
 
-pub fn read(path: &Path) -> Result<Vec<Membership>, BatchError> {
+pub fn read(path: &Path) -> Result<Vec<Membership>, CommandError> {
     let sheet = Sheet::read(path)?;
     sheet.refuse_if_empty("the teams", "student,team")?;
-    let columns_of = |row: &Line| {
+    let columns_of = |row: &SheetRow| {
         let student =
             row.column(&["student", "id", "canvasuserid", "login", "username", "email", "name"])?;
         Some([student, row.column(&["team", "group", "groupname", "teamname"])?])

@@ -8,8 +8,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::plain::common_prefix;
-use super::{ClassFolder, file_name, name_of};
+use super::{ClassFolder, file_name};
 use crate::class::entry::{Entry, slug};
+use crate::files::name_of;
 use crate::model::{Student, Text, composed, fixed_pattern};
 
 static UPLOAD: LazyLock<Regex> =
@@ -19,7 +20,7 @@ static NAME_LINE: LazyLock<Regex> =
     LazyLock::new(|| fixed_pattern(r"^[^:\n]*:\s*(.+?)\s*\(([^()\n]+)\)\s*(?:\n|$)"));
 
 #[derive(Default)]
-struct Attempt<'a> {
+struct Delivery<'a> {
     receipt: String,
     files: Vec<(&'a PathBuf, String)>,
 }
@@ -32,7 +33,7 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
     let paths = class.paths;
     paths.iter().find(|path| is_upload(&name_of(path)))?;
     // By what stands before `_attempt_`, then by time.
-    let mut owners: BTreeMap<String, BTreeMap<String, Attempt>> = BTreeMap::new();
+    let mut owners: BTreeMap<String, BTreeMap<String, Delivery>> = BTreeMap::new();
     for path in paths {
         let name = name_of(path);
         let Some(parts) = UPLOAD.captures(&name) else {
@@ -49,7 +50,7 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
     let assignment = common_prefix(owners.keys().map(String::as_str));
     let mut entries = Vec::new();
     for (owner, attempts) in &owners {
-        let with_files: Vec<(&String, &Attempt)> =
+        let with_files: Vec<(&String, &Delivery)> =
             attempts.iter().filter(|(_, attempt)| !attempt.files.is_empty()).collect();
         let Some((&(time, last), earlier)) = with_files.split_last() else {
             class.ignore(Path::new(owner), "a receipt or a comment, with no files");
@@ -63,7 +64,9 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
         });
         let mut entry =
             Entry::of_sources(student(owner, &assignment, &last.receipt), sources.collect());
-        if let Some(files) = entry.files_mut().filter(|_| !earlier.is_empty()) {
+        if !earlier.is_empty()
+            && let Some(files) = entry.files_mut()
+        {
             files.remarks.push(format!(
                 "The last of {} attempts was graded, that of {time}.",
                 with_files.len()
@@ -76,7 +79,7 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
 
 fn read_receipt(path: &Path) -> String {
     let is_small = path.metadata().is_ok_and(|found| found.len() < 1 << 20);
-    let bytes = is_small.then(|| std::fs::read(path).ok()).flatten().unwrap_or_default();
+    let bytes = if is_small { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
     composed(&Text::decode(&bytes).content)
 }
 

@@ -6,9 +6,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{ClassFolder, file_name, name_of};
-use crate::class::entry::{Entry, Obstacle, slug};
+use super::{ClassFolder, file_name};
+use crate::class::entry::{Entry, slug};
+use crate::files::name_of;
 use crate::model::{Review, Student, fixed_pattern, folded};
+use crate::submission::Obstacle;
 
 /// Older versions write flat files, with the file's name last.
 static UPLOAD: LazyLock<Regex> = LazyLock::new(|| {
@@ -32,7 +34,7 @@ const MONTHS: [&[&str]; 12] = [
     &["dec", "dic", "dez"],
 ];
 
-type Sources = Vec<(PathBuf, Option<String>)>;
+type AttemptFiles = Vec<(PathBuf, Option<String>)>;
 
 pub fn is_upload(name: &str) -> bool {
     UPLOAD.is_match(name)
@@ -41,7 +43,7 @@ pub fn is_upload(name: &str) -> bool {
 pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
     let paths = class.paths;
     paths.iter().find(|path| is_upload(&name_of(path)))?;
-    let mut users: BTreeMap<String, (String, BTreeMap<String, Sources>)> = BTreeMap::new();
+    let mut users: BTreeMap<String, (String, BTreeMap<String, AttemptFiles>)> = BTreeMap::new();
     for path in paths {
         match UPLOAD.captures(&name_of(path)) {
             Some(parts) => {
@@ -51,7 +53,7 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
                 let own_name = parts
                     .get(4)
                     .map(|file| file_name(file.as_str()))
-                    .or_else(|| path.is_file().then(|| name_of(path)));
+                    .or_else(|| if path.is_file() { Some(name_of(path)) } else { None });
                 attempts.entry(parts[3].into()).or_default().push((path.clone(), own_name));
             }
             None if name_of(path) == "index.html" => {}
@@ -66,7 +68,7 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
     )
 }
 
-fn entry(user: String, name: String, attempts: BTreeMap<String, Sources>) -> Option<Entry> {
+fn entry(user: String, name: String, attempts: BTreeMap<String, AttemptFiles>) -> Option<Entry> {
     let count = attempts.len();
     let can_be_ordered = attempts.keys().all(|date| moment(date).is_some());
     let (date, sources) = attempts.into_iter().max_by_key(|(date, _)| moment(date))?;
@@ -77,7 +79,10 @@ fn entry(user: String, name: String, attempts: BTreeMap<String, Sources>) -> Opt
         ..Student::default()
     };
     let mut entry = Entry::of_sources(student, sources);
-    match entry.files_mut().filter(|_| count > 1) {
+    if count == 1 {
+        return Some(entry);
+    }
+    match entry.files_mut() {
         Some(files) if can_be_ordered => {
             files.remarks.push(format!("The last of {count} attempts was graded, that of {date}."))
         }

@@ -4,14 +4,17 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{ClassFolder, Site, is_document, name_of};
-use crate::class::BatchError;
-use crate::class::entry::{Entry, Obstacle};
-use crate::exec::Format;
+use super::{ClassFolder, Site};
+use crate::class::entry::Entry;
 use crate::files::is_litter;
+use crate::files::{is_document, name_of};
+use crate::model::CommandError;
 use crate::model::visible::escape;
 use crate::model::{Fault, Review, Suite};
-use crate::submission::{Allowance, ArchiveError, Unpacker, archive, git, lone_program};
+use crate::submission::Obstacle;
+use crate::submission::archive::{self, Allowance, ArchiveError, Unpacker};
+use crate::submission::{git, lone_program};
+use crate::sys::executable;
 use crate::sys::{Engine, Folder, files};
 
 /// Folders of one project that often have a Makefile of their own.
@@ -35,8 +38,9 @@ pub struct Contents {
 }
 
 impl Download {
-    pub fn open(engine: &Engine, path: &Path) -> Result<Self, BatchError> {
-        let unusable = |reason: &str| BatchError::Unusable(format!("{} {reason}", path.display()));
+    pub fn open(engine: &Engine, path: &Path) -> Result<Self, CommandError> {
+        let unusable =
+            |reason: &str| CommandError::Unusable(format!("{} {reason}", path.display()));
         let root =
             path.canonicalize().map_err(|error| unusable(&format!("cannot be opened: {error}")))?;
         let mut download = Self {
@@ -89,12 +93,12 @@ impl Download {
         suites: &[&Suite],
         skip: &[PathBuf],
         known_numbers: &HashSet<String>,
-    ) -> Result<Contents, BatchError> {
+    ) -> Result<Contents, CommandError> {
         let paths = class_folder(&self.root, suites, skip)?;
         let mut class = ClassFolder { paths: &paths, suites, known_numbers, ignored: Vec::new() };
-        let (site, mut entries) = class
-            .entries()
-            .map_err(|reason| BatchError::Unusable(format!("{} {reason}", self.path.display())))?;
+        let (site, mut entries) = class.entries().map_err(|reason| {
+            CommandError::Unusable(format!("{} {reason}", self.path.display()))
+        })?;
         let sources = entries.iter().enumerate().flat_map(|(place, entry)| {
             entry
                 .files()
@@ -183,7 +187,7 @@ fn class_folder(root: &Path, suites: &[&Suite], skip: &[PathBuf]) -> Result<Vec<
     let stands_alone = |path: &&PathBuf| {
         path.is_dir()
             || archive::stem(&name_of(path)).is_some()
-            || !matches!(Format::of(path), Format::Unusable(_))
+            || executable::kind(path).flaw().is_none()
     };
     let holds_a_project = |path: &&PathBuf| {
         !PROJECT_PARTS.contains(&&*name_of(path))

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::canvas::Export;
-use super::layout::{GradeRow, Layout, Listing};
+use super::canvas::CanvasSheet;
+use super::layout::{GradeRow, Layout, SiteList};
 use super::moodle::Worksheet;
-use crate::class::BatchError;
+use crate::model::CommandError;
 use crate::model::visible::escape;
 use crate::model::{Class, Fault, Points, Row, Status};
 use crate::score;
@@ -27,9 +27,9 @@ pub struct Filled {
 
 impl Gradebook {
     /// `column` is the heading of the scores, or part of it.
-    pub fn read(path: &Path, column: Option<&str>, suite: &str) -> Result<Self, BatchError> {
+    pub fn read(path: &Path, column: Option<&str>, suite: &str) -> Result<Self, CommandError> {
         let sheet = Sheet::read(path)?;
-        let layout = match (Export::recognise(&sheet), Worksheet::recognise(&sheet)) {
+        let layout = match (CanvasSheet::recognise(&sheet), Worksheet::recognise(&sheet)) {
             (Some(export), _) => export.layout(column, suite)?,
             (None, Some(worksheet)) => worksheet.layout(column)?,
             (None, None) => {
@@ -45,10 +45,10 @@ impl Gradebook {
     }
 
     /// `submissions` are the names in the download.
-    pub fn listing(&self, submissions: &[&str]) -> Listing {
+    pub fn listing(&self, submissions: &[&str]) -> SiteList {
         let from_moodle =
             || Worksheet::recognise(&self.sheet).map(|worksheet| worksheet.listing(submissions));
-        Export::recognise(&self.sheet)
+        CanvasSheet::recognise(&self.sheet)
             .map(|export| export.listing())
             .or_else(from_moodle)
             .unwrap_or_default()
@@ -58,7 +58,7 @@ impl Gradebook {
     pub fn fill(
         mut self,
         class: &Class,
-        listing: &Listing,
+        listing: &SiteList,
         owners: &[Option<String>],
     ) -> Result<Filled, Fault> {
         let by_id: HashMap<&String, &Row> =

@@ -3,14 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::Site;
-use crate::class::BatchError;
+use crate::model::CommandError;
 use crate::model::{Points, Student};
-use crate::sheet::{Decimal, Line, Sheet};
+use crate::sheet::{Decimal, Sheet, SheetRow};
 
 /// The people on a gradebook, a row each. Later runs remember it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Listing {
+pub struct SiteList {
     pub site: Site,
     /// Whether the sheet withholds the names.
     pub is_blind: bool,
@@ -43,10 +43,10 @@ impl Layout {
     /// `None` for a maximum of 0, to which nothing can be scaled.
     pub fn maximum_in(
         sheet: &Sheet,
-        row: &Line,
+        row: &SheetRow,
         column: usize,
         decimal: Decimal,
-    ) -> Result<Option<Points>, BatchError> {
+    ) -> Result<Option<Points>, CommandError> {
         let cell = row.cell(column);
         let maximum = decimal.read(cell).map_err(|why| {
             sheet.complain(
@@ -58,12 +58,16 @@ impl Layout {
     }
 
     /// The column whose heading is `wanted` or, failing that, holds it.
-    pub fn named_column(sheet: &Sheet, header: &Line, wanted: &str) -> Result<usize, BatchError> {
+    pub fn named_column(
+        sheet: &Sheet,
+        header: &SheetRow,
+        wanted: &str,
+    ) -> Result<usize, CommandError> {
         let all: Vec<usize> = (0..header.cells.len()).collect();
         Self::titled_column(sheet, header, &all, wanted).or_else(|unknown| {
-            let mut partial =
+            let partial =
                 all.iter().filter(|&&column| plain(header.cell(column)).contains(&plain(wanted)));
-            partial.next().filter(|_| partial.next().is_none()).copied().ok_or(unknown)
+            only(partial).ok_or(unknown)
         })
     }
 
@@ -71,10 +75,10 @@ impl Layout {
     /// adds.
     pub fn titled_column(
         sheet: &Sheet,
-        header: &Line,
+        header: &SheetRow,
         among: &[usize],
         wanted: &str,
-    ) -> Result<usize, BatchError> {
+    ) -> Result<usize, CommandError> {
         let title = |column: usize| {
             plain(
                 header
@@ -83,8 +87,8 @@ impl Layout {
                     .map_or(header.cell(column), |(title, _)| title),
             )
         };
-        let mut exact = among.iter().filter(|&&column| title(column) == plain(wanted));
-        exact.next().filter(|_| exact.next().is_none()).copied().ok_or_else(|| {
+        let exact = among.iter().filter(|&&column| title(column) == plain(wanted));
+        only(exact).ok_or_else(|| {
             let headings =
                 among.iter().map(|&column| header.cell(column)).collect::<Vec<_>>().join(", ");
             sheet.complain(
@@ -97,4 +101,11 @@ impl Layout {
 
 fn plain(text: &str) -> String {
     text.to_lowercase().replace('_', " ")
+}
+
+fn only<'a>(mut columns: impl Iterator<Item = &'a usize>) -> Option<usize> {
+    match (columns.next(), columns.next()) {
+        (Some(&column), None) => Some(column),
+        _ => None,
+    }
 }

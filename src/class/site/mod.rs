@@ -1,18 +1,21 @@
-//! How each course site lays out its downloads and its gradebook. One file a site.
+//! How each course site lays out its downloads, its gradebook and its feedback.
+//! One file or folder a site.
 
 mod blackboard;
 mod brightspace;
-pub mod canvas;
+mod canvas;
 mod download;
 mod gradebook;
 mod layout;
-pub mod moodle;
+mod moodle;
+mod parcel;
 mod plain;
 
 pub use download::{Contents, Download};
 pub use gradebook::{Filled, Gradebook};
-pub use layout::Listing;
-pub use moodle::{Worksheet, participant};
+pub use layout::SiteList;
+pub use moodle::{MoodleVersion, Worksheet, participant};
+pub use parcel::{Feedback, Handed, Parcel, Returns};
 pub use plain::common_prefix;
 
 use std::collections::HashSet;
@@ -21,15 +24,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::entry::Entry;
-use crate::exec::Format;
+use crate::files::name_of;
 use crate::model::visible::escape;
-use crate::model::{Suite, composed};
-
-/// Files that lie beside submissions without being one.
-const DOCUMENTS: &[&str] = &[
-    "txt", "md", "csv", "tsv", "pdf", "html", "htm", "doc", "docx", "odt", "xls", "xlsx", "ods",
-    "json", "toml", "yml", "yaml", "xml", "log", "png", "jpg", "jpeg",
-];
+use crate::model::{CommandError, Suite};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -43,7 +40,7 @@ pub enum Site {
 }
 
 /// The folder that holds a class, and what is known before it is read.
-pub struct ClassFolder<'a> {
+struct ClassFolder<'a> {
     pub paths: &'a [PathBuf],
     /// Those that the class may have been set.
     pub suites: &'a [&'a Suite],
@@ -78,28 +75,33 @@ impl ClassFolder<'_> {
     }
 }
 
-/// Whether some course site names a submission so.
-pub fn is_upload(name: &str) -> bool {
-    moodle::is_upload(name) || blackboard::is_upload(name) || brightspace::is_upload(name)
-}
-
-pub fn name_of(path: &Path) -> String {
-    composed(&path.file_name().unwrap_or_default().to_string_lossy())
-}
-
-pub fn is_document(path: &Path) -> bool {
-    let name = name_of(path);
-    if name.starts_with('.') || name.eq_ignore_ascii_case("makefile") {
-        return true;
-    }
-    !path.is_dir()
-        && match path.extension() {
-            Some(ending) => DOCUMENTS.contains(&&*ending.to_string_lossy().to_lowercase()),
-            None => {
-                name.bytes().all(|byte| byte.is_ascii_uppercase())
-                    && matches!(Format::of(path), Format::Unusable(_))
-            }
+/// Puts every student's page in the zip that their site takes back.
+/// The steps name `gradebook` and `zip`.
+pub fn pack_feedback(
+    site: Site,
+    version: Option<MoodleVersion>,
+    parcel: &mut Parcel,
+    [gradebook, zip]: [&Path; 2],
+) -> Result<(), CommandError> {
+    parcel.steps = match site {
+        Site::Moodle => moodle::pack(version, parcel).map(|()| moodle::steps(gradebook, zip))?,
+        Site::Canvas if version.is_some() => {
+            return Err(parcel.refuse("is from Canvas; leave out --moodle"));
         }
+        Site::Canvas => canvas::pack(parcel).map(|()| canvas::steps(gradebook, zip))?,
+        Site::Plain | Site::Blackboard | Site::Brightspace => {
+            return Err(parcel.refuse(
+                "was not graded from a Moodle or Canvas download, and only those take feedback \
+                 back as a zip; each student's page is students/ID/feedback.html",
+            ));
+        }
+    };
+    Ok(())
+}
+
+/// Whether some course site names a submission so.
+fn is_upload(name: &str) -> bool {
+    moodle::is_upload(name) || blackboard::is_upload(name) || brightspace::is_upload(name)
 }
 
 /// A name that a student gave a file, made safe to write.

@@ -3,20 +3,22 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{ClassFolder, is_document, name_of};
+use super::ClassFolder;
 use crate::build::starts_a_program;
-use crate::class::entry::{Entry, Files, Work, slug};
-use crate::exec::Format;
-use crate::model::{Review, Student, Suite, some_of};
+use crate::class::entry::{Entry, Work, slug};
+use crate::files::{is_document, name_of};
+use crate::model::{Review, Student, Suite, is_header, some_of};
+use crate::submission::Files;
 use crate::submission::{archive, git};
+use crate::sys::{FileKind, executable};
 
 /// Endings that are no part of a student's name, unlike that of `ana.lee`.
 const CODE: &[&str] = &[
     "sh", "py", "js", "rb", "pl", "lua", "php", "jar", "java", "c", "cc", "cpp", "rs", "go", "out",
     "bin", "exe",
 ];
-/// Endings of files that are never a program by themselves.
-const PARTS: &[&str] = &["h", "hpp", "hh", "o", "a", "so", "class", "mk", "in", "dat"];
+/// Endings of files that, like headers, are never a program by themselves.
+const PARTS: &[&str] = &["o", "a", "so", "class", "mk", "in", "dat"];
 
 pub fn entries(class: &mut ClassFolder) -> Result<Vec<Entry>, String> {
     let (paths, others): (Vec<&PathBuf>, Vec<&PathBuf>) = class
@@ -56,15 +58,23 @@ pub fn entries(class: &mut ClassFolder) -> Result<Vec<Entry>, String> {
             ..Student::default()
         };
         let files = Files {
-            sources: vec![((*path).clone(), path.is_file().then(|| name_of(path)))],
+            sources: vec![(
+                (*path).clone(),
+                if path.is_file() { Some(name_of(path)) } else { None },
+            )],
             may_be_prebuilt: path.is_file() && archive::stem(&name_of(path)).is_none(),
             ..Files::default()
         };
-        let doubt = loose.contains(path).then(|| Review {
-            reason: "This loose file is not a whole submission, and it is unclear whose it is."
-                .into(),
-            next_step: "Move it into its student's folder, or remove it, and grade again.".into(),
-        });
+        let doubt = if loose.contains(path) {
+            Some(Review {
+                reason: "This loose file is not a whole submission, and it is unclear whose it is."
+                    .into(),
+                next_step: "Move it into its student's folder, or remove it, and grade again."
+                    .into(),
+            })
+        } else {
+            None
+        };
         Entry { doubt, ..Entry::new(student, Work::Files(files)) }
     };
     Ok(paths.iter().zip(&names).map(entry).collect())
@@ -74,7 +84,7 @@ fn student_name(path: &Path, suites: &[&Suite]) -> String {
     let file = name_of(path);
     let script_stem =
         file.rsplit_once('.').filter(|(_, ending)| path.is_file() && CODE.contains(ending));
-    let repository = file.strip_suffix(".git").filter(|_| git::is_bare(path));
+    let repository = if git::is_bare(path) { file.strip_suffix(".git") } else { None };
     let stem = archive::stem(&file).or(script_stem.map(|(stem, _)| stem));
     let name = repository.or(stem).unwrap_or(&file);
     let unprefixed = |suite: &&Suite| {
@@ -106,7 +116,7 @@ fn loose_files<'a>(class: &ClassFolder, paths: &[&'a PathBuf]) -> HashSet<&'a Pa
     // In `ada_Makefile`, `ada_` is what all of one student's files start with.
     let owner = |name: &'_ String| {
         let before = marks.iter().find_map(|mark| name.strip_suffix(mark))?;
-        before.ends_with(['_', '-', ' ']).then(|| before.to_owned())
+        if before.ends_with(['_', '-', ' ']) { Some(before.to_owned()) } else { None }
     };
     let owners: HashSet<String> = names.iter().filter_map(owner).collect();
     let has_sibling: HashSet<&str> = paths
@@ -124,9 +134,10 @@ fn loose_files<'a>(class: &ClassFolder, paths: &[&'a PathBuf]) -> HashSet<&'a Pa
     let is_one_project = names.iter().any(|name| marks.contains(name));
     let is_loose = |path: &&PathBuf| {
         let name = name_of(path);
-        let is_source = Format::of(path) == Format::TEXT;
+        let is_source = executable::kind(path) == FileKind::Text;
         name.match_indices(['_', '-', ' ']).any(|(at, _)| has_sibling.contains(&name[..=at]))
             || is_one_project && (is_source || marks.contains(&name))
+            || is_header(path)
             || path.extension().is_some_and(|ending| PARTS.contains(&&*ending.to_string_lossy()))
             || is_source && !class.suites.iter().any(|suite| can_be_whole(path, suite))
     };

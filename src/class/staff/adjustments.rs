@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::class::BatchError;
 use crate::class::people::{Addressee, Finder};
+use crate::model::CommandError;
 use crate::model::{Adjustment, Points};
-use crate::sheet::{Decimal, Line, Sheet};
+use crate::sheet::{Decimal, Sheet, SheetRow};
 
 const PENALTY_WORDS: [&str; 3] = ["late", "lateness", "penalty"];
 
-struct Columns {
+struct AdjustmentColumns {
     addressee: Addressee,
     points: Option<usize>,
     score: Option<usize>,
@@ -18,13 +18,13 @@ struct Columns {
     width: usize,
 }
 
-impl Columns {
+impl AdjustmentColumns {
     fn unheaded() -> Self {
         let addressee = Addressee::default();
         Self { addressee, points: Some(1), score: None, reason: Some(2), width: 3 }
     }
 
-    fn of(header: &Line) -> Option<Self> {
+    fn of(header: &SheetRow) -> Option<Self> {
         let columns = Self {
             addressee: Addressee::in_header(header)?,
             points: header.column(&["points", "adjustment"]),
@@ -36,7 +36,7 @@ impl Columns {
     }
 
     /// The column that holds this row's number.
-    fn amount(&self, row: &Line) -> Option<usize> {
+    fn amount(&self, row: &SheetRow) -> Option<usize> {
         if row.cell_in(self.score).is_empty() { self.points } else { self.score }
     }
 
@@ -45,7 +45,7 @@ impl Columns {
         self.reason == Some(self.width - 1)
     }
 
-    fn adjustment(&self, row: &Line, decimal: Decimal) -> Result<Adjustment, String> {
+    fn adjustment(&self, row: &SheetRow, decimal: Decimal) -> Result<Adjustment, String> {
         let sets_score = !row.cell_in(self.score).is_empty();
         if !self.reason_is_last() && row.is_wider_than(self.width) {
             return Err(
@@ -78,7 +78,7 @@ impl Columns {
         Ok(Adjustment { points, percent, sets_score, reason: self.reason_in(row)? })
     }
 
-    fn reason_in(&self, row: &Line) -> Result<String, String> {
+    fn reason_in(&self, row: &SheetRow) -> Result<String, String> {
         let first_cell = row.cell_in(self.reason);
         let reason: String = if self.reason_is_last() {
             let cells = row.cells.get(self.width - 1..).unwrap_or_default();
@@ -110,12 +110,13 @@ pub fn read(
     finder: &Finder,
     max_score: Points,
     warnings: &mut Vec<String>,
-) -> Result<BTreeMap<String, Vec<Adjustment>>, BatchError> {
+) -> Result<BTreeMap<String, Vec<Adjustment>>, CommandError> {
     let sheet = Sheet::read(path)?;
     sheet.refuse_if_empty("the adjustments", "student,points,reason")?;
-    let (header, rows) = sheet.header_and_rows(|row| Columns::of(row).is_some());
-    let columns = header.and_then(Columns::of).unwrap_or_else(Columns::unheaded);
-    let rows: Vec<&Line> = rows.collect();
+    let (header, rows) = sheet.header_and_rows(|row| AdjustmentColumns::of(row).is_some());
+    let columns =
+        header.and_then(AdjustmentColumns::of).unwrap_or_else(AdjustmentColumns::unheaded);
+    let rows: Vec<&SheetRow> = rows.collect();
     let amounts = rows.iter().map(|row| row.cell_in(columns.amount(row)).trim_end_matches('%'));
     let decimal = Decimal::shown_by(amounts);
     let mut adjustments: BTreeMap<String, Vec<Adjustment>> = BTreeMap::new();
@@ -158,7 +159,7 @@ fn doubt(
     if earlier.iter().any(|other| other.sets_score != adjustment.sets_score) {
         Some("meets an earlier row, and only the one that sets the score counts")
     } else if adjustment.sets_score {
-        (adjustment.points > max_score).then_some("is above the maximum")
+        if adjustment.points > max_score { Some("is above the maximum") } else { None }
     } else if earlier.contains(adjustment) {
         Some("repeats an earlier row, and both count; remove one if that is not meant")
     } else if is_penalty && adjustment.points > Points::ZERO && !written.starts_with('+') {

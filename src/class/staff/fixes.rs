@@ -5,17 +5,13 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::class::BatchError;
-use crate::class::entry::{Entry, Files, Work, fingerprint};
+use crate::class::entry::{Entry, Work, fingerprint};
 use crate::class::people::Directory;
-use crate::class::site::{is_document, name_of};
-use crate::files::{
-    CopyError, Products, copy as copy_sources, find_project, is_litter, overlay, source_files,
-};
-use crate::judge::changes;
+use crate::files::{CopyError, Products, copy as copy_sources, is_document, is_litter, name_of};
 use crate::load::closest;
-use crate::model::visible::escape;
-use crate::model::{Content, Fault, FileChange};
+use crate::model::CommandError;
+use crate::model::Fault;
+use crate::submission::Files;
 use crate::sys::files;
 
 /// Where an output folder remembers them.
@@ -27,7 +23,7 @@ pub fn assign(
     folder: &Path,
     is_new: bool,
     entries: &mut [Entry],
-) -> Result<Vec<String>, BatchError> {
+) -> Result<Vec<String>, CommandError> {
     let students: Vec<_> = entries
         .iter()
         .enumerate()
@@ -58,7 +54,7 @@ pub fn assign(
         };
         let message = format!("{} {problem}", path.display());
         if is_new {
-            return Err(BatchError::Unusable(message));
+            return Err(CommandError::Unusable(message));
         }
         warnings.push(message);
     }
@@ -92,12 +88,8 @@ pub fn record(
         let digest = match entry.files() {
             None => made_for,
             Some(files) if files.fixes.is_none() => None,
-            Some(Files { sources, revision, .. }) => {
-                let (sources, revision) = (sources.clone(), revision.clone());
-                let now = fingerprint::of_submission(
-                    &Files { sources, revision, ..Files::default() },
-                    "",
-                );
+            Some(files) => {
+                let now = fingerprint::of_work(files).unwrap_or_default();
                 let outdated = made_for.filter(|then| *then != now && !is_new);
                 if outdated.is_some() {
                     warnings.push(format!(
@@ -116,11 +108,11 @@ pub fn record(
     warnings
 }
 
-fn students_folders(folder: &Path) -> Result<Vec<PathBuf>, BatchError> {
+fn students_folders(folder: &Path) -> Result<Vec<PathBuf>, CommandError> {
     let listing = fs::read_dir(folder)
         .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
     let mut paths = listing.map_err(|error| {
-        BatchError::Unusable(format!("cannot read the fixes in {}: {error}", folder.display()))
+        CommandError::Unusable(format!("cannot read the fixes in {}: {error}", folder.display()))
     })?;
     paths.retain(|path| {
         !is_litter(&name_of(path))
@@ -130,6 +122,10 @@ fn students_folders(folder: &Path) -> Result<Vec<PathBuf>, BatchError> {
     });
     paths.sort();
     Ok(paths)
+}
+
+pub fn remembered(out: &Path) -> Option<PathBuf> {
+    Some(out.join(FIXES)).filter(|folder| folder.is_dir())
 }
 
 /// Replaces the fixes that `out` remembers. The old ones go only once the new are whole.
@@ -144,38 +140,4 @@ pub fn remember(folder: &Path, out: &Path) -> Result<(), Fault> {
         .and_then(|()| copy_sources(folder, &draft, &[], Products::Keep));
     copied.map_err(|error| Fault(format!("The grader could not copy the fixes: {error}")))?;
     files::replace_folder(&draft, &place).map_err(Fault::while_trying("keep the fixes"))
-}
-
-/// Lays the files over the project or, if their paths say so, over a folder above it.
-pub fn lay_over(fixes: &Path, submission: &Path, marks: &[String]) -> io::Result<Vec<FileChange>> {
-    let mut names = Vec::new();
-    for entry in source_files(fixes, &[]) {
-        let path = entry?.into_path();
-        if path.is_file() {
-            names.push(path.strip_prefix(fixes).unwrap_or(&path).to_owned());
-        }
-    }
-    let (project, _) = find_project(submission, marks, "");
-    let fit = |base: &Path| -> usize {
-        names
-            .iter()
-            .map(|name| name.ancestors().filter(|part| base.join(part).exists()).count())
-            .sum()
-    };
-    let bases = project.ancestors().take_while(|base| base.starts_with(submission));
-    let base = bases.min_by_key(|base| std::cmp::Reverse(fit(base))).unwrap_or(submission);
-    let mut changed = Vec::new();
-    for name in &names {
-        let (source, target) = (fixes.join(name), base.join(name));
-        let (after, before) = (fs::read(&source)?, fs::read(&target).ok());
-        let runnable = files::is_runnable(&source) || files::is_runnable(&target);
-        if before.as_ref() != Some(&after) {
-            changed.push(FileChange {
-                path: escape(name.to_string_lossy().as_bytes()),
-                diff: changes(&before.unwrap_or_default(), &after),
-            });
-        }
-        overlay(base, &name.to_string_lossy(), &Content::Bytes { bytes: after.into(), runnable })?;
-    }
-    Ok(changed)
 }

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use crate::class::BatchError;
-use crate::class::people::{Membership, Roster, teams};
+use super::said::Said;
+use crate::class::people::{Membership, Roster, read_teams};
 use crate::class::site::Gradebook;
-use crate::class::store::Manifest;
+use crate::model::CommandError;
 
 /// An output folder remembers each until another replaces it.
 #[derive(Clone, Copy)]
@@ -24,10 +24,10 @@ pub struct ListSheets {
 }
 
 impl ListSheets {
-    pub fn read(paths: ListPaths, suite: &str) -> Result<Self, BatchError> {
+    pub fn read(paths: ListPaths, suite: &str) -> Result<Self, CommandError> {
         Ok(Self {
             roster: paths.roster.map(Roster::read).transpose()?,
-            teams: paths.teams.map(teams::read).transpose()?,
+            teams: paths.teams.map(read_teams).transpose()?,
             gradebook: paths
                 .gradebook
                 .map(|path| Gradebook::read(path, paths.column, suite))
@@ -35,13 +35,13 @@ impl ListSheets {
         })
     }
 
-    /// Replaces what the manifest remembers. `submissions` are the names in the download.
-    pub fn update(&self, manifest: &mut Manifest, submissions: &[&str]) -> Result<(), BatchError> {
+    /// Replaces what was said before. `submissions` are the names in the download.
+    pub fn update(&self, said: &mut Said, submissions: &[&str]) -> Result<(), CommandError> {
         if let Some(roster) = &self.roster {
-            manifest.roster = roster.people()?;
+            said.roster = roster.people()?;
         }
         if let Some(teams) = &self.teams {
-            manifest.teams.clone_from(teams);
+            said.teams.clone_from(teams);
         }
         let from_roster = || self.roster.as_ref()?.listing(submissions);
         if let Some(listing) = self
@@ -50,7 +50,7 @@ impl ListSheets {
             .map(|gradebook| gradebook.listing(submissions))
             .or_else(from_roster)
         {
-            manifest.listing = listing;
+            said.listing = listing;
         }
         Ok(())
     }

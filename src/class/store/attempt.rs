@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Store;
-use crate::class::BatchError;
 use crate::files::save;
+use crate::model::CommandError;
 use crate::model::{Fault, Record, Report, SOURCES_FOLDER, Standing, Student};
 use crate::report::json;
 use crate::submission::SourceCopy;
@@ -31,12 +31,12 @@ pub struct Stored {
 
 impl Stored {
     /// The result that counts.
-    pub fn read(store: &Store, id: &str) -> Result<Option<Self>, BatchError> {
+    pub fn read(store: &Store, id: &str) -> Result<Option<Self>, CommandError> {
         Ok(store.result(id)?.map(|report| Self { report, folder: store.student_folder(id) }))
     }
 
     /// Under the student's id, or a former one.
-    pub fn of_student(store: &Store, student: &Student) -> Result<Option<Self>, BatchError> {
+    pub fn of_student(store: &Store, student: &Student) -> Result<Option<Self>, CommandError> {
         student.ids().find_map(|id| Self::read(store, id).transpose()).transpose()
     }
 

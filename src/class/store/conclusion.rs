@@ -2,7 +2,7 @@
 
 use super::history::Grounds;
 use super::manifest::{Manifest, build_failure};
-use crate::class::staff::marks;
+use crate::class::staff::apply_marks;
 use crate::model::{CaseResult, Report, Review, Status, Verdict};
 use crate::score;
 
@@ -18,13 +18,14 @@ impl Manifest {
     pub fn decide(&self, report: &mut Report) {
         let Some(mut standing) = report.student.take() else { return };
         let id = standing.student.id.clone();
-        standing.adjustments = self.adjustments_of(&id).to_vec();
-        standing.marks = self.marks.get(&id).map(|given| given.marks.clone()).unwrap_or_default();
+        standing.adjustments = self.said.adjustments_of(&id).to_vec();
+        standing.marks =
+            self.said.marks.get(&id).map(|given| given.marks.clone()).unwrap_or_default();
         standing.has_unclear_owner = self.doubts.contains_key(&id);
-        let unmarked = marks::apply(&self.manual_cases, &standing.marks, &mut report.cases);
-        let untimed = self.terms.apply(&mut standing);
+        let unmarked = apply_marks(&self.said.manual_cases, &standing.marks, &mut report.cases);
+        let untimed = self.said.terms.apply(&mut standing);
         // Waiting for staff must not hide that the grader failed.
-        let waiting = untimed.or(unmarked).filter(|_| !report.has(Verdict::GraderError));
+        let waiting = if report.has(Verdict::GraderError) { None } else { untimed.or(unmarked) };
         report.review = self
             .doubts
             .get(&id)

@@ -39,7 +39,7 @@ struct RecordedInputs {
 impl Inputs {
     fn of(report: &Report, standing: &Standing) -> Self {
         let recorded = |record: &Record| RecordedInputs {
-            files: fingerprint::of(&record.files),
+            files: fingerprint::of_record(&record.files),
             suite: record.suite_digest.clone(),
             grader: record.grader_version.clone(),
             compilers: record.compilers.clone(),
@@ -60,7 +60,11 @@ impl Inputs {
 
     fn differences(&self, now: &Self) -> Vec<ChangeReason> {
         let mut reasons = Vec::new();
-        let mut note = |differs: bool, reason| reasons.extend(differs.then_some(reason));
+        let mut note = |differs: bool, reason| {
+            if differs {
+                reasons.push(reason);
+            }
+        };
         let is_other_commit = self.commit() != now.commit();
         note(is_other_commit, ChangeReason::OtherCommit);
         if let (Some(old), Some(new)) = (&self.record, &now.record) {

@@ -5,12 +5,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::class::BatchError;
-use crate::class::entry::{Origin, Shard};
-use crate::class::people::{Membership, roster};
-use crate::class::site::{Listing, Site};
-use crate::class::staff::{GivenMarks, ManualCase, SheetDigests, Terms};
-use crate::model::{Adjustment, CaseResult, Points, Report, Review, Student, Verdict};
+use crate::class::entry::{Handover, Shard};
+use crate::class::site::Site;
+use crate::class::staff::Said;
+use crate::model::CommandError;
+use crate::model::{CaseResult, Points, Report, Review, Student, Verdict};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -35,21 +34,12 @@ pub struct Manifest {
     pub students: Vec<Student>,
     /// The ids of those who handed in nothing.
     pub missing: BTreeSet<String>,
-    pub submissions: Vec<Origin>,
+    pub submissions: Vec<Handover>,
     /// By the ids of those whose submission staff changed, a digest of it as it was then.
     pub fixed: BTreeMap<String, String>,
     pub ignored: Vec<String>,
-    #[serde(deserialize_with = "roster::stored")]
-    pub roster: Vec<Student>,
-    pub listing: Listing,
-    pub teams: Vec<Membership>,
-    /// By student id.
-    pub adjustments: BTreeMap<String, Vec<Adjustment>>,
-    pub manual_cases: Vec<ManualCase>,
-    /// By student id.
-    pub marks: BTreeMap<String, GivenMarks>,
-    pub marks_sheet: SheetDigests,
-    pub terms: Terms,
+    #[serde(flatten)]
+    pub said: Said,
     /// Why it is unclear whose mark this is, by student id.
     pub doubts: BTreeMap<String, Review>,
     pub shared_failure: Option<SharedFailure>,
@@ -78,23 +68,19 @@ impl Manifest {
     }
 
     /// The first release did not list them, and had one for each student.
-    pub fn origins(&self) -> Vec<Origin> {
+    pub fn origins(&self) -> Vec<Handover> {
         if !self.submissions.is_empty() {
             return self.submissions.clone();
         }
         let handed_in = self.students.iter().filter(|student| !self.missing.contains(&student.id));
         handed_in
-            .map(|student| Origin {
+            .map(|student| Handover {
                 student: student.clone(),
                 doubt: None,
                 holder: student.id.clone(),
                 uploads: Vec::new(),
             })
             .collect()
-    }
-
-    pub fn adjustments_of(&self, id: &str) -> &[Adjustment] {
-        self.adjustments.get(id).map_or(&[], Vec::as_slice)
     }
 
     /// A line for each student who had a result, and has none now.
@@ -115,24 +101,6 @@ impl Manifest {
         .collect()
     }
 
-    /// With the sheets that `earlier` has, where this has none.
-    pub fn remembering(self, earlier: Self) -> Self {
-        Self {
-            roster: if self.roster.is_empty() { earlier.roster } else { self.roster },
-            listing: if self.listing.people.is_empty() { earlier.listing } else { self.listing },
-            teams: if self.teams.is_empty() { earlier.teams } else { self.teams },
-            adjustments: if self.adjustments.is_empty() {
-                earlier.adjustments
-            } else {
-                self.adjustments
-            },
-            marks: if self.marks.is_empty() { earlier.marks } else { self.marks },
-            marks_sheet: earlier.marks_sheet,
-            shared_failure: earlier.shared_failure,
-            ..self
-        }
-    }
-
     /// Refuses to let `next` replace the stored results with those of other work. `left_out` are
     /// the suite's cases that it was not run on.
     pub fn check_same_work(
@@ -140,7 +108,7 @@ impl Manifest {
         next: &Self,
         left_out: &HashSet<String>,
         out: &Path,
-    ) -> Result<(), BatchError> {
+    ) -> Result<(), CommandError> {
         let held = match self.case_ids.iter().find(|id| left_out.contains(*id)) {
             _ if !self.suite.is_empty() && self.suite != next.suite => {
                 format!("the suite {}", self.suite)
@@ -148,7 +116,7 @@ impl Manifest {
             Some(id) => format!("cases that --case leaves out, such as {id}"),
             None => return Ok(()),
         };
-        Err(BatchError::Unusable(format!(
+        Err(CommandError::Unusable(format!(
             "{} holds results for {held}, which this run would lose; choose another --out",
             out.display()
         )))

@@ -1,18 +1,18 @@
 //! A batch's output folder. Every file in it is replaced atomically.
 
 mod attempt;
+mod compilers;
 mod conclusion;
 pub mod history;
 mod manifest;
 mod movement;
-mod record;
 mod staff_pages;
 
 pub use attempt::{Attempt, Stored, record_of, save_passed_over};
+pub use compilers::Compilers;
 pub use history::Grounds;
 pub use manifest::{Manifest, SharedFailure, build_failure};
-pub use movement::{Before, Mark, Movement};
-pub use record::{Compilers, submitted_files};
+pub use movement::{Before, Movement, Scored};
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
@@ -21,13 +21,14 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::BatchError;
+use super::staff::fixes::FIXES;
 use crate::files::save;
+use crate::model::CommandError;
 use crate::model::{
     BATCH_FILE, FEEDBACK_PAGE, FORMAT, Fault, Report, STAFF_PAGE, Status, Student, without_mark,
 };
 use crate::report::{html, json};
-use crate::sys::{files, host};
+use crate::sys::files;
 
 const RESULT: &str = "result.json";
 
@@ -37,7 +38,7 @@ pub struct Store {
 }
 
 /// `None` if there is no such file, or if it is damaged and so as good as none.
-fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, BatchError> {
+fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, CommandError> {
     #[derive(Deserialize)]
     struct Version {
         format: u32,
@@ -45,13 +46,16 @@ fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, BatchEr
     let Ok(bytes) = fs::read(path) else { return Ok(None) };
     // The version is the first field, so the usual file need not be parsed twice.
     let is_current = bytes.starts_with(format!("{{\n  \"format\": {FORMAT},").as_bytes());
-    match (!is_current).then(|| serde_json::from_slice(&bytes)) {
-        Some(Ok(Version { format })) if format > FORMAT => Err(BatchError::Unusable(format!(
+    if !is_current
+        && let Ok(Version { format }) = serde_json::from_slice(&bytes)
+        && format > FORMAT
+    {
+        return Err(CommandError::Unusable(format!(
             "{} has format {format}, and this grader reads up to {FORMAT}; install a newer grader",
             path.display()
-        ))),
-        _ => Ok(serde_json::from_slice(without_mark(&bytes)).ok()),
+        )));
     }
+    Ok(serde_json::from_slice(without_mark(&bytes)).ok())
 }
 
 impl Store {
@@ -61,9 +65,9 @@ impl Store {
     }
 
     /// Makes the folder if need be, and keeps other runs out of it.
-    pub fn claim(folder: &Path) -> Result<Self, BatchError> {
+    pub fn claim(folder: &Path) -> Result<Self, CommandError> {
         let unusable = |reason: &dyn std::fmt::Display| {
-            BatchError::Unusable(format!(
+            CommandError::Unusable(format!(
                 "cannot use {} for the results: {reason}",
                 folder.display()
             ))
@@ -71,11 +75,12 @@ impl Store {
         fs::create_dir_all(folder)
             .and_then(|()| files::check_writable(&folder.join(BATCH_FILE)))
             .map_err(|error| unusable(&error))?;
-        let ours =
-            ["students", crate::class::staff::FIXES, "index.html", "grades.csv", "gradebook.csv"]
-                .into_iter()
-                .find(|name| folder.join(name).exists());
-        if let Some(name) = ours.filter(|_| !folder.join(BATCH_FILE).exists()) {
+        let ours = ["students", FIXES, "index.html", "grades.csv", "gradebook.csv"]
+            .into_iter()
+            .find(|name| folder.join(name).exists());
+        if !folder.join(BATCH_FILE).exists()
+            && let Some(name) = ours
+        {
             return Err(unusable(&format!(
                 "it has a {name} that no batch wrote; choose another folder"
             )));
@@ -94,7 +99,7 @@ impl Store {
     }
 
     /// Unlike a result, a damaged manifest is an error: it holds the adjustments.
-    pub fn manifest(&self) -> Result<Option<Manifest>, BatchError> {
+    pub fn manifest(&self) -> Result<Option<Manifest>, CommandError> {
         let path = self.folder.join(BATCH_FILE);
         let is_safe = |student: &Student| {
             student.ids().all(|id| !matches!(&**id, "" | "." | "..") && !id.contains('/'))
@@ -103,11 +108,11 @@ impl Store {
             manifest
                 .students
                 .iter()
-                .chain(&manifest.roster)
-                .chain(&manifest.listing.people)
+                .chain(&manifest.said.roster)
+                .chain(&manifest.said.listing.people)
                 .all(is_safe)
         }) {
-            None if path.exists() => Err(BatchError::Unusable(format!(
+            None if path.exists() => Err(CommandError::Unusable(format!(
                 "{} is damaged; restore it, or replace its contents with {{}} and give --roster \
                  and --adjust again",
                 path.display()
@@ -124,7 +129,7 @@ impl Store {
         self.folder.join("students").join(id)
     }
 
-    pub fn result(&self, id: &str) -> Result<Option<Report>, BatchError> {
+    pub fn result(&self, id: &str) -> Result<Option<Report>, CommandError> {
         let Some(mut report) = read_versioned::<Report>(&self.student_folder(id).join(RESULT))?
         else {
             return Ok(None);
@@ -186,7 +191,7 @@ impl Store {
 
     /// `path` is from the output folder.
     pub fn write(&self, path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), Fault> {
-        host::halt_if_interrupted();
+        crate::sys::halt_if_interrupted();
         save(&self.folder.join(path), bytes)
     }
 }

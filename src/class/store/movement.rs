@@ -5,29 +5,28 @@ use std::collections::{HashMap, HashSet};
 use crate::model::{CaseResult, ChangeReason, Points, Report, Row, Verdict};
 
 /// A score, and what it is out of.
-pub type Mark = Option<(Points, Points)>;
+pub type Scored = Option<(Points, Points)>;
 
 /// What a student had before this run.
 pub struct Before {
-    pub mark: Mark,
+    pub mark: Scored,
     /// Each case that changed, with its verdict before and after.
     cases: Vec<(String, Verdict, Verdict)>,
-    /// What else changed, to follow "by".
-    other_cause: Option<String>,
+    reasons: Vec<ChangeReason>,
 }
 
 pub struct Movement {
     pub name: String,
-    pub marks: [Mark; 2],
+    pub marks: [Scored; 2],
     pub cases: Vec<(String, Verdict, Verdict)>,
-    /// Follows "by". It is told only if no case changed.
-    pub other_cause: String,
+    /// As the history gives them. They are told only if no case changed.
+    pub reasons: Vec<ChangeReason>,
 }
 
 impl Before {
     /// For a student with no result now.
-    pub fn only(mark: Mark) -> Self {
-        Self { mark, cases: Vec::new(), other_cause: Some("an adjustment".into()) }
+    pub fn only(mark: Scored) -> Self {
+        Self { mark, cases: Vec::new(), reasons: vec![ChangeReason::Adjustment] }
     }
 
     pub fn of(before: &Report, after: &Report) -> Self {
@@ -37,8 +36,11 @@ impl Before {
             let none = (Verdict::Skipped, Points::ZERO, Points::ZERO);
             let (verdict, score, max_score) =
                 old.get(&case.id).map_or(none, |old| (old.verdict, old.score, old.max_score));
-            ((score, max_score) != (case.score, case.max_score))
-                .then(|| (case.id.clone(), verdict, case.verdict))
+            if (score, max_score) != (case.score, case.max_score) {
+                Some((case.id.clone(), verdict, case.verdict))
+            } else {
+                None
+            }
         });
         let kept: HashSet<&String> = after.cases.iter().map(|case| &case.id).collect();
         let removed = before
@@ -48,20 +50,8 @@ impl Before {
         let cases = changed
             .chain(removed.map(|case| (case.id.clone(), case.verdict, Verdict::Skipped)))
             .collect();
-        let penalty = |report: &Report| {
-            report.fallback.as_ref().map(|used| (used.penalty.points, used.penalty.percent))
-        };
-        let causes = [
-            (
-                crate::score::adjustments(before) != crate::score::adjustments(after),
-                "an adjustment",
-            ),
-            (penalty(before) != penalty(after), "a fallback's penalty"),
-            (before.total != after.total, "the suite's total"),
-        ];
-        let found = causes.into_iter().find(|&(has_changed, _)| has_changed);
-        let other_cause = found.map(|(_, cause)| cause.into()).or_else(|| recorded(before, after));
-        Self { mark: before.score.map(|score| (score, before.max_score)), cases, other_cause }
+        let mark = before.score.map(|score| (score, before.max_score));
+        Self { mark, cases, reasons: recorded(before, after).unwrap_or(vec![ChangeReason::Review]) }
     }
 
     /// `None` if the mark is the same, and for the same reasons.
@@ -73,18 +63,23 @@ impl Before {
         } else {
             format!("{} ({})", student.name, student.id)
         };
-        (self.mark != mark || mark.is_some() && !self.cases.is_empty()).then(|| Movement {
-            name,
-            marks: [self.mark, mark],
-            cases: self.cases,
-            other_cause: self.other_cause.unwrap_or_else(|| ChangeReason::Review.to_string()),
-        })
+        if self.mark != mark || mark.is_some() && !self.cases.is_empty() {
+            Some(Movement {
+                name,
+                marks: [self.mark, mark],
+                cases: self.cases,
+                reasons: self.reasons,
+            })
+        } else {
+            None
+        }
     }
 }
 
-/// The reasons that the history gives for this run's change, if it has a line for it.
-fn recorded(before: &Report, after: &Report) -> Option<String> {
+/// The reasons that the history gives for this run's change, if it has a line for it. Without one,
+/// the mark can still move when the whole class shows a failed build to be in doubt.
+fn recorded(before: &Report, after: &Report) -> Option<Vec<ChangeReason>> {
     let known = before.student.as_ref()?.history.len();
     let newest = after.student.as_ref()?.history.get(known..)?.last()?;
-    Some(newest.reasons.iter().map(ChangeReason::to_string).collect::<Vec<_>>().join(" and "))
+    Some(newest.reasons.clone())
 }

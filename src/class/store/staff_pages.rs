@@ -1,14 +1,14 @@
 //! Each student's page for staff. These are written last, since each links to its neighbours.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::Path;
 
 use super::{Store, remove_drafts};
-use crate::class::BatchError;
+use crate::model::CommandError;
 use crate::model::{Class, HashedFile, SOURCES_FOLDER, STAFF_PAGE, size};
 use crate::report::html::sources::SourceFile;
 use crate::report::html::staff::{self, Dossier, Seat};
+use crate::sys::files;
 
 /// A page's stamp lies within this many bytes of its start.
 const HEAD_SIZE: u64 = 512;
@@ -17,7 +17,7 @@ const SOURCE_ROOM: u64 = 512 << 10;
 
 impl Store {
     /// One student at a time, and only the pages that would change.
-    pub fn save_staff_pages(&self, class: &Class) -> Result<(), BatchError> {
+    pub fn save_staff_pages(&self, class: &Class) -> Result<(), CommandError> {
         for seat in Seat::all(class) {
             let id = &seat.row.student.id;
             let folder = self.student_folder(id);
@@ -65,7 +65,6 @@ fn stamp(seat: &Seat) -> String {
 }
 
 fn has_stamp(page: &Path, stamp: &str) -> bool {
-    let mut head = Vec::new();
-    let read = File::open(page).and_then(|file| file.take(HEAD_SIZE).read_to_end(&mut head));
-    read.is_ok() && memchr::memmem::find(&head, stamp.as_bytes()).is_some()
+    files::head(page, HEAD_SIZE)
+        .is_ok_and(|head| memchr::memmem::find(&head, stamp.as_bytes()).is_some())
 }

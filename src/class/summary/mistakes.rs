@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use crate::class::BatchError;
 use crate::class::store::Store;
+use crate::model::CommandError;
 use crate::model::{CaseResult, Mistake, Points, Report, Row, Toll, Verdict, Way};
 use crate::report::priority::{Ranked, ranked};
 
@@ -13,7 +13,7 @@ const MISTAKES_IN_FULL: usize = 12;
 const WAYS_IN_FULL: usize = 4;
 
 /// One student's mistake, without its evidence.
-pub struct Slip {
+pub struct Lapse {
     /// The case that the student's page shows for it.
     case: usize,
     is_build: bool,
@@ -32,7 +32,7 @@ fn kind(case: &CaseResult) -> &str {
 }
 
 /// A mistake is charged with the cases that it blocked too, or a gate worth nothing would seem free.
-pub fn slips(report: &Report, case_ids: &[String]) -> Vec<Slip> {
+pub fn slips(report: &Report, case_ids: &[String]) -> Vec<Lapse> {
     let is_marked_by_hand = |case: &CaseResult| {
         report.student.as_ref().is_some_and(|standing| standing.marks.cases.contains_key(&case.id))
     };
@@ -43,10 +43,13 @@ pub fn slips(report: &Report, case_ids: &[String]) -> Vec<Slip> {
         let is_a_mistake = cost > Points::ZERO
             && !matches!(example.verdict, Verdict::GraderError | Verdict::Blocked)
             && !is_marked_by_hand(example);
-        let Some(&case) = places.get(&example.id).filter(|_| is_a_mistake) else { continue };
+        if !is_a_mistake {
+            continue;
+        }
+        let Some(&case) = places.get(&example.id) else { continue };
         let what = if kind(example).is_empty() { &example.evidence.cause } else { kind(example) };
         let way = blake3::hash(format!("{} {what}", example.verdict).as_bytes());
-        slips.push(Slip { case, is_build: example.verdict == Verdict::BuildFailed, way, cost });
+        slips.push(Lapse { case, is_build: example.verdict == Verdict::BuildFailed, way, cost });
     }
     slips
 }
@@ -55,7 +58,7 @@ pub fn slips(report: &Report, case_ids: &[String]) -> Vec<Slip> {
 #[derive(Clone, Copy)]
 struct Sighting<'a> {
     row: usize,
-    slip: &'a Slip,
+    slip: &'a Lapse,
 }
 
 fn rows_of(sightings: &[Sighting]) -> Vec<usize> {
@@ -67,10 +70,10 @@ fn rows_of(sightings: &[Sighting]) -> Vec<usize> {
 /// The costliest mistakes in full, and what each of the others costs. `slips` goes by `rows`.
 pub fn gather(
     rows: &[Row],
-    slips: &[Vec<Slip>],
+    slips: &[Vec<Lapse>],
     case_ids: &[String],
     store: &Store,
-) -> Result<(Vec<Mistake>, Vec<Toll>), BatchError> {
+) -> Result<(Vec<Mistake>, Vec<Toll>), CommandError> {
     let mut by_case: BTreeMap<Option<usize>, Vec<Sighting>> = BTreeMap::new();
     for (row, own) in slips.iter().enumerate() {
         for slip in own {
@@ -85,7 +88,7 @@ pub fn gather(
     }
     ranked.sort_by_key(|(toll, _)| Reverse((toll.cost, toll.students)));
 
-    let read_back = |Sighting { row, slip }| -> Result<Option<CaseResult>, BatchError> {
+    let read_back = |Sighting { row, slip }| -> Result<Option<CaseResult>, CommandError> {
         let Some(report) = store.result(&rows[row].student.id)? else { return Ok(None) };
         Ok(report.cases.into_iter().find(|case| case.id == case_ids[slip.case]))
     };

@@ -33,7 +33,7 @@ pub struct ClassOutputs {
 }
 
 #[derive(Args)]
-pub struct Batch {
+pub struct BatchArgs {
     /// A folder or archive with a folder, archive or program for each student
     #[arg(value_name = "DIR_OR_ARCHIVE")]
     pub class: PathBuf,
@@ -100,7 +100,7 @@ fn shard(text: &str) -> Result<Shard, &'static str> {
 }
 
 #[derive(Args)]
-pub struct Merge {
+pub struct MergeArgs {
     /// The output folder of every shard
     #[arg(value_name = "DIR", required = true)]
     pub shards: Vec<PathBuf>,

@@ -9,7 +9,7 @@ use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, value_parser};
 
 use super::class_export::ClassExport;
 use super::suite_export::SuiteExport;
-pub use class::{Batch, ClassOutputs, Merge};
+pub use class::{BatchArgs, ClassOutputs, MergeArgs};
 pub use reports::Reports;
 
 /// Grades programming assignments against cases written in TOML.
@@ -26,7 +26,7 @@ Exit codes: 0 passed, 1 a case failed, 2 bad arguments or suite, 3 the grader it
 )]
 pub struct Arguments {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Action,
     #[command(flatten)]
     pub common: Common,
 }
@@ -82,12 +82,12 @@ pub enum Explain {
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum Action {
     /// Grade one program, or one folder of sources after building it
     #[command(
         after_help = "Examples:\n  grader run ./matchstick\n  grader run . --suite ../suite --case 'errors/*' --report junit=report.xml"
     )]
-    Run(Run),
+    Run(RunArgs),
     /// Repeat one failing case in gdb, with its files, input and chance
     #[command(
         after_help = "Examples:\n  grader debug . --case games/four-lines\n  grader debug ./matchstick --case errors/line-zero --no-gdb"
@@ -97,10 +97,10 @@ pub enum Command {
     #[command(
         after_help = "Example:\n  grader batch download.zip --suite matchstick --out graded --roster class.csv"
     )]
-    Batch(Batch),
+    Batch(BatchArgs),
     /// Join the outputs of `batch --shard`
     #[command(after_help = "Example:\n  grader merge shard-1 shard-2 --out graded")]
-    Merge(Merge),
+    Merge(MergeArgs),
     /// Regenerate expected outputs from the reference
     #[command(after_help = "Example:\n  grader bless --suite my-suite --reference ./solution")]
     Bless {
@@ -108,7 +108,7 @@ pub enum Command {
         #[arg(long)]
         check: bool,
         #[command(flatten)]
-        reference: Reference,
+        reference: ReferenceArg,
     },
     /// Play the reference once, and save that as a session case
     #[command(after_help = "Example:\n  grader record games/short -- 2 3")]
@@ -119,16 +119,16 @@ pub enum Command {
         #[arg(last = true)]
         args: Vec<String>,
         #[command(flatten)]
-        reference: Reference,
+        reference: ReferenceArg,
     },
     /// Find a small input on which a program goes wrong
     #[command(after_help = "Example:\n  grader hunt ./card_game --save found.toml")]
-    Hunt(Hunt),
+    Hunt(HuntArgs),
     /// Prove a suite: valid, passed by its reference, failed by its known-wrong solutions
     #[command(after_help = "Example:\n  grader check --suite my-suite")]
     Check {
         #[command(flatten)]
-        reference: Reference,
+        reference: ReferenceArg,
     },
     /// Start a suite
     #[command(
@@ -169,14 +169,14 @@ pub enum Exported {
 }
 
 #[derive(Args)]
-pub struct Reference {
+pub struct ReferenceArg {
     /// The solution to use, in place of the suite's
     #[arg(long = "reference", value_name = "PROGRAM")]
     pub path: Option<PathBuf>,
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct RunArgs {
     /// An executable, a script, a folder of sources, an archive of one, or one source file
     #[arg(default_value = ".")]
     pub target: PathBuf,
@@ -201,7 +201,7 @@ pub struct Debug {
 }
 
 #[derive(Args)]
-pub struct Hunt {
+pub struct HuntArgs {
     /// An executable, a script, or a folder of sources
     pub target: PathBuf,
     /// Another seed tries other inputs
@@ -217,7 +217,7 @@ pub struct Hunt {
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
     #[command(flatten)]
-    pub reference: Reference,
+    pub reference: ReferenceArg,
 }
 
 #[derive(Args)]

@@ -5,13 +5,16 @@ mod tar;
 mod tree;
 mod zip;
 
-pub use tree::{Allowance, Kind, Unpacker};
+pub use tree::{Allowance, MemberKind, Unpacker};
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
+use infer::archive as sniff;
+
 use crate::model::Fault;
+use crate::sys::files;
 
 /// Longer ones first.
 const ENDINGS: [&str; 13] = [
@@ -32,7 +35,7 @@ pub fn stem(name: &str) -> Option<&str> {
 pub fn starts_like_one(path: &Path) -> bool {
     let head =
         File::open(path).ok().and_then(|mut file| read_head(&mut file).ok()).unwrap_or_default();
-    head.starts_with(b"PK\x03\x04") || head.starts_with(b"7z\xbc\xaf") || is_tar(&head)
+    sniff::is_zip(&head) || sniff::is_7z(&head) || sniff::is_tar(&head)
 }
 
 /// Whether the name is like `words.txt.gz`, which is more often data than a project.
@@ -68,6 +71,16 @@ impl ArchiveError {
         Self::Unreadable("is encrypted with a password".into())
     }
 
+    fn of_another_kind(head: &[u8]) -> Self {
+        let what = match head {
+            [] => return Self::Damaged("is empty".into()),
+            _ if sniff::is_rar(head) => "a RAR file, ",
+            _ if sniff::is_zst(head) => "a Zstandard file, ",
+            _ => "",
+        };
+        Self::Unreadable(format!("is {what}not a zip, 7z or tar file"))
+    }
+
     fn unsupported(how: impl std::fmt::Display) -> Self {
         Self::Unreadable(format!("is packed in a way that the grader cannot read ({how})"))
     }
@@ -86,33 +99,21 @@ impl Unpacker {
         self.begin(to)?;
         let name = archive.file_name().unwrap_or_default().to_string_lossy();
         let name = stem(&name).unwrap_or("file");
-        match &head[..] {
-            [b'P', b'K', ..] => zip::unpack(open()?, self)?,
-            [b'7', b'z', 0xbc, 0xaf, ..] => seven_zip::unpack(open()?, self)?,
-            [0x1f, 0x8b, ..] => {
-                self.unpack_stream(flate2::read::MultiGzDecoder::new(open()?), name)?
-            }
-            [b'B', b'Z', b'h', ..] => {
-                self.unpack_stream(bzip2::read::MultiBzDecoder::new(open()?), name)?
-            }
-            [0xfd, b'7', b'z', b'X', b'Z', ..] => {
-                self.unpack_stream(
-                    lzma_rust2::XzReader::new_mem_limit(open()?, true, MOST_DECODER_MEMORY),
-                    name,
-                )?;
-            }
-            _ if is_tar(&head) => tar::unpack(open()?, self)?,
-            [] => return Err(ArchiveError::Damaged("is empty".into())),
-            other => {
-                let what = match other {
-                    [b'R', b'a', b'r', b'!', ..] => "a RAR file, ",
-                    [0x28, 0xb5, 0x2f, 0xfd, ..] => "a Zstandard file, ",
-                    _ => "",
-                };
-                return Err(ArchiveError::Unreadable(format!(
-                    "is {what}not a zip, 7z or tar file"
-                )));
-            }
+        if sniff::is_zip(&head) {
+            zip::unpack(open()?, self)?;
+        } else if sniff::is_7z(&head) {
+            seven_zip::unpack(open()?, self)?;
+        } else if sniff::is_gz(&head) {
+            self.unpack_stream(flate2::read::MultiGzDecoder::new(open()?), name)?;
+        } else if sniff::is_bz2(&head) {
+            self.unpack_stream(bzip2::read::MultiBzDecoder::new(open()?), name)?;
+        } else if sniff::is_xz(&head) {
+            let stream = lzma_rust2::XzReader::new_mem_limit(open()?, true, MOST_DECODER_MEMORY);
+            self.unpack_stream(stream, name)?;
+        } else if sniff::is_tar(&head) {
+            tar::unpack(open()?, self)?;
+        } else {
+            return Err(ArchiveError::of_another_kind(&head));
         }
         self.finish()
     }
@@ -121,8 +122,8 @@ impl Unpacker {
     fn unpack_stream(&mut self, mut stream: impl Read, name: &str) -> Result<(), ArchiveError> {
         let head = read_head(&mut stream)?;
         let mut whole = head.as_slice().chain(stream);
-        if !is_tar(&head) {
-            return self.add(name, Kind::File { runnable: false }, &mut whole);
+        if !sniff::is_tar(&head) {
+            return self.add(name, MemberKind::File { runnable: false }, &mut whole);
         }
         tar::unpack(&mut whole, self)?;
         // The checksum is at the very end.
@@ -131,13 +132,7 @@ impl Unpacker {
 }
 
 fn read_head(source: &mut impl Read) -> Result<Vec<u8>, ArchiveError> {
-    let mut head = Vec::new();
-    source.take(262).read_to_end(&mut head).map_err(reading)?;
-    Ok(head)
-}
-
-fn is_tar(head: &[u8]) -> bool {
-    head.get(257..) == Some(b"ustar")
+    files::read_at_most(source, 262).map_err(reading)
 }
 
 fn reading(error: io::Error) -> ArchiveError {

@@ -4,7 +4,7 @@ use std::io::{self, Read, Seek};
 
 use sevenz_rust2::{ArchiveEntry, ArchiveReader, Error, Password};
 
-use super::tree::{Kind, Unpacker};
+use super::tree::{MemberKind, Unpacker};
 use super::{ArchiveError, MOST_DECODER_MEMORY};
 
 pub fn unpack(source: impl Read + Seek, unpacker: &mut Unpacker) -> Result<(), ArchiveError> {
@@ -40,11 +40,13 @@ fn add(
         entry.windows_attributes >> 16
     };
     let kind = if entry.is_directory {
-        Kind::Folder
+        MemberKind::Folder
     } else if mode & 0o170_000 == LINK {
-        Kind::Link(io::read_to_string(content.take(4096)).map_err(ArchiveError::damaged)?.into())
+        MemberKind::Link(
+            io::read_to_string(content.take(4096)).map_err(ArchiveError::damaged)?.into(),
+        )
     } else {
-        Kind::File { runnable: mode & 0o111 != 0 }
+        MemberKind::File { runnable: mode & 0o111 != 0 }
     };
     let name = entry.name.replace('\\', "/");
     let outcome = unpacker.add(&name, kind, content);

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use tar::EntryType;
 
-use super::tree::{Kind, Unpacker};
+use super::tree::{MemberKind, Unpacker};
 use super::{ArchiveError, reading};
 
 /// The tar crate holds an entry's name and attributes in memory, whatever their size.
@@ -40,13 +40,13 @@ pub fn unpack(source: impl Read, unpacker: &mut Unpacker) -> Result<(), ArchiveE
         let target =
             || String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
         let kind = match entry.header().entry_type() {
-            EntryType::Directory => Kind::Folder,
-            EntryType::Symlink => Kind::Link(target().into()),
-            EntryType::Link => Kind::Twin(target()),
-            EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
-                Kind::File { runnable: entry.header().mode().is_ok_and(|mode| mode & 0o111 != 0) }
-            }
-            _ => Kind::Other,
+            EntryType::Directory => MemberKind::Folder,
+            EntryType::Symlink => MemberKind::Link(target().into()),
+            EntryType::Link => MemberKind::Twin(target()),
+            EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => MemberKind::File {
+                runnable: entry.header().mode().is_ok_and(|mode| mode & 0o111 != 0),
+            },
+            _ => MemberKind::Other,
         };
         unpacker.note_names([name.as_str()]);
         let outcome = unpacker.add(&name, kind, &mut entry);

@@ -32,7 +32,7 @@ impl Allowance {
     }
 }
 
-pub enum Kind {
+pub enum MemberKind {
     Folder,
     File {
         runnable: bool,
@@ -173,7 +173,7 @@ impl Unpacker {
     pub fn add(
         &mut self,
         name: &str,
-        kind: Kind,
+        kind: MemberKind,
         source: &mut dyn Read,
     ) -> Result<(), ArchiveError> {
         if self.is_unwanted(name) {
@@ -196,22 +196,27 @@ impl Unpacker {
         )
     }
 
-    fn place(&mut self, name: &str, kind: Kind, source: &mut dyn Read) -> Result<(), ArchiveError> {
+    fn place(
+        &mut self,
+        name: &str,
+        kind: MemberKind,
+        source: &mut dyn Read,
+    ) -> Result<(), ArchiveError> {
         let parts = inner_parts(name)?;
         let Some((_, above)) = parts.split_last() else { return Ok(()) };
         let path = self.root.join(parts.join("/"));
-        if matches!(kind, Kind::Folder) {
+        if matches!(kind, MemberKind::Folder) {
             return self.make_folders(&parts);
         }
         self.make_folders(above)?;
         self.count_one()?;
         match kind {
-            Kind::File { runnable } => self.write(&path, runnable, source),
-            Kind::Link(target) if is_inward_link(&target, parts.len()) => {
+            MemberKind::File { runnable } => self.write(&path, runnable, source),
+            MemberKind::Link(target) if is_inward_link(&target, parts.len()) => {
                 self.links.push((path, target));
                 Ok(())
             }
-            Kind::Twin(earlier) => match self.root.join(inner_parts(&earlier)?.join("/")) {
+            MemberKind::Twin(earlier) => match self.root.join(inner_parts(&earlier)?.join("/")) {
                 // The first name may have been in something that was passed over.
                 earlier if earlier == path || !earlier.exists() => Ok(()),
                 earlier => self.write(
@@ -221,7 +226,7 @@ impl Unpacker {
                 ),
             },
             // As in a folder of sources, a link that leads outside is dropped and costs nothing.
-            Kind::Link(_) | Kind::Folder | Kind::Other => Ok(()),
+            MemberKind::Link(_) | MemberKind::Folder | MemberKind::Other => Ok(()),
         }
     }
 

@@ -6,7 +6,7 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::ArchiveError;
-use super::tree::{Kind, Unpacker};
+use super::tree::{MemberKind, Unpacker};
 use crate::model::Text;
 
 pub fn unpack(source: impl Read + Seek, unpacker: &mut Unpacker) -> Result<(), ArchiveError> {
@@ -19,15 +19,17 @@ pub fn unpack(source: impl Read + Seek, unpacker: &mut Unpacker) -> Result<(), A
         }
         let outcome = zip.by_index(index).map_err(error_of).and_then(|mut entry| {
             let kind = if name.ends_with('/') {
-                Kind::Folder
+                MemberKind::Folder
             } else if entry.is_symlink() {
-                Kind::Link(
+                MemberKind::Link(
                     io::read_to_string(entry.by_ref().take(4096))
                         .map_err(ArchiveError::damaged)?
                         .into(),
                 )
             } else {
-                Kind::File { runnable: entry.unix_mode().is_some_and(|mode| mode & 0o111 != 0) }
+                MemberKind::File {
+                    runnable: entry.unix_mode().is_some_and(|mode| mode & 0o111 != 0),
+                }
             };
             unpacker.add(name, kind, &mut entry)
         });
@@ -45,7 +47,8 @@ fn names(
     let legacy: Vec<&[u8]> =
         zip.file_names_raw().filter(|raw| str::from_utf8(raw).is_err()).collect();
     let guess = Text::decode(&legacy.join(&b'\n')).encoding;
-    let guess = (!guess.is_single_byte() || guess == encoding_rs::IBM866).then_some(guess);
+    let guess =
+        if !guess.is_single_byte() || guess == encoding_rs::IBM866 { Some(guess) } else { None };
     if !legacy.is_empty() {
         unpacker.names_encoding = Some(guess.map_or("code page 437", |guess| guess.name()));
     }

@@ -6,8 +6,8 @@ use std::process::Stdio;
 
 use super::GitError;
 use super::repository::Repository;
-use crate::submission::archive::{Allowance, ArchiveError, Kind, Unpacker};
-use crate::sys::Engine;
+use crate::submission::archive::{Allowance, ArchiveError, MemberKind, Unpacker};
+use crate::sys::{Engine, files};
 
 const LONGEST_LINK: u64 = 4096;
 
@@ -92,7 +92,7 @@ fn write(
     unpacker.note_names(entries.iter().map(|entry| entry.path.as_str()));
     for TreeEntry { mode, id, path } in entries {
         if matches!(mode, Mode::Folder | Mode::Submodule) {
-            unpacker.add(path, Kind::Folder, &mut io::empty())?;
+            unpacker.add(path, MemberKind::Folder, &mut io::empty())?;
             continue;
         } else if unpacker.is_unwanted(path) {
             continue;
@@ -100,11 +100,10 @@ fn write(
         let size = request(id, &mut questions, &mut answers).ok_or_else(incomplete)?;
         let mut blob = answers.by_ref().take(size);
         let kind = if *mode == Mode::Link {
-            let mut target = Vec::new();
-            blob.by_ref().take(LONGEST_LINK).read_to_end(&mut target).map_err(|_| incomplete())?;
-            Kind::Link(String::from_utf8_lossy(&target).into_owned().into())
+            let target = files::read_at_most(&mut blob, LONGEST_LINK).map_err(|_| incomplete())?;
+            MemberKind::Link(String::from_utf8_lossy(&target).into_owned().into())
         } else {
-            Kind::File { runnable: *mode == Mode::Program }
+            MemberKind::File { runnable: *mode == Mode::Program }
         };
         unpacker.add(path, kind, &mut blob)?;
         unpacker.pass_over(&mut blob)?;

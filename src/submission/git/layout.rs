@@ -13,7 +13,7 @@ const LARGEST_LIST: u64 = 16 << 20;
 const MOST_BRANCHES: usize = 10_000;
 const MOST_OBJECT_FILES: usize = 500_000;
 
-pub struct Layout {
+pub struct GitFolder {
     folder: PathBuf,
 }
 
@@ -65,7 +65,7 @@ fn regular_files(root: &Path, depth: usize) -> impl Iterator<Item = (PathBuf, St
     })
 }
 
-impl Layout {
+impl GitFolder {
     pub fn of(repository: &Path) -> Result<Self, GitError> {
         let top = repository.canonicalize()?;
         let folder = if is_bare(&top) { top } else { top.join(".git") };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::GitError;
-use super::layout::{Branches, Layout};
+use super::layout::{Branches, GitFolder};
 use crate::model::Fault;
 use crate::model::visible::clipped;
 use crate::sys::{Engine, Folder, files, host};
@@ -29,7 +29,7 @@ impl Repository {
                            the PATH. Install it, and grade again.";
             return Err(GitError::Fault(Fault(message.into())));
         };
-        let (layout, folder) = (Layout::of(path)?, engine.folder()?);
+        let (layout, folder) = (GitFolder::of(path)?, engine.folder()?);
         let (own, objects) = (folder.path(), folder.path().join("objects"));
         fs::create_dir(own.join("refs"))?;
         fs::create_dir(&objects)?;
@@ -82,7 +82,7 @@ impl Repository {
         }
         let status = git.wait()?;
         read.transpose()?;
-        host::halt_if_interrupted();
+        crate::sys::halt_if_interrupted();
         if is_cut {
             return Err(GitError::unreadable("has too many commits or files to list"));
         } else if !status.success() {

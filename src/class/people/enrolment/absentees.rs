@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use super::{Enrolling, Lists, learn_names, unclear_owner};
 use crate::class::entry::{Entry, Work};
 use crate::class::people::ownership::{Ownership, People, assign};
-use crate::class::site::{Listing, Site};
+use crate::class::site::{Site, SiteList};
 use crate::model::Student;
 
 /// Where a student stands among the entries.
 #[derive(Clone, Copy)]
-struct Seat {
+struct Whereabouts {
     entry: usize,
     member: usize,
 }
@@ -19,7 +19,7 @@ impl Enrolling {
     pub(super) fn add_absentees(&mut self, lists: &Lists) {
         let mut seats = Vec::new();
         for (entry, Entry { students, .. }) in self.entries.iter().enumerate() {
-            seats.extend((0..students.len()).map(|member| Seat { entry, member }));
+            seats.extend((0..students.len()).map(|member| Whereabouts { entry, member }));
         }
         let students: Vec<&Student> = self.entries.iter().flat_map(|it| &it.students).collect();
         let found = assign(&People::unlisted(lists.roster), &students, lists.site);
@@ -33,7 +33,8 @@ impl Enrolling {
             if guessed.contains(&person.name) {
                 person.aliases.clear();
             }
-            if let Some(Seat { entry, member }) = found.own[index].map(|place| seats[place]) {
+            if let Some(Whereabouts { entry, member }) = found.own[index].map(|place| seats[place])
+            {
                 learn_names(&mut self.entries[entry].students[member], &person);
             } else if !found.claimants.contains(&index) {
                 let student = self.with_free_id(Student { late: false, draft: false, ..person });
@@ -43,7 +44,7 @@ impl Enrolling {
         self.find_on_the_listing(first_absentee, lists.listing);
     }
 
-    fn warn_of_strangers(&mut self, found: &Ownership, seats: &[Seat]) {
+    fn warn_of_strangers(&mut self, found: &Ownership, seats: &[Whereabouts]) {
         let claimed: HashSet<&usize> =
             found.own.iter().flatten().chain(found.doubts.keys()).collect();
         for (place, seat) in seats.iter().enumerate() {
@@ -56,10 +57,10 @@ impl Enrolling {
     }
 
     /// The roster casts no doubt on a student whom the listing has already placed.
-    fn note_doubts(&mut self, found: &Ownership, seats: &[Seat]) {
+    fn note_doubts(&mut self, found: &Ownership, seats: &[Whereabouts]) {
         let placed: HashSet<&String> = self.owners.iter().flatten().collect();
         for (&place, reason) in &found.doubts {
-            let Seat { entry, member } = seats[place];
+            let Whereabouts { entry, member } = seats[place];
             let entry = &mut self.entries[entry];
             if !placed.contains(&entry.students[member].id) {
                 entry.doubt.get_or_insert(unclear_owner(reason.clone()));
@@ -69,7 +70,7 @@ impl Enrolling {
 
     /// The roster links more students to the listing: those who are missing, and may yet be given
     /// a score, and those whose folder has a login that the listing lacks.
-    fn find_on_the_listing(&mut self, first_absentee: usize, listing: &Listing) {
+    fn find_on_the_listing(&mut self, first_absentee: usize, listing: &SiteList) {
         if listing.is_blind {
             return;
         }

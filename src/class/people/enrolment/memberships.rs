@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Lists;
-use crate::class::BatchError;
 use crate::class::entry::site_student;
 use crate::class::people::directory::{Directory, first_found, is_called, labels_of};
 use crate::class::people::teams::Membership;
+use crate::model::CommandError;
 use crate::model::{Student, some_of};
 
 struct Members<'a> {
@@ -19,7 +19,7 @@ struct Members<'a> {
 }
 
 /// The listing's people, then those whom only `--teams` names, each with their team.
-pub fn people_with_teams(lists: &Lists) -> Result<Vec<Student>, BatchError> {
+pub fn people_with_teams(lists: &Lists) -> Result<Vec<Student>, CommandError> {
     let people = lists.listing.people.clone();
     if lists.teams.is_empty() {
         return Ok(people);
@@ -36,7 +36,7 @@ pub fn people_with_teams(lists: &Lists) -> Result<Vec<Student>, BatchError> {
     for row in lists.teams {
         let complain = |message: String| {
             let place = row.place.as_deref().unwrap_or("the stored --teams");
-            BatchError::Unusable(format!("{place}: {message}"))
+            CommandError::Unusable(format!("{place}: {message}"))
         };
         let team = *first_spellings.entry(row.team.to_lowercase()).or_insert(&row.team);
         let index = members.find_or_add(row).map_err(complain)?;

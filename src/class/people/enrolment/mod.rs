@@ -9,14 +9,14 @@ use std::collections::HashSet;
 use super::directory::{Directory, labels_of};
 use super::ownership::{Ownership, People, assign};
 use super::teams::Membership;
-use crate::class::BatchError;
 use crate::class::entry::Entry;
-use crate::class::site::{Listing, Site};
+use crate::class::site::{Site, SiteList};
+use crate::model::CommandError;
 use crate::model::{Review, Student, some_of};
 
 pub struct Lists<'a> {
     pub site: Site,
-    pub listing: &'a Listing,
+    pub listing: &'a SiteList,
     pub teams: &'a [Membership],
     pub roster: &'a [Student],
 }
@@ -50,7 +50,7 @@ pub fn enrol(
     entries: Vec<Entry>,
     lists: &Lists,
     digest: &dyn Fn(&Entry) -> String,
-) -> Result<Enrolment, BatchError> {
+) -> Result<Enrolment, CommandError> {
     let people = memberships::people_with_teams(lists)?;
     let submissions: Vec<&Student> = entries.iter().map(Entry::first).collect();
     let ownership =

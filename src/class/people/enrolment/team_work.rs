@@ -108,7 +108,7 @@ impl Enrolling {
         }
         for member in sharers {
             let mut person = self.people[member].clone();
-            person.former_id = uploader.is_none().then(|| submission.id.clone());
+            person.former_id = if uploader.is_none() { Some(submission.id.clone()) } else { None };
             // To the site, a teammate who left the upload to another has handed in nothing.
             if let Some(uploader) = uploader {
                 take_lateness(&mut person, &self.people[uploader]);

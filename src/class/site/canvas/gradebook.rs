@@ -1,13 +1,13 @@
 //! Canvas's gradebook export.
 
-use crate::class::BatchError;
 use crate::class::entry::site_student;
 use crate::class::site::Site;
-use crate::class::site::layout::{GradeRow, Layout, Listing};
+use crate::class::site::layout::{GradeRow, Layout, SiteList};
+use crate::model::CommandError;
 use crate::model::Student;
-use crate::sheet::{Decimal, Line, Sheet};
+use crate::sheet::{Decimal, Sheet, SheetRow};
 
-pub struct Export<'a> {
+pub struct CanvasSheet<'a> {
     sheet: &'a Sheet,
     header_at: usize,
     id: usize,
@@ -15,7 +15,7 @@ pub struct Export<'a> {
     names: Vec<usize>,
 }
 
-impl<'a> Export<'a> {
+impl<'a> CanvasSheet<'a> {
     /// `None` for any other sheet.
     pub fn recognise(sheet: &'a Sheet) -> Option<Self> {
         sheet.rows.iter().take(10).enumerate().find_map(|(header_at, row)| {
@@ -25,21 +25,21 @@ impl<'a> Export<'a> {
         })
     }
 
-    fn header(&self) -> &Line {
+    fn header(&self) -> &SheetRow {
         &self.sheet.rows[self.header_at]
     }
 
-    fn below(&self) -> impl Iterator<Item = (usize, &Line)> {
+    fn below(&self) -> impl Iterator<Item = (usize, &SheetRow)> {
         self.sheet.rows.iter().enumerate().skip(self.header_at + 1)
     }
 
-    fn people(&self) -> impl Iterator<Item = (usize, &Line)> {
+    fn people(&self) -> impl Iterator<Item = (usize, &SheetRow)> {
         self.below().filter(|(_, row)| !row.cell(self.id).is_empty())
     }
 
-    pub fn listing(&self) -> Listing {
+    pub fn listing(&self) -> SiteList {
         let logins = ["sisloginid", "sisuserid"].map(|name| self.header().column(&[name]));
-        let person = |(_, row): (usize, &Line)| {
+        let person = |(_, row): (usize, &SheetRow)| {
             let name: Vec<&str> = self.names.iter().map(|&column| row.cell(column)).collect();
             let aliases = logins
                 .iter()
@@ -51,11 +51,15 @@ impl<'a> Export<'a> {
                 ..site_student(name.join(", "), Some(row.label(self.id).into()))
             }
         };
-        Listing { site: Site::Canvas, is_blind: false, people: self.people().map(person).collect() }
+        SiteList {
+            site: Site::Canvas,
+            is_blind: false,
+            people: self.people().map(person).collect(),
+        }
     }
 
     /// `wanted` is the heading of the scores, or part of it.
-    pub fn layout(&self, wanted: Option<&str>, suite: &str) -> Result<Layout, BatchError> {
+    pub fn layout(&self, wanted: Option<&str>, suite: &str) -> Result<Layout, CommandError> {
         const ABOUT_THE_STUDENT: [&str; 6] =
             ["id", "sisuserid", "sisloginid", "integrationid", "rootaccount", "section"];
         let (sheet, header) = (self.sheet, self.header());

@@ -1,8 +1,10 @@
 //! Canvas: flat downloads of `name[_LATE]_USERID_FILEID_FILE`.
 
+mod feedback;
 mod gradebook;
 
-pub use gradebook::Export;
+pub use feedback::{pack, steps};
+pub use gradebook::CanvasSheet;
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
@@ -11,9 +13,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{ClassFolder, file_name, is_document, name_of};
-use crate::class::entry::{Entry, Obstacle, Upload, site_student};
+use super::{ClassFolder, file_name};
+use crate::class::entry::{Entry, Upload, site_student};
+use crate::files::{is_document, name_of};
 use crate::model::{Review, Student, fixed_pattern};
+use crate::submission::Obstacle;
 use crate::submission::archive;
 
 static ANONYMOUS: LazyLock<Regex> =
@@ -52,19 +56,21 @@ fn readings(name: &str) -> Vec<Reading> {
     let words: Vec<&str> = name.split('_').collect();
     let reading = |at: usize| {
         let is_number = |word: &str| {
-            word.bytes().all(|byte| byte.is_ascii_digit()).then(|| word.parse::<u64>().ok())?
+            if word.bytes().all(|byte| byte.is_ascii_digit()) {
+                word.parse::<u64>().ok()
+            } else {
+                None
+            }
         };
         let (_, file_id) = (is_number(words[at])?, is_number(words[at + 1])?);
         let is_late = at > 1 && words[at - 1].eq_ignore_ascii_case("late");
         let (owner, file) =
-            (words[..at - usize::from(is_late)].join("_"), words[at + 2..].join("_"));
-        (!file.is_empty()).then(|| Reading {
-            owner,
-            user: Some(words[at].into()),
-            is_late,
-            file_id,
-            file,
-        })
+            (words[..if is_late { at - 1 } else { at }].join("_"), words[at + 2..].join("_"));
+        if file.is_empty() {
+            None
+        } else {
+            Some(Reading { owner, user: Some(words[at].into()), is_late, file_id, file })
+        }
     };
     (1..words.len().saturating_sub(2)).filter_map(reading).collect()
 }
@@ -85,7 +91,10 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
     // A file's id is its own alone, and neither id is as short as a group's or an exercise's
     // number.
     let likeliest = |path: &PathBuf| {
-        readings(&name_of(path)).into_iter().rev().filter(|_| path.is_file()).max_by_key(|upload| {
+        if !path.is_file() {
+            return None;
+        }
+        readings(&name_of(path)).into_iter().rev().max_by_key(|upload| {
             let user = upload.user.as_deref().unwrap_or_default();
             let shorter = user.len().min(upload.file_id.to_string().len()).min(3);
             (upload.is_late, known.contains(user), uses.get(&upload.file_id) == Some(&1), shorter)
@@ -145,10 +154,9 @@ fn entry(class: &ClassFolder, mut uploads: Vec<(Reading, &PathBuf)>) -> Entry {
         {
             name.insert_str(0, &format!("upload{order:02}-"));
         }
-        clashes.extend(
-            Some(original)
-                .filter(|name| !is_unique && is_asked_for(name) && !clashes.contains(name)),
-        );
+        if !is_unique && is_asked_for(original) && !clashes.contains(&original) {
+            clashes.push(original);
+        }
         sources.push(((*path).clone(), Some(name)));
     }
     let first = &uploads[0].0;

@@ -2,9 +2,11 @@
 //!
 //! The number is a participant's, or for a team the group's, and nothing in the name tells which.
 
+mod feedback;
 mod status;
 mod worksheet;
 
+pub use feedback::{MoodleVersion, pack, steps};
 pub use worksheet::{Worksheet, participant};
 
 use std::collections::BTreeMap;
@@ -12,8 +14,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{ClassFolder, file_name, name_of};
+use super::{ClassFolder, file_name};
 use crate::class::entry::{Entry, site_student};
+use crate::files::name_of;
 use crate::model::fixed_pattern;
 
 /// The group of those who are in none has no number.
@@ -32,7 +35,8 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
         match UPLOAD.captures(&name_of(path)) {
             Some(parts) if &parts[3] == "file" => {
                 let file = parts.get(4).map_or("", |file| file.as_str());
-                let own_name = (!path.is_dir() || !file.is_empty()).then(|| file_name(file));
+                let own_name =
+                    if !path.is_dir() || !file.is_empty() { Some(file_name(file)) } else { None };
                 let number = parts.get(2).map(|number| number.as_str().into());
                 owners.entry((number, parts[1].into())).or_default().push((path.clone(), own_name));
             }

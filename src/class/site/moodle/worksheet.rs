@@ -7,12 +7,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::status::WorksheetStatus;
-use crate::class::BatchError;
 use crate::class::entry::{site_student, team_letters};
 use crate::class::site::Site;
-use crate::class::site::layout::{GradeRow, Layout, Listing};
+use crate::class::site::layout::{GradeRow, Layout, SiteList};
+use crate::model::CommandError;
 use crate::model::{Student, fixed_pattern, folded};
-use crate::sheet::{Decimal, Line, Sheet};
+use crate::sheet::{Decimal, Sheet, SheetRow};
 
 static DATE: LazyLock<Regex> = LazyLock::new(|| fixed_pattern(r"\d\d.*\d[:h.]\d\d"));
 
@@ -38,7 +38,11 @@ pub fn participant(cell: &str) -> Option<(&str, &str)> {
     let word = cell.trim_end_matches(|letter: char| letter.is_ascii_digit());
     let is_a_word = word.contains(char::is_alphabetic)
         && !word.contains(|letter: char| letter.is_ascii_digit());
-    (is_a_word && word.len() < cell.len()).then(|| (word.trim(), &cell[word.len()..]))
+    if is_a_word && word.len() < cell.len() {
+        Some((word.trim(), &cell[word.len()..]))
+    } else {
+        None
+    }
 }
 
 pub struct Worksheet<'a> {
@@ -46,7 +50,7 @@ pub struct Worksheet<'a> {
     header_at: usize,
     identifier: usize,
     /// Each participant's row, with its place in the sheet.
-    rows: Vec<(usize, &'a Line)>,
+    rows: Vec<(usize, &'a SheetRow)>,
     maximum: Option<usize>,
 }
 
@@ -54,7 +58,7 @@ impl<'a> Worksheet<'a> {
     /// `None` for any other sheet.
     pub fn recognise(sheet: &'a Sheet) -> Option<Self> {
         let is_wide =
-            |row: &Line| row.cells.iter().filter(|cell| !cell.trim().is_empty()).count() > 2;
+            |row: &SheetRow| row.cells.iter().filter(|cell| !cell.trim().is_empty()).count() > 2;
         let header_at = sheet.rows.iter().position(is_wide)?;
         let header = &sheet.rows[header_at];
         let below =
@@ -86,7 +90,7 @@ impl<'a> Worksheet<'a> {
         self.maximum.is_some() && self.status().is_some() && !self.rows.is_empty()
     }
 
-    fn header(&self) -> &Line {
+    fn header(&self) -> &SheetRow {
         &self.sheet.rows[self.header_at]
     }
 
@@ -102,7 +106,7 @@ impl<'a> Worksheet<'a> {
     }
 
     /// `submissions` are the names in the download, by which a translated Group column is known.
-    pub fn listing(&self, submissions: &[&str]) -> Listing {
+    pub fn listing(&self, submissions: &[&str]) -> SiteList {
         let (header, status) = (self.header(), self.status());
         // Under blind marking the status comes straight after the identifier.
         let next = Some(self.identifier + 1).filter(|&next| {
@@ -126,7 +130,7 @@ impl<'a> Worksheet<'a> {
         };
         let group = header.column(&["group"]).or_else(by_content);
         let logins = [header.column(&["username"]), header.column(&["idnumber"])];
-        let person = |&(_, row): &(usize, &Line)| {
+        let person = |&(_, row): &(usize, &SheetRow)| {
             let (word, number) = participant(row.cell(self.identifier)).unwrap_or_default();
             let cell = |column: Option<usize>| column.map_or("", |column| row.cell(column));
             let address = (self.identifier + 1..status.or(self.maximum).unwrap_or(0))
@@ -146,7 +150,7 @@ impl<'a> Worksheet<'a> {
                 ..site_student(name.into(), Some(number.into()))
             }
         };
-        Listing {
+        SiteList {
             site: Site::Moodle,
             is_blind: name.is_none(),
             people: self.rows.iter().map(person).collect(),
@@ -154,7 +158,7 @@ impl<'a> Worksheet<'a> {
     }
 
     /// `wanted` is the heading of the scores, or part of it.
-    pub fn layout(&self, wanted: Option<&str>) -> Result<Layout, BatchError> {
+    pub fn layout(&self, wanted: Option<&str>) -> Result<Layout, CommandError> {
         let (sheet, header) = (self.sheet, self.header());
         let no_maximum = || {
             sheet.complain(
@@ -190,7 +194,7 @@ impl<'a> Worksheet<'a> {
         let locks: Vec<usize> = header
             .column(&["gradecanbechanged"])
             .map_or_else(|| after.take(2).collect(), |column| vec![column]);
-        let row = |&(at, row): &(usize, &Line)| GradeRow {
+        let row = |&(at, row): &(usize, &SheetRow)| GradeRow {
             at,
             is_locked: locks.iter().any(|&column| NO.contains(&&*folded(row.cell(column)))),
         };

@@ -14,9 +14,9 @@ pub fn choose(reports: &mut [Report]) -> usize {
     let late_counts = late_counts(in_time, late);
     let (counted, other) = if late_counts { (late, in_time) } else { (in_time, late) };
     let commit = timing(other).and_then(|timing| timing.commit.clone());
-    let score = (!is_unjudged(other)).then(|| Tally::of(other).before_adjustments);
+    let score = if is_unjudged(other) { None } else { Some(Tally::of(other).before_adjustments) };
     note(counted, commit.map(|commit| PassedOver { commit, score }));
-    usize::from(late_counts != first_is_late)
+    if late_counts == first_is_late { 0 } else { 1 }
 }
 
 /// Where it cannot be told which is better, the one in doubt counts, so that staff see why. A late

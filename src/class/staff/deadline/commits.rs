@@ -3,7 +3,7 @@
 use super::terms::Terms;
 use crate::model::{Commit, CommitChoice, Delay, Review, Student, Timing};
 use crate::sheet::Moment;
-use crate::submission::{Dated, GitError, Log};
+use crate::submission::git::{Dated, GitError, Log};
 
 pub struct Picked {
     /// What is graded in any case.
@@ -67,16 +67,18 @@ impl Picker<'_> {
     fn by_name(&self, named: &Dated) -> Picked {
         let first = self.timing(named, CommitChoice::Named);
         let newest = self.log.main_line.first().filter(|newest| newest.id != named.id);
-        let late =
-            newest.zip(self.due).filter(|_| self.terms.rule.is_some()).map(|(newest, due)| {
-                let mut timing = self.late(newest, due);
-                // Staff's list is from the deadline, so a commit that it lacks came later, whatever
-                // its date.
-                if self.terms.deadline.as_ref().is_some_and(|all| newest.second <= all.second) {
-                    timing.delay = if self.is_extended { Delay::UNKNOWN } else { Delay::SOME };
-                }
-                timing
-            });
+        let mut late = None;
+        if self.terms.rule.is_some()
+            && let Some(newest) = newest
+            && let Some(due) = self.due
+        {
+            let timing = late.insert(self.late(newest, due));
+            // Staff's list is from the deadline, so a commit that it lacks came later, whatever
+            // its date.
+            if self.terms.deadline.as_ref().is_some_and(|all| newest.second <= all.second) {
+                timing.delay = if self.is_extended { Delay::UNKNOWN } else { Delay::SOME };
+            }
+        }
         Picked { first, late, remark: None }
     }
 
@@ -93,7 +95,8 @@ impl Picker<'_> {
             first.doubt = Some(self.backdated(&line[place], late));
         }
         let grades_late_work = place > 0 && self.terms.rule.is_some();
-        Ok(Picked { first, late: grades_late_work.then(|| self.late(newest, due)), remark })
+        let late = if grades_late_work { Some(self.late(newest, due)) } else { None };
+        Ok(Picked { first, late, remark })
     }
 
     fn none_in_time(&self) -> Option<Review> {
@@ -104,12 +107,16 @@ impl Picker<'_> {
                 next_step: "Clone it again without --depth.".into(),
             });
         }
-        self.terms.rule.is_none().then(|| Review {
-            reason: "No commit was made by the deadline.".into(),
-            next_step: "Take the late work with --late or --extensions, or set the score with \
+        if self.terms.rule.is_none() {
+            Some(Review {
+                reason: "No commit was made by the deadline.".into(),
+                next_step: "Take the late work with --late or --extensions, or set the score with \
                         --adjust."
-                .into(),
-        })
+                    .into(),
+            })
+        } else {
+            None
+        }
     }
 
     fn backdated(&self, in_time: &Dated, late: &Dated) -> Review {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
 
 use crate::model::visible::counted;
 use crate::model::{Adjustment, Delay, Points};
@@ -16,21 +17,15 @@ pub struct LateRule {
     each: Option<Period>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, EnumString)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 enum Period {
     Day,
     Hour,
 }
 
 impl Period {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Day => "day",
-            Self::Hour => "hour",
-        }
-    }
-
     fn seconds(self) -> u64 {
         match self {
             Self::Day => 86_400,
@@ -51,14 +46,14 @@ impl FromStr for LateRule {
         let text = text.replace(' ', "").to_lowercase();
         let (amount, each) = match text.split_once('/') {
             None => (&*text, None),
-            Some((amount, "day")) => (amount, Some(Period::Day)),
-            Some((amount, "hour")) => (amount, Some(Period::Hour)),
-            Some(_) => return Err(HELP),
+            Some((amount, period)) => (amount, Some(period.parse().map_err(|_| HELP)?)),
         };
         let (number, percent) = amount.strip_suffix('%').map_or((amount, false), |it| (it, true));
         let value: f64 = number.parse().map_err(|_| HELP)?;
-        let is_in_range = value >= 0.0 && !(percent && value > 100.0);
-        let amount = Points::exactly(value).filter(|_| is_in_range).ok_or(HELP)?;
+        if value < 0.0 || percent && value > 100.0 {
+            return Err(HELP);
+        }
+        let amount = Points::exactly(value).ok_or(HELP)?;
         Ok(Self { amount, percent, each })
     }
 }
@@ -71,7 +66,7 @@ impl fmt::Display for LateRule {
             (false, _) => " points",
         };
         match self.each {
-            Some(period) => write!(out, "{}{unit} for each {} begun", self.amount, period.name()),
+            Some(period) => write!(out, "{}{unit} for each {period} begun", self.amount),
             None => write!(out, "a flat {}{unit}", self.amount),
         }
     }
@@ -83,17 +78,17 @@ impl LateRule {
         if self.cost(times) != self.cost(self.times(delay.most.unwrap_or(u64::MAX))) {
             return Err(Undecided);
         }
+        if times == 0 {
+            return Ok(None);
+        }
         let reason = match self.each {
-            Some(period) => format!("{self}, so for {}", counted(times as usize, period.name())),
+            Some(period) => {
+                format!("{self}, so for {}", counted(times as usize, &period.to_string()))
+            }
             None => self.to_string(),
         };
         let points = -self.cost(times);
-        Ok((times > 0).then_some(Adjustment {
-            points,
-            percent: self.percent,
-            sets_score: false,
-            reason,
-        }))
+        Ok(Some(Adjustment { points, percent: self.percent, sets_score: false, reason }))
     }
 
     fn times(self, seconds: u64) -> u64 {
@@ -109,7 +104,6 @@ impl LateRule {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
@@ -133,11 +127,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config {
-            rng_seed: RngSeed::Fixed(2),
-            failure_persistence: None,
-            ..Config::default()
-        })]
+        #![proptest_config(crate::model::property_tests())]
 
         #[test]
         fn a_penalty_for_a_range_is_that_of_every_time_in_it(

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::terms::{Extension, Terms};
-use crate::class::BatchError;
 use crate::class::people::{Addressee, Finder};
-use crate::sheet::{DateOrder, Line, Moment, Sheet};
+use crate::model::CommandError;
+use crate::sheet::{DateOrder, Moment, Sheet, SheetRow};
 
 const SHORTEST_COMMIT: usize = 7;
 
@@ -15,16 +15,16 @@ struct Pairs<'a> {
     addressee: Addressee,
     column: usize,
     width: usize,
-    rows: Vec<&'a Line>,
+    rows: Vec<&'a SheetRow>,
 }
 
 impl<'a> Pairs<'a> {
     /// `headings` are those that the value's column may have, the usual one first.
-    fn of(sheet: &'a Sheet, what: &str, headings: &[&str]) -> Result<Self, BatchError> {
+    fn of(sheet: &'a Sheet, what: &str, headings: &[&str]) -> Result<Self, CommandError> {
         let usual = format!("student,{}", headings[0]);
         sheet.refuse_if_empty(what, &usual)?;
         let (header, rows) = sheet.header_and_rows(|row| Addressee::in_header(row).is_some());
-        let rows: Vec<&Line> = rows.collect();
+        let rows: Vec<&SheetRow> = rows.collect();
         let Some(header) = header else {
             if let Some(row) = rows.iter().find(|row| row.cell(1).is_empty()) {
                 let message = format!("cannot read {:?} as {usual}", row.cells.join(","));
@@ -49,7 +49,7 @@ impl<'a> Pairs<'a> {
         &self,
         finder: &Finder,
         read: impl Fn(&str) -> Result<T, String>,
-    ) -> Result<BTreeMap<String, T>, BatchError> {
+    ) -> Result<BTreeMap<String, T>, CommandError> {
         let mut values = BTreeMap::new();
         for &row in &self.rows {
             let complain = |message: String| self.sheet.complain(Some(row), message);
@@ -76,7 +76,7 @@ pub fn extensions(
     path: &Path,
     finder: &Finder,
     terms: &Terms,
-) -> Result<BTreeMap<String, Extension>, BatchError> {
+) -> Result<BTreeMap<String, Extension>, CommandError> {
     let sheet = Sheet::read(path)?;
     let pairs = Pairs::of(&sheet, "the extensions", &["until", "extension", "deadline", "due"])?;
     let (order, zone) = (DateOrder::shown_by(pairs.cells()), terms.time_zone());
@@ -95,7 +95,7 @@ pub fn extensions(
     })
 }
 
-pub fn commits(path: &Path, finder: &Finder) -> Result<BTreeMap<String, String>, BatchError> {
+pub fn commits(path: &Path, finder: &Finder) -> Result<BTreeMap<String, String>, CommandError> {
     let sheet = Sheet::read(path)?;
     Pairs::of(&sheet, "the commits", &["commit", "sha", "hash"])?.values(finder, |written| {
         let is_hex = written.bytes().all(|byte| byte.is_ascii_hexdigit());

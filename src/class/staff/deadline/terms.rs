@@ -91,7 +91,7 @@ impl Terms {
             (Some(_), _) => Delay::UNKNOWN,
         };
         Some(Timing {
-            due: due.filter(|_| !student.has_site_extension).map(Moment::to_string),
+            due: if student.has_site_extension { None } else { due.map(Moment::to_string) },
             is_extended: extension.is_some() || student.has_site_extension,
             delay,
             ..Timing::default()
@@ -103,7 +103,7 @@ impl Terms {
         let deadline = self.deadline.iter().map(|moment| format!("Deadline: {moment}."));
         let rule = self.rule.iter().map(|rule| format!("Late work loses {rule}."));
         let sentences: Vec<String> = deadline.chain(rule).collect();
-        (!sentences.is_empty()).then(|| sentences.join(" "))
+        if sentences.is_empty() { None } else { Some(sentences.join(" ")) }
     }
 }
 

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use super::commits::{Picked, pick};
 use super::terms::Terms;
-use crate::class::BatchError;
-use crate::class::entry::{Entry, Files, Obstacle, Revision, Work};
+use crate::class::entry::{Entry, Work};
 use crate::class::site::Site;
+use crate::model::CommandError;
 use crate::model::{Delay, Student, Timing, some_of};
-use crate::submission::{GitError, Repository, git};
+use crate::submission::git::{self, GitError, Repository};
+use crate::submission::{Files, Obstacle, Revision};
 use crate::sys::Engine;
 
 /// Where the times of a class's submissions can come from.
@@ -20,8 +21,12 @@ pub struct Clocks<'a> {
 }
 
 /// Refuses terms that could have no effect. Returns warnings.
-pub fn check(terms: &Terms, clocks: &Clocks, entries: &[Entry]) -> Result<Vec<String>, BatchError> {
-    let refuse = |message: &str| Err(BatchError::Unusable(message.into()));
+pub fn check(
+    terms: &Terms,
+    clocks: &Clocks,
+    entries: &[Entry],
+) -> Result<Vec<String>, CommandError> {
+    let refuse = |message: &str| Err(CommandError::Unusable(message.into()));
     let (has_rule, has_deadline) = (terms.rule.is_some(), terms.deadline.is_some());
     let may_be_repository = |entry: &Entry| {
         matches!(entry.work, Work::Stored(_)) || entry.files().and_then(repository_of).is_some()
@@ -66,20 +71,22 @@ pub fn assign(
     terms: &Terms,
     clocks: &Clocks,
     entries: &mut [Entry],
-) -> Result<Vec<String>, BatchError> {
+) -> Result<Vec<String>, CommandError> {
     let (mut undated, mut unnamed) = (Vec::new(), Vec::new());
     for entry in entries {
         let id = entry.first().id.clone();
         let named = named_commit(terms, &entry.students)?;
         let Work::Files(files) = &mut entry.work else { continue };
-        let repository = repository_of(files).filter(|_| clocks.site == Site::Plain);
+        let repository = if clocks.site == Site::Plain { repository_of(files) } else { None };
         // A working tree is graded as it lies, unless something says which commit is meant.
         let wants_commit = terms.deadline.is_some() || !terms.commits.is_empty();
         match repository.filter(|path| wants_commit || git::is_bare(path)) {
             Some(path) => match picked(engine, terms, &entry.students, path, named) {
                 Ok(picked) => {
                     entry.late_work = use_commits(files, picked);
-                    unnamed.extend((named.is_none() && !terms.commits.is_empty()).then_some(id));
+                    if named.is_none() && !terms.commits.is_empty() {
+                        unnamed.push(id);
+                    }
                 }
                 Err(GitError::Unreadable(review)) => files.obstacle = Some(Obstacle::Held(review)),
                 Err(GitError::Fault(fault)) => return Err(fault.into()),
@@ -116,16 +123,19 @@ pub fn mark_unknown_delays(clocks: &Clocks, entries: &mut [Entry]) {
 
 fn repository_of(files: &Files) -> Option<&Path> {
     let [(folder, None)] = &files.sources[..] else { return None };
-    git::is_repository(folder).then_some(folder)
+    if git::is_repository(folder) { Some(folder) } else { None }
 }
 
-fn named_commit<'a>(terms: &'a Terms, students: &[Student]) -> Result<Option<&'a str>, BatchError> {
+fn named_commit<'a>(
+    terms: &'a Terms,
+    students: &[Student],
+) -> Result<Option<&'a str>, CommandError> {
     let named = students.iter().filter_map(|student| terms.commits.get(&student.id));
     let Some(longest) = named.clone().max_by_key(|id| id.len()) else { return Ok(None) };
     if named.clone().all(|id| longest.starts_with(id)) {
         return Ok(Some(longest));
     }
-    Err(BatchError::Unusable(format!(
+    Err(CommandError::Unusable(format!(
         "--commits names different commits for {}, who share a repository; keep one",
         some_of(students.iter().map(|student| student.id.clone()), 6)
     )))

@@ -63,8 +63,12 @@ pub fn apply(cases: &[ManualCase], marks: &Marks, results: &mut [CaseResult]) ->
             });
         }
     }
-    (!unmarked.is_empty()).then(|| Review {
-        reason: format!("Not marked yet: {}.", some_of(unmarked.into_iter(), 4)),
-        next_step: "Fill in marks.csv, and give it with --marks.".into(),
-    })
+    if unmarked.is_empty() {
+        None
+    } else {
+        Some(Review {
+            reason: format!("Not marked yet: {}.", some_of(unmarked.into_iter(), 4)),
+            next_step: "Fill in marks.csv, and give it with --marks.".into(),
+        })
+    }
 }

@@ -4,24 +4,24 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use super::{GivenMarks, ManualCase};
-use crate::class::BatchError;
 use crate::class::entry::Entry;
 use crate::class::people::{Addressee, Finder};
+use crate::model::CommandError;
 use crate::model::{ManualMark, Marks, Points};
 use crate::report::grades_csv::spreadsheet;
-use crate::sheet::{Decimal, Line, Sheet};
+use crate::sheet::{Decimal, Sheet, SheetRow};
 
 const LONGEST_COMMENT: usize = 20_000;
 
-struct Columns<'a> {
+struct MarkColumns<'a> {
     addressee: Addressee,
     cases: Vec<(usize, &'a ManualCase)>,
     comment: Option<usize>,
     width: usize,
 }
 
-impl<'a> Columns<'a> {
-    fn of(header: &Line, cases: &'a [ManualCase]) -> Result<Self, String> {
+impl<'a> MarkColumns<'a> {
+    fn of(header: &SheetRow, cases: &'a [ManualCase]) -> Result<Self, String> {
         let addressee = Addressee::in_header(header).ok_or("no column is headed `student`")?;
         let mut columns = Vec::new();
         for case in cases {
@@ -35,7 +35,7 @@ impl<'a> Columns<'a> {
         })
     }
 
-    fn marks(&self, row: &Line, decimal: Decimal) -> Result<Marks, String> {
+    fn marks(&self, row: &SheetRow, decimal: Decimal) -> Result<Marks, String> {
         let comment = row.cell_in(self.comment);
         let is_only_digits =
             !comment.is_empty() && comment.bytes().all(|byte| byte.is_ascii_digit());
@@ -77,7 +77,7 @@ impl<'a> Columns<'a> {
     }
 }
 
-fn column_of(header: &Line, id: &str) -> Result<usize, String> {
+fn column_of(header: &SheetRow, id: &str) -> Result<usize, String> {
     let headed = |fits: &dyn Fn(&str) -> bool| -> Vec<usize> {
         let is_it = |&column: &usize| fits(spreadsheet::unguarded(header.cell(column)));
         (0..header.cells.len()).filter(is_it).collect()
@@ -99,7 +99,7 @@ pub fn read(
     cases: &[ManualCase],
     finder: &Finder,
     entries: &[Entry],
-) -> Result<BTreeMap<String, GivenMarks>, BatchError> {
+) -> Result<BTreeMap<String, GivenMarks>, CommandError> {
     let sheet = Sheet::read(path)?;
     if cases.is_empty() {
         let message = "the suite has no case to mark by hand; give one `manual = true`, or change \
@@ -112,8 +112,9 @@ pub fn read(
             "no column is headed `student`; start from the marks.csv that the batch wrote";
         return Err(sheet.complain(None, message));
     };
-    let columns = Columns::of(header, cases).map_err(|why| sheet.complain(Some(header), why))?;
-    let rows: Vec<&Line> = rows.collect();
+    let columns =
+        MarkColumns::of(header, cases).map_err(|why| sheet.complain(Some(header), why))?;
+    let rows: Vec<&SheetRow> = rows.collect();
     let cells = rows.iter().flat_map(|row| columns.cases.iter().map(|&(at, _)| row.cell(at)));
     let decimal = Decimal::shown_by(cells);
     let mut own: HashMap<&String, (Marks, u64)> = HashMap::new();

@@ -25,13 +25,13 @@ pub struct SheetDigests {
 
 impl SheetDigests {
     pub fn note_read(&mut self, path: &Path) {
-        self.read = fs::read(path).map(fingerprint::of).unwrap_or_default();
+        self.read = fs::read(path).map(|bytes| fingerprint::of_sheet(&bytes)).unwrap_or_default();
     }
 
     /// Returns a warning if the sheet in `out` holds work that the batch has not been given.
     pub fn write(&mut self, out: &Path, sheet: &[u8]) -> Result<Option<String>, Fault> {
-        let (path, digest) = (out.join(MARKS), fingerprint::of(sheet));
-        match fs::read(&path).ok().map(fingerprint::of) {
+        let (path, digest) = (out.join(MARKS), fingerprint::of_sheet(sheet));
+        match fs::read(&path).ok().map(|bytes| fingerprint::of_sheet(&bytes)) {
             Some(present) if present == digest => {}
             Some(present) if present == self.read => return Ok(None),
             Some(present) if present != self.written => {
@@ -93,11 +93,15 @@ pub fn check_work(
             made_for.clone_from(now);
         }
     }
-    (!changed.is_empty()).then(|| {
-        format!(
-            "the manual marks of these students were given for other work than is graded now, and \
+    if changed.is_empty() {
+        None
+    } else {
+        Some({
+            format!(
+                "the manual marks of these students were given for other work than is graded now, and \
              still count: {}; look again, and give --marks to confirm or change them",
-            some_of(changed.into_iter(), 10)
-        )
-    })
+                some_of(changed.into_iter(), 10)
+            )
+        })
+    }
 }

@@ -1,18 +1,12 @@
 //! Canvas's feedback zip: `name_USERID_FILEID_anything`, where FILEID is one of the student's own
 //! files. They receive it under that file's name, so it must be of that file's kind.
 
-use std::io::{Cursor, Write};
 use std::path::Path;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
-use zip::ZipWriter;
-use zip::write::SimpleFileOptions;
-
-use super::parcel::{Parcel, unpackable};
-use super::{GradedClass, Handed};
-use crate::class::BatchError;
 use crate::class::entry::Upload;
+use crate::class::site::parcel::{Handed, Parcel, unpackable};
+use crate::files::{Bundle, Packed};
+use crate::model::CommandError;
 use crate::model::visible::escape;
 use crate::model::{FEEDBACK_PAGE, Fault, Report, some_of};
 use crate::report::{Appearance, html, terminal};
@@ -50,38 +44,25 @@ impl Wrapping {
 
     fn wrap(self, report: &Report) -> Result<Vec<u8>, Fault> {
         let page = || html::feedback::render(report).into_bytes();
+        let archive = || {
+            let mut files = Bundle::default();
+            files.add(FEEDBACK_PAGE, Packed::text(page()));
+            files
+        };
         match self {
             Self::Text => Ok(terminal::render(report, Appearance::PLAIN).into()),
             Self::Page => Ok(page()),
-            Self::Zip => {
-                let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-                zip.start_file(FEEDBACK_PAGE, SimpleFileOptions::default()).map_err(unpackable)?;
-                zip.write_all(&page()).map_err(unpackable)?;
-                Ok(zip.finish().map_err(unpackable)?.into_inner())
-            }
-            Self::Tar => in_tar(&page(), Vec::new()).map_err(unpackable),
-            Self::CompressedTar => {
-                in_tar(&page(), GzEncoder::new(Vec::new(), Compression::default()))
-                    .and_then(GzEncoder::finish)
-                    .map_err(unpackable)
-            }
+            Self::Zip => archive().zip().map_err(unpackable),
+            Self::Tar => archive().tar_into(Vec::new()).map_err(unpackable),
+            Self::CompressedTar => archive().tar_gz().map_err(unpackable),
         }
     }
 }
 
-fn in_tar<W: Write>(page: &[u8], out: W) -> std::io::Result<W> {
-    let mut header = tar::Header::new_ustar();
-    header.set_size(page.len() as u64);
-    header.set_mode(0o644);
-    let mut tar = tar::Builder::new(out);
-    tar.append_data(&mut header, FEEDBACK_PAGE, page)?;
-    tar.into_inner()
-}
-
-/// Returns a warning that names the teammates whom only Canvas's own groups can reach.
-pub fn pack(class: &GradedClass, parcel: &mut Parcel) -> Result<Option<String>, BatchError> {
+/// Warns of the teammates whom only Canvas's own groups can reach.
+pub fn pack(parcel: &mut Parcel) -> Result<(), CommandError> {
     let mut teammates = Vec::new();
-    for handed in class.submissions() {
+    for handed in parcel.class.submissions {
         let uploads = &handed.origin.uploads;
         let usable = uploads.iter().filter_map(|it| Some((Wrapping::for_file(&it.name)?, it)));
         let Some((wrapping, upload)) = usable.min_by_key(|&(wrapping, _)| wrapping) else {
@@ -94,17 +75,18 @@ pub fn pack(class: &GradedClass, parcel: &mut Parcel) -> Result<Option<String>, 
             continue;
         };
         let Some(report) = parcel.report_for(&handed.students)? else { continue };
-        parcel.add(&name_for(&handed, upload), &wrapping.wrap(&report)?, handed.students.len())?;
+        parcel.add(&name_for(handed, upload), wrapping.wrap(&report)?, handed.students.len());
         let others = handed.students.iter().filter(|it| it.number != handed.origin.student.number);
         teammates.extend(others.map(|student| escape(&student.id)));
     }
-    Ok((!teammates.is_empty()).then(|| {
-        format!(
+    if !teammates.is_empty() {
+        parcel.warnings.push(format!(
             "a team's feedback goes to the member who handed in, and reaches these others only if \
              Canvas has them in the same group: {}",
             some_of(teammates.into_iter(), usize::MAX)
-        )
-    }))
+        ));
+    }
+    Ok(())
 }
 
 /// Canvas takes the first numbers in the name for the ids, so a group's name must lose its own.

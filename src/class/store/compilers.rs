@@ -1,35 +1,19 @@
-//! Notes what a submission held, and what it was built with.
+//! Notes what a submission was built with.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, PoisonError};
 
-use crate::class::site::name_of;
+use parking_lot::Mutex;
+
+use crate::files::name_of;
 use crate::model::visible::clipped;
-use crate::model::{HashedFile, Language, Method, Suite};
-use crate::submission::{SourceCopy, checksum, handed_in};
+use crate::model::{Language, Method, Suite};
+use crate::submission::SourceCopy;
 use crate::sys::host;
 
 /// What a build may name in place of `cc` and `c++`.
 const NAMED_COMPILERS: [&str; 4] = ["gcc", "g++", "clang", "clang++"];
-
-/// A file that cannot be read is left out; grading it says why.
-pub fn submitted_files(
-    sources: &[(PathBuf, Option<String>)],
-    hidden: &[PathBuf],
-) -> Vec<HashedFile> {
-    let mut hashed = Vec::new();
-    for (source, name) in sources {
-        let name = Path::new(name.as_deref().unwrap_or_default());
-        let is_folder = source.is_dir();
-        for (path, inner) in handed_in(source, hidden) {
-            let shown = if is_folder { name.join(inner) } else { name.into() };
-            hashed.extend(checksum::of_file(&shown.to_string_lossy(), &path).ok());
-        }
-    }
-    hashed
-}
 
 /// Asks each tool for its version once a run.
 #[derive(Default)]
@@ -60,7 +44,7 @@ impl Compilers {
             Language::JavaScript => Some("node"),
             Language::Shell => None,
         }));
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.0.lock();
         let version = |tool| known.entry(tool).or_insert_with(|| version_of(tool)).clone();
         tools.into_iter().filter_map(version).collect()
     }

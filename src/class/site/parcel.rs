@@ -1,38 +1,77 @@
 //! The zip that goes back to a course site, and what may go in it.
 
-use std::io::{self, Cursor, Write};
+use std::collections::BTreeMap;
+use std::path::Path;
 
-use zip::ZipWriter;
-use zip::write::SimpleFileOptions;
-
-use super::GradedClass;
-use crate::class::BatchError;
+use super::layout::SiteList;
+use crate::class::entry::Handover;
+use crate::files::{Bundle, Packed};
 use crate::model::visible::escape;
-use crate::model::{Fault, Marks, Report, Standing, Student};
+use crate::model::{CommandError, Fault, Marks, Report, Review, Standing, Student};
 use crate::score;
 
-pub struct Parcel<'a> {
-    class: &'a GradedClass,
-    zip: ZipWriter<Cursor<Vec<u8>>>,
+pub struct Feedback {
+    pub zip: Vec<u8>,
     pub reached: usize,
     /// A sentence for each student who gets nothing.
     pub unreached: Vec<String>,
+    pub warnings: Vec<String>,
+    /// How to upload it, in the order that works.
+    pub steps: Vec<String>,
 }
 
-pub fn unpackable(error: impl Into<io::Error>) -> Fault {
-    Fault::while_trying("pack the feedback")(error.into())
+/// One submission as the download had it, and the students whose result it gave.
+pub struct Handed<'a> {
+    pub origin: Handover,
+    /// Never empty.
+    pub students: Vec<&'a Student>,
+}
+
+impl Handed<'_> {
+    /// Whether the download filed it under this student, rather than a team or a teammate.
+    pub(super) fn is_filed_under(&self, student: &Student) -> bool {
+        student.id == self.origin.student.id
+    }
+}
+
+/// A graded class, as far as its feedback needs it.
+pub struct Returns<'a> {
+    /// The output folder, for messages.
+    pub folder: &'a Path,
+    pub submissions: &'a [Handed<'a>],
+    pub listing: &'a SiteList,
+    /// Why it is unclear whose mark this is, by student id.
+    pub doubts: &'a BTreeMap<String, Review>,
+    pub result_of: &'a dyn Fn(&Student) -> Result<Option<Report>, CommandError>,
+}
+
+pub struct Parcel<'a> {
+    pub(super) class: &'a Returns<'a>,
+    files: Bundle,
+    reached: usize,
+    unreached: Vec<String>,
+    pub(super) warnings: Vec<String>,
+    pub steps: Vec<String>,
+}
+
+pub fn unpackable(error: std::io::Error) -> Fault {
+    Fault::while_trying("pack the feedback")(error)
 }
 
 impl<'a> Parcel<'a> {
-    pub fn new(class: &'a GradedClass) -> Self {
-        let zip = ZipWriter::new(Cursor::new(Vec::new()));
-        Self { class, zip, reached: 0, unreached: Vec::new() }
+    pub fn new(class: &'a Returns<'a>) -> Self {
+        let (files, unreached, warnings, steps) = Default::default();
+        Self { class, files, reached: 0, unreached, warnings, steps }
     }
 
-    pub fn add(&mut self, name: &str, bytes: &[u8], readers: usize) -> Result<(), Fault> {
-        self.zip.start_file(name, SimpleFileOptions::default()).map_err(unpackable)?;
+    /// `reason` follows the output folder's name.
+    pub fn refuse(&self, reason: &str) -> CommandError {
+        CommandError::Unusable(format!("{} {reason}", self.class.folder.display()))
+    }
+
+    pub(super) fn add(&mut self, name: &str, bytes: impl Into<Vec<u8>>, readers: usize) {
+        self.files.add(name, Packed::text(bytes));
         self.reached += readers;
-        self.zip.write_all(bytes).map_err(unpackable)
     }
 
     pub fn pass_over(&mut self, students: &[&Student], why: &str) {
@@ -42,20 +81,24 @@ impl<'a> Parcel<'a> {
         }
     }
 
-    pub fn finish(self) -> Result<Vec<u8>, Fault> {
-        Ok(self.zip.finish().map_err(unpackable)?.into_inner())
+    pub fn finish(self) -> Result<Feedback, Fault> {
+        let Self { files, reached, unreached, warnings, steps, .. } = self;
+        Ok(Feedback { zip: files.zip().map_err(unpackable)?, reached, unreached, warnings, steps })
     }
 
     /// What all these students may read together. `None`, with the reason noted, if they must wait.
-    pub fn report_for(&mut self, students: &[&Student]) -> Result<Option<Report>, BatchError> {
-        let GradedClass { store, manifest } = self.class;
+    pub(super) fn report_for(
+        &mut self,
+        students: &[&Student],
+    ) -> Result<Option<Report>, CommandError> {
         let mut reports = Vec::new();
         for student in students {
-            if manifest.doubts.contains_key(&student.id) {
+            if self.class.doubts.contains_key(&student.id) {
                 self.pass_over(students, "it is unclear whose work it is");
                 return Ok(None);
             }
-            let Some(report) = store.result(&student.id)?.filter(|it| it.score.is_some()) else {
+            let Some(report) = (self.class.result_of)(student)?.filter(|it| it.score.is_some())
+            else {
                 let who = if students.len() > 1 { "a member of the team has" } else { "they have" };
                 self.pass_over(students, &format!("{who} no final score yet"));
                 return Ok(None);
@@ -74,9 +117,10 @@ impl<'a> Parcel<'a> {
 fn in_common(mut reports: Vec<Report>) -> Option<Report> {
     let others: Vec<Standing> = reports.drain(1..).filter_map(|report| report.student).collect();
     let mut report = reports.pop()?;
-    let Some(standing) = report.student.as_mut().filter(|_| !others.is_empty()) else {
+    if others.is_empty() {
         return Some(report);
-    };
+    }
+    let Some(standing) = report.student.as_mut() else { return Some(report) };
     standing.student.name = standing.student.team.clone().unwrap_or_default();
     report.target = escape(&standing.student.name);
     let mut differs = false;

@@ -7,10 +7,9 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::str::FromStr;
 
-use super::parcel::Parcel;
-use super::{GradedClass, Handed};
-use crate::class::BatchError;
 use crate::class::site::Site;
+use crate::class::site::parcel::{Handed, Parcel};
+use crate::model::CommandError;
 use crate::model::{FEEDBACK_PAGE, Student};
 use crate::report::html;
 
@@ -34,14 +33,10 @@ impl FromStr for MoodleVersion {
     }
 }
 
-/// Returns a warning if the download could be of teams without the grader's knowing.
-pub fn pack(
-    class: &GradedClass,
-    version: Option<MoodleVersion>,
-    parcel: &mut Parcel,
-) -> Result<Option<String>, BatchError> {
-    let refuse = |message: &str| Err(BatchError::Unusable(message.into()));
-    let (listing, submissions) = (&class.manifest.listing, class.submissions());
+/// Warns if the download could be of teams without the grader's knowing.
+pub fn pack(version: Option<MoodleVersion>, parcel: &mut Parcel) -> Result<(), CommandError> {
+    let refuse = |message: &str| Err(CommandError::Unusable(message.into()));
+    let (listing, submissions) = (parcel.class.listing, parcel.class.submissions);
     let has_worksheet = listing.site == Site::Moodle;
     let is_for_teams = if has_worksheet {
         listing.people.iter().any(|person| person.team.is_some())
@@ -62,16 +57,17 @@ pub fn pack(
             );
         }
         Some(version) if version >= FIRST_BY_GROUP && is_for_teams => {
-            for handed in &submissions {
+            for handed in submissions {
                 send_to_group(handed, parcel)?;
             }
-            return Ok(None);
+            return Ok(());
         }
         _ => {}
     }
-    let listed = listing.people.iter().filter(|_| has_worksheet);
-    let participants: HashSet<&String> = listed.filter_map(|it| it.number.as_ref()).collect();
-    for handed in &submissions {
+    let listed = if has_worksheet { &listing.people[..] } else { &[] };
+    let participants: HashSet<&String> =
+        listed.iter().filter_map(|it| it.number.as_ref()).collect();
+    for handed in submissions {
         for &student in &handed.students {
             // A team's folder that fits no team has stayed a student, with the group's number.
             let is_participant = match (&student.number, is_for_teams) {
@@ -88,14 +84,15 @@ pub fn pack(
             }
         }
     }
-    Ok((!has_worksheet && version.is_none()).then(|| {
-        "without the worksheet the grader cannot tell a team from a student; if this assignment is \
-         for teams, do not upload the zip, but run the batch with --gradebook first"
-            .into()
-    }))
+    if !has_worksheet && version.is_none() {
+        let warning = "without the worksheet the grader cannot tell a team from a student; if this assignment is \
+         for teams, do not upload the zip, but run the batch with --gradebook first";
+        parcel.warnings.push(warning.into());
+    }
+    Ok(())
 }
 
-fn send_to_group(handed: &Handed, parcel: &mut Parcel) -> Result<(), BatchError> {
+fn send_to_group(handed: &Handed, parcel: &mut Parcel) -> Result<(), CommandError> {
     let group = &handed.origin.student;
     if group.number.is_none() {
         parcel.pass_over(&handed.students, "Moodle takes no feedback zip for students in no group");
@@ -105,14 +102,19 @@ fn send_to_group(handed: &Handed, parcel: &mut Parcel) -> Result<(), BatchError>
 }
 
 /// `addressee` has the name and the number that the folder gets.
-fn send(addressee: &Student, readers: &[&Student], parcel: &mut Parcel) -> Result<(), BatchError> {
+fn send(
+    addressee: &Student,
+    readers: &[&Student],
+    parcel: &mut Parcel,
+) -> Result<(), CommandError> {
     let Some(report) = parcel.report_for(readers)? else { return Ok(()) };
     let name =
         addressee.name.replace(|letter: char| "_/\\".contains(letter) || letter.is_control(), " ");
     let number = addressee.number.as_deref().unwrap_or_default();
     let path =
         format!("{}_{number}_assignsubmission_file_/{FEEDBACK_PAGE}", name.trim_start_matches('.'));
-    Ok(parcel.add(&path, html::feedback::render(&report).as_bytes(), readers.len())?)
+    parcel.add(&path, html::feedback::render(&report), readers.len());
+    Ok(())
 }
 
 pub fn steps(gradebook: &Path, zip: &Path) -> Vec<String> {
