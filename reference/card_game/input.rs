@@ -71,7 +71,7 @@ impl Word {
 
     fn value(&self) -> Option<i64> {
         let sign = if self.start[0] == b'-' { -1 } else { 1 };
-        (self.has_digits && !self.malformed).then_some(sign * self.magnitude)
+        if self.has_digits && !self.malformed { Some(sign * self.magnitude) } else { None }
     }
 
     fn quoted(&self) -> String {
@@ -96,9 +96,9 @@ impl<R: BufRead> Words<R> {
                 let is_space = matches!(byte, b' ' | b'\t'..=b'\r');
                 if is_space && word.length > 0 || word.is_hopeless() {
                     break;
-                } else if is_space {
-                    self.line += u64::from(byte == b'\n');
-                } else {
+                } else if byte == b'\n' {
+                    self.line += 1;
+                } else if !is_space {
                     word.push(byte);
                 }
                 used += 1;
@@ -106,7 +106,7 @@ impl<R: BufRead> Words<R> {
             let finished = used < chunk.len() || chunk.is_empty();
             self.source.consume(used);
             if finished {
-                return Ok((word.length > 0).then_some(word));
+                return Ok(if word.length > 0 { Some(word) } else { None });
             }
         }
     }

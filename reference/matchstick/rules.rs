@@ -28,8 +28,10 @@ pub struct Board {
 impl Board {
     /// The opening position, if the assignment allows these sizes.
     pub fn new(lines: usize, max: usize) -> Option<Self> {
-        ((2..100).contains(&lines) && max > 0)
-            .then(|| Self { lines: (0..lines).map(|row| 2 * row + 1).collect(), max })
+        if !(2..100).contains(&lines) || max == 0 {
+            return None;
+        }
+        Some(Self { lines: (0..lines).map(|row| 2 * row + 1).collect(), max })
     }
 
     pub fn matches_on(&self, line: usize) -> Result<usize, Illegal> {

@@ -28,7 +28,7 @@ pub fn interpret(event: &Event, layout: &Layout) -> Option<Request> {
     };
     // No move is made on a board that cannot be seen.
     let is_blind = layout.is_too_small && matches!(request, Request::Play(_));
-    (!is_blind).then_some(request)
+    if is_blind { None } else { Some(request) }
 }
 
 fn of_key(key: &KeyEvent) -> Option<Request> {

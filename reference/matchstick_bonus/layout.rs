@@ -88,7 +88,7 @@ impl Layout {
         self.matches = room.centered(size[0], size[1]);
 
         let (mut wanted_rows, mut wanted_columns) = (None, None);
-        if let Some(pick) = game.pick().filter(|_| follows_the_pick) {
+        if follows_the_pick && let Some(pick) = game.pick() {
             let end = self.columns_of_line(pick.line, game.left_on(pick.line)).end;
             wanted_rows = Some(pick.line - 1..pick.line);
             wanted_columns = Some(end - pick.count..end);
@@ -178,7 +178,10 @@ mod tests {
                     layout.arrange(frame.area(), &game, true);
                     crate::view::draw(frame, &game, &layout);
                 });
-                let Some(pick) = game.pick().filter(|_| !layout.is_too_small) else { continue };
+                if layout.is_too_small {
+                    continue;
+                }
+                let Some(pick) = game.pick() else { continue };
                 let first = Spot { line: pick.line, from_left: game.left_on(pick.line) + 1 - pick.count };
                 let position = layout.position_of(first).unwrap();
                 prop_assert_eq!(drawn.unwrap().buffer[position].symbol(), "▲");

@@ -103,7 +103,10 @@ mod tests {
 
         #[test]
         fn hard_never_lets_a_won_game_go(board in boards(), seed: u64) {
-            for other in Level::ALL.into_iter().filter(|_| mover_wins(&board)) {
+            if !mover_wins(&board) {
+                return Ok(());
+            }
+            for other in Level::ALL {
                 prop_assert!(first_wins([Level::Hard, other], board.clone(), &mut Chance(seed)));
             }
         }

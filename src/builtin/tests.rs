@@ -106,7 +106,10 @@ fn refereed(seed: u64, settings: &[(&str, Setting)], mangle: impl Fn(&str) -> St
         let code = play(board.clone(), &mut typed.as_bytes(), &mut output, any_move).unwrap();
         let new = mangle(str::from_utf8(&output[seen..]).unwrap());
         seen = output.len();
-        match referee.answer(new.as_bytes(), (code != 0).then_some(code.into())).unwrap() {
+        match referee
+            .answer(new.as_bytes(), if code == 0 { None } else { Some(code.into()) })
+            .unwrap()
+        {
             Answer::Reply(Reply::Line(line)) => typed += &(line + "\n"),
             Answer::Reply(_) => unreachable!("the referee only types lines"),
             Answer::Ruling(ruling) => return ruling,

@@ -106,8 +106,11 @@ pub fn changes(before: &[u8], after: &[u8]) -> Vec<DiffLine> {
 }
 
 fn gap(count: usize, noun: &str) -> Option<DiffLine> {
-    (count > 0)
-        .then(|| DiffLine { kind: LineKind::Gap, spans: vec![Span::plain(counted(count, noun))] })
+    if count > 0 {
+        Some(DiffLine { kind: LineKind::Gap, spans: vec![Span::plain(counted(count, noun))] })
+    } else {
+        None
+    }
 }
 
 fn change_lines(change: &DiffOp, old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffLine> {
@@ -148,12 +151,13 @@ fn spans(line: &[u8], counterpart: Option<&[u8]>) -> Vec<Span> {
     let changed = match counterpart {
         Some(other) => changed_ranges(&own, &characters(&other[window(other)])),
         // A line with no counterpart needs no marks, unless it would look like no line at all.
-        None => Vec::from_iter(line.trim_ascii().is_empty().then_some(0..own.len())),
+        None if line.trim_ascii().is_empty() => Vec::from_iter(Some(0..own.len())),
+        None => Vec::new(),
     };
     let trailing_from =
         own.iter().rposition(|letter| !matches!(*letter, b" " | b"\n")).map_or(0, |at| at + 1);
 
-    let mut spans = Vec::from_iter((start > 0).then(|| Span::plain("…")));
+    let mut spans = if start > 0 { vec![Span::plain("…")] } else { Vec::new() };
     for (index, &letter) in own.iter().enumerate() {
         let marked = changed.iter().any(|range| range.contains(&index));
         let text = match letter {
@@ -167,7 +171,9 @@ fn spans(line: &[u8], counterpart: Option<&[u8]>) -> Vec<Span> {
             _ => spans.push(Span { text, marked }),
         }
     }
-    spans.extend((window(line).end < line.len()).then(|| Span::plain("…")));
+    if window(line).end < line.len() {
+        spans.push(Span::plain("…"));
+    }
     spans
 }
 

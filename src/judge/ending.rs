@@ -124,11 +124,13 @@ pub fn denial_note(output: &[u8]) -> Option<String> {
     let start = memchr::memrchr(b'\n', &output[..found.start()]).map_or(0, |at| at + 1);
     let line = output[start..].split(|&byte| byte == b'\n').next()?;
     let is_about_a_file = !found.as_bytes().starts_with(b"Op") && found.as_bytes() != b"EPERM";
-    let path = ABSOLUTE_PATH.captures_iter(line).last().filter(|_| is_about_a_file);
-    Some(match path {
- Some(found) => path_denial_note(&String::from_utf8_lossy(&found[1])),
- None => "Confinement may have denied something: the network, or a file outside the working folder. [isolation] in suite.toml can allow a loopback network and more folders; --isolation off allows everything.".into(),
-})
+    if is_about_a_file && let Some(path) = ABSOLUTE_PATH.captures_iter(line).last() {
+        return Some(path_denial_note(&String::from_utf8_lossy(&path[1])));
+    }
+    let note = "Confinement may have denied something: the network, or a file outside the working \
+                folder. [isolation] in suite.toml can allow a loopback network and more folders; \
+                --isolation off allows everything.";
+    Some(note.into())
 }
 
 pub fn path_denial_note(path: &str) -> String {

@@ -15,15 +15,18 @@ fn line(bytes: &[u8]) -> Vec<Span> {
 }
 
 fn elided(count: usize, which: &str) -> Option<Vec<Span>> {
-    (count > 0)
-        .then(|| vec![Span::plain(format!("… {}", counted(count, &format!("{which} line"))))])
+    if count > 0 {
+        Some(vec![Span::plain(format!("… {}", counted(count, &format!("{which} line"))))])
+    } else {
+        None
+    }
 }
 
 /// The first `most` lines. `None` for an empty text.
 pub fn head(title: &str, text: &[u8], most: usize) -> Option<Excerpt> {
     let rest = elided(lines(text).count().saturating_sub(most), "more");
     let shown: Vec<_> = lines(text).take(most).map(line).chain(rest).collect();
-    (!shown.is_empty()).then(|| Excerpt { title: title.into(), lines: shown })
+    if shown.is_empty() { None } else { Some(Excerpt { title: title.into(), lines: shown }) }
 }
 
 /// The last `most` lines. `None` for an empty text.
@@ -31,7 +34,7 @@ pub fn tail(title: &str, text: &[u8], most: usize) -> Option<Excerpt> {
     let skipped = lines(text).count().saturating_sub(most);
     let shown: Vec<_> =
         elided(skipped, "earlier").into_iter().chain(lines(text).skip(skipped).map(line)).collect();
-    (!shown.is_empty()).then(|| Excerpt { title: title.into(), lines: shown })
+    if shown.is_empty() { None } else { Some(Excerpt { title: title.into(), lines: shown }) }
 }
 
 /// The end of a dialogue as a terminal would have shown it, with the typed text in place.
@@ -53,12 +56,13 @@ pub fn transcript(seen: &Observation) -> Option<Excerpt> {
             Reply::Keys(keys) => clipped(keys.source.as_bytes(), WIDTH),
             Reply::Signal(signal) => signal.to_string(),
         };
-        match shown.last_mut().filter(|_| segment.last().is_some_and(|&last| last != b'\n')) {
-            Some(prompt) => prompt.push(Span { text, marked: true }),
-            None => shown.push(vec![Span { text, marked: true }]),
+        let ends_in_a_prompt = segment.last().is_some_and(|&last| last != b'\n');
+        match shown.last_mut() {
+            Some(prompt) if ends_in_a_prompt => prompt.push(Span { text, marked: true }),
+            _ => shown.push(vec![Span { text, marked: true }]),
         }
     }
     let skipped = shown.len().saturating_sub(TRANSCRIPT_LINES);
     shown.splice(..skipped, elided(skipped, "earlier"));
-    (!shown.is_empty()).then(|| Excerpt { title: TRANSCRIPT.into(), lines: shown })
+    if shown.is_empty() { None } else { Some(Excerpt { title: TRANSCRIPT.into(), lines: shown }) }
 }

@@ -15,21 +15,21 @@ static FRACTION: LazyLock<Regex> = LazyLock::new(|| {
 const CLOSE_ENOUGH: f64 = 1e-4;
 
 #[derive(Clone, Copy)]
-enum Number {
+enum VplNumber {
     Whole(i64),
     Fraction(f64),
 }
 
-impl Number {
+impl VplNumber {
     fn read(bytes: &[u8]) -> Option<Self> {
         let value = || str::from_utf8(bytes).ok()?.parse::<f64>().ok();
         if WHOLE.is_match(bytes) {
             let exact = str::from_utf8(bytes).ok()?.parse().ok();
             Some(Self::Whole(exact.unwrap_or_else(|| value().unwrap_or(0.0) as i64)))
+        } else if FRACTION.is_match(bytes) {
+            Some(Self::Fraction(value().unwrap_or(0.0).clamp(f64::MIN, f64::MAX)))
         } else {
-            FRACTION
-                .is_match(bytes)
-                .then(|| Self::Fraction(value().unwrap_or(0.0).clamp(f64::MIN, f64::MAX)))
+            None
         }
     }
 
@@ -46,8 +46,8 @@ impl Number {
     }
 }
 
-fn numbers(text: &[u8]) -> Vec<Number> {
-    CANDIDATE.find_iter(text).filter_map(|found| Number::read(found.as_bytes())).collect()
+fn numbers(text: &[u8]) -> Vec<VplNumber> {
+    CANDIDATE.find_iter(text).filter_map(|found| VplNumber::read(found.as_bytes())).collect()
 }
 
 /// After a leading `*`, only the last numbers count.
@@ -61,7 +61,7 @@ pub fn has_numbers(expected: &str, text: &[u8]) -> bool {
 /// Whether VPL would take this expected text for a list of numbers.
 pub fn is_only_numbers(text: &str) -> bool {
     let mut words = text.split(|letter: char| letter.is_ascii_whitespace() || letter == '*');
-    words.all(|word| Number::read(word.as_bytes()).is_some())
+    words.all(|word| VplNumber::read(word.as_bytes()).is_some())
 }
 
 pub fn ends_with_words(expected: &str, text: &[u8]) -> bool {

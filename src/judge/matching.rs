@@ -4,21 +4,21 @@ use sha2::{Digest, Sha256};
 
 use super::loose;
 use super::normalize::{normalize, without_lines};
-use super::search::{Place, Search};
+use super::search::{Anchor, Search};
 use crate::model::{Matcher, Rule};
 
 pub fn matches(matcher: &Matcher, text: &[u8]) -> bool {
     let kept = || without_lines(text, matcher.drop_lines.as_ref());
-    let literal = |expected: &[u8], place: Place| {
+    let literal = |expected: &[u8], place: Anchor| {
         Search::new(expected, &kept(), place, &matcher.ignore).succeeds(matcher.tolerance)
     };
     match &matcher.rule {
         Rule::Equals(bytes) | Rule::File { bytes, .. } => {
-            literal(&without_lines(bytes, matcher.drop_lines.as_ref()), Place::Whole)
+            literal(&without_lines(bytes, matcher.drop_lines.as_ref()), Anchor::Whole)
         }
-        Rule::StartsWith(expected) => literal(expected.as_bytes(), Place::Start),
-        Rule::EndsWith(expected) => literal(expected.as_bytes(), Place::End),
-        Rule::Contains(expected) => literal(expected.as_bytes(), Place::Anywhere),
+        Rule::StartsWith(expected) => literal(expected.as_bytes(), Anchor::Start),
+        Rule::EndsWith(expected) => literal(expected.as_bytes(), Anchor::End),
+        Rule::Contains(expected) => literal(expected.as_bytes(), Anchor::Anywhere),
         Rule::Regex(pattern) | Rule::Search(pattern) => {
             pattern.is_match(&normalize(&kept(), &matcher.ignore))
         }
@@ -52,8 +52,10 @@ pub fn matches_unread(matcher: &Matcher, exists: bool) -> Option<bool> {
         let answers: Vec<_> = parts.iter().map(|part| matches_unread(part, exists)).collect();
         if answers.contains(&Some(decisive)) {
             Some(decisive)
+        } else if answers.contains(&None) {
+            None
         } else {
-            (!answers.contains(&None)).then_some(!decisive)
+            Some(!decisive)
         }
     };
     match &matcher.rule {
@@ -92,7 +94,7 @@ mod tests {
             assert_eq!(matches(&equals(&one), &other), one == other);
             let ignore =
                 Ignore::VARIANTS.iter().filter(|_| random.below(3) == 0).copied().collect();
-            let tolerance = absolute((random.below(2) == 0).then_some(0.0));
+            let tolerance = absolute(if random.below(2) == 0 { Some(0.0) } else { None });
             assert!(matches(&Matcher { ignore, tolerance, ..equals(&one) }, &one), "{one:?}");
         }
     }
@@ -161,7 +163,7 @@ mod tests {
             );
             let text = |first: &str, last: &str| format!("{before}{first}{between}{last}{after}");
             let (right, tolerance) =
-                (text(first, last), absolute((random.below(3) == 0).then_some(0.0)));
+                (text(first, last), absolute(if random.below(3) == 0 { Some(0.0) } else { None }));
             let rules = [
                 Rule::Contains(right.clone()),
                 Rule::StartsWith(right.clone()),

@@ -22,14 +22,15 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
         return explain(subject, failed, text);
     }
     if let Some((plain, text)) = as_compared(matcher, text) {
-        let sorted = matcher
-            .ignore
-            .contains(&Ignore::LineOrder)
-            .then(|| "The order of the lines is free, so both texts are shown sorted.".into());
+        let mut finding = explain(subject, &plain, &text);
+        if matcher.ignore.contains(&Ignore::LineOrder) {
+            finding = finding
+                .noting(["The order of the lines is free, so both texts are shown sorted.".into()]);
+        }
         let dropped = matcher.drop_lines.as_ref().map(|pattern| {
             format!("Lines that match /{}/ are left out.", clipped(pattern.source.as_bytes(), 200))
         });
-        return explain(subject, &plain, &text).noting(sorted).noting(dropped);
+        return finding.noting(dropped);
     }
     let comparison = comparison(matcher, text);
     let mut slip = None;
@@ -39,7 +40,8 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
         }
         (None, Some(Comparison { literal, expected, actual })) => {
             let has_lines = lines(expected).nth(1).or(lines(text).nth(1)).is_some();
-            let first_line = has_lines.then(|| lines(&text[..actual.start]).count() + 1);
+            let first_line =
+                if has_lines { Some(lines(&text[..actual.start]).count() + 1) } else { None };
             let (subject, actual) = (
                 Subject {
                     name: subject,
@@ -81,8 +83,10 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
 fn as_compared(matcher: &Matcher, text: &[u8]) -> Option<(Matcher, Vec<u8>)> {
     let (order, others): (Vec<Ignore>, _) =
         matcher.ignore.iter().partition(|&&option| option == Ignore::LineOrder);
-    let expected =
-        matcher.whole_text().filter(|_| !order.is_empty() || matcher.drop_lines.is_some())?;
+    if order.is_empty() && matcher.drop_lines.is_none() {
+        return None;
+    }
+    let expected = matcher.whole_text()?;
     let options = if order.is_empty() { &order } else { &matcher.ignore };
     let prepared =
         |text| normalize(&without_lines(text, matcher.drop_lines.as_ref()), options).into_owned();
@@ -187,7 +191,11 @@ fn comparison<'a>(matcher: &'a Matcher, text: &[u8]) -> Option<Comparison<'a>> {
     if !at_end {
         actual.end -= free_tail(expected, &text[actual.clone()]);
     }
-    (text[actual.clone()] != *expected).then_some(Comparison { literal: matcher, expected, actual })
+    if text[actual.clone()] != *expected {
+        Some(Comparison { literal: matcher, expected, actual })
+    } else {
+        None
+    }
 }
 
 /// How much of the last line comes after all that is expected of it, and so may be anything.
@@ -209,7 +217,7 @@ fn line_edges(text: &[u8], from_the_end: bool) -> Vec<usize> {
 /// Of equally close candidates the first wins: teachers list the usual form first.
 fn closest<T>(scored: impl Iterator<Item = (f64, T)>, least: f64) -> Option<T> {
     let (likeness, best) = scored.min_by(|(one, _), (other, _)| other.total_cmp(one))?;
-    (likeness >= least).then_some(best)
+    if likeness >= least { Some(best) } else { None }
 }
 
 /// From 0 for nothing in common to 1 for the same.

@@ -111,11 +111,13 @@ pub fn judge_imports(imports: Option<&[String]>, allowed: &[String]) -> Finding 
         return Finding::pass();
     }
     let names = clipped(forbidden.join(", ").as_bytes(), 400);
-    let puts = "Compilers turn simple printf calls into puts or putchar.";
+    let mut notes = vec![format!("Allowed: {}.", allowed.join(", "))];
+    if forbidden.iter().any(|name| matches!(*name, "puts" | "putchar")) {
+        notes.push("Compilers turn simple printf calls into puts or putchar.".into());
+    }
     Finding::new(
         Verdict::RuleBroken,
         format!("The program uses functions that are not allowed: {names}."),
     )
-    .noting([format!("Allowed: {}.", allowed.join(", "))])
-    .noting(forbidden.iter().any(|name| matches!(*name, "puts" | "putchar")).then(|| puts.into()))
+    .noting(notes)
 }

@@ -33,13 +33,11 @@ pub fn replay(trial: &Trial, seen: &Observation, program: &str) -> Option<String
     }
     command
         .extend(given.setup.iter().map(|setup| format!("{}; ", in_a_shell(&setup.text(), false))));
-    let typed =
-        seen.exchanges.iter().filter(|_| !trial.has_screen()).filter_map(
-            |exchange| match &exchange.reply {
-                Reply::Line(line) => Some(format!("{line}\n")),
-                _ => None,
-            },
-        );
+    let exchanges = if trial.has_screen() { &[] } else { &seen.exchanges[..] };
+    let typed = exchanges.iter().filter_map(|exchange| match &exchange.reply {
+        Reply::Line(line) => Some(format!("{line}\n")),
+        _ => None,
+    });
     let input = given
         .stdin
         .as_ref()
@@ -54,7 +52,7 @@ pub fn replay(trial: &Trial, seen: &Observation, program: &str) -> Option<String
     });
     let words = variables.chain([start]).chain(given.args.iter().map(|arg| shell_word(arg)));
     command += &words.collect::<Vec<_>>().join(" ");
-    (command.len() <= LONGEST).then_some(command)
+    if command.len() <= LONGEST { Some(command) } else { None }
 }
 
 /// As it was written, where that means the same as part of a longer line.
@@ -75,6 +73,9 @@ fn printf(bytes: &[u8]) -> Option<String> {
         _ => format!("\\{byte:03o}"),
     };
     let dashes = if bytes.starts_with(b"-") { "-- " } else { "" };
-    (bytes.len() <= LONGEST)
-        .then(|| format!("printf {dashes}'{}'", bytes.iter().map(letter).collect::<String>()))
+    if bytes.len() <= LONGEST {
+        Some(format!("printf {dashes}'{}'", bytes.iter().map(letter).collect::<String>()))
+    } else {
+        None
+    }
 }

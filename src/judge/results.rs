@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::ending::abnormal_end;
 use super::excerpt::{head, tail};
-use super::test_report::{Failure, Test, junit, tap};
+use super::test_report::{Test, TestFailure, junit, tap};
 use crate::model::visible::{clipped, escape};
 use crate::model::{Finding, LeftFile, Observation, ResultSource, Results, Slot, Verdict, size};
 
@@ -17,7 +17,8 @@ fn read(source: &ResultSource, seen: &Observation) -> (Vec<Test>, Option<String>
         ResultSource::Tap(Slot::Stderr) => return (tap(&seen.stderr), None),
         _ => escape(source.files().unwrap_or_default()),
     };
-    let mut problem = seen.reports.is_empty().then(|| format!("The tests wrote no {name}."));
+    let mut problem =
+        if seen.reports.is_empty() { Some(format!("The tests wrote no {name}.")) } else { None };
     let mut tests = Vec::new();
     for report in &seen.reports {
         match (report, source) {
@@ -59,7 +60,7 @@ pub fn test_names(source: &ResultSource, seen: &Observation) -> Vec<String> {
 /// Where several tests have the listed name, all must pass. `None` for one that the report lacks.
 pub fn judge_tests(results: &Results, seen: &Observation) -> (Vec<Option<Finding>>, Finding) {
     let (tests, problem) = read(&results.source, seen);
-    let mut by_name: HashMap<String, Option<&Failure>> = HashMap::new();
+    let mut by_name: HashMap<String, Option<&TestFailure>> = HashMap::new();
     for test in &tests {
         for name in test.names() {
             let known = by_name.entry(name).or_default();
@@ -73,7 +74,8 @@ pub fn judge_tests(results: &Results, seen: &Observation) -> (Vec<Option<Finding
         .iter()
         .map(|name| match by_name.get(name)? {
             Some(failure) => Some(failed(name, failure)),
-            None => (problem.is_none() || full_names.contains(name)).then(Finding::pass),
+            None if problem.is_none() || full_names.contains(name) => Some(Finding::pass()),
+            None => None,
         })
         .collect();
     // A module that cannot be imported is reported as a test of its own.
@@ -96,7 +98,7 @@ pub fn judge_tests(results: &Results, seen: &Observation) -> (Vec<Option<Finding
     (judged, missing.showing(stray))
 }
 
-fn failed(name: &str, Failure { is_skip, message, details }: &Failure) -> Finding {
+fn failed(name: &str, TestFailure { is_skip, message, details }: &TestFailure) -> Finding {
     let what = if *is_skip { "The test was skipped" } else { "The test failed" };
     let mut finding =
         match clipped(message.trim().lines().next().unwrap_or_default().as_bytes(), 300) {

@@ -13,7 +13,7 @@ use super::normalize::{NUMBER, normalize, without_control, without_punctuation};
 use crate::model::{Ignore, Tolerance};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
+pub enum Anchor {
     Whole,
     Start,
     End,
@@ -33,16 +33,16 @@ enum Edge {
 pub struct Search<'a> {
     expected: Cow<'a, [u8]>,
     actual: Cow<'a, [u8]>,
-    place: Place,
+    place: Anchor,
     edges: [Edge; 2],
     /// Where in `actual` whitespace was dropped altogether.
     gaps: Vec<usize>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(expected: &'a [u8], actual: &'a [u8], place: Place, ignore: &[Ignore]) -> Self {
+    pub fn new(expected: &'a [u8], actual: &'a [u8], place: Anchor, ignore: &[Ignore]) -> Self {
         let edges =
-            if place == Place::Whole { [Edge::Anything; 2] } else { edges(expected, ignore) };
+            if place == Anchor::Whole { [Edge::Anything; 2] } else { edges(expected, ignore) };
         let mut gaps = Vec::new();
         if ignore.contains(&Ignore::AllSpace) && edges != [Edge::Anything; 2] {
             let others: Vec<Ignore> =
@@ -65,22 +65,21 @@ impl<'a> Search<'a> {
 
     pub fn succeeds(&self, tolerance: Tolerance) -> bool {
         let (expected, actual) = (&*self.expected, &*self.actual);
-        match ((tolerance.is_given() && NUMBER.is_match(expected)).then_some(tolerance), self.place)
-        {
-            (Some(tolerance), _) => self.succeeds_within(tolerance),
-            (None, Place::Whole) => actual == expected,
+        if tolerance.is_given() && NUMBER.is_match(expected) {
+            return self.succeeds_within(tolerance);
+        }
+        match self.place {
+            Anchor::Whole => actual == expected,
             _ if expected.is_empty() => true,
-            (None, Place::Start) => {
-                actual.starts_with(expected) && self.has_edges(0..expected.len())
-            }
-            (None, Place::End) => {
+            Anchor::Start => actual.starts_with(expected) && self.has_edges(0..expected.len()),
+            Anchor::End => {
                 actual.ends_with(expected)
                     && self.has_edges(actual.len() - expected.len()..actual.len())
             }
-            (None, Place::Anywhere) if self.edges == [Edge::Anything; 2] => {
+            Anchor::Anywhere if self.edges == [Edge::Anything; 2] => {
                 memmem::find(actual, expected).is_some()
             }
-            (None, Place::Anywhere) => {
+            Anchor::Anywhere => {
                 let finder = AhoCorasick::builder()
                     .kind(Some(AhoCorasickKind::NoncontiguousNFA))
                     .build([expected]);
@@ -135,9 +134,9 @@ impl<'a> Search<'a> {
             }
             let whole = from - head.len()..to + tail.len();
             let is_placed = (whole.start == 0
-                || matches!(self.place, Place::End | Place::Anywhere))
+                || matches!(self.place, Anchor::End | Anchor::Anywhere))
                 && (whole.end == self.actual.len()
-                    || matches!(self.place, Place::Start | Place::Anywhere));
+                    || matches!(self.place, Anchor::Start | Anchor::Anywhere));
             if !is_placed || !self.has_edges(whole) || !fits(offset, last_misfit) {
                 return false;
             }

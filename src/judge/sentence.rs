@@ -111,7 +111,7 @@ fn look_alikes(found: &[u8], wanted: &[u8], are_shown_alike: bool) -> Option<(St
     let is_alike = !(own.is_ascii() && due.is_ascii()) && shape(&found) == shape(&wanted);
     let name =
         |letter: char| format!("{} (U+{:04X})", quoted(letter.to_string()), u32::from(letter));
-    (is_alike || are_shown_alike).then(|| (name(own), name(due)))
+    if is_alike || are_shown_alike { Some((name(own), name(due))) } else { None }
 }
 
 /// The words that differ between two lines, which stay the same in whatever line a typo shows.

@@ -57,10 +57,8 @@ pub fn session_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
                 }
             };
             let is_early = seen.end == End::Waiting && may_be_unfinished(matcher, text);
-            return Some(
-                stdout_fault(&subject("output"), matcher, text, seen)
-                    .noting(is_early.then(|| note.into())),
-            );
+            let finding = stdout_fault(&subject("output"), matcher, text, seen);
+            return Some(if is_early { finding.noting([note.into()]) } else { finding });
         }
         if let (Some(reply), End::Exited(code), None) =
             (reply, &seen.end, seen.exchanges.get(index))

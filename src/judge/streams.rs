@@ -78,7 +78,10 @@ pub fn stream_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
     {
         return Some(explain("the text on stdout and stderr", matcher, &seen.both_streams()));
     }
-    trial.texts().filter(|_| !starved).find_map(|(slot, matcher)| match slot {
+    if starved {
+        return None;
+    }
+    trial.texts().find_map(|(slot, matcher)| match slot {
         Slot::File(name) => file_fault(&escape(name), matcher, seen.files.get(name)?),
         _ => None,
     })
@@ -92,9 +95,9 @@ fn file_fault(name: &str, matcher: &Matcher, left: &LeftFile) -> Option<Finding>
             Verdict::WrongOutput,
             format!("{name} should not exist when the program has ended, but it does."),
         ),
+        LeftFile::Bytes(bytes) if matches(matcher, bytes) => return None,
         LeftFile::Bytes(bytes) => {
-            return (!matches(matcher, bytes))
-                .then(|| explain(&format!("the file {name}"), matcher, bytes));
+            return Some(explain(&format!("the file {name}"), matcher, bytes));
         }
         LeftFile::Missing(others) if others.is_empty() => {
             (Verdict::WrongOutput, format!("The program did not make the file {name}."))

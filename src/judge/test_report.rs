@@ -11,11 +11,11 @@ pub struct Test {
     /// With its class in front, if it has one.
     pub full_name: String,
     pub name: String,
-    pub failure: Option<Failure>,
+    pub failure: Option<TestFailure>,
 }
 
 #[derive(Default)]
-pub struct Failure {
+pub struct TestFailure {
     pub is_skip: bool,
     pub message: String,
     pub details: String,
@@ -66,14 +66,17 @@ pub fn junit(xml: &[u8]) -> Result<Vec<Test>, String> {
                 .attribute("message")
                 .or(details.trim().lines().next())
                 .or(fault.attribute("type"));
-            Failure {
+            TestFailure {
                 is_skip: fault.has_tag_name("skipped"),
                 message: message.unwrap_or_default().into(),
                 details,
             }
         });
         let never_ran = matches!(case.attribute("status"), Some("notrun" | "disabled"));
-        let failure = fault.or(never_ran.then(|| Failure { is_skip: true, ..Failure::default() }));
+        let failure = match fault {
+            None if never_ran => Some(TestFailure { is_skip: true, ..TestFailure::default() }),
+            fault => fault,
+        };
         Some(Test {
             full_name: class.map_or(name.clone(), |class| format!("{class}.{name}")),
             name,
@@ -105,8 +108,8 @@ pub fn tap(stream: &[u8]) -> Vec<Test> {
         // A block of YAML may quote anything, and ends at the latest where its indent does.
         block_indent = block_indent.filter(|&least| text.is_empty() || indent >= least);
         let glued = || TEST_LINE.captures(GLUED_LINE.captures(line)?.get(1)?.as_str());
-        if let Some(found) =
-            TEST_LINE.captures(line).or_else(glued).filter(|_| block_indent.is_none())
+        if block_indent.is_none()
+            && let Some(found) = TEST_LINE.captures(line).or_else(glued)
         {
             let part = |index| found.get(index).map_or("", |part| part.as_str());
             let number =
@@ -116,11 +119,11 @@ pub fn tap(stream: &[u8]) -> Vec<Test> {
                 .unwrap_or(number);
             let is_skip = part(4).eq_ignore_ascii_case("skip");
             let message = if is_skip { part(5).into() } else { String::new() };
-            let failure = (is_skip || !part(1).is_empty()).then(|| Failure {
-                is_skip,
-                message,
-                details: String::new(),
-            });
+            let failure = if is_skip || !part(1).is_empty() {
+                Some(TestFailure { is_skip, message, details: String::new() })
+            } else {
+                None
+            };
             tests.push(Test { full_name: name.clone(), name, failure });
         } else if text == "---" && indent > 0 && block_indent.is_none() {
             block_indent = Some(indent);
@@ -136,10 +139,9 @@ pub fn tap(stream: &[u8]) -> Vec<Test> {
                 .map(|said| said.trim().trim_matches(['\'', '"']))
                 .filter(|said| !said.starts_with(['|', '>']));
             if failure.message.is_empty() {
-                failure.message = stated
-                    .or(comment.filter(|_| in_block.is_none() && failure.details.is_empty()))
-                    .unwrap_or_default()
-                    .into();
+                let is_first = in_block.is_none() && failure.details.is_empty();
+                failure.message =
+                    if is_first { stated.or(comment) } else { stated }.unwrap_or_default().into();
             }
             failure.details.extend(in_block.or(comment).map(|said| format!("{said}\n")));
         }

@@ -22,7 +22,8 @@ pub fn judge(trial: &Trial, seen: &Observation) -> Vec<Finding> {
     // What passed before a crash still stands, unless the case has other checks that it spoils.
     let is_cut_short = matches!(seen.end, End::Crashed(_) | End::Exceeded(_));
     let has_other_checks = trial.checks().len() > 1 || trial.invocation.memory_check;
-    let overall = first_fault(trial, seen).filter(|_| has_other_checks || !is_cut_short).map(shown);
+    let overall =
+        if has_other_checks || !is_cut_short { first_fault(trial, seen).map(shown) } else { None };
     let (tests, missing) = judge_tests(results, seen);
     let missing = std::cell::LazyCell::new(|| shown(missing));
     let decide = |test: Option<Finding>| match (test, &overall) {
@@ -38,22 +39,25 @@ fn with_evidence(mut finding: Finding, trial: &Trial, seen: &Observation) -> Fin
     let shows_output = !finding.evidence.diff.is_empty() || trial.is_dialogue();
     // A test runner sums up at the end.
     let part_of_stdout = if trial.results().is_some() { tail } else { head };
-    let dialogue = match (trial.is_dialogue(), trial.has_screen()) {
-        (_, true) => last_screen(seen),
-        (true, _) => Vec::from_iter(transcript(seen)),
-        _ => Vec::new(),
+    let dialogue = if trial.has_screen() {
+        last_screen(seen)
+    } else if trial.is_dialogue() {
+        Vec::from_iter(transcript(seen))
+    } else {
+        Vec::new()
     };
     finding.evidence.notes.extend(
         seen.ended_by
             .map(|signal| format!("The program was ended by the {signal} that this case sends.")),
     );
+    finding = finding.showing(inputs(trial)).showing(dialogue);
+    if !shows_output {
+        finding = finding.showing(part_of_stdout("stdout", &seen.stdout, OUTPUT_LINES));
+    }
+    if seen.memory_report.is_none() {
+        finding = finding.showing(tail("stderr", &seen.stderr, OUTPUT_LINES));
+    }
     finding
-        .showing(inputs(trial))
-        .showing(dialogue)
-        .showing(part_of_stdout("stdout", &seen.stdout, OUTPUT_LINES).filter(|_| !shows_output))
-        .showing(
-            tail("stderr", &seen.stderr, OUTPUT_LINES).filter(|_| seen.memory_report.is_none()),
-        )
 }
 
 /// Output that is wrong because the program gave up, as with an uncaught exception, has that for
@@ -86,7 +90,7 @@ pub fn accepts_end(exit: &Exit, end: &End) -> bool {
 
 fn first_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
     let was_ruled_first = seen.ruling.as_ref().is_some_and(|ruling| ruling.came_first);
-    if let Some(finding) = abnormal_end("The program", &seen.end).filter(|_| !was_ruled_first) {
+    if !was_ruled_first && let Some(finding) = abnormal_end("The program", &seen.end) {
         return Some(with_circumstances(finding, trial, seen));
     }
     if let Some(report) = &seen.memory_report {

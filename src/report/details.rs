@@ -122,7 +122,7 @@ fn excerpt(Excerpt { title, lines }: &Excerpt, look: Appearance) -> String {
     } else {
         0
     };
-    let gap = (skipped > 0).then(|| vec![Span::plain("…")]);
+    let gap = if skipped > 0 { Some(vec![Span::plain("…")]) } else { None };
     for line in gap.iter().chain(&lines[skipped..]) {
         let mut column = GUTTER.width();
         text += &gutter;

@@ -5,15 +5,15 @@ use serde_json::{Value, json};
 use super::details::details;
 use super::{Appearance, phrases};
 use crate::model::{Report, Verdict};
-use crate::score::{Line, Tally, offered};
+use crate::score::{Stake, Tally, offered};
 
 /// Past this much text, failures keep only their verdict.
 const DETAILED_UP_TO: usize = 1 << 20;
 
 /// `pending` are the cases with no result yet. The file is valid with them, so a run that is cut
 /// short keeps the points earned until then.
-pub fn render(report: &Report, pending: &[Line]) -> String {
-    let pending: Vec<&Line> = pending.iter().filter(|line| line.applies).collect();
+pub fn render(report: &Report, pending: &[Stake]) -> String {
+    let pending: Vec<&Stake> = pending.iter().filter(|line| line.applies).collect();
     let mut written = 0;
     let graded = report.cases.iter().map(|case| {
         let output = match case.verdict {
@@ -51,13 +51,11 @@ pub fn render(report: &Report, pending: &[Line]) -> String {
             tests.len()
         ),
     };
-    let needs_staff = !pending.is_empty() || report.has(Verdict::GraderError);
-    let advice = needs_staff.then(|| "Please tell the course staff.".into());
-    let output: Vec<String> = [headline]
-        .into_iter()
-        .chain(advice)
-        .chain(crate::report::remarks::circumstances(report))
-        .collect();
+    let mut output = vec![headline];
+    if !pending.is_empty() || report.has(Verdict::GraderError) {
+        output.push("Please tell the course staff.".into());
+    }
+    output.extend(crate::report::remarks::circumstances(report));
     super::json::render(&json!({
         "score": Tally::with_pending(report, offered(pending).0).score,
         "output": output.join("\n"),

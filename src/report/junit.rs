@@ -33,11 +33,14 @@ struct Counts {
 }
 
 impl Counts {
-    fn add(&mut self, element: Option<&str>) {
+    fn add(&mut self, element: Option<Element>) {
         self.tests += 1;
-        self.failures += usize::from(element == Some("failure"));
-        self.errors += usize::from(element == Some("error"));
-        self.skipped += usize::from(element == Some("skipped"));
+        match element {
+            Some(Element::Failure) => self.failures += 1,
+            Some(Element::Error) => self.errors += 1,
+            Some(Element::Skipped) => self.skipped += 1,
+            None => {}
+        }
     }
 
     fn attributes(self) -> [(&'static str, Cow<'static, str>); 4] {
@@ -47,12 +50,21 @@ impl Counts {
     }
 }
 
-fn element(case: &CaseResult) -> Option<&'static str> {
+/// What a case that did not pass holds.
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+enum Element {
+    Failure,
+    Error,
+    Skipped,
+}
+
+fn element(case: &CaseResult) -> Option<Element> {
     match case.verdict {
         Verdict::Pass => None,
-        Verdict::GraderError => Some("error"),
-        _ if case.costs_points() => Some("failure"),
-        _ => Some("skipped"),
+        Verdict::GraderError => Some(Element::Error),
+        _ if case.costs_points() => Some(Element::Failure),
+        _ => Some(Element::Skipped),
     }
 }
 
@@ -95,7 +107,7 @@ impl Junit {
             if size < ITEMISED_UP_TO || Some(&case.id) == worst {
                 counts.add(element(case));
                 self.totals.add(element(case));
-                let command = (size < DETAILED_UP_TO).then_some(&*report.command);
+                let command = if size < DETAILED_UP_TO { Some(&*report.command) } else { None };
                 append(&mut children, |xml| test_case(xml, name, case, command));
             }
         }
@@ -126,7 +138,7 @@ impl Junit {
 }
 
 fn properties(xml: &mut Xml, report: &Report) -> io::Result<()> {
-    let score = report.score.filter(|_| crate::score::is_final(report));
+    let score = if crate::score::is_final(report) { report.score } else { None };
     let properties = [
         ("score", score.map(|score| score.to_string()).unwrap_or_default()),
         ("max_score", report.max_score.to_string()),
@@ -159,13 +171,17 @@ fn test_case(
         time(case.elapsed.as_secs_f64()),
     ]);
     let Some(element) = element(case) else { return test_case.write_empty().map(drop) };
-    let kind = (element != "skipped").then(|| attribute("type", &case.verdict.to_string()));
+    let kind = if element != Element::Skipped {
+        Some(attribute("type", &case.verdict.to_string()))
+    } else {
+        None
+    };
     let (message, body) = match command {
         Some(command) => (phrases::message(case).into(), details(case, command, Appearance::PLAIN)),
         None => (case.verdict.to_string(), String::new()),
     };
     test_case.write_inner_content(|xml| {
-        xml.create_element(element)
+        xml.create_element(element.to_string())
             .with_attributes(kind)
             .with_attribute(attribute("message", &message))
             .write_text_content(BytesText::new(&body))?;

@@ -4,17 +4,17 @@ use super::phrases::points;
 use super::{Appearance, Tone};
 use crate::model::visible::{counted, escape};
 use crate::model::{Case, Points, Suite, Task, some_of};
-use crate::score::{self, Line, Scheme};
+use crate::score::{self, Scheme, Stake};
 
 /// Without `each_case`, a line a group.
 pub fn render(suite: &Suite, cases: &[&Case], each_case: bool, look: Appearance) -> String {
     let scheme = Scheme::new(suite, cases, &|_| true);
     let mut lines = scheme.lines();
-    let cases: Vec<(&Case, &[Line])> = cases
+    let cases: Vec<(&Case, &[Stake])> = cases
         .iter()
         .map(|&case| (case, lines.split_off(..case.result_ids().len()).unwrap_or_default()))
         .collect();
-    let size = |cases: &[(&Case, &[Line])]| {
+    let size = |cases: &[(&Case, &[Stake])]| {
         let (usual, bonus) = score::offered(cases.iter().flat_map(|&(_, lines)| lines));
         let bonus =
             if bonus > Points::ZERO { format!(" and a bonus of {bonus}") } else { String::new() };
@@ -33,7 +33,10 @@ pub fn render(suite: &Suite, cases: &[&Case], each_case: bool, look: Appearance)
             size(group),
             if is_all { ", all or nothing" } else { "" }
         );
-        for &(case, lines) in group.iter().filter(|_| each_case) {
+        if !each_case {
+            continue;
+        }
+        for &(case, lines) in group {
             let needed = case.needs.iter().flat_map(|&list| &suite.prerequisites[list]);
             let needs = format!(
                 "needs {}",

@@ -105,8 +105,10 @@ pub fn render_class(class: &Class, shown: impl Fn(&CaseResult) -> CaseResult) ->
         failure(&title, &shown(&mistake.example), "")
     });
     let more = class.lesser_mistakes.len();
-    let rest = (more > 0).then(|| {
-        format!("\nThe class page lists {} that cost less.\n", counted(more, "more mistake"))
-    });
+    let rest = if more > 0 {
+        Some(format!("\nThe class page lists {} that cost less.\n", counted(more, "more mistake")))
+    } else {
+        None
+    };
     within_limit(text, rows.chain(mistakes).chain(rest))
 }

@@ -131,23 +131,33 @@ pub fn message(case: &CaseResult) -> &str {
 
 /// The command that grades this case alone.
 pub fn rerun(command: &str, case: &CaseResult) -> Option<String> {
-    (!command.is_empty() && !is_withheld(case))
-        .then(|| format!("{command} --case {}", shell_word(&case.id)))
+    if !command.is_empty() && !is_withheld(case) {
+        Some(format!("{command} --case {}", shell_word(&case.id)))
+    } else {
+        None
+    }
 }
 
 /// The commands to paste, each with its label. `command` grades the target again, or is empty.
 pub fn commands(command: &str, case: &CaseResult) -> Vec<(&'static str, String)> {
-    let repeat = rerun(command, case).filter(|_| is_about_the_case(case));
-    let debug = repeat
-        .as_ref()
-        .filter(|_| case.evidence.has_run)
-        .map(|repeat| repeat.replacen("grader run", "grader debug", 1));
-    let own = Some(case.evidence.replay.clone()).filter(|replay| !replay.is_empty());
-    let by_hand = own.or_else(|| debug.clone().map(|debug| debug + " --no-gdb"));
-    let is_for_gdb =
-        matches!(case.verdict, Verdict::Crash | Verdict::Timeout | Verdict::OutputLimit);
-    let all = [("By hand", by_hand), ("Debug", debug.filter(|_| is_for_gdb)), ("Repeat", repeat)];
-    all.into_iter().filter_map(|(label, line)| Some((label, line?))).collect()
+    let repeat = if is_about_the_case(case) { rerun(command, case) } else { None };
+    let debug = match &repeat {
+        Some(repeat) if case.evidence.has_run => {
+            Some(repeat.replacen("grader run", "grader debug", 1))
+        }
+        _ => None,
+    };
+    let mut all = Vec::new();
+    if !case.evidence.replay.is_empty() {
+        all.push(("By hand", case.evidence.replay.clone()));
+    } else if let Some(debug) = &debug {
+        all.push(("By hand", format!("{debug} --no-gdb")));
+    }
+    if matches!(case.verdict, Verdict::Crash | Verdict::Timeout | Verdict::OutputLimit) {
+        all.extend(debug.map(|debug| ("Debug", debug)));
+    }
+    all.extend(repeat.map(|repeat| ("Repeat", repeat)));
+    all
 }
 
 pub fn same_cause(others: &[&CaseResult]) -> Option<String> {
@@ -158,8 +168,11 @@ pub fn same_cause(others: &[&CaseResult]) -> Option<String> {
             && case.evidence.explanation.is_none()
     };
     let what = if others.iter().any(may_differ) { "Same failure" } else { "Same cause" };
-    (!others.is_empty())
-        .then(|| format!("{what} in {}: {ids}.", counted(others.len(), "more case")))
+    if others.is_empty() {
+        None
+    } else {
+        Some(format!("{what} in {}: {ids}.", counted(others.len(), "more case")))
+    }
 }
 
 /// Stands where the cost would, for a case that the grader could not judge.

@@ -17,7 +17,9 @@ pub fn remarks(report: &Report) -> impl Iterator<Item = String> {
     let tally = Tally::of(report);
     let timing = report.student.as_ref().and_then(|standing| standing.timing.as_ref());
     let mut all = Vec::new();
-    if let Some(review) = report.review.as_ref().filter(|_| !score::is_final(report)) {
+    if !score::is_final(report)
+        && let Some(review) = &report.review
+    {
         let is_private = report.student.as_ref().is_some_and(|standing| standing.has_unclear_owner);
         let reason = if is_private { "It is unclear whose work this is." } else { &review.reason };
         all.push(format!("Held for review: {reason}"));

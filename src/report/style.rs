@@ -1,6 +1,8 @@
 //! Colour and line width.
 
 use anstyle::{AnsiColor, Style};
+use textwrap::core::Word;
+use textwrap::wrap_algorithms::wrap_first_fit;
 use unicode_width::UnicodeWidthStr;
 
 #[derive(Clone, Copy)]
@@ -45,27 +47,12 @@ impl Appearance {
 
     /// Wrapped at spaces and indented, with a newline after each line.
     pub fn paragraph(self, tone: Tone, indent: usize, text: &str) -> String {
+        let room = self.width - indent;
         let mut lines: Vec<String> = Vec::new();
         for source_line in text.lines() {
-            lines.push(String::new());
-            let mut in_quotes = false;
-            let words = source_line.split_inclusive(|letter| {
-                in_quotes ^= letter == '"';
-                // Quoted output stays on one line, so that its spaces can be counted.
-                letter == ' ' && !in_quotes
-            });
-            for word in words.flat_map(|word| pieces(word, self.width - indent)) {
-                match lines.last_mut() {
-                    // CI runners take a line that starts with `::` for a command.
-                    Some(line)
-                        if line.is_empty()
-                            || word.starts_with("::")
-                            || indent + line.width() + word.trim_end().width() <= self.width =>
-                    {
-                        *line += word
-                    }
-                    _ => lines.push(word.into()),
-                }
+            let words: Vec<Word> = unbreakable(source_line, room).map(Word::from).collect();
+            for line in wrap_first_fit(&words, &[room as f64]) {
+                lines.push(line.iter().flat_map(|word| [word.word, word.whitespace]).collect());
             }
         }
         let safe = |line: &str| {
@@ -78,7 +65,24 @@ impl Appearance {
     }
 }
 
-/// A quotation too long for any line is broken at its spaces after all.
-fn pieces(word: &str, room: usize) -> Vec<&str> {
-    if word.width() > room { word.split_inclusive(' ').collect() } else { vec![word] }
+/// Each with the space after it. Quoted output stays on one line, so that its spaces can be counted,
+/// unless it is too long for any.
+fn unbreakable(line: &str, room: usize) -> impl Iterator<Item = &str> {
+    let mut in_quotes = false;
+    let words = line.split_inclusive(move |letter| {
+        in_quotes ^= letter == '"';
+        letter == ' ' && !in_quotes
+    });
+    let pieces = words
+        .flat_map(|word| word.split_inclusive(move |letter| letter == ' ' && word.width() > room));
+    let mut ends: Vec<usize> = pieces
+        .scan(0, |end, piece| {
+            *end += piece.len();
+            Some(*end)
+        })
+        .collect();
+    // CI runners take a line that starts with `::` for a command.
+    ends.retain(|&end| !line[end..].starts_with("::"));
+    let mut start = 0;
+    ends.into_iter().map(move |end| &line[std::mem::replace(&mut start, end)..end])
 }

@@ -216,6 +216,7 @@ fn failure(cause: &Cause, command: &str, look: Appearance) -> String {
         look.paint(Tone::Strong, &title),
         look.paint(Tone::Faint, &cost)
     );
-    let others = phrases::same_cause(&cause.others).filter(|_| is_own).unwrap_or_default();
+    let others =
+        if is_own { phrases::same_cause(&cause.others).unwrap_or_default() } else { String::new() };
     heading + &details(case, command, look) + &look.paragraph(Tone::Plain, 2, &others)
 }

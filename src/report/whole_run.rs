@@ -18,7 +18,7 @@ fn visible(output: &[u8]) -> String {
 }
 
 pub fn render(trial: &Trial, seen: &Observation, look: Appearance) -> String {
-    let screens = trial.has_screen().then(|| screens(seen));
+    let screens = if trial.has_screen() { Some(screens(seen)) } else { None };
     let mut text = String::new();
     for index in 0..=seen.exchanges.len() {
         let printed = screens

@@ -7,7 +7,7 @@
 
 mod scheme;
 
-pub use scheme::{Line, Scheme, offered};
+pub use scheme::{Scheme, Stake, offered};
 
 use crate::model::{Adjustment, CaseResult, ManualMark, Points, Report, Verdict};
 
@@ -102,7 +102,7 @@ pub fn of_group<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> Option<Point
 
 /// Full marks, for cases that are worth `possible` together.
 pub fn maximum(possible: Points, total: Option<Points>) -> Points {
-    total.filter(|_| possible > Points::ZERO).unwrap_or(possible)
+    if possible > Points::ZERO { total.unwrap_or(possible) } else { possible }
 }
 
 pub fn worth(adjustment: &Adjustment, scaled: Points) -> Points {
@@ -132,7 +132,8 @@ pub fn is_final(report: &Report) -> bool {
 pub fn conclude(report: &mut Report) {
     let tally = Tally::of(report);
     let is_shown = is_final(report) || report.student.is_none() && report.review.is_none();
-    (report.score, report.max_score) = (is_shown.then_some(tally.score), tally.out_of);
+    (report.score, report.max_score) =
+        (if is_shown { Some(tally.score) } else { None }, tally.out_of);
 }
 
 /// A score as a gradebook takes it: scaled to the sheet's maximum and never above it, since Moodle

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use crate::model::{Case, CaseResult, Group, Points, Suite, Verdict};
 
 /// A line for each result that some cases will give, in their order.
-pub struct Scheme(Vec<Line>);
+pub struct Scheme(Vec<Stake>);
 
-pub struct Line {
+pub struct Stake {
     pub id: String,
     /// Nothing for a case that does not apply.
     pub points: Points,
@@ -17,7 +17,7 @@ pub struct Line {
     bundle: Option<usize>,
 }
 
-impl Line {
+impl Stake {
     pub fn max_score(&self) -> Points {
         if self.is_bonus { Points::ZERO } else { self.points }
     }
@@ -55,9 +55,12 @@ impl Scheme {
             for (case, points) in shared.filter(|(case, _)| selected.contains(&case.id)) {
                 let ids = case.result_ids();
                 let parts = points.shared(&vec![Points::ONE; ids.len()]);
-                let bundle =
-                    (group.is_all_or_nothing && case.bonus == group.bonus).then_some(place);
-                let line = |(id, points)| Line {
+                let bundle = if group.is_all_or_nothing && case.bonus == group.bonus {
+                    Some(place)
+                } else {
+                    None
+                };
+                let line = |(id, points)| Stake {
                     id,
                     points,
                     is_bonus: case.bonus,
@@ -70,7 +73,7 @@ impl Scheme {
         Self(lines)
     }
 
-    pub fn lines(&self) -> &[Line] {
+    pub fn lines(&self) -> &[Stake] {
         &self.0
     }
 
@@ -96,8 +99,9 @@ impl Scheme {
             if line.bundle.is_some_and(|bundle| lost.contains(&bundle)) {
                 let earned = std::mem::take(&mut results[place].score);
                 let culprit = culprits.binary_search_by_key(&line.bundle, |&(bundle, _)| bundle);
-                if let (Ok(at), Verdict::Pass, false) =
-                    (culprit, results[place].verdict, line.is_bonus)
+                if results[place].verdict == Verdict::Pass
+                    && !line.is_bonus
+                    && let Ok(at) = culprit
                 {
                     let forfeits = &mut results[culprits[at].1].forfeits;
                     *forfeits = *forfeits + earned;
@@ -114,10 +118,9 @@ fn part_of(points: Points, credit: f64) -> Points {
 }
 
 /// What the lines add to the maximum, and what they offer as a bonus.
-pub fn offered<'a>(lines: impl IntoIterator<Item = &'a Line>) -> (Points, Points) {
-    lines.into_iter().fold(Default::default(), |(usual, bonus), line| match line.is_bonus {
-        true => (usual, bonus + line.points),
-        false => (usual + line.points, bonus),
+pub fn offered<'a>(lines: impl IntoIterator<Item = &'a Stake>) -> (Points, Points) {
+    lines.into_iter().fold(Default::default(), |(usual, bonus), line| {
+        if line.is_bonus { (usual, bonus + line.points) } else { (usual + line.points, bonus) }
     })
 }
 
@@ -136,8 +139,9 @@ mod tests {
             let parts = whole.shared(&weights);
             assert_eq!(parts.iter().copied().sum::<Points>(), whole);
             let sum = weights.iter().copied().sum::<Points>().value();
-            for (part, weight) in parts.iter().zip(&weights).filter(|_| sum > 0.0) {
-                assert!((part.value() - whole.value() * weight.value() / sum).abs() < 0.01);
+            for (part, weight) in parts.iter().zip(&weights) {
+                let share = whole.value() * weight.value() / sum;
+                assert!(sum == 0.0 || (part.value() - share).abs() < 0.01);
             }
         }
     }

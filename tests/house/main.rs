@@ -116,7 +116,6 @@ fn no_imports_go_round_in_a_circle() {
 }
 
 #[test]
-#[ignore = "some names are still used twice"]
 fn one_name_means_one_type() {
     assert_found(namesakes(&grader()), &[]);
 }

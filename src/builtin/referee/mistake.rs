@@ -18,7 +18,7 @@ pub const KINDS: [&str; 11] = [
     "nothing-typed",
 ];
 
-pub struct Mistake {
+pub struct Blunder {
     pub line: String,
     /// `None` if the line is the mistake.
     pub count: Option<String>,
@@ -28,7 +28,7 @@ pub struct Mistake {
     pub what: String,
 }
 
-impl Mistake {
+impl Blunder {
     /// `None` if the board has no line on which to make this kind.
     pub fn make(kind: &str, board: &Board, random: &mut Random) -> Option<Self> {
         let (lines, max) = (board.lines.len(), board.max);

@@ -10,11 +10,11 @@ mod settings;
 mod side;
 mod turn;
 
-use mistake::Mistake;
-use reading::Screen;
+use mistake::Blunder;
+use reading::Transcript;
 use settings::{Goal, Settings};
 use side::Side;
-use turn::Table;
+use turn::Umpire;
 
 use super::matchstick::program::{AI_WON, PLAYER_WON, opening_board};
 use super::matchstick::rules::Move;
@@ -30,7 +30,7 @@ pub fn new(setup: &RefereeSetup) -> Result<Box<dyn Referee>, String> {
         mistakes_made: random.below(IN_GAMES),
         random,
         settings,
-        table: Table::new(board),
+        table: Umpire::new(board),
         sent: Sent::Nothing,
         line_prompt: String::new(),
         matches_prompt: String::new(),
@@ -44,7 +44,7 @@ const IN_GAMES: usize = mistake::KINDS.len() - 1;
 struct Game {
     settings: Settings,
     random: Random,
-    table: Table,
+    table: Umpire,
     sent: Sent,
     /// The last word of each prompt, as this program spells it.
     line_prompt: String,
@@ -58,14 +58,14 @@ enum Sent {
     Nothing,
     Line(Move),
     Count(Move),
-    LineOf(Mistake),
-    Mistake(Mistake),
+    LineOf(Blunder),
+    Blunder(Blunder),
 }
 
 impl Referee for Game {
     fn answer(&mut self, output: &[u8], exit: Option<i32>) -> Result<Answer, String> {
         Ok(self
-            .respond(&Screen::read(output), exit)
+            .respond(&Transcript::read(output), exit)
             .unwrap_or_else(|broken| ruling(Verdict::RuleBroken, broken)))
     }
 }
@@ -76,7 +76,7 @@ fn ruling(verdict: Verdict, message: String) -> Answer {
 
 impl Game {
     /// The error is the rule that was broken.
-    fn respond(&mut self, screen: &Screen, exit: Option<i32>) -> Result<Answer, String> {
+    fn respond(&mut self, screen: &Transcript, exit: Option<i32>) -> Result<Answer, String> {
         let still_running = |when: &str| {
             exit.map_or(Ok(()), |code| Err(format!("The program exited with {code} {when}.")))
         };
@@ -97,9 +97,9 @@ impl Game {
                     return Ok(self.after_refusal());
                 }
                 self.check_line_taken(&mistake.line, screen, exit)?;
-                Ok(self.send(mistake.count.clone().unwrap_or_default(), Sent::Mistake(mistake)))
+                Ok(self.send(mistake.count.clone().unwrap_or_default(), Sent::Blunder(mistake)))
             }
-            Sent::Mistake(mistake) => {
+            Sent::Blunder(mistake) => {
                 let goes_on = !self.is_refusal(screen)
                     && !screen.says_more_than_a_prompt
                     && screen.ends_in_a_prompt
@@ -129,7 +129,7 @@ impl Game {
     fn check_line_taken(
         &mut self,
         line: &str,
-        screen: &Screen,
+        screen: &Transcript,
         exit: Option<i32>,
     ) -> Result<(), String> {
         if let Some(code) = exit {
@@ -150,7 +150,7 @@ impl Game {
     }
 
     /// Whether the answer to a line is anything but the question of how many.
-    fn is_refusal(&self, screen: &Screen) -> bool {
+    fn is_refusal(&self, screen: &Transcript) -> bool {
         let asks_for_line = screen.last_word == self.line_prompt;
         // The message may have gone to stderr, leaving only the prompt.
         screen.says_error
@@ -158,7 +158,7 @@ impl Game {
                 && (screen.says_more_than_a_prompt || self.distinct_matches_prompt().is_some())
     }
 
-    fn asks_for_matches(&self, screen: &Screen) -> bool {
+    fn asks_for_matches(&self, screen: &Transcript) -> bool {
         self.distinct_matches_prompt() == Some(&screen.last_word)
     }
 
@@ -173,7 +173,7 @@ impl Game {
     }
 
     fn begin_turn(&mut self) -> Answer {
-        let mut make = |kind| Mistake::make(kind, &self.table.board, &mut self.random);
+        let mut make = |kind| Blunder::make(kind, &self.table.board, &mut self.random);
         let mistake = match self.settings.refuse {
             Some(kind) if self.turns >= self.settings.moves.len() => make(kind),
             // The first turn of a game is clean, to learn what the two prompts look like.
@@ -187,7 +187,7 @@ impl Game {
         let line = mistake.line.clone();
         self.send(
             line,
-            if mistake.count.is_some() { Sent::LineOf(mistake) } else { Sent::Mistake(mistake) },
+            if mistake.count.is_some() { Sent::LineOf(mistake) } else { Sent::Blunder(mistake) },
         )
     }
 
@@ -200,7 +200,7 @@ impl Game {
     fn finish_turn(
         &mut self,
         chosen: Move,
-        screen: &Screen,
+        screen: &Transcript,
         exit: Option<i32>,
     ) -> Result<Answer, String> {
         let loser = self.table.check_turn(chosen, screen, exit)?;
@@ -232,14 +232,14 @@ impl Game {
             (Some(loser), Some(code)) if self.settings.ending => check_ending(loser, screen, code)?,
             (Some(_), Some(_)) => {}
         }
-        Ok(missed.filter(|_| self.settings.judge_goal).map_or_else(
-            || ruling(Verdict::Pass, String::new()),
-            |message| ruling(Verdict::GoalMissed, message),
-        ))
+        Ok(match missed {
+            Some(message) if self.settings.judge_goal => ruling(Verdict::GoalMissed, message),
+            _ => ruling(Verdict::Pass, String::new()),
+        })
     }
 }
 
-fn check_ending(loser: Side, screen: &Screen, code: i32) -> Result<(), String> {
+fn check_ending(loser: Side, screen: &Transcript, code: i32) -> Result<(), String> {
     let (winner, wanted) = match loser {
         Side::Player => ("the AI", AI_WON),
         Side::Ai => ("the player", PLAYER_WON),

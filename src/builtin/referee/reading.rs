@@ -13,7 +13,7 @@ static STRAY: LazyLock<Regex> =
 
 /// One row of a drawn board.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Row {
+pub struct DrawnRow {
     pub matches: usize,
     /// The columns of the first and last match.
     pub span: Option<(usize, usize)>,
@@ -25,11 +25,11 @@ pub enum Item {
         count: i64,
         line: i64,
     },
-    Board(Vec<Row>),
+    Board(Vec<DrawnRow>),
 }
 
 #[derive(Default)]
-pub struct Screen {
+pub struct Transcript {
     pub items: Vec<Item>,
     /// In lower case. Where the program waits, the last word of its prompt.
     pub last_word: String,
@@ -40,11 +40,11 @@ pub struct Screen {
     closing_words: Vec<String>,
     /// Two numbers that are not plainly a move. They become one if a board follows.
     possible_move: Option<Item>,
-    rows: Vec<Row>,
+    rows: Vec<DrawnRow>,
     text_lines: usize,
 }
 
-impl Screen {
+impl Transcript {
     pub fn read(output: &[u8]) -> Self {
         let mut screen = Self::default();
         let text = String::from_utf8_lossy(output);
@@ -81,7 +81,7 @@ impl Screen {
     }
 
     fn read_row(&mut self, row: &str) {
-        self.rows.push(Row {
+        self.rows.push(DrawnRow {
             matches: row.matches('|').count(),
             span: row.find('|').zip(row.rfind('|')),
         });

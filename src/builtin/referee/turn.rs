@@ -1,15 +1,15 @@
 //! Checks what a program shows of one turn against the true board.
 
 use super::player::finishing_move;
-use super::reading::{Item, Row, Screen};
+use super::reading::{DrawnRow, Item, Transcript};
 use super::side::Side;
 use crate::builtin::matchstick::rules::{Board, Illegal, Move};
 use crate::builtin::matchstick::strategy::{best_move, mover_wins};
 
-pub struct Table {
+pub struct Umpire {
     pub board: Board,
     /// The program's own first drawing, which shows where each line starts.
-    opening: Vec<Row>,
+    opening: Vec<DrawnRow>,
     /// The first time the AI passed over a move that left one match.
     pub missed_finish: Option<String>,
     /// The first time the AI turned a won position into a lost one.
@@ -18,13 +18,13 @@ pub struct Table {
 
 type Items<'a> = std::iter::Peekable<std::slice::Iter<'a, Item>>;
 
-impl Table {
+impl Umpire {
     pub fn new(board: Board) -> Self {
         Self { board, opening: Vec::new(), missed_finish: None, thrown_win: None }
     }
 
     /// The errors of this and the next method are the rule that was broken.
-    pub fn check_opening(&mut self, screen: &Screen) -> Result<(), String> {
+    pub fn check_opening(&mut self, screen: &Transcript) -> Result<(), String> {
         let drawn = screen
             .items
             .iter()
@@ -37,7 +37,7 @@ impl Table {
     pub fn check_turn(
         &mut self,
         chosen: Move,
-        screen: &Screen,
+        screen: &Transcript,
         exit: Option<i32>,
     ) -> Result<Option<Side>, String> {
         let mut items = screen.items.iter().peekable();
@@ -120,7 +120,7 @@ impl Table {
         })?;
         self.note_weakness(&before, &what);
         self.check_drawing(items, &format!("after the AI said it took {count} from line {line}"))?;
-        Ok(self.board.is_empty().then_some(Side::Ai))
+        Ok(if self.board.is_empty() { Some(Side::Ai) } else { None })
     }
 
     fn note_weakness(&mut self, before: &Board, what: &str) {
@@ -157,7 +157,7 @@ impl Table {
         }
     }
 
-    fn check_rows(&self, rows: &[Row], when: &str) -> Result<(), String> {
+    fn check_rows(&self, rows: &[DrawnRow], when: &str) -> Result<(), String> {
         if rows.len() != self.board.lines.len() {
             return Err(format!(
                 "The board drawn {when} has {} lines, not {}.",

@@ -5,7 +5,7 @@ use super::text::{Prose, anchor, prose, quoting_prose};
 use crate::model::{CaseResult, DiffLine, Excerpt, Explanation, Listing};
 use crate::report::phrases::{advice, commands, is_about_the_case, message};
 
-pub struct Failure<'a> {
+pub struct FailureView<'a> {
     pub id: &'a str,
     pub anchor: String,
     /// Whether this shows what the student cannot see.
@@ -21,11 +21,13 @@ pub struct Failure<'a> {
     pub commands: Vec<(&'static str, String)>,
 }
 
-impl<'a> Failure<'a> {
+impl<'a> FailureView<'a> {
     /// `command` grades the target again, or is empty.
     pub fn new(case: &'a CaseResult, command: &str, sources: &Sources) -> Self {
         let evidence = &case.evidence;
-        let own = |text: &str| (is_about_the_case(case) && !text.is_empty()).then(|| prose(text));
+        let own = |text: &str| {
+            if is_about_the_case(case) && !text.is_empty() { Some(prose(text)) } else { None }
+        };
         Self {
             id: &case.id,
             anchor: anchor(&case.id),
@@ -62,7 +64,11 @@ impl<'a> Explained<'a> {
         Self {
             sentence: quoting_prose(&explanation.sentence),
             listings: explanation.listings.iter().map(quote).collect(),
-            calls: (!calls.is_empty()).then(|| quoting_prose(&calls.join(", called by "))),
+            calls: if calls.is_empty() {
+                None
+            } else {
+                Some(quoting_prose(&calls.join(", called by ")))
+            },
             warnings: explanation.warnings.iter().map(|warning| quoting_prose(warning)).collect(),
         }
     }

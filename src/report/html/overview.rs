@@ -28,7 +28,7 @@ const UNSETTLED: [Status; 4] =
 
 #[derive(Template)]
 #[template(path = "class.html", config = "src/report/html/askama.toml")]
-struct Page<'a> {
+struct ClassPage<'a> {
     class: &'a Class,
     summary: String,
     doubts: Vec<Doubt<'a>>,
@@ -41,7 +41,7 @@ struct Page<'a> {
 
 pub fn render(class: &Class) -> String {
     let names = names(&class.rows);
-    let page = Page {
+    let page = ClassPage {
         class,
         summary: summary(class),
         doubts: doubts(class, &names),

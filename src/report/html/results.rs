@@ -1,6 +1,6 @@
 //! What the feedback page and the staff page both say of a report.
 
-use super::failure::{Explained, Failure};
+use super::failure::{Explained, FailureView};
 use super::sources::Sources;
 use super::text::{Prose, anchor, quoting_prose};
 use crate::model::{CaseResult, FileChange, Points, Report, Standing, Verdict};
@@ -8,34 +8,34 @@ use crate::report::priority::{Ranked, ranked};
 use crate::report::{phrases, remarks};
 use crate::score;
 
-pub struct Results<'a> {
+pub struct ResultsView<'a> {
     pub score: String,
     pub is_final: bool,
     pub tally: String,
     pub remarks: Vec<Prose>,
-    pub groups: Vec<Group<'a>>,
+    pub groups: Vec<GroupView<'a>>,
     pub fixes: &'a [FileChange],
     /// The costliest first.
-    pub cards: Vec<Card<'a>>,
+    pub cards: Vec<CauseCard<'a>>,
     pub asides: Vec<Explained<'a>>,
     pub footer: String,
 }
 
-impl<'a> Results<'a> {
+impl<'a> ResultsView<'a> {
     pub fn new(report: &'a Report, sources: &Sources) -> Self {
         let card = |one: &Ranked<'a>| {
             // No command repeats what staff marked by hand.
             let is_marked =
                 |staff: &Standing| staff.marks.cases.contains_key(&one.cause.example.id);
             let is_manual = report.student.as_ref().is_some_and(is_marked);
-            Card::new(one, if is_manual { "" } else { &report.command }, sources)
+            CauseCard::new(one, if is_manual { "" } else { &report.command }, sources)
         };
         Self {
             score: phrases::score(report),
             is_final: score::is_final(report),
             tally: phrases::tally(&report.cases),
             remarks: remarks::remarks(report).map(|remark| quoting_prose(&remark)).collect(),
-            groups: report.groups().map(Group::new).collect(),
+            groups: report.groups().map(GroupView::new).collect(),
             fixes: &report.fixes,
             cards: ranked(&report.cases).iter().map(card).collect(),
             asides: report.asides.iter().map(|aside| Explained::new(aside, sources)).collect(),
@@ -63,15 +63,15 @@ impl Mark {
     }
 }
 
-pub struct Group<'a> {
+pub struct GroupView<'a> {
     pub name: &'a str,
     pub mark: Mark,
     pub tally: String,
     pub fraction: String,
-    pub cases: Vec<Line<'a>>,
+    pub cases: Vec<CaseLine<'a>>,
 }
 
-pub struct Line<'a> {
+pub struct CaseLine<'a> {
     pub case: &'a CaseResult,
     pub mark: Mark,
     pub anchor: String,
@@ -80,7 +80,7 @@ pub struct Line<'a> {
     pub fraction: String,
 }
 
-impl<'a> Group<'a> {
+impl<'a> GroupView<'a> {
     fn new(cases: &'a [CaseResult]) -> Self {
         let is_lost = |case: &CaseResult| case.costs_points() && Mark::of(case) == Mark::Failed;
         let mark = if cases.iter().any(is_lost) {
@@ -92,7 +92,7 @@ impl<'a> Group<'a> {
         } else {
             Mark::Passed
         };
-        let line = |case: &'a CaseResult| Line {
+        let line = |case: &'a CaseResult| CaseLine {
             case,
             mark: Mark::of(case),
             anchor: anchor(&case.id),
@@ -110,19 +110,19 @@ impl<'a> Group<'a> {
 }
 
 /// The failures that one mistake explains.
-pub struct Card<'a> {
+pub struct CauseCard<'a> {
     pub verdict: Verdict,
     pub cost: String,
-    pub example: Failure<'a>,
+    pub example: FailureView<'a>,
     /// False where a crash or a hang was not traced to a line, and may have a cause of its own.
     pub is_one_cause: bool,
     /// Each keeps its own evidence, folded away, as each mark must be defensible.
-    pub others: Vec<Failure<'a>>,
+    pub others: Vec<FailureView<'a>>,
     /// The anchors of the other cases, where none of them ran and so none has evidence.
     pub unrun: Vec<String>,
 }
 
-impl<'a> Card<'a> {
+impl<'a> CauseCard<'a> {
     fn new(Ranked { cause, stake }: &Ranked<'a>, command: &str, sources: &Sources) -> Self {
         let mut cost = phrases::cost(cause);
         let blocked = *stake + -score::lost(cause.cases());
@@ -137,13 +137,13 @@ impl<'a> Card<'a> {
             verdict: cause.example.verdict,
             cost,
             is_one_cause: !cause.others.iter().any(is_untraced),
-            example: Failure::new(cause.example, command, sources),
+            example: FailureView::new(cause.example, command, sources),
             others: Vec::new(),
             unrun: Vec::new(),
         };
         for case in &cause.others {
             if phrases::is_about_the_case(case) {
-                card.others.push(Failure::new(case, command, sources));
+                card.others.push(FailureView::new(case, command, sources));
             } else {
                 card.unrun.push(anchor(&case.id));
             }

@@ -49,7 +49,11 @@ impl Sources {
         let index = self.files.iter().position(|file| file.path == place.file)?;
         let line = self.files[index].lines.get(place.line.checked_sub(1)?)?;
         let quoted = lines.get(place.line.checked_sub(*first)?)?;
-        letters(line).contains(&letters(quoted)).then(|| line_anchor(index, place.line))
+        if letters(line).contains(&letters(quoted)) {
+            Some(line_anchor(index, place.line))
+        } else {
+            None
+        }
     }
 
     /// Among many files, only those that an explanation points at start unfolded.

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::names::{Name, absence, names};
-use super::results::{Mark, Results};
+use super::results::{Mark, ResultsView};
 use super::sources::{SourceFile, Sources};
 use super::text::{Prose, quoting_prose};
 use crate::model::visible::counted;
@@ -48,12 +48,12 @@ pub struct Dossier<'a> {
 
 #[derive(Template)]
 #[template(path = "staff.html", config = "src/report/html/askama.toml")]
-struct Page<'a> {
+struct StaffPage<'a> {
     seat: &'a Seat<'a>,
     stamp: &'a str,
     /// For staff alone: what the student's own page does not say.
     notices: Vec<Prose>,
-    results: Option<Results<'a>>,
+    results: Option<ResultsView<'a>>,
     sources: &'a Sources,
     history: &'a [MarkChange],
     record: Option<&'a Record>,
@@ -64,12 +64,12 @@ pub fn render(seat: &Seat, dossier: &Dossier) -> String {
     let standing = report.and_then(|report| report.student.as_ref());
     let history = standing.map_or(&[][..], |standing| &standing.history);
     // Of a submission that has since been withdrawn, only the history still holds.
-    let report = report.filter(|_| !seat.row.verdicts.is_empty());
+    let report = if seat.row.verdicts.is_empty() { None } else { report };
     let record = report.and(standing).and_then(|standing| standing.record.as_ref());
     let sources = report.map(|report| Sources::new(dossier.sources, report)).unwrap_or_default();
-    let results = report.map(|report| Results::new(report, &sources));
+    let results = report.map(|report| ResultsView::new(report, &sources));
     let notices = notices(seat.row, report).iter().map(|notice| quoting_prose(notice)).collect();
-    Page { seat, stamp, notices, results, sources: &sources, history, record }.to_string()
+    StaffPage { seat, stamp, notices, results, sources: &sources, history, record }.to_string()
 }
 
 /// "2026-03-01 09:30:00 UTC", from RFC 3339.
@@ -87,7 +87,9 @@ fn notices(row: &Row, report: Option<&Report>) -> Vec<String> {
         notices.extend(Some(row.remark.clone()).filter(|remark| !remark.is_empty()));
         return notices;
     };
-    if let Some(review) = report.review.as_ref().filter(|_| row.status == Status::NeedsReview) {
+    if row.status == Status::NeedsReview
+        && let Some(review) = &report.review
+    {
         notices.push(format!("Next step: {}", review.next_step));
     }
     let remarks = report.student.iter().flat_map(|standing| &standing.remarks);

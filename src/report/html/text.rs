@@ -71,7 +71,7 @@ fn code_at(text: &str, at: usize) -> Option<&str> {
     let is_in_a_word =
         text[..at].ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric);
     let is_code = !is_in_a_word && !code.is_empty() && code == code.trim() && !code.contains('\n');
-    is_code.then_some(code)
+    if is_code { Some(code) } else { None }
 }
 
 #[cfg(test)]

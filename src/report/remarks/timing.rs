@@ -32,12 +32,12 @@ pub fn what_it_cost(timing: &Timing, report: &Report, tally: &Tally) -> Vec<Stri
         score::is_final(report) && score::set_score(score::adjustments(report)).is_none();
     if timing.delay.is_late() {
         let late = how_late(timing.delay);
-        sentences.push(match timing.penalty.as_ref().filter(|_| is_worked_out) {
-            Some(penalty) => {
+        sentences.push(match &timing.penalty {
+            Some(penalty) if is_worked_out => {
                 let cost = points(-score::worth(penalty, tally.scaled));
                 format!("Handed in {late}, which costs {cost}: {}.", penalty.reason)
             }
-            None => format!("Handed in {late}."),
+            _ => format!("Handed in {late}."),
         });
     }
     if let Some(PassedOver { commit, score: Some(score) }) = &timing.passed_over

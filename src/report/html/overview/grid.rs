@@ -7,13 +7,13 @@ use crate::report::html::names::{Name, search_words};
 use crate::report::html::text::{Prose, anchor, quoting_prose};
 
 pub struct Grid<'a> {
-    pub groups: Vec<Group<'a>>,
+    pub groups: Vec<GroupColumn<'a>>,
     pub columns: Vec<Column<'a>>,
-    pub lines: Vec<Line<'a>>,
+    pub lines: Vec<GridRow<'a>>,
     pub has_adjustments: bool,
 }
 
-pub struct Group<'a> {
+pub struct GroupColumn<'a> {
     pub name: &'a str,
     pub size: usize,
 }
@@ -24,7 +24,7 @@ pub struct Column<'a> {
     pub anchor: String,
 }
 
-pub struct Line<'a> {
+pub struct GridRow<'a> {
     pub row: &'a Row,
     pub name: Name<'a>,
     pub search_words: String,
@@ -42,23 +42,30 @@ impl<'a> Grid<'a> {
             class.case_ids.chunk_by(|one, next| group_and_name(one).0 == group_and_name(next).0);
         let column = |id: &'a String| Column { id, name: group_and_name(id).1, anchor: anchor(id) };
         Self {
-            groups: groups.map(|ids| Group { name: group_of(&ids[0]), size: ids.len() }).collect(),
+            groups: groups
+                .map(|ids| GroupColumn { name: group_of(&ids[0]), size: ids.len() })
+                .collect(),
             columns: class.case_ids.iter().map(column).collect(),
-            lines: class.rows.iter().zip(names).map(|(row, &name)| Line::new(row, name)).collect(),
+            lines: class
+                .rows
+                .iter()
+                .zip(names)
+                .map(|(row, &name)| GridRow::new(row, name))
+                .collect(),
             has_adjustments: class.rows.iter().any(|row| row.adjustment != Points::ZERO),
         }
     }
 
     /// In letters. Each row is laid out by itself, so the page must say how wide its columns are.
     pub fn name_width(&self) -> usize {
-        let width = |Line { name, .. }: &Line| {
+        let width = |GridRow { name, .. }: &GridRow| {
             name.name.width() + if name.has_namesake { name.id.width() + 3 } else { 0 }
         };
         self.lines.iter().map(width).max().unwrap_or(0)
     }
 }
 
-impl<'a> Line<'a> {
+impl<'a> GridRow<'a> {
     fn new(row: &'a Row, name: Name<'a>) -> Self {
         let letter = |verdict: &Option<Verdict>| {
             verdict.map_or(' ', |verdict| char::from(b'a' + verdict as u8))
@@ -78,7 +85,7 @@ impl<'a> Line<'a> {
             verdicts: row.verdicts.iter().map(letter).collect(),
             percent: row.percent().map_or(String::new(), |one| format!("{:.2}", one.value())),
             adjustment,
-            remark: (!remark.is_empty()).then(|| quoting_prose(remark.trim_start())),
+            remark: if remark.is_empty() { None } else { Some(quoting_prose(remark.trim_start())) },
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::report::phrases::is_about_the_case;
 const EXCERPT_LINES: usize = 12;
 
 pub struct Mistakes<'a> {
-    pub cards: Vec<Card<'a>>,
+    pub cards: Vec<MistakeCard<'a>>,
     pub lesser: Vec<Heading<'a>>,
     /// Why there is no card, if there is none.
     pub why_none: &'static str,
@@ -24,11 +24,11 @@ pub struct Heading<'a> {
     pub toll: Toll,
 }
 
-pub struct Card<'a> {
+pub struct MistakeCard<'a> {
     pub heading: Heading<'a>,
     pub anchor: String,
     pub description: Option<Prose>,
-    pub ways: Vec<Way<'a>>,
+    pub ways: Vec<WayView<'a>>,
     /// These two are of the first way.
     pub diff: &'a [DiffLine],
     pub excerpt: Option<Excerpt>,
@@ -38,7 +38,7 @@ pub struct Card<'a> {
     pub counted_elsewhere: usize,
 }
 
-pub struct Way<'a> {
+pub struct WayView<'a> {
     pub verdict: Verdict,
     pub message: Prose,
     pub kind: &'a str,
@@ -48,7 +48,7 @@ pub struct Way<'a> {
 impl<'a> Mistakes<'a> {
     pub fn new(class: &'a Class, names: &[Name<'a>]) -> Self {
         Self {
-            cards: class.mistakes.iter().map(|one| Card::new(class, one, names)).collect(),
+            cards: class.mistakes.iter().map(|one| MistakeCard::new(class, one, names)).collect(),
             lesser: class.lesser_mistakes.iter().map(|&toll| Heading::new(class, toll)).collect(),
             why_none: why_none(class),
         }
@@ -79,10 +79,10 @@ impl<'a> Heading<'a> {
     }
 }
 
-impl<'a> Card<'a> {
+impl<'a> MistakeCard<'a> {
     fn new(class: &'a Class, mistake: &'a Mistake, names: &[Name<'a>]) -> Self {
         let Mistake { example, made_by, ways, toll } = mistake;
-        let way = |way: &'a crate::model::Way| Way {
+        let way = |way: &'a crate::model::Way| WayView {
             verdict: way.verdict,
             message: quoting_prose(&way.message),
             kind: &way.kind,
@@ -97,10 +97,14 @@ impl<'a> Card<'a> {
         Self {
             heading: Heading::new(class, *toll),
             anchor: anchor(&example.id),
-            description: has_description.then(|| prose(&example.description)),
+            description: if has_description { Some(prose(&example.description)) } else { None },
             ways: ways.iter().map(way).collect(),
             diff,
-            excerpt: example.evidence.excerpts.first().filter(|_| diff.is_empty()).map(shortened),
+            excerpt: if diff.is_empty() {
+                example.evidence.excerpts.first().map(shortened)
+            } else {
+                None
+            },
             others: others.map(|&row| names[row]).collect(),
             counted_elsewhere: failed.saturating_sub(made_by.len()),
         }
