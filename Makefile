@@ -1,5 +1,6 @@
-# The commands the two assignments ask for. Cargo does the work.
+# The commands the two assignments ask for. The references use no crate, so rustc builds each alone.
 
+RUSTC ?= rustc
 CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
 PROGRAMS := card_game matchstick
@@ -7,9 +8,8 @@ PROGRAMS := card_game matchstick
 all: $(PROGRAMS)
 
 .SECONDEXPANSION:
-$(PROGRAMS): $$(wildcard reference/$$@/*.rs) Cargo.toml Cargo.lock
-	$(CARGO) build --release --locked --bin $@
-	cp $(CARGO_TARGET_DIR)/release/$@ $@
+$(PROGRAMS): $$(wildcard reference/$$@/*.rs)
+	$(RUSTC) --edition 2024 -C opt-level=3 -C strip=symbols -o $@ reference/$@/main.rs
 
 bonus: matchstick-bonus
 
@@ -20,8 +20,9 @@ matchstick-bonus: $(shell find reference/matchstick* -name '*.rs') Cargo.toml Ca
 test:
 	$(CARGO) test --locked
 
+# Only the bonus game leaves objects behind.
 clean:
-	$(CARGO) clean --release --package grader
+	[ ! -d $(CARGO_TARGET_DIR)/release ] || $(CARGO) clean --release --package grader
 
 fclean: clean
 	rm -f $(PROGRAMS) matchstick-bonus

@@ -7,10 +7,9 @@ use rayon::ThreadPool;
 use super::AuthorError;
 use crate::build;
 use crate::exec::Target;
-use crate::model::Fault;
 use crate::model::visible::{counted, escape};
 use crate::model::{
-    Case, CaseResult, KnownWrong, Points, Reply, Report, Slot, Suite, Verdict, seconds,
+    Case, CaseResult, Fault, KnownWrong, Points, Reply, Report, Slot, Suite, Verdict, seconds,
 };
 use crate::runner::{Grader, Submission, grade_quietly, prepare};
 use crate::sys::files;

@@ -2,8 +2,9 @@
 
 use crate::exec::Program;
 use crate::judge::{accepts_end, digest, matches, screens, test_names};
-use crate::model::Fault;
-use crate::model::{Check, End, Exit, LeftFile, Matcher, Observation, Results, Rule, Slot, Trial};
+use crate::model::{
+    Check, End, Exit, Fault, LeftFile, Matcher, Observation, Results, Rule, Slot, Trial,
+};
 use crate::runner::{Grader, observe};
 
 fn text(slot: &Slot, seen: &Observation, screens: &[Vec<u8>]) -> Option<Vec<u8>> {

@@ -9,10 +9,9 @@ use super::expectations::{observe_freely, refresh};
 use super::shrink::Shrinkable;
 use super::{AuthorError, program_of};
 use crate::exec::generate;
-use crate::model::Fault;
 use crate::model::{
-    Case, Check, Content, End, Exit, Finding, Fixture, Helper, Hunt, HuntInput, Judge, Matcher,
-    Observation, Random, Reply, Rule, Slot, Suite, Trial, Verdict,
+    Case, Check, Content, End, Exit, Fault, Finding, Fixture, Helper, Hunt, HuntInput, Judge,
+    Matcher, Observation, Random, Reply, Rule, Slot, Suite, Trial, Verdict,
 };
 use crate::runner::{Grader, Submission, first_failure, observe};
 

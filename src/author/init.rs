@@ -7,8 +7,7 @@ use crate::case_text::one_line;
 use crate::files::save;
 use crate::import::{Draft, DraftFile, import};
 use crate::load::{self, Gaps, SUITE_FILE, Source};
-use crate::model::BuiltIn;
-use crate::model::Fault;
+use crate::model::{BuiltIn, Fault};
 use crate::sys::files;
 
 const TEMPLATE: [(&str, &str); 5] = [

@@ -8,8 +8,7 @@ use crate::case_text::{Changes, append_case, names_in};
 use crate::exec::{self, OutputStatus};
 use crate::judge::abnormal_end;
 use crate::load::{decode, is_case_file};
-use crate::model::Fault;
-use crate::model::{Check, End, Reply, Verdict};
+use crate::model::{Check, End, Fault, Reply, Verdict};
 use crate::runner::{Grader, Submission, first_failure, observe};
 
 /// The teacher's side of the dialogue.

@@ -4,9 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::entry::{Entry, Handover, Work};
 use super::store::{Manifest, Store};
-use crate::model::CommandError;
 use crate::model::visible::counted;
-use crate::model::{Fault, Student, some_of};
+use crate::model::{CommandError, Fault, Student, some_of};
 
 /// What counts as a shared prefix depends on who else is in the class, and an id must not.
 pub fn keep_earlier_ids(entries: &mut [Entry], earlier: &Manifest) {

@@ -9,8 +9,7 @@ use crate::model::visible::{escape, shell_word};
 use crate::model::{Case, CaseResult, Finding, Record, Report, Standing, Student, Verdict};
 use crate::runner::{Agenda, Grader, Submission, class_scheme, explain};
 use crate::score::Scheme;
-use crate::submission::Files;
-use crate::submission::{Prepared, SourceCopy, submitted_files};
+use crate::submission::{Files, Prepared, SourceCopy, submitted_files};
 
 /// What every draft of a run starts from.
 pub struct Template<'a> {

@@ -12,9 +12,8 @@ use super::store::{
 };
 use super::summary::{Brief, Summary};
 use crate::files::save;
-use crate::model::CommandError;
 use crate::model::visible::escape;
-use crate::model::{Fault, MarkChange, Report, Status, Student};
+use crate::model::{CommandError, Fault, MarkChange, Report, Status, Student};
 use crate::report::json;
 use crate::score::{self, Tally};
 

@@ -8,8 +8,7 @@ use super::ledger::{Collected, Ledger};
 use super::plan::{Graded, Plan};
 use super::staff::{Decisions, ListPaths, ListSheets, fixes};
 use super::store::{Attempt, Grounds, Manifest, Store, Stored};
-use crate::model::CommandError;
-use crate::model::Marks;
+use crate::model::{CommandError, Marks};
 use crate::sys::files;
 
 /// Shards that were checked to make up one whole class.

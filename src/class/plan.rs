@@ -12,8 +12,7 @@ use super::staff::{
     Clocks, Decisions, ListSheets, MARKS, Said, Turnout, marks_sheet, strays, versions,
 };
 use super::store::{Manifest, Movement, Store, history};
-use crate::model::CommandError;
-use crate::model::{Class, Fault, Status, Student};
+use crate::model::{Class, CommandError, Fault, Status, Student};
 use crate::report::{grades_csv, html};
 use crate::sys::Engine;
 

@@ -7,8 +7,7 @@ use globset::{Glob, GlobMatcher};
 
 use super::entry::Entry;
 use super::site::Download;
-use crate::model::CommandError;
-use crate::model::{BuiltIn, Student, Suite};
+use crate::model::{BuiltIn, CommandError, Student, Suite};
 use crate::runner;
 use crate::submission::stage;
 use crate::sys::Engine;

@@ -5,10 +5,9 @@ mod mistakes;
 use std::collections::{BTreeSet, HashMap};
 
 use super::store::{Before, Manifest, Movement, SharedFailure, Store, build_failure};
-use crate::model::CommandError;
 use crate::model::visible::escape;
 use crate::model::{
-    CaseResult, Class, Points, Report, Row, Standing, Status, Student, group_and_name,
+    CaseResult, Class, CommandError, Points, Report, Row, Standing, Status, Student, group_and_name,
 };
 use crate::report::confinement;
 use crate::score::{self, Tally};

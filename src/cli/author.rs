@@ -7,7 +7,6 @@ use super::args::{self, Init};
 use super::{App, Failure, Outcome};
 use crate::author::init::Start;
 use crate::author::{self, bless, check, prepare_reference, record};
-
 use crate::load::Gaps;
 use crate::model::visible::{counted, escape, shell_word};
 use crate::model::{Reference, Reply, Suite};

@@ -8,9 +8,8 @@ use clap::ColorChoice;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Failure, Outcome};
-use crate::model::CaseResult;
-use crate::model::Fault;
 use crate::model::visible::escape_lines;
+use crate::model::{CaseResult, Fault};
 use crate::report::details::details;
 use crate::report::{Appearance, Tone, github};
 

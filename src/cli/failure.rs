@@ -2,9 +2,7 @@
 
 use crate::author::AuthorError;
 use crate::load::{ChoiceError, SuiteError};
-use crate::model::CommandError;
-use crate::model::Fault;
-use crate::model::{CaseResult, Finding, Verdict};
+use crate::model::{CaseResult, CommandError, Fault, Finding, Verdict};
 
 /// The exit codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,6 +72,35 @@ impl From<CommandError> for Failure {
         match error {
             CommandError::Unusable(reason) => Self::Usage(reason),
             CommandError::Fault(fault) => Self::Fault(fault),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Points;
+
+    #[test]
+    fn only_a_failure_that_costs_points_fails_the_run_and_a_fault_of_ours_comes_first() {
+        use Verdict::{Crash, GraderError, Pass, Skipped};
+        for (cases, outcome) in [
+            (&[][..], Outcome::Success),
+            (&[(Pass, 1.0), (Skipped, 1.0)], Outcome::Success),
+            (&[(Pass, 1.0), (Crash, 0.0)], Outcome::Success),
+            (&[(Pass, 1.0), (Crash, 1.0)], Outcome::Failed),
+            (&[(Crash, 1.0), (GraderError, 0.0)], Outcome::GraderFailed),
+        ] {
+            let result = |&(verdict, points): &(Verdict, f64)| CaseResult {
+                verdict,
+                max_score: Points::nearest(points),
+                ..CaseResult::default()
+            };
+            assert_eq!(
+                Outcome::of(&Vec::from_iter(cases.iter().map(result))),
+                outcome,
+                "{cases:?}"
+            );
         }
     }
 }

@@ -9,7 +9,6 @@ use crate::author::hunt::{Budget, Hunter};
 use crate::case_text::append_case;
 use crate::load::is_case_file;
 use crate::model::visible::counted;
-
 use crate::report::Tone;
 use crate::report::details::details;
 use crate::runner::{self, Grader};

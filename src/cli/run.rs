@@ -9,8 +9,7 @@ use super::args::RunArgs;
 use super::outputs::{Format, Outputs};
 use super::{App, Failure, Outcome};
 use crate::files::{place_fixtures, save};
-use crate::model::Fault;
-use crate::model::{Case, Event, Report, Suite};
+use crate::model::{Case, Event, Fault, Report, Suite};
 use crate::report::{github, gradescope, html, json, junit, markdown, tap, terminal};
 use crate::runner::{self, Grader};
 use crate::submission::{Prepared, is_sources, prepare_target};
@@ -75,7 +74,9 @@ pub fn run(app: &App, RunArgs { target, keep, reports }: &RunArgs) -> Result<Out
 fn keep_inputs(folder: &Path, case: &Case) -> Result<(), Fault> {
     let Some(trial) = case.trial() else { return Ok(()) };
     let given = &trial.invocation;
-    given.stdin.iter().try_for_each(|content| save(&folder.join("stdin"), &content.bytes()))?;
+    if let Some(content) = &given.stdin {
+        save(&folder.join("stdin"), &content.bytes())?;
+    }
     place_fixtures(folder, &given.files, false)
 }
 

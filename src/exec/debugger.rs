@@ -7,8 +7,7 @@ use super::command::SHELL;
 use super::program::Program;
 use super::sandbox::Sandbox;
 use super::stage::{Stage, stage};
-use crate::model::Fault;
-use crate::model::{CommandLine, End, Observation, Reply, Trial};
+use crate::model::{CommandLine, End, Fault, Observation, Reply, Trial};
 use crate::sys::{Feed, Input, Rerun, lend_terminal};
 
 /// The program's arguments, with any redirections, as a shell takes them. `None` unless the case

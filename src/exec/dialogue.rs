@@ -7,8 +7,7 @@ use std::path::Path;
 
 use super::patience::OutputStatus;
 use super::waiting::{Until, Watched};
-use crate::model::Fault;
-use crate::model::{End, Exchange, Keys, Reply};
+use crate::model::{End, Exchange, Fault, Keys, Reply};
 
 /// A terminal reports the end of input once, where a pipe goes on reporting it. A program that
 /// silently reads again is told again, this many times.

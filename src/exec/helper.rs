@@ -10,8 +10,7 @@ use serde_json::json;
 use super::sandbox::Sandbox;
 use super::toolchain;
 use super::waiting::{Until, Watched};
-use crate::model::Fault;
-use crate::model::{Answer, End, Limits, Referee, Reply, Ruling, Suite, Verdict};
+use crate::model::{Answer, End, Fault, Limits, Referee, Reply, Ruling, Suite, Verdict};
 use crate::sys::{Command, Input, Lease, Role};
 
 /// However short the case's wall limit, an interpreter needs time to start.

@@ -9,8 +9,7 @@ use globset::GlobBuilder;
 use walkdir::WalkDir;
 
 use crate::files::{file_within, names_in};
-use crate::model::Fault;
-use crate::model::{LeftFile, Slot, Trial};
+use crate::model::{Fault, LeftFile, Slot, Trial};
 use crate::sys::files;
 
 const MOST_REPORTS: usize = 1000;

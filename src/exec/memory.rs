@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use super::program::Program;
 use super::start::Venue;
 use crate::files::file_within;
-use crate::model::Fault;
-use crate::model::Limits;
+use crate::model::{Fault, Limits};
 use crate::sys::executable::{self, is_sanitized};
 use crate::sys::{FileKind, SUBMISSION, WORK_FOLDER, host};
 

@@ -8,8 +8,7 @@ use std::path::Path;
 use super::log::LogLine;
 use super::program::Program;
 use crate::files::file_within;
-use crate::model::Fault;
-use crate::model::{Observation, Signal};
+use crate::model::{Fault, Observation, Signal};
 use crate::sys::{Engine, files, host};
 
 /// Every log's name starts with this.

@@ -7,8 +7,7 @@ use super::sandbox::Sandbox;
 use super::stage::{Stage, is_launched, stage};
 use super::waiting::Watched;
 use super::{command, leavings, memory, symbols};
-use crate::model::Fault;
-use crate::model::{End, Exchange, Observation, Reply, Ruling, Signal, Slot, Trial};
+use crate::model::{End, Exchange, Fault, Observation, Reply, Ruling, Signal, Slot, Trial};
 use crate::sys::{executable, host};
 
 /// Starts the program, lets `drive` talk to it, and stops it if it is still running then.

@@ -8,8 +8,7 @@ use std::sync::OnceLock;
 
 use regex::bytes::Regex;
 
-use crate::model::Access;
-use crate::model::Fault;
+use crate::model::{Access, Fault};
 use crate::sys::{Engine, Folder, Policy, SUBMISSION, WORK_FOLDER, files, host, own};
 
 pub struct Sandbox<'a> {

@@ -7,8 +7,7 @@ use super::command::SHELL;
 use super::program::Program;
 use super::short_name::{self, Spelling};
 use super::workspace::Workspace;
-use crate::model::Fault;
-use crate::model::{Reply, Trial};
+use crate::model::{Fault, Reply, Trial};
 use crate::sys::{Engine, Lease, Project, files};
 
 /// The folder that a run starts in.

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::exec::{Frame, Location};
-use crate::exec::{Program, Sandbox};
+use crate::exec::{Frame, Location, Program, Sandbox};
 use crate::files::{file_within, own_files};
 use crate::model::visible::clipped;
 use crate::model::{Fixture, Language, Listing, Place, Suite, Text, is_header};

@@ -10,8 +10,7 @@ use walkdir::WalkDir;
 
 use crate::case_text::{block, inline, one_line};
 use crate::files::is_litter;
-use crate::model::CommandError;
-use crate::model::size;
+use crate::model::{CommandError, size};
 use crate::sys::files;
 
 /// What a suite's side files may hold together.

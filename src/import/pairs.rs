@@ -4,8 +4,7 @@ use std::path::Path;
 
 use super::draft::{Draft, below, files_below, refusal};
 use crate::case_text::one_line;
-use crate::model::CommandError;
-use crate::model::{some_of, without_mark};
+use crate::model::{CommandError, some_of, without_mark};
 
 const ENDINGS: [&str; 3] = ["in", "out", "ans"];
 

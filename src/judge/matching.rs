@@ -40,10 +40,7 @@ pub fn matches(matcher: &Matcher, text: &[u8]) -> bool {
 /// The SHA-256 of what the matcher's options leave of the text.
 pub fn digest(matcher: &Matcher, text: &[u8]) -> String {
     let kept = without_lines(text, matcher.drop_lines.as_ref());
-    Sha256::digest(normalize(&kept, &matcher.ignore))
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    hex::encode(Sha256::digest(normalize(&kept, &matcher.ignore)))
 }
 
 /// For a file with no text to read: whether its being there or not decides, and how.

@@ -49,12 +49,11 @@ pub fn session_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
             if reply.is_none() && is_starved(trial, seen) && may_be_unfinished(matcher, text) {
                 return None;
             }
-            let note = match trial.invocation.terminal {
-                true => "The program printed no more, because it was already waiting for input.",
-                false => {
-                    "The program was already waiting for input. It writes to a pipe here, so a \
-                     prompt shows only once it is flushed."
-                }
+            let note = if trial.invocation.terminal {
+                "The program printed no more, because it was already waiting for input."
+            } else {
+                "The program was already waiting for input. It writes to a pipe here, so a \
+                 prompt shows only once it is flushed."
             };
             let is_early = seen.end == End::Waiting && may_be_unfinished(matcher, text);
             let finding = stdout_fault(&subject("output"), matcher, text, seen);

@@ -3,7 +3,6 @@
 use super::diff::lines;
 use super::ending::{abnormal_end, with_circumstances};
 use super::excerpt::{head, tail, transcript};
-
 use super::results::judge_tests;
 use super::session::{last_screen, session_fault};
 use super::streams::stream_fault;

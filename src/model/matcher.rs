@@ -3,7 +3,6 @@
 use std::sync::{Arc, OnceLock};
 
 use regex::bytes::{Regex, RegexBuilder};
-
 use serde::Serialize;
 
 #[derive(Clone, Debug, Serialize)]

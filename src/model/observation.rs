@@ -63,6 +63,29 @@ pub struct MakeEffect {
 }
 
 impl Observation {
+    /// For tests of decisions: a run that did nothing else.
+    #[cfg(test)]
+    pub fn of(stdout: &str, end: End) -> Self {
+        let (seed, stderr, exchanges, files, reports, ended_by) = Default::default();
+        let (cpu, peak_memory, ruling, memory_report, guessed) = Default::default();
+        let stdout = stdout.into();
+        Self {
+            seed,
+            stdout,
+            stderr,
+            exchanges,
+            end,
+            files,
+            reports,
+            ended_by,
+            cpu,
+            peak_memory,
+            ruling,
+            memory_report,
+            guessed,
+        }
+    }
+
     pub fn both_streams(&self) -> Vec<u8> {
         [&*self.stdout, &self.stderr].concat()
     }

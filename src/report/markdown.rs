@@ -3,7 +3,6 @@
 use super::details::{details, explained};
 use super::priority::{Ranked, ranked};
 use super::{Appearance, phrases};
-
 use crate::model::visible::{counted, escape};
 use crate::model::{CaseResult, Class, Report};
 

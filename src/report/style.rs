@@ -86,3 +86,22 @@ fn unbreakable(line: &str, room: usize) -> impl Iterator<Item = &str> {
     let mut start = 0;
     ends.into_iter().map(move |end| &line[std::mem::replace(&mut start, end)..end])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_breaks_neither_in_a_quotation_that_fits_nor_before_a_runners_command() {
+        for (text, wrapped) in [
+            ("one two three four", "one two\nthree four\n"),
+            ("say \"a b c\" now", "say\n\"a b c\"\nnow\n"),
+            ("\"far too long for it\"", "\"far too\nlong for\nit\"\n"),
+            ("almost all ::error", "almost\nall ::error\n"),
+            ("::error\n\nend", "> ::error\n\nend\n"),
+        ] {
+            let look = Appearance { width: 10, ..Appearance::PLAIN };
+            assert_eq!(look.paragraph(Tone::Plain, 0, text), wrapped);
+        }
+    }
+}

@@ -176,12 +176,12 @@ fn groups(report: &Report, look: Appearance) -> String {
         report.groups().map(|cases| phrases::group_fraction(cases).len()).max().unwrap_or(0);
     let line = |cases: &[CaseResult]| {
         let all_skipped = cases.iter().all(|case| case.verdict == Verdict::Skipped);
-        let mark = match cases.iter().any(CaseResult::costs_points) {
-            true => look.paint(Tone::Bad, "✗"),
-            false if all_skipped || cases.iter().all(|case| case.verdict.is_failure()) => {
-                look.paint(Tone::Faint, "-")
-            }
-            false => look.paint(Tone::Good, "✓"),
+        let mark = if cases.iter().any(CaseResult::costs_points) {
+            look.paint(Tone::Bad, "✗")
+        } else if all_skipped || cases.iter().all(|case| case.verdict.is_failure()) {
+            look.paint(Tone::Faint, "-")
+        } else {
+            look.paint(Tone::Good, "✓")
         };
         let (name, score) = (name(cases), phrases::group_fraction(cases));
         let padding = " ".repeat(name_width - name.width());

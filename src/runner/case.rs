@@ -11,8 +11,7 @@ use super::scope::skip;
 use super::{Grader, Submission, grader_error};
 use crate::exec::{Program, check_commands};
 use crate::judge::{judge, replay};
-use crate::model::Fault;
-use crate::model::{Case, CaseResult, Finding, Lead, Observation, Task, Trial};
+use crate::model::{Case, CaseResult, Fault, Finding, Lead, Observation, Task, Trial};
 use crate::sys::halt_if_interrupted;
 
 /// With no points yet. `blocker` is what keeps it from running, if a case that it needs does.

@@ -3,8 +3,7 @@
 use super::{Grader, first_failure, observe};
 use crate::build::{Rebuilt, rebuild};
 use crate::exec::{Flavour, Program};
-use crate::model::Fault;
-use crate::model::{Case, Finding, Observation, Trial};
+use crate::model::{Case, Fault, Finding, Observation, Trial};
 
 pub struct Repetition {
     /// From 1.

@@ -6,10 +6,9 @@ use super::Grader;
 use super::submission::built_validator;
 use crate::exec::{self, Dialogue, ExternalReferee, OutputStatus, Program};
 use crate::judge::{Screen, matches};
-use crate::model::Fault;
 use crate::model::{
-    Answer, End, Helper, Judge, Observation, Referee, RefereeSetup, Reply, Rule, Ruling, Signal,
-    Slot, Trial,
+    Answer, End, Fault, Helper, Judge, Observation, Referee, RefereeSetup, Reply, Rule, Ruling,
+    Signal, Slot, Trial,
 };
 
 pub fn observe(

@@ -4,9 +4,8 @@ use std::path::Path;
 
 use crate::exec::{Program, Sandbox};
 use crate::judge::{denial_note, lacks_memory, missing_paths, path_denial_note};
-use crate::model::Fault;
 use crate::model::visible::clipped;
-use crate::model::{End, Finding, Invocation, Limits, Observation, Verdict, size};
+use crate::model::{End, Fault, Finding, Invocation, Limits, Observation, Verdict, size};
 use crate::sys::{self, host};
 
 /// What a program needs besides its own data: its code, its libraries and their reserves.

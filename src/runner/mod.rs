@@ -14,6 +14,8 @@ mod project;
 mod schedule;
 mod scope;
 mod submission;
+#[cfg(test)]
+mod tests;
 
 pub use agenda::{Agenda, Assignment};
 pub use case::{first_failure, grade_case};

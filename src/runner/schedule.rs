@@ -6,8 +6,7 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::{Agenda, Grader, Submission, grade_case, scheme};
-use crate::model::Fault;
-use crate::model::{Case, CaseResult, Event, Report};
+use crate::model::{Case, CaseResult, Event, Fault, Report};
 use crate::score;
 use crate::sys::own;
 

@@ -8,9 +8,8 @@ use super::host_blame::{grader_error, undisturbed};
 use super::project::build_finding;
 use crate::build::{self, BuildNotes, build_validator};
 use crate::exec::{Program, Target};
-use crate::model::Fault;
 use crate::model::visible::escape;
-use crate::model::{FallbackUsed, Finding, Verdict};
+use crate::model::{FallbackUsed, Fault, Finding, Verdict};
 
 /// A target that has been built, or has failed to be.
 pub struct Submission {

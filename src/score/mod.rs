@@ -6,6 +6,8 @@
 //! replaces all that.
 
 mod scheme;
+#[cfg(test)]
+mod tests;
 
 pub use scheme::{Scheme, Stake, offered};
 

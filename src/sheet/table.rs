@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use crate::model::CommandError;
-use crate::model::{BYTE_ORDER_MARK, Text, folded};
+use crate::model::{BYTE_ORDER_MARK, CommandError, Text, folded};
 
 pub struct Sheet {
     path: PathBuf,

@@ -133,5 +133,5 @@ fn is_text(bytes: &[u8]) -> bool {
 }
 
 fn starts_as_text(path: &Path) -> bool {
-    files::head(path, 4096).map_or(true, |head| is_text(&head))
+    files::head(path, 4096).ok().is_none_or(|head| is_text(&head))
 }

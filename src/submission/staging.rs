@@ -9,8 +9,7 @@ use super::nested::{archives_to_open, only_file, open_archives};
 use super::parts::{Files, Obstacle, StagingError};
 use crate::files::{CopyError, Products, copy as copy_sources};
 use crate::model::{FileChange, Suite};
-use crate::sys::{Engine, Folder, files};
-use crate::sys::{FileKind, executable};
+use crate::sys::{Engine, FileKind, Folder, executable, files};
 
 /// A program or a folder of sources, and the scratch folder that it may lie in.
 pub struct Staged {

@@ -9,7 +9,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rustix::fs::{flistxattr, fremovexattr};
+use rustix::fs::{flistxattr, flistxattr_query, fremovexattr};
 
 const PREFIX: &str = "grader-scratch-";
 /// Written once the lock is held, so that neither a root being made nor a stranger's folder of
@@ -135,7 +135,7 @@ fn remove_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 pub fn has_attributes(file: &File) -> bool {
-    flistxattr(file, &mut [0_u8; 0]).is_ok_and(|length| length > 0)
+    flistxattr_query(file).is_ok_and(|length| length > 0)
 }
 
 /// Takes from a file or folder that is used again all that a program could have set on it.

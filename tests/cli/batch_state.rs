@@ -193,6 +193,30 @@ fn a_stored_folder_of_format_1_opens_whole() {
     assert!(page.contains("class=\"line expected\"") && page.contains("Use stderr."));
 }
 
+/// Nor must this folder, which has manual marks, a late rule, a fix and an adjustment.
+#[test]
+fn a_stored_folder_keeps_its_marks_its_history_and_what_each_decision_was_for() {
+    let lab = Lab::new();
+    lab.copy(format!("{REPOSITORY}/tests/fixtures/format-1-history/."), ".");
+    let stored = || {
+        let history =
+            |id| lab.json(&format!("out/students/{id}/result.json"))["student"]["history"].take();
+        (lab.read("out/grades.csv"), ["ada-11", "bo-12", "cy-13"].map(history))
+    };
+    let before = stored();
+    assert_eq!(before.1[2].as_array().unwrap().len(), 3);
+    lab.grader(BATCH)
+        .exits(0)
+        .never_says("Moved")
+        .never_says("other work")
+        .never_says("has changes");
+    assert_eq!(stored(), before);
+    lab.write("class/cy_13_103_prog.sh", "echo 4")
+        .grader(BATCH)
+        .says("cy-13 has handed in other work since their fix was made")
+        .says("were given for other work than is graded now, and still count: cy-13;");
+}
+
 #[test]
 fn a_mended_interpreter_script_regrades() {
     let lab = graded_class();

@@ -37,7 +37,7 @@ fn the_first_fallback_that_works_is_charged_after_scaling_and_before_adjustments
     lab.write("suite/suite.toml", lab.read("suite/suite.toml").replace("10%", "75%"));
     lab.grader("batch class --suite suite --out out")
         .says("Graded 0 students")
-        .says("16 → 0, by a fallback's penalty");
+        .says("16 → 0, by a change to the suite");
     assert_eq!(
         lab.write("class/ada/build.sh", "cc -Iinclude -o prog */answer.c src/*.c")
             .grade("class/ada")

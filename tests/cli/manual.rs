@@ -13,7 +13,10 @@ fn pages() -> Vec<String> {
     let names = fs::read_dir(Path::new(REPOSITORY).join("docs"))
         .unwrap()
         .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
-    names.filter(|name| name.ends_with(".md")).chain(["README.md".into()]).collect()
+    names
+        .filter(|name| name.ends_with(".md"))
+        .chain(["README.md", "CHANGELOG.md"].map(Into::into))
+        .collect()
 }
 
 /// Each fenced block's label and text.

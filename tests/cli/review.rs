@@ -89,8 +89,8 @@ fn an_archive_in_a_strange_format_or_with_a_password_is_held() {
     let lab = class_lab();
     let locked = encrypted(zip(&[("ada/prog.sh", RIGHT), ("bo/prog.sh", RIGHT)]));
     lab.write("class/locked.zip", &locked)
-        .write("class/rar.rar", "Rar!")
-        .write("class/both/a.rar", "Rar!")
+        .write("class/rar.rar", "Rar!\x1a\x07\0")
+        .write("class/both/a.rar", "Rar!\x1a\x07\0")
         .write("class/both/a.zip", zip(&[("prog.sh", RIGHT)]));
     batch(&lab, "--gradebook", "Student,ID,Test (1)\nPoints Possible,,2\nlocked,1,1.5\n")
         .exits(0)

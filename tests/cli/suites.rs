@@ -127,7 +127,9 @@ fn crlf_and_a_byte_order_mark_read_like_a_clean_file() {
     lab.write("suite/suite.toml", format!("\u{feff}{}", HEADER.replace('\n', "\r\n")))
         .grade("s")
         .are(&["pass", "wrong-output"]);
-    lab.write("suite/g.toml", b"\xff\xfe[\0").grader("list --suite suite").exits(2).says("UTF-16");
+    let utf16: Vec<u8> = cases.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    lab.write("suite/g.toml", &utf16).grade("s").are(&["pass", "wrong-output"]);
+    lab.write("suite/g.toml", &utf16[..5]).grader("list --suite suite").exits(2).says("UTF-16");
 }
 
 #[test]

@@ -5,8 +5,7 @@ use crate::author::program_of;
 use crate::case_text::{self, label};
 use crate::exec::{Program, check_commands};
 use crate::judge::excerpt::tail;
-use crate::model::Fault;
-use crate::model::{Case, Finding, Observation, Rule, Slot, Trial, Verdict};
+use crate::model::{Case, Fault, Finding, Observation, Rule, Slot, Trial, Verdict};
 use crate::runner::{Grader, Submission, first_failure, grader_error, observe};
 
 /// Why a case cannot be blessed.

@@ -183,3 +183,19 @@ pub fn of_case(suite: &Suite, case: &Case) -> String {
     add_command(&mut digest, suite, referee_words(case));
     digest.finish()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_keeps_the_digest_that_output_folders_hold_for_it() {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, text) in [("prog.sh", "a\n"), ("src/deep/x.txt", "b\n")] {
+            files::write_atomically(&folder.path().join(name), text.as_bytes()).unwrap();
+        }
+        files::symlink("src/deep/x.txt", folder.path().join("link")).unwrap();
+        let work = Files { sources: vec![(folder.path().into(), None)], ..Files::default() };
+        assert_eq!(of_work(&work).unwrap(), "6343b66a5771835a3c146da4");
+    }
+}

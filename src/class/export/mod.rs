@@ -11,8 +11,7 @@ use std::path::Path;
 
 use super::site::Handed;
 use super::store::{Manifest, Store};
-use crate::model::CommandError;
-use crate::model::Student;
+use crate::model::{CommandError, Student};
 
 /// An output folder, open for reading.
 struct GradedClass {

@@ -6,8 +6,7 @@ use std::path::Path;
 
 use super::GradedClass;
 use crate::class::store::{Stored, record_of};
-use crate::model::CommandError;
-use crate::model::{Fault, some_of};
+use crate::model::{CommandError, Fault, some_of};
 use crate::sys::files;
 
 pub struct SourceFolders {

@@ -6,6 +6,8 @@ mod finder;
 mod ownership;
 mod roster;
 mod teams;
+#[cfg(test)]
+mod tests;
 
 pub use directory::Directory;
 pub use enrolment::{Lists, enrol};

@@ -7,8 +7,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::class::entry::site_student;
 use crate::class::site::{SiteList, Worksheet, participant};
-use crate::model::CommandError;
-use crate::model::{Student, composed};
+use crate::model::{CommandError, Student, composed};
 use crate::sheet::{Sheet, SheetRow};
 
 // With Moodle's headings in German, French, Spanish, Italian, Portuguese, Dutch and Turkish.
@@ -100,9 +99,8 @@ impl Roster {
         if header.is_none() && starts_with_headings(&rows) {
             return Err(sheet.complain(
                 Some(rows[0]),
-                "the grader knows none of these column \
-                                                    headings; head the students' column `name`, or \
-                                                    use `first name` and `last name`",
+                "the grader knows none of these column headings; head the students' column \
+                 `name`, or use `first name` and `last name`",
             ));
         }
         let mut seen = HashSet::new();

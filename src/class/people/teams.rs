@@ -4,8 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::CommandError;
-use crate::model::composed;
+use crate::model::{CommandError, composed};
 use crate::sheet::{Sheet, SheetRow};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

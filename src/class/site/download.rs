@@ -6,16 +6,12 @@ use std::path::{Path, PathBuf};
 
 use super::{ClassFolder, Site};
 use crate::class::entry::Entry;
-use crate::files::is_litter;
-use crate::files::{is_document, name_of};
-use crate::model::CommandError;
+use crate::files::{is_document, is_litter, name_of};
 use crate::model::visible::escape;
-use crate::model::{Fault, Review, Suite};
-use crate::submission::Obstacle;
+use crate::model::{CommandError, Fault, Review, Suite};
 use crate::submission::archive::{self, Allowance, ArchiveError, Unpacker};
-use crate::submission::{git, lone_program};
-use crate::sys::executable;
-use crate::sys::{Engine, Folder, files};
+use crate::submission::{Obstacle, git, lone_program};
+use crate::sys::{Engine, Folder, executable, files};
 
 /// Folders of one project that often have a Makefile of their own.
 const PROJECT_PARTS: &[&str] = &["src", "lib", "libmy", "test", "tests", "bonus", "doc", "docs"];

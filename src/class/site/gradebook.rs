@@ -6,9 +6,8 @@ use std::path::Path;
 use super::canvas::CanvasSheet;
 use super::layout::{GradeRow, Layout, SiteList};
 use super::moodle::Worksheet;
-use crate::model::CommandError;
 use crate::model::visible::escape;
-use crate::model::{Class, Fault, Points, Row, Status};
+use crate::model::{Class, CommandError, Fault, Points, Row, Status};
 use crate::score;
 use crate::sheet::{NumberError, Sheet};
 
@@ -35,9 +34,8 @@ impl Gradebook {
             (None, None) => {
                 return Err(sheet.complain(
                     None,
-                    "this is neither a Canvas gradebook nor a Moodle \
-                                                 grading worksheet; download one from the course \
-                                                 site",
+                    "this is neither a Canvas gradebook nor a Moodle grading worksheet; download \
+                     one from the course site",
                 ));
             }
         };
@@ -140,10 +138,10 @@ impl Layout {
             return Err(format!("is marked {before:?}"));
         }
         let row = row.ok_or("matches no submission")?;
-        let score = row
-            .score
-            .filter(|_| row.status != Status::Outdated)
-            .ok_or_else(|| format!("has no final score ({})", row.status))?;
+        let score = match row.score {
+            Some(score) if row.status != Status::Outdated => score,
+            _ => return Err(format!("has no final score ({})", row.status)),
+        };
         let score = score::for_gradebook(score, row.max_score, self.maximum);
         if place.is_locked {
             return Err(format!("would get {score}, but is locked on the course site"));

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Site;
-use crate::model::CommandError;
-use crate::model::{Points, Student};
+use crate::model::{CommandError, Points, Student};
 use crate::sheet::{Decimal, Sheet, SheetRow};
 
 /// The people on a gradebook, a row each. Later runs remember it.

@@ -8,8 +8,7 @@ use crate::build::starts_a_program;
 use crate::class::entry::{Entry, Work, slug};
 use crate::files::{is_document, name_of};
 use crate::model::{Review, Student, Suite, is_header, some_of};
-use crate::submission::Files;
-use crate::submission::{archive, git};
+use crate::submission::{Files, archive, git};
 use crate::sys::{FileKind, executable};
 
 /// Endings that are no part of a student's name, unlike that of `ana.lee`.

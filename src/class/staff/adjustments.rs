@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::class::people::{Addressee, Finder};
-use crate::model::CommandError;
-use crate::model::{Adjustment, Points};
+use crate::model::{Adjustment, CommandError, Points};
 use crate::sheet::{Decimal, Sheet, SheetRow};
 
 const PENALTY_WORDS: [&str; 3] = ["late", "lateness", "penalty"];

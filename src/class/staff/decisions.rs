@@ -11,8 +11,7 @@ use super::marks::{self, GivenMarks};
 use super::said::Said;
 use crate::class::entry::Entry;
 use crate::class::people::{Directory, Finder};
-use crate::model::CommandError;
-use crate::model::{Points, Student, some_of};
+use crate::model::{CommandError, Points, Student, some_of};
 use crate::sheet::Moment;
 
 #[derive(Clone, Copy, Default)]

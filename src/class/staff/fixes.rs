@@ -9,8 +9,7 @@ use crate::class::entry::{Entry, Work, fingerprint};
 use crate::class::people::Directory;
 use crate::files::{CopyError, Products, copy as copy_sources, is_document, is_litter, name_of};
 use crate::load::closest;
-use crate::model::CommandError;
-use crate::model::Fault;
+use crate::model::{CommandError, Fault};
 use crate::submission::Files;
 use crate::sys::files;
 

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Store;
 use crate::files::save;
-use crate::model::CommandError;
-use crate::model::{Fault, Record, Report, SOURCES_FOLDER, Standing, Student};
+use crate::model::{CommandError, Fault, Record, Report, SOURCES_FOLDER, Standing, Student};
 use crate::report::json;
 use crate::submission::SourceCopy;
 use crate::sys::files;
@@ -64,7 +63,8 @@ impl Stored {
 
 impl Attempt {
     pub fn save_sources(&self, folder: &Path) -> Result<(), Fault> {
-        self.sources.iter().try_for_each(|sources| sources.save(&folder.join(SOURCES_FOLDER)))
+        let Some(sources) = &self.sources else { return Ok(()) };
+        sources.save(&folder.join(SOURCES_FOLDER))
     }
 }
 

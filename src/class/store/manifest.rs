@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::class::entry::{Handover, Shard};
 use crate::class::site::Site;
 use crate::class::staff::Said;
-use crate::model::CommandError;
-use crate::model::{CaseResult, Points, Report, Review, Student, Verdict};
+use crate::model::{CaseResult, CommandError, Points, Report, Review, Student, Verdict};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -23,9 +23,9 @@ use serde::de::DeserializeOwned;
 
 use super::staff::fixes::FIXES;
 use crate::files::save;
-use crate::model::CommandError;
 use crate::model::{
-    BATCH_FILE, FEEDBACK_PAGE, FORMAT, Fault, Report, STAFF_PAGE, Status, Student, without_mark,
+    BATCH_FILE, CommandError, FEEDBACK_PAGE, FORMAT, Fault, Report, STAFF_PAGE, Status, Student,
+    without_mark,
 };
 use crate::report::{html, json};
 use crate::sys::files;

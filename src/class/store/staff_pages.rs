@@ -4,8 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::{Store, remove_drafts};
-use crate::model::CommandError;
-use crate::model::{Class, HashedFile, SOURCES_FOLDER, STAFF_PAGE, size};
+use crate::model::{Class, CommandError, HashedFile, SOURCES_FOLDER, STAFF_PAGE, size};
 use crate::report::html::sources::SourceFile;
 use crate::report::html::staff::{self, Dossier, Seat};
 use crate::sys::files;

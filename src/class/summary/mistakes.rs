@@ -4,8 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use crate::class::store::Store;
-use crate::model::CommandError;
-use crate::model::{CaseResult, Mistake, Points, Report, Row, Toll, Verdict, Way};
+use crate::model::{CaseResult, CommandError, Mistake, Points, Report, Row, Toll, Verdict, Way};
 use crate::report::priority::{Ranked, ranked};
 
 /// Each example is read back from its student's result, so only so many get one.

@@ -13,8 +13,7 @@ use serde_json::value::RawValue;
 use super::draft::{Draft, at_line, refusal};
 use super::pattern::{Dialect, PatternError, translate};
 use crate::case_text::one_line;
-use crate::model::CommandError;
-use crate::model::Points;
+use crate::model::{CommandError, Points};
 use commands::{Earlier, in_own_shell, online_tool};
 
 const PREFACE: &str = "\

@@ -4,8 +4,7 @@ use super::groups::TestGroup;
 use super::problem::Package;
 use crate::case_text::{one_line, words};
 use crate::import::draft::{Draft, below, refusal};
-use crate::model::CommandError;
-use crate::model::Points;
+use crate::model::{CommandError, Points};
 
 /// What a group of tests is worth.
 pub struct GroupWorth {

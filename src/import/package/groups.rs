@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::yaml::Yaml;
 use crate::import::draft::{Draft, below, refusal};
-use crate::model::CommandError;
-use crate::model::Points;
+use crate::model::{CommandError, Points};
 
 const KEYS: [&str; 17] = [
     "on_reject",

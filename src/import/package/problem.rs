@@ -6,8 +6,7 @@ use super::groups::TestGroup;
 use super::yaml::Yaml;
 use crate::case_text::{one_line, text, words};
 use crate::import::draft::{Draft, at_line, entries, refusal};
-use crate::model::CommandError;
-use crate::model::Language;
+use crate::model::{CommandError, Language};
 
 /// A judge works the limit out by running the solutions, which an import must not.
 const USUAL_SECONDS: f64 = 5.0;

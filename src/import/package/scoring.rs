@@ -6,8 +6,7 @@ use super::case_file::{self, GroupWorth};
 use super::groups::TestGroup;
 use super::problem::Package;
 use crate::import::draft::{Draft, files_below, refusal};
-use crate::model::CommandError;
-use crate::model::Points;
+use crate::model::{CommandError, Points};
 
 pub fn write_groups(package: &Package, draft: &mut Draft) -> Result<(), CommandError> {
     let data = package.top.join("data");
@@ -150,11 +149,9 @@ impl GroupWriter<'_> {
         }) {
             return Err(above.unsupported("score_aggregation"));
         }
-        let most = own
-            .number("max_score")?
-            .or(if is_whole { Some(100.0) } else { None })
-            .and_then(Points::exactly)
-            .ok_or_else(|| {
+        let usual = if is_whole { Some(100.0) } else { None };
+        let most =
+            own.number("max_score")?.or(usual).and_then(Points::exactly).ok_or_else(|| {
                 own.refuse(
                     "max_score",
                     "this group needs a `max_score` with at most two decimals; add one",

@@ -5,8 +5,7 @@ use std::path::Path;
 use super::problem::Package;
 use crate::case_text::one_line;
 use crate::import::draft::{Draft, at_line, below, entries, files_below};
-use crate::model::CommandError;
-use crate::model::Language;
+use crate::model::{CommandError, Language};
 
 /// Sets the draft's reference, and returns the `wrong` line.
 pub fn copy_all(package: &Package, draft: &mut Draft) -> Result<String, CommandError> {

@@ -8,8 +8,7 @@ use std::path::Path;
 use super::draft::{ANY_LANGUAGE, Draft, at_line};
 use crate::case_text::one_line;
 use crate::judge::is_only_numbers;
-use crate::model::CommandError;
-use crate::model::Points;
+use crate::model::{CommandError, Points};
 use checks::{checks, usual_run};
 use parse::{Reduction, VplCase, parse};
 

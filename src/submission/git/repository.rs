@@ -1,7 +1,6 @@
 //! An empty repository of the grader's own, in which `git` can read a student's objects.
 
 use std::fs::{self, File};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -74,14 +73,16 @@ impl Repository {
             .stdin(File::open(question)?)
             .stderr(File::create(&errors)?)
             .spawn()?;
-        let mut answer = Vec::new();
-        let read = git.stdout.take().map(|out| out.take(LONGEST_ANSWER).read_to_end(&mut answer));
-        let is_cut = answer.len() as u64 == LONGEST_ANSWER;
+        let read = git
+            .stdout
+            .take()
+            .map_or(Ok(Vec::new()), |out| files::read_at_most(out, LONGEST_ANSWER));
+        let is_cut = read.as_ref().is_ok_and(|answer| answer.len() as u64 == LONGEST_ANSWER);
         if is_cut {
             git.kill()?;
         }
         let status = git.wait()?;
-        read.transpose()?;
+        let answer = read?;
         crate::sys::halt_if_interrupted();
         if is_cut {
             return Err(GitError::unreadable("has too many commits or files to list"));

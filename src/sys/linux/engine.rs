@@ -146,9 +146,10 @@ impl Engine {
     /// A path as a confined program sees it. One in a scratch folder must be in the folder that
     /// the program is given as its project.
     pub fn seen_as(&self, path: &Path) -> PathBuf {
-        let (true, Some(folder)) = (self.guards.private_machine, self.folder_around(path)) else {
+        if !self.guards.private_machine {
             return path.into();
-        };
+        }
+        let Some(folder) = self.folder_around(path) else { return path.into() };
         let place = Path::new(if folder == self.premises.support { SUPPORT } else { SUBMISSION });
         place.join(path.strip_prefix(folder).unwrap_or(path)).components().collect()
     }

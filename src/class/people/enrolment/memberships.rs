@@ -6,8 +6,7 @@ use super::Lists;
 use crate::class::entry::site_student;
 use crate::class::people::directory::{Directory, first_found, is_called, labels_of};
 use crate::class::people::teams::Membership;
-use crate::model::CommandError;
-use crate::model::{Student, some_of};
+use crate::model::{CommandError, Student, some_of};
 
 struct Members<'a> {
     people: Vec<Student>,

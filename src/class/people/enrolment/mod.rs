@@ -11,8 +11,7 @@ use super::ownership::{Ownership, People, assign};
 use super::teams::Membership;
 use crate::class::entry::Entry;
 use crate::class::site::{Site, SiteList};
-use crate::model::CommandError;
-use crate::model::{Review, Student, some_of};
+use crate::model::{CommandError, Review, Student, some_of};
 
 pub struct Lists<'a> {
     pub site: Site,

@@ -6,9 +6,8 @@ use std::path::Path;
 use crate::class::entry::Upload;
 use crate::class::site::parcel::{Handed, Parcel, unpackable};
 use crate::files::{Bundle, Packed};
-use crate::model::CommandError;
 use crate::model::visible::escape;
-use crate::model::{FEEDBACK_PAGE, Fault, Report, some_of};
+use crate::model::{CommandError, FEEDBACK_PAGE, Fault, Report, some_of};
 use crate::report::{Appearance, html, terminal};
 use crate::submission::archive;
 

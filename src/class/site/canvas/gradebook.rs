@@ -3,8 +3,7 @@
 use crate::class::entry::site_student;
 use crate::class::site::Site;
 use crate::class::site::layout::{GradeRow, Layout, SiteList};
-use crate::model::CommandError;
-use crate::model::Student;
+use crate::model::{CommandError, Student};
 use crate::sheet::{Decimal, Sheet, SheetRow};
 
 pub struct CanvasSheet<'a> {
@@ -75,9 +74,8 @@ impl<'a> CanvasSheet<'a> {
             (None, []) => {
                 return Err(sheet.complain(
                     Some(header),
-                    "no heading ends in an assignment's \
-                                                         number, as \"Homework (4567)\" does; name \
-                                                         the column with --column",
+                    "no heading ends in an assignment's number, as \"Homework (4567)\" does; name \
+                     the column with --column",
                 ));
             }
             // A heading that only mentions the suite may be another assignment's.

@@ -17,8 +17,7 @@ use super::{ClassFolder, file_name};
 use crate::class::entry::{Entry, Upload, site_student};
 use crate::files::{is_document, name_of};
 use crate::model::{Review, Student, fixed_pattern};
-use crate::submission::Obstacle;
-use crate::submission::archive;
+use crate::submission::{Obstacle, archive};
 
 static ANONYMOUS: LazyLock<Regex> =
     LazyLock::new(|| fixed_pattern(r"(?s)^((?i:late)_)?(anon_[[:alnum:]]+)_(\d+)_(.+)$"));

@@ -9,8 +9,7 @@ use std::str::FromStr;
 
 use crate::class::site::Site;
 use crate::class::site::parcel::{Handed, Parcel};
-use crate::model::CommandError;
-use crate::model::{FEEDBACK_PAGE, Student};
+use crate::model::{CommandError, FEEDBACK_PAGE, Student};
 use crate::report::html;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

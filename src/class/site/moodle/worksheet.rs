@@ -10,8 +10,7 @@ use super::status::WorksheetStatus;
 use crate::class::entry::{site_student, team_letters};
 use crate::class::site::Site;
 use crate::class::site::layout::{GradeRow, Layout, SiteList};
-use crate::model::CommandError;
-use crate::model::{Student, fixed_pattern, folded};
+use crate::model::{CommandError, Student, fixed_pattern, folded};
 use crate::sheet::{Decimal, Sheet, SheetRow};
 
 static DATE: LazyLock<Regex> = LazyLock::new(|| fixed_pattern(r"\d\d.*\d[:h.]\d\d"));

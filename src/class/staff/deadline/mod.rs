@@ -5,6 +5,8 @@ mod commits;
 mod rule;
 pub mod sheets;
 mod terms;
+#[cfg(test)]
+mod tests;
 pub mod versions;
 
 pub use choice::choose;

@@ -6,8 +6,7 @@ use std::path::Path;
 use super::{GivenMarks, ManualCase};
 use crate::class::entry::Entry;
 use crate::class::people::{Addressee, Finder};
-use crate::model::CommandError;
-use crate::model::{ManualMark, Marks, Points};
+use crate::model::{CommandError, ManualMark, Marks, Points};
 use crate::report::grades_csv::spreadsheet;
 use crate::sheet::{Decimal, Sheet, SheetRow};
 
