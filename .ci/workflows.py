@@ -1,26 +1,29 @@
-"""Runs the shell steps of the action and the example workflows, on the example class."""
+"""Runs the shell steps of the action and the example workflows, on the example class.
+
+Takes the action's folder, and an empty folder to work in, where the action installs the grader.
+"""
 
 import csv
 import os
 import shutil
 import subprocess
-import tempfile
+import sys
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 ROOT = Path(__file__).resolve().parent.parent
-ACTION = ROOT / ".github/actions/setup"
 
 
 class Runner:
     """As much of a GitHub runner as these steps rely on."""
 
-    def __init__(self, temp: Path) -> None:
+    def __init__(self, action: Path, temp: Path) -> None:
+        self.action = action
         self.temp = temp
         files = {f"GITHUB_{name}": temp / name for name in ["PATH", "OUTPUT", "STEP_SUMMARY"]}
-        places = {"RUNNER_TEMP": temp, "GITHUB_ACTION_PATH": ACTION, **files}
+        places = {"RUNNER_TEMP": temp, "GITHUB_ACTION_PATH": action, **files}
         self.env = {**os.environ, **{name: str(path) for name, path in places.items()}}
         self.env["GITHUB_ACTIONS"] = "true"
         self.has_saved_grader = False
@@ -28,7 +31,7 @@ class Runner:
     def run_steps(self, steps: Any, folder: Path, env: dict[str, str]) -> None:
         for step in steps:
             if step.get("uses", "").startswith("OWNER/grader/.github/actions/setup@"):
-                self.run_steps(load(ACTION / "action.yml")["runs"]["steps"], folder, {})
+                self.run_steps(load(self.action / "action.yml")["runs"]["steps"], folder, {})
                 added = (self.temp / "PATH").read_text().splitlines()[-1]
                 self.env["PATH"] = f"{added}:{os.environ['PATH']}"
                 expect(self.has_saved_grader, "a failing grade would leave the grader uncached")
@@ -68,19 +71,18 @@ def expect(holds: bool, complaint: str) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        temp = Path(folder)
-        runner = Runner(temp)
-        shutil.copytree(ROOT / "examples/class/ada", temp / "student")
-        runner.run_workflow("student.yml", temp / "student")
-        expect("(100%)" in (temp / "feedback.html").read_text(), "no full marks on the page")
-        expect("(100%)" in (temp / "STEP_SUMMARY").read_text(), "no full marks in the summary")
+    action, temp = map(Path, sys.argv[1:])
+    runner = Runner(action, temp)
+    shutil.copytree(ROOT / "examples/class/ada", temp / "student")
+    runner.run_workflow("student.yml", temp / "student")
+    expect("(100%)" in (temp / "feedback.html").read_text(), "no full marks on the page")
+    expect("(100%)" in (temp / "STEP_SUMMARY").read_text(), "no full marks in the summary")
 
-        shutil.copytree(ROOT / "examples/class", temp / "staff/submissions")
-        runner.run_workflow("class.yml", temp / "staff")
-        rows = csv.DictReader((temp / "staff/graded/grades.csv").read_text().splitlines())
-        names = [row["student"] for row in rows]
-        expect(names == ["ada", "bruno", "chen", "dara", "eli"], f"the gradebook has {names}")
+    shutil.copytree(ROOT / "examples/class", temp / "staff/submissions")
+    runner.run_workflow("class.yml", temp / "staff")
+    rows = csv.DictReader((temp / "staff/graded/grades.csv").read_text().splitlines())
+    names = [row["student"] for row in rows]
+    expect(names == ["ada", "bruno", "chen", "dara", "eli"], f"the gradebook has {names}")
     print("Both workflows ran.")
 
 

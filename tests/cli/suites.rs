@@ -26,12 +26,17 @@ fn a_built_in_is_found_by_the_program_s_name_or_its_behaviour() {
 #[test]
 fn the_current_folder_s_suite_is_used_unless_the_student_could_have_written_it() {
     let lab = Lab::new();
-    lab.write("suite.toml", HEADER).write("g.toml", PASSING).script("work/s", "").script("s", "");
-    lab.grader("run work/s").exits(0).says("suite.toml is in the current folder");
+    // One level down, so that `..` is the lab and not everyone's temporary files.
+    lab.write("course/suite.toml", HEADER).write("course/g.toml", PASSING);
+    lab.script("course/work/s", "").script("course/s", "");
+    let run = |arguments: &str| {
+        Output::of(lab.grader_command(&format!("run {arguments}")).current_dir(lab.path("course")))
+    };
+    run("work/s").exits(0).says("suite.toml is in the current folder");
     for target in ["s", ".", ".."] {
-        lab.grader(&format!("run {target} --case g")).exits(2).says("`--suite .`");
+        run(&format!("{target} --case g")).exits(2).says("`--suite .`");
     }
-    lab.grader("run s --suite .").exits(0);
+    run("s --suite .").exits(0);
 }
 
 #[test]
