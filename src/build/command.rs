@@ -30,7 +30,7 @@ pub fn run_build_command(
     project: &Path,
     flavour: Option<Flavour>,
 ) -> Result<CommandRun, Fault> {
-    let first_word = shell::words(command).next().unwrap_or_default();
+    let first_word = command.split_whitespace().next().unwrap_or_default();
     let mut tools = Vec::new();
     if BUILD_TOOLS.contains(&first_word) {
         tools.push(toolchain::find(first_word, project)?);

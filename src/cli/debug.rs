@@ -92,7 +92,7 @@ fn in_gdb(
     let gdb = host::find_tool("gdb").ok_or_else(|| {
         Failure::Usage("gdb is not installed; install it, or add --no-gdb".into())
     })?;
-    let rebuilt = runner::build_for_debugging(&grader, program, trial, run);
+    let rebuilt = runner::build_for_debugging(grader, program, trial, run);
     let own_part = run.seen.exchanges.iter().filter_map(|exchange| match &exchange.reply {
         Reply::Keys(keys) => Some(keys.source.clone()),
         Reply::Signal(signal) => Some(format!("`signal {signal}` in gdb")),

@@ -93,7 +93,8 @@ pub fn stage<T>(
             is_shell: matches!(given.run, Some(CommandLine::Shell(_))) && !has_launcher,
         }),
         has_files: has_link || !given.files.is_empty() || given.setup.is_some(),
-        obeys_modes: given.files.values().any(Fixture::is_locked),
+        obeys_modes: given.files.values().any(Fixture::is_locked)
+            || given.setup.as_ref().is_some_and(|setup| setup.text().contains("chmod")),
         input: match (trial.is_dialogue(), given.terminal) {
             (false, _) => Input::Fixed(&stdin),
             (true, false) => Input::Pipe,

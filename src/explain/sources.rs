@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use encoding_rs::UTF_8;
+
 use crate::exec::{Frame, Location, Program, Sandbox};
 use crate::files::{file_within, own_files};
 use crate::model::visible::clipped;
-use crate::model::{Fixture, Language, Listing, Place, Suite, Text, is_header};
+use crate::model::{Fixture, Language, Listing, Place, Suite, is_header};
 use crate::sys::{executable, files};
 
 const LARGEST_FILE: u64 = 1 << 20;
@@ -122,7 +124,7 @@ impl<'a> OwnSources<'a> {
         if self.files.is_none() && !is_staged && self.sandbox.is_secret(&path) {
             return None;
         }
-        Some(Text::decode(&files::head(&path, LARGEST_FILE).ok()?).plain().into())
+        Some(UTF_8.decode(&files::head(&path, LARGEST_FILE).ok()?).0.into())
     }
 
     pub fn line(&self, place: &Place) -> Option<String> {

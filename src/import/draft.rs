@@ -70,8 +70,19 @@ pub fn files_below(folder: &Path, top: &Path) -> Result<Vec<PathBuf>, CommandErr
             paths.push(entry.into_path());
         }
     }
-    paths.sort_by(|one, other| natord::compare(&one.to_string_lossy(), &other.to_string_lossy()));
+    paths.sort_by_cached_key(|path| in_counting_order(&path.to_string_lossy()));
     Ok(paths)
+}
+
+/// A key that puts `2` before `009` and `10`. The crates for this read a leading zero as a fraction.
+fn in_counting_order(name: &str) -> String {
+    let pieces =
+        name.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit());
+    let padded = |piece: &[u8]| {
+        let width = if piece[0].is_ascii_digit() { 20 } else { 0 };
+        format!("{:0>width$}", String::from_utf8_lossy(piece))
+    };
+    pieces.map(padded).collect()
 }
 
 /// What a folder holds, in order, without hidden files.

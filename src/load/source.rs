@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use encoding_rs::UTF_8;
 use globset::GlobSet;
 use walkdir::WalkDir;
 
 use super::DEEPEST_NESTING;
-use crate::model::{BATCH_FILE, BuiltIn, Text, size};
+use crate::model::{BATCH_FILE, BuiltIn, size};
 use crate::sys::files;
 
 pub const SUITE_FILE: &str = "suite.toml";
@@ -168,15 +169,15 @@ pub fn resolve(from: &str, name: &str) -> String {
 /// Source as editors save it, without a byte-order mark or Windows line ends. An encoding that
 /// must be guessed is refused, since a wrong guess would change what cases expect.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
-    let text = Text::decode(bytes);
-    if !text.is_guessed && !text.is_damaged {
-        return Ok(text.plain().replace("\r\n", "\n"));
+    let (text, encoding, is_damaged) = UTF_8.decode(bytes);
+    if !is_damaged {
+        return Ok(text.replace("\r\n", "\n"));
     }
     match bytes.utf8_chunks().next().map(|chunk| (chunk.valid(), chunk.invalid())) {
-        Some((before, [byte, ..])) if text.is_guessed || text.encoding == encoding_rs::UTF_8 => {
+        Some((before, [byte, ..])) if encoding == UTF_8 => {
             let line = before.matches('\n').count() + 1;
             Err(format!("line {line} has the byte 0x{byte:02X}, which is not UTF-8"))
         }
-        _ => Err(format!("the file is damaged {}", text.encoding.name())),
+        _ => Err(format!("the file is damaged {}", encoding.name())),
     }
 }

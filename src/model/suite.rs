@@ -47,7 +47,7 @@ impl Suite {
         match &build.method {
             Method::Command(command)
                 if build.require.is_empty()
-                    && super::shell::words(command).next() == Some("make") =>
+                    && command.split_whitespace().next() == Some("make") =>
             {
                 vec!["Makefile".into()]
             }

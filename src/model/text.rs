@@ -1,7 +1,7 @@
 //! The one place where a file of unknown encoding becomes text.
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 pub struct Text {
     /// With the byte-order mark, if there was one.
@@ -9,8 +9,6 @@ pub struct Text {
     pub encoding: &'static Encoding,
     /// Whether some bytes mean nothing in that encoding.
     pub is_damaged: bool,
-    /// Whether the encoding is only the likeliest: the file has no mark, and is not UTF-8.
-    pub is_guessed: bool,
 }
 
 impl Text {
@@ -20,13 +18,7 @@ impl Text {
         let (content, encoding, is_damaged) =
             detector.guess(None, Utf8Detection::Allow).decode(bytes);
         let mark = if Encoding::for_bom(bytes).is_some() { BYTE_ORDER_MARK } else { "" };
-        let is_guessed = mark.is_empty() && encoding != UTF_8;
-        Self { content: format!("{mark}{content}"), encoding, is_damaged, is_guessed }
-    }
-
-    /// Without the byte-order mark.
-    pub fn plain(&self) -> &str {
-        self.content.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&self.content)
+        Self { content: format!("{mark}{content}"), encoding, is_damaged }
     }
 
     pub fn encode(content: &str, encoding: &'static Encoding) -> Vec<u8> {

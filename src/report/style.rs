@@ -50,7 +50,7 @@ impl Appearance {
         let room = self.width - indent;
         let mut lines: Vec<String> = Vec::new();
         for source_line in text.lines() {
-            let words: Vec<Word> = unbreakable(source_line, room).map(Word::from).collect();
+            let words: Vec<Word> = unbreakable(source_line, room).map(measured).collect();
             for line in wrap_first_fit(&words, &[room as f64]) {
                 lines.push(line.iter().flat_map(|word| [word.word, word.whitespace]).collect());
             }
@@ -63,6 +63,13 @@ impl Appearance {
             .map(|line| format!("{:indent$}{}\n", "", self.paint(tone, &safe(line.trim_end()))))
             .collect()
     }
+}
+
+/// textwrap adds up the widths of single characters, which is too little for many emoji.
+fn measured(text: &str) -> Word<'_> {
+    let mut word = Word::from(text);
+    word.width = word.word.width();
+    word
 }
 
 /// Each with the space after it. Quoted output stays on one line, so that its spaces can be counted,

@@ -364,3 +364,21 @@ fn the_built_in_and_example_suites_go_out_whole_but_for_their_solutions() {
     assert!(!lab.path("library/solution").exists() && !lab.path("library/wrong").exists());
     lab.grader(&format!("run {library}/solution --suite library")).exits(0);
 }
+
+#[test]
+fn a_hidden_case_s_data_stays_back_however_its_name_must_be_quoted() {
+    let lab = Lab::new();
+    let case = |folder: &str, rest: &str| {
+        format!(
+            "[[case]]\neach = '{folder}/*.out'\nrun = 'cat <data/in-{{stem}}.txt'\nexit = 0\n{rest}\n"
+        )
+    };
+    let cases = case("shown", "") + &case("secret", "hidden = true");
+    lab.suite("", &format!("[defaults]\nfiles.data.dir = 'data'\n{cases}"));
+    for name in ["shown/a", "secret/größe", "secret/n=5", "secret/50%", "secret/two words"] {
+        let stem = name.split_once('/').unwrap().1;
+        lab.write(&format!("suite/{name}.out"), "").write(&format!("suite/data/in-{stem}.txt"), "");
+    }
+    lab.grader("export student --suite suite --out copy").exits(0);
+    assert_eq!(lab.shell("ls copy/data").stdout, "in-a.txt\n");
+}

@@ -11,7 +11,7 @@ use super::uses::{Uses, is_inside};
 use crate::author::AuthorError;
 use crate::files::{Bundle, Packed};
 use crate::load::{SUITE_FILE, resolve};
-use crate::model::{Fault, Language, Suite, is_header, some_of};
+use crate::model::{Fault, Language, Suite, some_of};
 
 struct Gatherer<'a> {
     folder: &'a Path,
@@ -164,7 +164,9 @@ impl Gatherer<'_> {
         let beside = self.folder.join(source).with_file_name("");
         for entry in fs::read_dir(beside).into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            if is_header(&name) && !self.secrets.holds(&entry.path()) {
+            if (name.ends_with(".h") || name.ends_with(".hpp"))
+                && !self.secrets.holds(&entry.path())
+            {
                 self.bundle.add(resolve(source, &name), Packed::read(&entry.path())?);
             }
         }

@@ -55,8 +55,14 @@ impl Uses {
             self.folders.entry(folder.clone()).or_default().extend(work_names.iter().cloned());
         }
         for text in spoken {
-            // An argument with a space in it is one name.
-            for word in shell::names(text).flat_map(|name| name.split(',')).chain([&**text]) {
+            // An argument with a space in it is one name, and so is a word with quoted parts.
+            let unquoted = shlex::split(text).unwrap_or_default();
+            let whole = unquoted.iter().chain([text]);
+            let whole = whole.flat_map(|word| word.split(['<', '>', '|', ';', '&', '(', ')']));
+            let whole = whole.chain(unquoted.iter().chain([text]).map(String::as_str));
+            let values = whole.clone().filter_map(|word| Some(word.split_once('=')?.1));
+            let names = shell::names(text).flat_map(|name| name.split(','));
+            for word in names.chain(whole).chain(values) {
                 let path = word.trim_start_matches("./").trim_end_matches('/');
                 if !path.is_empty() && path.len() < 4096 {
                     self.mentions.insert(path.into());
