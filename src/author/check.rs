@@ -115,13 +115,7 @@ fn passed_by_silence(
     files::write_atomically(&script, b"#!/bin/sh\n")
         .map_err(Fault::while_trying("write a silent program"))?;
     let plain = Suite { interpreter: Vec::new(), cases: Vec::new(), ..grader.suite.clone() };
-    let program = build::prepare(
-        &grader.sandbox,
-        &plain,
-        &Target::Path(script),
-        &mut Default::default(),
-        None,
-    );
+    let program = build::prepare(&grader.sandbox, &plain, &Target::Path(script)).remove(0).program;
     let program = program.map_err(|failure| {
         Fault(format!("The grader could not run a silent program: {failure:?}."))
     })?;

@@ -85,7 +85,9 @@ pub fn prepare_reference(grader: &Grader) -> Result<Submission, AuthorError> {
             ));
         }
     };
-    let submission = runner::prepare(grader, &target, None);
+    let submission = runner::prepare_solution(grader, &target).map_err(|choice| {
+        AuthorError::Unusable(format!("the reference could be {choice}; remove one of them"))
+    })?;
     program_of(&submission)?;
     Ok(submission)
 }

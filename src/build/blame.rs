@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::command::CommandRun;
 use crate::files::{Copied, own_files};
-use crate::model::{Review, fixed_pattern};
+use crate::model::{End, Review, fixed_pattern};
 
 const LARGEST_FILE_READ: u64 = 1 << 20;
 
@@ -21,6 +21,12 @@ static MISSING_LIBRARY: LazyLock<Regex> =
 static MISSING_PACKAGE: LazyLock<Regex> = LazyLock::new(|| {
     fixed_pattern(
         r"Package '?([\w.+-]+)'?,? (?:was not found in the pkg-config|required by)|((?:pkg|[\w.]+)-config): (?:[Cc]ommand )?(?:not found|No such file)",
+    )
+});
+/// As javac says it of an import, and as cargo does.
+static MISSING_DEPENDENCY: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_pattern(
+        r"error: package (\w+\.[\w.]+) does not exist\r?\n\s*import |no matching package named `([^`]+)`",
     )
 });
 static MISSING_FILE: LazyLock<Regex> = LazyLock::new(|| {
@@ -71,15 +77,21 @@ pub fn missed_file<'a>(run: &CommandRun, removed: &'a [String]) -> Option<&'a St
 
 /// Why the failure must not become a zero, if there is a reason. `root` is the copy it ran in.
 pub fn doubt(run: &CommandRun, root: &Path, copied: &Copied) -> Option<Review> {
+    if !matches!(run.end, End::Exited(1..)) {
+        return None;
+    }
     let log = text(run);
     let named = |found: regex::Captures| Some(found.get(1).or(found.get(2))?.as_str().to_owned());
     let names = |pattern: &'static Regex| pattern.captures_iter(&log).filter_map(named).take(20);
     let header = names(&MISSING_HEADER).find(|header| is_system_header(header, &log, root));
     let library = || names(&MISSING_LIBRARY).find(|library| !is_own_library(library, root, copied));
+    let dependency =
+        || names(&MISSING_DEPENDENCY).find(|package| is_foreign_package(package, root));
     let lacking = header
         .map(|header| format!("the header <{header}>"))
         .or_else(|| library().map(|library| format!("the library -l{library}")))
-        .or_else(|| names(&MISSING_PACKAGE).next().map(|package| format!("the package {package}")));
+        .or_else(|| names(&MISSING_PACKAGE).next().map(|package| format!("the package {package}")))
+        .or_else(|| dependency().map(|package| format!("the package {package}")));
     if let Some(what) = lacking {
         return Some(Review {
             reason: format!("The build needs {what}, which is neither on this machine nor in the submission."),
@@ -110,6 +122,13 @@ fn is_system_header(header: &str, log: &str, root: &Path) -> bool {
         && (is_foreign
             || is_wanted_by_the_system
             || any_text(root, |text| in_brackets.is_match(text)))
+}
+
+/// Not a misspelling of one of Java's own, nor a part of the student's.
+fn is_foreign_package(package: &str, root: &Path) -> bool {
+    let owner: Vec<&str> = package.split('.').take(2).collect();
+    let declaration = format!("package {}", owner.join("."));
+    owner[0] != "java" && !any_text(root, |text| text.contains(&declaration))
 }
 
 /// Whether the submission holds the library, or means to make it.

@@ -10,7 +10,7 @@ use crate::sys::{Command, Input, Project, Role, host};
 /// the machine's fault, not the student's.
 const BUILD_TOOLS: &[&str] = &[
     "make", "cc", "gcc", "c++", "g++", "clang", "clang++", "as", "ld", "ar", "ranlib", "nasm",
-    "cmake", "rustc", "cargo", "javac", "go", "ghc", "gfortran",
+    "cmake", "rustc", "cargo", "javac", "java", "nm", "go", "ghc", "gfortran",
 ];
 
 /// A shell command that was run in a project.

@@ -1,15 +1,38 @@
 //! Tries a make rule on a project that has been built.
 
-use std::path::Path;
-
+use super::WORK;
 use super::command::{CommandRun, run_build_command};
 use super::outcome::BuildFailure;
 use crate::exec::{Program, Sandbox};
-use crate::files::{Products, copy, source_files};
-use crate::model::{Fault, MakeEffect, Suite};
+use crate::files::{Products, copy, file_within, source_files};
+use crate::model::{Content, Fault, Fixture, MakeEffect, Recipe, Suite};
 use crate::sys::files;
 
-/// Runs `command` in a fresh copy of a built project.
+/// Stands first on a fallback's `PATH`, and writes down how the fallback calls make.
+const RECORDER: &str = include_str!("make.sh");
+const RECORD: &str = "make-call";
+
+/// A fallback's recipe, changed so that make rules can later be tried as it calls make. The
+/// student has paid for the fallback, and must not pay again for each rule.
+pub fn recording(mut recipe: Recipe) -> Recipe {
+    let script = Content::Bytes { bytes: RECORDER.as_bytes().into(), runnable: true };
+    recipe.files.insert(format!("{WORK}/bin/make"), Fixture::file(script));
+    Recipe { command: format!("PATH=$PWD/{WORK}/bin:$PATH\n{}", recipe.command), ..recipe }
+}
+
+/// Shell commands that set what make was given by the fallback that built the program.
+fn record(program: &Program) -> Option<String> {
+    let (top, origin) = (program.sources()?.0, program.provenance.as_ref()?);
+    let path = file_within(top, &top.join(&origin.site.project).join(WORK).join(RECORD))?;
+    std::fs::read_to_string(path).ok()
+}
+
+/// For a program that a fallback built.
+pub fn has_built_with_make(program: &Program) -> bool {
+    record(program).is_some()
+}
+
+/// Runs `command`, which starts with `make`, in a fresh copy of a built project.
 pub fn try_make(
     sandbox: &Sandbox,
     suite: &Suite,
@@ -17,20 +40,31 @@ pub fn try_make(
     command: &str,
     binary: &str,
 ) -> Result<(CommandRun, MakeEffect), BuildFailure> {
-    let (Some(build), Some((built, project))) = (&suite.build, &program.copy) else {
+    let (Some(build), Some((built, _)), Some(origin)) =
+        (&suite.build, &program.copy, &program.provenance)
+    else {
         return Err(
             Fault("A make rule can be checked only in a project that was built.".into()).into()
         );
     };
     let fresh = sandbox.folder()?;
     copy(built.path(), fresh.path(), &[], Products::Keep)?;
-    let project = fresh.path().join(project.strip_prefix(built.path()).unwrap_or(Path::new("")));
+    let project = fresh.path().join(&origin.site.project);
+    let as_built = match record(program) {
+        Some(record) => {
+            let [then, now] = [built.path(), fresh.path()].map(|top| sandbox.engine().seen_as(top));
+            let record = record.replace(&*then.to_string_lossy(), &now.to_string_lossy());
+            format!("{record}\n{command} \"$@\"")
+        }
+        None => command.into(),
+    };
     let objects = || {
         let all = source_files(fresh.path(), &[]).flatten();
         all.filter(|entry| entry.path().extension().is_some_and(|ending| ending == "o")).count()
     };
     let (objects_before, stamp_before) = (objects(), files::stamp(&project.join(binary)));
-    let run = run_build_command(sandbox, build, command, fresh.path(), &project, None)?;
+    let run = |command| run_build_command(sandbox, build, command, fresh.path(), &project, None);
+    let run = CommandRun { command: command.into(), ..run(&as_built)? };
     let stamp = files::stamp(&project.join(binary));
     let (binary_exists, binary_changed) = (stamp.is_some(), stamp != stamp_before);
     Ok((

@@ -1,20 +1,25 @@
-//! From files to a program.
+//! From files to a program, or to each program that the files could be.
 
+mod attempts;
 mod blame;
 mod command;
-mod from_sources;
 mod language;
 mod make_rule;
+mod mending;
 mod outcome;
 mod prepare;
 mod program;
+mod projects;
 mod rebuild;
 mod validator;
+mod workshop;
 
 pub use command::CommandRun;
-pub use language::starts_a_program;
-pub use make_rule::try_make;
-pub use outcome::{BuildFailure, BuildNotes};
+pub use make_rule::{has_built_with_make, try_make};
+pub use outcome::{BuildFailure, BuildNotes, Candidate, MOST_CANDIDATES};
 pub use prepare::prepare;
 pub use rebuild::{Rebuilt, rebuild};
 pub use validator::build_validator;
+
+/// Where in a project a build puts what is not the program.
+const WORK: &str = ".grader-build";

@@ -3,27 +3,34 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::from_sources::prepare_sources;
-use super::outcome::{BuildFailure, BuildNotes};
+use super::outcome::{BuildFailure, Candidate};
 use super::program::program;
+use super::projects::candidates;
 use crate::exec::{Program, REFERENCE_ARGUMENT, Sandbox, Target};
 use crate::model::{Fault, Suite};
 use crate::sys::own;
 
-/// Builds the target if it needs that. `notes` gains what the student should know of it, and
-/// `keep` a copy of the sources as the build left them.
-pub fn prepare(
-    sandbox: &Sandbox,
-    suite: &Suite,
-    target: &Target,
-    notes: &mut BuildNotes,
-    keep: Option<&Path>,
-) -> Result<Program, BuildFailure> {
-    match target {
-        Target::Path(path) if path.is_dir() => prepare_sources(sandbox, suite, path, notes, keep),
+/// Builds the target if it needs that. There is always a candidate that leads.
+pub fn prepare(sandbox: &Sandbox, suite: &Suite, target: &Target) -> Vec<Candidate> {
+    let only = match target {
+        Target::Path(path) if path.is_dir() => return candidates(sandbox, suite, path),
+        Target::Uploads(path, latest) => {
+            return with_latest_first(candidates(sandbox, suite, path), latest);
+        }
         Target::Path(path) => where_it_lies(sandbox, suite, path),
-        Target::BuiltInReference(name) => Ok(built_in_reference(sandbox, suite, name)?),
+        Target::BuiltInReference(name) => {
+            built_in_reference(sandbox, suite, name).map_err(Into::into)
+        }
+    };
+    vec![Candidate::only(only)]
+}
+
+fn with_latest_first(mut candidates: Vec<Candidate>, latest: &str) -> Vec<Candidate> {
+    let is_latest = |one: &Candidate| one.parts.iter().any(|part| part.starts_with(latest));
+    if candidates.iter().any(|one| one.leads && is_latest(one)) {
+        candidates.iter_mut().for_each(|one| one.leads &= is_latest(one));
     }
+    candidates
 }
 
 fn where_it_lies(sandbox: &Sandbox, suite: &Suite, path: &Path) -> Result<Program, BuildFailure> {

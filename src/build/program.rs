@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::outcome::BuildFailure;
 use crate::exec::{Habits, Program, SHELL, Sandbox, toolchain};
@@ -15,7 +16,7 @@ pub fn program(
     suite: &Suite,
     interpreter: &[String],
     file: PathBuf,
-    copy: Option<(Folder, PathBuf)>,
+    copy: Option<(Arc<Folder>, PathBuf)>,
 ) -> Result<Program, BuildFailure> {
     let kind = executable::kind(&file);
     let suite_names_it = !interpreter.is_empty() && kind != FileKind::Native && !file.is_dir();

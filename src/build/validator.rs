@@ -5,9 +5,10 @@ use std::path::Path;
 
 use strum::VariantArray;
 
-use super::outcome::{BuildFailure, BuildNotes};
+use super::outcome::BuildFailure;
 use super::prepare::prepare;
 use crate::exec::{Program, Sandbox, Target};
+use crate::files::name_of;
 use crate::model::{Build, Language, Limits, Method, Suite};
 
 /// `None` if `name` is a program already, and not a folder of sources.
@@ -33,18 +34,27 @@ pub fn build_validator(
         limits: Limits::BUILD,
         fallbacks: Vec::new(),
     };
+    let is_one_source = Language::of_file(&sources)
+        .is_some_and(|language| !language.is_interpreted())
+        && sources.is_file();
+    let source_name = if is_one_source { Some(name_of(&sources)) } else { None };
     let own = Suite {
-        binary: if has_scripts { Some("run".into()) } else { None },
+        binary: if has_scripts { Some("run".into()) } else { source_name },
+        project_folder: None,
         interpreter: Vec::new(),
         build: Some(build),
         cases: Vec::new(),
         ..suite.clone()
     };
-    let is_one_source = Language::of_file(&sources)
-        .is_some_and(|language| !language.is_interpreted())
-        && sources.is_file();
     let build_in = |folder: &Path| {
-        prepare(sandbox, &own, &Target::Path(folder.into()), &mut BuildNotes::default(), None)
+        let mut leaders = prepare(sandbox, &own, &Target::Path(folder.into()));
+        leaders.retain(|candidate| candidate.leads);
+        if let Some(other) = leaders.iter().find(|other| other.name != leaders[0].name) {
+            let (one, other) = (&leaders[0].name, &other.name);
+            let reason = format!("It could be {one} or {other}; remove one, or name its file.");
+            return Err(BuildFailure::Unusable(reason));
+        }
+        leaders.swap_remove(0).program
     };
     if is_one_source {
         // With the headers beside it.

@@ -154,9 +154,12 @@ impl<'a> Template<'a> {
         standing.bad_archive = prepared.is_bad_archive;
         standing.is_program = prepared.is_program;
         standing.is_project = prepared.submission.is_project;
+        let is_contested = prepared.submission.is_contested;
+        standing.chosen_under =
+            if is_contested { Some(self.manifest.suite_fingerprint.clone()) } else { None };
         standing.remarks = remarks.chain(prepared.submission.choices.iter().cloned()).collect();
 
-        let hidden = grader.sandbox.hidden();
+        let hidden = &grader.sandbox.left_out_of(files.paths());
         let sources = prepared.path().map(|path| SourceCopy::of(path, hidden)).unwrap_or_default();
         let handed_in = match &prepared.checkout {
             Some(folder) => &vec![(folder.path().into(), None)],

@@ -177,7 +177,12 @@ impl<'a> Session<'a> {
         let is_selected = (batch.selected)(entry);
         let fingerprint = self.template.fingerprint(files);
         let starts_afresh = fingerprint.is_empty() || batch.regrade && is_selected;
-        let holds = |old: &Standing| !starts_afresh && old.fingerprint == fingerprint;
+        let holds = |old: &Standing| {
+            // Other cases or points may choose another program, and no result is made by two.
+            let suite = &batch.manifest.suite_fingerprint;
+            let is_same_program = old.chosen_under.as_ref().is_none_or(|then| then == suite);
+            !starts_afresh && old.fingerprint == fingerprint && is_same_program
+        };
         let stored = progress.stored();
         let valid = stored.iter().copied().find(|old| old.standing().is_some_and(holds));
         let mut draft = self.template.draft(entry.first(), fingerprint.clone(), valid);

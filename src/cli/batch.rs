@@ -49,7 +49,8 @@ pub fn batch(app: &App, args: &args::BatchArgs) -> Result<Outcome, Failure> {
     let secrets = [own_files.clone(), vec![args.class.clone()]].concat();
     let request = Request {
         grader: &Grader::new(&engine, &chosen.suite, &app.built_ins, &secrets)
-            .explaining(app.explains()),
+            .explaining(app.explains())
+            .for_staff(),
         cases: &app.select(&chosen.suite)?,
         chosen: &chosen.reason,
         download: &download,

@@ -68,15 +68,12 @@ pub fn check_commands(invocation: &Invocation, seen: &Observation) -> Result<(),
     let said = String::from_utf8_lossy(&seen.both_streams()).into_owned();
     for text in &texts {
         let is_missing = |tool: &&str| {
-            let is_absent = if tool.contains('/') {
-                tool.starts_with('/') && !Path::new(tool).exists()
-            } else {
-                host::find_tool(tool).is_none()
-            };
-            is_absent
-                && [": not found", ": command not found", ": No such file"]
-                    .iter()
-                    .any(|end| said.contains(&format!(": {tool}{end}")))
+            // One that is there may need something that the confinement does not show.
+            let is_not_the_students = !tool.contains('/') || tool.starts_with('/');
+            let ends = [": not found", ": command not found", ": No such file"];
+            let is_absent = host::find_tool(tool).is_none();
+            let ends = if is_absent { &ends[..] } else { &ends[..2] };
+            is_not_the_students && ends.iter().any(|end| said.contains(&format!(": {tool}{end}")))
         };
         let mut called = shell::programs(text);
         let all: Vec<&str> = shell::names(text).collect();

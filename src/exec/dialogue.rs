@@ -6,6 +6,7 @@
 use std::path::Path;
 
 use super::patience::OutputStatus;
+use super::questions::Questions;
 use super::waiting::{Until, Watched};
 use crate::model::{End, Exchange, Fault, Keys, Reply};
 
@@ -24,6 +25,7 @@ pub struct Dialogue<'a> {
     stderr_before: usize,
     /// How a line editor may answer the Enter key that was just sent.
     line_ends: &'static [&'static [u8]],
+    questions: Questions,
 }
 
 pub(super) fn watching() -> impl FnOnce(std::io::Error) -> Fault {
@@ -45,6 +47,7 @@ impl<'a> Dialogue<'a> {
             is_screen,
             stderr_before: 0,
             line_ends: &[],
+            questions: Questions::default(),
         }
     }
 
@@ -77,7 +80,7 @@ impl<'a> Dialogue<'a> {
             && self.exchanges.last().is_some_and(|last| last.reply == Reply::EndOfInput);
         let mut repeats = 0;
         let state = loop {
-            let state = self.process.wait(Until::Input(&judge)).map_err(watching())?;
+            let state = self.wait_and_answer(&judge, false)?;
             let is_silent = self.new_output().trim_ascii().is_empty();
             if !(state == End::Waiting && after_end && is_silent && repeats < END_OF_INPUT_REPEATS)
             {
@@ -92,6 +95,33 @@ impl<'a> Dialogue<'a> {
             self.adopt_prompt(status_of);
         }
         Ok(state)
+    }
+
+    /// A program that waits for its terminal's answer does not yet need input.
+    fn wait_and_answer(
+        &mut self,
+        status_of: &dyn Fn(&[u8]) -> OutputStatus,
+        may_be_busy: bool,
+    ) -> Result<End, Fault> {
+        loop {
+            let questions = &self.questions;
+            let status_of = |stdout: &[u8]| {
+                if questions.is_one_open(stdout) {
+                    OutputStatus::Complete
+                } else {
+                    status_of(stdout)
+                }
+            };
+            let until =
+                if may_be_busy { Until::Lull(&status_of) } else { Until::Input(&status_of) };
+            let end = self.process.wait(until).map_err(watching())?;
+            let answers = self.questions.answers(self.process.stdout());
+            if end != End::Waiting || answers.is_empty() {
+                return Ok(end);
+            } else if self.process.takes_single_keys() {
+                self.process.send(&answers);
+            }
+        }
     }
 
     /// Moves an unfinished line from stderr to stdout, unless the expected text is there without it.
@@ -114,7 +144,7 @@ impl<'a> Dialogue<'a> {
         status_of: &dyn Fn(&[u8]) -> OutputStatus,
     ) -> Result<End, Fault> {
         let start = self.start_of_new_output();
-        self.process.wait(Until::Lull(&|stdout| status_of(&stdout[start..]))).map_err(watching())
+        self.wait_and_answer(&|stdout| status_of(&stdout[start..]), true)
     }
 
     pub fn has_guessed(&self) -> bool {

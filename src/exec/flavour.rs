@@ -9,18 +9,31 @@ use parking_lot::Mutex;
 use regex::Regex;
 
 use crate::files::Products;
-use crate::model::{Fault, fixed_pattern};
+use crate::model::{Fault, Recipe, fixed_pattern};
 use crate::sys::{Engine, files, host};
 
 const STAND_IN: &str = include_str!("compiler.sh");
 
 /// What it takes to build a program again as it was built.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Provenance {
+    pub site: BuildSite,
+    pub recipe: Recipe,
+    pub is_fallback: bool,
+    /// Whether its copy differs from the student's folder in a way that their own build would feel.
+    pub is_altered: bool,
+}
+
+/// Where a build happens, and how the copy for it is made.
+#[derive(Clone, Debug)]
+pub struct BuildSite {
+    /// The submission.
     pub sources: PathBuf,
+    /// From there.
+    pub project: PathBuf,
     pub products: Products,
-    pub fallback: Option<usize>,
-    pub has_objects: bool,
+    /// Whether sources in an encoding that must be guessed are turned into UTF-8.
+    pub recodes: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +42,8 @@ pub enum Flavour {
     Faithful,
     Unoptimised,
     Sanitized,
+    /// It calls just the functions that its source does.
+    Literal,
 }
 
 /// Puts the stand-ins first among `tools`, and returns the variables that they need.
@@ -43,6 +58,7 @@ pub fn use_stand_ins(
     let own = match flavour {
         Flavour::Faithful => String::new(),
         Flavour::Unoptimised => "-O0".into(),
+        Flavour::Literal => "-O0 -fno-builtin -U_FORTIFY_SOURCE -frecord-gcc-switches".into(),
         // It goes on after an error, since the first may be one that passing cases have too.
         Flavour::Sanitized => format!(
             "-O0 -fno-omit-frame-pointer -U_FORTIFY_SOURCE -D_GLIBCXX_SANITIZE_VECTOR \

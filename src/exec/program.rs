@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::flavour::{Flavour, Provenance};
 use super::habits::{self, Habits};
@@ -16,6 +16,8 @@ pub const REFERENCE_ARGUMENT: &str = "__reference";
 pub enum Target {
     /// A program, run where it lies, or a folder of sources, built in a copy.
     Path(PathBuf),
+    /// A folder of sources that holds several uploads, and the folder in it that has the latest.
+    Uploads(PathBuf, String),
     BuiltInReference(String),
 }
 
@@ -37,7 +39,7 @@ pub struct Program {
     /// The executable or script itself, or else the project's folder.
     pub file: PathBuf,
     /// The copy of its sources, and the project's folder within that.
-    pub copy: Option<(Folder, PathBuf)>,
+    pub copy: Option<(Arc<Folder>, PathBuf)>,
     pub provenance: Option<Provenance>,
     /// Set if it was built again, to look into a failure.
     pub flavour: Option<Flavour>,
@@ -65,11 +67,6 @@ impl Program {
             *first = name.to_string_lossy().into();
         }
         words
-    }
-
-    /// Whether its folder holds object files that the grader left out, and `make` would not.
-    pub fn has_stale_products(&self) -> bool {
-        self.provenance.as_ref().is_some_and(|built| built.has_objects)
     }
 
     /// The command that starts it, as its machine sees it.

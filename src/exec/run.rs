@@ -5,22 +5,29 @@ use super::probe::{self, Inspection, Probe};
 use super::program::Program;
 use super::sandbox::Sandbox;
 use super::stage::{Stage, is_launched, stage};
-use super::waiting::Watched;
+use super::waiting::{InputHabit, Watched};
 use super::{command, leavings, memory, symbols};
-use crate::model::{End, Exchange, Fault, Observation, Reply, Ruling, Signal, Slot, Trial};
+use crate::model::{Breach, End, Exchange, Fault, Observation, Reply, Ruling, Signal, Slot, Trial};
 use crate::sys::{executable, host};
 
-/// Starts the program, lets `drive` talk to it, and stops it if it is still running then.
+/// Starts the program, lets `drive` talk to it, and stops it if it is still running then. If it
+/// turns out to poll for its input, all that is done a second time.
 pub fn run(
     sandbox: &Sandbox,
     program: &Program,
     trial: &Trial,
     seed: u64,
-    drive: impl FnOnce(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
+    mut drive: impl FnMut(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
 ) -> Result<Observation, Fault> {
-    stage(sandbox, program, trial, seed, None, |mut stage| {
-        play(sandbox, &mut stage, program, trial, None, drive)
-    })
+    let mut once = |habit| {
+        stage(sandbox, program, trial, seed, None, |mut stage| {
+            play(sandbox, &mut stage, program, trial, (None, habit), &mut drive)
+        })
+    };
+    match once(InputHabit::Blocks)? {
+        (_, InputHabit::FoundToPoll) => Ok(once(InputHabit::Polls)?.0),
+        (seen, _) => Ok(seen),
+    }
 }
 
 /// The same, to learn where it goes wrong.
@@ -33,7 +40,8 @@ pub fn inspect(
     drive: impl FnOnce(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
 ) -> Result<Inspection, Fault> {
     stage(sandbox, program, trial, seed, Some(probe), |mut stage| {
-        let seen = play(sandbox, &mut stage, program, trial, probe.last_signal(program), drive)?;
+        let manner = (probe.last_signal(program), InputHabit::Blocks);
+        let (seen, _) = play(sandbox, &mut stage, program, trial, manner, drive)?;
         let log = probe::read_logs(stage.lease.folder(), &seen);
         Ok(Inspection { seen, log: symbols::resolve(sandbox, &log, stage.lease, stage.command) })
     })
@@ -44,12 +52,12 @@ fn play(
     Stage { lease, place, command, uses_valgrind }: &mut Stage,
     program: &Program,
     trial: &Trial,
-    last_signal: Option<Signal>,
+    (last_signal, habit): (Option<Signal>, InputHabit),
     drive: impl FnOnce(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
-) -> Result<Observation, Fault> {
+) -> Result<(Observation, InputHabit), Fault> {
     let (given, home) = (&trial.invocation, lease.folder().to_owned());
     let mut process = Watched::start(lease, command).map_err(watching())?;
-    process.last_signal = last_signal;
+    (process.last_signal, process.habit) = (last_signal, habit);
     let adopts_prompts = program.habits.prompts_on_stderr && !expects_stderr(trial);
     let mut dialogue = Dialogue::new(process, &place.folder, adopts_prompts, trial.has_screen());
     let ruling = drive(&mut dialogue)?;
@@ -58,6 +66,7 @@ fn play(
     let (stdout, stderr) = process.take_output();
     sandbox.check_disk()?;
     check_loading(&end, &stdout, &stderr)?;
+    check_polling(&end, &process)?;
 
     let inner_crash = || process.crash_in_shell().or_else(|| command::told_crash(end, &stderr));
     let (end, ended_by) = match end {
@@ -69,6 +78,13 @@ fn play(
         }
         _ => (end, None),
     };
+    if end == End::Crashed(Signal::ForbiddenCall) && sandbox.engine().guards().system_calls {
+        return Err(Fault(
+            "The program made a 32-bit system call that the confinement cannot check, such as one \
+             for sockets or for a file's mode. Grade it with --isolation off."
+                .into(),
+        ));
+    }
     let memory_report = match (&end, *uses_valgrind) {
         (End::Crashed(_) | End::Exceeded(_), _) => None,
         (_, true) if is_launched(program, trial) => {
@@ -78,7 +94,7 @@ fn play(
         (_, false) if given.memory_check => memory::sanitizer_report(&stderr),
         (_, false) => None,
     };
-    Ok(Observation {
+    let seen = Observation {
         seed: command.chance.map_or(0, |chance| chance.seed),
         stdout,
         stderr,
@@ -92,7 +108,24 @@ fn play(
         ruling,
         memory_report,
         guessed: process.guessed,
-    })
+    };
+    Ok((seen, process.habit))
+}
+
+/// A program that polls uses CPU time while the grader waits to be sure that it wants input.
+fn check_polling(end: &End, process: &Watched) -> Result<(), Fault> {
+    match end {
+        End::Exceeded(Breach::Time { limit, .. })
+            if process.habit == InputHabit::Polls && process.kept_waiting > *limit / 4 =>
+        {
+            Err(Fault(
+                "The program polls for input, and used up its CPU time while the grader waited to \
+                 send some. Give each step a text to expect, or raise `limits.time`."
+                    .into(),
+            ))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// To die of a signal that the case sent is no crash: a shell would show it as an exit code.

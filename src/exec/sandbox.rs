@@ -16,6 +16,8 @@ pub struct Sandbox<'a> {
     pub(super) access: &'a Access,
     /// Canonical paths that no program may read, even below a folder that it may.
     hidden: Vec<PathBuf>,
+    /// The suite's folder and its reference, both canonical.
+    suite_and_reference: Option<(PathBuf, PathBuf)>,
     own_folders: OnceLock<Regex>,
 }
 
@@ -31,15 +33,27 @@ impl<'a> Sandbox<'a> {
             .chain(graders.into_iter().flatten())
             .map(|path| files::resolve(&path))
             .collect();
-        Self { engine, access, hidden, own_folders: OnceLock::new() }
+        Self { engine, access, hidden, suite_and_reference: None, own_folders: OnceLock::new() }
+    }
+
+    pub fn with_reference(self, suite_and_reference: Option<(PathBuf, PathBuf)>) -> Self {
+        Self { suite_and_reference, ..self }
     }
 
     pub fn engine(&self) -> &'a Engine {
         self.engine
     }
 
-    pub fn hidden(&self) -> &[PathBuf] {
-        &self.hidden
+    /// What is no part of a submission, although it may lie in its folder. Staff may take a student's
+    /// own work for the reference, so that is left out only of a folder that holds the suite too.
+    pub fn left_out_of<'p>(&self, submission: impl IntoIterator<Item = &'p Path>) -> Vec<PathBuf> {
+        let mut left_out = self.hidden.clone();
+        if let Some((suite, reference)) = &self.suite_and_reference
+            && !submission.into_iter().any(|folder| suite.starts_with(files::resolve(folder)))
+        {
+            left_out.retain(|path| path != reference);
+        }
+        left_out
     }
 
     /// Whether the path is staff's or a classmate's, and so nothing to suggest allowing.

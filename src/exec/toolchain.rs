@@ -26,8 +26,28 @@ const PREFIX_PARTS: &[&str] = &[
     "rbenv.d",
 ];
 
-/// The folders that a tool at this path reads, by the layout that installations share.
+/// What a tool at this path reads: its installation and, if it is a script, its interpreter's.
 pub fn folders_of(tool: &Path) -> Vec<PathBuf> {
+    let named = match executable::kind(tool) {
+        FileKind::Script(line) => interpreter(&line).ok().map(|words| PathBuf::from(&words[0])),
+        _ => None,
+    };
+    // Where the path is long, the `#!` line of a virtual environment's tool names only a shell.
+    let environments = Some(tool.with_file_name("python")).filter(|python| python.is_symlink());
+    let interpreters = named.into_iter().chain(environments).filter(|path| !is_the_systems(path));
+    let theirs = interpreters.flat_map(|path| [installation_of(&path), vec![path]].concat());
+    installation_of(tool).into_iter().chain(theirs).collect()
+}
+
+fn is_the_systems(tool: &Path) -> bool {
+    host::SYSTEM_PATH.iter().any(|folder| tool.parent() == Some(folder.as_ref()))
+        && tool
+            .canonicalize()
+            .is_ok_and(|real| real.starts_with("/usr") || real.starts_with("/bin"))
+}
+
+/// By the layout that installations share.
+fn installation_of(tool: &Path) -> Vec<PathBuf> {
     let prefix = |tool: &Path| {
         let folder =
             tool.parent().filter(|folder| folder.ends_with("bin") || folder.ends_with("shims"))?;

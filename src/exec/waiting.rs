@@ -22,6 +22,9 @@ const TRICKLE: usize = 2048;
 const ORPHANS_SLEEP: Duration = Duration::from_millis(500);
 /// For a program that has been asked where it is. In its own time, not the clock's.
 const TIME_TO_ANSWER: Duration = Duration::from_millis(120);
+/// The most that a program which polls for input is taken to sleep, or to work, between two looks.
+const SLEEP_BETWEEN_LOOKS: Duration = Duration::from_millis(1100);
+const WORK_BETWEEN_LOOKS: Duration = Duration::from_millis(50);
 
 /// What to wait for, besides the end and the limits.
 #[derive(Clone, Copy)]
@@ -42,6 +45,20 @@ pub struct Watched<'a> {
     pub guessed: bool,
     /// Sent before the program is stopped, so that it can say where it is.
     pub last_signal: Option<Signal>,
+    pub habit: InputHabit,
+    /// How long it was left to look for input that was held back for want of a sign.
+    pub kept_waiting: Duration,
+}
+
+/// How a program takes its input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InputHabit {
+    /// It blocks until there is some, which can be seen.
+    Blocks,
+    /// It ran out of time without blocking, and then took input at once. This run tells nothing.
+    FoundToPoll,
+    /// It looks for input without blocking, so only its text tells when it wants some.
+    Polls,
 }
 
 impl<'a> Deref for Watched<'a> {
@@ -82,7 +99,9 @@ pub fn run_to_end(lease: &mut Lease, command: &Command) -> io::Result<Finished> 
 
 impl<'a> Watched<'a> {
     pub fn start(lease: &'a mut Lease, command: &Command) -> io::Result<Self> {
-        Ok(Self { process: Process::start(lease, command)?, guessed: false, last_signal: None })
+        let process = Process::start(lease, command)?;
+        let (habit, kept_waiting) = (InputHabit::Blocks, Duration::ZERO);
+        Ok(Self { process, guessed: false, last_signal: None, habit, kept_waiting })
     }
 
     pub fn wait(&mut self, until: Until) -> io::Result<End> {
@@ -134,7 +153,12 @@ impl<'a> Watched<'a> {
     fn has_come(&mut self, until: Until, wait: &mut Wait, arrived: &mut usize) -> io::Result<bool> {
         let (Until::Input(status_of) | Until::Lull(status_of)) = until else { return Ok(false) };
         if self.orphans_slept().is_none() {
-            wait.activity = self.activity(arrived)?;
+            wait.activity = match self.activity(arrived)? {
+                Activity::Busy if self.habit == InputHabit::Polls && self.has_taken_its_input() => {
+                    Activity::Hidden
+                }
+                activity => activity,
+            };
             if *arrived > 0 || wait.activity == Activity::Busy {
                 wait.quiet_since = Instant::now();
             }
@@ -161,6 +185,9 @@ impl<'a> Watched<'a> {
         let needs_input = patience::quiet_spell(wait.activity, status, self.stdout())
             .is_some_and(|spell| wait.quiet_since.elapsed() >= spell);
         self.guessed |= needs_input && patience::is_a_guess(wait.activity, status);
+        if needs_input {
+            self.kept_waiting += wait.quiet_since.elapsed();
+        }
         needs_input
     }
 
@@ -177,7 +204,41 @@ impl<'a> Watched<'a> {
         {
             return Ok(End::Waiting);
         }
+        if let Until::Input(status_of) = until
+            && (is_wall || matches!(breach, Breach::Time { .. }))
+            && (self.habit, activity, self.last_signal)
+                == (InputHabit::Blocks, Activity::Busy, None)
+            && self.has_taken_its_input()
+            && status_of(self.stdout()) != OutputStatus::ExitDue
+        {
+            self.offer_input()?;
+            return Ok(self.set_end(End::Exceeded(breach)));
+        }
         self.stop_for(End::Exceeded(breach))
+    }
+
+    /// Finds out whether a program that is out of time was looking for input all along.
+    fn offer_input(&mut self) -> io::Result<()> {
+        let lengths = (self.stdout().len(), self.stderr().len());
+        let (lived, ran) = (self.lived(), self.ran());
+        self.send(b"\n");
+        while self.end().is_none()
+            && !self.has_taken_its_input()
+            && self.output_breach().is_none()
+            && self.lived() < lived + SLEEP_BETWEEN_LOOKS
+            && self.ran() < ran + WORK_BETWEEN_LOOKS
+        {
+            self.pause(TIME_TO_ANSWER / 12, false)?;
+            self.measure();
+        }
+        if self.has_taken_its_input() {
+            self.habit = InputHabit::FoundToPoll;
+        }
+        self.process.stop()?;
+        let (stdout, stderr) = self.output_mut();
+        stdout.truncate(lengths.0);
+        stderr.truncate(lengths.1);
+        Ok(())
     }
 
     /// Ends a program that is still running. The result is `Waiting` unless it has exceeded a limit.

@@ -69,7 +69,7 @@ impl<'a> Workbench<'a> {
             Flavour::Sanitized => (flavour, &self.sanitized),
             Flavour::Unoptimised if self.optimises() => (flavour, &self.unoptimised),
             // Without optimisation these two are the same.
-            Flavour::Unoptimised | Flavour::Faithful => (Flavour::Faithful, &self.faithful),
+            _ => (Flavour::Faithful, &self.faithful),
         };
         let built = built.get_or_init(|| rebuild(self.sandbox, self.suite, self.program, flavour));
         built.as_ref().map(|built| &built.program)

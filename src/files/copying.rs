@@ -6,8 +6,9 @@ use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::listing::{DEEPEST, LARGEST_COPY, MOST_FILES, is_dependency, source_files};
+use super::products::{Compiled, compiled};
 use crate::model::size;
-use crate::sys::{executable, files};
+use crate::sys::files;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CopyError {
@@ -36,18 +37,14 @@ pub enum Products {
 pub struct Copied {
     pub executables: Vec<String>,
     pub objects: Vec<String>,
+    /// Named like objects, but data or damaged. They go as objects do, until the build is over.
+    pub set_aside: Vec<String>,
     pub escaping_links: Vec<String>,
 }
 
-fn is_object(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| {
-        ["o", "a", "so", "obj", "gch", "pch", "d", "class"].iter().any(|known| ending == *known)
-    }) && !is_d_source(path)
-}
-
-/// `.d` is both a compiler's dependency list and the D language.
-fn is_d_source(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending == "d") && !path.with_extension("o").exists()
+/// Make goes by names, and must not take a damaged object for a fresh one.
+fn is_a_target_of_make(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "o" || ending == "a")
 }
 
 pub fn copy(
@@ -85,7 +82,11 @@ pub fn copy(
         } else if found.is_symlink() {
             match inward_link(entry.path(), &from, entry.depth()) {
                 // A link to a library is as much a product of the build as the library is.
-                Some(_) if products == Products::Omit && is_object(entry.path()) => {
+                Some(_)
+                    if products == Products::Omit
+                        && (is_a_target_of_make(entry.path())
+                            || compiled(entry.path()) == Some(Compiled::Part)) =>
+                {
                     copied.objects.push(name)
                 }
                 Some(target) => files::symlink(target, destination)?,
@@ -95,20 +96,29 @@ pub fn copy(
             let mut source = File::open(entry.path())
                 .map_err(|error| io::Error::other(format!("{name}: {error}")))?;
             let head = files::read_at_most(&mut source, 4)?;
-            let modified = match products {
-                Products::Keep => found.modified()?,
-                _ if is_object(entry.path()) => {
+            let kind = if products == Products::Keep { None } else { compiled(entry.path()) };
+            let outdated = source_time - Duration::from_secs(3600);
+            let modified = match kind {
+                Some(Compiled::Part) => {
                     copied.objects.push(name);
                     if products == Products::Omit {
                         continue;
                     }
-                    source_time - Duration::from_secs(3600)
+                    outdated
                 }
-                _ if executable::is_native(&head) && !name.contains(".so.") => {
+                Some(Compiled::Program) => {
                     copied.executables.push(name);
                     continue;
                 }
-                _ => source_time,
+                None if products == Products::Keep => found.modified()?,
+                None if is_a_target_of_make(entry.path()) => {
+                    if products == Products::Omit {
+                        copied.set_aside.push(name);
+                        continue;
+                    }
+                    outdated
+                }
+                None => source_time,
             };
             // Archives and course sites lose run bits.
             let mut file =

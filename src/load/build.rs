@@ -9,9 +9,20 @@ use super::table::Table;
 use super::{content, limits};
 use crate::model::{Adjustment, Build, Fallback, Language, Limits, Method, Points};
 
+const KEYS: &[&str] =
+    &["command", "language", "folder", "require", "files", "env", "limits", "fallback"];
+
+pub fn project_folder(build: &Node) -> Option<String> {
+    let node = build.peek("folder")?;
+    content::inner_path(&node, node.text()?.trim_end_matches('/'))
+}
+
 pub fn read(node: &Node) -> Option<Build> {
-    let table =
-        node.table(&["command", "language", "require", "files", "env", "limits", "fallback"])?;
+    let table = node.table(KEYS)?;
+    // A suite of scripts has a folder to name too, and nothing to build.
+    if matches!(&node.entries()[..], [only] if only.key == "folder") {
+        return None;
+    }
     let (mut files, mut env) = (BTreeMap::new(), BTreeMap::new());
     super::fixture::add_all(&mut files, table.get("files"));
     content::add_variables(&mut env, table.get("env"));

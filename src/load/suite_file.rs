@@ -137,6 +137,7 @@ fn settings(context: &Context, table: Option<Table>) -> Suite {
         reference: get("reference").and_then(|node| reference(&node)),
         limits: limits::read(get("limits"), Limits::CASE),
         build: get("build").and_then(|node| build::read(&node)),
+        project_folder: get("build").and_then(|node| build::project_folder(&node)),
         clock: get("clock").and_then(|node| super::clock::read(&node)).unwrap_or_default(),
         total: get("total").and_then(|node| total(&node)),
         deducts: get("scoring")

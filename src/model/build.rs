@@ -34,6 +34,21 @@ pub struct Fallback {
     pub penalty: Adjustment,
 }
 
+/// One way to make one program, in which nothing is left to choose.
+#[derive(Clone, Debug, Default)]
+pub struct Recipe {
+    /// Put in the project first.
+    pub files: BTreeMap<String, Fixture>,
+    /// For the shell, in the project's folder.
+    pub command: String,
+    /// What messages call the command.
+    pub label: String,
+    /// The file to run afterwards, from the project's folder. Empty if there is no one program.
+    pub product: String,
+    /// The words to put before that file, in place of the suite's interpreter.
+    pub interpreter: Option<Vec<String>>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Language {
@@ -58,9 +73,9 @@ impl Language {
 
     /// The language of a source file with this ending.
     pub fn of_ending(ending: &str) -> Option<Self> {
-        Some(match ending {
-            "c" => Self::C,
-            "cpp" | "cc" | "cxx" | "c++" | "C" => Self::Cpp,
+        Some(match &*ending.to_ascii_lowercase() {
+            "c" if ending == "c" => Self::C,
+            "c" | "cpp" | "cc" | "cxx" | "c++" => Self::Cpp,
             "java" => Self::Java,
             "py" => Self::Python,
             "js" | "mjs" | "cjs" => Self::JavaScript,

@@ -147,6 +147,9 @@ pub struct Standing {
     /// Every mark that the student has had, the oldest first.
     #[serde(default, skip_serializing_if = "is_default")]
     pub history: Vec<MarkChange>,
+    /// If the cases decided which of several programs counts, the suite's fingerprint at the time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chosen_under: Option<String>,
     /// Of the submission, and of the settings that bear on every case.
     pub fingerprint: String,
     /// Of what decides each result's verdict, in the order of the results.
@@ -169,6 +172,7 @@ impl Standing {
             timing: None,
             record: None,
             history: Vec::new(),
+            chosen_under: None,
             fingerprint: String::new(),
             case_fingerprints: Vec::new(),
         }

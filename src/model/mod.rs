@@ -31,7 +31,7 @@ mod words;
 pub use fault::{CommandError, Fault};
 pub use folding::{composed, folded, without_accents};
 
-pub use build::{Build, Fallback, Language, Method, is_header};
+pub use build::{Build, Fallback, Language, Method, Recipe, is_header};
 pub use case::{Case, Group, MakeRule, Origin, ProjectCheck, Task, group_and_name};
 pub use check::{Check, Exit, Helper, Judge, ResultSource, Results, Setting, Slot, Validator};
 pub use class::*;

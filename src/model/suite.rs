@@ -16,6 +16,8 @@ pub struct Suite {
     pub limits: Limits,
     pub clock: Clock,
     pub build: Option<Build>,
+    /// Which project to grade, where a submission holds several.
+    pub project_folder: Option<String>,
     /// What the score is scaled to.
     pub total: Option<Points>,
     /// Whether a failed case takes its own points off the total, in place of scaling.

@@ -28,7 +28,7 @@ pub fn by_hand(
     };
     let here =
         |path: &Path| Some(tidy(&submission.folder.as_ref()?.join(path.strip_prefix(copy).ok()?)));
-    let build = build_command(suite, submission, program)?;
+    let build = build_command(suite, program)?;
     let enter = Some(here(project)?)
         .filter(|folder| folder != ".")
         .map(|folder| format!("cd {}", shell_word(&folder)));
@@ -58,17 +58,13 @@ pub fn by_hand(
 }
 
 /// `Some(None)` if there is nothing to build, and `None` if only the grader can build it.
-fn build_command(
-    suite: &Suite,
-    submission: &Submission,
-    program: &Program,
-) -> Option<Option<String>> {
+fn build_command(suite: &Suite, program: &Program) -> Option<Option<String>> {
+    let origin = program.provenance.as_ref();
+    if origin.is_some_and(|origin| origin.is_altered || origin.is_fallback) {
+        return None;
+    }
     let Some(build) = &suite.build else { return Some(None) };
-    if submission.fallback.is_some()
-        || !build.files.is_empty()
-        || !build.env.is_empty()
-        || program.has_stale_products()
-    {
+    if !build.files.is_empty() || !build.env.is_empty() {
         return None;
     }
     match &build.method {
@@ -77,11 +73,7 @@ fn build_command(
         {
             Some(Some(command.trim().into()))
         }
-        Method::Languages(_)
-            if program.interpreter().is_some_and(|tool| !tool.ends_with("java")) =>
-        {
-            Some(None)
-        }
+        Method::Languages(_) if program.interpreter_words().len() == 1 => Some(None),
         _ => None,
     }
 }

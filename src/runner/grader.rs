@@ -16,6 +16,8 @@ pub struct Grader<'a> {
     pub sandbox: Sandbox<'a>,
     /// Whether it looks for the source line behind a failure.
     pub explains: bool,
+    /// Whether staff read what it says, and not the student.
+    pub is_for_staff: bool,
     built_ins: &'a [BuiltIn],
     /// By name, each built when it is first needed; `None` for one that needs no build.
     pub(super) validators: Mutex<HashMap<String, BuiltValidator>>,
@@ -39,12 +41,14 @@ impl<'a> Grader<'a> {
             .iter()
             .cloned()
             .chain(suite.folder.clone())
-            .chain(own_reference)
+            .chain(own_reference.clone())
             .chain(references);
         Self {
             suite,
-            sandbox: Sandbox::new(engine, &suite.access, hidden),
+            sandbox: Sandbox::new(engine, &suite.access, hidden)
+                .with_reference(suite.folder.clone().zip(own_reference)),
             explains: true,
+            is_for_staff: false,
             built_ins,
             validators: Mutex::default(),
         }
@@ -52,6 +56,10 @@ impl<'a> Grader<'a> {
 
     pub fn explaining(self, explains: bool) -> Self {
         Self { explains, ..self }
+    }
+
+    pub fn for_staff(self) -> Self {
+        Self { is_for_staff: true, ..self }
     }
 
     /// What `--suite` must be for this suite, from any folder.

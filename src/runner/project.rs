@@ -2,14 +2,14 @@
 
 use super::host_blame::grader_error;
 use super::{Grader, host_blame};
-use crate::build::{BuildFailure, CommandRun, try_make};
-use crate::exec::Program;
+use crate::build::{BuildFailure, CommandRun, Rebuilt, has_built_with_make, rebuild, try_make};
+use crate::exec::{Flavour, Program};
 use crate::judge::project::{
     build_log, error_without_place, first_error, judge_absence, judge_imports, make_fault,
 };
 use crate::judge::{abnormal_end, lacks_memory};
 use crate::model::visible::{clipped, escape};
-use crate::model::{End, Finding, MakeRule, ProjectCheck, Review, Verdict};
+use crate::model::{End, Fault, Finding, MakeRule, ProjectCheck, Review, Verdict};
 use crate::sys::executable;
 
 pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
@@ -19,6 +19,7 @@ pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
             Finding::held(Review { reason: clipped(reason.as_bytes(), 1000), next_step })
                 .showing(run.and_then(|run| build_log(&run.log)))
         }
+        BuildFailure::Untried => grader_error(Fault("This program was not built.".into())),
         BuildFailure::Lacks { name, found } => judge_absence(&name, &found),
         BuildFailure::Unusable(reason) => {
             Finding::new(Verdict::BuildFailed, clipped(reason.as_bytes(), 1000))
@@ -69,11 +70,38 @@ fn command_failure(run: &CommandRun) -> Option<String> {
     }
 }
 
+/// The functions that a program calls, without those that a compiler put in place of allowed ones.
+fn written_calls(grader: &Grader, program: &Program, allowed: &[String]) -> Option<Vec<String>> {
+    let is_allowed = |name: &str| allowed.iter().any(|function| function == name);
+    let may_be_put_in = |name: &String| {
+        !is_allowed(name) && executable::may_stand_for(name).iter().any(|it| is_allowed(it))
+    };
+    let mut called = executable::called_functions(&program.file)?;
+    if called.iter().any(may_be_put_in) {
+        // Built so that the compiler changes no call, it shows which of these the student wrote.
+        let literal = rebuild(&grader.sandbox, grader.suite, program, Flavour::Literal);
+        let literal = literal.filter(Rebuilt::is_literal);
+        let mut written = literal.and_then(|it| executable::called_functions(&it.program.file));
+        called.retain(|name| !may_be_put_in(name));
+        let is_a_headers = |name: &String| name.starts_with('_') || name.ends_with("64");
+        written.iter_mut().for_each(|all| all.retain(|it| may_be_put_in(it) && !is_a_headers(it)));
+        called.extend(written.unwrap_or_default());
+    }
+    Some(called)
+}
+
+/// For a project whose make does not build it. A fallback has charged for that, so a rule that
+/// would build is asked only to be there.
+fn check_rule_is_there(grader: &Grader, program: &Program, command: &str) -> Option<Finding> {
+    let dry = format!("{command} --dry-run");
+    let (run, _) = try_make(&grader.sandbox, grader.suite, program, &dry, "").ok()?;
+    if run.end == End::Exited(0) { Some(Finding::pass()) } else { None }
+}
+
 pub fn check_project(grader: &Grader, program: &Program, check: &ProjectCheck) -> Finding {
     let (rule, product) = match check {
         ProjectCheck::AllowedFunctions(allowed) => {
-            let called = executable::called_functions(&program.file);
-            return judge_imports(called.as_deref(), allowed);
+            return judge_imports(written_calls(grader, program, allowed).as_deref(), allowed);
         }
         ProjectCheck::Make { rule, product } => {
             (*rule, product.as_deref().or(grader.suite.binary.as_deref()).unwrap_or_default())
@@ -89,6 +117,14 @@ pub fn check_project(grader: &Grader, program: &Program, check: &ProjectCheck) -
         Ok(tried) => tried,
         Err(failure) => return build_finding(grader, failure),
     };
+    let is_by_fallback = program.provenance.as_ref().is_some_and(|origin| origin.is_fallback);
+    if is_by_fallback
+        && matches!(rule, MakeRule::Re | MakeRule::NoRelink)
+        && !has_built_with_make(program)
+        && let Some(finding) = check_rule_is_there(grader, program, command)
+    {
+        return finding;
+    }
     match command_failure(&run).or_else(|| make_fault(rule, &effect, &escape(product))) {
         Some(message) => Finding::new(Verdict::RuleBroken, message).showing(build_log(&run.log)),
         None => Finding::pass(),

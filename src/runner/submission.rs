@@ -1,15 +1,14 @@
-//! Builds a target, or a suite's validator.
+//! A target that has been built, and a suite's validator.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Grader;
-use super::host_blame::{grader_error, undisturbed};
 use super::project::build_finding;
-use crate::build::{self, BuildNotes, build_validator};
-use crate::exec::{Program, Target};
-use crate::model::visible::escape;
-use crate::model::{FallbackUsed, Fault, Finding, Verdict};
+use crate::build::build_validator;
+use crate::exec::Program;
+use crate::model::{FallbackUsed, Fault, Finding};
+use crate::sys::Folder;
 
 /// A target that has been built, or has failed to be.
 pub struct Submission {
@@ -24,13 +23,17 @@ pub struct Submission {
     pub fallback: Option<FallbackUsed>,
     /// Whether it came as sources for the suite to build.
     pub is_project: bool,
+    /// Whether the cases had a say in which of its programs counts.
+    pub is_contested: bool,
+    /// The sources as the build left them.
+    pub(super) copy: Option<Arc<Folder>>,
 }
 
 impl Submission {
     /// One that no build had a part in.
     pub fn unbuilt(program: Result<Program, Finding>, is_project: bool) -> Self {
-        let (command, notes, choices) = Default::default();
-        Self { program, command, folder: None, notes, choices, fallback: None, is_project }
+        let (command, folder, notes, choices, fallback, is_contested, copy) = Default::default();
+        Self { program, command, folder, notes, choices, fallback, is_project, is_contested, copy }
     }
 }
 
@@ -44,38 +47,4 @@ pub fn built_validator(grader: &Grader, name: &str) -> Result<Option<Arc<Program
     let mut known = grader.validators.lock();
     let built = known.entry(name.into()).or_insert_with(build).clone();
     built.map_err(|reason| Fault(format!("The validator {name} does not build. {reason}")))
-}
-
-/// `keep` gets a copy of the sources as the build left them.
-pub fn prepare(grader: &Grader, target: &Target, keep: Option<&Path>) -> Submission {
-    let build = || {
-        let mut said = BuildNotes::default();
-        (
-            build::prepare(&grader.sandbox, grader.suite, target, &mut said, keep)
-                .map_err(|failure| build_finding(grader, failure)),
-            said,
-        )
-    };
-    let verdict = |(program, _): &(Result<Program, Finding>, _)| {
-        program.as_ref().map_or_else(|failure| failure.verdict, |_| Verdict::Pass)
-    };
-    let (program, said) = undisturbed(build, verdict)
-        .unwrap_or_else(|fault| (Err(grader_error(fault)), BuildNotes::default()));
-    let is_folder = matches!(target, Target::Path(path) if path.is_dir());
-    let name = match target {
-        Target::Path(path) if !is_folder => {
-            path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-        }
-        _ => grader.suite.binary.clone().unwrap_or_else(|| "program".into()),
-    };
-    let command = grader.command_for(&format!("./{name}"));
-    Submission {
-        program,
-        command,
-        folder: if is_folder { Some(".".into()) } else { None },
-        notes: said.choices.iter().chain(&said.notes).map(escape).collect(),
-        choices: said.choices.iter().map(escape).collect(),
-        fallback: said.fallback.and_then(|index| grader.fallback(index)),
-        is_project: is_folder && grader.suite.build.is_some(),
-    }
 }

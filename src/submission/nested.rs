@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::archive::{self, Allowance, ArchiveError, Unpacker};
 use super::parts::{Obstacle, StagingError};
-use crate::files::{find_project, is_document, name_of, own_files, required_file};
+use crate::files::{Inventory, is_document, name_of, own_files};
 use crate::model::Review;
 use crate::sys::files;
 
@@ -38,16 +38,15 @@ pub fn archives_to_open(folder: &Path, marks: &[String], hidden: &[PathBuf]) -> 
         return archives;
     }
     let has_loose_work = others.iter().any(|path| !is_document(path));
-    let (project, _) = find_project(&root, marks, "");
-    let has_project = if marks.is_empty() {
-        has_loose_work
-    } else {
-        marks.iter().all(|name| required_file(&project, name).is_some())
-    };
+    let has_project = if marks.is_empty() { has_loose_work } else { holds_a_project(&root, marks) };
     archives.retain(|path| {
         !(has_project || has_loose_work && archive::may_be_one_file(&name_of(path)))
     });
     archives
+}
+
+fn holds_a_project(folder: &Path, marks: &[String]) -> bool {
+    !Inventory::of(folder, &[]).projects(folder, marks).is_empty()
 }
 
 /// One that fails is passed over if the others held the project.
@@ -81,13 +80,10 @@ pub fn open_archives(folder: &Path, marks: &[String]) -> Result<(), StagingError
             }
         }
     }
-    let (project, _) = find_project(folder, marks, "");
-    let has_project =
-        !marks.is_empty() && marks.iter().all(|name| required_file(&project, name).is_some());
     // Where one archive may be sound, the student gets the benefit of the doubt.
     let gravest = failures.into_iter().min_by_key(|failure| !matches!(failure, Obstacle::Held(_)));
     match gravest {
-        Some(failure) if !has_project => Err(StagingError::Obstacle(failure)),
+        Some(failure) if !holds_a_project(folder, marks) => Err(StagingError::Obstacle(failure)),
         _ => Ok(()),
     }
 }

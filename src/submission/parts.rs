@@ -1,6 +1,6 @@
 //! What one student handed in, before it is opened.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -11,6 +11,8 @@ pub struct Files {
     /// Each file or folder, with the name it takes in the submission; none for a folder that is
     /// the submission.
     pub sources: Vec<(PathBuf, Option<String>)>,
+    /// Where the site shows which of several archives came last, the folder that it unpacks to.
+    pub latest: Option<String>,
     /// A commit, in place of `sources`.
     pub revision: Option<Box<Revision>>,
     /// Why they cannot be graded, if that is known before they are opened.
@@ -21,6 +23,12 @@ pub struct Files {
     pub remarks: Vec<String>,
     /// The folder that staff lay over the submission.
     pub fixes: Option<PathBuf>,
+}
+
+impl Files {
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.sources.iter().map(|(path, _)| &**path)
+    }
 }
 
 #[derive(Clone)]

@@ -110,9 +110,14 @@ pub fn prepare(files: &Files, grader: &Grader, keep: Option<&Path>) -> Prepared 
 
 fn build(files: &Files, grader: &Grader, keep: Option<&Path>) -> Result<Prepared, StagingError> {
     let sandbox = &grader.sandbox;
-    let mut staged = stage(files, sandbox.engine(), Some(grader.suite), sandbox.hidden())?;
-    let mut submission = runner::prepare(grader, &Target::Path(staged.path.clone()), keep);
+    let left_out = sandbox.left_out_of(files.paths());
+    let mut staged = stage(files, sandbox.engine(), Some(grader.suite), &left_out)?;
     let is_program = staged.path.is_file();
+    let target = match &files.latest {
+        Some(latest) if !is_program => Target::Uploads(staged.path.clone(), latest.clone()),
+        _ => Target::Path(staged.path.clone()),
+    };
+    let mut submission = runner::prepare(grader, &target, keep);
     if is_program
         && let Some(place) = keep
         && let Err(error) = copy_file(&staged.path, &place.join(name_of(&staged.path)))

@@ -56,10 +56,10 @@ pub fn stage(
     let folder = engine.folder()?;
     gather(given, folder.path(), hidden)?;
     let opened = open_archives(folder.path(), &marks);
-    let fixes = match (&given.fixes, opened) {
+    let fixes = match (given.fixes.as_ref().zip(suite), opened) {
         // Staff's files may stand in for an archive that could not be opened.
-        (Some(fixes), Ok(()) | Err(StagingError::Obstacle(_))) => {
-            lay_over(fixes, folder.path(), &marks)?
+        (Some((fixes, suite)), Ok(()) | Err(StagingError::Obstacle(_))) => {
+            lay_over(fixes, folder.path(), suite)?
         }
         (_, opened) => opened.map(|()| Vec::new())?,
     };

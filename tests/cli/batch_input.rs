@@ -223,8 +223,15 @@ fn a_choice_between_projects_is_put_before_the_staff() {
         .write("class/bo.sh", HALF);
     lab.grader("batch class --suite suite --out out")
         .exits(0)
-        .says("v2 was graded, and not z-backup, v1");
+        .says("the folder v1 (earns 1), the folder v2 (earns 2), the folder z-backup (earns 1)")
+        .says("`build.folder`");
+    assert_eq!(grades(&lab)[0], "ada  needs-review");
+    lab.grade("class/ada").is("grader-error").says("Move all but your own").never_says("--fixes");
+    lab.write("fixes/ada/v1/prog.sh", "").write("fixes/ada/z-backup/prog.sh", "");
+    lab.grader("batch class --suite suite --out out --fixes fixes").exits(0);
     assert_eq!(grades(&lab)[0], "ada 2 graded");
+    lab.write("suite/suite.toml", lab.read("suite/suite.toml") + "build.folder = 'V1'");
+    lab.grade("class/ada").are(&["pass", "wrong-output"]).says("out: v2/prog.sh, z-backup/prog.sh");
 }
 
 #[test]
@@ -244,10 +251,13 @@ fn a_plain_class_is_not_merged_for_its_dated_names_or_a_stray_project_file() {
 }
 
 #[test]
-fn of_two_archives_on_canvas_the_later_is_graded() {
+fn of_two_archives_on_canvas_the_later_counts_unless_the_earlier_earns_more() {
     let lab = class_lab();
     lab.write("class/leesam_21_900_work.zip", zip(&[("prog.sh", HALF)]))
         .write("class/leesam_21_950_better.zip", zip(&[("prog.sh", RIGHT)]));
-    lab.grader("batch class --suite suite --out out").exits(0).says("several projects");
+    lab.grader("batch class --suite suite --out out").exits(0);
     assert_eq!(grades(&lab), ["leesam 2 graded"]);
+    lab.write("class/leesam_21_990_worse.zip", zip(&[("prog.sh", HALF)]));
+    lab.grader("batch class --suite suite --out out").exits(0).says("better (earns 2)");
+    assert_eq!(grades(&lab), ["leesam  needs-review"]);
 }

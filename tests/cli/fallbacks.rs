@@ -29,6 +29,7 @@ fn the_first_fallback_that_works_is_charged_after_scaling_and_before_adjustments
         .says("which costs 4: No Makefile.");
     assert_eq!((&graded.report["score"], &graded.report["max_score"]), (&36.into(), &60.into()));
     assert_eq!(lab.grade("class/ada --case right").report["score"], 1.8);
+    lab.shell("rm -r class/ada/tests").exits(0);
     lab.write("late.csv", "ada,-50%,late")
         .grader("batch class --suite suite --out out --adjust late.csv")
         .exits(0)

@@ -30,6 +30,7 @@ mod manual;
 mod marks;
 mod pages;
 mod platforms;
+mod projects;
 mod record;
 mod referees;
 mod references;

@@ -138,6 +138,7 @@ pub fn of_settings(suite: &Suite, guards: &[String]) -> String {
         &suite.binary,
         &suite.interpreter,
         &suite.build,
+        &suite.project_folder,
         access,
         guards,
     ));

@@ -2,14 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::ClassFolder;
-use crate::build::starts_a_program;
 use crate::class::entry::{Entry, Work, slug};
 use crate::files::{is_document, name_of};
-use crate::model::{Review, Student, Suite, is_header, some_of};
+use crate::model::{Language, Review, Student, Suite, Text, fixed_pattern, is_header, some_of};
 use crate::submission::{Files, archive, git};
-use crate::sys::{FileKind, executable};
+use crate::sys::{FileKind, executable, files};
 
 /// Endings that are no part of a student's name, unlike that of `ana.lee`.
 const CODE: &[&str] = &[
@@ -145,7 +147,7 @@ fn loose_files<'a>(class: &ClassFolder, paths: &[&'a PathBuf]) -> HashSet<&'a Pa
 
 /// Whether the suite could make a program of this one source file.
 fn can_be_whole(path: &Path, suite: &Suite) -> bool {
-    match (&suite.build, starts_a_program(path)) {
+    match (&suite.build, may_start_a_program(path)) {
         (_, Some(false)) => false,
         (None, _) => true,
         (Some(build), known) => {
@@ -154,4 +156,12 @@ fn can_be_whole(path: &Path, suite: &Suite) -> bool {
                 || builds_anything && (known.is_some() || path.extension().is_some())
         }
     }
+}
+
+/// `None` for a file in no known language. Only a no is certain: the build finds out the rest.
+fn may_start_a_program(path: &Path) -> Option<bool> {
+    static MAIN: LazyLock<Regex> = LazyLock::new(|| fixed_pattern(r"\bmain\s*\("));
+    let language = Language::of_file(path)?;
+    let bytes = files::head(path, 1 << 20).ok()?;
+    Some(language.is_interpreted() || MAIN.is_match(&Text::decode(&bytes).content))
 }

@@ -6,6 +6,8 @@
 use std::fs::{self, File};
 use std::os::unix::fs::{FileExt, MetadataExt};
 
+use nix::time::{ClockId, clock_gettime};
+
 use super::procfs::{self, Stat};
 use super::shortage;
 use crate::sys::Activity;
@@ -88,7 +90,7 @@ impl SystemCall {
     /// `None` for a thread that is running again.
     fn parse(pid: i32, line: &str, stdin: Identity) -> Option<Self> {
         let mut words = line.split_ascii_whitespace();
-        let number = words.next()?.parse().ok()?;
+        let number = super::i386::as_native(words.next()?.parse().ok()?);
         let mut arguments = [0; 6];
         for argument in &mut arguments {
             *argument = u64::from_str_radix(words.next()?.trim_start_matches("0x"), 16).ok()?;
@@ -131,8 +133,8 @@ impl SystemCall {
         }
     }
 
-    /// Runtimes keep housekeeping threads in timed futex and epoll waits for ever, so of those
-    /// threads only a plain sleep counts.
+    /// Runtimes keep housekeeping threads in timed polls for ever, so those of other threads than
+    /// the first and the reading one do not count.
     fn is_timed(&self, is_program_logic: bool) -> bool {
         let milliseconds = |index: usize| self.arguments[index] as i32 >= 0;
         let pointer = |index: usize| self.arguments[index] != 0;
@@ -143,8 +145,42 @@ impl SystemCall {
             libc::SYS_ppoll => is_program_logic && pointer(2),
             EPOLL_WAIT | libc::SYS_epoll_pwait => is_program_logic && milliseconds(3),
             libc::SYS_epoll_pwait2 => is_program_logic && pointer(3),
+            libc::SYS_futex => pointer(3) && self.lock_times_out_soon() && !self.is_javas_own(),
             _ => false,
         }
+    }
+
+    /// A longer wait is an idle worker's, or a watchdog's.
+    fn lock_times_out_soon(&self) -> bool {
+        const SOON: u64 = 30;
+        let operation = self.arguments[1] as i32;
+        let Ok(seconds) = self.memory(self.arguments[3], 8).try_into() else { return false };
+        let clock = if operation & libc::FUTEX_CLOCK_REALTIME == 0 {
+            ClockId::CLOCK_MONOTONIC
+        } else {
+            ClockId::CLOCK_REALTIME
+        };
+        let is_relative = operation & libc::FUTEX_CMD_MASK == libc::FUTEX_WAIT;
+        let from = if is_relative { 0 } else { clock_gettime(clock).map_or(0, |now| now.tv_sec()) };
+        u64::from_ne_bytes(seconds) < from as u64 + SOON
+    }
+
+    /// The JVM's own threads wake many times a second and print nothing. To overlook one here only
+    /// makes a wrong prompt slower to fail.
+    fn is_javas_own(&self) -> bool {
+        const NAMES: [&str; 9] = [
+            "VM ",
+            "G1 ",
+            "GC ",
+            "C1 ",
+            "C2 ",
+            "Service Thread",
+            "Monitor Deflati",
+            "Sweeper thread",
+            "Common-Cleaner",
+        ];
+        let name = procfs::read(&format!("/proc/{0}/task/{0}/comm", self.pid)).unwrap_or_default();
+        NAMES.iter().any(|start| name.starts_with(start))
     }
 
     fn is_stdin(&self, descriptor: u64) -> bool {

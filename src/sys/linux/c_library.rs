@@ -46,6 +46,42 @@ pub fn called_functions(imports: &[String]) -> Vec<String> {
         .collect()
 }
 
+/// The functions whose calls a compiler or a header may turn into a use of this symbol.
+pub fn may_stand_for(symbol: &str) -> &'static [&'static str] {
+    match symbol {
+        "puts" => &["printf", "vprintf"],
+        "putchar" => &["printf", "vprintf", "puts"],
+        "putc" | "_IO_putc" => &["putchar", "printf", "vprintf", "puts"],
+        "getc" | "_IO_getc" => &["getchar"],
+        "fwrite" | "fputc" | "fputs" => &["fprintf", "vfprintf", "fputs", "fwrite"],
+        "vfprintf" => &["vprintf"],
+        "strcpy" | "stpcpy" => &["sprintf", "snprintf", "strcpy", "strcat", "strncat", "stpcpy"],
+        "strcat" => &["strncat"],
+        "strchr" => &["strstr", "strpbrk", "strrchr", "index"],
+        "memchr" => &["strchr"],
+        "strcmp" | "memcmp" | "bcmp" => &["strncmp", "strcmp", "memcmp"],
+        "strtol" | "strtoll" | "strtod" => &["atoi", "atol", "atoll", "atof"],
+        "malloc" => &["realloc"],
+        "sincos" | "sincosf" => &["sin", "cos", "sinf", "cosf"],
+        "exp2" | "ldexp" | "sqrt" => &["pow"],
+        "open64" | "__open_2" | "__open64_2" => &["open"],
+        "fopen64" => &["fopen"],
+        "__xstat" | "stat64" => &["stat"],
+        "__fxstat" | "fstat64" => &["fstat"],
+        "__lxstat" | "lstat64" => &["lstat"],
+        "__sysv_signal" => &["signal"],
+        "_setjmp" => &["setjmp"],
+        "__assert_fail" => &["assert"],
+        "__ctype_tolower_loc" => &["tolower"],
+        "__ctype_toupper_loc" => &["toupper"],
+        "__ctype_b_loc" => &[
+            "isalnum", "isalpha", "isblank", "iscntrl", "isdigit", "isgraph", "islower", "isprint",
+            "ispunct", "isspace", "isupper", "isxdigit",
+        ],
+        _ => &[],
+    }
+}
+
 /// Whether a program that imports this can reach chance or the clock through it. Anything that is
 /// not known to be harmless can.
 pub fn may_depend_on_chance(symbol: &str) -> bool {

@@ -4,6 +4,9 @@ use std::ffi::CString;
 use std::fs;
 use std::io;
 use std::path::Path;
+use std::time::Duration;
+
+use nix::time::{ClockId, clock_gettime};
 
 use crate::sys::{Chance, scratch};
 
@@ -22,6 +25,7 @@ pub fn write_state(chance: &Chance, path: &Path, has_own_ids: bool) -> io::Resul
         chance.clock.unwrap_or(0) as u64,
         chance.is_shell.into(),
         0,
+        0,
     ];
     scratch::reset_attributes(path)?;
     let file = fs::File::options().write(true).open(path)?;
@@ -29,11 +33,23 @@ pub fn write_state(chance: &Chance, path: &Path, has_own_ids: bool) -> io::Resul
     file.set_len(size_of_val(&fields) as u64)
 }
 
-pub fn crash_in_shell(state: &Path) -> Option<i32> {
+fn field(state: &Path, place: u64) -> Option<u64> {
     let mut field = [0; 8];
-    std::os::unix::fs::FileExt::read_exact_at(&fs::File::open(state).ok()?, &mut field, 6 * 8)
-        .ok()?;
-    i32::try_from(u64::from_ne_bytes(field)).ok().filter(|&signal| signal > 0)
+    let file = fs::File::open(state).ok()?;
+    std::os::unix::fs::FileExt::read_exact_at(&file, &mut field, place * 8).ok()?;
+    Some(u64::from_ne_bytes(field))
+}
+
+pub fn crash_in_shell(state: &Path) -> Option<i32> {
+    i32::try_from(field(state, 6)?).ok().filter(|&signal| signal > 0)
+}
+
+pub fn has_timer(state: &Path) -> bool {
+    /// For the signal to arrive, in nanoseconds.
+    const DELIVERY: u128 = 20_000_000;
+    let Some(due @ 1..) = field(state, 7) else { return false };
+    let now = clock_gettime(ClockId::CLOCK_MONOTONIC).map(Duration::from).unwrap_or_default();
+    u128::from(due) + DELIVERY > now.as_nanos()
 }
 
 /// Has the private machine's next process take an id made from the seed.

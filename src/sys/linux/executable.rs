@@ -3,13 +3,13 @@
 use std::fs::File;
 use std::path::Path;
 
-use object::{Architecture, Object, ObjectKind, ObjectSymbol, ReadCache};
+use object::{Architecture, Object, ObjectKind, ObjectSection, ObjectSymbol, ReadCache};
 
 use super::{c_library, chance, trace};
 use crate::model::without_mark;
 use crate::sys::{FileKind, Symbols, files};
 
-pub use c_library::loader_complaint;
+pub use c_library::{loader_complaint, may_stand_for};
 
 pub fn kind(path: &Path) -> FileKind {
     let Ok(head) = files::head(path, 256) else { return FileKind::Native };
@@ -49,6 +49,15 @@ pub fn is_native(head: &[u8]) -> bool {
     head.starts_with(b"\x7fELF")
 }
 
+/// Whether a native file is a part for programs, an object or a library, and not one itself.
+pub fn is_a_part(path: &Path) -> bool {
+    let is_a_part = inspect(path, |elf| match elf.kind() {
+        ObjectKind::Dynamic => elf.section_by_name(".interp").is_none(),
+        kind => kind == ObjectKind::Relocatable,
+    });
+    is_a_part.unwrap_or(false)
+}
+
 fn inspect<T>(path: &Path, look: impl FnOnce(&object::File<&ReadCache<File>>) -> T) -> Option<T> {
     let cache = ReadCache::new(File::open(path).ok()?);
     object::File::parse(&cache).ok().as_ref().map(look)
@@ -70,8 +79,25 @@ fn imports(path: &Path) -> Option<Vec<String>> {
 /// Whether the program checks its own memory, with AddressSanitizer or LeakSanitizer.
 pub fn is_sanitized(path: &Path) -> bool {
     let is_entry = |name: &str| matches!(name, "__asan_init" | "__lsan_init");
-    inspect(path, |elf| elf.dynamic_symbols().any(|symbol| symbol.name().is_ok_and(is_entry)))
-        .unwrap_or(false)
+    let is_sanitized = inspect(path, |elf| {
+        // A runtime that is linked in has no symbol left once it is stripped, but starts early.
+        let holds_the_runtime = || {
+            let texts = elf.section_by_name(".rodata").and_then(|section| section.data().ok());
+            memchr::memmem::find(texts.unwrap_or_default(), b"LSAN_OPTIONS").is_some()
+        };
+        elf.dynamic_symbols().any(|symbol| symbol.name().is_ok_and(is_entry))
+            || elf.section_by_name(".preinit_array").is_some() && holds_the_runtime()
+    });
+    is_sanitized.unwrap_or(false)
+}
+
+/// Only a compiler that is asked to records its options.
+pub fn was_compiled_with(path: &Path, option: &str) -> bool {
+    let is_recorded = inspect(path, |elf| {
+        let options = elf.section_by_name(".GCC.command.line").and_then(|it| it.data().ok());
+        memchr::memmem::find(options.unwrap_or_default(), option.as_bytes()).is_some()
+    });
+    is_recorded.unwrap_or(false)
 }
 
 /// The library functions that its source calls. `None` for a static executable or a script.

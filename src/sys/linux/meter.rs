@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::ErrorKind;
-use std::os::unix::fs::MetadataExt;
+use std::io::{self, ErrorKind};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,7 @@ use super::crowding::ThreadShare;
 use super::procfs::{self, Stat};
 use super::shortage;
 use crate::model::{Breach, Limits};
+use crate::sys::files;
 
 const TICK: Duration = Duration::from_millis(10);
 /// A longer gap between two samples means that the grader was not running, which is no fault of
@@ -41,8 +43,6 @@ pub struct Meter {
     last_cpu: HashMap<i32, Duration>,
     pub seen_cpu: Duration,
     threads: ThreadShare,
-    /// Whether the folders held nothing when the tree had ended.
-    pub left_nothing: bool,
 }
 
 impl Meter {
@@ -71,7 +71,6 @@ impl Meter {
             last_cpu: HashMap::new(),
             seen_cpu: Duration::ZERO,
             threads: ThreadShare::default(),
-            left_nothing: false,
         }
     }
 
@@ -148,8 +147,6 @@ impl Meter {
     /// Judges the totals, so that a program too quick for any sample gets the same verdict.
     pub fn judge_totals(&mut self, ending: &Ending) -> Option<Breach> {
         let mut disk = folder_usage(&self.folders, self.disk_allowance());
-        self.left_nothing = disk == 0
-            && fs::metadata(&self.folders[0]).is_ok_and(|top| top.mode() & 0o700 == 0o700);
         if libc::WIFSIGNALED(ending.status) && libc::WTERMSIG(ending.status) == libc::SIGXFSZ {
             disk = disk.max(self.disk_allowance().saturating_add(1));
         }
@@ -205,9 +202,14 @@ fn folder_usage(folders: &[PathBuf], enough: u64) -> u64 {
     while let Some(folder) = pending.pop() {
         let entries = match shortage::noting(fs::read_dir(&folder)) {
             Ok(entries) => entries,
-            Err(error) if error.kind() == ErrorKind::InvalidFilename || is_write_only(&folder) => {
+            Err(error) if error.kind() == ErrorKind::InvalidFilename => {
                 return enough.saturating_add(1);
             }
+            Err(_) if is_write_only(&folder) => match list_all_the_same(&folder) {
+                Ok(entries) => entries,
+                Err(_) if is_write_only(&folder) => return enough.saturating_add(1),
+                Err(_) => continue,
+            },
             Err(_) => continue,
         };
         for entry in entries.flatten() {
@@ -225,6 +227,18 @@ fn folder_usage(folders: &[PathBuf], enough: u64) -> u64 {
 
 fn is_write_only(folder: &Path) -> bool {
     fs::symlink_metadata(folder).is_ok_and(|found| found.mode() & 0o700 == 0o300)
+}
+
+/// Opens a folder that its owner may write but not list, as `mkdir(name, 755)` makes it, by lending
+/// it the right for that moment. Through a descriptor, since the program may swap in a link.
+fn list_all_the_same(folder: &Path) -> io::Result<fs::ReadDir> {
+    let flags = libc::O_PATH | libc::O_NOFOLLOW | libc::O_DIRECTORY;
+    let held = fs::File::options().read(true).custom_flags(flags).open(folder)?;
+    let (path, mode) = (format!("/proc/self/fd/{}", held.as_raw_fd()), held.metadata()?.mode());
+    files::set_mode(path.as_ref(), mode | 0o400)?;
+    let entries = fs::read_dir(folder);
+    files::set_mode(path.as_ref(), mode)?;
+    entries
 }
 
 /// Files that are open or mapped but have no name take space all the same.

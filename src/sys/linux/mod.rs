@@ -24,6 +24,7 @@ mod debuggee;
 mod engine;
 pub mod executable;
 mod file_guard;
+mod i386;
 mod keeper;
 mod launch;
 mod machine;

@@ -25,6 +25,8 @@ pub struct Process<'a> {
     stderr: Outlet,
     meter: Meter,
     end: Option<End>,
+    /// Whether the library of chance is there to tell of its timers.
+    tells_of_timers: bool,
     /// How long the tree had slept when its first process exited, if others remain.
     orphaned_at: Option<Duration>,
     pub cpu: Duration,
@@ -85,6 +87,7 @@ impl<'a> Process<'a> {
             stderr,
             meter,
             end: None,
+            tells_of_timers: command.chance.is_some_and(|chance| chance.needs_library),
             orphaned_at: None,
             cpu: Duration::ZERO,
             peak_memory: 0,
@@ -117,6 +120,11 @@ impl<'a> Process<'a> {
 
     pub fn send(&mut self, bytes: &[u8]) {
         self.stdin.send(bytes);
+    }
+
+    /// Whether it has read all that was sent, and more could follow.
+    pub fn has_taken_its_input(&self) -> bool {
+        self.stdin.if_exhausted().is_some()
     }
 
     pub fn end_input(&mut self) {
@@ -153,6 +161,11 @@ impl<'a> Process<'a> {
     /// The time that the tree has slept or run, as of the last sample.
     pub fn lived(&self) -> Duration {
         self.meter.lived()
+    }
+
+    /// The part of that in which it ran.
+    pub fn ran(&self) -> Duration {
+        self.meter.seen_cpu
     }
 
     /// How long the other processes have slept since the first one exited, if it has.
@@ -280,7 +293,13 @@ impl<'a> Process<'a> {
         // reading the output may have unblocked a writer.
         let steady = first.switch_counts.is_empty()
             || late == 0 && first == activity::snapshot(keeper, on_terminal, stdin);
-        Ok(if steady { first.activity } else { Activity::Busy })
+        Ok(match first.activity {
+            _ if !steady => Activity::Busy,
+            Activity::Waiting if self.tells_of_timers && self.station.has_timer() => {
+                Activity::WaitingOnTimerToo
+            }
+            activity => activity,
+        })
     }
 
     /// The result is `reason`, unless the program ends first or has exceeded a limit.
@@ -314,7 +333,6 @@ impl<'a> Process<'a> {
         self.drain()?;
         let in_total = self.meter.judge_totals(&ending);
         shortage::check()?;
-        self.station.left_nothing = self.meter.left_nothing;
         let was_killed =
             libc::WIFSIGNALED(ending.status) && libc::WTERMSIG(ending.status) == libc::SIGKILL;
         let end = match (killed_for, self.output_breach().or(in_total)) {

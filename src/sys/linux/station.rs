@@ -42,8 +42,6 @@ pub struct Station {
     pub cpu_before: Duration,
     /// False while a program runs, and for good once the two have lost step.
     pub reusable: bool,
-    /// True if the folder was found empty after the last program.
-    pub left_nothing: bool,
     pub role: Role,
     pub filtered: bool,
     pub guards_attributes: bool,
@@ -83,7 +81,6 @@ impl Station {
             keeper: process.id() as i32,
             cpu_before: Duration::ZERO,
             reusable: true,
-            left_nothing: false,
             role: setup.role,
             filtered: false,
             guards_attributes: false,
@@ -131,15 +128,18 @@ impl Station {
         chance::crash_in_shell(&self.run_state)
     }
 
+    /// Whether the last program, which had the library of chance, has set a timer that is due soon.
+    pub fn has_timer(&self) -> bool {
+        chance::has_timer(&self.run_state)
+    }
+
     pub fn work_folder_inside(&self) -> &Path {
         if self.is_private { Path::new(WORK_FOLDER) } else { &self.work }
     }
 
     /// Emptying the folder costs a tenth of removing it and making another.
     pub fn clean(&mut self) -> io::Result<()> {
-        if !std::mem::take(&mut self.left_nothing) {
-            scratch::empty(&self.work)?;
-        }
+        scratch::empty(&self.work)?;
         scratch::reset_attributes(&self.work)
     }
 
@@ -188,7 +188,7 @@ impl Station {
             project: command.project.map(|project| (project.folder.into(), project.is_writable)),
             writable: own.chain(allowed.cloned()).collect(),
         };
-        (self.reusable, self.left_nothing) = (false, false);
+        self.reusable = false;
         let ruleset = self.confinement.iter().flat_map(|confinement| &confinement.ruleset);
         self.channel.send(
             &Order::Start(launch.into()),

@@ -13,9 +13,10 @@ use seccompiler::SeccompCmpArgLen::{Dword, Qword};
 use seccompiler::SeccompCmpOp::{Eq, MaskedEq, Ne};
 use seccompiler::{
     BpfProgram, Error, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition,
-    SeccompFilter, SeccompRule, apply_filter, sock_filter,
+    SeccompFilter, SeccompRule, sock_filter,
 };
 
+use super::i386;
 use crate::sys::Role;
 
 // Newer than the libc crate, and numbered alike on every architecture.
@@ -135,7 +136,7 @@ pub fn install_shared(denied_attributes: &[i64]) -> Result<(), Error> {
 
 /// Returns the descriptor on which these calls arrive, if the kernel can do that.
 pub fn hand_over(calls: &[i64]) -> Option<OwnedFd> {
-    let steps = answering(calls, libc::SECCOMP_RET_USER_NOTIF);
+    let steps = i386::passing_over(&answering(calls, libc::SECCOMP_RET_USER_NOTIF));
     let program =
         libc::sock_fprog { len: steps.len() as u16, filter: steps.as_ptr().cast_mut().cast() };
     // SAFETY: the steps have the kernel's layout and outlive the call, which makes a descriptor that
@@ -151,7 +152,12 @@ pub fn hand_over(calls: &[i64]) -> Option<OwnedFd> {
     }
 }
 
+fn apply_filter(filter: &[sock_filter]) -> Result<(), Error> {
+    seccompiler::apply_filter(&i386::passing_over(filter))
+}
+
 fn denied_everywhere() -> Result<Rules, Error> {
+    seccompiler::apply_filter(&i386::filter())?;
     apply_filter(&unknown_calls())?;
     let mut rules: Rules = always(ESCAPES).collect();
     let new_user = libc::CLONE_NEWUSER as u64;

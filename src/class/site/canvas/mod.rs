@@ -14,7 +14,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{ClassFolder, file_name};
-use crate::class::entry::{Entry, Upload, site_student};
+use crate::class::entry::{Entry, Work, Upload, site_student};
 use crate::files::{is_document, name_of};
 use crate::model::{Review, Student, fixed_pattern};
 use crate::submission::{Obstacle, archive};
@@ -147,7 +147,6 @@ fn entry(class: &ClassFolder, mut uploads: Vec<(Reading, &PathBuf)>) -> Entry {
     for (order, ((upload, path), original)) in (1..).zip(uploads.iter().zip(&restored)) {
         let is_unique = restored.iter().filter(|other| *other == original).count() == 1;
         let mut name = file_name(if is_unique { original } else { &upload.file });
-        // Of several projects the last in name order is graded, and that should be the latest.
         if archives > 1 && archive::stem(&name).is_some()
             || sources.iter().any(|(_, taken)| taken.as_ref() == Some(&name))
         {
@@ -158,12 +157,17 @@ fn entry(class: &ClassFolder, mut uploads: Vec<(Reading, &PathBuf)>) -> Entry {
         }
         sources.push(((*path).clone(), Some(name)));
     }
+    let latest = sources.iter().rev().find_map(|(_, name)| archive::stem(name.as_ref()?));
+    let latest = if archives > 1 { latest.map(String::from) } else { None };
     let first = &uploads[0].0;
     let late = uploads.iter().any(|(upload, _)| upload.is_late);
     let mut entry = Entry::of_sources(
         Student { late, ..site_student(first.owner.clone(), first.user.clone()) },
         sources,
     );
+    if let Work::Files(files) = &mut entry.work {
+        files.latest = latest;
+    }
     for (upload, _) in &uploads {
         entry.uploads.push(Upload { number: upload.file_id, name: file_name(&upload.file) });
     }

@@ -10,11 +10,13 @@
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/timerfd.h>
 #include <threads.h>
 #include <time.h>
 #include <unistd.h>
@@ -70,21 +72,25 @@ static int64_t real_now(clockid_t clock)
     return nanoseconds(&now);
 }
 
+static void follow_timers(void);
+
 static int64_t peek(void)
 {
+    follow_timers();
     return fixed() ? __atomic_load_n(&fixed()->now, __ATOMIC_RELAXED) : 0;
 }
 
 /* A loop that waits for the clock to move must come to an end. */
 static struct timespec reading(int64_t step)
 {
+    follow_timers();
     return as_timespec(__atomic_fetch_add(&fixed()->now, step, __ATOMIC_RELAXED));
 }
 
 /* Threads that sleep side by side move the clock once, not once each. */
 static void reach(int64_t moment)
 {
-    int64_t now = peek();
+    int64_t now = fixed() ? __atomic_load_n(&fixed()->now, __ATOMIC_RELAXED) : 0;
 
     while (fixed() && now < moment && !__atomic_compare_exchange_n(&fixed()->now, &now, moment, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
@@ -147,6 +153,9 @@ SLEEP(int, poll, (struct pollfd *files, nfds_t count, int limit), (files, count,
 SLEEP(int, epoll_wait, (int file, struct epoll_event *events, int most, int limit), (file, events, most, limit), limit * MILLISECOND, !result)
 SLEEP(int, epoll_pwait, (int file, struct epoll_event *events, int most, int limit, const sigset_t *mask), (file, events, most, limit, mask), limit * MILLISECOND, !result)
 SLEEP(int, select, (int count, fd_set *in, fd_set *out, fd_set *odd, struct timeval *limit), (count, in, out, odd, limit), limit ? limit->tv_sec % LAST_SECOND * SECOND + limit->tv_usec * 1000 : 0, !result)
+SLEEP(int, pselect, (int count, fd_set *in, fd_set *out, fd_set *odd, const struct timespec *limit, const sigset_t *mask), (count, in, out, odd, limit, mask), limit ? nanoseconds(limit) : 0, !result)
+SLEEP(int, ppoll, (struct pollfd *files, nfds_t count, const struct timespec *limit, const sigset_t *mask), (files, count, limit, mask), limit ? nanoseconds(limit) : 0, !result)
+SLEEP(int, sigtimedwait, (const sigset_t *signals, siginfo_t *facts, const struct timespec *limit), (signals, facts, limit), limit ? nanoseconds(limit) : 0, result < 0 && errno == EAGAIN)
 
 struct deadline {
     /* What the kernel is given. */
@@ -232,6 +241,126 @@ int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time, str
     if (!result)
         reach(deadline.end);
     return result;
+}
+
+#define MOST_TIMERS 32
+/* One that is due later than this is taken for a watchdog, and not for the next step. */
+#define SOON (30 * SECOND)
+/* Stands for the one timer that `alarm` and `setitimer` share. */
+#define ALARM (-1L)
+
+static struct timer {
+    long name;
+    int is_descriptor;
+    /* On the steady clock, or 0 if it is not set; and where the fixed clock stands then. */
+    int64_t due, end, interval;
+} timers[MOST_TIMERS];
+static int timers_used;
+
+/* A timer goes off whatever the program does meanwhile, so the clock catches up when it is next read. */
+static void follow_timers(void)
+{
+    int64_t steady = timers_used ? real_now(CLOCK_MONOTONIC) : 0;
+
+    for (struct timer *timer = timers; timer < timers + timers_used; timer++) {
+        if (timer->due && timer->due <= steady) {
+            int64_t late = timer->interval ? (steady - timer->due) / timer->interval * timer->interval : 0;
+
+            reach(timer->end + late);
+            timer->due *= timer->interval != 0;
+        }
+    }
+}
+
+/* Call before the timer is set, so that it is never due later than it goes off. */
+static void note_timer(long name, int is_descriptor, int64_t delay, int64_t interval)
+{
+    int64_t end = peek() + delay, steady = real_now(CLOCK_MONOTONIC), last = 0;
+    struct timer *own = timers, *past = timers + timers_used;
+    struct sigaction on_alarm = {.sa_handler = SIG_DFL};
+
+    while (own < past && (own->name != name || own->is_descriptor != is_descriptor))
+        own++;
+    if (own == timers + MOST_TIMERS)
+        own--;
+    *own = (struct timer){name, is_descriptor, delay > 0 ? steady + delay : 0, end, interval};
+    timers_used += own == past;
+    sigaction(SIGALRM, NULL, &on_alarm);
+    for (struct timer *timer = timers; timer < timers + timers_used; timer++) {
+        int64_t due = timer->interval && timer->interval < SOON ? INT64_MAX : timer->due;
+        int only_ends_it = timer->name == ALARM && on_alarm.sa_handler == SIG_DFL;
+
+        if (timer->due && timer->due < steady + SOON && !only_ends_it && due > last)
+            last = due;
+    }
+    if (this_run())
+        this_run()->timer_due = last;
+}
+
+unsigned alarm(unsigned seconds)
+{
+    FIND_NEXT(alarm);
+    note_timer(ALARM, 0, seconds * SECOND, 0);
+    return next(seconds);
+}
+
+useconds_t ualarm(useconds_t delay, useconds_t interval)
+{
+    FIND_NEXT(ualarm);
+    note_timer(ALARM, 0, delay * INT64_C(1000), interval * INT64_C(1000));
+    return next(delay, interval);
+}
+
+static int64_t length_of(struct timeval time)
+{
+    return nanoseconds(&(struct timespec){time.tv_sec, time.tv_usec * 1000});
+}
+
+int noted_setitimer(int kind, const struct itimerval *when, struct itimerval *old) __asm__("setitimer");
+int noted_setitimer(int kind, const struct itimerval *when, struct itimerval *old)
+{
+    if (kind == ITIMER_REAL && when)
+        note_timer(ALARM, 0, length_of(when->it_value), length_of(when->it_interval));
+    return (int)call_kernel(SYS_setitimer, kind, (long)when, (long)old, 0, 0, 0);
+}
+
+/* Returns what the kernel is to be given. */
+static struct itimerspec noted(long name, int is_descriptor, int is_absolute, const struct itimerspec *when)
+{
+    struct itimerspec real = *when;
+    struct deadline deadline = {{0, 0}, 0};
+    int64_t delay = nanoseconds(&when->it_value);
+
+    if (is_absolute && delay) {
+        int64_t steady = real_now(CLOCK_MONOTONIC), wall = real_now(CLOCK_REALTIME);
+
+        real.it_value = *translate(&when->it_value, &deadline);
+        delay = nanoseconds(&real.it_value);
+        delay -= distance(delay, steady) < distance(delay, wall) ? steady : wall;
+    }
+    note_timer(name, is_descriptor, delay, nanoseconds(&when->it_interval));
+    return real;
+}
+
+int timerfd_settime(int file, int flags, const struct itimerspec *when, struct itimerspec *old)
+{
+    FIND_NEXT(timerfd_settime);
+    struct itimerspec real = noted(file, 1, flags & TFD_TIMER_ABSTIME, when);
+
+    return next(file, flags, &real, old);
+}
+
+/* This one has two versions too. */
+int timer_settime(timer_t timer, int flags, const struct itimerspec *when, struct itimerspec *old)
+{
+    static __typeof__(timer_settime) *next;
+    struct itimerspec real = noted((long)timer, 0, flags & TIMER_ABSTIME, when);
+
+    if (!next && dlvsym)
+        next = dlvsym(RTLD_NEXT, "timer_settime", "GLIBC_2.3.3");
+    if (!next)
+        next = dlsym(RTLD_NEXT, "timer_settime");
+    return next(timer, flags, &real, old);
 }
 
 /* Runtimes ask for random bytes and for timed waits in this way too. */

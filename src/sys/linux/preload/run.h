@@ -16,6 +16,8 @@ struct run {
     uint64_t awaits_shell;
     /* The signal of the first crash among that shell's children. */
     uint64_t crash;
+    /* On the steady clock, when the last timer that is due soon goes off. */
+    int64_t timer_due;
 };
 
 /* NULL if there is none, and then every call is left as it is. */
