@@ -128,24 +128,26 @@ impl<'a> Compiler<'a> {
         let by_others = included.iter().zip(self.sources);
         let fragments: BTreeSet<&String> =
             by_others.flat_map(|(list, own)| list.iter().filter(move |it| it != own)).collect();
+        let headers = fragments.iter().filter(|path| is_header(path));
+        let header_stems: BTreeSet<&str> = headers.map(|path| stem_of(path)).collect();
         for unit in &mut units {
             let is_whole = !fragments.contains(&unit.path);
+            let mut may_start = unit.defines.contains("main");
             if unit.is_broken && is_whole {
-                let functions = seems_to_define(&self.survey.text(&unit.path));
+                let text = self.survey.text(&unit.path);
+                let functions = seems_to_define(&text, header_stems.contains(stem_of(&unit.path)));
                 let is_one =
                     |symbol: &&String| functions.iter().any(|name| is_symbol_of(symbol, name));
                 unit.offers = defined.iter().filter(is_one).cloned().collect();
-                if unit.offers.remove("main") || functions.contains("main") {
-                    unit.defines.insert("main".into());
-                }
+                unit.may_define = needed.iter().filter(is_one).cloned().collect();
+                may_start = words_of(&text).any(|word| word == "main");
             }
             // One with the name of a start may have been meant as one, unless it is a part of another.
-            let is_meant = is_conventional(&unit.path)
+            may_start |= is_conventional(&unit.path)
                 && is_whole
                 && unit.defines.is_disjoint(&needed)
                 && (!unit.defines.is_empty() || unit.is_broken);
-            if is_meant || unit.defines.contains("main") {
-                unit.defines.insert("main".into());
+            if may_start {
                 unit.home = Some(home_of(folder_of(&unit.path)));
             }
         }
@@ -201,8 +203,14 @@ impl<'a> Compiler<'a> {
         let needed = link(lineup.needed.iter().map(object).collect());
         lines.push(format!("{needed} 2>{WORK}/link.log && exit"));
         // What is missing most likely lies in a source that did not compile.
-        let broken =
-            (0..units.len()).filter(|&index| units[index].is_broken && units[index].home.is_none());
+        let wanted: BTreeSet<&String> =
+            lineup.needed.iter().flat_map(|&it| &units[it].needs).collect();
+        let is_suspect = |&index: &usize| {
+            let lacks_a_header =
+                self.survey.answer(&format!("{index}.log")).contains("fatal error");
+            units[index].may_define.iter().any(|symbol| wanted.contains(symbol)) || !lacks_a_header
+        };
+        let broken = (0..units.len()).filter(|&index| units[index].is_broken).filter(is_suspect);
         lines.extend(broken.map(|index| self.command(index, "/dev/null", None)));
         lines.push(format!("cat {WORK}/link.log; exit 1"));
         Recipe {
@@ -267,9 +275,12 @@ impl<'a> Compiler<'a> {
 
 /// A source that does not compile has no symbols. What its text seems to define never picks a
 /// file: it only keeps a copy from standing in for this one unasked.
-fn seems_to_define(text: &str) -> BTreeSet<String> {
+fn seems_to_define(text: &str, has_a_header: bool) -> BTreeSet<String> {
     static HEAD: LazyLock<Regex> =
         LazyLock::new(|| fixed_pattern(r"(?m)(?:^|[\w*&>][\s*&]+|::~?)(\w+)\s*\("));
+    if has_a_header {
+        return words_of(text).map(Into::into).collect();
+    }
     let has_a_body = |rest: &str| {
         let mut ahead = rest.chars().take(1000);
         let head: String = ahead.by_ref().take_while(|&letter| letter != ';').collect();
@@ -277,6 +288,11 @@ fn seems_to_define(text: &str) -> BTreeSet<String> {
     };
     let heads = HEAD.captures_iter(text).filter_map(|found| found.get(1));
     heads.filter(|name| has_a_body(&text[name.end()..])).map(|name| name.as_str().into()).collect()
+}
+
+fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+        .filter(|it| !it.is_empty())
 }
 
 fn is_symbol_of(symbol: &str, function: &str) -> bool {

@@ -20,6 +20,8 @@ pub struct Unit {
     pub home: Option<PathBuf>,
     /// It is known not to compile, and is taken only where it is needed.
     pub is_broken: bool,
+    /// What a broken one seems to define, of all that others need.
+    pub may_define: BTreeSet<String>,
     /// Equal for files that are the same to a program.
     pub digest: Option<blake3::Hash>,
 }

@@ -1,16 +1,20 @@
-//! Python, JavaScript and shell. The first two have parsers that say what each file does and imports.
+//! Python, JavaScript and shell. Their own parsers say what each file does and imports.
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Deserialize;
 
-use super::start::{Claim, EntryPoint, Variant, folder_of, has_same_name, is_conventional};
-use super::survey::{Survey, work_file};
+use super::start::{
+    Claim, EntryPoint, Variant, folder_of, has_same_name, home_of, is_conventional,
+};
+use super::survey::{Survey, script, word, work_file};
 use crate::build::WORK;
 use crate::build::outcome::BuildFailure;
 use crate::exec::toolchain;
-use crate::model::{Fault, Recipe, shell};
+use crate::model::{Fault, Recipe, fixed_pattern, shell};
 
 /// Starts the file in its first argument as `python3 -m` would, from this many folders above it.
 const AS_A_MODULE: &str = "import os,runpy,sys;del sys.argv[0];\
@@ -67,28 +71,45 @@ pub fn node_starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint>,
     Ok(starts_among(sources, &scripts, &named_by_manifests(survey), |_| vec!["node".into()]))
 }
 
-/// A shell has no parser to ask. A script that names another is taken to use it, which never
-/// rules that one out.
+/// Bash prints each script without its comments, and with only its top level unindented. A script
+/// that names another is taken to use it, which never rules out one that acts.
 pub fn shell_starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint>, BuildFailure> {
-    let script = |path: &&str| {
-        let text = survey.text(path);
-        let lines = text.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('#'));
-        let words: BTreeSet<&str> = lines.flat_map(shell::names).collect();
+    static DEFINITION: LazyLock<Regex> =
+        LazyLock::new(|| fixed_pattern(r"^(?:\s.*|\S+ \(\) |\{ |\}|\w+=[^\s(`]*|)$"));
+    let print = |(index, path): (usize, &&str)| {
+        format!(
+            "bash --pretty-print {0} >{WORK}/shell-{index} || cp {0} {WORK}/shell-{index}",
+            word(path)
+        )
+    };
+    let lines: Vec<String> = sources.iter().enumerate().map(print).collect();
+    survey.ask(script("bash", &lines, [].into()))?;
+    let script = |(index, path): (usize, &&str)| {
+        let text = survey.answer(&format!("shell-{index}"));
+        let words: BTreeSet<&str> = shell::names(&text).collect();
         let is_named = |other: &&str| {
-            let is_near = folder_of(other).starts_with(folder_of(path));
+            let is_near = folder_of(other).starts_with(home_of(folder_of(path)));
             is_near
                 && !has_same_name(other, path)
                 && words.iter().any(|word| has_same_name(word, other))
         };
+        let functions = text.lines().filter_map(|line| line.strip_suffix(" () "));
         Script {
-            effect: if words.is_empty() { Effect::Nothing } else { Effect::Acts },
+            effect: if words.is_empty() {
+                Effect::Nothing
+            } else if text.lines().all(|line| DEFINITION.is_match(line)) {
+                Effect::Defines
+            } else {
+                Effect::Acts
+            },
             imports: (0..sources.len()).filter(|&at| is_named(&sources[at])).collect(),
+            functions: functions.map(Into::into).collect(),
             // Beside sources in another language, it is there to build or to start them.
             serves_a_tool: survey.source_count() > sources.len() && !is_conventional(path),
-            ..Script::default()
+            depth: 0,
         }
     };
-    let scripts: Vec<Script> = sources.iter().map(script).collect();
+    let scripts: Vec<Script> = sources.iter().enumerate().map(script).collect();
     Ok(starts_among(sources, &scripts, &BTreeSet::new(), |_| vec!["bash".into()]))
 }
 

@@ -8,7 +8,7 @@ use crate::batch_input::zip;
 use crate::lab::Lab;
 
 const WORDS: [&str; 16] = [
-    "adder", "example", "tests", "old", "backup", "bonus", "contest", "lab", "latest", "demo",
+    "summe", "example", "tests", "old", "backup", "bonus", "contest", "lab", "latest", "demo",
     "draft", "app", "solution", "sample", "work", "calc",
 ];
 const FOLDERS: [&str; 10] =

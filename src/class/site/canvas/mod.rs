@@ -14,7 +14,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{ClassFolder, file_name};
-use crate::class::entry::{Entry, Work, Upload, site_student};
+use crate::class::entry::{Entry, Upload, Work, site_student};
 use crate::files::{is_document, name_of};
 use crate::model::{Review, Student, fixed_pattern};
 use crate::submission::{Obstacle, archive};
