@@ -3,7 +3,9 @@
 here=${0%/*}
 PATH=${PATH%%"$here":*}${PATH#*"$here":}
 if [ -z "${MAKELEVEL-}" ]; then
-    {
+    (
+        # These are each run's own.
+        unset HOME TMPDIR PWD OLDPWD
         export -p
         printf 'set --'
         for word; do
@@ -11,6 +13,6 @@ if [ -z "${MAKELEVEL-}" ]; then
             *=*) printf " '%s'" "$(printf %s "$word" | sed "s/'/'\\\\''/g")" ;;
             esac
         done
-    } >"$here/../make-call"
+    ) >"$here/../make-call"
 fi
 exec make "$@"

@@ -128,7 +128,7 @@ impl<'a> Workshop<'a> {
             _ => "The build was run without the committed object files",
         };
         let lists = [
-            (objects, &self.copied.objects),
+            (objects, &[&*self.copied.objects, &self.copied.set_aside].concat()),
             ("Committed programs are not graded, and were left out", &self.copied.executables),
             ("Links that lead outside the submission were left out", &self.copied.escaping_links),
             ("These were turned into plain UTF-8 text in the copy", &self.mends.recoded),

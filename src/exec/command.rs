@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::model::{CommandLine, End, Fault, Invocation, Observation, Signal, shell};
-use crate::sys::{files, host};
+use crate::sys::{Engine, Policy, files, host};
 
 pub const SHELL: &str = "/bin/sh";
 
@@ -57,6 +57,28 @@ pub fn outside_tools(invocation: &Invocation) -> Vec<PathBuf> {
         .flat_map(|text| shell::names(text).filter_map(find))
         .filter(is_outside)
         .collect()
+}
+
+/// The shell would pass over a tool that it cannot read, and start the system's of that name.
+pub fn check_reach(
+    engine: &Engine,
+    policy: &Policy,
+    invocation: &Invocation,
+    tools: &[PathBuf],
+) -> Result<(), Fault> {
+    let is_called = |tool: &Path| {
+        texts(invocation).iter().any(|text| shell::programs(text).any(|name| tool.ends_with(name)))
+    };
+    let is_granted = |tool: &PathBuf| policy.read.contains(tool);
+    let mut doubtful = tools.iter().filter(|tool| !is_granted(tool) && is_called(tool));
+    match doubtful.find(|tool| !engine.lets_read(policy, &files::resolve(tool))) {
+        Some(tool) => Err(Fault(format!(
+            "The case's command needs {}, which lies where programs may not read. Move it out of \
+             the suite's folder, or allow its own folder with --allow.",
+            tool.display()
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// For a run that has failed: a tool that this machine lacks is no fault of the student's.

@@ -85,15 +85,24 @@ impl<'a> Sandbox<'a> {
     ) -> Vec<(OsString, OsString)> {
         let mut path: Vec<&Path> = Vec::new();
         let system = host::SYSTEM_PATH.map(Path::new);
-        for folder in tools
-            .iter()
-            .filter_map(|tool| tool.parent())
-            .filter(|folder| !system.contains(folder))
-            .chain(system)
-        {
+        let own_folders = tools.iter().filter_map(|tool| tool.parent());
+        for folder in own_folders.filter(|folder| !system.contains(folder)).chain(system) {
             if !path.contains(&folder) {
                 path.push(folder);
             }
+        }
+        // In the caller's order, so that a name means the program that it means to them.
+        if path.len() > system.len() {
+            let callers = host::search_path();
+            let place = |folder: &Path| callers.iter().position(|known| known == folder);
+            let first_system = system.iter().filter_map(|folder| place(folder)).min();
+            path.sort_by_key(|folder| {
+                if system.contains(folder) {
+                    first_system.or(Some(usize::MAX))
+                } else {
+                    place(folder)
+                }
+            });
         }
         let mut env = BTreeMap::from([
             ("PATH", std::env::join_paths(path).unwrap_or_default()),

@@ -68,6 +68,8 @@ pub fn stage<T>(
         start::start(engine, program, trial, &place, has_launcher)?;
     let executable = launcher.first().map_or(executable, Into::into);
     let outside_tools = command::outside_tools(given);
+    let policy = policy_with(sandbox, program, &outside_tools);
+    command::check_reach(engine, &policy, given, &outside_tools)?;
     let mut tools = [&*program.tools, &outside_tools].concat();
     let mut variables = variables(sandbox, program, trial, seed)?;
     // A case's command may compile a driver against the rebuilt project.
@@ -102,7 +104,7 @@ pub fn stage<T>(
             (true, true) => Input::Terminal,
         },
         limits: if has_launcher { memory::valgrind_limits(given.limits) } else { given.limits },
-        policy: Some(&policy_with(sandbox, program, outside_tools)),
+        policy: Some(&policy),
     };
     if let Some(setup) = &given.setup {
         set_up(&mut lease, setup, &command)?;
@@ -112,18 +114,20 @@ pub fn stage<T>(
 }
 
 /// The program's policy, with the tools that a case's commands name.
-fn policy_with<'p>(
-    sandbox: &Sandbox,
-    program: &'p Program,
-    tools: Vec<PathBuf>,
-) -> Cow<'p, Policy> {
+fn policy_with<'p>(sandbox: &Sandbox, program: &'p Program, tools: &[PathBuf]) -> Cow<'p, Policy> {
     if tools.is_empty() {
         return Cow::Borrowed(&program.policy);
     }
     let mut policy = program.policy.clone();
-    let needed = tools.iter().flat_map(|tool| toolchain::folders_of(tool)).chain(tools.clone());
-    policy.read.extend(needed.filter(|path| !sandbox.is_secret(&files::resolve(path))));
-    policy.followed.extend(tools);
+    for tool in tools {
+        // A virtual environment is no secret, although it may lie in the suite's folder.
+        let is_open = |path: &PathBuf| {
+            toolchain::is_in_an_environment(tool) || !sandbox.is_secret(&files::resolve(path))
+        };
+        let needed = toolchain::folders_of(tool).into_iter().chain([tool.clone()]);
+        policy.read.extend(needed.filter(is_open));
+    }
+    policy.followed.extend_from_slice(tools);
     Cow::Owned(policy)
 }
 

@@ -39,6 +39,11 @@ pub fn folders_of(tool: &Path) -> Vec<PathBuf> {
     installation_of(tool).into_iter().chain(theirs).collect()
 }
 
+pub fn is_in_an_environment(tool: &Path) -> bool {
+    let top = tool.ancestors().nth(2).unwrap_or(tool);
+    ["pyvenv.cfg", "conda-meta"].iter().any(|mark| top.join(mark).exists())
+}
+
 fn is_the_systems(tool: &Path) -> bool {
     host::SYSTEM_PATH.iter().any(|folder| tool.parent() == Some(folder.as_ref()))
         && tool

@@ -1,5 +1,6 @@
 //! A target that has been built, and a suite's validator.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use super::Grader;
 use super::project::build_finding;
 use crate::build::build_validator;
 use crate::exec::Program;
-use crate::model::{FallbackUsed, Fault, Finding};
+use crate::model::{CaseResult, FallbackUsed, Fault, Finding};
 use crate::sys::Folder;
 
 /// A target that has been built, or has failed to be.
@@ -25,6 +26,8 @@ pub struct Submission {
     pub is_project: bool,
     /// Whether the cases had a say in which of its programs counts.
     pub is_contested: bool,
+    /// By id, the cases that it passed while that was settled, and that need no second run.
+    pub(super) passed: HashMap<String, Vec<CaseResult>>,
     /// The sources as the build left them.
     pub(super) copy: Option<Arc<Folder>>,
 }
@@ -32,8 +35,20 @@ pub struct Submission {
 impl Submission {
     /// One that no build had a part in.
     pub fn unbuilt(program: Result<Program, Finding>, is_project: bool) -> Self {
-        let (command, folder, notes, choices, fallback, is_contested, copy) = Default::default();
-        Self { program, command, folder, notes, choices, fallback, is_project, is_contested, copy }
+        let (command, folder, notes, choices, fallback, passed, copy) = Default::default();
+        let is_contested = false;
+        Self {
+            program,
+            command,
+            folder,
+            notes,
+            choices,
+            fallback,
+            is_project,
+            is_contested,
+            passed,
+            copy,
+        }
     }
 }
 

@@ -19,6 +19,11 @@ pub fn find_tool(name: &str) -> Option<PathBuf> {
     which::which_in_global(name, Some(path)).ok()?.find(|tool| tool.is_absolute())
 }
 
+/// The caller's.
+pub fn search_path() -> Vec<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect()
+}
+
 pub fn is_root() -> bool {
     nix::unistd::geteuid().is_root()
 }
