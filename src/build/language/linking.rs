@@ -164,9 +164,8 @@ impl<'a> Linker<'a> {
     fn spares_like(&self, partial: &Partial, index: usize) -> Vec<usize> {
         let is_spare = |other: &usize| {
             let unit = &self.units[*other];
-            !(unit.is_broken || unit.home.is_some() || partial.taken.contains(other))
-                && !self.is_foreign(&partial.lineup, *other)
-                && self.fits(partial, *other)
+            let is_free = !unit.is_broken && unit.home.is_none() && !partial.taken.contains(other);
+            is_free && !self.is_foreign(&partial.lineup, *other) && self.fits(partial, *other)
         };
         if !is_spare(&index) {
             return Vec::new();
