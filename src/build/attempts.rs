@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::language::{self, Blueprint};
 use super::outcome::{BuildFailure, BuildNotes, Candidate};
 use super::workshop::Workshop;
-use super::{WORK, blame, make_rule};
+use super::{WORK, blame, make_rule, mending};
 use crate::exec::{BuildSite, Program, Provenance, Sandbox};
 use crate::files::{Inventory, Products, names_in, required_file};
 use crate::model::{Fault, Method, Recipe, Suite};
@@ -25,10 +25,22 @@ struct Round {
     candidates: Vec<Candidate>,
     objects: Vec<String>,
     has_guessed: bool,
+    /// Whether it failed, and names a header as only Windows would find it.
+    may_respell: bool,
+}
+
+impl Round {
+    fn programs(&self) -> usize {
+        self.candidates.iter().filter(|one| one.program.is_ok()).count()
+    }
 }
 
 fn has_program(candidates: &[Candidate]) -> bool {
     candidates.iter().any(|candidate| candidate.program.is_ok())
+}
+
+fn has_failed(candidates: &[Candidate]) -> bool {
+    candidates.iter().any(|candidate| candidate.leads && candidate.program.is_err())
 }
 
 impl Builder<'_> {
@@ -64,10 +76,9 @@ impl Builder<'_> {
 
     /// A guess at an encoding may be wrong, so the sources are also built as they are.
     fn in_each_encoding(&self, fallback: Option<usize>) -> Vec<Candidate> {
-        let Round { mut candidates, has_guessed, .. } =
-            self.with_objects_if_need_be(fallback, true);
+        let Round { mut candidates, has_guessed, .. } = self.in_any_spelling(fallback, true);
         if has_guessed {
-            let mut others = self.with_objects_if_need_be(fallback, false).candidates;
+            let mut others = self.in_any_spelling(fallback, false).candidates;
             others.retain(|other| other.program.is_ok());
             for other in others {
                 if let Some(twin) = candidates.iter().find(|twin| twin.name == other.name) {
@@ -78,36 +89,48 @@ impl Builder<'_> {
         candidates
     }
 
-    /// Make cannot tell that a library with no prerequisites is stale, so committed objects are
-    /// used only by a project that does not build without them.
-    fn with_objects_if_need_be(&self, fallback: Option<usize>, recodes: bool) -> Round {
+    fn in_any_spelling(&self, fallback: Option<usize>, recodes: bool) -> Round {
         let products = if self.suite.build.is_some() { Products::Omit } else { Products::Keep };
-        let first = self.attempt(fallback, products, recodes);
-        let leaders = || first.candidates.iter().filter(|one| one.leads);
-        let has_failed = leaders().any(|one| one.program.is_err());
-        if first.objects.is_empty() || !has_failed {
+        let (sources, project) = (self.sources.into(), self.project.into());
+        let site = BuildSite { sources, project, products, recodes, respells: false };
+        let first = self.with_objects_if_need_be(fallback, site.clone());
+        if !first.may_respell {
             return first;
         }
-        let retry = self.attempt(fallback, Products::Outdate, recodes);
-        let built =
-            |round: &Round| round.candidates.iter().filter(|one| one.program.is_ok()).count();
-        let mut logs = leaders().filter_map(Candidate::failed_command);
-        let has_missed_one = logs.any(|run| blame::missed_file(run, &first.objects).is_some());
-        if built(&retry) > built(&first) || has_missed_one { retry } else { first }
+        let retry = self.with_objects_if_need_be(fallback, BuildSite { respells: true, ..site });
+        let lacks_a_header = |one: &Candidate| match &one.program {
+            Err(BuildFailure::Command(run)) => blame::lacks_a_header(run),
+            failure => matches!(failure, Err(BuildFailure::Doubtful(..))),
+        };
+        let is_better =
+            retry.programs() > first.programs() || first.candidates.iter().any(lacks_a_header);
+        if is_better { retry } else { first }
     }
 
-    fn attempt(&self, fallback: Option<usize>, products: Products, recodes: bool) -> Round {
-        let site = BuildSite {
-            sources: self.sources.into(),
-            project: self.project.into(),
-            products,
-            recodes,
-        };
+    /// Make cannot tell that a library with no prerequisites is stale, so committed objects are
+    /// used only by a project that does not build without them.
+    fn with_objects_if_need_be(&self, fallback: Option<usize>, site: BuildSite) -> Round {
+        let first = self.attempt(fallback, site.clone());
+        if first.objects.is_empty() || !has_failed(&first.candidates) {
+            return first;
+        }
+        let retry = self.attempt(fallback, BuildSite { products: Products::Outdate, ..site });
+        let mut logs = first.candidates.iter().filter_map(Candidate::failed_command);
+        let has_missed_one = logs.any(|run| blame::missed_file(run, &first.objects).is_some());
+        if retry.programs() > first.programs() || has_missed_one { retry } else { first }
+    }
+
+    fn attempt(&self, fallback: Option<usize>, site: BuildSite) -> Round {
         let workshop = match Workshop::set_up(self.sandbox, self.suite, site) {
             Ok(workshop) => workshop,
             Err(failure) => {
                 let candidates = vec![Candidate::only(Err(failure))];
-                return Round { candidates, objects: Vec::new(), has_guessed: false };
+                return Round {
+                    candidates,
+                    objects: Vec::new(),
+                    has_guessed: false,
+                    may_respell: false,
+                };
             }
         };
         let blueprints = self.blueprints(&workshop, fallback);
@@ -122,7 +145,9 @@ impl Builder<'_> {
             candidates.extend(build(&own, blueprint, fallback));
         }
         let objects = [&*workshop.copied.objects, &workshop.copied.set_aside].concat();
-        Round { candidates, objects, has_guessed: workshop.mends.has_guessed }
+        let may_respell = has_failed(&candidates)
+            && !mending::link_other_spellings(workshop.copy.path(), true).is_empty();
+        Round { candidates, objects, has_guessed: workshop.mends.has_guessed, may_respell }
     }
 
     /// Never none.

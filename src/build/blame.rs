@@ -53,6 +53,10 @@ pub fn is_about_the_code(run: &CommandRun) -> bool {
     ERROR_IN_CODE.is_match(&text(run))
 }
 
+pub fn lacks_a_header(run: &CommandRun) -> bool {
+    MISSING_HEADER.is_match(&text(run))
+}
+
 /// The one of the `removed` files that the log complains of missing.
 pub fn missed_file<'a>(run: &CommandRun, removed: &'a [String]) -> Option<&'a String> {
     let log = text(run);

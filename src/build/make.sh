@@ -1,18 +1,21 @@
 #!/bin/sh
-# Stands first on the PATH as make, and writes down the variables of the last call from outside make.
+# Stands first on the PATH as make. If a call from outside make builds the program, this writes down
+# its variables and options.
 here=${0%/*}
 PATH=${PATH%%"$here":*}${PATH#*"$here":}
-if [ -z "${MAKELEVEL-}" ]; then
-    (
-        # These are each run's own.
-        unset HOME TMPDIR PWD OLDPWD
-        export -p
-        printf 'set --'
-        for word; do
-            case $word in
-            *=*) printf " '%s'" "$(printf %s "$word" | sed "s/'/'\\\\''/g")" ;;
-            esac
-        done
-    ) >"$here/../make-call"
-fi
-exec make "$@"
+[ -z "${MAKELEVEL-}" ] || exec make "$@"
+make "$@" || exit
+[ -e "$GRADER_PRODUCT" ] || exit 0
+# These are each run's own.
+unset HOME TMPDIR PWD OLDPWD
+{
+    export -p
+    printf 'set --'
+    before=
+    for word; do
+        case $before:$word in
+        -f:* | *:*=* | *:-[efikrRs]) printf " '%s'" "$(printf %s "$word" | sed "s/'/'\\\\''/g")" ;;
+        esac
+        [ "$word" = -f ] && before=-f || before=
+    done
+} >"$here/../make-call"

@@ -5,6 +5,7 @@ use super::command::{CommandRun, run_build_command};
 use super::outcome::BuildFailure;
 use crate::exec::{Program, Sandbox};
 use crate::files::{Products, copy, file_within, source_files};
+use crate::model::visible::shell_word;
 use crate::model::{Content, Fault, Fixture, MakeEffect, Recipe, Suite};
 use crate::sys::files;
 
@@ -17,7 +18,9 @@ const RECORD: &str = "make-call";
 pub fn recording(mut recipe: Recipe) -> Recipe {
     let script = Content::Bytes { bytes: RECORDER.as_bytes().into(), runnable: true };
     recipe.files.insert(format!("{WORK}/bin/make"), Fixture::file(script));
-    Recipe { command: format!("PATH=$PWD/{WORK}/bin:$PATH\n{}", recipe.command), ..recipe }
+    let product = shell_word(&recipe.product);
+    let start = format!("export PATH=\"$PWD/{WORK}/bin:$PATH\" GRADER_PRODUCT=\"$PWD\"/{product}");
+    Recipe { command: format!("{start}\n{}", recipe.command), ..recipe }
 }
 
 /// Shell commands that set what make was given by the fallback that built the program.
@@ -60,6 +63,7 @@ pub fn try_make(
     };
     let objects = || {
         let all = source_files(fresh.path(), &[]).flatten();
+        let all = all.filter(|entry| !entry.path().starts_with(project.join(WORK)));
         all.filter(|entry| entry.path().extension().is_some_and(|ending| ending == "o")).count()
     };
     let (objects_before, stamp_before) = (objects(), files::stamp(&project.join(binary)));

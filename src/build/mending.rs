@@ -87,8 +87,9 @@ fn plain_text(bytes: &[u8], language: Language, is_guessed: bool) -> Vec<u8> {
 }
 
 /// Windows and macOS find `Sum.h` as `sum.h`, and Windows takes `\` for `/`. This adds a link for
-/// each such spelling, and returns the files. A link that nothing uses does no harm.
-pub fn link_other_spellings(top: &Path) -> Vec<String> {
+/// each such spelling, and returns the files. Only `with_headers` is that done for C, where a link can
+/// hide a system header or be compiled twice.
+pub fn link_other_spellings(top: &Path, with_headers: bool) -> Vec<String> {
     static NAMED: LazyLock<Regex> = LazyLock::new(|| {
         fixed_pattern(r#"(?-u)(?:#\s*include\s*["<]|(?:require\(|from\s+)["'])([^"'>\n]{1,200})"#)
     });
@@ -101,11 +102,14 @@ pub fn link_other_spellings(top: &Path) -> Vec<String> {
     for source in &files {
         let is_node = Language::of_file(source) == Some(Language::JavaScript);
         let is_c = matches!(Language::of_file(source), Some(Language::C | Language::Cpp));
-        let bytes = if is_node || is_c || is_header(source) { source_bytes(source) } else { None };
+        let is_wanted = is_node || with_headers && (is_c || is_header(source));
+        let bytes = if is_wanted { source_bytes(source) } else { None };
         for found in NAMED.captures_iter(&bytes.unwrap_or_default()) {
             let mut written = String::from_utf8_lossy(&found[1]).into_owned();
-            if is_node && Path::new(&written).extension().is_none() {
-                written += ".js";
+            if is_node && !by_name.contains_key(&name_of(written.as_ref()).to_lowercase()) {
+                let is_a_file =
+                    by_name.contains_key(&(name_of(written.as_ref()).to_lowercase() + ".js"));
+                written += if is_a_file { ".js" } else { "/index.js" };
             }
             let wanted = PathBuf::from(written.replace('\\', "/"));
             let namesakes = by_name.get(&name_of(&wanted).to_lowercase());

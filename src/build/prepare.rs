@@ -27,8 +27,11 @@ pub fn prepare(sandbox: &Sandbox, suite: &Suite, target: &Target) -> Vec<Candida
 
 fn with_latest_first(mut candidates: Vec<Candidate>, latest: &str) -> Vec<Candidate> {
     let is_latest = |one: &Candidate| one.parts.iter().any(|part| part.starts_with(latest));
-    if candidates.iter().any(|one| one.leads && is_latest(one)) {
-        candidates.iter_mut().for_each(|one| one.leads &= is_latest(one));
+    let has_a_leader = candidates.iter().any(|one| one.leads && is_latest(one));
+    if candidates.iter().any(is_latest) {
+        for one in &mut candidates {
+            one.leads = is_latest(one) && (one.leads || !has_a_leader);
+        }
     }
     candidates
 }

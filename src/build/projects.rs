@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobSet};
 
 use super::attempts::Builder;
 use super::blame;
-use super::language::Blueprint;
+use super::language::{Blueprint, home_of};
 use super::outcome::{BuildFailure, Candidate, MOST_CANDIDATES};
 use crate::exec::Sandbox;
 use crate::files::{Inventory, is_dependency_folder, required_file};
@@ -48,7 +48,12 @@ pub fn candidates(sandbox: &Sandbox, suite: &Suite, sources: &Path) -> Vec<Candi
     let folders: Vec<&Path> = tried.iter().map(|one| one.folder).collect();
     let mut all = Vec::new();
     for Tried { folder, candidates } in tried {
-        let is_outermost = !folders.iter().any(|other| is_inside(folder, other));
+        let is_beside_src = |other: &Path| {
+            other.ends_with("src")
+                && !other.starts_with(folder)
+                && is_inside(folder, &home_of(other))
+        };
+        let is_outermost = !folders.iter().any(|it| is_inside(folder, it) || is_beside_src(it));
         for mut candidate in candidates {
             candidate.leads &= is_outermost;
             candidate.said.left_out = search.left_out(&candidate.parts);
@@ -77,6 +82,16 @@ impl<'a> ProjectSearch<'a> {
         let has_program = tried.iter().any(Tried::has_program);
         let is_worth_it =
             |folder: &&Path| !has_program || likely.iter().any(|inner| is_inside(inner, folder));
+        let is_apart = |file: &PathBuf| {
+            file.starts_with(scope)
+                && Language::of_file(file).is_some()
+                && !likely.iter().any(|folder| file.starts_with(folder))
+        };
+        // A project with sources of its own is no less one for failing, and a copy in it must not stand in.
+        let is_around_with_sources = |folder: &Path| {
+            let mut own = self.inventory.files.iter().filter(|file| file.starts_with(folder));
+            likely.iter().any(|inner| is_inside(inner, folder)) && own.any(is_apart)
+        };
         for folder in unlikely.into_iter().filter(is_worth_it).take(MOST_CANDIDATES) {
             let mut other = Tried { folder, candidates: self.builder(folder).usual_way() };
             if self.suite.build.is_none()
@@ -85,23 +100,27 @@ impl<'a> ProjectSearch<'a> {
                 // Nothing was built, so these are the same files, with the commands run higher up.
                 other.candidates[0].name.clone_from(&only.candidates[0].name);
                 only.candidates.append(&mut other.candidates);
-            } else if other.has_program() {
+            } else if other.has_program() || !marks.is_empty() && is_around_with_sources(folder) {
                 tried.push(other);
             } else if marks.is_empty() && !has_program && speaks_of_code(&other) {
                 tried = vec![other];
             }
         }
-        let is_apart = |file: &PathBuf| {
-            file.starts_with(scope)
-                && Language::of_file(file).is_some()
-                && !likely.iter().any(|folder| file.starts_with(folder))
+        // Work that lacks a required file is still work, if a project below it looks like its copy.
+        let is_copied_below = |file: &PathBuf| {
+            let home = home_of(file.parent().unwrap_or(file));
+            let inner = file.strip_prefix(&home).unwrap_or(file);
+            likely.iter().any(|folder| is_inside(folder, &home) && folder.join(inner).is_file())
         };
-        let has_more = !marks.is_empty()
-            && !tried.iter().any(Tried::has_program)
-            && self.inventory.files.iter().any(is_apart);
-        if tried.is_empty() || has_more {
+        let apart =
+            || self.inventory.files.iter().filter(|file| !marks.is_empty() && is_apart(file));
+        let is_original = apart().any(is_copied_below);
+        let has_more = !tried.iter().any(Tried::has_program) && apart().next().is_some();
+        if tried.is_empty()
+            || (has_more || is_original) && tried.iter().all(|it| it.folder != whole)
+        {
             let rest = Tried { folder: whole, candidates: self.builder(whole).any_way() };
-            if tried.is_empty() || rest.has_program() {
+            if tried.is_empty() || is_original || rest.has_program() {
                 tried.push(rest);
             }
         }

@@ -50,7 +50,7 @@ impl<'a> Workshop<'a> {
             }
             place_fixtures(&project, &build.files, false)?;
         }
-        mends.respelled = mending::link_other_spellings(folder.path());
+        mends.respelled = mending::link_other_spellings(folder.path(), site.respells);
         Ok(Self { sandbox, suite, site, copy: folder.into(), copied: copied.into(), mends })
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::program::Program;
 use crate::model::{CommandLine, End, Fault, Invocation, Observation, Signal, shell};
 use crate::sys::{Engine, Policy, files, host};
 
@@ -52,11 +53,32 @@ pub fn outside_tools(invocation: &Invocation) -> Vec<PathBuf> {
             host::SYSTEM_PATH.iter().any(|folder| tool.parent() == Some(folder.as_ref()));
         tool.canonicalize().is_ok_and(|real| !is_on_the_path || !is_the_systems(&real))
     };
-    texts(invocation)
-        .iter()
-        .flat_map(|text| shell::names(text).filter_map(find))
-        .filter(is_outside)
-        .collect()
+    let texts = texts(invocation);
+    // A script that a command starts must find the Python of the caller's environment too.
+    let python = if texts.is_empty() { None } else { host::find_tool("python3") };
+    let python = python.filter(|tool| super::toolchain::is_in_an_environment(tool));
+    let named = texts.iter().flat_map(|text| shell::names(text).filter_map(find));
+    named.chain(python).filter(is_outside).collect()
+}
+
+/// A command that calls the program by its bare name would test the system's of that name.
+pub fn check_name(program: &Program, invocation: &Invocation) -> Result<(), Fault> {
+    let (name, Some(text)) =
+        (&program.name_in_project, invocation.run.as_ref().map(CommandLine::text))
+    else {
+        return Ok(());
+    };
+    let is_bare = !name.contains('/')
+        && shell::programs(&text).any(|word| word == name)
+        && !text.contains(&format!("./{name}"));
+    match if is_bare { host::find_tool(name) } else { None } {
+        Some(tool) => Err(Fault(format!(
+            "The case's command calls {name}, which is both the program and {0}. Write ./{name} for \
+             the student's, or {0} for the system's.",
+            tool.display()
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// The shell would pass over a tool that it cannot read, and start the system's of that name.
@@ -90,12 +112,16 @@ pub fn check_commands(invocation: &Invocation, seen: &Observation) -> Result<(),
     let said = String::from_utf8_lossy(&seen.both_streams()).into_owned();
     for text in &texts {
         let is_missing = |tool: &&str| {
-            // One that is there may need something that the confinement does not show.
-            let is_not_the_students = !tool.contains('/') || tool.starts_with('/');
-            let ends = [": not found", ": command not found", ": No such file"];
-            let is_absent = host::find_tool(tool).is_none();
-            let ends = if is_absent { &ends[..] } else { &ends[..2] };
-            is_not_the_students && ends.iter().any(|end| said.contains(&format!(": {tool}{end}")))
+            let is_absent = if tool.contains('/') {
+                tool.starts_with('/') && !Path::new(tool).exists()
+            } else {
+                // One of an environment is found, but not started, if its interpreter has gone.
+                host::find_tool(tool).is_none_or(|it| super::toolchain::is_in_an_environment(&it))
+            };
+            is_absent
+                && [": not found", ": command not found", ": No such file"]
+                    .iter()
+                    .any(|end| said.contains(&format!(": {tool}{end}")))
         };
         let mut called = shell::programs(text);
         let all: Vec<&str> = shell::names(text).collect();

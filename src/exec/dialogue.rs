@@ -115,12 +115,24 @@ impl<'a> Dialogue<'a> {
             let until =
                 if may_be_busy { Until::Lull(&status_of) } else { Until::Input(&status_of) };
             let end = self.process.wait(until).map_err(watching())?;
-            let answers = self.questions.answers(self.process.stdout());
+            let from = [self.start_of_new_output(), self.stderr_before];
+            let answers = if self.is_screen {
+                self.questions.answers(self.process.stdout())
+            } else if self.process.takes_single_keys() {
+                let (stdout, stderr) = self.process.output_mut();
+                self.questions.take_out(stdout, stderr, from)
+            } else if self.questions.answers(self.process.stdout()).is_empty()
+                || end != End::Waiting
+            {
+                return Ok(end);
+            } else {
+                // It reads whole lines, so that was only text.
+                continue;
+            };
             if end != End::Waiting || answers.is_empty() {
                 return Ok(end);
-            } else if self.process.takes_single_keys() {
-                self.process.send(&answers);
             }
+            self.process.send(&answers);
         }
     }
 

@@ -34,6 +34,8 @@ pub struct BuildSite {
     pub products: Products,
     /// Whether sources in an encoding that must be guessed are turned into UTF-8.
     pub recodes: bool,
+    /// Whether headers are also found as Windows spells them.
+    pub respells: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

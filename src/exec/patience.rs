@@ -22,6 +22,9 @@ pub enum OutputStatus {
     ExitDue,
 }
 
+/// How long a timer beside a program that waits for input is given to print, where no text is due.
+pub const SPELL_FOR_A_TIMER: Duration = Duration::from_secs(1);
+
 /// How long it must have been silent. `None` if no silence is enough.
 pub fn quiet_spell(activity: Activity, status: OutputStatus, stdout: &[u8]) -> Option<Duration> {
     let looks_like_a_prompt = stdout.last().is_some_and(|&last| last != b'\n');
@@ -52,7 +55,7 @@ pub fn lull(status: OutputStatus) -> Option<Duration> {
 /// When its time has run out. That the expected text never came says more than "timeout" would.
 pub fn may_want_input(activity: Activity, status: OutputStatus) -> bool {
     match activity {
-        Activity::WaitingOnTimerToo => true,
+        Activity::WaitingOnTimerToo | Activity::WaitingBesideATimer => true,
         Activity::Hidden => status != OutputStatus::ExitDue,
         Activity::Busy | Activity::Waiting => false,
     }

@@ -31,16 +31,40 @@ impl Questions {
             && let Some(found) = QUESTION.find_at(output, self.answered)
         {
             self.answered = found.end();
-            answers += &match &found.as_bytes()[2..] {
-                b"6n" => self.cursor_after(&output[..found.start()]),
-                b"5n" => "\x1b[0n".into(),
-                b"18t" => "\x1b[8;24;80t".into(),
-                [b'>', ..] => "\x1b[>0;0;0c".into(),
-                _ => "\x1b[?1;2c".into(),
-            };
+            answers += &self.answer(found.as_bytes(), &output[..found.start()]);
         }
         self.answered = self.answered.max(output.len().saturating_sub(LONGEST_QUESTION));
         answers.into()
+    }
+
+    /// For a session of lines, where a question is no part of what the program says. Takes those
+    /// after `from` out of both streams.
+    pub fn take_out(
+        &mut self,
+        stdout: &mut Vec<u8>,
+        stderr: &mut Vec<u8>,
+        from: [usize; 2],
+    ) -> Vec<u8> {
+        let mut asked = Vec::new();
+        for (stream, from) in [(&mut *stdout, from[0]), (stderr, from[1])] {
+            if memchr::memchr(0x1b, &stream[from..]).is_some() {
+                let new = stream.split_off(from);
+                asked.extend(QUESTION.find_iter(&new).map(|found| found.as_bytes().to_vec()));
+                stream.extend_from_slice(&QUESTION.replace_all(&new, &b""[..]));
+            }
+        }
+        self.answered = stdout.len().saturating_sub(LONGEST_QUESTION);
+        asked.iter().flat_map(|question| self.answer(question, stdout).into_bytes()).collect()
+    }
+
+    fn answer(&mut self, question: &[u8], shown: &[u8]) -> String {
+        match &question[2..] {
+            b"6n" => self.cursor_after(shown),
+            b"5n" => "\x1b[0n".into(),
+            b"18t" => "\x1b[8;24;80t".into(),
+            [b'>', ..] => "\x1b[>0;0;0c".into(),
+            _ => "\x1b[?1;2c".into(),
+        }
     }
 
     fn cursor_after(&mut self, output: &[u8]) -> String {

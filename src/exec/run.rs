@@ -24,10 +24,13 @@ pub fn run(
             play(sandbox, &mut stage, program, trial, (None, habit), &mut drive)
         })
     };
-    match once(InputHabit::Blocks)? {
-        (_, InputHabit::FoundToPoll) => Ok(once(InputHabit::Polls)?.0),
-        (seen, _) => Ok(seen),
+    let (first, habit) = once(InputHabit::Blocks)?;
+    if habit != InputHabit::FoundToPoll {
+        return Ok(first);
     }
+    // Unless it polls to the end, it was only late, or hangs.
+    let (second, habit) = once(InputHabit::Polls)?;
+    Ok(if habit == InputHabit::Polls { second } else { first })
 }
 
 /// The same, to learn where it goes wrong.
@@ -109,7 +112,9 @@ fn play(
         memory_report,
         guessed: process.guessed,
     };
-    Ok((seen, process.habit))
+    let is_only_late =
+        process.has_run_out && seen.exchanges.is_empty() && habit == InputHabit::Polls;
+    Ok((seen, if is_only_late { InputHabit::Blocks } else { process.habit }))
 }
 
 /// A program that polls uses CPU time while the grader waits to be sure that it wants input.

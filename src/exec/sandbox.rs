@@ -95,13 +95,8 @@ impl<'a> Sandbox<'a> {
         if path.len() > system.len() {
             let callers = host::search_path();
             let place = |folder: &Path| callers.iter().position(|known| known == folder);
-            let first_system = system.iter().filter_map(|folder| place(folder)).min();
             path.sort_by_key(|folder| {
-                if system.contains(folder) {
-                    first_system.or(Some(usize::MAX))
-                } else {
-                    place(folder)
-                }
+                place(folder).unwrap_or(if system.contains(folder) { usize::MAX } else { 0 })
             });
         }
         let mut env = BTreeMap::from([

@@ -69,6 +69,7 @@ pub fn stage<T>(
     let executable = launcher.first().map_or(executable, Into::into);
     let outside_tools = command::outside_tools(given);
     let policy = policy_with(sandbox, program, &outside_tools);
+    command::check_name(program, given)?;
     command::check_reach(engine, &policy, given, &outside_tools)?;
     let mut tools = [&*program.tools, &outside_tools].concat();
     let mut variables = variables(sandbox, program, trial, seed)?;

@@ -116,9 +116,11 @@ pub fn start(
     {
         argv[own] = name.into();
     }
-    if program.interpreter().is_some_and(|tool| tool.ends_with("java")) {
+    if program.interpreter().is_some_and(|tool| tool.ends_with("java"))
+        && let Some(stack) = trial.invocation.limits.stack
+    {
         // Java gives its threads stacks of its own size, up to this, whatever the process may have.
-        let stack = trial.invocation.limits.stack_size().clamp(1 << 20, 1 << 30);
+        let stack = stack.clamp(1 << 20, 1 << 30);
         argv.insert(1, format!("-Xss{}k", stack >> 10).into());
     }
     argv.extend(trial.invocation.args.iter().map(Into::into));

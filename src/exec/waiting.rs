@@ -24,7 +24,7 @@ const ORPHANS_SLEEP: Duration = Duration::from_millis(500);
 const TIME_TO_ANSWER: Duration = Duration::from_millis(120);
 /// The most that a program which polls for input is taken to sleep, or to work, between two looks.
 const SLEEP_BETWEEN_LOOKS: Duration = Duration::from_millis(1100);
-const WORK_BETWEEN_LOOKS: Duration = Duration::from_millis(50);
+const WORK_BETWEEN_LOOKS: Duration = Duration::from_millis(400);
 
 /// What to wait for, besides the end and the limits.
 #[derive(Clone, Copy)]
@@ -48,6 +48,9 @@ pub struct Watched<'a> {
     pub habit: InputHabit,
     /// How long it was left to look for input that was held back for want of a sign.
     pub kept_waiting: Duration,
+    /// Whether a wait that met a limit was taken for a need of input.
+    pub has_run_out: bool,
+    has_idle_timer: bool,
 }
 
 /// How a program takes its input.
@@ -79,6 +82,7 @@ impl DerefMut for Watched<'_> {
 struct Wait {
     activity: Activity,
     quiet_since: Instant,
+    printed_before: usize,
     /// In the program's own time.
     lull_began: Duration,
 }
@@ -101,7 +105,8 @@ impl<'a> Watched<'a> {
     pub fn start(lease: &'a mut Lease, command: &Command) -> io::Result<Self> {
         let process = Process::start(lease, command)?;
         let (habit, kept_waiting) = (InputHabit::Blocks, Duration::ZERO);
-        Ok(Self { process, guessed: false, last_signal: None, habit, kept_waiting })
+        let (guessed, last_signal, has_run_out, has_idle_timer) = Default::default();
+        Ok(Self { process, guessed, last_signal, habit, kept_waiting, has_run_out, has_idle_timer })
     }
 
     pub fn wait(&mut self, until: Until) -> io::Result<End> {
@@ -112,6 +117,7 @@ impl<'a> Watched<'a> {
         let mut wait = Wait {
             activity: Activity::Busy,
             quiet_since: Instant::now(),
+            printed_before: self.stdout().len(),
             lull_began: self.lived(),
         };
         loop {
@@ -182,6 +188,15 @@ impl<'a> Watched<'a> {
             return wait.activity == Activity::Waiting;
         }
         let status = status_of(self.stdout());
+        if wait.activity == Activity::WaitingBesideATimer {
+            let is_silent =
+                status == OutputStatus::Nothing && self.stdout().len() == wait.printed_before;
+            // A timer that has once kept silent is not waited for again.
+            self.has_idle_timer |=
+                is_silent && wait.quiet_since.elapsed() >= patience::SPELL_FOR_A_TIMER;
+            let is_due = matches!(status, OutputStatus::Incomplete | OutputStatus::ExitDue);
+            return !is_due && (!is_silent || self.has_idle_timer);
+        }
         let needs_input = patience::quiet_spell(wait.activity, status, self.stdout())
             .is_some_and(|spell| wait.quiet_since.elapsed() >= spell);
         self.guessed |= needs_input && patience::is_a_guess(wait.activity, status);
@@ -202,6 +217,7 @@ impl<'a> Watched<'a> {
             && let Until::Input(status_of) | Until::Lull(status_of) = until
             && patience::may_want_input(activity, status_of(self.stdout()))
         {
+            self.has_run_out = true;
             return Ok(End::Waiting);
         }
         if let Until::Input(status_of) = until
@@ -211,14 +227,16 @@ impl<'a> Watched<'a> {
             && self.has_taken_its_input()
             && status_of(self.stdout()) != OutputStatus::ExitDue
         {
-            self.offer_input()?;
+            if self.takes_input()? {
+                self.habit = InputHabit::FoundToPoll;
+            }
             return Ok(self.set_end(End::Exceeded(breach)));
         }
         self.stop_for(End::Exceeded(breach))
     }
 
-    /// Finds out whether a program that is out of time was looking for input all along.
-    fn offer_input(&mut self) -> io::Result<()> {
+    /// Finds out whether a program that does not block is looking for input, and ends it.
+    fn takes_input(&mut self) -> io::Result<bool> {
         let lengths = (self.stdout().len(), self.stderr().len());
         let (lived, ran) = (self.lived(), self.ran());
         self.send(b"\n");
@@ -231,18 +249,23 @@ impl<'a> Watched<'a> {
             self.pause(TIME_TO_ANSWER / 12, false)?;
             self.measure();
         }
-        if self.has_taken_its_input() {
-            self.habit = InputHabit::FoundToPoll;
-        }
+        let takes_input = self.has_taken_its_input();
         self.process.stop()?;
         let (stdout, stderr) = self.output_mut();
         stdout.truncate(lengths.0);
         stderr.truncate(lengths.1);
-        Ok(())
+        Ok(takes_input)
     }
 
     /// Ends a program that is still running. The result is `Waiting` unless it has exceeded a limit.
     pub fn stop(&mut self) -> io::Result<End> {
+        if self.end().is_none() && self.habit == InputHabit::Polls {
+            // Its silence was taken for a need of input, and may have been a hang.
+            if !self.takes_input()? {
+                self.habit = InputHabit::Blocks;
+            }
+            return Ok(self.set_end(End::Waiting));
+        }
         self.end().map_or_else(|| self.stop_for(End::Waiting), Ok)
     }
 

@@ -50,10 +50,7 @@ fn choose(grader: &Grader, mut contenders: Vec<Contender>) -> Submission {
 
 fn contenders(grader: &Grader, target: &Target) -> Vec<Contender> {
     let build = || {
-        let mut candidates = build::prepare(&grader.sandbox, grader.suite, target);
-        // One that needs a library from elsewhere, as unit tests do, is no rival here.
-        candidates
-            .retain(|one| one.leads || !matches!(one.program, Err(BuildFailure::Doubtful(..))));
+        let candidates = build::prepare(&grader.sandbox, grader.suite, target);
         candidates.into_iter().map(|one| contender(grader, target, one)).collect::<Vec<_>>()
     };
     let verdict = |all: &Vec<Contender>| {

@@ -1,16 +1,22 @@
 //! Findings about a project rather than a run: its build, its make rules, its imports.
 
+use regex::bytes::Regex;
+
 use super::host_blame::grader_error;
 use super::{Grader, host_blame};
 use crate::build::{BuildFailure, CommandRun, Rebuilt, has_built_with_make, rebuild, try_make};
 use crate::exec::{Flavour, Program};
+use crate::files::own_files;
 use crate::judge::project::{
     build_log, error_without_place, first_error, judge_absence, judge_imports, make_fault,
 };
 use crate::judge::{abnormal_end, lacks_memory};
 use crate::model::visible::{clipped, escape};
-use crate::model::{End, Fault, Finding, MakeRule, ProjectCheck, Review, Verdict};
-use crate::sys::executable;
+use crate::model::{
+    End, Fault, Finding, Language, MakeRule, ProjectCheck, Review, Verdict, fixed_pattern,
+    is_header,
+};
+use crate::sys::{executable, files};
 
 pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
     match failure {
@@ -70,24 +76,49 @@ fn command_failure(run: &CommandRun) -> Option<String> {
     }
 }
 
-/// The functions that a program calls, without those that a compiler put in place of allowed ones.
-fn written_calls(grader: &Grader, program: &Program, allowed: &[String]) -> Option<Vec<String>> {
+/// A call that a compiler put in place of an allowed one breaks no rule.
+fn check_functions(grader: &Grader, program: &Program, allowed: &[String]) -> Finding {
     let is_allowed = |name: &str| allowed.iter().any(|function| function == name);
     let may_be_put_in = |name: &String| {
         !is_allowed(name) && executable::may_stand_for(name).iter().any(|it| is_allowed(it))
     };
-    let mut called = executable::called_functions(&program.file)?;
-    if called.iter().any(may_be_put_in) {
+    let Some(called) = executable::called_functions(&program.file) else {
+        return judge_imports(None, allowed);
+    };
+    let (mut doubtful, mut certain): (Vec<_>, Vec<_>) = called.into_iter().partition(may_be_put_in);
+    doubtful.retain(|name| is_in_the_sources(program, name));
+    if !doubtful.is_empty() {
         // Built so that the compiler changes no call, it shows which of these the student wrote.
         let literal = rebuild(&grader.sandbox, grader.suite, program, Flavour::Literal);
-        let literal = literal.filter(Rebuilt::is_literal);
-        let mut written = literal.and_then(|it| executable::called_functions(&it.program.file));
-        called.retain(|name| !may_be_put_in(name));
-        let is_a_headers = |name: &String| name.starts_with('_') || name.ends_with("64");
-        written.iter_mut().for_each(|all| all.retain(|it| may_be_put_in(it) && !is_a_headers(it)));
-        called.extend(written.unwrap_or_default());
+        match literal.filter(Rebuilt::is_literal) {
+            Some(literal) => {
+                let written = executable::called_functions(&literal.program.file);
+                certain.extend(written.into_iter().flatten().filter(|it| doubtful.contains(it)));
+            }
+            None if judge_imports(Some(&certain), allowed).verdict == Verdict::Pass => {
+                return Finding::held(Review {
+                    reason: format!(
+                        "The program uses {}. That is not allowed, but the compiler may have put it in.",
+                        escape(doubtful.join(", "))
+                    ),
+                    next_step: "Have the build name its compiler without a path; staff can use \
+                                --fixes, or set a score with --adjust."
+                        .into(),
+                });
+            }
+            None => {}
+        }
     }
-    Some(called)
+    judge_imports(Some(&certain), allowed)
+}
+
+fn is_in_the_sources(program: &Program, function: &str) -> bool {
+    let word: Regex = fixed_pattern(&format!(r"(?-u)\b{}\b", regex::escape(function)));
+    let all = program.sources().into_iter().flat_map(|(top, _)| own_files(top));
+    let sources = all.filter(|it| Language::of_file(it.path()).is_some() || is_header(it.path()));
+    sources
+        .filter(|it| it.file_type().is_file())
+        .any(|it| files::head(it.path(), 4 << 20).is_ok_and(|text| word.is_match(&text)))
 }
 
 /// For a project whose make does not build it. A fallback has charged for that, so a rule that
@@ -101,7 +132,7 @@ fn check_rule_is_there(grader: &Grader, program: &Program, command: &str) -> Opt
 pub fn check_project(grader: &Grader, program: &Program, check: &ProjectCheck) -> Finding {
     let (rule, product) = match check {
         ProjectCheck::AllowedFunctions(allowed) => {
-            return judge_imports(written_calls(grader, program, allowed).as_deref(), allowed);
+            return check_functions(grader, program, allowed);
         }
         ProjectCheck::Make { rule, product } => {
             (*rule, product.as_deref().or(grader.suite.binary.as_deref()).unwrap_or_default())

@@ -31,6 +31,8 @@ pub enum Activity {
     Waiting,
     /// It would take input, but a timer is running and may make it print first.
     WaitingOnTimerToo,
+    /// It waits for input, while another thread or a signal has a timer that is most often idle.
+    WaitingBesideATimer,
     /// It is asleep, and this host does not show in what.
     Hidden,
 }

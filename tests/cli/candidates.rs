@@ -161,7 +161,6 @@ fn manifests_packages_and_missing_libraries_are_evidence() {
         + &java("Main", "Deep.d(200000)");
     for files in [
         &[("Go.java", &*right), ("Main.java", &wrong), ("pom.xml", pom)][..],
-        &[("Main.java", &deep)],
         &[
             ("a.js", "console.log(2)"),
             ("b.js", "console.log(1)"),
@@ -175,6 +174,9 @@ fn manifests_packages_and_missing_libraries_are_evidence() {
     ] {
         lab_with(AUTO, files).grade("class/ada").is("pass");
     }
+    lab_with(&format!("{AUTO}\nlimits.stack = '64MiB'"), &[("Main.java", &deep)])
+        .grade("class/ada")
+        .is("pass");
     let importing = |package: &str| format!("import {package}.Thing;\n{wrong}");
     lab_with(AUTO, &[("Main.java", &importing("com.google.gson"))])
         .grade("class/ada")
@@ -183,4 +185,83 @@ fn manifests_packages_and_missing_libraries_are_evidence() {
     lab_with(AUTO, &[("Main.java", &importing("java.utils"))])
         .grade("class/ada")
         .is("build-failed");
+}
+
+/// Each row is the suite's settings, the files, and the verdict.
+fn try_rows(rows: &[(&str, &[(&str, &str)], &str)]) {
+    for (settings, files, verdict) in rows {
+        let graded = lab_with(settings, files).grade("class/ada --explain off");
+        assert_eq!(graded.verdicts(), [*verdict], "{files:?}\n{}", graded.output.text());
+    }
+}
+
+#[test]
+fn no_copy_stands_in_for_a_slip_and_no_neighbour_spoils_a_sound_program() {
+    let (right, make) = (&*printing("1"), "binary = 'p'\nbuild.command = 'make'");
+    let calls_f = "#include <stdio.h>\nchar *f(void);\nint main(void) { puts(f()); }";
+    let (f, g) = ("char *f(void) { return \"1\"; }", "char *g(void) { return \"1\"; }");
+    let uses_atoi =
+        "#include <stdio.h>\nint atoi(char *);\nint main(void) { printf(\"%d\\n\", atoi(\"1\")); }";
+    let quoted = format!("#include \"string.h\"\n// #include \"P.c\"\nsize_t n;\n{right}");
+    let test = "#include <gtest/gtest.h>\nint main(void) {}";
+    let lacking = format!("#include <conio.h>\n{right}");
+    try_rows(&[
+        (AUTO, &[("a.c", &right.replace("main", "mian")), ("b/a.c", right)], "grader-error"),
+        (AUTO, &[("main.c", calls_f), ("f.c", g), ("b/f.c", f)], "grader-error"),
+        (AUTO, &[("main.c", &printing("Hello")), ("calc.c", &lacking)], "grader-error"),
+        (AUTO, &[("calc.c", right), ("check.c", test)], "pass"),
+        (make, &[("p.c", "oh"), ("b/Makefile", "p: p.c"), ("b/p.c", right)], "grader-error"),
+        (
+            AUTO,
+            &[
+                ("main.c", uses_atoi),
+                ("b/x.c", &printing("2")),
+                ("b/atoi.c", "int atoi(char *s) { return 2; }"),
+            ],
+            "pass",
+        ),
+        (
+            "binary = 'p'\nbuild.command = 'cc -o p *.c'",
+            &[("p.c", &quoted), ("String.h", "")],
+            "pass",
+        ),
+        (
+            make,
+            &[("Makefile", "a: a.c"), ("a.c", "oh"), ("b/Makefile", "p: p.c"), ("b/p.c", right)],
+            "grader-error",
+        ),
+    ]);
+}
+
+#[test]
+#[ignore = "needs Java, Python and Node"]
+fn imports_find_what_they_find_for_the_student_and_tests_are_no_rivals() {
+    let (one, two, prints) = ("N = 1", "N = 2", "import n\nprint(n.N)");
+    let from_above =
+        "import sys\nsys.path.append(sys.path[0] + '/..')\nfrom lib.n import N\nprint(N)";
+    let java = "import util.*;\nclass A { public static void main(String[] a) { System.out.println(1); } }";
+    let helper = "package util;\npublic class B { public static void main(String[] a) {} }";
+    let (test, page) = ("import calc\nassert calc\ndef test_it(): pass", "document.write(2)");
+    try_rows(&[
+        (AUTO, &[("src/main.py", prints), ("src/n.py", one), ("n.py", two)], "pass"),
+        (AUTO, &[("src/main.py", prints), ("src/n.py", two), ("n.py", one)], "wrong-output"),
+        (AUTO, &[("code/main.py", from_above), ("lib/n.py", one)], "pass"),
+        (AUTO, &[("hw1.2/main.py", "from lib.n import N\nprint(N)"), ("lib/n.py", one)], "pass"),
+        (AUTO, &[("calc/calc.py", "from calc.n import N\nprint(N)"), ("calc/n.py", one)], "pass"),
+        (AUTO, &[("calc.py", "if __name__ == '__main__': print(1)"), ("t.py", test)], "pass"),
+        (
+            AUTO,
+            &[
+                ("main.cpp", "void f();\nint main() { f(); }"),
+                ("f.c", &printing("1").replace("int main", "void f")),
+            ],
+            "pass",
+        ),
+        (AUTO, &[("calc.js", "console.log(1)"), ("coverage/sorter.js", page)], "pass"),
+        (
+            AUTO,
+            &[("Main.java", &java.replace("class A", "class Main")), ("util/B.java", helper)],
+            "pass",
+        ),
+    ]);
 }

@@ -20,6 +20,13 @@ fn a_program_may_poll_for_input_or_prompt_from_a_timer() {
 }
 
 #[test]
+fn a_program_that_polls_and_then_hangs_is_not_waiting() {
+    let rest =
+        "]\nsession = [{ expect = 'N: ', send = '2' }, { expect = \"4\\n\" }]\nexit = 'waiting'";
+    grade_timers("limits = { time = '300ms', wall = '700ms' }", &["hangs"], rest, "timeout");
+}
+
+#[test]
 fn the_fixed_clock_follows_every_kind_of_timer() {
     let rest = ", 'timed']\nstdout = \"N: 0.2\\n\"";
     grade_timers("clock = 'fixed'", &["alarm", "timerfd", "posix"], rest, "pass");
@@ -31,6 +38,9 @@ fn the_terminal_says_where_its_cursor_is() {
     let body = r"stty raw -echo; printf '\033[5;7H\033[6n'; head -c 6 | tr -d '\033'; head -c 1";
     let case = "[[case]]\nname = 'c'\nsession = [{ screen.contains = '[5;7R', keys = 'q' }]";
     lab.script("p", body).suite("", case).grade("./p").is("pass");
+    let on_stderr = r"stty raw; printf 'a\033[6n' >&2; head -c 6 | tr -d '\033'; head -c 1";
+    let lines = "[[case]]\nname = 'c'\nsession = [{ expect = '[1;1R', send = 'q' }]";
+    lab.script("p", on_stderr).suite("", lines).grade("./p").is("pass");
 }
 
 #[test]
@@ -76,6 +86,9 @@ fn no_other_program_of_a_tool_s_name_runs_in_its_place() {
     }
     lab.write("suite/env/pyvenv.cfg", "");
     grade().is("pass");
+    lab.suite("binary = 'wc'", "[[case]]\nname = 'c'\nrun = 'echo | wc'\nexit = 0")
+        .script("work/wc", "exit 1");
+    lab.grade("work").is("grader-error").says("Write ./wc");
 }
 
 #[test]
@@ -107,6 +120,11 @@ fn a_call_that_the_compiler_put_in_is_allowed_and_the_same_call_written_out_is_n
         .grade("work")
         .is("rule-broken")
         .says("allowed: puts.");
+    lab.suite(
+        "binary = 'p'\nbuild.command = '/usr/bin/env -i /usr/bin/cc -B/usr/bin -o p p.c'",
+        case,
+    );
+    lab.grade("work").is("grader-error").says("uses puts");
 }
 
 #[test]
@@ -115,7 +133,12 @@ fn a_fallback_is_not_paid_for_again_in_the_make_rules() {
         ["re", "no-relink"].map(|it| format!("[[case]]\nname = '{it}'\ncheck.make = '{it}'\n"));
     let makefile =
         "p: p.c\n\tcc $(WARN) -o p p.c\nWARN ?= -Wall -Werror\nre:\n\trm -f p\n\t$(MAKE)\n";
-    for fallback in ["command = 'make WARN=-w'", "command = 'WARN= make'", "language = 'c'"] {
+    for fallback in [
+        "command = 'make || cc -o p p.c'",
+        "command = 'make WARN=-w'",
+        "command = 'WARN= make'",
+        "language = 'c'",
+    ] {
         for lab in [Lab::new(), Lab::new().without_namespaces()] {
             let settings = format!(
                 "binary = 'p'\nbuild.command = 'make'\nbuild.fallback = [{{ {fallback} }}]"

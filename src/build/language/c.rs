@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::NEEDED_ONLY;
-use super::linking::{Expectation, Lineup, Linker, Unit};
+use super::linking::{Expectation, Lineup, Linker, Unit, keep_copies_from_standing_in};
 use super::start::{
     Claim, EntryPoint, Variant, folder_of, has_same_name, home_of, is_conventional, stem_of,
 };
@@ -25,14 +25,25 @@ struct Compiler<'a> {
     /// The folders that have sources. Each has a file that says where its headers are looked for.
     folders: Vec<&'a Path>,
     search_lists: BTreeMap<String, Fixture>,
+    is_all_cpp: bool,
 }
 
 pub fn starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint>, BuildFailure> {
-    let compiler = Compiler::new(survey, sources);
-    compiler.compile_all()?;
-    let included: Vec<Vec<String>> =
-        (0..sources.len()).map(|index| survey.dependencies(&format!("{index}.d"))).collect();
-    let units = compiler.units(&included);
+    let mut compiler = Compiler::new(survey, sources);
+    let (mut included, mut units) = compiler.look()?;
+    // `g++ *.c *.cpp` takes them all for C++, and only then do their names fit together.
+    let defined: BTreeSet<&String> =
+        units.iter().flat_map(|it| it.defines.union(&it.offers)).collect();
+    let lacking: Vec<&String> =
+        units.iter().flat_map(|it| &it.needs).filter(|it| !defined.contains(it)).collect();
+    let is_wanted = |name: &String| {
+        let as_cpp = format!("_Z{}{name}", name.len());
+        lacking.iter().any(|symbol| symbol.starts_with(&as_cpp))
+    };
+    if units.iter().any(|unit| !is_cpp(&unit.path) && unit.defines.iter().any(is_wanted)) {
+        compiler.is_all_cpp = true;
+        (included, units) = compiler.look()?;
+    }
     // A header's functions are in the source of its name, which lies beside it or beside the start.
     let is_expected = |lineup: &Lineup, unit: usize| {
         let headers = lineup.all().flat_map(|taken| &included[taken]);
@@ -51,7 +62,11 @@ pub fn starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint>, Buil
             let others = compiler.with_other_headers(&mut variant, &lineup, &units);
             variants.extend([variant].into_iter().chain(others));
         }
-        starts.push(EntryPoint::new(sources[index], variants));
+        let mut start = EntryPoint::new(sources[index], variants);
+        if is_a_unit_test(&survey.text(sources[index])) {
+            start.claim = Claim::Aside;
+        }
+        starts.push(start);
     }
     if starts.is_empty() {
         let mut all = Lineup::default();
@@ -61,6 +76,15 @@ pub fn starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint>, Buil
             .push(EntryPoint { claim: Claim::None, ..EntryPoint::new(sources[0], vec![variant]) });
     }
     Ok(starts)
+}
+
+fn is_a_unit_test(text: &str) -> bool {
+    static FRAMEWORK: LazyLock<Regex> = LazyLock::new(|| {
+        fixed_pattern(
+            r#"(?m)^\s*#\s*include\s*(?:<check\.h|["<](?:[^">]*/)?(?:(?:gtest|gmock|criterion|catch2|CUnit|cppunit|boost/test)/|(?:unity|doctest|catch|cmocka)\.h))"#,
+        )
+    });
+    FRAMEWORK.is_match(text)
 }
 
 fn is_cpp(path: &str) -> bool {
@@ -89,22 +113,39 @@ impl<'a> Compiler<'a> {
             work_file(&format!("headers-{index}"), options)
         };
         let search_lists = folders.iter().enumerate().map(list).collect();
-        Self { survey, sources, headers, folders: folders.into_iter().collect(), search_lists }
+        Self {
+            survey,
+            sources,
+            headers,
+            folders: folders.into_iter().collect(),
+            search_lists,
+            is_all_cpp: false,
+        }
     }
 
     /// `first` is a folder of headers to look in before any other.
     fn command(&self, index: usize, object: &str, first: Option<&Path>) -> String {
         let source = self.sources[index];
-        let compiler = if is_cpp(source) { "c++ $CXXFLAGS" } else { "cc $CFLAGS -fcommon" };
+        let compiler =
+            if self.is_all_cpp || is_cpp(source) { "c++ $CXXFLAGS" } else { "cc $CFLAGS -fcommon" };
         let first = first
             .map(|folder| format!(" -iquote {0} -idirafter {0}", word(folder)))
             .unwrap_or_default();
         let list = self.folders.binary_search(&folder_of(source)).unwrap_or_default();
-        let kind = if is_cpp(source) { "c++" } else { "c" };
+        let kind = if self.is_all_cpp || is_cpp(source) { "c++" } else { "c" };
         format!(
             "{compiler}{first} @{WORK}/headers-{list} -c -x {kind} {} -o {object}",
             word(source)
         )
+    }
+
+    /// The project's files that each source includes, and its names.
+    fn look(&self) -> Result<(Vec<Vec<String>>, Vec<Unit>), BuildFailure> {
+        self.compile_all()?;
+        let list = |index: usize| self.survey.dependencies(&format!("{index}.d"));
+        let included: Vec<Vec<String>> = (0..self.sources.len()).map(list).collect();
+        let units = self.units(&included);
+        Ok((included, units))
     }
 
     fn compile_all(&self) -> Result<(), BuildFailure> {
@@ -115,7 +156,8 @@ impl<'a> Compiler<'a> {
                 "if {compile} -MD -MF {own}.d 2>{own}.log; then nm -P -g {own}.o >{own}.names || exit; fi"
             )
         };
-        let lines: Vec<String> = (0..self.sources.len()).map(line).collect();
+        let mut lines = vec![format!("rm -f {WORK}/*.o {WORK}/*.names")];
+        lines.extend((0..self.sources.len()).map(line));
         let label = if self.sources.iter().any(|source| is_cpp(source)) { "c++" } else { "cc" };
         self.survey.ask(script(label, &lines, self.search_lists.clone()))
     }
@@ -140,7 +182,7 @@ impl<'a> Compiler<'a> {
                     |symbol: &&String| functions.iter().any(|name| is_symbol_of(symbol, name));
                 unit.offers = defined.iter().filter(is_one).cloned().collect();
                 unit.may_define = needed.iter().filter(is_one).cloned().collect();
-                may_start = words_of(&text).any(|word| word == "main");
+                may_start = words_of(&text).any(|word| word == "main") && !is_a_unit_test(&text);
             }
             // One with the name of a start may have been meant as one, unless it is a part of another.
             may_start |= is_conventional(&unit.path)
@@ -151,6 +193,10 @@ impl<'a> Compiler<'a> {
                 unit.home = Some(home_of(folder_of(&unit.path)));
             }
         }
+        let is_whole = |unit: &Unit| {
+            !fragments.contains(&unit.path) && !self.survey.text(&unit.path).trim().is_empty()
+        };
+        keep_copies_from_standing_in(&mut units, is_whole, |path| home_of(folder_of(path)));
         units
     }
 
@@ -196,6 +242,11 @@ impl<'a> Compiler<'a> {
             )
         };
         lines.push(format!("mkdir -p {}", word(folder_of(&product))));
+        if !lineup.borrowed.is_empty() {
+            // Another project's function must not replace the C library's of that name.
+            let own = lineup.all().filter(|unit| !lineup.borrowed.contains(unit));
+            lines.push(link(own.map(|it| object(&it)).collect()) + " 2>/dev/null && exit");
+        }
         if !lineup.spares.is_empty() {
             lines.push(link(lineup.all().map(|it| object(&it)).collect()) + " 2>/dev/null && exit");
             lines.push(format!(": >{WORK}/{NEEDED_ONLY}"));

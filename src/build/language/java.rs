@@ -9,7 +9,7 @@ use regex::Regex;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::NEEDED_ONLY;
-use super::linking::{Expectation, Lineup, Linker, Unit};
+use super::linking::{Expectation, Lineup, Linker, Unit, keep_copies_from_standing_in};
 use super::start::{Claim, EntryPoint, Variant, folder_of, home_of, is_conventional, stem_of};
 use super::survey::{Survey, script, word, work_file};
 use crate::build::WORK;
@@ -40,9 +40,23 @@ pub fn starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint>, Buil
     let roots: Vec<PathBuf> =
         sources.iter().zip(&parsed).map(|(path, file)| root_of(survey, path, file)).collect();
     let packages: BTreeSet<&str> = parsed.iter().map(|file| &*file.package).collect();
-    let units: Vec<Unit> = (0..sources.len())
+    let mut units: Vec<Unit> = (0..sources.len())
         .map(|at| unit(survey, sources[at], &parsed[at], &roots[at], &packages))
         .collect();
+    let place = |path: &str| sources.iter().position(|it| *it == path).unwrap_or_default();
+    let is_used = |at: usize| {
+        let mut others = units.iter().filter(|other| other.defines.is_disjoint(&units[at].defines));
+        others.any(|other| !other.needs.is_disjoint(&units[at].defines))
+    };
+    // One with the name of a start may have been meant as one, unless it is a part of another.
+    let is_meant =
+        |&at: &usize| is_conventional(sources[at]) && !units[at].defines.is_empty() && !is_used(at);
+    for at in (0..sources.len()).filter(is_meant).collect::<Vec<_>>() {
+        units[at].home = Some(home_of(&roots[at]));
+    }
+    let has_classes = |unit: &Unit| !unit.defines.is_empty();
+    keep_copies_from_standing_in(&mut units, has_classes, |path| home_of(&roots[place(path)]));
+    let stubs = stubs(&parsed, &packages);
     let has_its_name = |at: usize| parsed[at].classes.iter().any(|it| it == stem_of(sources[at]));
     let is_expected = |lineup: &Lineup, at: usize| Expectation {
         by_name: has_its_name(at),
@@ -56,8 +70,8 @@ pub fn starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint>, Buil
         let mains = if file.mains.is_empty() { &only[..] } else { &file.mains };
         for main in mains {
             let class = format!("{}{main}", file.package);
-            let variants =
-                linker.variants(index, |it| recipe(survey, it, &sources, &class, &roots[index]));
+            let variants = linker
+                .variants(index, |it| recipe(survey, it, &sources, &stubs, &class, &roots[index]));
             let mut start =
                 EntryPoint::new(path, variants.into_iter().map(|(_, variant)| variant).collect());
             let has_a_proper_file =
@@ -78,7 +92,7 @@ pub fn starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint>, Buil
         all.needed.extend(0..sources.len());
         let variant = Variant::new(
             &sources,
-            Ok(recipe(survey, &all, &sources, stem_of(sources[0]), &roots[0])),
+            Ok(recipe(survey, &all, &sources, &stubs, stem_of(sources[0]), &roots[0])),
         );
         starts
             .push(EntryPoint { claim: Claim::None, ..EntryPoint::new(sources[0], vec![variant]) });
@@ -151,17 +165,32 @@ fn unit(
     };
     let text = survey.bytes(path);
     // An error can hide `main` from the parser.
-    let may_start = file.is_broken && memchr::memmem::find(&text, b" main").is_some()
-        || is_conventional(path) && !file.classes.is_empty();
+    let may_start = file.is_broken && memchr::memmem::find(&text, b" main").is_some();
+    let is_a_test = |import: &String| {
+        ["org.junit.", "junit.", "org.testng."].iter().any(|it| import.starts_with(it))
+    };
+    let may_start = (may_start || !file.mains.is_empty()) && !file.imports.iter().any(is_a_test);
     Unit {
         path: path.into(),
         defines: file.classes.iter().map(|class| format!("{}{class}", file.package)).collect(),
         needs: file.names.iter().flat_map(meanings).collect(),
-        home: if may_start || !file.mains.is_empty() { Some(home_of(root)) } else { None },
+        home: if may_start { Some(home_of(root)) } else { None },
         is_broken: file.is_broken || !file.imports.iter().all(is_at_hand),
         digest: Some(blake3::hash(&text)),
         ..Unit::default()
     }
+}
+
+/// A class for each of the student's packages that is imported whole. Javac wants such a package to
+/// have one, even where the program needs none of it.
+fn stubs(parsed: &[Parsed], packages: &BTreeSet<&str>) -> BTreeMap<String, Fixture> {
+    let imported =
+        parsed.iter().flat_map(|file| &file.imports).filter_map(|it| it.strip_suffix('*'));
+    let stub = |package: &str| {
+        let name = package.trim_end_matches('.');
+        work_file(&format!("{package}stub.java"), format!("package {name}; class $Stub {{}}"))
+    };
+    imported.filter(|package| packages.contains(package)).map(stub).collect()
 }
 
 /// The classes that Maven, Gradle, NetBeans or a jar would start.
@@ -178,7 +207,14 @@ fn named_by_manifests(survey: &Survey) -> BTreeSet<String> {
 
 /// The program is a jar that holds only a manifest. Its class path has the classes, the folders in
 /// which an IDE finds resources, and the submission's own libraries.
-fn recipe(survey: &Survey, lineup: &Lineup, sources: &[&str], class: &str, root: &Path) -> Recipe {
+fn recipe(
+    survey: &Survey,
+    lineup: &Lineup,
+    sources: &[&str],
+    stubs: &BTreeMap<String, Fixture>,
+    class: &str,
+    root: &Path,
+) -> Recipe {
     let home = home_of(root);
     let resources = [root.join("../resources"), home.join("resources"), home.join("res")];
     let resources =
@@ -186,7 +222,7 @@ fn recipe(survey: &Survey, lineup: &Lineup, sources: &[&str], class: &str, root:
     let folders = [root.to_owned()].into_iter().chain(resources).map(|folder| (folder, "/"));
     let jars = survey.files.iter().filter(|path| path.ends_with(".jar"));
     let jars = jars.filter(|jar| !holds_class(survey, jar, class));
-    let (mut files, mut class_path) = (BTreeMap::new(), Vec::new());
+    let (mut files, mut class_path) = (stubs.clone(), Vec::new());
     for (index, (path, ending)) in folders.chain(jars.map(|jar| (jar.into(), ""))).enumerate() {
         let target = Path::new("..").join(path).display().to_string();
         files.insert(format!("{WORK}/path-{index}"), Fixture::Link(target));
@@ -200,7 +236,11 @@ fn recipe(survey: &Survey, lineup: &Lineup, sources: &[&str], class: &str, root:
     let class_path: Vec<String> =
         class_path.iter().map(|entry| format!("{WORK}/{entry}")).collect();
     let compile = |units: &mut dyn Iterator<Item = usize>| {
-        let paths: Vec<String> = units.map(|index| word(sources[index])).collect();
+        let paths: Vec<String> = units
+            .map(|index| sources[index])
+            .chain(stubs.keys().map(AsRef::as_ref))
+            .map(word)
+            .collect();
         format!(
             "javac -J-XX:TieredStopAtLevel=1 -encoding UTF-8 -proc:none -sourcepath {WORK}/classes -cp {} -d {WORK}/classes {}",
             class_path.join(":"),

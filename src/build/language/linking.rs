@@ -26,12 +26,39 @@ pub struct Unit {
     pub digest: Option<blake3::Hash>,
 }
 
+/// A file with a slip in a name defines nothing that is asked for, and its backup would take its
+/// place unasked. So one that is of no use, and has a namesake that is, becomes a rival to that.
+pub fn keep_copies_from_standing_in(
+    units: &mut [Unit],
+    is_whole: impl Fn(&Unit) -> bool,
+    home_of: impl Fn(&str) -> PathBuf,
+) {
+    let needs = |unit: &Unit| unit.needs.difference(&unit.defines).cloned().collect::<Vec<_>>();
+    let needed: BTreeSet<String> = units.iter().flat_map(needs).collect();
+    for index in 0..units.len() {
+        let unit = &units[index];
+        if unit.home.is_some() || !unit.defines.is_disjoint(&needed) || !is_whole(unit) {
+            continue;
+        }
+        let is_a_copy = |other: &&Unit| has_same_name(&other.path, &unit.path);
+        let copies: Vec<&Unit> = units.iter().filter(is_a_copy).collect();
+        let is_start = |copy: &&Unit| copy.home.is_some();
+        let home = if copies.iter().any(is_start) { Some(home_of(&unit.path)) } else { None };
+        let lacking: Vec<String> =
+            copies.iter().flat_map(|copy| copy.defines.intersection(&needed)).cloned().collect();
+        units[index].home = home;
+        units[index].offers.extend(lacking);
+    }
+}
+
 /// The files of one program, by their places among the units.
 #[derive(Clone, Default)]
 pub struct Lineup {
     /// The start first.
     pub needed: Vec<usize>,
     pub spares: Vec<usize>,
+    /// Those of the needed that lie in another project.
+    pub borrowed: Vec<usize>,
     choices: Vec<usize>,
     is_second_best: bool,
 }
@@ -63,6 +90,8 @@ pub struct Expectation {
 struct Partial<'a> {
     lineup: Lineup,
     taken: BTreeSet<usize>,
+    /// Those that lost a choice, and so are no spares either.
+    passed_over: BTreeSet<usize>,
     defined: BTreeSet<&'a str>,
     wanted: Vec<&'a str>,
     /// The next unit to consider as a spare, once nothing more is needed.
@@ -104,6 +133,7 @@ impl<'a> Linker<'a> {
                 let is_outranked = |&other: &usize| self.outranks(&partial.lineup, other, unit);
                 branch.lineup.is_second_best |= rivals.iter().any(is_outranked);
                 branch.lineup.choices.push(unit);
+                branch.passed_over.extend(&rivals);
                 self.take(&mut branch, unit, is_needed);
                 if branch.lineup.is_second_best { &mut others } else { &mut preferred }
                     .push(branch);
@@ -133,6 +163,9 @@ impl<'a> Linker<'a> {
         partial.defined.extend(unit.defines.iter().map(String::as_str));
         if is_needed {
             partial.lineup.needed.push(index);
+            if self.is_foreign(&partial.lineup, index) {
+                partial.lineup.borrowed.push(index);
+            }
             partial.wanted.extend(unit.needs.iter().map(String::as_str));
         } else {
             partial.lineup.spares.push(index);
@@ -164,7 +197,10 @@ impl<'a> Linker<'a> {
     fn spares_like(&self, partial: &Partial, index: usize) -> Vec<usize> {
         let is_spare = |other: &usize| {
             let unit = &self.units[*other];
-            let is_free = !unit.is_broken && unit.home.is_none() && !partial.taken.contains(other);
+            let is_free = !unit.is_broken
+                && unit.home.is_none()
+                && !partial.taken.contains(other)
+                && !partial.passed_over.contains(other);
             is_free && !self.is_foreign(&partial.lineup, *other) && self.fits(partial, *other)
         };
         if !is_spare(&index) {

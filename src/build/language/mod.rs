@@ -14,6 +14,7 @@ mod survey;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+pub use self::start::home_of;
 use self::start::{EntryPoint, Variant};
 use self::survey::Survey;
 use super::outcome::{BuildFailure, MOST_CANDIDATES};
@@ -78,6 +79,10 @@ pub fn blueprints(workshop: &Workshop, allowed: &[Language]) -> Vec<Blueprint> {
             (blueprint.name, blueprint.leads) = (first.name.clone(), true);
         }
         blueprints.insert(0, blueprint);
+    }
+    if workshop.suite.binary.is_none() && workshop.suite.runs_only_commands() {
+        // No case can start the program, so a choice among those that lead changes nothing.
+        blueprints.truncate(1);
     }
     for blueprint in blueprints.iter_mut().skip(MOST_CANDIDATES) {
         blueprint.recipe = Err(BuildFailure::Untried);

@@ -8,7 +8,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::start::{
-    Claim, EntryPoint, Variant, folder_of, has_same_name, home_of, is_conventional,
+    Claim, EntryPoint, Variant, folder_of, has_same_name, home_of, is_conventional, stem_of,
 };
 use super::survey::{Survey, script, word, work_file};
 use crate::build::WORK;
@@ -19,8 +19,14 @@ use crate::model::{Fault, Recipe, fixed_pattern, shell};
 /// Starts the file in its first argument as `python3 -m` would, from this many folders above it.
 const AS_A_MODULE: &str = "import os,runpy,sys;del sys.argv[0];\
     p=os.path.realpath(sys.argv[0])[:-3].split('/');\
-    sys.path[:1]=['/'.join(p[:-1-DEPTH]) or '/','/'.join(p[:-1])];\
+    sys.path[0]='/'.join(p[:-1-DEPTH]) or '/';\
     runpy.run_module('.'.join(p[-1-DEPTH:]),run_name='__main__',alter_sys=True)";
+
+/// Starts it as a script, whose imports also look in that many folders above, as an IDE's do.
+const WITH_FOLDERS_ABOVE: &str = "import os,runpy,sys;del sys.argv[0];\
+    p=os.path.dirname(os.path.realpath(sys.argv[0]));sys.path[0]=p;\
+    sys.path+=[os.path.normpath(p+'/..'*(n+1)) for n in range(DEPTH)];\
+    runpy.run_path(sys.argv[0],run_name='__main__')";
 
 /// What a file does when it is run, the least first.
 #[derive(Clone, Copy, Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,18 +49,23 @@ struct Script {
     /// By their places among the sources: all that running it loads.
     imports: BTreeSet<usize>,
     functions: BTreeSet<String>,
-    /// It is written for a test runner or an installer.
+    /// It is written for a test runner, an installer or a browser.
     serves_a_tool: bool,
     /// How many folders above its own its imports start from.
     depth: usize,
+    /// It works only as a part of its package.
+    is_a_module: bool,
 }
 
 pub fn python_starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint>, BuildFailure> {
     let scripts = parse(survey, sources, "python3 -I", ("survey.py", include_str!("survey.py")))?;
-    let interpreter = |script: &Script| match script.depth {
-        0 => vec!["python3".into()],
-        depth => {
-            vec!["python3".into(), "-c".into(), AS_A_MODULE.replace("DEPTH", &depth.to_string())]
+    let interpreter = |script: &Script| {
+        let starter = if script.is_a_module { AS_A_MODULE } else { WITH_FOLDERS_ABOVE };
+        match script.depth {
+            0 => vec!["python3".into()],
+            depth => {
+                vec!["python3".into(), "-c".into(), starter.replace("DEPTH", &depth.to_string())]
+            }
         }
     };
     let mut starts = starts_among(sources, &scripts, &BTreeSet::new(), interpreter);
@@ -106,7 +117,7 @@ pub fn shell_starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint>
             functions: functions.map(Into::into).collect(),
             // Beside sources in another language, it is there to build or to start them.
             serves_a_tool: survey.source_count() > sources.len() && !is_conventional(path),
-            depth: 0,
+            ..Script::default()
         }
     };
     let scripts: Vec<Script> = sources.iter().enumerate().map(script).collect();
@@ -153,7 +164,10 @@ fn starts_among(
         match scripts[index].effect {
             Effect::Nothing => false,
             Effect::Defines => is_meant && !imported.contains(&index),
-            Effect::Computes | Effect::Fails => is_meant || !imported.contains(&index),
+            // An `index.js` that is imported gathers a folder's modules.
+            Effect::Computes | Effect::Fails => {
+                is_meant && stem_of(sources[index]) != "index" || !imported.contains(&index)
+            }
             Effect::Acts => true,
         }
     };
@@ -196,7 +210,7 @@ fn named_by_manifests(survey: &Survey) -> BTreeSet<String> {
         let entries = [&manifest["scripts"]["start"], &manifest["bin"]].into_iter().chain(commands);
         let own_file = |word: &str| {
             let file = path_clean::clean(folder_of(path).join(word)).display().to_string();
-            if survey.files.contains(&file) { Some(file) } else { None }
+            [format!("{file}.js"), file].into_iter().find(|file| survey.files.contains(file))
         };
         let words = entries.filter_map(|entry| entry.as_str()).flat_map(shell::names);
         let started: Vec<String> = words.filter_map(own_file).collect();

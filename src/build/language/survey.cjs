@@ -12,6 +12,7 @@ const acorn = require(["internal", "deps/acorn/acorn/dist/acorn"].join("/"));
 
 const EFFECTS = ["nothing", "defines", "computes", "fails", "acts"];
 const TEST_RUNNERS = ["node:test", "@jest/globals", "vitest", "mocha"];
+const BROWSERS_GLOBALS = ["document", "window"];
 const RUNNERS_GLOBALS = ["describe", "it", "test"];
 
 /**
@@ -42,6 +43,9 @@ function importOf(node) {
 /** @param {any} statement */
 function effectOf(statement) {
   if (statement.directive || statement.type === "EmptyStatement") return "nothing";
+  const target = statement.expression?.left;
+  const isExport = statement.type.startsWith("Export") || ["module", "exports"].includes(target?.object?.name);
+  if (isExport) return "defines";
   const isAssignment = statement.expression?.type === "AssignmentExpression";
   if (!isAssignment && !statement.type.endsWith("Declaration")) return "acts";
   const isCall = (/** @type {any} */ node) => /^(Call|New)Expression/.test(node.type) && !importOf(node);
@@ -70,7 +74,8 @@ function survey(file, places) {
   if (!tree) return { effect: "fails", imports: new Set() };
   /** @type {any[]} */
   const statements = tree.body;
-  const names = nodesOf(tree).flatMap((node) => importOf(node) ?? []);
+  const nodes = nodesOf(tree);
+  const names = nodes.flatMap((node) => importOf(node) ?? []);
   const placeOf = (/** @type {string} */ name) => {
     try {
       return places.get(createRequire(file).resolve(name)) ?? [];
@@ -85,6 +90,7 @@ function survey(file, places) {
     imports: new Set(names.flatMap(placeOf)),
     functions,
     serves_a_tool:
+      nodes.some((node) => BROWSERS_GLOBALS.includes(node.object?.name)) ||
       names.some((name) => TEST_RUNNERS.includes(name)) ||
       statements.some((node) => isRunners(node.expression?.callee?.name)),
   };

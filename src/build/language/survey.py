@@ -15,6 +15,8 @@ from typing import NamedTuple
 EFFECTS = ["nothing", "defines", "computes", "fails", "acts"]
 TEST_RUNNERS = {"unittest", "pytest"}
 INSTALLERS = {"setuptools", "distutils"}
+INPUTS = {"input", "stdin", "argv"}
+STANDARD_MODULES: frozenset[str] = getattr(sys, "stdlib_module_names", frozenset())
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -37,8 +39,14 @@ def effect_of(statement: ast.AST) -> str:
 class Source:
     def __init__(self, path: str) -> None:
         self.path = os.path.abspath(path)
+        self.folder = os.path.dirname(self.path)
         self.imports: list[Import] = []
         self.functions: list[str] = []
+        self.reads_input = False
+        # What its own imports find, and the outermost folder that they must start from.
+        self.loads: set[str] = set()
+        self.root = self.folder
+        self.is_a_module = False
         try:
             with open(path, "rb") as file:
                 tree = ast.parse(file.read())
@@ -53,51 +61,66 @@ class Source:
             elif isinstance(node, ast.ImportFrom):
                 module = node.module.split(".") if node.module else []
                 self.imports += [Import(node.level, [*module, alias.name]) for alias in node.names]
+            self.reads_input |= getattr(node, "id", getattr(node, "attr", None)) in INPUTS
 
-    def imports_any(self, modules: set[str]) -> bool:
-        return any(level == 0 and parts[0] in modules for level, parts in self.imports)
+    def serves_a_tool(self) -> bool:
+        modules = {parts[0] for level, parts in self.imports if not level}
+        has_tests = any(name.startswith("test_") for name in self.functions)
+        # A program may hold its own tests.
+        if modules & TEST_RUNNERS:
+            return bool(self.loads) or not self.reads_input
+        return bool(modules & INSTALLERS) or (has_tests and not self.reads_input)
+
+    def resolve(self, top: str, paths: set[str]) -> None:
+        """An import finds the nearest of its name, but never one above in place of Python's own."""
+        for level, parts in self.imports:
+            root = above(self.folder, max(level - 1, 0))
+            found = (files_of(root, parts) - {self.path}) & paths
+            while not (level or found or root == top or parts[0] in STANDARD_MODULES):
+                root = os.path.dirname(root)
+                found = (files_of(root, parts) - {self.path}) & paths
+            if found:
+                self.loads |= found
+                self.root = min(self.root, os.path.dirname(root) if level else root, key=len)
+                hides_its_package = os.path.join(self.folder, parts[0] + ".py") == self.path
+                self.is_a_module |= level > 0 or hides_its_package
 
 
 def above(folder: str, levels: int) -> str:
     return os.path.normpath(os.path.join(folder, *[".."] * levels))
 
 
-def loaded(start: Source, depth: int, sources: dict[str, Source]) -> set[str]:
-    """The files that `start` loads, when its imports begin `depth` folders above its own."""
-    home = os.path.dirname(start.path)
+def files_of(root: str, parts: list[str]) -> set[str]:
+    stems = [os.path.join(root, *parts[: count + 1]) for count in range(len(parts))]
+    return {stem + ending for stem in stems for ending in [".py", "/__init__.py"]}
+
+
+def loaded(start: Source, sources: dict[str, Source]) -> set[str]:
     found, unread = {start.path}, [start]
     while unread:
-        source = unread.pop()
-        for level, parts in source.imports:
-            own = above(os.path.dirname(source.path), level - 1)
-            for root in [own] if level else {above(home, depth), home}:
-                for count in range(1, len(parts) + 1):
-                    stem = os.path.join(root, *parts[:count])
-                    new = {stem + ".py", os.path.join(stem, "__init__.py")} - found
-                    unread += [sources[path] for path in new if path in sources]
-                    found |= {path for path in new if path in sources}
-    return found - {start.path}
+        new = unread.pop().loads - found
+        found |= new
+        unread += [sources[path] for path in new]
+    return found
 
 
-def depth_of(start: Source, most: int, sources: dict[str, Source]) -> int:
-    """The least that lets its relative imports work, and finds as many files as any."""
-    home = os.path.dirname(start.path)
-
-    def merit(depth: int) -> tuple[bool, int, int]:
-        files = loaded(start, depth, sources)
-        inside = above(home, depth) + os.sep
-        works = all(
-            (above(os.path.dirname(path), level) + os.sep).startswith(inside)
-            for path in [start.path, *files]
-            for level, _ in sources[path].imports
-            if level
-        )
-        # A namesake further up must not take the place of one of Python's own modules.
-        own_names: frozenset[str] = getattr(sys, "stdlib_module_names", frozenset())
-        shadows = depth > 0 and any(path[len(inside) : -3] in own_names for path in files)
-        return works and not shadows, len(files), -depth
-
-    return max(range(most + 1), key=merit)
+def answer(source: Source, sources: dict[str, Source], places: dict[str, int]) -> dict[str, object]:
+    # All that a file loads matters only where a program could start in it.
+    is_inert = source.effect in ["nothing", "defines"]
+    files = {source.path, *source.loads} if is_inert else loaded(source, sources)
+    roots = [sources[path].root for path in files]
+    root = min((root for root in roots if (source.folder + "/").startswith(root + "/")), key=len)
+    depth = source.folder.count("/") - root.count("/")
+    if source.is_a_module:
+        files |= {above(source.folder, levels) + "/__init__.py" for levels in range(depth)}
+    return {
+        "effect": source.effect,
+        "imports": [places[path] for path in files - {source.path} if path in places],
+        "functions": source.functions,
+        "serves_a_tool": source.serves_a_tool(),
+        "depth": depth,
+        "is_a_module": source.is_a_module,
+    }
 
 
 def main() -> None:
@@ -105,21 +128,10 @@ def main() -> None:
     question = json.loads(sys.stdin.buffer.read())
     sources = {source.path: source for source in map(Source, question["paths"])}
     places = {path: place for place, path in enumerate(sources)}
-    answers = []
-    for path, source in zip(question["paths"], sources.values()):  # noqa: B905 (before Python 3.10)
-        depth = depth_of(source, path.count("/") + question["levels_above"], sources)
-        files = loaded(source, depth, sources)
-        is_a_test = source.imports_any(TEST_RUNNERS) and bool(files)
-        answers.append(
-            {
-                "effect": source.effect,
-                "imports": [places[file] for file in files],
-                "functions": source.functions,
-                "serves_a_tool": is_a_test or source.imports_any(INSTALLERS),
-                "depth": depth,
-            }
-        )
-    json.dump(answers, sys.stdout)
+    top, paths = above(os.getcwd(), question["levels_above"]), set(sources)
+    for source in sources.values():
+        source.resolve(top, paths)
+    json.dump([answer(source, sources, places) for source in sources.values()], sys.stdout)
 
 
 main()

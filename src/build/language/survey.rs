@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use encoding_rs::UTF_8;
+
 use crate::build::WORK;
 use crate::build::outcome::BuildFailure;
 use crate::build::workshop::Workshop;
@@ -58,7 +60,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn text(&self, path: &str) -> String {
-        String::from_utf8_lossy(&self.bytes(path)).into()
+        UTF_8.decode(&self.bytes(path)).0.into()
     }
 
     /// What a tool has written in the build's own folder.

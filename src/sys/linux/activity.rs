@@ -35,7 +35,7 @@ pub fn snapshot(keeper: i32, on_terminal: bool, stdin: Identity) -> Snapshot {
             }
         }
     }
-    let (mut reads, mut timed, mut hidden) = (false, false, false);
+    let (mut reads, mut timed, mut hidden, mut has_timer) = (false, false, false, false);
     let mut switch_counts = Vec::new();
     for &(pid, tid) in &threads {
         if processes.len() > 1 || threads.len() > 1 {
@@ -50,6 +50,7 @@ pub fn snapshot(keeper: i32, on_terminal: bool, stdin: Identity) -> Snapshot {
                     let reads_input = call.reads_input();
                     reads |= reads_input;
                     timed |= call.is_timed(reads_input || tid == pid);
+                    has_timer = has_timer || call.is_a_timer();
                 }
                 None => return busy,
             },
@@ -62,6 +63,7 @@ pub fn snapshot(keeper: i32, on_terminal: bool, stdin: Identity) -> Snapshot {
         (true, ..) => Activity::Hidden,
         (_, false, _) => return busy,
         (_, true, true) => Activity::WaitingOnTimerToo,
+        (_, true, false) if has_timer => Activity::WaitingBesideATimer,
         (_, true, false) => Activity::Waiting,
     };
     Snapshot { activity, switch_counts }
@@ -145,9 +147,13 @@ impl SystemCall {
             libc::SYS_ppoll => is_program_logic && pointer(2),
             EPOLL_WAIT | libc::SYS_epoll_pwait => is_program_logic && milliseconds(3),
             libc::SYS_epoll_pwait2 => is_program_logic && pointer(3),
-            libc::SYS_futex => pointer(3) && self.lock_times_out_soon() && !self.is_javas_own(),
             _ => false,
         }
+    }
+
+    fn is_a_timer(&self) -> bool {
+        let is_a_timed_lock = self.number == libc::SYS_futex && self.arguments[3] != 0;
+        is_a_timed_lock && self.lock_times_out_soon() && !self.is_javas_own()
     }
 
     /// A longer wait is an idle worker's, or a watchdog's.

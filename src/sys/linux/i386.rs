@@ -21,6 +21,8 @@ const HARMLESS: &[u32] = &[
     // unlink, chdir, access, rename, mkdir, rmdir, umask, readlink, getdents, getcwd, getdents64,
     // mkdirat, unlinkat, readlinkat, faccessat
     10, 12, 33, 38, 39, 40, 60, 85, 141, 183, 220, 296, 301, 305, 307,
+    // link, symlink, getrlimit, getpgrp, setsid, setpgid, select
+    9, 83, 76, 65, 66, 57, 82,
     // stat, lstat, fstat, the same for 64 bits, fstatat64, statx
     106, 107, 108, 195, 196, 197, 300, 383,
     // brk, mmap, munmap, mprotect, mremap, mmap2, madvise
@@ -38,6 +40,7 @@ const HARMLESS: &[u32] = &[
     // tgkill, which `abort` needs, and which reaches no further than the 64-bit one
     270,
 ];
+const KILL: u32 = 37;
 const IOCTL: u32 = 54;
 const CLONE: u32 = 120;
 const PRLIMIT: u32 = 340;
@@ -71,10 +74,13 @@ pub fn filter() -> Vec<sock_filter> {
     let mut steps =
         vec![load(ITS_ARCHITECTURE), compare(ARCHITECTURE, [1, 0]), allow.clone(), load(NUMBER)];
     steps.extend(HARMLESS.iter().flat_map(|&call| [compare(call, [0, 1]), allow.clone()]));
-    // Requests to a terminal; a clone in the same user namespace; and the caller's own limits.
-    for (call, argument, mask, wanted) in
-        [(IOCTL, 1, !0xff, 0x5400), (CLONE, 0, libc::CLONE_NEWUSER as u32, 0), (PRLIMIT, 0, !0, 0)]
-    {
+    // A signal, but not to all; requests to a terminal; a clone in the same user namespace; and the caller's own limits.
+    for (call, argument, mask, wanted) in [
+        (KILL, 0, 1 << 31, 0),
+        (IOCTL, 1, !0xff, 0x5400),
+        (CLONE, 0, libc::CLONE_NEWUSER as u32, 0),
+        (PRLIMIT, 0, !0, 0),
+    ] {
         let masked = step(libc::BPF_ALU | libc::BPF_AND, mask, [0, 0]);
         steps.extend([compare(call, [0, 5]), load(FIRST_ARGUMENT + 8 * argument), masked]);
         steps.extend([compare(wanted, [0, 1]), allow.clone(), end.clone()]);

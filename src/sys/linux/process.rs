@@ -296,7 +296,7 @@ impl<'a> Process<'a> {
         Ok(match first.activity {
             _ if !steady => Activity::Busy,
             Activity::Waiting if self.tells_of_timers && self.station.has_timer() => {
-                Activity::WaitingOnTimerToo
+                Activity::WaitingBesideATimer
             }
             activity => activity,
         })

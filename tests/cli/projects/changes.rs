@@ -129,6 +129,9 @@ impl Project {
         }
         if dice.one_in(5) {
             return DECLARATION.into();
+        } else if matches!(self.kind, Kind::C | Kind::Cpp) && dice.one_in(8) {
+            let inner = &self.part_folder[self.main_folder.len()..];
+            return format!("#include \"{inner}{part}.{}\"", self.kind.ending());
         }
         let header = if dice.one_in(5) { capital(&part) } else { part.clone() };
         self.add(&format!("{folder}{header}.h"), format!("{DECLARATION}\n"));
@@ -180,6 +183,10 @@ impl Project {
                 self.files.get_mut(&path).unwrap().extend(self.kind.decoy(&self.names).bytes());
             }
         }
+        if dice.one_in(4) {
+            let part = self.files.get_mut(&self.sources(self.quality)[1].0).unwrap();
+            *part = self.kind.with_self_test(str::from_utf8(part).unwrap()).into();
+        }
         self.add_extras(dice);
         self.save_on_windows(dice);
         self.add_litter(dice);
@@ -216,6 +223,11 @@ impl Project {
                 ("eslint.config.js", "module.exports = [];\n"),
                 ("docs/Makefile", "html:\n\ttrue\n"),
                 ("empty/main.c", ""),
+                ("docs/conf.py", "project = 'adder'\n"),
+                ("docs/html/search.js", "var found = [];\n"),
+                ("notes/snippet.c", "for (i = 0; i < n; i++)\n"),
+                ("given/Helper.java", "interface Helper {}\n"),
+                ("tests/conftest.py", "import pytest\n"),
             ]);
             self.add(name, text);
         }
@@ -271,9 +283,20 @@ impl Project {
                     .write(&format!("{name}/work.zip"), zip(&files))
                     .write(&format!("{name}/README.md"), "")
             }
+            2 => _ = lab.write(&format!("{name}.tar"), tar_of(&files)),
             _ => files
                 .iter()
                 .for_each(|(path, bytes)| _ = lab.write(&format!("{name}/{path}"), bytes)),
         }
     }
+}
+
+fn tar_of(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (path, bytes) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        archive.append_data(&mut header, path, *bytes).unwrap();
+    }
+    archive.into_inner().unwrap()
 }

@@ -180,6 +180,23 @@ impl Kind {
         }
     }
 
+    /// What lets the part be run by itself, to try it.
+    pub fn with_self_test(self, part: &str) -> String {
+        let test = match self {
+            Self::Java => {
+                let main =
+                    "{\n  public static void main(String[] a) { System.out.println(add(1, 1)); }\n";
+                return part.replacen("{\n", main, 1);
+            }
+            Self::Python => "if __name__ == '__main__':\n    print(add(1, 1))\n",
+            Self::Node => "if (require.main === module) console.log(add(1, 1));\n",
+            Self::Rust => "#[cfg(test)]\nfn main() {}\n",
+            Self::Shell | Self::Script => "[ -z \"$TRY\" ] || add 1 1\n",
+            _ => "#ifdef TRY\nint main(void) { return add(1, 1); }\n#endif\n",
+        };
+        format!("{part}{test}")
+    }
+
     /// A name for a student's own tests of the part, and their text.
     pub fn unit_tests(self, names: &Names) -> (String, String) {
         let Names { part, import, package, .. } = names;
