@@ -189,8 +189,9 @@ impl<'a> Watched<'a> {
         }
         let status = status_of(self.stdout());
         if wait.activity == Activity::WaitingBesideATimer {
+            let new = self.stdout().get(wait.printed_before..).unwrap_or_default();
             let is_silent =
-                status == OutputStatus::Nothing && self.stdout().len() == wait.printed_before;
+                status == OutputStatus::Nothing && new.last().is_none_or(|&last| last == b'\n');
             // A timer that has once kept silent is not waited for again.
             self.has_idle_timer |=
                 is_silent && wait.quiet_since.elapsed() >= patience::SPELL_FOR_A_TIMER;

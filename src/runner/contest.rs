@@ -102,6 +102,7 @@ fn entrants(grader: &Grader, contenders: Vec<Contender>, to_beat: Option<Points>
         if twin.is_some_and(|at| matches!(all[at].earning, Earning::Everything(_))) {
             continue;
         }
+        let to_beat = to_beat.max(twin.and_then(|at| all[at].earning.most()));
         let earning =
             submission.as_mut().map_or(Earning::Unknown, |one| earning(grader, one, to_beat));
         let entrant = Entrant { name, earning, submission };

@@ -187,8 +187,10 @@ fn manifests_packages_and_missing_libraries_are_evidence() {
         .is("build-failed");
 }
 
-/// Each row is the suite's settings, the files, and the verdict.
-fn try_rows(rows: &[(&str, &[(&str, &str)], &str)]) {
+/// The suite's settings, the files, and the verdict.
+type Row<'a> = (&'a str, &'a [(&'a str, &'a str)], &'a str);
+
+fn try_rows(rows: &[Row]) {
     for (settings, files, verdict) in rows {
         let graded = lab_with(settings, files).grade("class/ada --explain off");
         assert_eq!(graded.verdicts(), [*verdict], "{files:?}\n{}", graded.output.text());
@@ -210,6 +212,9 @@ fn no_copy_stands_in_for_a_slip_and_no_neighbour_spoils_a_sound_program() {
         (AUTO, &[("main.c", calls_f), ("f.c", g), ("b/f.c", f)], "grader-error"),
         (AUTO, &[("main.c", &printing("Hello")), ("calc.c", &lacking)], "grader-error"),
         (AUTO, &[("calc.c", right), ("check.c", test)], "pass"),
+        (AUTO, &[("main.c", &printing("2")), ("tests/t.c", &lacking)], "wrong-output"),
+        (AUTO, &[("src/main.c", right), ("main.c", "// Moved.")], "pass"),
+        (AUTO, &[("main.c", calls_f), ("a/f.c", f), ("f.c", "int other;")], "pass"),
         (make, &[("p.c", "oh"), ("b/Makefile", "p: p.c"), ("b/p.c", right)], "grader-error"),
         (
             AUTO,
@@ -257,6 +262,8 @@ fn imports_find_what_they_find_for_the_student_and_tests_are_no_rivals() {
             ],
             "pass",
         ),
+        (AUTO, &[("p/__init__.py", one), ("p/__main__.py", "from . import N\nprint(N)")], "pass"),
+        (AUTO, &[("p/p.py", one), ("p/__main__.py", "from p.p import N\nprint(N)")], "pass"),
         (AUTO, &[("calc.js", "console.log(1)"), ("coverage/sorter.js", page)], "pass"),
         (
             AUTO,

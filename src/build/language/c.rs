@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::NEEDED_ONLY;
-use super::linking::{Expectation, Lineup, Linker, Unit, keep_copies_from_standing_in};
+use super::linking::{Expectation, Lineup, Linker, Unit, keep_copies_from_standing_in, words_of};
 use super::start::{
     Claim, EntryPoint, Variant, folder_of, has_same_name, home_of, is_conventional, stem_of,
 };
@@ -40,7 +40,8 @@ pub fn starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint>, Buil
         let as_cpp = format!("_Z{}{name}", name.len());
         lacking.iter().any(|symbol| symbol.starts_with(&as_cpp))
     };
-    if units.iter().any(|unit| !is_cpp(&unit.path) && unit.defines.iter().any(is_wanted)) {
+    let in_c = || units.iter().filter(|unit| !is_cpp(&unit.path));
+    if in_c().any(|unit| unit.defines.iter().any(is_wanted)) && in_c().all(|it| it.home.is_none()) {
         compiler.is_all_cpp = true;
         (included, units) = compiler.look()?;
     }
@@ -66,7 +67,15 @@ pub fn starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint>, Buil
         if is_a_unit_test(&survey.text(sources[index])) {
             start.claim = Claim::Aside;
         }
-        starts.push(start);
+        // Below a program that builds, one that lacks a header from elsewhere is there to test it.
+        let is_around = |other: &Unit| {
+            let home = other.home.as_ref();
+            !other.is_broken
+                && home.is_some_and(|it| start.home != *it && start.home.starts_with(it))
+        };
+        if !(compiler.lacks_a_header(index) && units.iter().any(is_around)) {
+            starts.push(start);
+        }
     }
     if starts.is_empty() {
         let mut all = Lineup::default();
@@ -193,10 +202,8 @@ impl<'a> Compiler<'a> {
                 unit.home = Some(home_of(folder_of(&unit.path)));
             }
         }
-        let is_whole = |unit: &Unit| {
-            !fragments.contains(&unit.path) && !self.survey.text(&unit.path).trim().is_empty()
-        };
-        keep_copies_from_standing_in(&mut units, is_whole, |path| home_of(folder_of(path)));
+        let text_of = |path: &str| self.survey.text(path);
+        keep_copies_from_standing_in(&mut units, text_of, |path| home_of(folder_of(path)));
         units
     }
 
@@ -216,6 +223,10 @@ impl<'a> Compiler<'a> {
             };
         }
         unit
+    }
+
+    fn lacks_a_header(&self, index: usize) -> bool {
+        self.survey.answer(&format!("{index}.log")).contains("fatal error")
     }
 
     fn recipe(&self, lineup: &Lineup, units: &[Unit], first: Option<&Path>) -> Recipe {
@@ -257,9 +268,8 @@ impl<'a> Compiler<'a> {
         let wanted: BTreeSet<&String> =
             lineup.needed.iter().flat_map(|&it| &units[it].needs).collect();
         let is_suspect = |&index: &usize| {
-            let lacks_a_header =
-                self.survey.answer(&format!("{index}.log")).contains("fatal error");
-            units[index].may_define.iter().any(|symbol| wanted.contains(symbol)) || !lacks_a_header
+            units[index].may_define.iter().any(|symbol| wanted.contains(symbol))
+                || !self.lacks_a_header(index)
         };
         let broken = (0..units.len()).filter(|&index| units[index].is_broken).filter(is_suspect);
         lines.extend(broken.map(|index| self.command(index, "/dev/null", None)));
@@ -339,11 +349,6 @@ fn seems_to_define(text: &str, has_a_header: bool) -> BTreeSet<String> {
     };
     let heads = HEAD.captures_iter(text).filter_map(|found| found.get(1));
     heads.filter(|name| has_a_body(&text[name.end()..])).map(|name| name.as_str().into()).collect()
-}
-
-fn words_of(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-        .filter(|it| !it.is_empty())
 }
 
 fn is_symbol_of(symbol: &str, function: &str) -> bool {

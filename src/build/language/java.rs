@@ -54,8 +54,8 @@ pub fn starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint>, Buil
     for at in (0..sources.len()).filter(is_meant).collect::<Vec<_>>() {
         units[at].home = Some(home_of(&roots[at]));
     }
-    let has_classes = |unit: &Unit| !unit.defines.is_empty();
-    keep_copies_from_standing_in(&mut units, has_classes, |path| home_of(&roots[place(path)]));
+    let text_of = |path: &str| survey.text(path);
+    keep_copies_from_standing_in(&mut units, text_of, |path| home_of(&roots[place(path)]));
     let stubs = stubs(&parsed, &packages);
     let has_its_name = |at: usize| parsed[at].classes.iter().any(|it| it == stem_of(sources[at]));
     let is_expected = |lineup: &Lineup, at: usize| Expectation {

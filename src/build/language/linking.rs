@@ -27,20 +27,24 @@ pub struct Unit {
 }
 
 /// A file with a slip in a name defines nothing that is asked for, and its backup would take its
-/// place unasked. So one that is of no use, and has a namesake that is, becomes a rival to that.
+/// place unasked. So one that is of no use, and has a near copy that is, becomes a rival to that.
 pub fn keep_copies_from_standing_in(
     units: &mut [Unit],
-    is_whole: impl Fn(&Unit) -> bool,
+    text_of: impl Fn(&str) -> String,
     home_of: impl Fn(&str) -> PathBuf,
 ) {
     let needs = |unit: &Unit| unit.needs.difference(&unit.defines).cloned().collect::<Vec<_>>();
     let needed: BTreeSet<String> = units.iter().flat_map(needs).collect();
     for index in 0..units.len() {
         let unit = &units[index];
-        if unit.home.is_some() || !unit.defines.is_disjoint(&needed) || !is_whole(unit) {
+        if unit.home.is_some() || !unit.defines.is_disjoint(&needed) {
             continue;
         }
-        let is_a_copy = |other: &&Unit| has_same_name(&other.path, &unit.path);
+        let is_a_copy = |other: &&Unit| {
+            has_same_name(&other.path, &unit.path)
+                && other.path != unit.path
+                && is_much_alike(&text_of(&other.path), &text_of(&unit.path))
+        };
         let copies: Vec<&Unit> = units.iter().filter(is_a_copy).collect();
         let is_start = |copy: &&Unit| copy.home.is_some();
         let home = if copies.iter().any(is_start) { Some(home_of(&unit.path)) } else { None };
@@ -49,6 +53,17 @@ pub fn keep_copies_from_standing_in(
         units[index].home = home;
         units[index].offers.extend(lacking);
     }
+}
+
+pub fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    let pieces = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    pieces.filter(|word| !word.is_empty())
+}
+
+/// Whether most of the shorter one's words are in both. This only ever leads to a question.
+fn is_much_alike(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|text| words_of(text).collect::<BTreeSet<_>>());
+    2 * one.intersection(&other).count() > one.len().min(other.len())
 }
 
 /// The files of one program, by their places among the units.
@@ -106,7 +121,9 @@ impl<'a> Linker<'a> {
                 providers.entry(name).or_default().push(index);
             }
         }
-        let homes: BTreeSet<&Path> = units.iter().filter_map(|unit| unit.home.as_deref()).collect();
+        // A part that does not compile may only seem to have a `main`, and makes no project.
+        let sure = units.iter().filter(|unit| !unit.is_broken || unit.offers.is_empty());
+        let homes: BTreeSet<&Path> = sure.filter_map(|unit| unit.home.as_deref()).collect();
         let owner =
             |unit: &'a Unit| Path::new(&unit.path).ancestors().find(|it| homes.contains(it));
         Self { units, providers, owners: units.iter().map(owner).collect(), is_expected }

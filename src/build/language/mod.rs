@@ -20,7 +20,7 @@ use self::survey::Survey;
 use super::outcome::{BuildFailure, MOST_CANDIDATES};
 use super::workshop::Workshop;
 use crate::files::names_in;
-use crate::model::{Language, Recipe};
+use crate::model::{Language, Recipe, is_header};
 
 /// A program that a project could be. Its paths are from the top of the submission.
 pub struct Blueprint {
@@ -69,7 +69,7 @@ pub fn blueprints(workshop: &Workshop, allowed: &[Language]) -> Vec<Blueprint> {
     let leads = start::leaders(&starts);
     for (start, leads) in starts.into_iter().zip(leads) {
         let list = if survey.is_staffs(&start.path) { &mut staffs } else { &mut blueprints };
-        list.extend(blueprints_of(start, leads, project));
+        list.extend(blueprints_of(start, leads, &survey));
     }
     blueprints.sort_by_key(|blueprint| !blueprint.leads);
     // Nothing shows whether staff's `main` is for the build or for a case's command, so the better counts.
@@ -114,15 +114,22 @@ fn all_starts(survey: &Survey) -> Vec<EntryPoint> {
     starts
 }
 
-fn blueprints_of(start: EntryPoint, leads: bool, project: &Path) -> Vec<Blueprint> {
+fn blueprints_of(start: EntryPoint, leads: bool, survey: &Survey) -> Vec<Blueprint> {
+    /// Of those around a start.
+    const MOST_FOLDERS: usize = 4;
+    let project = &survey.workshop.site.project;
     let from_top = |path: &dyn AsRef<Path>| match path_clean::clean(project.join(path)) {
         top if top == Path::new(".") => PathBuf::new(),
         path => path,
     };
     let shown = |path: &String| from_top(path).display().to_string();
-    let mut folders = vec![from_top(&start.home), from_top(&start.folder())];
-    folders.dedup();
-    folders.retain(|folder| folder != project);
+    let around = start.folder().ancestors().take(MOST_FOLDERS).chain([&*start.home]);
+    let has_data = |folder: &&Path| {
+        let mut inside = survey.files.iter().filter(|path| Path::new(path).starts_with(folder));
+        inside.any(|path| Language::of_file(path.as_ref()).is_none() && !is_header(path))
+    };
+    let folders: BTreeSet<PathBuf> = around.filter(has_data).map(|it| from_top(&it)).collect();
+    let folders: Vec<PathBuf> = folders.into_iter().filter(|folder| folder != project).collect();
     let name = shown(&start.path) + &start.detail;
     let blueprint = |variant: Variant| {
         let choices: Vec<String> = variant.choices.iter().map(shown).collect();

@@ -17,9 +17,11 @@ use crate::exec::toolchain;
 use crate::model::{Fault, Recipe, fixed_pattern, shell};
 
 /// Starts the file in its first argument as `python3 -m` would, from this many folders above it.
+/// Its own folder is searched too, unless a file there would hide the package.
 const AS_A_MODULE: &str = "import os,runpy,sys;del sys.argv[0];\
     p=os.path.realpath(sys.argv[0])[:-3].split('/');\
-    sys.path[0]='/'.join(p[:-1-DEPTH]) or '/';\
+    sys.path[0]='/'.join(p[:-1-DEPTH]) or '/';d='/'.join(p[:-1]);\
+    os.path.exists(d+'/'+p[-1-DEPTH]+'.py') or sys.path.append(d);\
     runpy.run_module('.'.join(p[-1-DEPTH:]),run_name='__main__',alter_sys=True)";
 
 /// Starts it as a script, whose imports also look in that many folders above, as an IDE's do.
@@ -72,6 +74,7 @@ pub fn python_starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint
     for start in &mut starts {
         let is_a_package = |folder: &Path| survey.project.join(folder).join("__init__.py").exists();
         while is_a_package(&start.home) && start.home.pop() {}
+        start.home = home_of(&start.home);
     }
     Ok(starts)
 }

@@ -115,7 +115,8 @@ impl EntryPoint {
     fn comes_before(&self, other: &Self) -> bool {
         if self.claim != other.claim {
             // A `main` in a folder of its own says nothing against the project around it.
-            let is_nested = other.claim > Claim::Aside && is_inside(&self.home, &other.home);
+            let is_rival = other.claim > Claim::Aside || has_same_name(&self.path, &other.path);
+            let is_nested = is_rival && is_inside(&self.home, &other.home);
             return self.claim > other.claim && !is_nested;
         }
         let is_alike = self.claim > Claim::Plain || has_same_name(&self.path, &other.path);

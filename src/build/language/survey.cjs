@@ -85,12 +85,14 @@ function survey(file, places) {
   };
   const functions = statements.flatMap((node) => (node.declaration ?? node).id?.name ?? []);
   const isRunners = (/** @type {string} */ name) => RUNNERS_GLOBALS.includes(name) && !functions.includes(name);
+  const declared = new Set(nodes.flatMap((node) => [node.id, ...(node.params ?? [])].map((it) => it?.name)));
+  const isBrowsers = (/** @type {string} */ name) => BROWSERS_GLOBALS.includes(name) && !declared.has(name);
   return {
     effect: EFFECTS[Math.max(0, ...statements.map((node) => EFFECTS.indexOf(effectOf(node))))],
     imports: new Set(names.flatMap(placeOf)),
     functions,
     serves_a_tool:
-      nodes.some((node) => BROWSERS_GLOBALS.includes(node.object?.name)) ||
+      nodes.some((node) => isBrowsers(node.object?.name)) ||
       names.some((name) => TEST_RUNNERS.includes(name)) ||
       statements.some((node) => isRunners(node.expression?.callee?.name)),
   };

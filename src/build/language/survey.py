@@ -15,7 +15,7 @@ from typing import NamedTuple
 EFFECTS = ["nothing", "defines", "computes", "fails", "acts"]
 TEST_RUNNERS = {"unittest", "pytest"}
 INSTALLERS = {"setuptools", "distutils"}
-INPUTS = {"input", "stdin", "argv"}
+INPUTS = {"input", "stdin", "argv", "open", "fileinput"}
 STANDARD_MODULES: frozenset[str] = getattr(sys, "stdlib_module_names", frozenset())
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -24,6 +24,8 @@ class Import(NamedTuple):
     # How many dots it starts with.
     level: int
     parts: list[str]
+    # Whether its first part must be a package.
+    is_dotted: bool
 
 
 def effect_of(statement: ast.AST) -> str:
@@ -57,14 +59,16 @@ class Source:
         self.functions = [node.name for node in tree.body if isinstance(node, DEFINITIONS)]
         for node in ast.walk(tree):
             if isinstance(node, ast.Import):
-                self.imports += [Import(0, alias.name.split(".")) for alias in node.names]
+                self.imports += [Import(0, it.name.split("."), "." in it.name) for it in node.names]
             elif isinstance(node, ast.ImportFrom):
                 module = node.module.split(".") if node.module else []
-                self.imports += [Import(node.level, [*module, alias.name]) for alias in node.names]
+                self.imports += [
+                    Import(node.level, [*module, it.name], len(module) > 1) for it in node.names
+                ]
             self.reads_input |= getattr(node, "id", getattr(node, "attr", None)) in INPUTS
 
     def serves_a_tool(self) -> bool:
-        modules = {parts[0] for level, parts in self.imports if not level}
+        modules = {parts[0] for level, parts, _ in self.imports if not level}
         has_tests = any(name.startswith("test_") for name in self.functions)
         # A program may hold its own tests.
         if modules & TEST_RUNNERS:
@@ -73,17 +77,19 @@ class Source:
 
     def resolve(self, top: str, paths: set[str]) -> None:
         """An import finds the nearest of its name, but never one above in place of Python's own."""
-        for level, parts in self.imports:
+        for level, parts, is_dotted in self.imports:
             root = above(self.folder, max(level - 1, 0))
-            found = (files_of(root, parts) - {self.path}) & paths
+            # A file with its package's name hides that package from a script beside it.
+            namesake = os.path.join(self.folder, parts[0] + ".py")
+            is_hidden = not level and namesake in paths and (is_dotted or namesake == self.path)
+            found = set() if is_hidden else files_of(root, parts) & paths
             while not (level or found or root == top or parts[0] in STANDARD_MODULES):
                 root = os.path.dirname(root)
-                found = (files_of(root, parts) - {self.path}) & paths
-            if found:
-                self.loads |= found
+                found = files_of(root, parts) & paths
+            if found or level:
+                self.loads |= found - {self.path}
                 self.root = min(self.root, os.path.dirname(root) if level else root, key=len)
-                hides_its_package = os.path.join(self.folder, parts[0] + ".py") == self.path
-                self.is_a_module |= level > 0 or hides_its_package
+                self.is_a_module |= level > 0 or is_hidden
 
 
 def above(folder: str, levels: int) -> str:
