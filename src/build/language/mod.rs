@@ -126,7 +126,9 @@ fn blueprints_of(start: EntryPoint, leads: bool, survey: &Survey) -> Vec<Bluepri
     let around = start.folder().ancestors().take(MOST_FOLDERS).chain([&*start.home]);
     let has_data = |folder: &&Path| {
         let mut inside = survey.files.iter().filter(|path| Path::new(path).starts_with(folder));
+        let mut set_aside = survey.workshop.copied.set_aside.iter();
         inside.any(|path| Language::of_file(path.as_ref()).is_none() && !is_header(path))
+            || set_aside.any(|path| Path::new(path).starts_with(from_top(folder)))
     };
     let folders: BTreeSet<PathBuf> = around.filter(has_data).map(|it| from_top(&it)).collect();
     let folders: Vec<PathBuf> = folders.into_iter().filter(|folder| folder != project).collect();
