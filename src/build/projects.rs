@@ -78,6 +78,11 @@ impl<'a> ProjectSearch<'a> {
         let (likely, unlikely) =
             if named.is_empty() { (others, Vec::new()) } else { (named, others) };
         let mut tried = self.try_each(&likely);
+        let is_undecided = |one: &Candidate| one.program.is_err() && !one.is_own_failure();
+        if matches!(&tried[..], [only] if only.candidates.iter().all(is_undecided)) {
+            // There will be no mark, whatever else could be built.
+            return tried;
+        }
         // What does not speak of the program is its project only if it makes it.
         let has_program = tried.iter().any(Tried::has_program);
         let is_worth_it =

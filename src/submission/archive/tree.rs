@@ -107,6 +107,13 @@ impl Unpacker {
                 files::symlink(target, path).map_err(unwritable)?;
             }
         }
+        // In a tar, the file that marks an environment may come after others of it.
+        for parts in self.environments.iter().flat_map(|folder| inner_parts(folder)) {
+            let path = files::resolve(&self.root).join(parts.join("/"));
+            if path.canonicalize().is_ok_and(|real| real == path) {
+                let _ = files::remove_folder(&path);
+            }
+        }
         // Half a library would fail in stranger ways than none.
         if self.left_for_dependencies.is_spent() {
             for folder in self.dependency_folders.drain().filter(|folder| !folder.is_symlink()) {

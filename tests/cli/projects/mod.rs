@@ -122,7 +122,7 @@ fn try_kinds(kinds: &[Kind], count: u64) {
     // A few projects say nothing of the share.
     assert!(all < 50 || held * 10 <= all, "{held} of {all} were held");
     for &kind in kinds {
-        grade(kind, count / 2, beside_a_right_copy);
+        grade(kind, (count / 2).max(2), beside_a_right_copy);
     }
 }
 
