@@ -65,6 +65,13 @@ impl Drop for ThreadShare {
     }
 }
 
+/// The tasks can run out before any sample has seen who took them. A helper's errors come as text.
+pub(super) fn note_refusal(error: &std::io::Error) {
+    if error.to_string().contains(&std::io::Error::from_raw_os_error(libc::EAGAIN).to_string()) {
+        CROWDINGS.fetch_add(1, Relaxed);
+    }
+}
+
 /// Does `work`. If it failed while the machine was running out of tasks, which another program may
 /// have caused, does it again with nothing beside it. The error means that even so they ran out.
 pub fn undisturbed<T>(

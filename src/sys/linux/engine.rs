@@ -159,7 +159,8 @@ impl Engine {
         let mut idle = self.idle.lock();
         let found = idle.iter().rposition(|station| station.role == role).map(|at| idle.remove(at));
         drop(idle);
-        let station = found.map_or_else(|| self.new_station(role), Ok)?;
+        let station =
+            found.map_or_else(|| self.new_station(role), Ok).inspect_err(crowding::note_refusal)?;
         Ok(Lease { engine: self, station: Some(station) })
     }
 }
