@@ -10,7 +10,7 @@ use super::blame;
 use super::language::{Blueprint, home_of};
 use super::outcome::{BuildFailure, Candidate, MOST_CANDIDATES};
 use crate::exec::Sandbox;
-use crate::files::{Inventory, is_dependency_folder, required_file};
+use crate::files::{Inventory, is_below, is_dependency_folder, required_file};
 use crate::model::{Language, Method, Suite, shell};
 use crate::sys::files;
 
@@ -31,19 +31,26 @@ struct ProjectSearch<'a> {
     suite: &'a Suite,
     top: &'a Path,
     inventory: &'a Inventory,
+    /// The files that make a folder a project.
+    marks: Vec<String>,
 }
 
-fn is_inside(folder: &Path, other: &Path) -> bool {
-    folder != other && folder.starts_with(other)
+struct Projects<'a> {
+    /// They speak of the program, or none does.
+    likely: Vec<&'a Path>,
+    unlikely: Vec<&'a Path>,
+    /// The sources in no likely project, if the suite says what a project is.
+    apart: Vec<&'a Path>,
 }
 
 pub fn candidates(sandbox: &Sandbox, suite: &Suite, sources: &Path) -> Vec<Candidate> {
     let top = &files::resolve(sources);
     let inventory = &Inventory::of(top, &sandbox.left_out_of([sources]));
-    let search = ProjectSearch { sandbox, suite, top, inventory };
+    let search = ProjectSearch { sandbox, suite, top, inventory, marks: suite.project_marks() };
     let scopes = inventory.scopes(suite.project_folder.as_deref());
-    let tried: Vec<Tried> =
-        scopes.iter().take(MOST_CANDIDATES).flat_map(|scope| search.within(scope)).collect();
+    let (first, too_many) = scopes.split_at(scopes.len().min(MOST_CANDIDATES));
+    let mut tried: Vec<Tried> = first.iter().flat_map(|scope| search.within(scope)).collect();
+    tried.extend(too_many.iter().map(|scope| search.untried(scope)));
     // A project may hold others, such as a library or a bonus, and comes before them.
     let folders: Vec<&Path> = tried.iter().map(|one| one.folder).collect();
     let mut all = Vec::new();
@@ -51,9 +58,9 @@ pub fn candidates(sandbox: &Sandbox, suite: &Suite, sources: &Path) -> Vec<Candi
         let is_beside_src = |other: &Path| {
             other.ends_with("src")
                 && !other.starts_with(folder)
-                && is_inside(folder, &home_of(other))
+                && is_below(folder, &home_of(other))
         };
-        let is_outermost = !folders.iter().any(|it| is_inside(folder, it) || is_beside_src(it));
+        let is_outermost = !folders.iter().any(|it| is_below(folder, it) || is_beside_src(it));
         for mut candidate in candidates {
             candidate.leads &= is_outermost;
             candidate.said.left_out = search.left_out(&candidate.parts);
@@ -66,61 +73,76 @@ pub fn candidates(sandbox: &Sandbox, suite: &Suite, sources: &Path) -> Vec<Candi
 impl<'a> ProjectSearch<'a> {
     /// Never none.
     fn within(&self, scope: &'a Path) -> Vec<Tried<'a>> {
-        let (marks, whole) = (self.suite.project_marks(), self.inventory.unwrapped(scope));
-        let (named, others): (Vec<&Path>, Vec<&Path>) = if marks.is_empty() {
-            let named = self.folders_that_commands_fit(scope);
-            let others = if named.contains(&whole) { Vec::new() } else { vec![whole] };
-            (named, others)
-        } else {
-            let found = self.inventory.projects(scope, &marks);
-            found.into_iter().partition(|folder| self.names_the_binary(folder, &marks))
-        };
-        let (likely, unlikely) =
-            if named.is_empty() { (others, Vec::new()) } else { (named, others) };
+        let (likely, unlikely) = self.projects_in(scope);
         let mut tried = self.try_each(&likely);
         let is_undecided = |one: &Candidate| one.program.is_err() && !one.is_own_failure();
         if matches!(&tried[..], [only] if only.candidates.iter().all(is_undecided)) {
             // There will be no mark, whatever else could be built.
             return tried;
         }
-        // What does not speak of the program is its project only if it makes it.
-        let has_program = tried.iter().any(Tried::has_program);
-        let is_worth_it =
-            |folder: &&Path| !has_program || likely.iter().any(|inner| is_inside(inner, folder));
-        let is_apart = |file: &PathBuf| {
-            file.starts_with(scope)
+        let mut apart: Vec<&Path> = self.inventory.files.iter().map(AsRef::as_ref).collect();
+        apart.retain(|file| {
+            !self.marks.is_empty()
+                && file.starts_with(scope)
                 && Language::of_file(file).is_some()
                 && !likely.iter().any(|folder| file.starts_with(folder))
+        });
+        let found = Projects { likely, unlikely, apart };
+        self.add_unlikely(&found, &mut tried);
+        self.add_whole(self.inventory.unwrapped(scope), &found, &mut tried);
+        tried
+    }
+
+    /// The likely ones, and the unlikely.
+    fn projects_in(&self, scope: &'a Path) -> (Vec<&'a Path>, Vec<&'a Path>) {
+        let (named, others): (Vec<&Path>, Vec<&Path>) = if self.marks.is_empty() {
+            let (named, whole) =
+                (self.folders_that_commands_fit(scope), self.inventory.unwrapped(scope));
+            let others = if named.contains(&whole) { Vec::new() } else { vec![whole] };
+            (named, others)
+        } else {
+            let found = self.inventory.projects(scope, &self.marks);
+            found.into_iter().partition(|folder| self.names_the_binary(folder))
         };
-        // A project with sources of its own is no less one for failing, and a copy in it must not stand in.
-        let is_around_with_sources = |folder: &Path| {
-            let mut own = self.inventory.files.iter().filter(|file| file.starts_with(folder));
-            likely.iter().any(|inner| is_inside(inner, folder)) && own.any(is_apart)
-        };
-        for folder in unlikely.into_iter().filter(is_worth_it).take(MOST_CANDIDATES) {
+        if named.is_empty() { (others, Vec::new()) } else { (named, others) }
+    }
+
+    /// What does not speak of the program is its project only if it makes it.
+    fn add_unlikely(&self, found: &Projects<'a>, tried: &mut Vec<Tried<'a>>) {
+        let has_program = tried.iter().any(Tried::has_program);
+        let is_around = |folder: &Path| found.likely.iter().any(|inner| is_below(inner, folder));
+        let worth_it = found.unlikely.iter().filter(|folder| !has_program || is_around(folder));
+        for (index, &folder) in worth_it.enumerate() {
+            if index >= MOST_CANDIDATES {
+                tried.push(self.untried(folder));
+                continue;
+            }
             let mut other = Tried { folder, candidates: self.builder(folder).usual_way() };
+            // A project with sources of its own is no less one for failing, and a copy in it must not stand in.
+            let has_own_sources = found.apart.iter().any(|file| file.starts_with(folder));
             if self.suite.build.is_none()
                 && let [only] = &mut tried[..]
             {
                 // Nothing was built, so these are the same files, with the commands run higher up.
                 other.candidates[0].name.clone_from(&only.candidates[0].name);
                 only.candidates.append(&mut other.candidates);
-            } else if other.has_program() || !marks.is_empty() && is_around_with_sources(folder) {
+            } else if other.has_program() || is_around(folder) && has_own_sources {
                 tried.push(other);
-            } else if marks.is_empty() && !has_program && speaks_of_code(&other) {
-                tried = vec![other];
+            } else if self.marks.is_empty() && !has_program && speaks_of_code(&other) {
+                *tried = vec![other];
             }
         }
-        // Work that lacks a required file is still work, if a project below it looks like its copy.
-        let is_copied_below = |file: &PathBuf| {
+    }
+
+    /// Work that lacks a required file is still work, if a project below it looks like its copy.
+    fn add_whole(&self, whole: &'a Path, found: &Projects, tried: &mut Vec<Tried<'a>>) {
+        let is_copied_below = |file: &&Path| {
             let home = home_of(file.parent().unwrap_or(file));
             let inner = file.strip_prefix(&home).unwrap_or(file);
-            likely.iter().any(|folder| is_inside(folder, &home) && folder.join(inner).is_file())
+            found.likely.iter().any(|it| is_below(it, &home) && it.join(inner).is_file())
         };
-        let apart =
-            || self.inventory.files.iter().filter(|file| !marks.is_empty() && is_apart(file));
-        let is_original = apart().any(is_copied_below);
-        let has_more = !tried.iter().any(Tried::has_program) && apart().next().is_some();
+        let is_original = found.apart.iter().any(is_copied_below);
+        let has_more = !tried.iter().any(Tried::has_program) && !found.apart.is_empty();
         if tried.is_empty()
             || (has_more || is_original) && tried.iter().all(|it| it.folder != whole)
         {
@@ -129,27 +151,30 @@ impl<'a> ProjectSearch<'a> {
                 tried.push(rest);
             }
         }
-        tried
+    }
+
+    /// One of too many. It is named, and holds the student unless another earns everything.
+    fn untried(&self, folder: &'a Path) -> Tried<'a> {
+        let name = Blueprint::name_of(self.builder(folder).project);
+        let candidate = Candidate { name, ..Candidate::only(Err(BuildFailure::Untried)) };
+        Tried { folder, candidates: vec![candidate] }
     }
 
     fn try_each(&self, folders: &[&'a Path]) -> Vec<Tried<'a>> {
-        let is_inner = |folder: &Path| folders.iter().any(|other| is_inside(folder, other));
+        let is_inner = |folder: &Path| folders.iter().any(|other| is_below(folder, other));
         let mut in_turn = folders.to_vec();
         in_turn.sort_by_cached_key(|folder| is_inner(folder));
         let mut tried = Vec::new();
         for (index, folder) in in_turn.into_iter().enumerate() {
-            let builder = self.builder(folder);
-            let candidates = if index >= MOST_CANDIDATES {
-                let name = Blueprint::name_of(builder.project);
-                vec![Candidate { name, ..Candidate::only(Err(BuildFailure::Untried)) }]
+            if index >= MOST_CANDIDATES {
+                tried.push(self.untried(folder));
             } else if is_inner(folder) {
-                builder.usual_way()
+                let inner = Tried { folder, candidates: self.builder(folder).usual_way() };
+                if inner.has_program() {
+                    tried.push(inner);
+                }
             } else {
-                builder.any_way()
-            };
-            let one = Tried { folder, candidates };
-            if one.has_program() || !is_inner(folder) || index >= MOST_CANDIDATES {
-                tried.push(one);
+                tried.push(Tried { folder, candidates: self.builder(folder).any_way() });
             }
         }
         tried
@@ -161,7 +186,7 @@ impl<'a> ProjectSearch<'a> {
     }
 
     /// Whether one of the files that mark a project is the program, or has its name in it.
-    fn names_the_binary(&self, folder: &Path, marks: &[String]) -> bool {
+    fn names_the_binary(&self, folder: &Path) -> bool {
         let binary = self.suite.binary.as_deref().unwrap_or_default();
         let names_it = |mark: &String| {
             let file = required_file(folder, mark).filter(|file| file.is_file());
@@ -169,7 +194,7 @@ impl<'a> ProjectSearch<'a> {
             !text.is_empty()
                 && (mark == binary || memchr::memmem::find(&text, binary.as_bytes()).is_some())
         };
-        marks.iter().any(names_it)
+        self.marks.iter().any(names_it)
     }
 
     /// Where the suite requires no file, those in which its commands find one that they name.

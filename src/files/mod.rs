@@ -16,5 +16,5 @@ pub use listing::{file_within, listing, names_in, own_files, source_files};
 pub use litter::{is_dependency_folder, is_environment, is_litter};
 pub use names::{is_document, name_of};
 pub use placing::{overlay, place_fixtures};
-pub use project::{Inventory, required_file};
+pub use project::{Inventory, is_below, required_file};
 pub use save::save;

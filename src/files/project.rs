@@ -21,6 +21,10 @@ pub struct Inventory {
     pub tools_files: Vec<PathBuf>,
 }
 
+pub fn is_below(path: &Path, folder: &Path) -> bool {
+    path != folder && path.starts_with(folder)
+}
+
 impl Inventory {
     pub fn of(top: &Path, hidden: &[PathBuf]) -> Self {
         let mut found = Self { folders: vec![top.into()], files: vec![], tools_files: vec![] };

@@ -42,6 +42,26 @@ fn with_no_convention_all_must_earn_the_same_and_only_so_many_are_tried() {
 }
 
 #[test]
+fn no_project_past_the_limit_is_dropped_unseen() {
+    let makefile = "all:\n\tcc *.c -o $(subst -,,p-rog)\n";
+    let build = "binary = 'prog'\nbuild.command = 'make'\nbuild.require = ['Makefile']\n";
+    let lab = lab_with(&format!("{build}build.folder = 'hw'"), &[]);
+    for (index, name) in "abcdefghi".chars().enumerate() {
+        lab.write(&format!("class/ada/{name}/hw/Makefile"), makefile);
+        lab.write(&format!("class/ada/{name}/hw/x.c"), printing(if index < 8 { "2" } else { "1" }));
+    }
+    lab.grade("class/ada").is("grader-error").says("i/hw (not tried)");
+
+    let lab = lab_with(build, &[("broken/Makefile", "prog:\n\tfalse\n")]);
+    for name in "cdefghij".chars() {
+        lab.write(&format!("class/ada/{name}/Makefile"), "all:\n");
+    }
+    lab.grade("class/ada").is("build-failed");
+    lab.write("class/ada/k/Makefile", makefile).write("class/ada/k/x.c", printing("1"));
+    lab.grade("class/ada").is("grader-error").says("k (not tried)");
+}
+
+#[test]
 fn a_choice_is_made_again_when_the_cases_change() {
     let lab = lab_with(AUTO, &[("a.c", &printing("1")), ("b.c", &printing("1\\n"))]);
     let case = "[[case]]\nname = 'c'\nstdout.starts_with = '1'\n";

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::survey::Survey;
 use crate::build::outcome::BuildFailure;
+use crate::files::is_below;
 use crate::model::{Language, Recipe};
 
 /// How much speaks for a start, the least first.
@@ -80,10 +81,6 @@ pub fn is_conventional(path: &str) -> bool {
     }
 }
 
-fn is_inside(folder: &Path, other: &Path) -> bool {
-    folder != other && folder.starts_with(other)
-}
-
 impl EntryPoint {
     pub fn new(path: &str, variants: Vec<Variant>) -> Self {
         let claim = if is_conventional(path) { Claim::Conventional } else { Claim::Plain };
@@ -108,15 +105,15 @@ impl EntryPoint {
         let place = |start: &Self| -> PathBuf {
             start.folder().iter().filter(|part| *part != "src").collect()
         };
-        is_inside(&self.home, &other.home)
-            || self.home == other.home && is_inside(&place(self), &place(other))
+        is_below(&self.home, &other.home)
+            || self.home == other.home && is_below(&place(self), &place(other))
     }
 
     fn comes_before(&self, other: &Self) -> bool {
         if self.claim != other.claim {
             // A `main` in a folder of its own says nothing against the project around it.
             let is_rival = other.claim > Claim::Aside || has_same_name(&self.path, &other.path);
-            let is_nested = is_rival && is_inside(&self.home, &other.home);
+            let is_nested = is_rival && is_below(&self.home, &other.home);
             return self.claim > other.claim && !is_nested;
         }
         let is_alike = self.claim > Claim::Plain || has_same_name(&self.path, &other.path);
