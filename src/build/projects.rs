@@ -153,7 +153,7 @@ impl<'a> ProjectSearch<'a> {
         }
     }
 
-    /// One of too many. It is named, and holds the student unless another earns everything.
+    /// One of too many. It is named, and holds the student.
     fn untried(&self, folder: &'a Path) -> Tried<'a> {
         let name = Blueprint::name_of(self.builder(folder).project);
         let candidate = Candidate { name, ..Candidate::only(Err(BuildFailure::Untried)) };

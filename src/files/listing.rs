@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::litter::{is_dependency_folder, is_environment, is_litter};
+use super::litter::{ENVIRONMENT_PARTS, is_dependency_folder, is_litter, may_be_environment};
+use super::names::name_of;
 use crate::model::some_of;
 
 pub const MOST_FILES: usize = 20_000;
@@ -31,7 +32,10 @@ pub fn source_files<'a>(
 }
 
 fn is_unwanted_folder(name: &str, path: &Path) -> bool {
-    is_environment(name, |inner| path.join(inner).exists())
+    let is_in_environment =
+        |above: &Path| may_be_environment(&name_of(above)) && above.join("pyvenv.cfg").exists();
+    may_be_environment(name) && path.join("conda-meta").exists()
+        || ENVIRONMENT_PARTS.contains(&name) && path.parent().is_some_and(is_in_environment)
         || is_dependency_folder(name) && !is_within_limits(path)
 }
 

@@ -19,10 +19,14 @@ pub fn is_litter(name: &str) -> bool {
     name.starts_with("._") || NAMES.contains(&name)
 }
 
-/// Whether a folder is a virtual environment, which works only where it was made. A project's own
-/// folder can be one too, so the name must say so as well. `holds` looks for a name in the folder.
-pub fn is_environment(name: &str, holds: impl Fn(&str) -> bool) -> bool {
-    name.to_lowercase().contains("env") && (holds("pyvenv.cfg") || holds("conda-meta"))
+/// The folders that a virtual environment makes beside its `pyvenv.cfg`.
+pub const ENVIRONMENT_PARTS: [&str; 8] =
+    ["bin", "Scripts", "lib", "Lib", "lib64", "include", "Include", "share"];
+
+/// Whether a folder is a virtual environment, whose parts work only where they were made. A
+/// project may have a `lib` of its own there, so the name must say so as well.
+pub fn may_be_environment(name: &str) -> bool {
+    name.to_lowercase().contains("env")
 }
 
 /// Whether a folder is an editor's, a build tool's or a package manager's. It is copied with the

@@ -13,7 +13,7 @@ mod save;
 pub use bundle::{Bundle, Packed};
 pub use copying::{Copied, CopyError, Products, copy, is_inward_link};
 pub use listing::{file_within, listing, names_in, own_files, source_files};
-pub use litter::{is_dependency_folder, is_environment, is_litter};
+pub use litter::{ENVIRONMENT_PARTS, is_dependency_folder, is_litter, may_be_environment};
 pub use names::{is_document, name_of};
 pub use placing::{overlay, place_fixtures};
 pub use project::{Inventory, is_below, required_file};

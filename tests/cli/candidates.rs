@@ -232,6 +232,26 @@ fn no_copy_stands_in_for_a_slip_and_no_neighbour_spoils_a_sound_program() {
         (AUTO, &[("main.c", calls_f), ("f.c", g), ("b/f.c", f)], "grader-error"),
         (AUTO, &[("main.c", &printing("Hello")), ("calc.c", &lacking)], "grader-error"),
         (AUTO, &[("calc.c", right), ("check.c", test)], "pass"),
+        (AUTO, &[("gen.c", &printing("2")), ("app/main.c", &lacking)], "grader-error"),
+        (AUTO, &[("myenv/main.c", right), ("myenv/pyvenv.cfg", ""), ("myenv/bin/a.c", "")], "pass"),
+        (
+            AUTO,
+            &[
+                ("main.c", uses_atoi),
+                ("b/main.c", "int main(void) { oh }"),
+                ("b/my.c", "int atoi(char *s) { return 2; }"),
+            ],
+            "pass",
+        ),
+        (
+            AUTO,
+            &[
+                ("main.c", &printing("1").replace("; }", "; int add(); return add(0, 0); }")),
+                ("u.c", "int ad(int x,int y){return x-y;}"),
+                ("b/u.c", "int add(int a,int b){return a+b;}"),
+            ],
+            "grader-error",
+        ),
         (AUTO, &[("main.c", &printing("2")), ("tests/t.c", &lacking)], "wrong-output"),
         (AUTO, &[("src/main.c", right), ("main.c", "// Moved.")], "pass"),
         (AUTO, &[("main.c", calls_f), ("a/f.c", f), ("f.c", "int other;")], "pass"),
@@ -279,6 +299,7 @@ fn imports_find_what_they_find_for_the_student_and_tests_are_no_rivals() {
             &[
                 ("main.cpp", "void f();\nint main() { f(); }"),
                 ("f.c", &printing("1").replace("int main", "void f")),
+                ("tests/t.c", "int main(void) { return 0; }"),
             ],
             "pass",
         ),
@@ -291,4 +312,11 @@ fn imports_find_what_they_find_for_the_student_and_tests_are_no_rivals() {
             "pass",
         ),
     ]);
+}
+
+#[test]
+fn a_program_may_start_beside_a_folder_that_is_empty() {
+    let lab = lab_with(AUTO, &[("README", ""), ("app/main.sh", "echo 1 >log/a && cat log/a")]);
+    lab.write("suite/g.toml", format!("{ONE}in_project = true")).shell("mkdir class/ada/app/log");
+    lab.grade("class/ada").is("pass");
 }

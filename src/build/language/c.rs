@@ -14,6 +14,7 @@ use super::start::{
 use super::survey::{Survey, script, word, work_file};
 use crate::build::WORK;
 use crate::build::outcome::BuildFailure;
+use crate::files::is_below;
 use crate::model::{Fixture, Language, Recipe, fixed_pattern, is_header};
 
 const MOST_HEADER_FOLDERS: usize = 200;
@@ -41,7 +42,13 @@ pub fn starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint>, Buil
         lacking.iter().any(|symbol| symbol.starts_with(&as_cpp))
     };
     let in_c = || units.iter().filter(|unit| !is_cpp(&unit.path));
-    if in_c().any(|unit| unit.defines.iter().any(is_wanted)) && in_c().all(|it| it.home.is_none()) {
+    let is_below_cpp = |home: &Path| {
+        let in_cpp = units.iter().filter(|unit| is_cpp(&unit.path));
+        in_cpp.filter_map(|unit| unit.home.as_ref()).any(|above| is_below(home, above))
+    };
+    if in_c().any(|unit| unit.defines.iter().any(is_wanted))
+        && in_c().all(|unit| unit.home.as_deref().is_none_or(is_below_cpp))
+    {
         compiler.is_all_cpp = true;
         (included, units) = compiler.look()?;
     }
@@ -67,10 +74,12 @@ pub fn starts(survey: &Survey, sources: &[&str]) -> Result<Vec<EntryPoint>, Buil
         if is_a_unit_test(&survey.text(sources[index])) {
             start.claim = Claim::Aside;
         }
-        // Below a program that builds, one that lacks a header from elsewhere is there to test it.
+        // Below a conventional program that builds, one that lacks a header from elsewhere is there to test it.
         let is_around = |other: &Unit| {
             let home = other.home.as_ref();
             !other.is_broken
+                && (is_conventional(&other.path) || start.claim == Claim::Aside)
+                && start.claim != Claim::Conventional
                 && home.is_some_and(|it| start.home != *it && start.home.starts_with(it))
         };
         if !(compiler.lacks_a_header(index) && units.iter().any(is_around)) {

@@ -60,8 +60,11 @@ pub fn words_of(text: &str) -> impl Iterator<Item = &str> {
     pieces.filter(|word| !word.is_empty())
 }
 
-/// Whether most of the shorter one's words are in both. This only ever leads to a question.
+/// Whether they share most of their pairs of letters, or most of the shorter one's words.
 fn is_much_alike(one: &str, other: &str) -> bool {
+    if strsim::sorensen_dice(one, other) > 0.5 {
+        return true;
+    }
     let [one, other] = [one, other].map(|text| words_of(text).collect::<BTreeSet<_>>());
     2 * one.intersection(&other).count() > one.len().min(other.len())
 }
@@ -122,7 +125,9 @@ impl<'a> Linker<'a> {
             }
         }
         // A part that does not compile may only seem to have a `main`, and makes no project.
-        let sure = units.iter().filter(|unit| !unit.is_broken || unit.offers.is_empty());
+        let sure = units
+            .iter()
+            .filter(|unit| !unit.is_broken || unit.offers.iter().all(|it| it == "main"));
         let homes: BTreeSet<&Path> = sure.filter_map(|unit| unit.home.as_deref()).collect();
         let owner =
             |unit: &'a Unit| Path::new(&unit.path).ancestors().find(|it| homes.contains(it));

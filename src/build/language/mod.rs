@@ -130,7 +130,8 @@ fn blueprints_of(start: EntryPoint, leads: bool, survey: &Survey) -> Vec<Bluepri
         inside.any(|path| Language::of_file(path.as_ref()).is_none() && !is_header(path))
             || set_aside.any(|path| Path::new(path).starts_with(from_top(folder)))
     };
-    let folders: BTreeSet<PathBuf> = around.filter(has_data).map(|it| from_top(&it)).collect();
+    let folders = around.filter(has_data).chain([start.folder()]);
+    let folders: BTreeSet<PathBuf> = folders.map(|it| from_top(&it)).collect();
     let folders: Vec<PathBuf> = folders.into_iter().filter(|folder| folder != project).collect();
     let name = shown(&start.path) + &start.detail;
     let blueprint = |variant: Variant| {

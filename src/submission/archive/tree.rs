@@ -6,7 +6,9 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::{ArchiveError, reading};
-use crate::files::{is_dependency_folder, is_environment, is_inward_link, is_litter};
+use crate::files::{
+    ENVIRONMENT_PARTS, is_dependency_folder, is_inward_link, is_litter, may_be_environment,
+};
 use crate::model::{Fault, size};
 use crate::sys::files;
 
@@ -128,8 +130,13 @@ impl Unpacker {
         for (folder, file) in
             names.into_iter().filter_map(|name| name.trim_end_matches('/').rsplit_once('/'))
         {
-            if is_environment(folder.rsplit('/').next().unwrap_or(folder), |mark| mark == file) {
-                self.environments.insert(folder.into());
+            match file {
+                _ if !may_be_environment(folder.rsplit('/').next().unwrap_or(folder)) => {}
+                "conda-meta" => self.environments.extend([folder.into()]),
+                "pyvenv.cfg" => {
+                    self.environments.extend(ENVIRONMENT_PARTS.map(|it| format!("{folder}/{it}")));
+                }
+                _ => {}
             }
         }
     }
