@@ -3,27 +3,34 @@
 
 use std::collections::HashMap;
 
-use super::entry::fingerprint;
-use super::store::{Attempt, Compilers, Manifest, Stored, record_of};
+use super::class_suite::ClassSuite;
+use super::entry::fingerprint::{self, StaffPrograms};
+use super::store::{Attempt, Basis, Compilers, Manifest, record_of};
+use crate::files::name_of;
 use crate::model::visible::{escape, shell_word};
-use crate::model::{Case, CaseResult, Finding, Record, Report, Standing, Student, Verdict};
-use crate::runner::{Agenda, Grader, Submission, class_scheme, explain};
+use crate::model::{
+    Case, CaseResult, Fault, Finding, Record, Report, Review, Standing, Student, Verdict,
+};
+use crate::runner::{Agenda, Grader, Submission, class_scheme, explain, grade_case, grader_error};
 use crate::score::Scheme;
 use crate::submission::{Files, Prepared, SourceCopy, submitted_files};
 
 /// What every draft of a run starts from.
 pub struct Template<'a> {
-    grader: &'a Grader<'a>,
-    cases: &'a [&'a Case],
+    pub grader: &'a Grader<'a>,
+    pub cases: &'a [&'a Case],
     manifest: &'a Manifest,
     blank: Report,
+    basis: Basis,
+    /// With the guards.
     settings: String,
     /// Of each case, and the same again for each of their results.
-    case_fingerprints: Vec<String>,
+    case_fingerprints: &'a [String],
     result_fingerprints: Vec<String>,
+    watched: Vec<StaffPrograms>,
     prebuilt_scheme: Scheme,
     project_scheme: Scheme,
-    compilers: Compilers,
+    pub compilers: Compilers,
 }
 
 pub struct Grading<'a> {
@@ -31,93 +38,149 @@ pub struct Grading<'a> {
     report: Report,
     standing: Standing,
     pub agenda: Agenda<'a>,
+    basis: Basis,
+    elsewhere: Vec<String>,
+    /// Unless the store has them already.
     sources: Option<SourceCopy>,
-    /// Whether a stored result of the same files gave it its start.
+    /// What was stored, whether or not it still holds.
+    old: Option<Attempt>,
+    /// Whether that gave it its start.
     pub is_resumed: bool,
 }
 
-impl Grading<'_> {
-    /// The same commit may have been picked for another reason, or under another deadline.
-    pub fn time(&mut self, files: &Files) {
-        self.standing.timing = files.revision.as_ref().map(|revision| revision.timing.clone());
-    }
-
-    /// False for a result from a grader that kept none, and for a copy that has been changed.
-    pub fn has_sources(&self) -> bool {
-        self.sources.is_some()
-    }
-}
-
 impl<'a> Template<'a> {
-    /// `chosen` is why this suite was used.
-    pub fn new(
-        grader: &'a Grader<'a>,
-        cases: &'a [&'a Case],
-        manifest: &'a Manifest,
-        chosen: &str,
-    ) -> Self {
-        let blank = grader.report("", chosen, cases);
-        let case_fingerprints: Vec<String> =
-            cases.iter().map(|case| fingerprint::of_case(grader.suite, case)).collect();
+    pub fn new(setting: &'a ClassSuite<'a>, manifest: &'a Manifest) -> Self {
+        let ClassSuite { grader, cases, chosen, case_fingerprints, suite_files, .. } = setting;
+        let (blank, suite) = (grader.report("", chosen, cases), grader.suite);
         let mut result_fingerprints = Vec::new();
-        for (case, fingerprint) in cases.iter().zip(&case_fingerprints) {
+        for (case, fingerprint) in cases.iter().zip(case_fingerprints) {
             result_fingerprints.extend(vec![fingerprint.clone(); case.result_ids().len()]);
         }
         Self {
             grader,
             cases,
             manifest,
-            settings: fingerprint::of_settings(grader.suite, &blank.guards),
+            basis: Basis {
+                suite: manifest.suite.fingerprint.clone(),
+                settings: fingerprint::of_settings(suite, &[]),
+                read_by: manifest.suite.read_by.clone(),
+                suite_files: suite_files.clone(),
+                ..Basis::default()
+            },
+            settings: fingerprint::of_settings(suite, &blank.guards),
             blank,
             case_fingerprints,
             result_fingerprints,
-            prebuilt_scheme: class_scheme(grader.suite, cases, false),
-            project_scheme: class_scheme(grader.suite, cases, true),
+            watched: cases.iter().map(|case| StaffPrograms::for_case(suite, case)).collect(),
+            prebuilt_scheme: class_scheme(suite, cases, false),
+            project_scheme: class_scheme(suite, cases, true),
             compilers: Compilers::default(),
         }
     }
 
-    pub fn fingerprint(&self, files: &Files) -> String {
-        fingerprint::of_submission(files, &self.settings)
+    /// Other cases or points may choose another program, and no result is made by two.
+    fn has_same_program(&self, standing: &Standing) -> bool {
+        standing.chosen_under.as_ref().is_none_or(|then| *then == self.basis.suite)
     }
 
-    /// `valid` is a stored result of the files that have this fingerprint.
+    /// Nothing of `old` is used without its `sources`, since it could not show what it was about.
     pub fn draft(
         &self,
-        student: &Student,
-        fingerprint: String,
-        valid: Option<&Stored>,
+        files: &Files,
+        [work, fix]: [&str; 2],
+        old: Option<Attempt>,
+        sources: Option<SourceCopy>,
     ) -> Grading<'a> {
-        let mut report = self.blank.clone();
-        let mut standing = Standing { fingerprint, ..Standing::new(student.clone()) };
-        if let Some(Stored { report: old, .. }) = valid {
-            report.notes.clone_from(&old.notes);
-            report.command.clone_from(&old.command);
-            report.fixes.clone_from(&old.fixes);
-            report.asides.clone_from(&old.asides);
-            report.fallback =
-                old.fallback.as_ref().and_then(|used| self.grader.fallback(used.index));
-            standing = old.student.clone().unwrap_or(standing);
-        }
-        standing.case_fingerprints.clone_from(&self.result_fingerprints);
-        let results = self.reusable(valid.map(|stored| &stored.report));
+        let fingerprint = fingerprint::of_submission(files, &self.settings);
+        let valid = old.as_ref().zip(sources).and_then(|(old, sources)| {
+            let standing = old.report.student.as_ref()?;
+            let results = self.reusable(&old.report, false);
+            // No result is made by two compilers either.
+            let has_same_compilers = || {
+                let now = self.compilers.used_for(&sources, self.grader.suite);
+                standing
+                    .record
+                    .as_ref()
+                    .is_some_and(|then| now.into_values().eq(then.compilers.iter().cloned()))
+            };
+            let holds = !fingerprint.is_empty()
+                && standing.fingerprint == fingerprint
+                && self.has_same_program(standing)
+                && (results.iter().all(Option::is_some) || has_same_compilers());
+            if holds { Some(self.resumed(old, results)) } else { None }
+        });
+        let fresh = || Grading {
+            report: self.blank.clone(),
+            standing: Standing {
+                fingerprint: fingerprint.clone(),
+                ..Standing::new(Student::default())
+            },
+            agenda: Agenda::new(self.grader.suite, self.cases, self.reusable(&self.blank, false)),
+            basis: Basis::default(),
+            elsewhere: Vec::new(),
+            sources: None,
+            old: None,
+            is_resumed: false,
+        };
+        let basis = Basis { work: work.into(), fix: fix.into(), ..self.basis.clone() };
+        Grading { basis, old, ..valid.unwrap_or_else(fresh) }
+    }
+
+    fn resumed(&self, attempt: &Attempt, results: Vec<Option<Vec<CaseResult>>>) -> Grading<'a> {
+        let (old, Basis { work, fix, .. }) = (&attempt.report, attempt.basis.clone());
+        let report = Report {
+            notes: old.notes.clone(),
+            command: old.command.clone(),
+            fixes: old.fixes.clone(),
+            asides: old.asides.clone(),
+            fallback: old.fallback.as_ref().and_then(|used| self.grader.fallback(used.index)),
+            guards: old.guards.clone(),
+            missing_guards: old.missing_guards.clone(),
+            shared_machine: old.shared_machine.clone(),
+            ..self.blank.clone()
+        };
         Grading {
             report,
-            standing,
+            standing: old.student.clone().unwrap_or_else(|| Standing::new(Student::default())),
             agenda: Agenda::new(self.grader.suite, self.cases, results),
-            sources: valid.and_then(Stored::sources),
-            is_resumed: valid.is_some(),
+            basis: Basis { work, fix, ..self.basis.clone() },
+            elsewhere: attempt.elsewhere.clone(),
+            sources: None,
+            old: None,
+            is_resumed: true,
         }
+    }
+
+    /// With today's points and hints, for work that is not at hand. `None` if something must run.
+    pub fn carry_over(&self, mut old: Attempt) -> Option<Attempt> {
+        let (was, now) = (old.basis.clone(), &self.basis);
+        let standing = old.report.student.as_mut()?;
+        if was.read_by != now.read_by {
+            // Another version's fingerprints cannot be compared, but the suite's files can.
+            let has_same_files = was.suite_files.is_empty() || was.suite_files == now.suite_files;
+            let ids = old.report.cases.iter().map(|case| &case.id);
+            if !has_same_files || !ids.eq(&self.manifest.suite.case_ids) {
+                return None;
+            }
+            standing.case_fingerprints.clone_from(&self.result_fingerprints);
+            standing.chosen_under = standing.chosen_under.as_ref().and(Some(now.suite.clone()));
+            // The first release did not say, and only a build leaves every case its points.
+            standing.is_project |=
+                standing.record.is_none() && old.report.max_score == self.manifest.suite.max_score;
+        } else if was.settings != now.settings || !self.has_same_program(standing) {
+            return None;
+        }
+        let mut draft = self.resumed(&old, self.reusable(&old.report, true));
+        if draft.agenda.next_wave().is_empty() { Some(self.complete(draft, None).0) } else { None }
     }
 
     /// Each case's stored results, with today's hint, if they still hold.
-    fn reusable(&self, stored: Option<&Report>) -> Vec<Option<Vec<CaseResult>>> {
-        let mut known: HashMap<&String, (&String, &CaseResult)> = HashMap::new();
-        if let Some(Report { student: Some(standing), cases, .. }) = stored {
-            let pairs = standing.case_fingerprints.iter().zip(cases);
-            let judged = pairs.filter(|(_, old)| old.verdict != Verdict::GraderError);
-            known.extend(judged.map(|(fingerprint, old)| (&old.id, (fingerprint, old))));
-        }
+    fn reusable(&self, stored: &Report, keeps_errors: bool) -> Vec<Option<Vec<CaseResult>>> {
+        let fingerprints = stored.student.iter().flat_map(|standing| &standing.case_fingerprints);
+        let pairs = fingerprints.zip(&stored.cases);
+        let judged = pairs.filter(|(_, old)| keeps_errors || old.verdict != Verdict::GraderError);
+        let known: HashMap<&String, (&String, &CaseResult)> =
+            judged.map(|(fingerprint, old)| (&old.id, (fingerprint, old))).collect();
         let results_of = |(case, fingerprint): (&&Case, &String)| {
             // Staff's marks are put in later. Until then the case blocks no other, and keeps the
             // description and the hint that a low mark shows.
@@ -134,7 +197,7 @@ impl<'a> Template<'a> {
             };
             case.result_ids().iter().map(one).collect()
         };
-        self.cases.iter().zip(&self.case_fingerprints).map(results_of).collect()
+        self.cases.iter().zip(self.case_fingerprints).map(results_of).collect()
     }
 
     /// Puts in the draft what the files hold, and what their build found.
@@ -144,7 +207,8 @@ impl<'a> Template<'a> {
         let program = format!("./{}", grader.suite.binary.as_deref().unwrap_or("program"));
         prepared.submission.command = grader.command_for(&program);
         let target = if prepared.is_program { &program } else { "." };
-        let suite = grader.suite_argument();
+        // Students have a copy of their own, if any, so staff's path is of no use to them.
+        let suite = name_of(grader.suite_argument().as_ref());
         report.command =
             format!("grader run {} --suite {}", shell_word(target), shell_word(&suite));
         let remarks = files.remarks.iter().map(escape);
@@ -155,8 +219,7 @@ impl<'a> Template<'a> {
         standing.is_program = prepared.is_program;
         standing.is_project = prepared.submission.is_project;
         let is_contested = prepared.submission.is_contested;
-        standing.chosen_under =
-            if is_contested { Some(self.manifest.suite_fingerprint.clone()) } else { None };
+        standing.chosen_under = if is_contested { Some(self.basis.suite.clone()) } else { None };
         standing.remarks = remarks.chain(prepared.submission.choices.iter().cloned()).collect();
 
         let hidden = &grader.sandbox.left_out_of(files.paths());
@@ -165,23 +228,49 @@ impl<'a> Template<'a> {
             Some(folder) => &vec![(folder.path().into(), None)],
             None => &files.sources,
         };
-        // The results that are reused came from the compilers of their day.
-        let mut compilers = standing.record.take().unwrap_or_default().compilers;
-        compilers.extend(self.compilers.used_for(&sources, grader.suite));
-        compilers.sort();
-        compilers.dedup();
+        let compilers = self.compilers.used_for(&sources, grader.suite);
+        let class_had = |(tool, now): (&String, &String)| {
+            self.manifest
+                .compilers
+                .get(tool)
+                .filter(|then| *then != now)
+                .map(|then| [now.clone(), then.clone()])
+        };
+        let other_compiler = compilers.iter().find_map(class_had);
         standing.record = Some(Record {
-            compilers,
+            compilers: compilers.into_values().collect(),
             files: submitted_files(handed_in, hidden),
             sources: sources.hashes(),
             sources_left_out: sources.left_out,
+            grader_version: env!("CARGO_PKG_VERSION").into(),
             ..Record::default()
         });
         // Files that changed while they were copied are not those that the fingerprint stands for.
-        if self.fingerprint(files) != standing.fingerprint {
+        if fingerprint::of_submission(files, &self.settings) != standing.fingerprint {
             standing.fingerprint.clear();
         }
+        draft.elsewhere = [sources.kept_elsewhere(), prepared.submodules.clone()].concat();
+        draft.elsewhere.sort();
+        draft.elsewhere.dedup();
         draft.sources = Some(sources);
+        if let Some(compilers) = other_compiler {
+            hold_failed_build(prepared, draft, compilers);
+        }
+    }
+
+    pub fn grade_case(
+        &self,
+        prepared: &Prepared,
+        index: usize,
+        blocker: Option<Finding>,
+    ) -> Vec<CaseResult> {
+        let case = self.cases[index];
+        let results = grade_case(self.grader, &prepared.submission, case, blocker);
+        let Some(path) = self.watched[index].changed() else { return results };
+        let name = path.file_name().unwrap_or_default().display();
+        let fault =
+            Fault(format!("The suite's {name} changed while the class was graded. Grade again."));
+        CaseResult::for_all(case, &grader_error(fault))
     }
 
     /// Once every case has its results. `built` is what ran, if anything had to.
@@ -189,9 +278,9 @@ impl<'a> Template<'a> {
         &self,
         draft: Grading,
         built: Option<&Submission>,
-        stored: &[&Stored],
-    ) -> Attempt {
-        let Grading { mut report, mut standing, agenda, sources, .. } = draft;
+    ) -> (Attempt, Option<SourceCopy>) {
+        let Grading { mut report, mut standing, agenda, basis, elsewhere, sources, old, .. } =
+            draft;
         for result in agenda.results.into_iter().flatten().flatten() {
             report.add(result);
         }
@@ -200,32 +289,51 @@ impl<'a> Template<'a> {
         if let Some(built) = built {
             explain(self.grader, built, self.cases, &mut report);
         }
+        standing.case_fingerprints.clone_from(&self.result_fingerprints);
         if let Some(record) = &mut standing.record {
-            self.date(record, &report, stored);
+            record.suite.clone_from(&report.suite);
+            record.suite_digest.clone_from(&self.basis.suite);
+            if built.is_some() {
+                self.date(record, &report, old.as_ref().map(|old| &old.report));
+            }
         }
         report.student = Some(standing);
-        Attempt { report, sources }
+        (Attempt::new(basis, elsewhere, report), sources)
     }
 
-    /// A grading that finds just what a stored one did keeps its time, and so rewrites nothing.
-    fn date(&self, record: &mut Record, report: &Report, stored: &[&Stored]) {
-        record.grader_version = env!("CARGO_PKG_VERSION").into();
-        record.suite.clone_from(&report.suite);
-        record.suite_digest.clone_from(&self.manifest.suite_fingerprint);
-        for Stored { report: old, .. } in stored {
-            let Some(old_record) = record_of(old) else { continue };
+    /// A grading that finds just what the stored one did keeps its time, and so rewrites nothing.
+    fn date(&self, record: &mut Record, report: &Report, old: Option<&Report>) {
+        let findings = |report: &Report| {
+            Vec::from_iter(report.cases.iter().map(|case| (case.verdict, case.credit)))
+        };
+        if let Some((old, old_record)) = old.zip(old.and_then(record_of)) {
             record.graded_at.clone_from(&old_record.graded_at);
-            if record == old_record && self.findings(old).eq(self.findings(report)) {
+            if record == old_record && findings(old) == findings(report) {
                 return;
             }
         }
         record.graded_at.clone_from(&self.manifest.run_began);
     }
+}
 
-    fn findings(&self, report: &Report) -> impl Iterator<Item = (Verdict, f64)> {
-        let is_manual =
-            |id: &String| self.manifest.said.manual_cases.iter().any(|case| case.id == *id);
-        let judged = report.cases.iter().filter(move |case| !is_manual(&case.id));
-        judged.map(|case| (case.verdict, case.credit))
+/// A build that fails under another compiler than the class had may not have failed under that.
+fn hold_failed_build(prepared: &mut Prepared, draft: &Grading, [now, then]: [String; 2]) {
+    let has_failed_before = draft.old.as_ref().is_some_and(|old| {
+        (&old.basis.work, &old.basis.fix) == (&draft.basis.work, &draft.basis.fix)
+            && old.report.has(Verdict::BuildFailed)
+    });
+    if let Err(failure) = &mut prepared.submission.program
+        && failure.verdict == Verdict::BuildFailed
+        && !has_failed_before
+        && !prepared.is_bad_archive
+    {
+        let review = Review {
+            reason: format!(
+                "The build fails under {now}, where the class had {then}. {}",
+                failure.message
+            ),
+            next_step: "Grade it with the class's compiler, or set the score.".into(),
+        };
+        *failure = Finding::held(review).showing(std::mem::take(&mut failure.evidence.excerpts));
     }
 }

@@ -13,26 +13,18 @@ use parking_lot::Mutex;
 use rayon::{Scope, ThreadPool};
 
 use super::draft::{Grading, Template};
-use super::entry::fingerprint::StaffPrograms;
-use super::entry::{Entry, Work};
-use super::ledger::{Collected, Entered, Ledger};
-use super::site::Site;
-use super::store::{Attempt, Before, Grounds, Manifest, Store, Stored};
-use crate::model::{Case, CaseResult, CommandError, Fault, Finding, Standing, Student};
-use crate::runner::{Assignment, Grader, grade_case, grader_error};
-use crate::score;
+use super::entry::Entry;
+use super::ledger::{Entered, Ledger};
+use super::store::Attempt;
+use crate::model::CommandError;
+use crate::runner::Assignment;
 use crate::submission::{Prepared, prepare};
 use crate::sys::files;
 
 pub struct Batch<'a> {
-    pub grader: &'a Grader<'a>,
-    pub store: &'a Store,
-    pub cases: &'a [&'a Case],
-    pub manifest: &'a Manifest,
-    /// What the folder held before this run.
-    pub earlier: &'a Manifest,
-    /// Why this suite was used.
-    pub chosen: &'a str,
+    /// `None` where there is no suite, and results are only rescored.
+    pub template: Option<&'a Template<'a>>,
+    pub ledger: Ledger<'a>,
     /// The submissions to grade. The others keep what they have.
     pub selected: &'a (dyn Fn(&Entry) -> bool + Sync),
     pub regrade: bool,
@@ -42,9 +34,6 @@ pub struct Batch<'a> {
 /// What every submission's task shares.
 struct Session<'a> {
     batch: &'a Batch<'a>,
-    template: Template<'a>,
-    ledger: Ledger<'a>,
-    watched: Vec<StaffPrograms>,
     /// Each student, and whether anything had to run for them.
     done: Sender<Result<(Entered, bool), CommandError>>,
 }
@@ -52,25 +41,18 @@ struct Session<'a> {
 /// One submission on its way through its versions, of which most have one.
 struct Progress<'a> {
     entry: &'a Entry,
-    /// What each student had stored.
-    before: Vec<Option<Stored>>,
-    /// The stored attempt that did not count.
-    passed_over: Option<Stored>,
-    attempts: Vec<Attempt>,
+    /// For each version, its result once that is known to hold.
+    attempts: Vec<Option<Attempt>>,
     has_run: bool,
 }
 
 /// A version whose cases are running.
 struct UnderWay<'a> {
     progress: Progress<'a>,
+    place: usize,
+    template: &'a Template<'a>,
     prepared: Prepared,
     draft: Mutex<Grading<'a>>,
-}
-
-impl Progress<'_> {
-    fn stored(&self) -> Vec<&Stored> {
-        self.before.iter().flatten().chain(&self.passed_over).collect()
-    }
 }
 
 impl Batch<'_> {
@@ -79,18 +61,10 @@ impl Batch<'_> {
         &self,
         pool: &ThreadPool,
         entries: &[&Entry],
-        mut tell: impl FnMut(bool),
-    ) -> Result<Collected, CommandError> {
+        tell: &mut dyn FnMut(Entered, bool),
+    ) -> Result<(), CommandError> {
         let (done, outcomes) = mpsc::channel();
-        let suite = self.grader.suite;
-        let run = Arc::new(Session {
-            batch: self,
-            template: Template::new(self.grader, self.cases, self.manifest, self.chosen),
-            ledger: Ledger { store: self.store, manifest: self.manifest },
-            watched: self.cases.iter().map(|case| StaffPrograms::for_case(suite, case)).collect(),
-            done,
-        });
-        let (mut collected, mut failure) = (Collected::default(), None);
+        let (run, mut failure) = (Arc::new(Session { batch: self, done }), None);
         pool.in_place_scope(|scope| {
             for &entry in entries {
                 let run = Arc::clone(&run);
@@ -100,123 +74,123 @@ impl Batch<'_> {
             drop(run);
             for outcome in outcomes {
                 match outcome {
-                    Ok((entered, has_run)) => {
-                        collected.add(entered);
-                        tell(has_run);
-                    }
+                    Ok((entered, has_run)) => tell(entered, has_run),
                     Err(error) => failure = failure.take().or(Some(error)),
                 }
             }
         });
-        failure.map_or(Ok(collected), Err)
+        failure.map_or(Ok(()), Err)
     }
 }
 
 impl<'a> Session<'a> {
     fn start(self: &Arc<Self>, scope: &Scope<'a>, entry: &'a Entry) -> Result<(), CommandError> {
-        if matches!(entry.work, Work::Nothing) {
-            return entry.students.iter().try_for_each(|student| self.enter_missing(student));
-        }
-        let mut before = Vec::new();
-        for student in &entry.students {
-            before.push(Stored::of_student(self.batch.store, student)?);
-        }
-        let passed_over = before.iter().flatten().find_map(Stored::passed_over);
-        let progress =
-            Progress { entry, before, passed_over, attempts: Vec::new(), has_run: false };
-        match &entry.work {
-            Work::Stored(holder) => self.carry_over(progress, holder),
-            _ => self.grade_next_version(scope, progress),
-        }
-    }
-
-    fn enter_missing(&self, student: &Student) -> Result<(), CommandError> {
-        let earlier = self.batch.earlier;
-        let mut brief = self.ledger.enter_missing(student, None)?;
-        if earlier.missing.contains(&student.id) {
-            let set = score::set_score(earlier.said.adjustments_of(&student.id));
-            brief.before = Some(Before::only(set.map(|score| (score, earlier.max_score))));
-        }
-        self.tell(brief.into(), false)
-    }
-
-    /// For a submission that is not in this download.
-    fn carry_over(&self, mut progress: Progress, holder: &str) -> Result<(), CommandError> {
-        let Batch { manifest, earlier, .. } = self.batch;
-        let picks_other_commits = manifest.site == Site::Plain
-            && !manifest.said.terms.picks_as(&earlier.said.terms, &progress.entry.students);
-        let is_current = earlier.finished
-            && earlier.suite_fingerprint == manifest.suite_fingerprint
-            && !picks_other_commits;
-        if !is_current {
-            return self.leave(progress);
-        }
-        let stored = progress.stored();
-        let is_held = |old: &&&Stored| old.standing().is_some_and(|old| old.student.id == holder);
-        let mut attempts = Vec::new();
-        for old in stored.iter().filter(is_held) {
-            let mut draft = self.template.draft(progress.entry.first(), String::new(), Some(old));
-            if !draft.agenda.next_wave().is_empty() {
-                return self.leave(progress);
+        if !entry.has_work() {
+            for student in &entry.students {
+                self.tell(self.batch.ledger.enter_missing(student)?, false);
             }
-            attempts.push(self.template.complete(draft, None, &stored));
+            return Ok(());
         }
-        progress.attempts = attempts;
-        if progress.attempts.is_empty() { self.leave(progress) } else { self.finish(progress) }
+        let attempts = vec![None; entry.versions.len()];
+        self.go_on(scope, Progress { entry, attempts, has_run: false })
     }
 
-    fn grade_next_version(
+    /// Finds the result of the next version that could count or, if there is none, enters the marks.
+    fn go_on(
+        self: &Arc<Self>,
+        scope: &Scope<'a>,
+        progress: Progress<'a>,
+    ) -> Result<(), CommandError> {
+        let (ledger, Progress { entry, attempts, has_run }) = (self.batch.ledger, &progress);
+        let conclude = |student| ledger.assessor.conclude(entry, student, attempts);
+        match entry.students.iter().map(conclude).collect::<Result<Vec<_>, usize>>() {
+            Err(place) => self.grade_version(scope, progress, place),
+            Ok(conclusions) => {
+                for (student, conclusion) in entry.students.iter().zip(conclusions) {
+                    self.tell(ledger.enter(entry, student, conclusion, attempts)?, *has_run);
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn grade_version(
         self: &Arc<Self>,
         scope: &Scope<'a>,
         mut progress: Progress<'a>,
+        place: usize,
     ) -> Result<(), CommandError> {
         let (batch, entry) = (self.batch, progress.entry);
-        let Some(files) = entry.versions().nth(progress.attempts.len()) else {
-            return self.finish(progress);
+        let (Ledger { store, assessor, .. }, version) = (batch.ledger, &entry.versions[place]);
+        let Some(work) = &version.work else { return self.leave(entry) };
+        let fix = assessor.fix_for(entry, version);
+        let fix_digest = fix.map_or("", |fix| &fix.digest);
+        let stored = store.attempt(&entry.folder(), &version.name)?;
+        let files = entry.files_of(version, fix.map(|fix| &*fix.folder));
+        let (Some(template), Some(files), true) = (batch.template, files, (batch.selected)(entry))
+        else {
+            let stored =
+                stored.filter(|old| old.basis.work == *work && old.basis.fix == fix_digest);
+            let is_current = |old: &Attempt| old.basis.suite == assessor.manifest.suite.fingerprint;
+            return match (stored, batch.template) {
+                (Some(old), _) if is_current(&old) => {
+                    progress.attempts[place] = Some(old);
+                    self.go_on(scope, progress)
+                }
+                (Some(old), Some(template)) => match template.carry_over(old) {
+                    Some(attempt) => self.keep(scope, progress, place, (attempt, None)),
+                    None => self.leave(entry),
+                },
+                _ => self.leave(entry),
+            };
         };
-        let is_selected = (batch.selected)(entry);
-        let fingerprint = self.template.fingerprint(files);
-        let starts_afresh = fingerprint.is_empty() || batch.regrade && is_selected;
-        let holds = |old: &Standing| {
-            // Other cases or points may choose another program, and no result is made by two.
-            let suite = &batch.manifest.suite_fingerprint;
-            let is_same_program = old.chosen_under.as_ref().is_none_or(|then| then == suite);
-            !starts_afresh && old.fingerprint == fingerprint && is_same_program
-        };
-        let stored = progress.stored();
-        let valid = stored.iter().copied().find(|old| old.standing().is_some_and(holds));
-        let mut draft = self.template.draft(entry.first(), fingerprint.clone(), valid);
-        // A result that cannot show what it was about is of no use in an appeal.
-        if is_selected && draft.is_resumed && !draft.has_sources() {
-            draft = self.template.draft(entry.first(), fingerprint, None);
-        }
-        draft.time(files);
+        let sources = stored
+            .as_ref()
+            .and_then(|old| store.sources(&entry.folder(), &version.name, &old.report));
+        let mut draft =
+            template.draft(&files, [work, fix_digest], stored, sources.filter(|_| !batch.regrade));
         let wave = draft.agenda.next_wave();
-        let is_complete = draft.is_resumed && wave.is_empty();
-        if !is_selected && !is_complete {
-            return self.leave(progress);
-        }
-        let kept_name = if progress.attempts.is_empty() { "kept" } else { "kept-late" };
-        let kept = if batch.keep && is_selected {
-            Some(batch.store.student_folder(&entry.first().id).join(kept_name))
+        let kept_name = if place == 0 { "kept" } else { "kept-late" };
+        let kept = if batch.keep {
+            Some(store.student_folder(&entry.first().id).join(kept_name))
         } else {
             None
         };
         if let Some(old) = &kept {
             let _ = files::remove_folder(old);
         }
-        if is_complete {
+        if draft.is_resumed && wave.is_empty() {
             if kept.is_some() {
-                prepare(files, batch.grader, kept.as_deref());
+                prepare(&files, template.grader, kept.as_deref());
             }
-            let attempt = self.template.complete(draft, None, &stored);
-            progress.attempts.push(attempt);
-            return self.grade_next_version(scope, progress);
+            return self.keep(scope, progress, place, template.complete(draft, None));
         }
-        let mut prepared = prepare(files, batch.grader, kept.as_deref());
-        self.template.describe(files, &mut prepared, &mut draft);
+        let mut prepared = prepare(&files, template.grader, kept.as_deref());
+        template.describe(&files, &mut prepared, &mut draft);
         progress.has_run = true;
-        self.spawn(scope, UnderWay { progress, prepared, draft: Mutex::new(draft) }, wave)
+        self.spawn(
+            scope,
+            UnderWay { progress, place, template, prepared, draft: Mutex::new(draft) },
+            wave,
+        )
+    }
+
+    fn keep(
+        self: &Arc<Self>,
+        scope: &Scope<'a>,
+        mut progress: Progress<'a>,
+        place: usize,
+        (attempt, sources): (Attempt, Option<crate::submission::SourceCopy>),
+    ) -> Result<(), CommandError> {
+        let (entry, store) = (progress.entry, self.batch.ledger.store);
+        store.save_attempt(
+            (&entry.folder(), &entry.versions[place].name),
+            &attempt,
+            sources.as_ref(),
+        )?;
+        drop(sources);
+        progress.attempts[place] = Some(attempt);
+        self.go_on(scope, progress)
     }
 
     fn spawn(
@@ -229,7 +203,7 @@ impl<'a> Session<'a> {
         for (index, blocker) in wave {
             let (run, shared) = (Arc::clone(self), Arc::clone(&shared));
             scope.spawn(move |scope| {
-                let results = run.grade_case(&shared.prepared, index, blocker);
+                let results = shared.template.grade_case(&shared.prepared, index, blocker);
                 let mut draft = shared.draft.lock();
                 draft.agenda.results[index] = Some(results);
                 drop(draft);
@@ -239,65 +213,35 @@ impl<'a> Session<'a> {
         self.go_on_if_last(scope, shared)
     }
 
-    fn grade_case(
-        &self,
-        prepared: &Prepared,
-        index: usize,
-        blocker: Option<Finding>,
-    ) -> Vec<CaseResult> {
-        let case = self.batch.cases[index];
-        let results = grade_case(self.batch.grader, &prepared.submission, case, blocker);
-        let Some(path) = self.watched[index].changed() else { return results };
-        let name = path.file_name().unwrap_or_default().display();
-        let fault =
-            Fault(format!("The suite's {name} changed while the class was graded. Grade again."));
-        CaseResult::for_all(case, &grader_error(fault))
-    }
-
     fn go_on_if_last(
         self: &Arc<Self>,
         scope: &Scope<'a>,
         shared: Arc<UnderWay<'a>>,
     ) -> Result<(), CommandError> {
-        let Some(UnderWay { mut progress, prepared, draft }) = Arc::into_inner(shared) else {
-            return Ok(());
-        };
-        let mut draft = draft.into_inner();
-        let wave = draft.agenda.next_wave();
+        let Some(mut under_way) = Arc::into_inner(shared) else { return Ok(()) };
+        let wave = under_way.draft.get_mut().agenda.next_wave();
         if !wave.is_empty() {
-            return self.spawn(scope, UnderWay { progress, prepared, draft: draft.into() }, wave);
+            return self.spawn(scope, under_way, wave);
         }
-        let attempt = self.template.complete(draft, Some(&prepared.submission), &progress.stored());
-        progress.attempts.push(attempt);
+        let UnderWay { progress, place, template, prepared, draft } = under_way;
+        let completed = template.complete(draft.into_inner(), Some(&prepared.submission));
         drop(prepared);
-        self.grade_next_version(scope, progress)
-    }
-
-    fn finish(&self, progress: Progress) -> Result<(), CommandError> {
-        for (student, before) in progress.entry.students.iter().zip(&progress.before) {
-            let before = before.as_ref().map(|stored| &stored.report);
-            let entered =
-                self.ledger.enter(student, &progress.attempts, before, before.map(Grounds::of))?;
-            self.tell(entered, progress.has_run)?;
-        }
-        Ok(())
+        self.keep(scope, progress, place, completed)
     }
 
     /// Students whose submission is not graded now keep an old result, marked as such.
-    fn leave(&self, progress: Progress) -> Result<(), CommandError> {
-        let hidden_cases = self.batch.cases.iter().filter(|case| case.hidden);
-        let hidden: HashSet<String> = hidden_cases.flat_map(|case| case.result_ids()).collect();
-        for (student, before) in progress.entry.students.iter().zip(progress.before) {
-            let before = before.map(|stored| stored.report);
-            self.tell(self.ledger.enter_outdated(student, before, &hidden)?.into(), false)?;
+    fn leave(&self, entry: &Entry) -> Result<(), CommandError> {
+        let cases = self.batch.template.iter().flat_map(|template| template.cases);
+        let hidden: HashSet<String> =
+            cases.filter(|case| case.hidden).flat_map(|case| case.result_ids()).collect();
+        for student in &entry.students {
+            self.tell(self.batch.ledger.enter_outdated(entry, student, &hidden)?, false);
         }
         Ok(())
     }
 
-    fn tell(&self, entered: Entered, has_run: bool) -> Result<(), CommandError> {
-        self.done
-            .send(Ok((entered, has_run)))
-            .map_err(|_| Fault("The batch was abandoned.".into()).into())
+    fn tell(&self, entered: Entered, has_run: bool) {
+        let _ = self.done.send(Ok((entered, has_run)));
     }
 
     fn report_failure(&self, outcome: Result<(), CommandError>) {

@@ -1,185 +1,191 @@
 //! Enters a submission's results for each of its students, and collects them for the class.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
-use std::path::PathBuf;
+use std::path::Path;
 
-use super::entry::fingerprint;
+use super::conclusion::{Assessor, Conclusion};
+use super::entry::Entry;
 use super::identical;
-use super::staff::choose_commit;
-use super::store::{
-    Attempt, Before, Grounds, Manifest, Store, Stored, history, record_of, save_passed_over,
+use super::store::{Attempt, History, Movement, Publication, Published, RESULT, Store, record_of};
+use super::summary::Brief;
+use crate::model::{
+    Adjustment, ChangeReason, CommandError, FEEDBACK_PAGE, Fault, MarkChange, Report,
+    SOURCES_FOLDER, Status, Student,
 };
-use super::summary::{Brief, Summary};
-use crate::files::save;
-use crate::model::visible::escape;
-use crate::model::{CommandError, Fault, MarkChange, Report, Status, Student};
 use crate::report::json;
-use crate::score::{self, Tally};
+use crate::sys::files;
 
-/// Within a student's folder: the history of one who has no result to hold it.
-const HISTORY: &str = "history.json";
+/// Within a student's folder: the history of one who has no result to show it.
+pub const HISTORY: &str = "history.json";
+/// Likewise: the best of the commits that were graded too, and did not count.
+pub const PASSED_OVER: &str = "other-commit";
 
 #[derive(Clone, Copy)]
 pub struct Ledger<'a> {
     pub store: &'a Store,
-    pub manifest: &'a Manifest,
+    pub assessor: Assessor<'a>,
+    pub history: &'a History,
+    pub before: &'a Publication,
 }
 
 /// What the class's files need of one student.
 pub struct Entered {
     pub brief: Brief,
-    facts: Option<Facts>,
-}
-
-struct Facts {
-    id: String,
-    handed_in: String,
-    contents: Option<String>,
-    penalty: Option<String>,
-}
-
-#[derive(Default)]
-pub struct Collected {
-    pub summary: Summary,
-    /// By student id, a digest of the files as they were handed in.
-    pub handed_in: HashMap<String, String>,
-    /// The same for their contents alone, once unpacked.
-    pub contents: HashMap<String, String>,
-    /// By student id, a remark on what lateness cost.
-    pub penalties: HashMap<String, String>,
-}
-
-impl Collected {
-    pub fn add(&mut self, Entered { brief, facts }: Entered) {
-        self.summary.add(brief);
-        if let Some(Facts { id, handed_in, contents, penalty }) = facts {
-            self.penalties.extend(penalty.map(|penalty| (id.clone(), penalty)));
-            self.contents.extend(contents.map(|contents| (id.clone(), contents)));
-            self.handed_in.insert(id, handed_in);
-        }
-    }
-}
-
-impl From<Brief> for Entered {
-    fn from(brief: Brief) -> Self {
-        Self { brief, facts: None }
-    }
+    pub published: Published,
+    /// For the log, if the mark is another.
+    pub line: Option<MarkChange>,
+    pub movement: Option<Movement>,
+    /// A digest of the files' contents alone, once unpacked.
+    pub contents: Option<String>,
 }
 
 impl Ledger<'_> {
-    /// `before` is the result that the student had here, and `grounds` what their history goes on
-    /// from.
     pub fn enter(
         self,
+        entry: &Entry,
         student: &Student,
-        attempts: &[Attempt],
-        before: Option<&Report>,
-        grounds: Option<Grounds>,
+        Conclusion { report, counted, runner_up }: Conclusion,
+        attempts: &[Option<Attempt>],
     ) -> Result<Entered, CommandError> {
-        let Self { store, manifest } = self;
-        let mut reports: Vec<Report> =
-            attempts.iter().map(|attempt| self.concluded_for(student, &attempt.report)).collect();
-        let best = choose_commit(&mut reports);
-        let mut report = reports.remove(best);
-        let without_work = read_history(store, &student.id).map(Grounds::without_work);
-        without_work.or(grounds).unwrap_or_default().extend_into(&mut report, &manifest.run_began);
-
-        let folder = store.student_folder(&student.id);
-        attempts[best].save_sources(&folder)?;
-        save_passed_over(&folder, reports.first().map(|other| (&attempts[1 - best], other)))?;
-        store.save_result(&student.id, &report)?;
-        let _ = fs::remove_file(history_path(store, &student.id));
-
-        let mut brief = Brief::of(manifest, &report);
-        brief.before = before.map(|before| Before::of(before, &report));
-        let facts = record_of(&report).map(|record| Facts {
-            penalty: penalty_remark(&report),
-            id: student.id.clone(),
-            handed_in: fingerprint::of_record(&record.files),
-            contents: identical::contents_of(record),
-        });
-        Ok(Entered { brief, facts })
+        let folder = self.store.student_folder(&student.id);
+        let save_sources = |place: usize, report: &Report, to: &Path| {
+            let sources = self.store.sources(&entry.folder(), &entry.versions[place].name, report);
+            sources.map_or(Ok(()), |sources| sources.save(&to.join(SOURCES_FOLDER)))
+        };
+        save_sources(counted, &report, &folder)?;
+        let other = folder.join(PASSED_OVER);
+        if let Some((place, report)) = &runner_up {
+            save_sources(*place, report, &other)?;
+            self.store.update(other.join(RESULT), json::render(report).as_bytes())?;
+        } else if other.exists() {
+            files::remove_folder(&other).map_err(Fault::while_trying("remove an old result"))?;
+        }
+        let basis = attempts[counted].as_ref().map(|it| it.basis.clone()).unwrap_or_default();
+        self.enter_report(student, Published::of(&report, basis), report)
     }
 
-    fn concluded_for(self, student: &Student, report: &Report) -> Report {
-        let mut report = Report { target: escape(&student.name), ..report.clone() };
+    fn enter_report(
+        self,
+        student: &Student,
+        mut now: Published,
+        mut report: Report,
+    ) -> Result<Entered, CommandError> {
+        let manifest = self.assessor.manifest;
+        let brief = Brief::of(manifest, &report);
+        let mut line = None;
         if let Some(standing) = &mut report.student {
-            standing.student = student.clone();
-            standing.history.clear();
+            line = self.line(student, &now, standing.status, &standing.adjustments);
+            standing.history =
+                self.history.marks(&student.id).iter().chain(&line).cloned().collect();
+            now.lines = standing.history.len();
         }
-        self.manifest.decide(&mut report);
-        report
+        self.store.save_result(&student.id, &report)?;
+        let _ = fs::remove_file(self.store.student_folder(&student.id).join(HISTORY));
+        let contents = record_of(&report).and_then(identical::contents_of);
+        Ok(Entered {
+            brief,
+            movement: self.movement(student, &now),
+            published: now,
+            line,
+            contents,
+        })
     }
 
     /// For a student whose submission is not graded now. An old result must not go on showing a
     /// case that has since been `hidden`.
     pub fn enter_outdated(
         self,
+        entry: &Entry,
         student: &Student,
-        before: Option<Report>,
         hidden: &HashSet<String>,
-    ) -> Result<Brief, CommandError> {
-        let Self { store, manifest } = self;
-        let Some(mut report) = before else {
-            return Ok(Brief::absent(manifest, student, Status::NotGraded));
+    ) -> Result<Entered, CommandError> {
+        let before = self.before.get(&student.id).filter(|before| before.work.is_some());
+        let is_theirs = |report: &Report| {
+            report.student.as_ref().is_some_and(|it| it.student.team == student.team)
+        };
+        let Some(mut report) = self.store.result(&student.id)?.filter(is_theirs) else {
+            let brief = Brief::absent(self.assessor, student, Status::NotGraded);
+            let lines = self.history.marks(&student.id).len();
+            let mut published = before.cloned().unwrap_or_default();
+            published.lines = lines;
+            return Ok(Entered { brief, published, line: None, movement: None, contents: None });
         };
         for case in &mut report.cases {
             case.hidden |= hidden.contains(&case.id);
         }
-        if let Some(standing) = &mut report.student {
-            standing.student = student.clone();
-        }
-        manifest.conclude(&mut report);
-        store.save_result(&student.id, &report)?;
-        Ok(Brief::of(manifest, &report).outdated())
+        let timing = report.student.as_mut().and_then(|standing| standing.timing.take());
+        let held = report.review.take();
+        self.assessor.give_to(student, &mut report);
+        let untimed =
+            self.assessor.time(entry, timing.filter(|it| it.commit.is_some()), &mut report);
+        self.assessor.decide(&mut report, untimed.or(held));
+        let now = Published::of(&report, before.map(|it| it.basis.clone()).unwrap_or_default());
+        let entered = self.enter_report(student, now, report)?;
+        Ok(Entered { brief: entered.brief.outdated(), ..entered })
     }
 
-    /// For a student who handed nothing in. `shard` has their history if this folder has none.
-    pub fn enter_missing(
+    /// For a student who handed nothing in, whose only possible score is one that staff set.
+    pub fn enter_missing(self, student: &Student) -> Result<Entered, CommandError> {
+        let brief = Brief::absent(self.assessor, student, Status::Missing);
+        let mut now = Published::only(brief.row.score.map(|score| (score, brief.row.max_score)));
+        let adjustments = self.assessor.said.adjustments_of(&student.id);
+        let past = self.history.marks(&student.id);
+        let line = self.line(student, &now, Status::Missing, adjustments);
+        let line = line.filter(|line| line.score.is_some() || !past.is_empty());
+        let (history, folder) =
+            (Vec::from_iter(past.iter().chain(&line)), self.store.student_folder(&student.id));
+        if !history.is_empty() {
+            self.store.update(folder.join(HISTORY), json::render(&history).as_bytes())?;
+        }
+        // It may be of a team that they were wrongly thought to be in.
+        let _ = fs::remove_file(folder.join(FEEDBACK_PAGE));
+        now.lines = history.len();
+        Ok(Entered {
+            brief,
+            movement: self.movement(student, &now),
+            published: now,
+            line,
+            contents: None,
+        })
+    }
+
+    fn movement(self, student: &Student, now: &Published) -> Option<Movement> {
+        let before = self.before.get(&student.id)?;
+        if before.work.is_none() && now.work.is_some() && before.mark.is_none() {
+            return None;
+        }
+        before.movement_to(now, student)
+    }
+
+    fn line(
         self,
         student: &Student,
-        shard: Option<&Store>,
-    ) -> Result<Brief, CommandError> {
-        let Self { store, manifest } = self;
-        let id = &student.id;
-        let stored = read_history(store, id);
-        let of_lost_result = || {
-            let lost = Stored::read(store, id).ok()??;
-            Some(Grounds::of(&lost.report).history)
-        };
-        let mut history = stored
-            .clone()
-            .or_else(of_lost_result)
-            .or_else(|| read_history(shard?, id))
-            .unwrap_or_default();
-        let set = manifest.said.adjustments_of(id).iter().find(|adjustment| adjustment.sets_score);
-        history::extend_without_work(&mut history, set, manifest.max_score, &manifest.run_began);
-        if history != stored.unwrap_or_default() {
-            save_history(store, id, &history)?;
+        now: &Published,
+        status: Status,
+        adjustments: &[Adjustment],
+    ) -> Option<MarkChange> {
+        let (manifest, last) = (self.assessor.manifest, self.history.marks(&student.id).last());
+        if last.is_some_and(|last| last.score.map(|score| (score, last.max_score)) == now.mark) {
+            return None;
         }
-        Ok(Brief::absent(manifest, student, Status::Missing))
+        let reasons = match (self.before.get(&student.id), last) {
+            (_, None) if now.work.is_some() => vec![ChangeReason::FirstGrading],
+            (Some(before), _) => before.reasons_for(now),
+            (None, None) => vec![ChangeReason::Adjustment],
+            (None, Some(_)) => vec![ChangeReason::Regrade],
+        };
+        let names_them =
+            reasons.contains(&ChangeReason::Adjustment) || reasons == [ChangeReason::FirstGrading];
+        let named = if names_them { adjustments } else { &[] };
+        Some(MarkChange {
+            at: manifest.run_began.clone(),
+            score: now.mark.map(|(score, _)| score),
+            max_score: now.mark.map_or(manifest.suite.max_score, |(_, out_of)| out_of),
+            status,
+            reasons,
+            adjustments: named.iter().map(|adjustment| adjustment.reason.clone()).collect(),
+            withdrawn: self.history.withdrawn(&student.id).to_vec(),
+        })
     }
-}
-
-fn penalty_remark(report: &Report) -> Option<String> {
-    let standing = report.student.as_ref()?;
-    let penalty = standing.timing.as_ref()?.penalty.as_ref()?;
-    let cost = -score::worth(penalty, Tally::of(report).scaled);
-    if report.score.is_none() || score::set_score(&standing.adjustments).is_some() {
-        return None;
-    }
-    Some(format!("Lateness costs {cost}: {}.", penalty.reason))
-}
-
-fn history_path(store: &Store, id: &str) -> PathBuf {
-    store.student_folder(id).join(HISTORY)
-}
-
-fn read_history(store: &Store, id: &str) -> Option<Vec<MarkChange>> {
-    serde_json::from_slice(&fs::read(history_path(store, id)).ok()?).ok()
-}
-
-fn save_history(store: &Store, id: &str, history: &Vec<MarkChange>) -> Result<(), Fault> {
-    save(&history_path(store, id), json::render(history).as_bytes())
 }

@@ -1,176 +1,152 @@
 //! Joins the output folders of a batch's shards.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::entry::{Entry, Handover, Shard, Work};
-use super::ledger::{Collected, Ledger};
-use super::plan::{Graded, Plan};
-use super::staff::{Decisions, ListPaths, ListSheets, fixes};
-use super::store::{Attempt, Grounds, Manifest, Store, Stored};
-use crate::model::{CommandError, Marks};
+use tempfile::TempDir;
+
+use super::class_suite::{Continuity, check_same_assignment};
+use super::downloads::{Remembered, has_same_work};
+use super::entry::{ALL_FIX, Arrival, Handover, Shard};
+use super::intake;
+use super::migration;
+use super::plan::{Inputs, Past};
+use super::staff::{Options, StaffFolder, Topic};
+use super::store::{History, Manifest, Store};
+use crate::model::{CommandError, Fault};
 use crate::sys::files;
 
-/// Shards that were checked to make up one whole class.
-pub struct Merge {
-    shards: Shards,
-    plan: Plan,
-}
+/// The sheets that shards must have alike, each with what staff call it.
+const SHEETS: [(Topic, &str); 7] = [
+    (Topic::Roster, "--roster"),
+    (Topic::Teams, "--teams"),
+    (Topic::Gradebook, "--gradebook"),
+    (Topic::Extensions, "--extensions"),
+    (Topic::Commits, "--commits"),
+    (Topic::Adjustments, "--adjust"),
+    (Topic::Marks, "--marks"),
+];
 
-struct Shards {
-    /// Never empty.
-    parts: Vec<ShardFolder>,
-    /// Which part has each student's result.
-    homes: HashMap<String, usize>,
-}
+/// Checked to make up one whole class. Never none.
+pub struct Shards(Vec<ShardFolder>);
 
 struct ShardFolder {
+    /// As the user wrote it.
+    path: PathBuf,
     store: Store,
     manifest: Manifest,
+    staff: StaffFolder,
+    /// Where it is read from, if an earlier grader wrote it.
+    migrated: Option<TempDir>,
 }
 
-impl Merge {
-    pub fn new(
-        folders: &[PathBuf],
-        out: &Path,
-        lists: ListPaths,
-        decisions: Decisions,
-    ) -> Result<Self, CommandError> {
-        let shards = Shards::open(folders)?;
-        let first = &shards.first().manifest;
-        let mut sheets = ListSheets::read(lists, &first.suite)?;
-        let store = Store::claim(out)?;
-        if shards.parts.iter().any(|part| files::resolve(&part.store.folder) == store.folder) {
-            return Err(CommandError::Unusable(
-                "--out is one of the shards; choose a new folder".into(),
-            ));
+fn refuse(folder: &Path, reason: &str) -> CommandError {
+    CommandError::Unusable(format!("cannot merge {}: {reason}", folder.display()))
+}
+
+impl ShardFolder {
+    fn open(path: &Path) -> Result<Self, CommandError> {
+        let mut migrated = None;
+        if let Some(earlier) = migration::Earlier::read(&Store::open(path))? {
+            let copy = tempfile::tempdir().map_err(Fault::while_trying("make a scratch folder"))?;
+            earlier.migrate(&Store::open(path), &Store::claim(copy.path())?)?;
+            migrated = Some(copy);
         }
-        let earlier = store.manifest()?.unwrap_or_default();
-        // Shards do not say which cases the suite has, so fewer of the same ones are taken as a
-        // selection.
-        let (stored, merged): (HashSet<String>, HashSet<String>) =
-            (earlier.case_ids.iter().cloned().collect(), first.case_ids.iter().cloned().collect());
-        let left_out = if merged.is_subset(&stored) { &stored - &merged } else { HashSet::new() };
-        earlier.check_same_work(first, &left_out, out)?;
-        let entries = first.origins().iter().map(Handover::entry).collect();
-        let manifest = Manifest {
-            shard: None,
-            download_fingerprint: None,
-            finished: false,
-            said: first.said.clone().remembering(earlier.said.clone()),
-            shared_failure: earlier.shared_failure.clone(),
-            ..first.clone()
-        };
-        let digest = |entry: &Entry| {
-            shards.home(entry).map(|(store, id)| store.fingerprint(id)).unwrap_or_default()
-        };
-        let mut plan = Plan::new(store, manifest, entries, &mut sheets, &digest)?;
-        plan.decide(decisions)?;
-        plan.warnings.extend(earlier.departures(&plan.manifest));
-        Ok(Self { shards, plan })
+        let folder = migrated.as_ref().map_or(path, |copy| copy.path());
+        let (store, staff) = (Store::open(folder), StaffFolder::read(folder)?);
+        let manifest = store.manifest()?;
+        if manifest.format == 0 {
+            Err(refuse(path, "it has no batch.json; name the --out folders of the shards"))
+        } else if manifest.shard.is_none() {
+            Err(refuse(path, "it was not graded with --shard"))
+        } else if !manifest.finished {
+            Err(refuse(path, "its batch did not finish; run that shard again"))
+        } else {
+            Ok(Self { path: path.into(), store, manifest, staff, migrated })
+        }
     }
 
-    pub fn warnings(&self) -> &[String] {
-        &self.plan.warnings
+    fn shard(&self) -> Shard {
+        self.manifest.shard.unwrap_or(Shard { index: 1, count: 1 })
     }
 
-    /// Writes what one run over the class would have.
-    pub fn write(self) -> Result<Graded, CommandError> {
-        let Plan { store, manifest, entries, .. } = &self.plan;
-        store.save_manifest(manifest)?;
-        if let Some(fixes) = fixes::remembered(&self.shards.first().store.folder) {
-            fixes::remember(&fixes, &store.folder)?;
+    /// Each cell with its row's first and its heading. Only a mark's own shard knows its `work`.
+    fn cells(&self, topic: Topic) -> Result<BTreeSet<[String; 3]>, CommandError> {
+        let rows = self.staff.sheet(topic)?.map(|sheet| sheet.rows).unwrap_or_default();
+        let mut all = BTreeSet::new();
+        for row in rows.iter().skip(1) {
+            let cells =
+                (0..row.cells.len()).map(|at| [row.cell(0), rows[0].cell(at), row.cell(at)]);
+            all.extend(
+                cells
+                    .filter(|[_, heading, text]| *heading != "work" && !text.is_empty())
+                    .map(|it| it.map(String::from)),
+            );
         }
-        let (ledger, mut collected) = (Ledger { store, manifest }, Collected::default());
-        for entry in entries {
-            let attempts = self.shards.attempts(entry)?;
-            for student in &entry.students {
-                let shard = self.shards.holding(&student.id);
-                if attempts.is_empty() {
-                    collected.add(ledger.enter_missing(student, Some(shard))?.into());
-                    continue;
+        Ok(all)
+    }
+
+    /// Why this and `next` are not two parts of one batch. It follows this one's name.
+    fn difference(&self, next: &Self) -> Result<Option<String>, CommandError> {
+        let (ours, theirs, shard) = (&self.manifest, &next.manifest, next.shard());
+        let ids = |manifest: &Manifest| {
+            Vec::from_iter(manifest.students.iter().map(|it| (it.id.clone(), it.team.clone())))
+        };
+        let difference = if ours.suite.fingerprint != theirs.suite.fingerprint {
+            "was graded with a different suite, options or grader version"
+        } else if self.shard().count != shard.count {
+            &format!("is one of {} shards, and this is one of {}", self.shard().count, shard.count)
+        } else if self.shard() == shard {
+            &format!("is shard {}/{} too, so it is repeated", shard.index, shard.count)
+        } else if self.staff.assignment()?.shared != next.staff.assignment()?.shared {
+            "has other deadlines; give every shard the same terms, and the deadline with its zone"
+        } else if ids(ours) != ids(theirs) {
+            "has other students; give every shard the same downloads, --roster, --teams and --gradebook"
+        } else if ours.download_fingerprint != theirs.download_fingerprint {
+            "was graded from another download, so one of the two is out of date; run every shard again on the newest, which grades only what changed"
+        } else if self.staff.fix_digests() != next.staff.fix_digests() {
+            "has other fixes; give every shard the same --fixes"
+        } else {
+            for (topic, option) in SHEETS {
+                if self.cells(topic)? != next.cells(topic)? {
+                    let file = topic.file();
+                    return Ok(Some(format!(
+                        "has another staff/{file}; give every shard the same {option}"
+                    )));
                 }
-                // The marks that this folder has given out are the ones that a student can appeal.
-                let before = store.result(&student.id)?;
-                let grounds = match &before {
-                    Some(before) => Some(Grounds::of(before)),
-                    None => Stored::of_student(shard, student)?.map(|own| Grounds::of(&own.report)),
-                };
-                collected.add(ledger.enter(student, &attempts, before.as_ref(), grounds)?);
             }
-        }
-        self.plan.publish(collected)
+            return Ok(None);
+        };
+        Ok(Some(difference.into()))
     }
-}
-
-/// Why `known` and `next`, which is this `shard`, are not two parts of one batch. It follows the
-/// name of the folder of `known`.
-fn difference(known: &Manifest, next: &Manifest, shard: Shard) -> Option<String> {
-    let theirs = known.shard.unwrap_or(shard);
-    let marks = |manifest: &Manifest| -> Vec<(String, Marks)> {
-        manifest.said.marks.iter().map(|(id, given)| (id.clone(), given.marks.clone())).collect()
-    };
-    let downloads = [known, next].map(|manifest| manifest.download_fingerprint.as_ref());
-    let difference = if known.suite_fingerprint != next.suite_fingerprint {
-        "was graded with a different suite, options or grader version"
-    } else if theirs.count != shard.count {
-        &format!("is one of {} shards, and this is one of {}", theirs.count, shard.count)
-    } else if theirs == shard {
-        &format!("is shard {}/{} too, so it is repeated", shard.index, shard.count)
-    } else if known.said.terms != next.said.terms {
-        "has other deadlines; give every shard the same --deadline, --late, --extensions and \
-         --commits, and the deadline with its zone"
-    } else if known.students != next.students {
-        "has other students; give every shard the same class, --roster, --teams and --gradebook"
-    } else if matches!(&downloads, [Some(one), Some(other)] if one != other) {
-        "was graded from another download, so one of the two is out of date; run every shard again on the newest, which grades only what changed"
-    } else if known.fixed != next.fixed {
-        "has other fixes; give every shard the same --fixes"
-    } else if known.said.adjustments != next.said.adjustments {
-        "has other adjustments; give every shard the same --adjust, or give it to merge alone"
-    } else if marks(known) != marks(next) {
-        "has other marks; give every shard the same --marks, or give it to merge alone"
-    } else {
-        return None;
-    };
-    Some(difference.into())
 }
 
 impl Shards {
-    fn open(folders: &[PathBuf]) -> Result<Self, CommandError> {
-        let refuse = |folder: &Path, reason: &str| {
-            CommandError::Unusable(format!("cannot merge {}: {reason}", folder.display()))
-        };
+    pub fn open(folders: &[PathBuf], out: &Path) -> Result<Self, CommandError> {
         let mut parts: Vec<ShardFolder> = Vec::new();
         for folder in folders {
-            let store = Store::open(folder);
-            let manifest = store.manifest()?.ok_or_else(|| {
-                refuse(folder, "it has no batch.json; name the --out folders of the shards")
-            })?;
-            let shard =
-                manifest.shard.ok_or_else(|| refuse(folder, "it was not graded with --shard"))?;
-            if !manifest.finished {
-                return Err(refuse(folder, "its batch did not finish; run that shard again"));
+            if files::resolve(folder) == files::resolve(out) {
+                return Err(CommandError::Unusable(
+                    "--out is one of the shards; choose a new folder".into(),
+                ));
             }
-            for ShardFolder { store: other, manifest: known } in &parts {
-                if let Some(difference) = difference(known, &manifest, shard) {
-                    return Err(refuse(
-                        folder,
-                        &format!("{} {difference}", other.folder.display()),
-                    ));
-                }
+            let next = ShardFolder::open(folder)?;
+            let twin = parts.iter().find(|part| part.shard() == next.shard());
+            if let Some(known) = twin.or(parts.first())
+                && let Some(difference) = known.difference(&next)?
+            {
+                return Err(refuse(folder, &format!("{} {difference}", known.path.display())));
             }
-            parts.push(ShardFolder { store, manifest });
+            parts.push(next);
         }
-        let first = parts
+        let count = parts
             .first()
-            .ok_or_else(|| CommandError::Unusable("name the shards' folders".into()))?;
-        let count = first.manifest.shard.map_or(0, |shard| shard.count);
-        let is_given = |index: &u64| {
-            parts.iter().any(|part| part.manifest.shard.is_some_and(|shard| shard.index == *index))
-        };
+            .ok_or_else(|| CommandError::Unusable("name the shards' folders".into()))?
+            .shard()
+            .count;
+        let is_missing = |index: &u64| parts.iter().all(|part| part.shard().index != *index);
         let missing: Vec<String> = (1..=count)
-            .filter(|index| !is_given(index))
+            .filter(is_missing)
             .take(20)
             .map(|index| format!("{index}/{count}"))
             .collect();
@@ -180,37 +156,112 @@ impl Shards {
                 missing.join(", ")
             )));
         }
-        let mut homes = HashMap::new();
-        for (place, part) in parts.iter().enumerate() {
-            homes.extend(part.manifest.members().map(|student| (student.id.clone(), place)));
-        }
-        Ok(Self { parts, homes })
+        parts.sort_by_key(|part| part.shard().index);
+        Ok(Self(parts))
     }
 
-    fn first(&self) -> &ShardFolder {
-        &self.parts[0]
-    }
-
-    fn holding(&self, id: &str) -> &Store {
-        &self.parts[self.homes.get(id).copied().unwrap_or_default()].store
-    }
-
-    /// The shard and the id that an entry's result is stored under.
-    fn home<'a>(&self, entry: &'a Entry) -> Option<(&Store, &'a String)> {
-        let Work::Stored(id) = &entry.work else { return None };
-        Some((self.holding(id), id))
-    }
-
-    /// Empty for a student who handed nothing in.
-    fn attempts(&self, entry: &Entry) -> Result<Vec<Attempt>, CommandError> {
-        let Some((store, id)) = self.home(entry) else { return Ok(Vec::new()) };
-        let Some(counted) = Stored::read(store, id)? else {
-            return Err(CommandError::Unusable(format!(
-                "cannot merge {}: it has no result for {id}; run that shard again",
-                store.folder.display()
-            )));
+    /// What the shards' staff folders say, to be given as options are.
+    fn options(&self) -> Result<Options, CommandError> {
+        let staff = &self.0[0].staff;
+        let assignment = staff.assignment()?;
+        let paths = [("download", &assignment.download), ("suite", &assignment.suite)];
+        let paths =
+            paths.map(|(key, path)| (key, path.as_ref().map(|it| it.display().to_string())));
+        let settings = assignment
+            .shared
+            .iter()
+            .cloned()
+            .chain(paths)
+            .map(|(key, text)| (key, text.map(Into::into)));
+        let mut options = Options {
+            settings: settings.chain(assignment.run.settings()).collect(),
+            fixes: Some(staff.fixes_path()),
+            earlier_listing: staff.bytes(Topic::Listing).map(Into::into),
+            is_from_shards: true,
+            ..Options::default()
         };
-        let passed_over = counted.passed_over();
-        Ok([counted].into_iter().chain(passed_over).map(Stored::into_attempt).collect())
+        for topic in SHEETS.map(|(topic, _)| topic).into_iter().chain([Topic::Fixes]) {
+            for part in &self.0[..if topic == Topic::Marks { self.0.len() } else { 1 }] {
+                options.sheets.extend(
+                    part.staff
+                        .sheet(topic)?
+                        .map(|sheet| (topic, part.staff.as_given(topic, sheet))),
+                );
+            }
+        }
+        Ok(options)
+    }
+
+    pub fn inputs<'a>(
+        &self,
+        earlier: &Remembered<'a>,
+        own: Options,
+    ) -> Result<Inputs<'a>, CommandError> {
+        let (first, stored) = (&self.0[0], earlier.stored());
+        let mut arrivals = Vec::new();
+        for part in &self.0 {
+            let here = part
+                .manifest
+                .submissions
+                .iter()
+                .filter(|it| part.manifest.graded_here.contains(&it.folder));
+            for origin in here {
+                let graded_in = Some(part.store.work_folder(&origin.folder));
+                arrivals.push(Arrival {
+                    origin: Handover { shared_by: Vec::new(), ..origin.clone() },
+                    files: None,
+                    graded_in,
+                });
+            }
+        }
+        let mut inputs = earlier.inputs(vec![self.options()?, own]);
+        let is_held = |id: &String| earlier.manifest.doubts.contains_key(id);
+        inputs.submissions = intake::take_in(arrivals, stored.clone(), &earlier.register, &is_held);
+        let (old, new) = (&earlier.manifest.suite, &first.manifest.suite);
+        // Shards do not say which cases the suite has, so fewer of the same ones are taken as a selection.
+        let [was, merged] = [old, new].map(|it| HashSet::<String>::from_iter(it.case_ids.clone()));
+        let left_out = if merged.is_subset(&was) { &was - &merged } else { HashSet::new() };
+        let continuity = Continuity {
+            has_same_place: earlier.has_suite_at(first.staff.assignment()?.suite.as_deref()),
+            has_same_work: has_same_work(
+                inputs.submissions.iter().filter(|it| it.graded_in.is_some()),
+                &stored,
+            ),
+            is_regrade: false,
+        };
+        check_same_assignment([old, new], continuity, &left_out, inputs.out)?;
+        let Manifest { suite, site, prefix, ignored, .. } = first.manifest.clone();
+        inputs.manifest = Manifest { suite, site, prefix, ignored, shard: None, ..inputs.manifest };
+        for (tool, version) in self.0.iter().flat_map(|part| part.manifest.compilers.clone()) {
+            inputs.manifest.compilers.entry(tool).or_insert(version);
+        }
+        let graded_in = |it: &Arrival| Some((it.origin.folder.clone(), it.graded_in.clone()?));
+        inputs.in_shards = inputs.submissions.iter().filter_map(graded_in).collect();
+        for ShardFolder { manifest, store, .. } in &self.0 {
+            let all_fix = manifest.graded_here.iter().filter(|folder| folder.ends_with(ALL_FIX));
+            inputs
+                .in_shards
+                .extend(all_fix.map(|folder| (folder.clone(), store.work_folder(folder))));
+        }
+        inputs.pasts = self.pasts()?;
+        (inputs.register, inputs.is_download_named) = (first.staff.register()?, true);
+        Ok(inputs)
+    }
+
+    /// The marks that the merged folder has given out are the ones that a student can appeal. Only
+    /// one who has none there brings their shard's.
+    fn pasts(&self) -> Result<Vec<Past>, CommandError> {
+        let mut all = Vec::new();
+        for part in &self.0 {
+            let (history, mut publication) =
+                (History::read(&part.store)?, part.store.publication()?);
+            for student in &part.manifest.students {
+                let is_here = part.shard().holds(student) || part.migrated.is_some();
+                if is_here && let Some(published) = publication.remove(&student.id) {
+                    all.push((student.id.clone(), history.marks(&student.id).to_vec(), published));
+                }
+            }
+        }
+        Ok(all)
     }
 }

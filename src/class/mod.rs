@@ -1,31 +1,38 @@
 //! Grading a class: from a download to a gradebook. Nothing here prints.
 //!
-//! `workflow.rs` tells the whole story, and `merge.rs` that of joining shards.
+//! `downloads.rs` and `merge.rs` gather a run's inputs, and `workflow.rs` tells the rest.
 
-mod continuity;
+mod class_suite;
+mod conclusion;
+mod downloads;
 mod draft;
 mod entry;
 pub mod export;
 mod grading;
 mod identical;
+mod intake;
 mod ledger;
 mod merge;
+mod migration;
 mod people;
 mod plan;
-mod request;
+mod publishing;
 mod selection;
 mod site;
 mod staff;
 mod store;
 mod summary;
+mod versions;
 mod workflow;
 
+pub use class_suite::ClassSuite;
+pub use downloads::{Remembered, Request};
 pub use entry::Shard;
-pub use merge::Merge;
-pub use plan::{CLASS_PAGE, GRADEBOOK, GRADES, Graded};
-pub use request::Request;
+pub use merge::Shards;
+pub use migration::migrate;
+pub use publishing::{CLASS_PAGE, GRADEBOOK, GRADES, Graded};
 pub use selection::vote;
 pub use site::{Download, Feedback, MoodleVersion};
-pub use staff::{Decisions, LateRule, ListPaths, MARKS, Remembered};
-pub use store::{Movement, Scored, Store};
-pub use workflow::Workflow;
+pub use staff::{Amount, LateRule, MARKS, Options, RunOptions, Topic, grace};
+pub use store::{Movement, Scored, Store, is_kept};
+pub use workflow::{News, Workflow};

@@ -1,202 +1,347 @@
-//! What `batch` and `merge` share: from staff's sheets to a class, and from results to the files
-//! that staff open and upload.
+//! From the submissions and the staff folder to a class. Nothing is written until all is found sound.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
-use super::entry::{Entry, Handover, Work};
-use super::identical;
-use super::ledger::Collected;
-use super::people::{Lists, enrol};
-use super::site::{Filled, Gradebook, Site};
-use super::staff::{
-    Clocks, Decisions, ListSheets, MARKS, Said, Turnout, marks_sheet, strays, versions,
-};
-use super::store::{Manifest, Movement, Store, history};
-use crate::model::{Class, CommandError, Fault, Status, Student};
-use crate::report::{grades_csv, html};
+use super::entry::{AS_IT_LIES, Arrival, Entry, Handover, Version, fingerprint};
+use super::people::{Enrolment, Finder, Lists, Person, Register, Subject, enrol, recognise};
+use super::site::{Gradebook, Site};
+use super::staff::{ClassLists, Decisions, Options, Said, StaffFolder, Topic};
+use super::store::{History, LogLine, Manifest, Publication, Published, Store};
+use super::versions::{self, Clocks, FreshLog, Logs};
+use crate::model::visible::counted;
+use crate::model::{CommandError, MarkChange, Student, some_of};
+use crate::submission::Files;
 use crate::sys::Engine;
 
-pub const GRADES: &str = "grades.csv";
-pub const CLASS_PAGE: &str = "index.html";
-pub const GRADEBOOK: &str = "gradebook.csv";
-
-/// A class whose every sheet has been read and found sound. Nothing has been written yet.
-pub(super) struct Plan {
-    pub store: Store,
+/// What a run is given.
+pub struct Inputs<'a> {
+    pub store: &'a Store,
+    /// As the user wrote it.
+    pub out: &'a std::path::Path,
+    /// With the suite and the site, and the class as it was.
     pub manifest: Manifest,
-    pub entries: Vec<Entry>,
-    pub warnings: Vec<String>,
-    gradebook: Option<Gradebook>,
-    /// For each person on the gradebook, the id of the student that they are.
-    owners: Vec<Option<String>>,
-    bystanders: Vec<(usize, Student)>,
-    has_new_marks: bool,
+    /// Every submission, whether it is new or stored.
+    pub submissions: Vec<Arrival>,
+    pub is_download_named: bool,
+    pub options: Vec<Options>,
+    /// The shards' own, for a folder that has none yet.
+    pub register: Option<Register>,
+    /// By a submission's folder, where a shard has its results.
+    pub in_shards: HashMap<String, PathBuf>,
+    pub pasts: Vec<Past>,
+    pub engine: Option<&'a Engine>,
 }
 
-/// A class that has been graded, with its files written.
-pub struct Graded {
-    pub store: Store,
-    pub class: Class,
-    pub moved: Vec<Movement>,
-    pub filled: Option<Filled>,
-    /// The deadline and the late rule in force.
-    pub terms: Option<String>,
-    /// Whether the suite has cases to mark by hand.
-    pub has_marks_sheet: bool,
-    pub warnings: Vec<String>,
+/// A student's id, and the marks that they have had in a shard.
+pub type Past = (String, Vec<MarkChange>, Published);
+
+impl Inputs<'_> {
+    /// A sentence on the stored work that no download has now.
+    pub fn absent(&self) -> Option<String> {
+        let left: HashSet<&String> = self.manifest.set_apart.iter().map(|it| &it.folder).collect();
+        let absent = self.submissions.iter().filter(|it| it.files.is_none()).map(|it| &it.origin);
+        let absent = absent.filter(|it| !it.is_withdrawn && !left.contains(&it.folder));
+        let ids: Vec<String> =
+            absent.map(|it| it.person.clone().unwrap_or(it.student.id.clone())).collect();
+        let lack = if self.is_download_named {
+            "This download lacks"
+        } else {
+            "The download is gone or has changed for"
+        };
+        match ids.len() {
+            0 => None,
+            count => Some(format!(
+                "{lack} {}, whose stored results were rescored: {}.",
+                counted(count, "submission"),
+                some_of(ids.into_iter(), 6)
+            )),
+        }
+    }
+}
+
+pub struct Plan {
+    pub manifest: Manifest,
+    pub entries: Vec<Entry>,
+    pub said: Said,
+    pub staff: StaffFolder,
+    pub decisions: Decisions,
+    pub finder: Finder,
+    pub gradebook: Option<Gradebook>,
+    /// For each person on the gradebook, the id of the student that they are.
+    pub owners: Vec<Option<String>>,
+    logs: Vec<FreshLog>,
 }
 
 impl Plan {
-    /// `digest` is equal for equal work.
-    pub fn new(
-        store: Store,
-        mut manifest: Manifest,
-        mut entries: Vec<Entry>,
-        sheets: &mut ListSheets,
-        digest: &dyn Fn(&Entry) -> String,
-    ) -> Result<Self, CommandError> {
-        manifest.run_began = history::now();
-        sheets.update(
-            &mut manifest.said,
-            &entries.iter().map(|entry| entry.first().name.as_str()).collect::<Vec<_>>(),
-        )?;
-        entries.iter_mut().for_each(|entry| entry.origin = Some(entry.as_origin()));
-        let lists = Lists {
+    pub fn new(inputs: &Inputs, before: &Publication) -> Result<Self, CommandError> {
+        let (mut staff, mut manifest) = (StaffFolder::read(inputs.out)?, inputs.manifest.clone());
+        let names: Vec<&str> =
+            inputs.submissions.iter().map(|it| &*it.origin.student.name).collect();
+        let mut lists = staff.lists(&inputs.options, &manifest.suite.name, &names)?;
+
+        // Who is in the class, and whose work is whose.
+        let as_read = staff.register()?;
+        let mut register = as_read.clone().or(inputs.register.clone()).unwrap_or_default();
+        let (mut class, set_apart) = muster(inputs, &mut lists, &mut register, as_read.is_some())?;
+        staff.warnings.append(&mut class.warnings);
+
+        // What staff have decided, and so which files and commits count.
+        let mut finder = Finder::new(&class, &register, &staff.given.ids, &lists.listing.word);
+        let (suite, terms) = (&manifest.suite, &lists.assignment.terms);
+        let graded = |id: &str| before.get(id)?.work.clone();
+        let about = (&*suite.manual_cases, suite.max_score, terms);
+        let mut decisions =
+            Decisions::consult(&mut staff, &inputs.options, &mut finder, about, &graded)?;
+        let said = decisions.said(&staff, &finder, terms)?;
+        admit_bystanders(&mut class, &mut register, &said);
+        if as_read.as_ref() != Some(&register) {
+            staff.put_rows(Topic::People, register.rows())?;
+        }
+        let Enrolment { mut entries, owners, .. } = class;
+        entries.sort_by_cached_key(|entry| entry.first().id.to_lowercase());
+        let clocks = Clocks {
             site: manifest.site,
-            listing: &manifest.said.listing,
-            teams: &manifest.said.teams,
-            roster: &manifest.said.roster,
+            on_worksheet: if lists.listing.site == Site::Moodle {
+                Some(owners.iter().take(lists.listing.people.len()).flatten().cloned().collect())
+            } else {
+                None
+            },
+            worksheet_digest: worksheet_digest(&staff),
+            is_download_named: inputs.is_download_named,
         };
-        let class = enrol(entries, &lists, digest)?;
-        let gradebook = sheets.gradebook.take();
+        staff.warnings.extend(versions::check(&said.terms, &clocks, &entries)?);
+        versions::note_unknown_delays(&clocks, &said.terms, &mut entries);
+        let logs =
+            Logs { engine: inputs.engine, store: inputs.store, in_shards: &inputs.in_shards };
+        let logs = versions::assign(&logs, &said.terms, &mut entries)?;
+        place_fixes(&said, &mut entries)?;
+        let places: HashMap<&String, &Entry> = entries
+            .iter()
+            .flat_map(|entry| entry.students.iter().map(move |it| (&it.id, entry)))
+            .collect();
+        let works = |subject: &Subject, earlier: Option<&str>| {
+            works_of(finder.members(subject).iter().find_map(|id| places.get(id))?, earlier)
+        };
+        decisions.bind_fixes(&mut staff, &works)?;
+        let said = decisions.said(&staff, &finder, terms)?;
+
+        staff.warnings.extend(departures(&manifest, &entries));
+        list_class(&mut manifest, &entries, set_apart);
+        manifest.listing = lists.listing;
         Ok(Self {
-            store,
             manifest,
-            entries: class.entries,
-            warnings: class.warnings,
-            gradebook,
-            owners: class.owners,
-            bystanders: class.bystanders,
-            has_new_marks: false,
+            entries,
+            said,
+            staff,
+            decisions,
+            finder,
+            gradebook: lists.gradebook,
+            owners,
+            logs,
         })
     }
 
-    /// Reads staff's decisions and completes the manifest, once the class is known.
-    pub fn decide(&mut self, decisions: Decisions) -> Result<(), CommandError> {
-        let Manifest { said, students, missing, max_score, .. } = &mut self.manifest;
-        let turnout = Turnout {
-            entries: &self.entries,
-            bystanders: self.bystanders.iter().map(|(_, person)| person).collect(),
-            owners: &self.owners,
-            earlier: students,
-            earlier_missing: missing,
+    /// Those that this folder is about.
+    pub fn members(&self) -> Vec<&Entry> {
+        self.entries
+            .iter()
+            .filter(|it| self.manifest.shard.is_none_or(|shard| shard.holds(it.first())))
+            .collect()
+    }
+
+    /// False if the staff folder has changed since it was read. Nothing is written then.
+    pub fn save(&mut self, inputs: &Inputs, history: &mut History) -> Result<bool, CommandError> {
+        let (store, finder, at) = (inputs.store, &self.finder, &self.manifest.run_began);
+        let log_withdrawals = |staff: &StaffFolder| {
+            let mut lines = Vec::new();
+            for (subject, what) in &staff.withdrawn {
+                // A run that was killed may have logged it already.
+                let ids = finder
+                    .members(subject)
+                    .into_iter()
+                    .filter(|id| !history.withdrawn(id).contains(what));
+                lines.extend(ids.map(|student| LogLine::Withdrawal {
+                    student,
+                    at: at.clone(),
+                    withdrawn: what.clone(),
+                }));
+            }
+            history.append(store, lines)
         };
-        self.warnings.extend(decisions.update(said, &turnout, *max_score)?);
-        self.has_new_marks = decisions.marks.is_some();
-        for (index, person) in std::mem::take(&mut self.bystanders) {
-            if self.manifest.said.adjustments_of(&person.id).iter().any(|one| one.sets_score) {
-                self.owners[index] = Some(person.id.clone());
-                self.entries.push(Entry::new(person, Work::Nothing));
-            }
+        if !self.staff.save(log_withdrawals)? {
+            return Ok(false);
         }
-        self.entries.sort_by_cached_key(|entry| entry.first().id.to_lowercase());
-        if self.manifest.said.terms.rule.is_some() {
-            versions::mark_unknown_delays(&clocks(&self.manifest, &self.owners), &mut self.entries);
+        store.save_manifest(&self.manifest)?;
+        for origin in self.manifest.submissions.iter().chain(&self.manifest.set_apart) {
+            store.save_submission(origin, self.manifest.site)?;
         }
-        self.list_students();
-        Ok(())
-    }
-
-    /// Finds the commits to grade, where the submissions are repositories.
-    pub fn pick_versions(&mut self, engine: &Engine) -> Result<(), CommandError> {
-        let (terms, clocks) = (&self.manifest.said.terms, clocks(&self.manifest, &self.owners));
-        self.warnings.extend(versions::check(terms, &clocks, &self.entries)?);
-        self.warnings.extend(versions::assign(engine, terms, &clocks, &mut self.entries)?);
-        Ok(())
-    }
-
-    fn list_students(&mut self) {
-        let manifest = &mut self.manifest;
-        (manifest.students, manifest.submissions) = (Vec::new(), Vec::new());
-        (manifest.missing, manifest.doubts) = Default::default();
-        for entry in &self.entries {
-            for student in &entry.students {
-                manifest.students.push(student.clone());
-                if !entry.has_work() {
-                    manifest.missing.insert(student.id.clone());
-                }
-                manifest.doubts.extend(entry.doubt.clone().map(|it| (student.id.clone(), it)));
-            }
-            if entry.has_work() {
-                let origin = entry.origin.clone().unwrap_or_else(|| entry.as_origin());
-                manifest.submissions.push(Handover { holder: entry.first().id.clone(), ..origin });
-            }
+        for (folder, branches, log) in &self.logs {
+            store.save_log(folder, branches, log)?;
         }
-        manifest.students.sort_by_cached_key(|student| student.id.to_lowercase());
-        self.warnings.extend(strays(&manifest.said, &manifest.students));
-    }
-
-    pub fn publish(mut self, collected: Collected) -> Result<Graded, CommandError> {
-        let (mut class, moved) = collected.summary.finish(&mut self.manifest, &self.store)?;
-        identical::remark_on_copies(&mut class, &self.entries, &collected.contents);
-        for row in &mut class.rows {
-            if let Some(remark) = collected.penalties.get(&row.student.id) {
-                row.remark = format!("{} {remark}", row.remark).trim_start().into();
-            }
+        let fix_of = |entry: &Entry| {
+            Some((
+                entry.folder(),
+                &entry.students.iter().find_map(|it| self.said.fixes.get(&it.id))?.digest,
+            ))
+        };
+        let fixes: HashMap<String, &String> = self.entries.iter().filter_map(fix_of).collect();
+        for (folder, from) in &inputs.in_shards {
+            store.copy_work(from, folder, fixes.get(folder).map_or("", |digest| digest))?;
         }
-        self.store.save_staff_pages(&class)?;
-        self.store.write(GRADES, &grades_csv::render(&class).map_err(unwritable(GRADES))?)?;
-        self.store.write(CLASS_PAGE, html::overview::render(&class).as_bytes())?;
-
-        let marks = &mut self.manifest.said.marks;
-        let mut warnings = Vec::from_iter(marks_sheet::check_work(
-            marks,
-            &collected.handed_in,
-            self.has_new_marks,
-        ));
-        warnings.extend(self.write_marks_sheet()?);
-        let Self { store, mut manifest, gradebook, owners, .. } = self;
-        let mut filled = None;
-        if let Some(gradebook) = gradebook {
-            let filled = filled.insert(gradebook.fill(&class, &manifest.said.listing, &owners)?);
-            store.write(GRADEBOOK, &filled.bytes)?;
-            warnings.append(&mut filled.warnings);
-        } else if store.folder.join(GRADEBOOK).exists() {
-            warnings.push(format!(
-                "{GRADEBOOK} is from an earlier run; give --gradebook again to bring it up to date"
-            ));
-        }
-        manifest.has_current_gradebook = filled.is_some();
-        let is_behind = |status| matches!(status, Status::Outdated | Status::NotGraded);
-        manifest.finished = !class.rows.iter().any(|row| is_behind(row.status));
-        store.save_manifest(&manifest)?;
-        let (terms, has_marks_sheet) =
-            (manifest.said.terms.summary(), !manifest.said.manual_cases.is_empty());
-        Ok(Graded { store, class, moved, filled, terms, has_marks_sheet, warnings })
-    }
-
-    /// Returns a warning if it has edits that staff have not given back.
-    fn write_marks_sheet(&mut self) -> Result<Option<String>, Fault> {
-        let Manifest {
-            said: Said { manual_cases, marks, marks_sheet: digests, .. }, shard, ..
-        } = &mut self.manifest;
-        if manual_cases.is_empty() {
-            return Ok(None);
-        }
-        let is_listed =
-            |entry: &&Entry| entry.has_work() && shard.is_none_or(|it| it.holds(entry.first()));
-        let sheet = marks_sheet::render(manual_cases, marks, self.entries.iter().filter(is_listed));
-        digests.write(&self.store.folder, &sheet.map_err(unwritable(MARKS))?)
+        Ok(true)
     }
 }
 
-fn unwritable(name: &str) -> impl FnOnce(csv::Error) -> Fault {
-    move |error| Fault(format!("The grader could not write {name}: {error}."))
+/// Empty for the list that an earlier grader kept.
+fn worksheet_digest(staff: &StaffFolder) -> String {
+    let sheet = staff.bytes(Topic::Gradebook).or(staff.bytes(Topic::Roster));
+    sheet
+        .filter(|_| staff.bytes(Topic::Listing).is_none())
+        .map(fingerprint::of_sheet)
+        .unwrap_or_default()
 }
 
-fn clocks<'a>(manifest: &Manifest, owners: &'a [Option<String>]) -> Clocks<'a> {
-    let listed = || owners.iter().take(manifest.said.listing.people.len()).flatten();
-    let on_worksheet: Option<HashSet<&String>> =
-        if manifest.said.listing.site == Site::Moodle { Some(listed().collect()) } else { None };
-    Clocks { site: manifest.site, on_worksheet }
+/// The class, and the submissions of those who have left it.
+fn muster(
+    inputs: &Inputs,
+    ClassLists { roster, listing, teams, .. }: &mut ClassLists,
+    register: &mut Register,
+    has_register: bool,
+) -> Result<(Enrolment, Vec<Handover>), CommandError> {
+    let rows: HashSet<&String> = register.people.iter().map(|person| &person.id).collect();
+    let is_gone = |origin: &Handover| {
+        let has_lost_its_rows =
+            !origin.shared_by.is_empty() && !origin.shared_by.iter().any(|id| rows.contains(id));
+        origin.is_withdrawn || has_register && has_lost_its_rows
+    };
+    let (gone, present): (Vec<&Arrival>, Vec<&Arrival>) =
+        inputs.submissions.iter().partition(|it| is_gone(&it.origin));
+    let mut set_apart: Vec<Handover> =
+        gone.into_iter().map(|arrival| arrival.origin.clone()).collect();
+    register.remind_roster(roster);
+    register.remind_listing(listing);
+    let lists = Lists { site: inputs.manifest.site, listing, teams, roster };
+    let entries =
+        present.into_iter().map(|it| Entry::of_handover(it.origin.clone(), it.files.clone()));
+    let mut class = enrol(entries.collect(), &lists)?;
+
+    let is_stranger = |student: &Student| class.strangers.contains(&student.id);
+    let has_left = |entry: &mut Entry| {
+        entry.students.iter().all(is_stranger)
+            && entry.origin.as_ref().is_some_and(|it| !it.is_in_last_download)
+    };
+    let leavers: Vec<Entry> = class.entries.extract_if(.., has_left).collect();
+    let ids: HashSet<&String> =
+        leavers.iter().flat_map(|it| &it.students).map(|it| &it.id).collect();
+    for owner in &mut class.owners {
+        owner.take_if(|id| ids.contains(&*id));
+    }
+    set_apart.extend(leavers.iter().filter_map(|entry| entry.origin.clone()));
+    for student in
+        class.entries.iter().flat_map(|entry| &entry.students).filter(|it| is_stranger(it))
+    {
+        class
+            .warnings
+            .push(format!("{} handed something in, but is not on the roster", student.name));
+    }
+    // One whom the sheets list again, or who was only thought to be the owner, is still themselves.
+    let stand_ins = set_apart.iter().filter(|it| {
+        it.doubt.is_some() || it.person.as_ref().is_some_and(|id| !it.shared_by.contains(id))
+    });
+    recognise(
+        &mut class,
+        &lists,
+        register,
+        &stand_ins.filter_map(|it| it.person.clone()).collect(),
+    );
+    Ok((class, set_apart))
+}
+
+/// Someone on the gradebook alone joins the class once staff give them a score or a fix.
+fn admit_bystanders(class: &mut Enrolment, register: &mut Register, said: &Said) {
+    for (index, student) in std::mem::take(&mut class.bystanders) {
+        let has_score = said.adjustments_of(&student.id).iter().any(|one| one.sets_score);
+        if has_score || said.fixes.contains_key(&student.id) {
+            if register.people.iter().all(|person| person.id != student.id) {
+                register.people.push(Person::of(&student));
+            }
+            class.owners[index] = Some(student.id.clone());
+            class.entries.push(Entry::without_work(vec![student]));
+        }
+    }
+    register.people.sort_by_cached_key(|person| person.id.to_lowercase());
+}
+
+fn place_fixes(said: &Said, entries: &mut [Entry]) -> Result<(), CommandError> {
+    for entry in entries {
+        let mut fixes = entry.students.iter().filter_map(|student| said.fixes.get(&student.id));
+        let Some(first) = fixes.next() else { continue };
+        if let Some(other) = fixes.find(|other| other.folder != first.folder) {
+            let [one, other] = [first, other].map(|fix| fix.folder.display());
+            return Err(CommandError::Unusable(format!(
+                "{one} is for the same submission as {other}; join the two"
+            )));
+        }
+        // Work that came by other ways is all fix.
+        if entry.origin.is_none() {
+            entry.files = Some(Files::default());
+            entry.versions = vec![Version {
+                name: AS_IT_LIES.into(),
+                work: Some("none".into()),
+                timing: None,
+                obstacle: None,
+            }];
+        }
+    }
+    Ok(())
+}
+
+/// What a fix is for, if it is given now or an `earlier` grader noted this digest.
+fn works_of(entry: &Entry, earlier: Option<&str>) -> Option<String> {
+    if let Some(earlier) = earlier
+        && fingerprint::of_work(&entry.files_of(entry.versions.first()?, None)?)? != earlier
+    {
+        return Some(earlier.into());
+    }
+    let works: Option<Vec<&str>> =
+        entry.versions.iter().map(|version| version.work.as_deref()).collect();
+    Some(works?.join(" "))
+}
+
+/// A line for each student who was in the class, and is not now.
+fn departures(earlier: &Manifest, entries: &[Entry]) -> Vec<String> {
+    let stand_ins = entries.iter().filter_map(|entry| entry.origin.as_ref()?.person.as_ref());
+    let present: HashSet<&String> =
+        entries.iter().flat_map(|it| &it.students).map(|it| &it.id).chain(stand_ins).collect();
+    let gone = earlier
+        .students
+        .iter()
+        .filter(|it| !present.contains(&it.id) && !earlier.missing.contains(&it.id));
+    gone.map(|Student { name, id, .. }| {
+        format!("{name} is no longer in the class, and leaves grades.csv; students/{id} stays")
+    })
+    .collect()
+}
+
+fn list_class(manifest: &mut Manifest, entries: &[Entry], set_apart: Vec<Handover>) {
+    (manifest.students, manifest.missing, manifest.doubts) = Default::default();
+    for entry in entries {
+        for student in &entry.students {
+            manifest.students.push(student.clone());
+            if !entry.has_work() {
+                manifest.missing.insert(student.id.clone());
+            }
+            manifest.doubts.extend(entry.doubt.clone().map(|it| (student.id.clone(), it)));
+        }
+    }
+    manifest.students.sort_by_cached_key(|student| student.id.to_lowercase());
+    manifest.submissions = entries.iter().filter_map(|entry| entry.origin.clone()).collect();
+    (manifest.set_apart, manifest.finished) = (set_apart, false);
+    let here = entries
+        .iter()
+        .filter(|it| it.has_work() && manifest.shard.is_some_and(|shard| shard.holds(it.first())));
+    manifest.graded_here = here.map(Entry::folder).collect();
+    manifest.download_fingerprint =
+        manifest.shard.and(Some(fingerprint::of_download(manifest.submissions.iter())));
 }

@@ -1,15 +1,15 @@
 //! Which students a batch is about, and which suite they were set.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use globset::{Glob, GlobMatcher};
 
 use super::entry::Entry;
-use super::site::Download;
+use super::site::{Download, Known};
 use crate::model::{BuiltIn, CommandError, Student, Suite};
 use crate::runner;
-use crate::submission::stage;
+use crate::submission::{Files, stage};
 use crate::sys::Engine;
 
 /// How many submissions have a say in which built-in suite the class was set.
@@ -19,8 +19,8 @@ const VOTERS: usize = 9;
 pub struct Selection(Vec<GlobMatcher>);
 
 fn fits(matcher: &GlobMatcher, student: &Student) -> bool {
-    let mut labels =
-        student.ids().chain([&student.name]).chain(&student.number).chain(&student.team);
+    let others = student.aliases.iter().chain(&student.number).chain(&student.team);
+    let mut labels = [&student.id, &student.name].into_iter().chain(others);
     labels.any(|label| matcher.is_match(label.to_lowercase()))
 }
 
@@ -63,14 +63,10 @@ pub fn vote(
     built_ins: &[BuiltIn],
     skip: &[PathBuf],
 ) -> Option<(usize, String)> {
-    let entries = download.contents(&Vec::from_iter(suites), skip, &HashSet::new()).ok()?.entries;
-    let ballots = entries.iter().filter_map(|entry| {
-        runner::recognise(
-            engine,
-            suites,
-            built_ins,
-            &stage(entry.files()?, engine, None, &[]).ok()?.path,
-        )
+    let entries = download.contents(&Vec::from_iter(suites), skip, &Known::default()).ok()?.entries;
+    let ballots = entries.into_iter().filter_map(|entry| {
+        let files = Files { may_be_prebuilt: true, ..entry.files? };
+        runner::recognise(engine, suites, built_ins, &stage(&files, engine, None, &[]).ok()?.path)
     });
     let mut votes: BTreeMap<usize, usize> = BTreeMap::new();
     ballots.take(VOTERS).for_each(|(index, _)| *votes.entry(index).or_default() += 1);

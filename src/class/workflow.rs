@@ -1,111 +1,166 @@
-//! `grader batch`, from a download to a gradebook.
+//! What `batch` and `merge` both do: read the staff folder, bring each result up to date, publish.
+
+use std::collections::{BTreeMap, HashSet};
 
 use rayon::ThreadPool;
 
-use super::continuity;
-use super::entry::{Entry, Work, fingerprint};
+use super::class_suite::ClassSuite;
+use super::conclusion::Assessor;
+use super::draft::Template;
+use super::entry::Entry;
 use super::grading::Batch;
-use super::plan::{Graded, Plan};
-use super::request::{Request, contents, describe, left_out};
+use super::ledger::{Entered, HISTORY, Ledger};
+use super::plan::{Inputs, Past, Plan};
+use super::publishing::{Graded, publish};
 use super::selection::Selection;
-use super::site::Contents;
-use super::staff::{ListSheets, fixes};
-use super::store::{Manifest, Store};
-use crate::model::CommandError;
-use crate::runner::shared_exposures;
+use super::store::{History, LogLine, Publication, Store, now};
+use super::summary::shared_failure;
+use crate::model::{CommandError, MarkChange};
 
-/// A batch that has been checked, and can start.
 pub struct Workflow<'a> {
-    request: &'a Request<'a>,
-    plan: Plan,
-    earlier: Manifest,
-    selection: Selection,
+    pub inputs: Inputs<'a>,
+    /// `None` where there is no suite, and results are only rescored.
+    pub setting: Option<&'a ClassSuite<'a>>,
+    /// Patterns for the students to grade; none for all.
+    pub students: &'a [String],
+    pub regrade: bool,
+    pub keep: bool,
 }
 
-impl<'a> Workflow<'a> {
-    /// Reads and checks everything, and writes nothing.
-    pub fn new(request: &'a Request) -> Result<Self, CommandError> {
-        let Request { grader, cases, download, out, .. } = request;
+/// What happens while a class is graded.
+pub enum News<'a> {
+    Warning(&'a str),
+    /// With the number of students, and the ids of those whom `--student` named.
+    Starting(usize, Vec<String>),
+    /// A student is done. With their id, if anything had to run for them.
+    Entered(Option<&'a str>),
+}
 
-        // What was handed in, and what the output folder holds already.
-        let mut sheets = ListSheets::read(request.lists, &grader.suite.name)?;
-        let Contents { site, mut entries, ignored } = contents(request, &sheets)?;
-        let store = Store::claim(out)?;
-        let earlier = store.manifest()?.unwrap_or_default();
-        let manifest = describe(request, &entries, Manifest { site, ignored, ..earlier.clone() });
-        earlier.check_same_work(&manifest, &left_out(request), out)?;
-
-        // Who is in the class, and whose work is whose.
-        let mut warnings = download.warnings.clone();
-        continuity::keep_earlier_ids(&mut entries, &earlier);
-        warnings.extend(continuity::carry_over(&mut entries, &earlier));
-        let settings = fingerprint::of_settings(grader.suite, &grader.report("", "", cases).guards);
-        let digest = |entry: &Entry| match &entry.work {
-            Work::Files(files) => fingerprint::of_submission(files, &settings),
-            Work::Stored(id) => Store::open(out).fingerprint(id),
-            Work::Nothing => String::new(),
-        };
-        let mut plan = Plan::new(store, manifest, entries, &mut sheets, &digest)?;
-        continuity::check_holders(&plan.entries)?;
-
-        // What staff have decided, and so which files and commits count.
-        let has_new_fixes = request.fixes.is_some();
-        if let Some(folder) = request.fixes.or(fixes::remembered(&plan.store.folder).as_deref()) {
-            warnings.extend(fixes::assign(folder, has_new_fixes, &mut plan.entries)?);
+impl Workflow<'_> {
+    /// Staff may change their folder while a class is graded. It is then read again, and what has
+    /// run need not run twice.
+    pub fn run(
+        mut self,
+        pool: &ThreadPool,
+        tell: &mut dyn FnMut(News),
+    ) -> Result<Graded, CommandError> {
+        let store = self.inputs.store;
+        self.inputs.manifest.run_began = now();
+        let (mut before, mut history) = (store.publication()?, History::read(store)?);
+        restore_history(store, &mut history, &before)?;
+        let mut told = HashSet::new();
+        loop {
+            let mut plan = pool.install(|| Plan::new(&self.inputs, &before))?;
+            let selection = Selection::new(self.students, &plan.manifest.students)?;
+            if !plan.save(&self.inputs, &mut history)? {
+                continue;
+            }
+            adopt(store, std::mem::take(&mut self.inputs.pasts), &mut history, &mut before)?;
+            for warning in plan.staff.warnings.drain(..).filter(|it| told.insert(it.clone())) {
+                tell(News::Warning(&warning));
+            }
+            let students = || plan.members().into_iter().flat_map(|entry| &entry.students);
+            let named = students().filter(|it| selection.names(it)).map(|it| it.id.clone());
+            tell(News::Starting(students().count(), named.collect()));
+            let entered = self.grade(&mut plan, (&history, &before), &selection, pool, tell)?;
+            if let Some(graded) = publish(plan, store, (&mut history, &before), entered)? {
+                return Ok(graded);
+            }
+            self.regrade = false;
         }
-        plan.decide(request.decisions)?;
-        plan.pick_versions(grader.sandbox.engine())?;
-        warnings.extend(fixes::record(&mut plan.manifest.fixed, has_new_fixes, &plan.entries));
-
-        warnings.extend(earlier.departures(&plan.manifest));
-        warnings.extend(shared_exposures(grader));
-        plan.warnings.splice(..0, warnings);
-        let selection = Selection::new(request.students, &plan.manifest.students)?;
-        Ok(Self { request, plan, earlier, selection })
     }
 
-    pub fn warnings(&self) -> &[String] {
-        &self.plan.warnings
-    }
-
-    pub fn student_count(&self) -> usize {
-        self.plan.manifest.members().count()
-    }
-
-    /// The ids of those whom `--student` named.
-    pub fn named_students(&self) -> Vec<String> {
-        self.plan
-            .manifest
-            .members()
-            .filter(|student| self.selection.names(student))
-            .map(|student| student.id.clone())
-            .collect()
-    }
-
-    /// `tell` hears of each student, and whether anything had to run for them.
-    pub fn grade(self, pool: &ThreadPool, tell: impl FnMut(bool)) -> Result<Graded, CommandError> {
-        let Self { request, plan, earlier, selection } = self;
-        let Plan { store, manifest, .. } = &plan;
-        store.save_manifest(manifest)?;
-        if let Some(folder) = request.fixes {
-            fixes::remember(folder, &store.folder)?;
-        }
-        continuity::rename_folders(store, manifest)?;
+    /// By student id.
+    fn grade(
+        &self,
+        plan: &mut Plan,
+        (history, before): (&History, &Publication),
+        selection: &Selection,
+        pool: &ThreadPool,
+        tell: &mut dyn FnMut(News),
+    ) -> Result<BTreeMap<String, Entered>, CommandError> {
+        let (store, mut entered) = (self.inputs.store, BTreeMap::new());
+        let template = self.setting.map(|setting| Template::new(setting, &plan.manifest));
+        let assessor = Assessor { manifest: &plan.manifest, said: &plan.said };
+        let ledger = Ledger { store, assessor, history, before };
+        let selected = |entry: &Entry| selection.includes(entry);
         let batch = Batch {
-            grader: request.grader,
-            store,
-            cases: request.cases,
-            manifest,
-            earlier: &earlier,
-            chosen: request.chosen,
-            selected: &|entry| selection.includes(entry),
-            regrade: request.regrade,
-            keep: request.keep,
+            template: template.as_ref(),
+            ledger,
+            selected: &selected,
+            regrade: self.regrade,
+            keep: self.keep,
         };
-        let is_member =
-            |entry: &&Entry| request.shard.is_none_or(|shard| shard.holds(entry.first()));
-        let collected =
-            batch.grade(pool, &plan.entries.iter().filter(is_member).collect::<Vec<_>>(), tell)?;
-        plan.publish(collected)
+        batch.grade(pool, &plan.members(), &mut |one, has_run| {
+            let id = one.brief.row.student.id.clone();
+            tell(News::Entered(if has_run { Some(&id) } else { None }));
+            entered.insert(id, one);
+        })?;
+        for (tool, version) in template.map(|it| it.compilers.into_known()).unwrap_or_default() {
+            plan.manifest.compilers.entry(tool).or_insert(version);
+        }
+
+        // Only the whole class shows whether a failed build is held, so those are entered again.
+        let briefs = Vec::from_iter(entered.values().map(|one| &one.brief));
+        let shared = shared_failure(&briefs, plan.manifest.shared_failure.as_ref(), &plan.said);
+        let earlier = std::mem::replace(&mut plan.manifest.shared_failure, shared);
+        if earlier.map(|it| it.cause).as_ref()
+            != plan.manifest.shared_failure.as_ref().map(|it| &it.cause)
+        {
+            let mut failed = plan.members();
+            failed.retain(|entry| entered[&entry.first().id].brief.build_failure.is_some());
+            let assessor = Assessor { manifest: &plan.manifest, said: &plan.said };
+            let ledger = Ledger { store, assessor, history, before };
+            let batch =
+                Batch { template: None, ledger, selected: &selected, regrade: false, keep: false };
+            batch.grade(pool, &failed, &mut |one, _| {
+                drop(entered.insert(one.brief.row.student.id.clone(), one))
+            })?;
+        }
+        Ok(entered)
     }
+}
+
+/// Gives those who have no history here the one that they have in their shard.
+fn adopt(
+    store: &Store,
+    pasts: Vec<Past>,
+    history: &mut History,
+    before: &mut Publication,
+) -> Result<(), CommandError> {
+    let mut lines = Vec::new();
+    for (id, marks, mut published) in pasts {
+        if history.marks(&id).is_empty() && !marks.is_empty() {
+            lines.push(LogLine::Restored { student: id.clone(), marks });
+        }
+        published.is_from_shard = true;
+        before.entry(id).or_insert(published);
+    }
+    Ok(history.append(store, lines)?)
+}
+
+/// Where the log has lost lines, each student's own files still show them.
+fn restore_history(
+    store: &Store,
+    history: &mut History,
+    before: &Publication,
+) -> Result<(), CommandError> {
+    let mut lines = Vec::new();
+    for (id, published) in before.iter().filter(|(id, it)| history.marks(id).len() < it.lines) {
+        let alone: Option<Vec<MarkChange>> = store.load(&store.student_folder(id).join(HISTORY))?;
+        let of_result = store.result(id)?.and_then(|report| report.student).map(|it| it.history);
+        let mut marks = alone.or(of_result).unwrap_or_default();
+        marks.truncate(published.lines);
+        let fate = if marks.len() > history.marks(id).len() {
+            lines.push(LogLine::Restored { student: id.clone(), marks });
+            "they were restored from their own folder"
+        } else {
+            "restore it from a copy"
+        };
+        store
+            .warnings
+            .lock()
+            .push(format!("the history's log is damaged, and lacks marks of {id}; {fate}"));
+    }
+    Ok(history.append(store, lines)?)
 }

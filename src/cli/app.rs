@@ -13,6 +13,7 @@ use crate::model::{BuiltIn, Case, Fault, Suite};
 use crate::runner;
 use crate::sys::Engine;
 
+#[derive(Clone)]
 pub struct App {
     pub common: Common,
     pub console: Console,
@@ -43,12 +44,13 @@ impl App {
             ))
             .into());
         }
-        // This follows the CPU quota of a container.
-        let jobs = self
-            .common
-            .jobs
-            .map_or_else(|| std::thread::available_parallelism().map_or(1, Into::into), Into::into);
-        Ok((engine, runner::pool(jobs)?))
+        Ok((engine, runner::pool(self.jobs())?))
+    }
+
+    /// This follows the CPU quota of a container.
+    pub fn jobs(&self) -> usize {
+        let available = || std::thread::available_parallelism().map_or(1, Into::into);
+        self.common.jobs.map_or_else(available, Into::into)
     }
 
     pub fn built_in(&self, name: &str) -> Option<&BuiltIn> {

@@ -1,115 +1,236 @@
 //! `grader batch` and `grader merge`.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use indicatif::HumanDuration;
+use clap::ValueEnum;
+use indicatif::{HumanDuration, ProgressBar};
+use rayon::ThreadPool;
 
-use super::args::{self, ClassOutputs};
+use super::args::{self, BatchArgs, Common, Isolation};
 use super::class_reports::ClassReports;
 use super::{App, Failure, Outcome};
-use crate::class::{Decisions, Download, ListPaths, Merge, Request, Workflow, vote};
+use crate::class::{
+    ClassSuite, Download, Graded, News, Options, Remembered, Request, RunOptions, Shards, Store,
+    Workflow, migrate, vote,
+};
+use crate::load::{Chosen, SUITE_FILE};
 use crate::model::visible::counted;
-use crate::runner::Grader;
-use crate::sys::files;
+use crate::runner::{self, Grader, shared_exposures};
+use crate::sys::{Engine, files};
 
 /// Without a terminal to draw a bar on, a line this often.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
-impl ClassOutputs {
-    fn decisions(&self) -> Decisions<'_> {
-        let (adjust, marks) = (self.adjust.as_deref(), self.marks.as_deref());
-        Decisions { adjust, marks, ..Decisions::default() }
-    }
-
-    fn lists(&self) -> ListPaths<'_> {
-        ListPaths {
-            roster: None,
-            teams: self.teams.as_deref(),
-            gradebook: self.gradebook.as_deref(),
-            column: self.column.as_deref(),
-        }
-    }
+/// What a run did.
+struct Done {
+    graded: Graded,
+    /// How many students anything had to run for.
+    ran: usize,
+    /// The ids of those whom `--student` named.
+    named: Vec<String>,
 }
 
-pub fn batch(app: &App, args: &args::BatchArgs) -> Result<Outcome, Failure> {
-    let (engine, pool) = app.start_engine()?;
-    let download = Download::open(&engine, &args.class)?;
-    let report_paths = args.outputs.reports.destinations.iter().filter_map(|to| to.path.as_ref());
-    let mut own_files: Vec<PathBuf> = report_paths
-        .chain([&args.outputs.out])
-        .chain(&args.fixes)
-        .map(|path| files::resolve(path))
-        .collect();
-    let untrusted = if args.class.is_dir() { Some(&*args.class) } else { None };
-    let chosen = app.choose_suite(untrusted, |suites| {
-        vote(&download, &engine, suites, &app.built_ins, &own_files)
-    })?;
-    own_files.extend(chosen.suite.folder.clone());
-    let secrets = [own_files.clone(), vec![args.class.clone()]].concat();
-    let request = Request {
-        grader: &Grader::new(&engine, &chosen.suite, &app.built_ins, &secrets)
-            .explaining(app.explains())
-            .for_staff(),
-        cases: &app.select(&chosen.suite)?,
-        chosen: &chosen.reason,
-        download: &download,
-        own_files: &own_files,
-        out: &args.outputs.out,
-        lists: ListPaths { roster: args.roster.as_deref(), ..args.outputs.lists() },
-        decisions: Decisions {
-            deadline: args.deadlines.deadline.as_ref(),
-            late: args.deadlines.late.as_ref(),
-            extensions: args.deadlines.extensions.as_deref(),
-            commits: args.deadlines.commits.as_deref(),
-            ..args.outputs.decisions()
-        },
-        fixes: args.fixes.as_deref(),
-        students: &args.students,
-        shard: args.shard,
-        regrade: args.regrade,
-        keep: args.keep,
-    };
-    let workflow = Workflow::new(&request)?;
-    let sheets =
-        [&args.roster, &args.deadlines.extensions, &args.deadlines.commits].into_iter().flatten();
-    let reports = ClassReports::check(app, &args.outputs, sheets.collect())?;
-    workflow.warnings().iter().for_each(|warning| app.console.warn(warning));
-
-    let (total, named) = (workflow.student_count(), workflow.named_students());
-    let bar = app.console.progress(total, "students");
-    let (mut ran, mut last_logged) = (0, Instant::now());
-    let graded = workflow.grade(&pool, |has_run| {
-        if has_run {
-            ran += 1;
+fn run(app: &App, workflow: Workflow, pool: &ThreadPool) -> Result<Done, Failure> {
+    let (mut bar, mut last_logged) = (ProgressBar::hidden(), Instant::now());
+    let (mut ran, mut named) = (HashSet::new(), Vec::new());
+    let graded = workflow.run(pool, &mut |news| match news {
+        News::Warning(warning) => bar.suspend(|| app.console.warn(warning)),
+        News::Starting(total, ids) => {
+            bar.finish_and_clear();
+            (bar, named) = (app.console.progress(total, "students"), ids);
         }
-        bar.inc(1);
-        if bar.is_hidden() && last_logged.elapsed() >= LOG_INTERVAL {
-            app.console.remark(&format!(
-                "{}/{total} students, {} left\n",
-                bar.position(),
-                HumanDuration(bar.eta())
-            ));
-            last_logged = Instant::now();
+        News::Entered(id) => {
+            ran.extend(id.map(String::from));
+            bar.inc(1);
+            if bar.is_hidden() && last_logged.elapsed() >= LOG_INTERVAL {
+                let (done, total, left) =
+                    (bar.position(), bar.length().unwrap_or(0), HumanDuration(bar.eta()));
+                app.console.remark(&format!("{done}/{total} students, {left} left\n"));
+                last_logged = Instant::now();
+            }
         }
     });
     bar.finish_and_clear();
-    let graded = graded?;
-    reports.show_students(&graded.store, &named, &request.grader.suite_argument())?;
-    let reused = graded.class.rows.iter().filter(|row| !row.verdicts.is_empty()).count() - ran;
-    let lines = vec![
+    Ok(Done { graded: graded?, ran: ran.len(), named })
+}
+
+/// With the suite that the folder remembers and, if no download is named, its other options.
+fn as_remembered(app: &App, args: &BatchArgs, earlier: &Remembered) -> Result<Common, Failure> {
+    let (mut common, assignment) = (app.common.clone(), &earlier.assignment);
+    let is_there = |suite: &&PathBuf| {
+        suite.join(SUITE_FILE).is_file()
+            || suite.to_str().is_some_and(|it| app.built_in(it).is_some())
+    };
+    if common.suite.is_none() && (args.class.is_none() || !Path::new(SUITE_FILE).is_file()) {
+        common.suite = assignment.suite.as_ref().filter(is_there).cloned();
+    }
+    if args.class.is_none() {
+        let RunOptions { cases, allow, memory_check, isolation } = assignment.run.clone();
+        if common.cases.is_empty() {
+            common.cases = cases;
+        }
+        if common.allow.is_empty() {
+            common.allow = allow.into_iter().map(PathBuf::from).filter(|it| it.exists()).collect();
+        }
+        common.memory_check |= memory_check;
+        if common.isolation == Isolation::Auto
+            && let Some(mode) = isolation
+        {
+            let unknown = |_| {
+                Failure::Usage(format!(
+                    "staff/assignment.toml: isolation = {mode:?}: write auto, required or off"
+                ))
+            };
+            common.isolation = Isolation::from_str(&mode, true).map_err(unknown)?;
+        }
+    }
+    Ok(common)
+}
+
+fn remember(common: &Common, chosen: &Chosen, download: Option<&Path>, options: &mut Options) {
+    let text = |path: &Path| files::resolve(path).display().to_string();
+    let mode = common.isolation.to_possible_value().map(|mode| mode.get_name().to_owned());
+    let run = RunOptions {
+        cases: common.cases.clone(),
+        allow: common.allow.iter().map(|it| text(it)).collect(),
+        memory_check: common.memory_check,
+        isolation: if common.isolation == Isolation::Auto { None } else { mode },
+    };
+    let suite = chosen.suite.folder.as_deref().map_or(chosen.argument.clone(), text);
+    options.settings.extend(download.map(|path| ("download", Some(text(path).into()))));
+    options.settings.push(("suite", Some(suite.into())));
+    options.settings.extend(run.settings());
+}
+
+pub fn batch(app: &App, args: &BatchArgs) -> Result<Outcome, Failure> {
+    let (out, options) = (&args.outputs.out, args.options()?);
+    let store = Store::claim(out)?;
+    migrate(&store)?;
+    let earlier = Remembered::read(&store, out)?;
+    let app = &App { common: as_remembered(app, args, &earlier)?, ..app.clone() };
+    let reports = ClassReports::check(app, &args.outputs, &options)?;
+    let Some(path) = &args.class else {
+        earlier.check_rescorable(app.common.suite.is_some())?;
+        if app.common.suite.is_none() {
+            return rescore(app, (args, options), &earlier, &reports, "The suite is not at hand");
+        }
+        let (engine, pool) = app.start_engine()?;
+        let downloads =
+            earlier.downloads().iter().filter_map(|it| Download::open(&engine, it).ok()).collect();
+        return grade(app, (args, options), (&engine, &pool), downloads, &earlier, &reports);
+    };
+    let (engine, pool) = app.start_engine()?;
+    let download = Download::open(&engine, path)?;
+    download.warnings.iter().for_each(|warning| app.console.warn(warning));
+    grade(app, (args, options), (&engine, &pool), vec![download], &earlier, &reports)
+}
+
+/// `why` starts the line that says so.
+fn rescore(
+    app: &App,
+    (args, options): (&BatchArgs, Options),
+    earlier: &Remembered,
+    reports: &ClassReports,
+    why: &str,
+) -> Result<Outcome, Failure> {
+    let inputs = earlier.inputs(vec![options]);
+    let store = inputs.store;
+    let workflow =
+        Workflow { inputs, setting: None, students: &args.students, regrade: false, keep: false };
+    let Done { graded, named, .. } = run(app, workflow, &runner::pool(app.jobs())?)?;
+    reports.show_students(store, &named, None)?;
+    reports.publish(store, &graded, vec![format!("{why}, so the stored results were rescored.")])
+}
+
+fn grade(
+    app: &App,
+    (args, mut options): (&BatchArgs, Options),
+    (engine, pool): (&Engine, &ThreadPool),
+    downloads: Vec<Download>,
+    earlier: &Remembered,
+    reports: &ClassReports,
+) -> Result<Outcome, Failure> {
+    let report_paths = args.outputs.reports.destinations.iter().filter_map(|to| to.path.as_ref());
+    let own_files = report_paths.chain([&args.outputs.out]).chain(&args.fixes);
+    let mut own_files: Vec<PathBuf> = own_files.map(|path| files::resolve(path)).collect();
+    let untrusted = args.class.as_deref().filter(|path| path.is_dir());
+    let chosen = app.choose_suite(untrusted, |suites| {
+        vote(downloads.first()?, engine, suites, &app.built_ins, &own_files)
+    })?;
+    remember(&app.common, &chosen, args.class.as_deref(), &mut options);
+    let sheets = options.sheets.iter().map(|(_, sheet)| &sheet.path).chain(&args.class);
+    let staffs = sheets
+        .map(|path| files::resolve(path))
+        .chain(earlier.downloads())
+        .chain(earlier.given.clone());
+    let apart: Vec<PathBuf> = staffs.chain(own_files.clone()).collect();
+    own_files.extend(chosen.suite.folder.clone());
+    own_files.extend(earlier.given.iter().filter(|path| path.is_dir()).cloned());
+    let classes = downloads.iter().map(|download| download.path.clone()).chain(earlier.downloads());
+    let secrets: Vec<PathBuf> = own_files.iter().cloned().chain(classes).collect();
+    let grader = Grader::new(engine, &chosen.suite, &app.built_ins, &secrets)
+        .explaining(app.explains())
+        .for_staff();
+    let cases = app.select(&chosen.suite)?;
+    let setting = ClassSuite::new(&grader, &cases, &chosen.reason, &apart);
+    let is_download_named = args.class.is_some();
+    let request = Request {
+        setting: &setting,
+        downloads: &downloads,
+        is_download_named,
+        own_files: &own_files,
+        shard: args.shard,
+        regrade: args.regrade,
+    };
+    let (inputs, is_same_assignment) = request.inputs(earlier, vec![options], pool)?;
+    if is_same_assignment.is_err()
+        && !is_download_named
+        && earlier.assignment.suite == app.common.suite
+        && !args.regrade
+    {
+        return rescore(
+            app,
+            (args, args.options()?),
+            earlier,
+            reports,
+            "The suite's folder has other cases now (--regrade takes them)",
+        );
+    }
+    is_same_assignment?;
+    shared_exposures(&grader).into_iter().for_each(|warning| app.console.warn(&warning));
+    let (store, absent) = (inputs.store, inputs.absent());
+    let workflow = Workflow {
+        inputs,
+        setting: Some(&setting),
+        students: &args.students,
+        regrade: args.regrade,
+        keep: args.keep,
+    };
+    let Done { graded, ran, named } = run(app, workflow, pool)?;
+    reports.show_students(store, &named, Some(&grader.suite_argument()))?;
+    let reused =
+        graded.class.rows.iter().filter(|row| !row.verdicts.is_empty()).count().saturating_sub(ran);
+    let mut lines = vec![
         format!("Suite: {} ({}).", chosen.suite.name, chosen.reason),
         format!("Graded {}; {reused} needed no new run.", counted(ran, "student")),
     ];
-    reports.publish(&graded, lines)
+    lines.extend(absent);
+    reports.publish(store, &graded, lines)
 }
 
 pub fn merge(
     app: &App,
     args::MergeArgs { shards, outputs }: &args::MergeArgs,
 ) -> Result<Outcome, Failure> {
-    let merge = Merge::new(shards, &outputs.out, outputs.lists(), outputs.decisions())?;
-    let reports = ClassReports::check(app, outputs, Vec::new())?;
-    merge.warnings().iter().for_each(|warning| app.console.warn(warning));
-    reports.publish(&merge.write()?, Vec::new())
+    let (shards, options) = (Shards::open(shards, &outputs.out)?, outputs.options()?);
+    let store = Store::claim(&outputs.out)?;
+    migrate(&store)?;
+    let earlier = Remembered::read(&store, &outputs.out)?;
+    let reports = ClassReports::check(app, outputs, &options)?;
+    let inputs = shards.inputs(&earlier, options)?;
+    let workflow = Workflow { inputs, setting: None, students: &[], regrade: false, keep: false };
+    let Done { graded, .. } = run(app, workflow, &runner::pool(app.jobs())?)?;
+    reports.publish(&store, &graded, Vec::new())
 }

@@ -1,13 +1,15 @@
 //! What `batch` and `merge` write and print once every student has a result.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::json;
 
 use super::args::ClassOutputs;
 use super::outputs::{Format, Outputs};
 use super::{App, Failure, Outcome};
-use crate::class::{CLASS_PAGE, GRADEBOOK, GRADES, Graded, MARKS, Movement, Scored, Store};
+use crate::class::{
+    CLASS_PAGE, GRADEBOOK, GRADES, Graded, MARKS, Movement, Options, Scored, Store, is_kept,
+};
 use crate::model::visible::{counted, escape, shell_word};
 use crate::model::{
     BATCH_FILE, CaseResult, Class, FORMAT, Report, Row, SOURCES_FOLDER, Status, some_of,
@@ -23,11 +25,7 @@ pub struct ClassReports<'a> {
 
 impl<'a> ClassReports<'a> {
     /// Finds what is wrong with the options before any student is graded.
-    pub fn check(
-        app: &'a App,
-        args: &'a ClassOutputs,
-        other_sheets: Vec<&PathBuf>,
-    ) -> Result<Self, Failure> {
+    pub fn check(app: &'a App, args: &'a ClassOutputs, options: &Options) -> Result<Self, Failure> {
         if args
             .reports
             .destinations
@@ -41,15 +39,15 @@ impl<'a> ClassReports<'a> {
         }
         let own =
             [GRADES, CLASS_PAGE, GRADEBOOK, MARKS, BATCH_FILE].map(|name| args.out.join(name));
-        let inputs: Vec<&Path> = own
-            .iter()
-            .chain(&args.adjust)
-            .chain(&args.teams)
-            .chain(&args.gradebook)
-            .chain(&args.marks)
-            .chain(other_sheets)
-            .map(AsRef::as_ref)
-            .collect();
+        let sheets = options.sheets.iter().map(|(_, sheet)| &*sheet.path);
+        let inputs: Vec<&Path> = own.iter().map(AsRef::as_ref).chain(sheets).collect();
+        let mut paths = args.reports.destinations.iter().filter_map(|to| to.path.as_ref());
+        if let Some(path) = paths.find(|path| is_kept(&args.out, path)) {
+            let path = path.display();
+            return Err(Failure::Usage(format!(
+                "{path} is the batch's own; put the report elsewhere"
+            )));
+        }
         let outputs = Outputs::check(&args.reports.destinations, &app.console, &inputs)?;
         Ok(Self { app, args, outputs })
     }
@@ -59,7 +57,12 @@ impl<'a> ClassReports<'a> {
     }
 
     /// `suite` is what `--suite` must be to repeat a case.
-    pub fn show_students(&self, store: &Store, ids: &[String], suite: &str) -> Result<(), Failure> {
+    pub fn show_students(
+        &self,
+        store: &Store,
+        ids: &[String],
+        suite: Option<&str>,
+    ) -> Result<(), Failure> {
         let console = &self.app.console;
         if !self.outputs.shows_terminal_report() {
             return Ok(());
@@ -70,7 +73,10 @@ impl<'a> ClassReports<'a> {
                 let copy = self.args.out.join("students").join(id).join(SOURCES_FOLDER);
                 let is_sources =
                     report.student.as_ref().is_some_and(|standing| !standing.is_program);
-                if is_sources && copy.is_dir() {
+                if is_sources
+                    && copy.is_dir()
+                    && let Some(suite) = suite
+                {
                     let (copy, suite) = (shell_word(&copy.to_string_lossy()), shell_word(suite));
                     report.command = format!("grader run {copy} --suite {suite}");
                 }
@@ -83,20 +89,29 @@ impl<'a> ClassReports<'a> {
     }
 
     /// `lines` are said below the table.
-    pub fn publish(&self, graded: &Graded, mut lines: Vec<String>) -> Result<Outcome, Failure> {
-        let Graded { store, class, moved, filled, terms, has_marks_sheet, warnings } = graded;
+    pub fn publish(
+        &self,
+        store: &Store,
+        graded: &Graded,
+        mut lines: Vec<String>,
+    ) -> Result<Outcome, Failure> {
+        let Graded { class, moved, filled, terms, has_marks_sheet, warnings, .. } = graded;
         let (console, out) = (&self.app.console, &self.args.out);
         warnings.iter().for_each(|line| console.warn(line));
         lines.extend(terms.clone());
         lines.extend(moved.iter().map(movement));
-        lines.extend(filled.iter().map(|filled| {
-            format!(
-                "Filled in {} under {:?} in {}.",
-                counted(filled.count, "score"),
-                filled.heading,
-                out.join(GRADEBOOK).display()
-            )
-        }));
+        if let Some((count, heading, given)) = filled {
+            let (scores, path) = (counted(*count, "score"), out.join(GRADEBOOK));
+            let given = if given.is_empty() {
+                "in the staff folder".into()
+            } else {
+                format!("given {given}")
+            };
+            lines.push(format!(
+                "Filled in {scores} under {heading:?} in {}, on the sheet {given}.",
+                path.display()
+            ));
+        }
         if *has_marks_sheet {
             lines.push(format!("The sheet for manual marks is {}.", out.join(MARKS).display()));
         }
@@ -120,6 +135,7 @@ impl<'a> ClassReports<'a> {
             console.print_untrusted(&(class_table::render(class, console.look) + &below))?;
         }
         self.outputs.tell_github(|| (github::class_annotations(class), self.markdown(class)))?;
+        graded.settle(store)?;
         Ok(if class.rows.iter().any(|row| row.status == Status::GraderError) {
             Outcome::GraderFailed
         } else {
@@ -168,10 +184,12 @@ fn movement(Movement { name, marks, cases, reasons }: &Movement) -> String {
     let changes = cases.iter().map(|(id, old, new)| {
         if old == new { format!("{id} (points)") } else { format!("{id} ({old} → {new})") }
     });
-    let why = if cases.is_empty() {
-        format!("by {}", Vec::from_iter(reasons.iter().map(ToString::to_string)).join(" and "))
+    let on = if cases.is_empty() {
+        String::new()
     } else {
-        format!("on {}", some_of(changes, CASES_NAMED))
+        format!("on {}, ", some_of(changes, CASES_NAMED))
     };
+    let why =
+        format!("{on}by {}", Vec::from_iter(reasons.iter().map(ToString::to_string)).join(" and "));
     format!("Moved: {name}, {before} → {after}, {why}.")
 }

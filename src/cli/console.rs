@@ -13,6 +13,7 @@ use crate::model::{CaseResult, Fault};
 use crate::report::details::details;
 use crate::report::{Appearance, Tone, github};
 
+#[derive(Clone)]
 pub struct Console {
     pub look: Appearance,
     error_look: Appearance,

@@ -8,7 +8,7 @@ use globset::GlobSet;
 use walkdir::WalkDir;
 
 use super::DEEPEST_NESTING;
-use crate::model::{BATCH_FILE, BuiltIn, size};
+use crate::model::{ASSIGNMENT_FILE, BATCH_FILE, BuiltIn, size};
 use crate::sys::files;
 
 pub const SUITE_FILE: &str = "suite.toml";
@@ -136,7 +136,7 @@ fn list_folder(folder: &Path, exclude: &GlobSet) -> Result<Vec<String>, String> 
         let name = entry.file_name().to_string_lossy();
         // A folder with one of these is another suite, a build cache, or a batch's output.
         let is_foreign = || {
-            [SUITE_FILE, "CACHEDIR.TAG", BATCH_FILE]
+            [SUITE_FILE, "CACHEDIR.TAG", BATCH_FILE, ASSIGNMENT_FILE]
                 .iter()
                 .any(|file| entry.path().join(file).exists())
         };

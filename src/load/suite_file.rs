@@ -80,7 +80,7 @@ pub fn read(context: &Context) -> Option<Suite> {
     };
     suite.side_files = side_files.keys().cloned().collect();
     suite.fixture_folders = context.fixture_folders.take();
-    suite.unused_files = paths.into_iter().filter(|path| !is_used(path)).collect();
+    (suite.used_files, suite.unused_files) = paths.into_iter().partition(is_used);
     Some(suite)
 }
 
@@ -155,6 +155,7 @@ fn settings(context: &Context, table: Option<Table>) -> Suite {
         defaults: Default::default(),
         side_files: Default::default(),
         fixture_folders: Default::default(),
+        used_files: Default::default(),
         unused_files: Default::default(),
         folder,
     }

@@ -36,19 +36,19 @@ pub struct Student {
     /// The team whose one submission this student shares.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub team: Option<String>,
-    /// The id that the submission had before a prefix was dropped or its team was known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub former_id: Option<String>,
+    pub login: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub email: Option<String>,
+    /// When the course site says that the work came, by the site's own clock and in its words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub site_time: Option<String>,
     /// Logins, addresses and other names that a sheet may call the student by.
     #[serde(default, skip_serializing_if = "is_default")]
     pub aliases: Vec<String>,
-}
-
-impl Student {
-    /// The present id, then any former one.
-    pub fn ids(&self) -> impl Iterator<Item = &String> {
-        [&self.id].into_iter().chain(&self.former_id)
-    }
+    /// Until it is settled who this is, what they were called before.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub former_names: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,9 +62,9 @@ pub enum Status {
     NeedsReview,
     /// On the roster, with no submission.
     Missing,
-    /// Left out by `--student`, with no result yet.
+    /// Left out by `--student` or not at hand, with no result yet.
     NotGraded,
-    /// Left out by `--student`, with a result from before something changed.
+    /// The same, with a result from before something changed.
     Outdated,
 }
 

@@ -43,8 +43,8 @@ pub use limits::{Breach, Limits};
 pub use matcher::{Ignore, Matcher, Pattern, Rule, Tolerance};
 pub use observation::{End, Exchange, LeftFile, MakeEffect, Observation};
 pub use outcome::{
-    BATCH_FILE, CaseResult, DiffLine, Event, Excerpt, FORMAT, FallbackUsed, FileChange, Finding,
-    Halt, LineKind, Report, Review, Span,
+    ASSIGNMENT_FILE, BATCH_FILE, CaseResult, DiffLine, Event, Excerpt, FORMAT, FallbackUsed,
+    FileChange, Finding, Halt, LineKind, Report, Review, Span,
 };
 pub use overview::*;
 pub use pattern::fixed_pattern;

@@ -11,8 +11,9 @@ use super::{Adjustment, Case, Explanation, Lead, Points, Slip, Standing, Verdict
 
 /// The version of suites and of result files.
 pub const FORMAT: u32 = 1;
-/// The file that marks a folder as a batch's output.
+/// Either file marks a folder as a batch's output.
 pub const BATCH_FILE: &str = "batch.json";
+pub const ASSIGNMENT_FILE: &str = "staff/assignment.toml";
 
 pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -324,7 +325,18 @@ impl Report {
     }
 
     pub fn for_student(&self) -> Self {
-        Self { cases: self.cases.iter().map(CaseResult::for_student).collect(), ..self.clone() }
+        let mut shown = Self {
+            cases: self.cases.iter().map(CaseResult::for_student).collect(),
+            ..self.clone()
+        };
+        // In a class, the next step is for staff, and none is left once they have set the score.
+        if self.student.is_some() {
+            for case in shown.cases.iter_mut().filter(|case| case.review().is_some()) {
+                let waiting = Halt::Held { next_step: String::new() };
+                case.evidence.halt = if self.score.is_none() { Some(waiting) } else { None };
+            }
+        }
+        shown
     }
 
     pub fn has(&self, verdict: Verdict) -> bool {

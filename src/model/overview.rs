@@ -30,6 +30,8 @@ pub struct Row {
     pub student: Student,
     pub status: Status,
     pub score: Option<Points>,
+    /// The score before it was rounded.
+    pub exact: f64,
     pub max_score: Points,
     pub adjustment: Points,
     /// By the class's groups and cases. Empty for a student with no result.
@@ -47,7 +49,7 @@ pub struct Row {
 
 impl Row {
     pub fn percent(&self) -> Option<Points> {
-        self.score.map(|score| score.percent_of(self.max_score))
+        self.score.and(Some(Points::percentage(self.exact, self.max_score)))
     }
 }
 

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 
 use super::{Reply, Setting, Verdict};
 
+#[derive(Clone)]
 pub struct BuiltIn {
     pub name: &'static str,
     /// The suite's files, by their paths from its folder.

@@ -4,12 +4,16 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+/// More than binary fractions are ever off by, and far less than a score ever differs.
+const NOISE: f64 = 1e-9;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Points(i64);
 
 impl Points {
     pub const ZERO: Self = Self(0);
     pub const ONE: Self = Self(100);
+    pub const HUNDRED: Self = Self(10_000);
 
     /// `None` for more than two decimals, or a size no course uses.
     pub fn exactly(value: f64) -> Option<Self> {
@@ -23,6 +27,22 @@ impl Points {
 
     pub fn nearest(value: f64) -> Self {
         Self((value * 100.0).round() as i64)
+    }
+
+    /// A score that was worked out with no rounding. Only all of `whole` reads as all of it.
+    pub fn rounded(exact: f64, whole: Self) -> Self {
+        let nearest = Self::nearest(exact + NOISE);
+        if exact + NOISE < whole.value() { nearest.min(Self(whole.0 - 1)) } else { nearest }
+    }
+
+    /// Of a score before it was rounded, so that it is not rounded twice.
+    pub fn percentage(exact: f64, whole: Self) -> Self {
+        match Self::exactly(exact) {
+            None if whole > Self::ZERO => {
+                Self::rounded(exact * 100.0 / whole.value(), Self::HUNDRED)
+            }
+            _ => Self::nearest(exact).percent_of(whole),
+        }
     }
 
     pub fn value(self) -> f64 {

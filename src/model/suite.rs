@@ -38,6 +38,8 @@ pub struct Suite {
     pub side_files: BTreeSet<String>,
     /// The folders that cases or the build copy whole, likewise.
     pub fixture_folders: BTreeSet<String>,
+    /// The files in the folder that the suite is made of, or names.
+    pub used_files: BTreeSet<String>,
     /// The files in the folder that nothing in the suite names.
     pub unused_files: BTreeSet<String>,
 }

@@ -6,7 +6,7 @@ use crate::model::{Class, Points, Row};
 use spreadsheet::cell;
 
 const FIRST: [&str; 5] = ["student", "score", "max_score", "percent", "status"];
-const LAST: [&str; 4] = ["adjustment", "late", "id", "remark"];
+const LAST: [&str; 6] = ["adjustment", "late", "id", "remark", "login", "email"];
 
 pub fn render(class: &Class) -> Result<Vec<u8>, csv::Error> {
     let mut header = FIRST.map(String::from).to_vec();
@@ -39,6 +39,8 @@ fn cells(row: &Row, groups: usize) -> Vec<String> {
         if row.student.late { "late" } else { "" }.into(),
         cell(&row.student.id),
         cell(&row.remark),
+        cell(row.student.login.as_deref().unwrap_or_default()),
+        cell(row.student.email.as_deref().unwrap_or_default()),
     ]);
     cells
 }

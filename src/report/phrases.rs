@@ -38,9 +38,11 @@ pub fn cost(cause: &Cause) -> String {
 
 /// "93.5/100 (93.5%)", or why there is no such thing.
 pub fn score(report: &Report) -> String {
-    let Tally { score, out_of, .. } = Tally::of(report);
-    if score::is_final(report) && out_of > Points::ZERO {
-        format!("{} ({}%)", fraction(score, out_of), score.percent_of(out_of))
+    let Tally { score, out_of, exact, .. } = Tally::of(report);
+    if report.student.is_some() && report.score.is_none() && score::is_final(report) {
+        "see your own on the course site".into()
+    } else if score::is_final(report) && out_of > Points::ZERO {
+        format!("{} ({}%)", fraction(score, out_of), Points::percentage(exact, out_of))
     } else if score::is_final(report) {
         fraction(score, out_of)
     } else if report.review.is_some() {
@@ -187,7 +189,7 @@ pub fn advice(case: &CaseResult) -> Vec<String> {
         advice.push(format!("This still earns {}.", case_fraction(case)));
     }
     advice.extend(case.evidence.notes.iter().filter(|note| !note.is_empty()).cloned());
-    advice.extend(case.review().map(|review| review.next_step));
+    advice.extend(case.review().map(|review| review.next_step).filter(|step| !step.is_empty()));
     advice
 }
 

@@ -3,7 +3,7 @@
 //! The order is: the cases, with their groups, manual marks and bonuses; scaled to the total, or
 //! what they lost taken off it; less the fallback's penalty and the late one, and plus the
 //! adjustments, each percentage being of the scaled score; never below 0. A score that staff set
-//! replaces all that.
+//! replaces all that. It is rounded once, at the end.
 
 mod scheme;
 #[cfg(test)]
@@ -24,6 +24,8 @@ pub struct Tally {
     /// What staff's adjustments change it by.
     pub adjusted_by: Points,
     pub score: Points,
+    /// The score before it was rounded, for scaling to a gradebook.
+    pub exact: f64,
 }
 
 impl Tally {
@@ -37,22 +39,24 @@ impl Tally {
         let possible = judged + pending;
         let out_of = maximum(possible, report.total);
         let scaled = if out_of == possible {
-            earned
+            earned.value()
         } else if report.deducts && !report.has(Verdict::BuildFailed) {
-            (out_of - (possible - earned)).max(Points::ZERO)
+            (out_of - (possible - earned)).max(Points::ZERO).value()
         } else {
-            earned.rescaled(possible, out_of)
+            earned.value() * out_of.value() / possible.value()
         };
-        let penalised = scaled + penalties(report).map(|penalty| worth(penalty, scaled)).sum();
-        let before_adjustments = penalised.max(Points::ZERO);
-        let (adjusted_by, score) = match set_score(adjustments(report)) {
-            Some(set) => (set - before_adjustments, set),
+        let rounded = |exact: f64| Points::rounded(exact.max(0.0), out_of);
+        let penalised = scaled + penalties(report).map(|it| exact_worth(it, scaled)).sum::<f64>();
+        let before_adjustments = rounded(penalised);
+        let (adjusted_by, exact) = match set_score(adjustments(report)) {
+            Some(set) => (set - before_adjustments, set.value()),
             None => {
-                let change = adjustments(report).iter().map(|one| worth(one, scaled)).sum();
-                (change, (penalised + change).max(Points::ZERO))
+                let change = adjustments(report).iter().map(|it| exact_worth(it, scaled)).sum();
+                (Points::nearest(change), (penalised + change).max(0.0))
             }
         };
-        Self { earned, possible, scaled, out_of, before_adjustments, adjusted_by, score }
+        let (scaled, score) = (rounded(scaled), rounded(exact));
+        Self { earned, possible, scaled, out_of, before_adjustments, adjusted_by, score, exact }
     }
 }
 
@@ -107,12 +111,14 @@ pub fn maximum(possible: Points, total: Option<Points>) -> Points {
     if possible > Points::ZERO { total.unwrap_or(possible) } else { possible }
 }
 
+fn exact_worth(adjustment: &Adjustment, scaled: f64) -> f64 {
+    let points = adjustment.points.value();
+    if adjustment.percent { scaled * points / 100.0 } else { points }
+}
+
+/// To show.
 pub fn worth(adjustment: &Adjustment, scaled: Points) -> Points {
-    if adjustment.percent {
-        Points::nearest(scaled.value() * adjustment.points.value() / 100.0)
-    } else {
-        adjustment.points
-    }
+    Points::nearest(exact_worth(adjustment, scaled.value()))
 }
 
 pub fn adjustments(report: &Report) -> &[Adjustment] {
@@ -140,9 +146,8 @@ pub fn conclude(report: &mut Report) {
 
 /// A score as a gradebook takes it: scaled to the sheet's maximum and never above it, since Moodle
 /// drops such a grade without a word.
-pub fn for_gradebook(score: Points, out_of: Points, maximum: Option<Points>) -> Points {
-    match maximum {
-        Some(maximum) if out_of > Points::ZERO => score.min(out_of).rescaled(out_of, maximum),
-        _ => score,
-    }
+pub fn for_gradebook(exact: f64, out_of: Points, maximum: Points) -> Points {
+    let share =
+        if out_of > Points::ZERO { exact / out_of.value() } else { exact / maximum.value() };
+    Points::rounded(share.min(1.0) * maximum.value(), maximum)
 }

@@ -90,9 +90,9 @@ fn there_is_no_number_while_anything_is_in_doubt_unless_staff_set_it() {
 
 #[test]
 fn a_gradebook_gets_the_score_in_its_own_units_and_never_more_than_full_marks() {
-    for (score, maximum, sent) in
-        [(30.0, Some(10.0), 7.5), (45.0, Some(10.0), 10.0), (45.0, None, 45.0)]
+    for (exact, maximum, sent) in
+        [(30.0, 10.0, 7.5), (45.0, 10.0, 10.0), (33.75, 100.0, 84.38), (39.999, 10.0, 9.99)]
     {
-        assert_eq!(for_gradebook(points(score), points(40.0), maximum.map(points)).value(), sent);
+        assert_eq!(for_gradebook(exact, points(40.0), points(maximum)).value(), sent);
     }
 }

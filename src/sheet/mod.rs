@@ -1,9 +1,14 @@
 //! From a sheet's bytes to a table with headings, numbers and dates.
 
+mod cells;
+mod headings;
 mod moment;
 mod numbers;
 mod table;
+mod workbook;
 
+pub use cells::{Sheet, SheetRow};
+pub use headings::Heading;
 pub use moment::{DateOrder, Moment};
 pub use numbers::{Decimal, NumberError};
-pub use table::{Sheet, SheetRow};
+pub use table::{Table, Whom};

@@ -24,6 +24,10 @@ static WRITTEN: LazyLock<Regex> = LazyLock::new(|| {
         \s* (?: \[ (?<zone>[^\]]+) \] )? $",
     )
 });
+/// With a year of two figures.
+static SHORT: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_pattern(r"(?s)^([0-9]{1,2})([-/. ])([0-9]{1,2}|[A-Za-z]+)[-/. ]([0-9]{2})([ ,T].*)?$")
+});
 const HELP: &str = "write it as 2026-10-01 23:59, or with its zone as 2026-10-01T23:59:00+02:00";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,9 +50,12 @@ pub enum DateOrder {
 
 impl DateOrder {
     /// That of the dates that can be read in one way only, if they agree.
-    pub fn shown_by<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
+    pub fn shown_by<'a>(cells: impl Iterator<Item = &'a str>, after: Option<&Moment>) -> Self {
         let mut shown = cells.filter_map(|cell| {
-            let reads = |order| Moment::parse(cell, &TimeZone::UTC, order).is_ok();
+            let reads = |order| match after {
+                Some(earlier) => Moment::parse_after(cell, earlier, order).is_ok(),
+                None => Moment::parse(cell, &TimeZone::UTC, order).is_ok(),
+            };
             match (reads(Self::DayFirst), reads(Self::MonthFirst)) {
                 (true, false) => Some(Self::DayFirst),
                 (false, true) => Some(Self::MonthFirst),
@@ -60,10 +67,74 @@ impl DateOrder {
 }
 
 impl Moment {
-    /// In this machine's zone, unless the text gives one.
-    pub fn from_argument(text: &str) -> Result<Self, String> {
-        Self::parse(text, &TimeZone::system(), DateOrder::shown_by([text].into_iter()))
-            .map_err(|why| format!("it {why}"))
+    /// A time with no others beside it, in the `local` zone unless it gives one.
+    pub fn alone(text: &str, local: &TimeZone) -> Result<Self, String> {
+        Self::parse(text, local, DateOrder::shown_by([text].into_iter(), None))
+    }
+
+    /// In the zone of `earlier`. A year may have two figures, if only one reading falls within a
+    /// year of that.
+    pub fn parse_after(text: &str, earlier: &Self, order: DateOrder) -> Result<Self, String> {
+        const YEAR: i64 = 366 * 86_400;
+        let zone = earlier.time_zone();
+        let Some(parts) = SHORT.captures(text.trim()) else {
+            return Self::parse(text, &zone, order);
+        };
+        let (first, second, third) = (&parts[1], &parts[3], &parts[4]);
+        let mut dates = vec![format!("{first} {second} 20{third}")];
+        if order != DateOrder::MonthFirst || &parts[2] == "." {
+            dates.push(format!("20{third}-{second}-{first}"));
+        }
+        if order != DateOrder::DayFirst && &parts[2] != "." {
+            dates.push(format!("20{third}-{first}-{second}"));
+        }
+        if order == DateOrder::Unknown {
+            dates.push(format!("20{first}-{second}-{third}"));
+        }
+        let time = parts.get(5).map_or("", |rest| rest.as_str());
+        let read = |date: &String| Self::parse(&format!("{date}{time}"), &zone, order).ok();
+        let mut readings: Vec<Self> = dates.iter().filter_map(read).collect();
+        readings.retain(|it| (0..YEAR).contains(&(it.second - earlier.second)));
+        match &readings[..] {
+            [] => Err(format!("is no date in the year after {earlier}; {HELP}")),
+            [one, others @ ..] if others.iter().all(|other| other == one) => Ok(one.clone()),
+            _ => Err(format!("could have the day or the month first; {HELP}")),
+        }
+    }
+
+    /// Whether the text says 0:00 and no zone, as a spreadsheet does of a date with no time.
+    pub fn is_bare_midnight(text: &str) -> bool {
+        static MIDNIGHT: LazyLock<Regex> =
+            LazyLock::new(|| fixed_pattern(r"(?i)[\sT](0?0:00(:00(\.0+)?)?|12:00(:00)?\s*am)$"));
+        MIDNIGHT.is_match(text)
+    }
+
+    /// As `parse` reads it on any machine, and as someone can edit it without minding the offset.
+    pub fn written(&self) -> String {
+        let moment = Timestamp::from_second(self.second).unwrap_or_default();
+        let zoned = moment.to_zoned_datetime(self.fixed_zone());
+        let (civil, offset) = (zoned.strftime("%Y-%m-%d %H:%M:%S"), zoned.strftime("%:z"));
+        match self.zone.as_deref() {
+            Some("UTC" | "Etc/UTC") => format!("{civil} UTC"),
+            None => format!("{civil} {offset}"),
+            Some(zone) => match format!("{civil} [{zone}]") {
+                short if Self::alone(&short, &TimeZone::UTC).as_ref() == Ok(self) => short,
+                _ => format!("{civil} {offset} [{zone}]"),
+            },
+        }
+    }
+
+    /// How many days have begun this long afterwards. Each ends at this clock time in `zone`.
+    pub fn days_begun(&self, seconds: u64, zone: &TimeZone) -> u64 {
+        let start = Timestamp::from_second(self.second).unwrap_or_default();
+        let start = start.to_zoned_datetime(zone.clone());
+        let is_reached = |days: &u64| {
+            let span = jiff::Span::new().try_days(i64::try_from(*days).unwrap_or(i64::MAX));
+            let end = span.and_then(|span| start.checked_add(span));
+            end.is_ok_and(|end| end.timestamp().as_second().abs_diff(self.second) >= seconds)
+        };
+        let roughly = seconds.div_ceil(86_400);
+        (roughly.saturating_sub(1)..=roughly + 1).find(is_reached).unwrap_or(roughly)
     }
 
     /// A date alone means the end of that day. The error follows the text.
@@ -186,7 +257,7 @@ mod tests {
     }
 
     fn read(text: &str) -> Result<String, String> {
-        let order = DateOrder::shown_by([text].into_iter());
+        let order = DateOrder::shown_by([text].into_iter(), None);
         Moment::parse(text, &paris(), order).map(|moment| moment.to_string())
     }
 
@@ -210,6 +281,26 @@ mod tests {
         assert!(read("2026-10-25 02:30").unwrap_err().contains("the clocks change"));
         for text in ["", "friday", "2026-02-30", "2026-10-01 24:00", "13/10/26", "46308"] {
             assert!(read(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_short_year_is_read_if_the_deadline_leaves_one_reading() {
+        let deadline = Moment::alone("2026-10-01 12:00 UTC", &paris()).unwrap();
+        let read = |text| Moment::parse_after(text, &deadline, DateOrder::Unknown);
+        for text in ["10/14/26", "14/10/26", "14-Oct-26", "14.10.26 23:59:59", "26-10-14"] {
+            assert_eq!(read(text).unwrap().written(), "2026-10-14 23:59:59 UTC", "{text}");
+        }
+        assert!(read("10/11/26").unwrap_err().contains("the day or the month"));
+        assert!(read("14/10/25").unwrap_err().contains("no date in the year after"));
+    }
+
+    #[test]
+    fn a_day_ends_at_the_same_clock_time_when_the_clocks_change() {
+        for (due, hours_in_the_day) in [("2026-10-24 20:00", 25), ("2026-03-28 20:00", 23)] {
+            let (due, day) = (Moment::alone(due, &paris()).unwrap(), hours_in_the_day * 3600);
+            let days = [0, 1, day, day + 1].map(|seconds| due.days_begun(seconds, &paris()));
+            assert_eq!(days, [0, 1, 1, 2]);
         }
     }
 

@@ -1,181 +1,189 @@
-//! Reads a CSV file however a spreadsheet saved it, and writes it back the same way.
+//! A sheet with its columns known, and an account of whatever in it is not read.
 
-use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use super::cells::{Sheet, SheetRow};
+use super::headings::Heading;
+use crate::model::visible::{clipped, escape};
+use crate::model::{CommandError, composed, some_of};
 
-use crate::model::{BYTE_ORDER_MARK, CommandError, Text, folded};
+/// How far down a header is looked for.
+const MOST_TITLE_ROWS: usize = 30;
 
-pub struct Sheet {
-    path: PathBuf,
-    pub rows: Vec<SheetRow>,
-    delimiter: u8,
-    /// A byte-order mark and Excel's `sep=` line, where the file had them.
-    preamble: String,
-    has_crlf: bool,
-    encoding: &'static encoding_rs::Encoding,
+pub struct Table<'a> {
+    pub sheet: &'a Sheet,
+    pub header: Option<&'a SheetRow>,
+    /// Below the header, and not blank.
+    pub rows: Vec<&'a SheetRow>,
+    titles: Vec<&'a SheetRow>,
+    headings: Vec<Option<Heading>>,
 }
 
-pub struct SheetRow {
-    /// In the file, from 1.
-    pub number: u64,
-    pub cells: Vec<String>,
+/// What a row says of the person or team that it is about.
+#[derive(Default)]
+pub struct Whom {
+    /// Ids, numbers, logins and addresses, the surest first.
+    pub labels: Vec<String>,
+    pub name: Option<String>,
+    pub team: Option<String>,
 }
 
-impl SheetRow {
-    /// Without the spaces around it. Empty past the end of a short row.
-    pub fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).map_or("", |cell| cell.trim())
-    }
-
-    /// Empty if the sheet has no such column.
-    pub fn cell_in(&self, column: Option<usize>) -> &str {
-        column.map_or("", |column| self.cell(column))
-    }
-
-    pub fn is_wider_than(&self, width: usize) -> bool {
-        (width..self.cells.len()).any(|column| !self.cell(column).is_empty())
-    }
-
-    /// A name or an id. Spreadsheets turn the id 11 into 11.0, and guard text with an apostrophe.
-    pub fn label(&self, column: usize) -> &str {
-        let cell = self.cell(column).trim_start_matches('\'');
-        let is_whole = |(whole, zeros): &(&str, &str)| {
-            whole.parse::<u64>().is_ok() && zeros.bytes().all(|digit| digit == b'0')
-        };
-        cell.split_once(['.', ',']).filter(is_whole).map_or(cell, |(whole, _)| whole)
-    }
-
-    pub fn is_blank(&self) -> bool {
-        self.cells.iter().all(|cell| cell.trim().is_empty())
-    }
-
-    /// The first column headed by one of `names`, in their order of preference. Only letters and
-    /// digits are compared, in lower case and without accents.
-    pub fn column(&self, names: &[&str]) -> Option<usize> {
-        let plain: Vec<String> = self
-            .cells
-            .iter()
-            .map(|cell| folded(cell).replace(|letter: char| !letter.is_alphanumeric(), ""))
-            .collect();
-        names.iter().find_map(|name| plain.iter().position(|cell| cell == name))
+impl Whom {
+    /// For messages.
+    pub fn label(&self) -> &str {
+        self.labels.first().or(self.name.as_ref()).or(self.team.as_ref()).map_or("", |it| it)
     }
 }
 
-impl Sheet {
-    pub fn read(path: &Path) -> Result<Self, CommandError> {
-        let unusable = |reason: &dyn std::fmt::Display| {
-            CommandError::Unusable(format!("cannot read {}: {reason}", path.display()))
+fn headings_of(row: &SheetRow) -> Vec<Option<Heading>> {
+    let mut all: Vec<Option<Heading>> = row.cells.iter().map(|cell| Heading::of(cell)).collect();
+    // Beside "Vorname", "Name" is the family name; beside "Apellidos", "Nombre" is the first.
+    let lacking = match [Heading::FirstName, Heading::LastName].map(|it| all.contains(&Some(it))) {
+        [true, false] => Heading::LastName,
+        [false, true] => Heading::FirstName,
+        _ => return all,
+    };
+    if let Some(name) = all.iter_mut().find(|it| **it == Some(Heading::Name)) {
+        *name = Some(lacking);
+    }
+    all
+}
+
+impl<'a> Table<'a> {
+    /// `unheaded` are the columns of a sheet that has no header.
+    pub fn new(sheet: &'a Sheet, unheaded: &[Heading]) -> Result<Self, CommandError> {
+        let mut rows: Vec<&SheetRow> = sheet.rows.iter().filter(|row| !row.is_blank()).collect();
+        let names_people = |row: &&SheetRow| {
+            let mut known = headings_of(row).into_iter().flatten();
+            known.any(|it| Heading::PERSON.contains(&it) || it == Heading::Team)
         };
-        let bytes = std::fs::read(path).map_err(|error| unusable(&error))?;
-        if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xD0\xCF") {
-            return Err(unusable(&"it is a workbook; save it as CSV"));
-        }
-        let Text { content: whole, encoding, is_damaged, .. } = Text::decode(&bytes);
-        if is_damaged || whole.contains('\0') {
-            return Err(unusable(&"it is not text in any one encoding; save it as CSV UTF-8"));
-        }
-        let mut text = whole.trim_start_matches(BYTE_ORDER_MARK);
-        let declared = text.strip_prefix("sep=").and_then(|rest| rest.bytes().next());
-        if declared.is_some() {
-            text = text.split_once('\n').map_or("", |(_, rest)| rest);
-        }
-        let preamble = whole[..whole.len() - text.len()].to_owned();
-        let skipped = if declared.is_some() { 1 } else { 0 };
-        let parse = |delimiter: u8| {
-            let reader = csv::ReaderBuilder::new()
-                .has_headers(false)
-                .flexible(true)
-                .delimiter(delimiter)
-                .from_reader(text.as_bytes());
-            let (mut number, mut counted_to) = (1 + skipped, 0);
-            let line = |record: csv::StringRecord| {
-                // A record's position is before the line ends and blank lines that lead up to it.
-                let start = record.position().map_or(0, |position| position.byte() as usize);
-                let start = text.len() - text[start..].trim_start_matches(['\r', '\n']).len();
-                number +=
-                    memchr::memchr_iter(b'\n', &text.as_bytes()[counted_to..start]).count() as u64;
-                counted_to = start;
-                SheetRow { number, cells: record.iter().map(Into::into).collect() }
-            };
-            reader.into_records().flatten().map(line).collect::<Vec<_>>()
+        // A title may have a word such as "Group:" in it, but the header has more.
+        let start = &rows[..rows.len().min(MOST_TITLE_ROWS)];
+        let known_words = |at: &usize| headings_of(start[*at]).into_iter().flatten().count();
+        let headers = (0..start.len()).rev().filter(|&at| names_people(&start[at]));
+        let is_only_a_value = |at: &usize| {
+            known_words(at) == 1
+                && Heading::of(start[*at].cell(0)).is_none()
+                && headings_of(start[*at]).contains(&Some(Heading::Team))
+                && *at > 0
         };
-        // The right one leaves the fewest rows in one piece; a wrong one also makes rows of a
-        // comment's lines. A comma comes in names and decimals too, so it loses any tie.
-        let merit = |&delimiter: &u8| {
-            let rows = parse(delimiter);
-            let unsplit = rows.iter().filter(|row| row.cells.len() == 1).count();
-            let first_width = rows.iter().map(|row| row.cells.len()).find(|&width| width > 1);
-            (Reverse(unsplit), first_width)
+        let Some(at) = headers.filter(|at| !is_only_a_value(at)).max_by_key(known_words) else {
+            let headings = unheaded.iter().copied().map(Some).collect();
+            return Ok(Self { sheet, header: None, rows, titles: Vec::new(), headings });
         };
-        let delimiter =
-            declared.or_else(|| [b',', b'\t', b';'].into_iter().max_by_key(merit)).unwrap_or(b',');
-        let sheet = Self {
-            path: path.into(),
-            rows: parse(delimiter),
-            delimiter,
-            preamble,
-            has_crlf: text.contains("\r\n"),
-            encoding,
-        };
-        // The reader takes all that follows an unclosed quote for one cell.
-        let runs_on = |row: &&SheetRow| row.cells.iter().any(|cell| cell.contains('\n'));
-        match sheet.rows.last().filter(runs_on) {
-            Some(row) if text.matches('"').count() % 2 == 1 => Err(sheet.complain(
+        let (header, titles) = (rows[at], rows[..at].to_vec());
+        rows.drain(..=at);
+        // Sheets that were pasted together repeat it.
+        rows.retain(|row| row.cells != header.cells);
+        let table =
+            Self { sheet, header: Some(header), rows, titles, headings: headings_of(header) };
+        table.check_titles(header)?;
+        Ok(table)
+    }
+
+    /// Sorting a sheet with its header leaves rows above that.
+    fn check_titles(&self, header: &SheetRow) -> Result<(), CommandError> {
+        let Some(first) = self.rows.first().copied().or(self.header) else { return Ok(()) };
+        let least = first.filled().min(header.filled()).max(2);
+        match self.titles.iter().find(|row| row.filled() >= least && !row.cell(0).ends_with(':')) {
+            Some(row) => Err(self.sheet.complain(
                 Some(row),
-                "a quote is opened here and never closed; close it or remove it",
+                format!(
+                    "{:?} stands above the header on line {}, and may be a row or a title; move \
+                     it below, or delete it",
+                    row.cells.join(","),
+                    header.number
+                ),
             )),
-            _ => Ok(sheet),
+            None => Ok(()),
         }
     }
 
-    /// An empty file is more often an accident than a wish to clear `what` is stored.
-    pub fn refuse_if_empty(&self, what: &str, header: &str) -> Result<(), CommandError> {
-        if !self.rows.is_empty() {
-            return Ok(());
+    pub fn width(&self) -> usize {
+        self.headings.len()
+    }
+
+    pub fn columns(&self, heading: Heading) -> impl Iterator<Item = usize> {
+        (0..self.width()).filter(move |&column| self.headings[column] == Some(heading))
+    }
+
+    pub fn is_filled(&self, column: usize) -> bool {
+        self.rows.iter().any(|row| !row.cell(column).is_empty())
+    }
+
+    /// The one column with this heading. It is an error if two have something in them.
+    pub fn column(&self, heading: Heading) -> Result<Option<usize>, CommandError> {
+        let filled: Vec<usize> = self.columns(heading).filter(|&it| self.is_filled(it)).collect();
+        match (&filled[..], self.header) {
+            ([one, other, ..], Some(header)) => Err(self.sheet.complain_at(
+                header,
+                *other,
+                format!(
+                    "both {:?} and {:?} could be the `{}` column; keep one",
+                    header.cell(*one),
+                    header.cell(*other),
+                    heading.usual()
+                ),
+            )),
+            _ => Ok(filled.first().copied().or(self.columns(heading).next())),
         }
-        let message =
-            format!("the file is empty; to clear {what}, give it just the header {header}");
-        Err(self.complain(None, message))
     }
 
-    /// The header, if one of the first rows is one, and the rows after it that are not blank.
-    pub fn header_and_rows(
-        &self,
-        is_header: impl Fn(&SheetRow) -> bool,
-    ) -> (Option<&SheetRow>, impl Iterator<Item = &SheetRow>) {
-        let mut rows = self.rows.iter().filter(|row| !row.is_blank());
-        let header = rows.clone().take(10).position(is_header).and_then(|at| rows.nth(at));
-        (header, rows)
+    /// `usual` is the header to advise.
+    pub fn required(&self, heading: Heading, usual: &str) -> Result<usize, CommandError> {
+        self.column(heading)?.ok_or_else(|| {
+            let message = format!("no column is headed `{}`; head them {usual}", heading.usual());
+            self.sheet.complain(self.header, message)
+        })
     }
 
-    /// The file, and the line if there is a row.
-    pub fn place(&self, row: Option<&SheetRow>) -> String {
-        let line = row.map(|row| format!(":{}", row.number)).unwrap_or_default();
-        format!("{}{line}", self.path.display())
+    /// Those that are filled, under this heading.
+    pub fn labels(&self, row: &SheetRow, heading: Heading) -> Vec<String> {
+        let cells = self.columns(heading).map(|column| composed(row.label(column)));
+        cells.filter(|cell| !cell.is_empty()).collect()
     }
 
-    pub fn complain(
-        &self,
-        row: Option<&SheetRow>,
-        message: impl std::fmt::Display,
-    ) -> CommandError {
-        CommandError::Unusable(format!("{}: {message}", self.place(row)))
-    }
-
-    /// These `columns` of the rows from `first` on, in the encoding that the sheet came in.
-    pub fn to_bytes(&self, first: usize, columns: &[usize]) -> Result<Vec<u8>, csv::Error> {
-        let end = if self.has_crlf { csv::Terminator::CRLF } else { csv::Terminator::Any(b'\n') };
-        let mut writer = csv::WriterBuilder::new()
-            .flexible(true)
-            .delimiter(self.delimiter)
-            .terminator(end)
-            .from_writer(self.preamble.clone().into_bytes());
-        for row in self.rows[first..].iter().filter(|row| !row.is_blank()) {
-            writer.write_record(
-                columns.iter().map(|&column| row.cells.get(column).map_or("", String::as_str)),
-            )?;
+    pub fn whom(&self, row: &SheetRow) -> Whom {
+        let first = |heading| self.labels(row, heading).into_iter().next();
+        let in_parts = match (first(Heading::FirstName), first(Heading::LastName)) {
+            (Some(given), Some(whole)) if whole.starts_with(&format!("{given} ")) => Some(whole),
+            (Some(given), Some(family)) => Some(format!("{given} {family}")),
+            (one, other) => one.or(other),
+        };
+        let labels = Heading::PERSON[..4].iter().flat_map(|&it| self.labels(row, it));
+        Whom {
+            labels: labels.collect(),
+            name: first(Heading::Name).or(in_parts),
+            team: first(Heading::Team),
         }
-        let bytes = writer.into_inner().map_err(|error| error.into_error())?;
-        Ok(Text::encode(&String::from_utf8_lossy(&bytes), self.encoding))
+    }
+
+    /// The headed columns that are neither among `read` nor say whom a row is about.
+    pub fn other_columns(&self, read: &[usize]) -> Vec<usize> {
+        let says_whom = |it: Heading| Heading::PERSON.contains(&it) || it == Heading::Team;
+        let is_other = |column: &usize| {
+            !read.contains(column) && !self.headings[*column].is_some_and(says_whom)
+        };
+        (0..self.width()).filter(is_other).filter(|&column| self.is_filled(column)).collect()
+    }
+
+    /// A sentence for the titles, and one for these columns.
+    pub fn unread(&self, columns: &[usize]) -> Vec<String> {
+        let mut notes = Vec::new();
+        if !self.titles.is_empty() {
+            let text = |row: &&SheetRow| clipped(row.cells.join(" ").trim().as_bytes(), 40);
+            let titles = some_of(self.titles.iter().map(text), 4);
+            let place = self.sheet.place(self.header);
+            notes.push(format!("{place}: what stands above this header is not read: {titles}"));
+        }
+        if let Some(header) = self.header
+            && !columns.is_empty()
+        {
+            let heading = |&column: &usize| match header.cell(column) {
+                "" => format!("the one at {}", header.cell_name(column)),
+                text => escape(text),
+            };
+            let (place, names) = (self.sheet.place(None), some_of(columns.iter().map(heading), 8));
+            notes.push(format!("{place}: these columns change no mark: {names}"));
+        }
+        notes
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::model::{Fault, Review, Timing};
+use crate::model::{Fault, Review};
 
 #[derive(Clone, Default)]
 pub struct Files {
@@ -14,7 +14,7 @@ pub struct Files {
     /// Where the site shows which of several archives came last, the folder that it unpacks to.
     pub latest: Option<String>,
     /// A commit, in place of `sources`.
-    pub revision: Option<Box<Revision>>,
+    pub revision: Option<Revision>,
     /// Why they cannot be graded, if that is known before they are opened.
     pub obstacle: Option<Obstacle>,
     /// Whether a lone executable is graded as it is, even by a suite that builds.
@@ -34,14 +34,7 @@ impl Files {
 #[derive(Clone)]
 pub struct Revision {
     pub repository: PathBuf,
-    /// With the commit.
-    pub timing: Timing,
-}
-
-impl Revision {
-    pub fn commit_id(&self) -> &str {
-        self.timing.commit.as_ref().map_or("", |commit| &commit.id)
-    }
+    pub commit: String,
 }
 
 #[derive(Clone, Serialize)]

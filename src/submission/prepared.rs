@@ -9,8 +9,8 @@ use super::parts::{Files, Obstacle, Revision, StagingError};
 use super::staging::{Staged, copy_file, stage};
 use crate::exec::Target;
 use crate::files::name_of;
-use crate::model::visible::{clipped, escape};
-use crate::model::{BuiltIn, FileChange, Finding, Review, Suite, Verdict, some_of};
+use crate::model::visible::clipped;
+use crate::model::{BuiltIn, FileChange, Finding, Review, Suite, Verdict};
 use crate::runner::{self, Grader, Submission, grader_error};
 use crate::sys::{Engine, FileKind, Folder, executable};
 
@@ -24,6 +24,8 @@ pub struct Prepared {
     staged: Option<Staged>,
     /// The files of the commit, if one was built.
     pub checkout: Option<Folder>,
+    /// The paths of that commit's, whose files it does not hold.
+    pub submodules: Vec<String>,
 }
 
 impl Prepared {
@@ -35,6 +37,7 @@ impl Prepared {
             is_program: false,
             staged: None,
             checkout: None,
+            submodules: Vec::new(),
         }
     }
 
@@ -135,16 +138,14 @@ fn build_commit(
     keep: Option<&Path>,
 ) -> Result<Prepared, StagingError> {
     let engine = grader.sandbox.engine();
-    let (folder, commit) = (engine.folder()?, revision.commit_id());
+    let (folder, commit) = (engine.folder()?, &revision.commit);
     let submodules = git::check_out(engine, &revision.repository, commit, folder.path())
         .map_err(unreadable_commit)?;
     let checked_out =
         Files { sources: vec![(folder.path().into(), None)], revision: None, ..files.clone() };
     let mut prepared = prepare(&checked_out, grader, keep);
     prepared.checkout = Some(folder);
-    if !submodules.is_empty() {
-        note_submodules(&mut prepared.submission, &submodules, files.fixes.is_some());
-    }
+    prepared.submodules = submodules;
     Ok(prepared)
 }
 
@@ -161,22 +162,4 @@ fn unreadable_commit(error: ArchiveError) -> StagingError {
             })
         }
     })
-}
-
-/// A build that lacks them may have worked for the student, so its failure is not yet a zero.
-fn note_submodules(submission: &mut Submission, paths: &[String], has_fixes: bool) {
-    let paths = some_of(paths.iter().map(escape), 4);
-    let note = format!("The commit has submodules, which the grader does not fetch: {paths}.");
-    if let Err(failure) = &mut submission.program
-        && failure.verdict == Verdict::BuildFailed
-        && !has_fixes
-    {
-        *failure = Finding::held(Review {
-            reason: format!("{} {note}", failure.message),
-            next_step: "Give their files with --fixes, or set the score with --adjust.".into(),
-        });
-    } else {
-        submission.notes.push(note.clone());
-        submission.choices.push(note);
-    }
 }

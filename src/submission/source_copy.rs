@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::checksum::{self, handed_in};
 use crate::files::name_of;
@@ -23,8 +23,6 @@ pub struct SourceCopy {
     files: BTreeMap<String, Vec<u8>>,
     /// How many more there were than fit.
     pub left_out: usize,
-    /// The place in an output folder that it was read back from.
-    stored_at: Option<PathBuf>,
 }
 
 impl SourceCopy {
@@ -54,11 +52,42 @@ impl SourceCopy {
     /// `None` if the folder no longer holds what the record lists.
     pub fn load(folder: &Path, listed: &[HashedFile]) -> Option<Self> {
         let copy = if folder.is_dir() { Self::of(folder, &[]) } else { Self::default() };
-        if copy.hashes() == listed {
-            Some(Self { stored_at: Some(folder.into()), ..copy })
-        } else {
-            None
+        if copy.hashes() == listed { Some(copy) } else { None }
+    }
+
+    /// As one file, which is quicker to keep than a folder.
+    pub fn packed(&self) -> Vec<u8> {
+        postcard::to_stdvec(&self.files).expect("plain data")
+    }
+
+    /// `None` unless it holds what the record lists.
+    pub fn unpacked(bytes: &[u8], listed: &[HashedFile]) -> Option<Self> {
+        let copy = Self { files: postcard::from_bytes(bytes).ok()?, left_out: 0 };
+        let is_inside = |path: &String| {
+            Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+        };
+        if copy.hashes() == listed && copy.files.keys().all(is_inside) { Some(copy) } else { None }
+    }
+
+    /// The paths of what git keeps elsewhere, and is not here: large files, and submodules.
+    pub fn kept_elsewhere(&self) -> Vec<String> {
+        let mut absent = Vec::new();
+        for (path, bytes) in self.files() {
+            if bytes.starts_with(b"version https://git-lfs.github.com/spec/") {
+                absent.push(path.to_owned());
+            } else if let Some(folder) = path.strip_suffix(".gitmodules") {
+                let text = String::from_utf8_lossy(bytes);
+                let settings = text.lines().filter_map(|line| line.split_once('='));
+                for (_, inner) in settings.filter(|(key, _)| key.trim() == "path") {
+                    let module = format!("{folder}{}", inner.trim());
+                    let mut below = self.files.range(format!("{module}/")..);
+                    if below.next().is_none_or(|(it, _)| !Path::new(it).starts_with(&module)) {
+                        absent.push(module);
+                    }
+                }
+            }
         }
+        absent
     }
 
     pub fn hashes(&self) -> Vec<HashedFile> {
@@ -71,9 +100,7 @@ impl SourceCopy {
 
     /// Replaces the folder as a whole, unless it holds this already.
     pub fn save(&self, place: &Path) -> Result<(), Fault> {
-        let is_there = self.stored_at.as_deref() == Some(place)
-            || place.is_dir() && Self::of(place, &[]).files == self.files;
-        if is_there {
+        if place.is_dir() && Self::of(place, &[]).files == self.files {
             return Ok(());
         }
         self.replace(place).map_err(Fault::while_trying(format!("write {}", place.display())))

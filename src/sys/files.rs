@@ -96,6 +96,16 @@ pub fn create(path: &Path, runnable: bool) -> io::Result<File> {
 /// Replaces a file in one step, so that no reader and no crash ever sees half of it.
 /// A link stays a link, a mode stays as it was, and a device or pipe is simply written to.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace(path, bytes, |_| Ok(()))
+}
+
+/// The same for what cannot be made again. It is on the disk before it takes the old one's place.
+pub fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace(path, bytes, File::sync_all)?;
+    sync(path)
+}
+
+fn replace(path: &Path, bytes: &[u8], settle: fn(&File) -> io::Result<()>) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|found| !found.is_file()) || path.starts_with("/dev/stdout") {
         return File::options().append(true).open(path)?.write_all(bytes);
@@ -112,7 +122,16 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
         draft.as_file().set_permissions(found.permissions())?;
     }
     draft.write_all(bytes)?;
+    settle(draft.as_file())?;
     draft.persist(&path)?;
+    Ok(())
+}
+
+/// Waits until a file that was just written, and its name, would outlast a loss of power.
+pub fn sync(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()?;
+    // Some file systems cannot do this for a folder.
+    let _ = File::open(path.parent().unwrap_or(path)).and_then(|folder| folder.sync_all());
     Ok(())
 }
 

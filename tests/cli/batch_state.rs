@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::batch_input::{HALF, RIGHT, class_lab, grades};
+use crate::batch_input::{HALF, RIGHT, class_lab, grades, rows};
 use crate::lab::{Lab, REPOSITORY, eventually};
 
 const BATCH: &str = "batch class --suite suite --out out";
@@ -77,7 +77,8 @@ fn a_killed_batch_resumes_where_it_stopped() {
     first.wait().unwrap();
     std::fs::remove_file(lab.path("gate/closed")).unwrap();
     lab.write("out/students/ada/result.json", "{\"format\": 1, \"sui");
-    lab.grader(BATCH).exits(0).says("Graded 2 students; 1 needed no new run");
+    lab.grader(BATCH).exits(0).says("Graded 1 student; 2 needed").says("result.json is damaged");
+    assert_eq!(lab.read("out/students/ada/result.json.damaged-1"), "{\"format\": 1, \"sui");
     assert_eq!(grades(&lab), ["ada 2 graded", "bo 1 graded", "cy 2 graded"]);
 }
 
@@ -92,7 +93,7 @@ fn one_student_can_be_looked_into_without_losing_the_others() {
         .never_says("Grading ada");
     assert_eq!(grades(&lab), ["ada 2 outdated", "bo 1 graded", "cy  not-graded"]);
     assert!(lab.path("out/students/bo/kept/prog.sh").exists());
-    lab.write("sheet.csv", "Student,ID,Test (1)\nada,7,\nbo,8,\n");
+    lab.write("sheet.csv", "Student,ID,Test (1)\nPoints Possible,,2\nada,7,\nbo,8,\n");
     lab.write("suite/h.toml", lab.read("suite/h.toml") + "hidden = true\nargs = [\"new\"]");
     lab.grader(&format!("{BATCH} --student ada --gradebook sheet.csv"))
         .says("(bo) has no final score (outdated)");
@@ -150,7 +151,8 @@ fn merged_shards_equal_one_run_and_a_wrong_set_is_refused() {
         batch(&format!("--out part{index} --shard {index}/3")).exits(0).never_says("13 students");
     }
     lab.grader("merge part3 part1 part2 --out merged").exits(0);
-    lab.shell("diff -r -I '20[0-9][0-9]-[0-9][0-9]-[0-9][0-9]' whole merged").exits(0);
+    lab.shell("diff -r -x .given.json -I '20[0-9][0-9]-[0-9][0-9]-[0-9][0-9]' whole merged")
+        .exits(0);
 
     lab.grader("merge part1 part2 --out m").exits(2).says("missing shards: 3/3");
     lab.grader("merge part1 part2 part3 part1 --out m").exits(2).says("repeated");
@@ -201,7 +203,8 @@ fn a_stored_folder_keeps_its_marks_its_history_and_what_each_decision_was_for() 
     let stored = || {
         let history =
             |id| lab.json(&format!("out/students/{id}/result.json"))["student"]["history"].take();
-        (lab.read("out/grades.csv"), ["ada-11", "bo-12", "cy-13"].map(history))
+        let rows = rows(&lab, "out/grades.csv").into_iter().map(|row| row[..10].to_vec());
+        (Vec::from_iter(rows), ["ada-11", "bo-12", "cy-13"].map(history))
     };
     let before = stored();
     assert_eq!(before.1[2].as_array().unwrap().len(), 3);
@@ -213,8 +216,9 @@ fn a_stored_folder_keeps_its_marks_its_history_and_what_each_decision_was_for() 
     assert_eq!(stored(), before);
     lab.write("class/cy_13_103_prog.sh", "echo 4")
         .grader(BATCH)
-        .says("cy-13 has handed in other work since their fix was made")
-        .says("were given for other work than is graded now, and still count: cy-13;");
+        .says("Staff made a fix for other work");
+    lab.shell("rm -r out/staff/fixes/cy-13").exits(0);
+    lab.grader(BATCH).says("basics/style was marked for other work");
 }
 
 #[test]

@@ -70,7 +70,7 @@ fn the_better_of_two_commits_counts_after_the_penalty() {
     batch(&lab, &format!("{DEADLINE} --late 20%/day --student '*'"))
         .exits(0)
         .says("Handed in 1 second late, which costs 0.4 points: 20% for each day begun")
-        .says("It gives 0.8 after any penalty, which is no better");
+        .says("It gives 1, which is no better");
     assert_eq!(grades(&lab), ["ada 1.6 graded", "bo 1 graded", "cy 0.8 graded"]);
     let late: Vec<String> =
         crate::batch_input::rows(&lab, "out/grades.csv").iter().map(|row| row[8].clone()).collect();
@@ -80,7 +80,7 @@ fn the_better_of_two_commits_counts_after_the_penalty() {
     batch(&lab, "--regrade").says("Graded 3 students");
     assert_eq!(stamps(&lab), first);
 
-    batch(&lab, "--late 10%/day").says("Graded 0 students");
+    batch(&lab, "--late 10%/day").says("Graded 1 student;");
     assert_eq!(grades(&lab), ["ada 1.8 graded", "bo 1.4 graded", "cy 1.4 graded"]);
     assert_eq!(lab.read("out/students/bo/sources/prog.sh").as_bytes(), RIGHT);
     assert_eq!(history(&lab, "ada"), ["1.6 first-grading", "1.8 lateness"]);
@@ -181,10 +181,16 @@ fn what_a_repository_cannot_show_is_held_or_remarked_on() {
         .says("in time too, but on another branch")
         .says("The clone is shallow")
         .says("has no commit")
-        .says("not git repositories, and are graded as they are: di");
+        .says("cannot tell whether the work was in time");
     assert_eq!(
         grades(&lab),
-        ["ada 1 graded", "bo  needs-review", "cy  needs-review", "di  needs-review", "ed 2 graded"]
+        [
+            "ada  needs-review",
+            "bo  needs-review",
+            "cy  needs-review",
+            "di  needs-review",
+            "ed 2 graded"
+        ]
     );
     lab.write("more.csv", "student,until\ndi,excused\n");
     batch(&lab, "--extensions more.csv").exits(0);
@@ -268,7 +274,10 @@ fn an_extension_given_before_the_work_came_still_finds_its_student() {
     let lab = class_lab();
     lab.write("class/aada_101_9001_prog.sh", RIGHT)
         .write("more.csv", "student,until\nBo Bell,excused");
-    lab.write("book.csv", "Student,ID,Test (1)\n\"A, Ada\",101,\n\"Bell, Bo\",102,\n");
+    lab.write(
+        "book.csv",
+        "Student,ID,Test (1)\nPoints Possible,,2\n\"A, Ada\",101,\n\"Bell, Bo\",102,\n",
+    );
     batch(&lab, "--late 50% --gradebook book.csv --extensions more.csv").exits(0);
     lab.write("class/bellbo_LATE_102_9002_prog.sh", RIGHT);
     batch(&lab, "").exits(0);

@@ -43,7 +43,7 @@ fn a_roster_shows_who_is_missing_and_keeps_namesakes_apart() {
                 "Sam Lee 1 graded",
                 "Sam Lee 2 graded",
                 "Sam Lee  missing",
-                "Zoë Marten 2 graded"
+                "Marten, Zoe 2 graded"
             ]
         );
     }
@@ -72,13 +72,17 @@ fn adjustments_read_alike_and_a_doubtful_row_stops_the_batch() {
 }
 
 #[test]
-fn an_adjustment_that_looks_like_a_slip_counts_with_a_warning() {
+fn an_adjustment_that_looks_like_a_slip_is_a_question() {
     let lab = moodle_class();
-    batch(&lab, "--adjust", "12,-0.25,late\nSam-Lee-12,-0.25,late")
-        .exits(0)
-        .says("sheet.csv:2: -0.25 for \"Sam-Lee-12\" repeats an earlier row");
-    assert_eq!(grades(&lab)[0], "Sam Lee 0.5 graded");
-    batch(&lab, "--adjust", "12,1,Late by a day").exits(0).says("reads like a penalty");
+    for (sheet, complaint) in [
+        ("12,-0.25,late\nSam-Lee-12,-0.25,Late", "sheet.csv:2: -0.25 for \"Sam-Lee-12\" repeats"),
+        ("12,1,Late by a day", "reads like a penalty"),
+        ("student,score,reason\n12,20,oral exam", "above the maximum of 2"),
+        ("student,points,penalty,reason\n12,1,2,appeal", "its signs are unclear"),
+        ("13,-1,no report\nstudent,points,reason\n12,-1,late", "stands above the header"),
+    ] {
+        batch(&lab, "--adjust", sheet).exits(2).says(complaint);
+    }
     batch(&lab, "--adjust", "12,+1,late penalty waived\n13,1,related appeal")
         .exits(0)
         .never_says("sheet.csv:");
@@ -135,13 +139,14 @@ fn a_canvas_gradebook_is_filled_by_id_in_the_right_column() {
             .says("had 1, and now has 5");
         assert_eq!(lab.read("out/gradebook.csv"), form(&sent_back(["10", "5"])));
     }
-    batch(&lab, "--gradebook", "Student,ID,Quiz (7)\nPoints Possible,,n/a")
+    batch(&lab, "--column quiz --gradebook", "Student,ID,Quiz (7)\nPoints Possible,,n/a")
         .exits(2)
         .says(":2: the maximum grade \"n/a\"");
     batch(&lab, "--column homework --gradebook", FORMS[0](&sheet(["EX", ""])))
         .exits(0)
         .says("is marked \"EX\"");
     assert_eq!(lab.read("out/gradebook.csv"), FORMS[0](&sent_back(["EX", "5"])));
+    lab.shell("rm -r out").exits(0);
     batch(&lab, "--gradebook", "Student,ID,Test quiz (7),Homework (8)").exits(2).says("--column");
     batch(&lab, "--gradebook", "a,b,c\n1,2,3").exits(2).says("neither a Canvas gradebook nor");
 }
@@ -208,7 +213,7 @@ fn numbers_follow_the_sheet_s_convention_or_are_refused() {
     batch(&lab, "--gradebook", sheet("1,000", ""))
         .exits(2)
         .says(":2: the maximum grade \"1,000\" could have");
-    batch(&lab, "--gradebook", "Student,ID,Test (1)\nSam Lee,21,\n").exits(0).says("not scaled");
+    batch(&lab, "--gradebook", "Student,ID,Test (1)\nSam Lee,21,\n").exits(2).says("no maximum");
     batch(&lab, "--adjust", "student;points;reason\n21;1.000;appeal")
         .exits(2)
         .says("decimals or thousands");

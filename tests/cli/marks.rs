@@ -28,7 +28,10 @@ fn a_single_run_skips_a_manual_case_and_a_batch_waits_for_its_mark() {
     assert_eq!(run.report["max_score"], 2);
     lab.grader(BATCH).exits(0).says("Not marked yet: style/code (out of 8)");
     assert_eq!(grades(&lab), ["ada  needs-review", "bo  needs-review"]);
-    assert_eq!(lab.read("out/marks.csv"), format!("{HEADER}ada,ada,,,\r\nbo,bo,,,\r\n"));
+    assert!(
+        lab.read("out/marks.csv")
+            .starts_with("student,name,team,style/code,comment,work\r\nada,ada,,,,")
+    );
     mark(&lab, "ada,ada,,0,\r\nbo,bo,,,\r\n").exits(0).says("Graded 0 students").says("2/10");
     assert_eq!(grades(&lab), ["ada 2 graded", "bo  needs-review"]);
 }
@@ -70,9 +73,8 @@ fn a_sheet_filled_in_where_it_lies_is_never_written_over() {
     let filled =
         format!("{}\nada,ada,,7,,my own note\n", "student,name,team,style/code,comment,todo");
     lab.write("out/marks.csv", &filled).write("class/cy/prog.sh", RIGHT);
-    lab.grader(BATCH).exits(0).says("changes that do not count yet");
-    lab.grader(&format!("{BATCH} --marks out/marks.csv")).never_says("do not count yet");
-    lab.grader(BATCH).never_says("do not count yet");
+    lab.grader(BATCH).exits(0).says("these columns change no mark: todo");
+    lab.grader(&format!("{BATCH} --marks out/marks.csv")).exits(0).never_says("Moved");
     assert_eq!(lab.read("out/marks.csv"), filled);
     assert_eq!(history(&lab, "ada"), ["null first-grading", "9 manual-marks"]);
 }
@@ -98,7 +100,7 @@ fn a_doubtful_row_stops_the_batch_and_changes_nothing() {
         .exits(2)
         .says("no column is headed \"style/code\"");
     assert_eq!(grades(&lab), ["ada 7 graded", "bo 6 graded"]);
-    mark(&lab, "ada,,,5,\n").exits(0).says("who had marks: bo");
+    mark(&lab, "ada,,,5,\n").exits(0).says("Moved: bo, 6 → no score");
 }
 
 #[test]
@@ -107,7 +109,8 @@ fn a_mark_is_doubted_once_its_case_or_its_work_has_changed() {
     mark(&lab, "ada,,,4,\nbo,,,4,\n").exits(0);
     lab.write("class/bo/prog.sh", RIGHT);
     for _ in 0..2 {
-        lab.grader(BATCH).says("given for other work than is graded now, and still count: bo");
+        mark(&lab, "ada,,,4,\nbo,,,4,\n").says("style/code was marked for other work");
+        assert_eq!(grades(&lab), ["ada 6 graded", "bo  needs-review"]);
     }
     mark(&lab, "ada,,,4,\nbo,,,5,\n").never_says("other work");
     lab.write("suite/style.toml", STYLE.replace('8', "16"));

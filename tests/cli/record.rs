@@ -111,7 +111,7 @@ fn a_student_with_no_submission_has_a_history_too() {
 #[test]
 fn a_mark_from_a_grader_with_no_history_starts_the_history() {
     let lab = Lab::new();
-    lab.write("adjust.csv", "bo,0.5,appeal");
+    lab.write("adjust.csv", "ada,-25%,late\nbo,0.5,appeal");
     let merge = format!("merge {REPOSITORY:?}/tests/fixtures/format-1 --out out");
     lab.grader(&format!("{merge} --adjust adjust.csv")).exits(0);
     assert_eq!(history(&lab, "bo"), ["1 earlier-grading", "1.5 adjustment"]);
@@ -125,7 +125,7 @@ fn identical_submissions_are_named_to_staff_alone_however_they_are_packed() {
     lab.write("teams.csv", "student,team\ncy,red\ndi,red\n");
     lab.grader(&format!("{BATCH} --teams teams.csv")).exits(0);
     let remarks: Vec<String> =
-        rows(&lab, "out/grades.csv").into_iter().map(|mut row| row.pop().unwrap()).collect();
+        rows(&lab, "out/grades.csv").into_iter().map(|row| row[10].clone()).collect();
     assert_eq!(remarks, ["Identical to bo.", "Identical to ada.", "Team: red.", "Team: red."]);
     assert!(!lab.read("out/students/ada/feedback.html").contains("Identical"));
 }

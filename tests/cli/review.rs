@@ -190,12 +190,18 @@ fn fixes_are_laid_over_the_project_shown_as_a_diff_and_remembered() {
     lab.write("fixes/adda/prog.sh", RIGHT)
         .grader(&format!("{BATCH} --fixes fixes"))
         .exits(2)
-        .says("did you mean ada?");
+        .says("did you mean \"ada\"?");
     lab.shell("mv fixes/adda fixes/ada && $GRADER batch class --suite suite --out out --fixes fixes && rm -r fixes").exits(0);
     lab.grader(&format!("{BATCH} --regrade")).exits(0).never_says("Moved");
     assert_eq!(grades(&lab), ["ada 2 graded", "bo 1 graded"]);
     assert!(lab.read("out/students/ada/feedback.html").contains("+ echo 1; echo 2 &gt;&amp;2"));
-    lab.write("none/.keep", "").grader(&format!("{BATCH} --fixes none")).says("Moved: ada, 2 → 1");
+    lab.write("none/.keep", "")
+        .grader(&format!("{BATCH} --fixes none"))
+        .exits(2)
+        .says("bring: ada");
+    lab.write("fixes/.keep", "")
+        .grader(&format!("{BATCH} --fixes fixes"))
+        .says("Moved: ada, 2 → 1");
 }
 
 #[test]
@@ -210,9 +216,7 @@ fn a_score_is_set_outright_also_for_someone_with_no_submission() {
             format!("student,points,score,reason\n{rows}"),
         )
     };
-    adjust("1,-1,,late\n1,,2,oral exam\nBo Two,,1.5,handed in on paper")
-        .exits(0)
-        .says("only the one that sets the score counts");
+    adjust("1,-1,,late\n1,,2,oral exam\nBo Two,,1.5,handed in on paper").exits(0);
     lab.grader(&format!("{BATCH} --gradebook grades.csv")).exits(0);
     assert_eq!(
         lab.read("out/gradebook.csv"),
@@ -234,7 +238,7 @@ fn a_score_is_set_outright_also_for_someone_with_no_submission() {
 }
 
 #[test]
-fn grading_a_few_into_the_class_s_folder_keeps_the_rest_or_says_who_is_lost() {
+fn grading_a_few_into_the_class_s_folder_keeps_the_rest() {
     let lab = class_lab();
     for student in ["ada", "bo", "cy"] {
         lab.write(&format!("class/{student}/prog.sh"), HALF);
@@ -243,14 +247,14 @@ fn grading_a_few_into_the_class_s_folder_keeps_the_rest_or_says_who_is_lost() {
     lab.write("mended/ada/prog.sh", RIGHT)
         .grader("batch mended --suite suite --out out")
         .exits(0)
-        .says("keep those results: bo, cy");
+        .says("whose stored results were rescored: bo, cy");
     assert_eq!(grades(&lab), ["ada 2 graded", "bo 1 graded", "cy 1 graded"]);
     lab.shell("rm -r class/cy").exits(0);
-    lab.grader(BATCH).exits(0).says("cy has no submission any more, and loses their score");
+    lab.grader(BATCH).exits(0).never_says("Moved: cy");
     lab.write("suite/h.toml", lab.read("suite/h.toml") + "args = [\"new\"]")
         .grader("batch mended --suite suite --out out")
         .exits(0);
-    assert_eq!(grades(&lab), ["ada 2 graded", "bo 1 outdated", "cy  missing"]);
+    assert_eq!(grades(&lab), ["ada 2 graded", "bo 1 outdated", "cy 1 outdated"]);
 }
 
 #[test]

@@ -1,13 +1,18 @@
 //! Digests of everything that can change a verdict, to know what needs grading again.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use walkdir::{DirEntry, WalkDir};
 
 use super::digest::Digest;
-use super::handed_in::Entry;
-use crate::files::source_files;
-use crate::model::{Case, HashedFile, Helper, Judge, Suite, Validator};
+use super::handed_in::Handover;
+use crate::files::{is_litter, source_files};
+use crate::load::SUITE_FILE;
+use crate::model::{
+    ASSIGNMENT_FILE, BATCH_FILE, Case, HashedFile, Helper, Judge, Suite, Validator,
+};
 use crate::submission::Files;
 use crate::sys::files;
 
@@ -95,14 +100,14 @@ pub fn of_record(files: &[HashedFile]) -> String {
     digest.finish()
 }
 
-/// The work that a fix is made for, without that fix. `None` if it cannot be read.
+/// With run bits and links, and without any fix. `None` if it cannot be read.
 pub fn of_work(Files { sources, revision, .. }: &Files) -> Option<String> {
     let mut digest = Digest::default();
     // The stored layout starts with fields that are always empty.
     digest.add_text("");
     digest.add_bytes(&[0; 17]);
     if let Some(revision) = revision {
-        digest.add_text(revision.commit_id());
+        digest.add_text(&revision.commit);
     }
     for (source, name) in sources {
         digest.add_number(name.iter().len() as u64);
@@ -167,21 +172,67 @@ pub fn of_submission(files: &Files, settings: &str) -> String {
     digest.finish()
 }
 
-/// Of every submission, but for bare repositories: two clones of one are packed differently.
-pub fn of_download(entries: &[Entry]) -> String {
-    let is_bare = |path: &PathBuf| path.join("HEAD").is_file() && path.join("objects").is_dir();
-    let all = entries.iter().filter_map(Entry::files);
-    let plain = all.filter(|files| !files.sources.iter().any(|(path, _)| is_bare(path)));
-    of(plain.map(|files| of_submission(files, "")).collect::<Vec<_>>())
+pub fn of_download<'a>(submissions: impl Iterator<Item = &'a Handover>) -> String {
+    of(Vec::from_iter(submissions.map(|it| (&it.file, &it.digest, &it.branches))))
+}
+
+/// Of the suite's own files, which no new version of the grader changes. Empty for a built-in one.
+pub fn of_suite_files(suite: &Suite, referee_data: &str) -> String {
+    let Some(folder) = &suite.folder else { return String::new() };
+    let mut digest = Digest::default();
+    digest.add_text(referee_data);
+    for name in &suite.used_files {
+        digest.add_value((name, std::fs::read(folder.join(name)).ok()));
+    }
+    digest.finish()
+}
+
+/// Of all that a referee may read: the suite's folder, apart from the cases and from what lies
+/// `apart`, and any other file that a referee's command names. Empty if no case has such a referee.
+pub fn of_referee_data(suite: &Suite, apart: &[PathBuf]) -> String {
+    let commands: BTreeSet<&[String]> = suite.cases.iter().map(referee_words).collect();
+    let Some(folder) = suite.folder.as_ref().filter(|_| commands.iter().any(|it| !it.is_empty()))
+    else {
+        return String::new();
+    };
+    let is_data = |entry: &DirEntry| {
+        let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
+        let inner = path.strip_prefix(folder).unwrap_or(path).to_string_lossy();
+        let is_output = || [BATCH_FILE, ASSIGNMENT_FILE].iter().any(|it| path.join(it).exists());
+        !(is_litter(&name)
+            || apart.iter().any(|other| other == path)
+            || *inner == *SUITE_FILE
+            || suite.defaults.contains_key(&*inner)
+            || entry.file_type().is_dir() && is_output())
+    };
+    let arguments = commands.iter().flat_map(|words| words.iter().skip(1));
+    let values = arguments.map(|word| word.rsplit('=').next().unwrap_or(word));
+    let outside = values.filter(|word| word.starts_with("..") || word.starts_with('/'));
+    let mut digest = Digest::default();
+    for top in
+        outside.map(|word| folder.join(word)).filter(|it| it.is_file()).chain([folder.clone()])
+    {
+        let walk = WalkDir::new(&top).follow_links(true).sort_by_file_name().into_iter();
+        let found = walk.filter_entry(|entry| entry.depth() == 0 || is_data(entry)).flatten();
+        for entry in found.filter(|entry| entry.file_type().is_file()) {
+            digest.add_text(&entry.path().strip_prefix(&top).unwrap_or(&top).to_string_lossy());
+            let is_readable = digest.add_file(entry.path()).is_ok();
+            digest.add_value(is_readable);
+        }
+    }
+    digest.finish()
 }
 
 /// Points, hints and descriptions are left out: a change to them needs no new run.
-pub fn of_case(suite: &Suite, case: &Case) -> String {
+pub fn of_case(suite: &Suite, case: &Case, referee_data: &str) -> String {
     let mut digest = Digest::default();
     let checks_memory =
         suite.memory_check && case.trial().is_some_and(|trial| trial.invocation.memory_check);
     digest.add_value((&case.id, &case.task, checks_memory));
-    add_command(&mut digest, suite, referee_words(case));
+    if !referee_words(case).is_empty() {
+        digest.add_text(referee_data);
+        add_command(&mut digest, suite, referee_words(case));
+    }
     digest.finish()
 }
 

@@ -1,80 +1,113 @@
 //! One submission, and whose it is.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Review, Student};
-use crate::submission::Files;
+use crate::model::{Review, Student, Timing};
+use crate::submission::{Files, Obstacle, Revision};
 
+/// The name of the version that is no commit.
+pub const AS_IT_LIES: &str = "files";
+/// After an id, it names the folder of results of someone whose only work is a fix.
+pub const ALL_FIX: &str = "+fix";
+
+#[derive(Clone)]
 pub struct Entry {
     /// One student, or every member of a team. Never empty.
     pub students: Vec<Student>,
-    pub work: Work,
-    /// A commit made after the deadline, which is graded as well.
-    pub late_work: Option<Files>,
+    /// `None` if nothing was handed in, or it is not at hand.
+    pub files: Option<Files>,
     /// Why it is unclear whose mark this is.
     pub doubt: Option<Review>,
-    pub uploads: Vec<Upload>,
     /// The submission as the download has it, before any sheet had a say.
     pub origin: Option<Handover>,
+    /// What could count, in the order in which it is graded.
+    pub versions: Vec<Version>,
 }
 
-/// Stored, so that a later run without the download can form the teams anew.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// What an output folder knows of a submission once the download is gone. A stored format.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Handover {
+    /// As the download names it.
     pub student: Student,
     pub doubt: Option<Review>,
-    /// The id under which its result is stored.
-    pub holder: String,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub uploads: Vec<Upload>,
+    /// Where its results are stored.
+    pub folder: String,
+    /// The id that it has had as a student, which a team's has only until the team is known.
+    pub person: Option<String>,
+    /// The ids of those who got its mark.
+    pub shared_by: Vec<String>,
+    pub download: Option<PathBuf>,
+    /// Its name there.
+    pub file: String,
+    pub is_in_last_download: bool,
+    /// False for a plain folder, also in a class from a course site.
+    pub is_from_site: bool,
+    /// Of its files, as a manual mark names them.
+    pub digest: String,
+    /// If it is a repository, of its branches.
+    pub branches: Option<String>,
+    /// Whether it is a repository with no files checked out.
+    pub is_bare: bool,
+    pub may_be_prebuilt: bool,
+    /// Whether it took the place of other work.
+    pub is_resubmission: bool,
+    /// What Moodle's worksheet said of its time, and the digest that it had then.
+    pub timed: Option<(String, String)>,
+    /// When these files first came, in RFC 3339.
+    pub received: String,
+    /// Whether its owner was in doubt, and staff then took it out of its download.
+    pub is_withdrawn: bool,
+    /// The commits that an earlier grader picked, which kept no list of the others.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub picked: Vec<Timing>,
 }
 
 /// A file as Canvas knows it. Feedback can go back only in answer to one of these.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Upload {
     pub number: u64,
     pub name: String,
 }
 
-impl Handover {
-    pub fn entry(&self) -> Entry {
-        Entry {
-            doubt: self.doubt.clone(),
-            uploads: self.uploads.clone(),
-            ..Entry::new(self.student.clone(), Work::Stored(self.holder.clone()))
-        }
+/// The files as they lie, or one commit.
+#[derive(Clone)]
+pub struct Version {
+    /// `AS_IT_LIES`, or the commit's id.
+    pub name: String,
+    /// A digest of the files, or the commit's id. `None` if it takes the repository to tell.
+    pub work: Option<String>,
+    pub timing: Option<Timing>,
+    /// Why it cannot be graded.
+    pub obstacle: Option<Review>,
+}
+
+impl Version {
+    /// One that it takes the download to tell.
+    pub fn unknown() -> Self {
+        Self { name: AS_IT_LIES.into(), work: None, timing: None, obstacle: None }
     }
 }
 
-pub enum Work {
-    Files(Files),
-    Nothing,
-    /// Not at hand, but with a result stored under this id.
-    Stored(String),
+impl Handover {
+    /// Whether both are of the same files and commits.
+    pub fn has_same_work(&self, other: &Self) -> bool {
+        self.digest == other.digest && self.branches == other.branches
+    }
 }
 
 impl Entry {
-    pub fn new(student: Student, work: Work) -> Self {
-        Self::of_team(vec![student], work)
+    pub fn of_handover(origin: Handover, files: Option<Files>) -> Self {
+        let (students, doubt) = (vec![origin.student.clone()], origin.doubt.clone());
+        Self { students, files, doubt, origin: Some(origin), versions: Vec::new() }
     }
 
-    pub fn of_team(students: Vec<Student>, work: Work) -> Self {
-        Self { students, work, late_work: None, doubt: None, uploads: Vec::new(), origin: None }
-    }
-
-    pub fn of_sources(student: Student, sources: Vec<(PathBuf, Option<String>)>) -> Self {
-        Self::new(student, Work::Files(Files { sources, ..Files::default() }))
-    }
-
-    pub fn as_origin(&self) -> Handover {
-        Handover {
-            student: self.first().clone(),
-            doubt: self.doubt.clone(),
-            holder: self.first().id.clone(),
-            uploads: self.uploads.clone(),
-        }
+    /// Of those who handed nothing in.
+    pub fn without_work(students: Vec<Student>) -> Self {
+        Self { students, files: None, doubt: None, origin: None, versions: Vec::new() }
     }
 
     pub fn first(&self) -> &Student {
@@ -82,19 +115,52 @@ impl Entry {
     }
 
     pub fn has_work(&self) -> bool {
-        !matches!(self.work, Work::Nothing)
+        self.origin.is_some() || !self.versions.is_empty()
     }
 
-    pub fn files(&self) -> Option<&Files> {
-        if let Work::Files(files) = &self.work { Some(files) } else { None }
+    /// What there is to build, if it is at hand. A version that cannot be graded needs nothing.
+    pub fn files_of(&self, version: &Version, fix: Option<&Path>) -> Option<Files> {
+        let mut files = match (&self.files, &version.obstacle, fix) {
+            (None, Some(_), None) => Files::default(),
+            (files, ..) => files.clone()?,
+        };
+        if let Some(review) = &version.obstacle {
+            files.obstacle = Some(Obstacle::Held(review.clone()));
+        } else if version.name != AS_IT_LIES {
+            let (repository, _) = files.sources.pop()?;
+            files.revision = Some(Revision { repository, commit: version.name.clone() });
+        }
+        Some(Files { fixes: fix.map(Into::into), ..files })
     }
 
-    /// What there is to grade.
-    pub fn versions(&self) -> impl Iterator<Item = &Files> {
-        self.files().into_iter().chain(&self.late_work)
+    /// Where its results are stored. Work that came by other ways is all fix, and has no origin.
+    pub fn folder(&self) -> String {
+        self.origin
+            .as_ref()
+            .map_or_else(|| self.first().id.clone() + ALL_FIX, |it| it.folder.clone())
+    }
+}
+
+/// A submission as a download brings it.
+#[derive(Clone)]
+pub struct Arrival {
+    pub origin: Handover,
+    /// `None` if they are not at hand.
+    pub files: Option<Files>,
+    /// The folder of its results, where it comes from a shard.
+    pub graded_in: Option<PathBuf>,
+}
+
+impl Arrival {
+    pub fn new(student: Student, files: Files) -> Self {
+        Self {
+            origin: Handover { student, ..Handover::default() },
+            files: Some(files),
+            graded_in: None,
+        }
     }
 
-    pub fn files_mut(&mut self) -> Option<&mut Files> {
-        if let Work::Files(files) = &mut self.work { Some(files) } else { None }
+    pub fn of_sources(student: Student, sources: Vec<(PathBuf, Option<String>)>) -> Self {
+        Self::new(student, Files { sources, ..Files::default() })
     }
 }

@@ -1,5 +1,7 @@
 //! Students' names: as folder names, and as they are spelt from one system to the next.
 
+use std::collections::HashSet;
+
 use crate::model::{Student, composed, folded, without_accents};
 
 /// Safe as a folder's name and in a link.
@@ -20,7 +22,8 @@ pub fn site_student(name: String, number: Option<String>) -> Student {
     Student { id, name, number, ..Student::default() }
 }
 
-fn words(name: &str) -> Vec<String> {
+/// In lower case, without accents.
+pub fn words(name: &str) -> Vec<String> {
     let plain = folded(name).replace(['\'', '’'], "");
     plain
         .split(|letter: char| !letter.is_alphanumeric())
@@ -73,4 +76,14 @@ pub fn team_folder_name(name: &str) -> String {
 /// The same, for sites that keep only the letters and digits.
 pub fn team_letters(name: &str) -> String {
     words(&team_folder_name(name)).concat()
+}
+
+/// `in_use` is in lower case.
+pub fn free_id(wanted: &str, in_use: &mut HashSet<String>) -> String {
+    let (mut id, mut count) = (wanted.to_owned(), 1);
+    while !in_use.insert(id.to_lowercase()) {
+        count += 1;
+        id = format!("{wanted}-{count}");
+    }
+    id
 }

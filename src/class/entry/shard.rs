@@ -12,9 +12,9 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// A team stays together, and an id that was shortened stays where it was.
+    /// A team stays together.
     pub fn holds(self, student: &Student) -> bool {
-        let key = student.team.as_ref().or(student.former_id.as_ref()).unwrap_or(&student.id);
+        let key = student.team.as_ref().unwrap_or(&student.id);
         Random::seed_for(key, 0).checked_rem(self.count) == self.index.checked_sub(1)
     }
 }

@@ -1,9 +1,10 @@
 //! `grader export feedback`: every student's page, in the zip that their course site takes back.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::GradedClass;
-use crate::class::plan::GRADEBOOK;
+use crate::class::publishing::GRADEBOOK;
 use crate::class::site::{Feedback, MoodleVersion, Parcel, Returns, pack_feedback};
 use crate::model::CommandError;
 
@@ -18,7 +19,7 @@ pub fn feedback(
     let returns = Returns {
         folder,
         submissions: &class.submissions(),
-        listing: &manifest.said.listing,
+        listing: &manifest.listing,
         doubts: &manifest.doubts,
         result_of: &|student| store.result(&student.id),
     };
@@ -38,5 +39,13 @@ pub fn feedback(
     }
     let missing = manifest.students.iter().filter(|student| manifest.missing.contains(&student.id));
     parcel.pass_over(&Vec::from_iter(missing), "they handed nothing in");
+    let handed_in: HashSet<&String> =
+        manifest.submissions.iter().flat_map(|it| &it.shared_by).collect();
+    let only_fixed = manifest
+        .students
+        .iter()
+        .filter(|it| !handed_in.contains(&it.id) && !manifest.missing.contains(&it.id));
+    parcel
+        .pass_over(&Vec::from_iter(only_fixed), "their work did not come through the course site");
     Ok(parcel.finish()?)
 }

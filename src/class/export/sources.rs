@@ -5,8 +5,9 @@ use std::fs;
 use std::path::Path;
 
 use super::GradedClass;
-use crate::class::store::{Stored, record_of};
-use crate::model::{CommandError, Fault, some_of};
+use crate::class::store::record_of;
+use crate::model::{CommandError, Fault, SOURCES_FOLDER, some_of};
+use crate::submission::SourceCopy;
 use crate::sys::files;
 
 pub struct SourceFolders {
@@ -32,20 +33,22 @@ pub fn sources(folder: &Path, out: &Path) -> Result<SourceFolders, CommandError>
     let writing = || Fault::while_trying(format!("write {}", out.display()));
     let (mut folders, mut teams) = (0, HashSet::new());
     let (mut lacking, mut partial) = (Vec::new(), Vec::new());
-    for handed in class.submissions() {
-        let student = handed.students[0];
+    for student in
+        class.manifest.students.iter().filter(|it| !class.manifest.missing.contains(&it.id))
+    {
         if student.team.as_ref().is_some_and(|team| !teams.insert(team)) {
             continue;
         }
-        let stored = Stored::read(&class.store, &student.id)?;
-        let copy = stored.as_ref().and_then(Stored::sources);
+        let (report, place) =
+            (class.store.result(&student.id)?, class.store.student_folder(&student.id));
+        let record = report.as_ref().and_then(record_of);
+        let copy = record.and_then(|it| SourceCopy::load(&place.join(SOURCES_FOLDER), &it.sources));
         let Some(copy) = copy.filter(|copy| copy.files().next().is_some()) else {
             lacking.push(student.id.clone());
             continue;
         };
         copy.write_into(&draft.path().join(&student.id)).map_err(writing())?;
         folders += 1;
-        let record = stored.as_ref().and_then(|stored| record_of(&stored.report));
         if record.is_some_and(|record| record.sources_left_out > 0) {
             partial.push(student.id.clone());
         }

@@ -57,8 +57,10 @@ impl Fits {
 pub struct Directory {
     numbers: Index,
     ids: Index,
-    /// Former ids, and aliases in lower case.
+    /// In lower case.
     aliases: Index,
+    /// Every label that is all figures, as a spreadsheet leaves it.
+    without_zeros: Index,
     spellings: Index,
     folder_names: Index,
     letters: Index,
@@ -72,10 +74,11 @@ impl Directory {
             let unprefixed =
                 if prefix.is_empty() { None } else { student.name.strip_prefix(&prefix) };
             let names = || [student.name.as_str()].into_iter().chain(unprefixed);
-            let aliases = student.former_id.iter().chain(&student.aliases);
+            let aliases = student.aliases.iter().chain(&student.former_names);
+            let full_names = aliases.clone().map(String::as_str).filter(|it| it.contains(' '));
+            let all = aliases.clone().chain([&student.id, &student.name]);
+            directory.without_zeros.add(all.filter_map(|it| without_zeros(it)), place);
             let aliases = aliases.flat_map(|alias| with_login(alias)).map(str::to_lowercase);
-            let full_names =
-                student.aliases.iter().map(String::as_str).filter(|alias| alias.contains(' '));
             directory.numbers.add(student.number.clone(), place);
             directory.ids.add([student.id.clone()], place);
             directory.aliases.add(aliases, place);
@@ -90,6 +93,10 @@ impl Directory {
         self.numbers.get(labels)
     }
 
+    pub fn by_id(&self, id: &str) -> Vec<usize> {
+        self.ids.get([id])
+    }
+
     /// The first label is the name.
     pub fn by_label(&self, labels: &[&str]) -> Fits {
         let with_logins = labels.iter().flat_map(|label| with_login(label));
@@ -97,14 +104,35 @@ impl Directory {
             by_id: self.ids.get(labels),
             by_alias: self.aliases.get(labels.iter().map(|label| label.to_lowercase())),
             by_name: self.spellings.get(labels.iter().take(1).flat_map(|name| spellings(name))),
-            by_other_spelling: self.spellings.get(with_logins.flat_map(spellings)),
+            by_other_spelling: first_found([
+                self.spellings.get(with_logins.flat_map(spellings)),
+                self.without_zeros.get(labels.iter().filter_map(|it| without_zeros(it))),
+            ]),
         }
     }
 
     /// Those whom one label fits, in the surest way that there is.
     pub fn find(&self, label: &str) -> Vec<usize> {
         let numbered = self.by_number(&[label]);
-        if numbered.is_empty() { first_found(self.by_label(&[label]).in_order()) } else { numbered }
+        if numbered.is_empty() { self.find_unnumbered(label) } else { numbered }
+    }
+
+    /// The same for a label that is not the site's number.
+    pub fn find_unnumbered(&self, label: &str) -> Vec<usize> {
+        // 412 is what a spreadsheet makes of 00412 too.
+        if without_zeros(label).is_some_and(|short| short == label) {
+            return self.without_zeros.get([label]);
+        }
+        let (by_id, by_alias) = (self.by_id(label), || self.aliases.get([label.to_lowercase()]));
+        match first_found([by_id, by_alias()]) {
+            // A name that one has had is no surer than the same name that another has now.
+            found if found.is_empty() || label.contains(' ') => first_found([
+                self.spellings.get(spellings(label)),
+                found,
+                self.by_label(&[label]).by_other_spelling,
+            ]),
+            found => found,
+        }
     }
 
     /// Under blind marking all have one name, and each search for it would list the whole class.
@@ -129,6 +157,11 @@ pub fn first_found(ways: impl IntoIterator<Item = Vec<usize>>) -> Vec<usize> {
     ways.into_iter().find(|found| !found.is_empty()).unwrap_or_default()
 }
 
+fn without_zeros(label: &str) -> Option<String> {
+    let is_number = label.bytes().all(|byte| byte.is_ascii_digit());
+    if is_number { Some(label.trim_start_matches('0').into()) } else { None }
+}
+
 /// The part of an address before the @ is often the login that names a folder.
 fn with_login(label: &str) -> impl Iterator<Item = &str> {
     [label].into_iter().chain(label.split_once('@').map(|(login, _)| login))
@@ -136,7 +169,8 @@ fn with_login(label: &str) -> impl Iterator<Item = &str> {
 
 /// The name first.
 pub fn labels_of(person: &Student) -> Vec<&str> {
-    [&person.name].into_iter().chain(&person.aliases).map(String::as_str).collect()
+    let others = person.aliases.iter().chain(&person.former_names);
+    [&person.name].into_iter().chain(others).map(String::as_str).collect()
 }
 
 /// Whether a name that stands beside an id is that student's. One who is known only by a login or

@@ -4,13 +4,16 @@ mod directory;
 mod enrolment;
 mod finder;
 mod ownership;
+mod recognition;
+mod register;
 mod roster;
 mod teams;
 #[cfg(test)]
 mod tests;
 
-pub use directory::Directory;
-pub use enrolment::{Lists, enrol};
-pub use finder::{Addressee, Finder};
-pub use roster::{Roster, stored as stored_roster};
-pub use teams::{Membership, read as read_teams};
+pub use enrolment::{Enrolment, Lists, enrol};
+pub use finder::{Finder, Subject};
+pub use recognition::recognise;
+pub use register::{Person, Register};
+pub use roster::Roster;
+pub use teams::Membership;

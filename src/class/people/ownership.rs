@@ -102,7 +102,11 @@ impl Matching<'_> {
 
     fn names_agree(&self, index: usize, place: usize) -> bool {
         let (person, name) = (&self.list.people[index], &self.submissions[place].name);
-        if agree(name, &person.name) {
+        let ours = [name].into_iter().chain(&self.submissions[place].former_names);
+        let mut pairs = ours.flat_map(|one| {
+            [&person.name].into_iter().chain(&person.former_names).map(move |other| (one, other))
+        });
+        if pairs.any(|(one, other)| agree(one, other)) {
             return true;
         } else if let Some(team) = &person.team {
             // Before 4.1, Moodle gave each member a folder with the team's name in front.

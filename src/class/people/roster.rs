@@ -1,125 +1,57 @@
 //! The list of who should have handed something in.
 
 use std::collections::HashSet;
-use std::path::Path;
-
-use serde::{Deserialize, Deserializer};
 
 use crate::class::entry::site_student;
 use crate::class::site::{SiteList, Worksheet, participant};
 use crate::model::{CommandError, Student, composed};
-use crate::sheet::{Sheet, SheetRow};
+use crate::sheet::{Heading, Sheet, SheetRow, Table};
 
-// With Moodle's headings in German, French, Spanish, Italian, Portuguese, Dutch and Turkish.
-const NAMES: &[&str] = &[
-    "student",
-    "name",
-    "fullname",
-    "studentname",
-    "vollstandigername",
-    "nomcomplet",
-    "nombrecompleto",
-    "nomecompleto",
-    "volledigenaam",
-    "tamadi",
-    "nom",
-    "nombre",
-    "nome",
-    "naam",
-];
-const FIRST_NAMES: &[&str] = &[
-    "firstname",
-    "givenname",
-    "first",
-    "vorname",
-    "prenom",
-    "nombre",
-    "nome",
-    "voornaam",
-    "ad",
-    "adi",
-];
-const LAST_NAMES: &[&str] = &[
-    "lastname",
-    "surname",
-    "familyname",
-    "last",
-    "nachname",
-    "nomdefamille",
-    "nom",
-    "apellidos",
-    "apellido",
-    "cognome",
-    "sobrenome",
-    "achternaam",
-    "soyad",
-    "soyadi",
-];
-const OTHER_LABELS: &[&str] = &[
-    "id",
-    "identifier",
-    "studentid",
-    "userid",
-    "idnumber",
-    "idnummer",
-    "number",
-    "login",
-    "username",
-    "sisloginid",
-    "githubusername",
-    "github",
-    "email",
-    "emailaddress",
-];
-
-pub struct Roster(Sheet);
+#[derive(Default)]
+pub struct Roster {
+    pub people: Vec<Student>,
+    /// The teams and lateness, if the roster is Moodle's worksheet.
+    pub listing: Option<SiteList>,
+    /// What was not read.
+    pub notes: Vec<String>,
+}
 
 impl Roster {
-    pub fn read(path: &Path) -> Result<Self, CommandError> {
-        Sheet::read(path).map(Self)
-    }
-
-    /// The teams and lateness, if the roster is Moodle's worksheet.
-    pub fn listing(&self, submissions: &[&str]) -> Option<SiteList> {
-        Worksheet::recognise(&self.0)
-            .filter(Worksheet::is_certain)
-            .map(|worksheet| worksheet.listing(submissions))
-    }
-
-    pub fn people(&self) -> Result<Vec<Student>, CommandError> {
-        if let Some(listing) = self.listing(&[]) {
-            return Ok(listing.people);
+    /// `submissions` are the names in the download.
+    pub fn read(sheet: &Sheet, submissions: &[&str]) -> Result<Self, CommandError> {
+        if let Some(worksheet) = Worksheet::recognise(sheet).filter(Worksheet::is_certain) {
+            let (people, listing) = (worksheet.listing(&[]).people, worksheet.listing(submissions));
+            return Ok(Self { people, listing: Some(listing), notes: Vec::new() });
         }
-        let sheet = &self.0;
-        let is_header = |row: &SheetRow| {
-            [NAMES, LAST_NAMES, OTHER_LABELS].iter().any(|names| row.column(names).is_some())
-        };
-        let (header, rows) = sheet.header_and_rows(is_header);
-        let rows: Vec<&SheetRow> = rows.collect();
-        if header.is_none() && starts_with_headings(&rows) {
+        let table = Table::new(sheet, &[])?;
+        if table.header.is_none() && starts_with_headings(&table.rows) {
             return Err(sheet.complain(
-                Some(rows[0]),
+                Some(table.rows[0]),
                 "the grader knows none of these column headings; head the students' column \
                  `name`, or use `first name` and `last name`",
             ));
         }
-        let mut seen = HashSet::new();
-        let people: Vec<Student> = rows
-            .into_iter()
-            // Namesakes differ in some cell, where a row that was pasted twice does not.
-            .filter(|row| row.cells.len() == 1 || seen.insert(&row.cells))
-            .filter_map(|row| {
-                person(header.map_or_else(|| bare_labels(row), |header| labels(header, row)))
-            })
-            .filter(|person| !person.name.eq_ignore_ascii_case("points possible"))
-            .collect();
+        let (mut people, mut seen) = (Vec::new(), HashSet::new());
+        // Namesakes differ in some cell, where a row that was pasted twice does not.
+        for &row in table.rows.iter().filter(|row| row.cells.len() == 1 || seen.insert(&row.cells))
+        {
+            let found = if table.header.is_some() { headed(&table, row) } else { bare(row) };
+            let Some(person) = found else {
+                return Err(
+                    sheet.complain(Some(row), "this row names nobody; fill it in, or delete it")
+                );
+            };
+            if !person.name.eq_ignore_ascii_case("points possible") {
+                people.push(person);
+            }
+        }
         if people.is_empty() {
             return Err(sheet.complain(
                 None,
                 "the roster names nobody; give one student a row, under a `name` heading",
             ));
         }
-        Ok(people)
+        Ok(Self { people, listing: None, notes: table.unread(&[]) })
     }
 }
 
@@ -135,28 +67,33 @@ fn starts_with_headings(rows: &[&SheetRow]) -> bool {
     !rest.is_empty() && (0..first.cells.len()).any(is_heading)
 }
 
-/// The name, then whatever else the row knows the student by.
-fn labels(header: &SheetRow, row: &SheetRow) -> Vec<String> {
-    let cell = |names: &[&str]| header.column(names).map(|column| row.label(column));
-    let in_parts =
-        cell(FIRST_NAMES).zip(cell(LAST_NAMES)).map(|(first, last)| format!("{first} {last}"));
-    let number = cell(&["identifier"]).and_then(participant).map(|(_, number)| number);
-    let addresses = row.cells.iter().map(|cell| cell.trim()).filter(|cell| cell.contains('@'));
-    let others = number
-        .into_iter()
-        .chain(OTHER_LABELS.iter().filter_map(|name| cell(&[name])))
-        .chain(addresses);
-    in_parts.or(cell(NAMES).map(String::from)).into_iter().chain(others.map(String::from)).collect()
+fn headed(table: &Table, row: &SheetRow) -> Option<Student> {
+    let whom = table.whom(row);
+    let numbers = table.labels(row, Heading::Number);
+    let of_moodle =
+        numbers.iter().filter_map(|it| participant(it)).filter(|it| it.0 == "Participant");
+    let of_moodle: Vec<String> = of_moodle.map(|(_, number)| number.into()).collect();
+    let addresses =
+        row.cells.iter().map(|cell| cell.trim().to_owned()).filter(|it| it.contains('@'));
+    let mut login = table.labels(row, Heading::Login).into_iter().next();
+    // With no name beside it, the `student` column has the names.
+    let own_column = table.labels(row, Heading::Student).into_iter().next();
+    if whom.name.is_some() {
+        login = login.or(own_column.clone().filter(|it| !it.contains([' ', '@'])));
+    }
+    let labels = whom.name.or(own_column).into_iter().chain(whom.labels).chain(of_moodle);
+    Some(Student { login, ..person(labels.chain(addresses).collect())? })
 }
 
 /// Without a header, "Lovelace, Ada" may be one name or a name and a login.
-fn bare_labels(row: &SheetRow) -> Vec<String> {
+fn bare(row: &SheetRow) -> Option<Student> {
     let cells = row.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty());
     let words: Vec<&str> =
         cells.clone().filter(|cell| !cell.contains('@') && cell.parse::<u64>().is_err()).collect();
-    [words.join(", ")].into_iter().chain(cells.map(String::from)).collect()
+    person([words.join(", ")].into_iter().chain(cells.map(String::from)).collect())
 }
 
+/// From the name, and then whatever else they are known by.
 fn person(labels: Vec<String>) -> Option<Student> {
     let mut seen = HashSet::new();
     let mut labels = labels
@@ -166,20 +103,7 @@ fn person(labels: Vec<String>) -> Option<Student> {
         .filter(|label| seen.insert(label.clone()));
     let (name, aliases): (String, Vec<String>) = (labels.next()?, labels.collect());
     let number = aliases.iter().find(|label| label.parse::<u64>().is_ok()).cloned();
-    Some(Student { aliases, ..site_student(name, number) })
-}
-
-/// Reads a stored roster. The first release stored each person as a list of labels.
-pub fn stored<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<Student>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged)]
-    enum StoredPerson {
-        Labels(Vec<String>),
-        Person(Student),
-    }
-    let read = |stored| match stored {
-        StoredPerson::Labels(labels) => person(labels),
-        StoredPerson::Person(person) => Some(person),
-    };
-    Ok(Vec::deserialize(source)?.into_iter().filter_map(read).collect())
+    let email = aliases.iter().chain([&name]).find(|label| label.contains('@')).cloned();
+    // A roster's numbers need not be the site's.
+    Some(Student { aliases, email, number: None, ..site_student(name, number) })
 }

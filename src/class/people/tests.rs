@@ -67,7 +67,7 @@ fn a_submission_goes_to_one_sure_owner_or_is_in_doubt() {
         (Site::Plain, "Ada King #1; Ada King #2", "ada-king", [None, None], &[0]),
         (Site::Plain, "Ada King #1; Bo Li #2", "ada-king; king_ada", [None, None], &[0, 1]),
     ] {
-        let list = SiteList { site, is_blind: false, people: students(listed) };
+        let list = SiteList { site, people: students(listed), ..SiteList::default() };
         let submissions = students(handed_in);
         let people = People::listed(&list.people, &list, site);
         let found = assign(&people, &Vec::from_iter(&submissions), site);

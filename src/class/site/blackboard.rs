@@ -9,12 +9,13 @@ use regex::Regex;
 
 use super::plain::common_prefix;
 use super::{ClassFolder, file_name};
-use crate::class::entry::{Entry, slug};
+use crate::class::entry::{Arrival, slug};
 use crate::files::name_of;
 use crate::model::{Student, Text, composed, fixed_pattern};
 
-static UPLOAD: LazyLock<Regex> =
-    LazyLock::new(|| fixed_pattern(r"(?s)^(.+?)_[[:alpha:]]+_(\d{4}(?:-\d\d){5})(?:\.txt|_(.+))$"));
+static UPLOAD: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_pattern(r"(?s)^(.+?)_[[:alpha:]]+_([0-9]{4}(?:-[0-9]{2}){5})(?:\.txt|_(.+))$")
+});
 /// Its labels are translated, so a receipt is read by its shape.
 static NAME_LINE: LazyLock<Regex> =
     LazyLock::new(|| fixed_pattern(r"^[^:\n]*:\s*(.+?)\s*\(([^()\n]+)\)\s*(?:\n|$)"));
@@ -29,7 +30,7 @@ pub fn is_upload(name: &str) -> bool {
     name.contains("_attempt_") && UPLOAD.is_match(name)
 }
 
-pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
+pub fn entries(class: &mut ClassFolder) -> Option<Vec<Arrival>> {
     let paths = class.paths;
     paths.iter().find(|path| is_upload(&name_of(path)))?;
     // By what stands before `_attempt_`, then by time.
@@ -63,9 +64,12 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
             )
         });
         let mut entry =
-            Entry::of_sources(student(owner, &assignment, &last.receipt), sources.collect());
+            Arrival::of_sources(student(owner, &assignment, &last.receipt), sources.collect());
+        entry.origin.student.site_time =
+            Some(format!("{} {}", &time[..10], time[11..].replace('-', ":")));
+        entry.origin.is_resubmission = !earlier.is_empty();
         if !earlier.is_empty()
-            && let Some(files) = entry.files_mut()
+            && let Some(files) = entry.files.as_mut()
         {
             files.remarks.push(format!(
                 "The last of {} attempts was graded, that of {time}.",
@@ -95,6 +99,7 @@ fn student(owner: &str, assignment: &str, receipt: &str) -> Student {
     Student {
         id: slug(login),
         name: name.into(),
+        login: Some(login.into()),
         aliases: vec![login.into()],
         ..Student::default()
     }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{ClassFolder, file_name};
-use crate::class::entry::{Entry, slug};
+use crate::class::entry::{Arrival, slug};
 use crate::files::name_of;
 use crate::model::{Review, Student, fixed_pattern, folded};
 use crate::submission::Obstacle;
@@ -40,7 +40,7 @@ pub fn is_upload(name: &str) -> bool {
     UPLOAD.is_match(name)
 }
 
-pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
+pub fn entries(class: &mut ClassFolder) -> Option<Vec<Arrival>> {
     let paths = class.paths;
     paths.iter().find(|path| is_upload(&name_of(path)))?;
     let mut users: BTreeMap<String, (String, BTreeMap<String, AttemptFiles>)> = BTreeMap::new();
@@ -68,7 +68,7 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
     )
 }
 
-fn entry(user: String, name: String, attempts: BTreeMap<String, AttemptFiles>) -> Option<Entry> {
+fn entry(user: String, name: String, attempts: BTreeMap<String, AttemptFiles>) -> Option<Arrival> {
     let count = attempts.len();
     let can_be_ordered = attempts.keys().all(|date| moment(date).is_some());
     let (date, sources) = attempts.into_iter().max_by_key(|(date, _)| moment(date))?;
@@ -76,13 +76,17 @@ fn entry(user: String, name: String, attempts: BTreeMap<String, AttemptFiles>) -
         id: format!("{}-{user}", slug(&name)),
         name,
         aliases: vec![user],
+        site_time: moment(&date).map(|[year, month, day, minute]| {
+            format!("{year}-{month:02}-{day:02} {}:{:02}", minute / 60, minute % 60)
+        }),
         ..Student::default()
     };
-    let mut entry = Entry::of_sources(student, sources);
+    let mut entry = Arrival::of_sources(student, sources);
+    entry.origin.is_resubmission = count > 1;
     if count == 1 {
         return Some(entry);
     }
-    match entry.files_mut() {
+    match entry.files.as_mut() {
         Some(files) if can_be_ordered => {
             files.remarks.push(format!("The last of {count} attempts was graded, that of {date}."))
         }

@@ -1,16 +1,16 @@
 //! A class's files: unpacked if they came as one archive, and sorted into submissions.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{ClassFolder, Site};
-use crate::class::entry::Entry;
+use super::{ClassFolder, Known, Site};
+use crate::class::entry::{Arrival, team_letters};
 use crate::files::{is_document, is_litter, name_of};
 use crate::model::visible::escape;
-use crate::model::{CommandError, Fault, Review, Suite};
+use crate::model::{CommandError, Fault, Language, Review, Suite};
 use crate::submission::archive::{self, Allowance, ArchiveError, Unpacker};
-use crate::submission::{Obstacle, git, lone_program};
+use crate::submission::{Obstacle, git};
 use crate::sys::{Engine, Folder, executable, files};
 
 /// Folders of one project that often have a Makefile of their own.
@@ -28,9 +28,11 @@ pub struct Download {
 pub struct Contents {
     pub site: Site,
     /// By id.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<Arrival>,
     /// A line for each thing that is not a submission.
     pub ignored: Vec<String>,
+    /// What was dropped from the start of the names.
+    pub prefix: String,
 }
 
 impl Download {
@@ -88,17 +90,18 @@ impl Download {
         &self,
         suites: &[&Suite],
         skip: &[PathBuf],
-        known_numbers: &HashSet<String>,
+        known: &Known,
     ) -> Result<Contents, CommandError> {
-        let paths = class_folder(&self.root, suites, skip)?;
-        let mut class = ClassFolder { paths: &paths, suites, known_numbers, ignored: Vec::new() };
+        let paths = class_folder(&self.root, suites, skip, known)?;
+        let (ignored, prefix) = Default::default();
+        let mut class = ClassFolder { paths: &paths, suites, known, ignored, prefix };
         let (site, mut entries) = class.entries().map_err(|reason| {
             CommandError::Unusable(format!("{} {reason}", self.path.display()))
         })?;
         let sources = entries.iter().enumerate().flat_map(|(place, entry)| {
             entry
-                .files()
-                .into_iter()
+                .files
+                .iter()
                 .flat_map(|files| &files.sources)
                 .map(move |(path, _)| (path.clone(), place))
         });
@@ -108,23 +111,20 @@ impl Download {
             match path
                 .ancestors()
                 .find_map(|above| places.get(above))
-                .and_then(|&place| entries[place].files_mut())
+                .and_then(|&place| entries[place].files.as_mut())
             {
                 Some(files) => files.obstacle = Some(obstacle.clone()),
                 None => class.ignored.push(escape(reason)),
             }
         }
-        // Where most of a class hands in one executable, that is what was asked for.
-        if entries.iter().filter_map(Entry::files).filter_map(lone_program).count() * 2
-            > entries.len()
-        {
-            entries
-                .iter_mut()
-                .filter_map(Entry::files_mut)
-                .for_each(|files| files.may_be_prebuilt = true);
+        for Arrival { origin, files, .. } in &mut entries {
+            origin.file = files.iter().flat_map(|it| it.paths()).take(1).map(name_of).collect();
+            origin.download =
+                Some(files::resolve(&self.path).to_string_lossy().into_owned().into());
+            origin.is_from_site = site != Site::Plain;
         }
         make_ids_unique(&mut entries);
-        Ok(Contents { site, entries, ignored: class.ignored })
+        Ok(Contents { site, entries, ignored: class.ignored, prefix: class.prefix })
     }
 }
 
@@ -155,13 +155,25 @@ fn children(folder: &Path, skip: &[PathBuf]) -> Result<Vec<PathBuf>, Fault> {
 
 /// What the folder that holds the class holds. A lone folder is looked into, unless it is the one
 /// student's project.
-fn class_folder(root: &Path, suites: &[&Suite], skip: &[PathBuf]) -> Result<Vec<PathBuf>, Fault> {
+fn class_folder(
+    root: &Path,
+    suites: &[&Suite],
+    skip: &[PathBuf],
+    known: &Known,
+) -> Result<Vec<PathBuf>, CommandError> {
+    let is_known = |path: &PathBuf| {
+        let name = name_of(path);
+        let stem = archive::stem(&name).unwrap_or(&name);
+        let stem = stem.strip_prefix(&known.prefix).unwrap_or(stem);
+        known.plain_files.contains(&name) || known.labels.contains(&team_letters(stem))
+    };
     let top = children(root, skip)?;
     let (mut inner, mut passed_over) = (top.clone(), Vec::new());
     while let [only] = inner.iter().filter(|path| !is_document(path)).collect::<Vec<_>>()[..]
         && only.is_dir()
         && !only.is_symlink()
         && !git::is_bare(only)
+        && !is_known(only)
         && !super::is_upload(&name_of(only))
     {
         let below = children(only, skip)?;
@@ -189,22 +201,37 @@ fn class_folder(root: &Path, suites: &[&Suite], skip: &[PathBuf]) -> Result<Vec<
         !PROJECT_PARTS.contains(&&*name_of(path))
             && children(path, skip).is_ok_and(|inside| inside.iter().any(marks_a_project))
     };
-    let is_class = inner.iter().any(|path| is_upload(path) || git::is_bare(path))
-        || inner.iter().filter(holds_a_project).count() > 1
-        || inner.iter().filter(stands_alone).count() > 1 && !inner.iter().any(marks_a_project);
+    let is_surely_a_class = inner == top
+        || inner.iter().any(|path| is_upload(path) || git::is_bare(path) || is_known(path))
+        || inner.iter().filter(holds_a_project).count() > 1;
+    let may_be_a_class =
+        inner.iter().filter(stands_alone).count() > 1 && !inner.iter().any(marks_a_project);
+    let is_source = |path: &&PathBuf| Language::of_file(path).is_some() && !stands_alone(path);
+    if !is_surely_a_class
+        && may_be_a_class
+        && let Some(source) = inner.iter().find(is_source)
+    {
+        return Err(CommandError::Unusable(format!(
+            "the folder {}, which holds {}, could be one student's or the whole class's; give a \
+             --roster that names the students or, if it is the class, name that folder itself",
+            escape(name_of(source.parent().unwrap_or(root))),
+            escape(name_of(source))
+        )));
+    }
+    let is_class = is_surely_a_class || may_be_a_class;
     Ok(if is_class { [passed_over, inner].concat() } else { top })
 }
 
 /// Twins get a mark made from their file's own name, which stays the same as the class grows.
-fn make_ids_unique(entries: &mut [Entry]) {
+fn make_ids_unique(entries: &mut [Arrival]) {
+    let id_of = |entry: &Arrival| entry.origin.student.id.to_lowercase();
     let mut uses: HashMap<String, usize> = HashMap::new();
     for entry in entries.iter() {
-        *uses.entry(entry.first().id.to_lowercase()).or_default() += 1;
+        *uses.entry(id_of(entry)).or_default() += 1;
     }
-    for entry in entries.iter_mut().filter(|entry| uses[&entry.first().id.to_lowercase()] > 1) {
-        let source = entry.files().and_then(|files| files.sources.first()?.0.file_name());
-        let mark = blake3::hash(source.unwrap_or_default().as_encoded_bytes()).to_hex();
-        entry.students[0].id += &format!("-{}", &mark[..6]);
+    for entry in entries.iter_mut().filter(|entry| uses[&id_of(entry)] > 1) {
+        let mark = blake3::hash(entry.origin.file.as_bytes()).to_hex();
+        entry.origin.student.id += &format!("-{}", &mark[..6]);
     }
-    entries.sort_by_cached_key(|entry| entry.first().id.to_lowercase());
+    entries.sort_by_cached_key(id_of);
 }

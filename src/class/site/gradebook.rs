@@ -1,7 +1,6 @@
 //! Fills in the scores on a sheet downloaded from Canvas or Moodle.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use super::canvas::CanvasSheet;
 use super::layout::{GradeRow, Layout, SiteList};
@@ -26,8 +25,7 @@ pub struct Filled {
 
 impl Gradebook {
     /// `column` is the heading of the scores, or part of it.
-    pub fn read(path: &Path, column: Option<&str>, suite: &str) -> Result<Self, CommandError> {
-        let sheet = Sheet::read(path)?;
+    pub fn read(sheet: Sheet, column: Option<&str>, suite: &str) -> Result<Self, CommandError> {
         let layout = match (CanvasSheet::recognise(&sheet), Worksheet::recognise(&sheet)) {
             (Some(export), _) => export.layout(column, suite)?,
             (None, Some(worksheet)) => worksheet.layout(column)?,
@@ -63,12 +61,6 @@ impl Gradebook {
             class.rows.iter().map(|row| (&row.student.id, row)).collect();
         let layout = &self.layout;
         let (mut count, mut warnings) = (0, Vec::new());
-        if layout.maximum.is_none() {
-            warnings.push(
-                "The sheet gives no maximum under Points Possible, so the scores are not scaled."
-                    .into(),
-            );
-        }
         for ((place, person), owner) in layout.rows.iter().zip(&listing.people).zip(owners) {
             let line = &mut self.sheet.rows[place.at];
             let before = line.cell(layout.column).to_owned();
@@ -138,11 +130,10 @@ impl Layout {
             return Err(format!("is marked {before:?}"));
         }
         let row = row.ok_or("matches no submission")?;
-        let score = match row.score {
-            Some(score) if row.status != Status::Outdated => score,
-            _ => return Err(format!("has no final score ({})", row.status)),
-        };
-        let score = score::for_gradebook(score, row.max_score, self.maximum);
+        if row.score.is_none() || row.status == Status::Outdated {
+            return Err(format!("has no final score ({})", row.status));
+        }
+        let score = score::for_gradebook(row.exact, row.max_score, self.maximum);
         if place.is_locked {
             return Err(format!("would get {score}, but is locked on the course site"));
         }

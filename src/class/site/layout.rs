@@ -6,13 +6,15 @@ use super::Site;
 use crate::model::{CommandError, Points, Student};
 use crate::sheet::{Decimal, Sheet, SheetRow};
 
-/// The people on a gradebook, a row each. Later runs remember it.
+/// The people on a gradebook, a row each.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SiteList {
     pub site: Site,
     /// Whether the sheet withholds the names.
     pub is_blind: bool,
+    /// What Moodle puts before each number, such as "Participant".
+    pub word: String,
     pub people: Vec<Student>,
 }
 
@@ -22,8 +24,8 @@ pub struct Layout {
     pub column: usize,
     /// That one and those that the site needs. Any other would overwrite later work on the site.
     pub sent_back: Vec<usize>,
-    /// What full marks are on the sheet, if it says.
-    pub maximum: Option<Points>,
+    /// What full marks are on the sheet.
+    pub maximum: Points,
     pub decimal: Decimal,
     pub writes_comma: bool,
     /// Whether the site keeps a word such as `EX` for a grade, rather than saving it as 0.

@@ -12,7 +12,7 @@ mod parcel;
 mod plain;
 
 pub use download::{Contents, Download};
-pub use gradebook::{Filled, Gradebook};
+pub use gradebook::Gradebook;
 pub use layout::SiteList;
 pub use moodle::{MoodleVersion, Worksheet, participant};
 pub use parcel::{Feedback, Handed, Parcel, Returns};
@@ -23,7 +23,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::entry::Entry;
+use super::entry::Arrival;
 use crate::files::name_of;
 use crate::model::visible::escape;
 use crate::model::{CommandError, Suite};
@@ -39,29 +39,45 @@ pub enum Site {
     Brightspace,
 }
 
+/// What the sheets and earlier downloads have shown of a class.
+#[derive(Default)]
+pub struct Known {
+    /// The site's numbers for the students.
+    pub numbers: HashSet<String>,
+    /// Their ids, logins and names, by their letters alone.
+    pub labels: HashSet<String>,
+    /// The names of the submissions that came from no course site.
+    pub plain_files: HashSet<String>,
+    /// What the names of those start with.
+    pub prefix: String,
+}
+
 /// The folder that holds a class, and what is known before it is read.
 struct ClassFolder<'a> {
     pub paths: &'a [PathBuf],
     /// Those that the class may have been set.
     pub suites: &'a [&'a Suite],
-    /// The site's numbers for the students, as far as a sheet has given them.
-    pub known_numbers: &'a HashSet<String>,
+    pub known: &'a Known,
     /// A line for each thing that is not a submission.
     pub ignored: Vec<String>,
+    /// What was dropped from the start of the names.
+    pub prefix: String,
 }
 
 impl ClassFolder<'_> {
     /// The error completes "The download".
-    pub fn entries(&mut self) -> Result<(Site, Vec<Entry>), String> {
-        type Reader = fn(&mut ClassFolder) -> Option<Vec<Entry>>;
-        let sites: [(Site, Reader); 4] = [
+    pub fn entries(&mut self) -> Result<(Site, Vec<Arrival>), String> {
+        type Reader = fn(&mut ClassFolder) -> Option<Vec<Arrival>>;
+        let sites: [(Site, Reader); 3] = [
             (Site::Moodle, moodle::entries),
             (Site::Blackboard, blackboard::entries),
             (Site::Brightspace, brightspace::entries),
-            (Site::Canvas, canvas::entries),
         ];
-        match sites.into_iter().find_map(|(site, read)| Some((site, read(self)?))) {
-            Some(found) => Ok(found),
+        if let Some(found) = sites.into_iter().find_map(|(site, read)| Some((site, read(self)?))) {
+            return Ok(found);
+        }
+        match canvas::entries(self)? {
+            Some(entries) => Ok((Site::Canvas, entries)),
             None => Ok((Site::Plain, plain::entries(self)?)),
         }
     }

@@ -30,7 +30,7 @@ pub struct Handed<'a> {
 impl Handed<'_> {
     /// Whether the download filed it under this student, rather than a team or a teammate.
     pub(super) fn is_filed_under(&self, student: &Student) -> bool {
-        student.id == self.origin.student.id
+        self.origin.person.as_ref() == Some(&student.id)
     }
 }
 
@@ -105,7 +105,7 @@ impl<'a> Parcel<'a> {
             };
             reports.push(report);
         }
-        let shared = in_common(reports).filter(|report| report.score.is_some());
+        let shared = in_common(reports);
         if shared.is_none() {
             self.pass_over(students, "their scores were set one by one, and they share one page");
         }
@@ -115,12 +115,14 @@ impl<'a> Parcel<'a> {
 
 /// The first report, without what is not the same in the others.
 fn in_common(mut reports: Vec<Report>) -> Option<Report> {
+    let has_one_score = reports.iter().all(|report| report.score == reports[0].score);
     let others: Vec<Standing> = reports.drain(1..).filter_map(|report| report.student).collect();
     let mut report = reports.pop()?;
     if others.is_empty() {
         return Some(report);
     }
     let Some(standing) = report.student.as_mut() else { return Some(report) };
+    standing.student = Student { team: standing.student.team.take(), ..Student::default() };
     standing.student.name = standing.student.team.clone().unwrap_or_default();
     report.target = escape(&standing.student.name);
     let mut differs = false;
@@ -139,9 +141,15 @@ fn in_common(mut reports: Vec<Report>) -> Option<Report> {
     }
     if differs {
         let note = "The whole team gets this page, so it leaves out what differs between members. \
-                    Your own grade on the course site may be another.";
+                    Your own grade is on the course site.";
         report.notes.push(note.into());
+        let own = report.score;
         score::conclude(&mut report);
+        report.score?;
+        // What is left adds up to a score that none of them need have.
+        if !has_one_score || report.score != own {
+            report.score = None;
+        }
     }
     Some(report)
 }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::ClassFolder;
-use crate::class::entry::{Entry, Work, slug};
+use crate::class::entry::{Arrival, slug};
 use crate::files::{is_document, name_of};
 use crate::model::{Language, Review, Student, Suite, Text, fixed_pattern, is_header, some_of};
 use crate::submission::{Files, archive, git};
@@ -21,7 +21,7 @@ const CODE: &[&str] = &[
 /// Endings of files that, like headers, are never a program by themselves.
 const PARTS: &[&str] = &["o", "a", "so", "class", "mk", "in", "dat"];
 
-pub fn entries(class: &mut ClassFolder) -> Result<Vec<Entry>, String> {
+pub fn entries(class: &mut ClassFolder) -> Result<Vec<Arrival>, String> {
     let (paths, others): (Vec<&PathBuf>, Vec<&PathBuf>) = class
         .paths
         .iter()
@@ -40,21 +40,24 @@ pub fn entries(class: &mut ClassFolder) -> Result<Vec<Entry>, String> {
         ));
     }
     let names: Vec<String> = paths.iter().map(|path| student_name(path, class.suites)).collect();
-    let prefix = common_prefix(names.iter().map(String::as_str));
+    class.prefix.clone_from(&class.known.prefix);
+    let shared = common_prefix(names.iter().map(String::as_str));
     // `team-` or `van-` may be part of the names, where `hw1-` or `cs-lists-` is not.
-    let names_an_assignment = prefix.contains(|letter: char| letter.is_ascii_digit())
-        || prefix.matches(['-', '_']).count() > 1;
+    let names_an_assignment = shared.contains(|letter: char| letter.is_ascii_digit())
+        || shared.matches(['-', '_']).count() > 1;
+    if class.prefix.is_empty() && names_an_assignment {
+        class.prefix = shared;
+    }
     let entry = |(path, name): (&&PathBuf, &String)| {
-        let shorter = name
-            .strip_prefix(&prefix)
-            .filter(|rest| names_an_assignment && rest.contains(char::is_alphabetic));
+        let shorter =
+            name.strip_prefix(&class.prefix).filter(|it| it.contains(char::is_alphabetic));
         let student = Student {
             id: slug(shorter.unwrap_or(name)),
             name: shorter.unwrap_or(name).into(),
-            former_id: if git::is_bare(path) && name_of(path).ends_with(".git") {
-                Some(slug(&name_of(path)))
+            aliases: if shorter.is_some_and(|it| it != name) || name_of(path).ends_with(".git") {
+                vec![if git::is_bare(path) { name_of(path) } else { name.clone() }]
             } else {
-                shorter.map(|_| slug(name))
+                Vec::new()
             },
             ..Student::default()
         };
@@ -76,7 +79,9 @@ pub fn entries(class: &mut ClassFolder) -> Result<Vec<Entry>, String> {
         } else {
             None
         };
-        Entry { doubt, ..Entry::new(student, Work::Files(files)) }
+        let mut arrival = Arrival::new(student, files);
+        arrival.origin.doubt = doubt;
+        arrival
     };
     Ok(paths.iter().zip(&names).map(entry).collect())
 }

@@ -1,188 +1,267 @@
-//! Staff's decisions about single students: read from the sheets that are given now, or else
-//! carried over from the last run to whoever has those ids today.
+//! Staff's decisions about single students, once it is known who is in the class.
 
-use std::cell::LazyCell;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::adjustments;
-use super::deadline::{LateRule, Remembered, sheets};
-use super::marks::{self, GivenMarks};
-use super::said::Said;
-use crate::class::entry::Entry;
-use crate::class::people::{Directory, Finder};
-use crate::model::{CommandError, Points, Student, some_of};
-use crate::sheet::Moment;
+use super::deadline::{self, Terms};
+use super::fixes::Fix;
+use super::folder::{Options, StaffFolder, Topic};
+use super::given::Brought;
+use super::giving::{Giving, Offer};
+use super::marks::{self, GivenMarks, ManualCase};
+use super::statement::{Statement, StatementKey};
+use crate::class::people::{Finder, Subject};
+use crate::model::visible::escape;
+use crate::model::{Adjustment, CommandError, Points, some_of};
+use crate::sheet::{Heading, Sheet, SheetRow, Table};
 
-#[derive(Clone, Copy, Default)]
-pub struct Decisions<'a> {
-    pub adjust: Option<&'a Path>,
-    pub marks: Option<&'a Path>,
-    pub deadline: Option<&'a Remembered<Moment>>,
-    pub late: Option<&'a Remembered<LateRule>>,
-    pub extensions: Option<&'a Path>,
-    pub commits: Option<&'a Path>,
+/// All that a mark takes from the staff folder. The maps are by student id.
+#[derive(Default)]
+pub struct Said {
+    pub terms: Terms,
+    adjustments: HashMap<String, Vec<Adjustment>>,
+    pub marks: HashMap<String, GivenMarks>,
+    pub fixes: HashMap<String, Fix>,
 }
 
-/// Who is in the class now, and who was in the last run.
-pub struct Turnout<'a> {
-    pub entries: &'a [Entry],
-    /// Those on the gradebook alone.
-    pub bystanders: Vec<&'a Student>,
-    /// For each person on the gradebook, the id of the student that they are.
-    pub owners: &'a [Option<String>],
-    pub earlier: &'a [Student],
-    /// The ids of those who had handed in nothing then.
-    pub earlier_missing: &'a BTreeSet<String>,
-}
-
-impl Decisions<'_> {
-    /// Returns warnings.
-    pub fn update(
-        self,
-        said: &mut Said,
-        turnout: &Turnout,
-        max_score: Points,
-    ) -> Result<Vec<String>, CommandError> {
-        let Turnout { entries, bystanders, earlier, .. } = turnout;
-        let class: Vec<&Student> = entries.iter().flat_map(|entry| &entry.students).collect();
-        let finder = LazyCell::new(|| Finder::new(entries, bystanders.clone()));
-        let mut warnings = Vec::new();
-        if self.adjust.is_none() {
-            warnings.extend(changed_teams(said, earlier, &class));
-        }
-        follow_latecomers(said, turnout, &class);
-        said.follow_new_ids(&class);
-        if let Some(path) = self.adjust {
-            said.adjustments = adjustments::read(path, &finder, max_score, &mut warnings)?;
-        }
-        if let Some(path) = self.marks {
-            let given = marks::reading::read(path, &said.manual_cases, &finder, entries)?;
-            warnings.extend(replace_marks(&mut said.marks, given));
-            said.marks_sheet.note_read(path);
-        }
-        let terms = &mut said.terms;
-        if let Some(deadline) = self.deadline {
-            terms.deadline = deadline.value();
-        }
-        if let Some(rule) = self.late {
-            terms.rule = rule.value();
-        }
-        if let Some(path) = self.extensions {
-            terms.extensions = sheets::extensions(path, &finder, terms)?;
-        }
-        if let Some(path) = self.commits {
-            terms.commits = sheets::commits(path, &finder)?;
-        }
-        Ok(warnings)
+impl Said {
+    pub fn adjustments_of(&self, id: &str) -> &[Adjustment] {
+        self.adjustments.get(id).map_or(&[], Vec::as_slice)
     }
 }
 
-/// A warning for each stored decision whose student is not in the class.
-pub fn strays(said: &Said, class: &[Student]) -> Vec<String> {
-    let class: HashSet<&String> = class.iter().map(|student| &student.id).collect();
-    let listed: HashSet<&String> = said.listing.people.iter().map(|one| &one.id).collect();
-    let mut warnings = Vec::new();
-    let mut check = |id: &String, what: &str, option: &str| {
-        if !class.contains(id) {
-            warnings.push(format!(
-                "the stored {what} for {id} fits nobody in this class; give {option} again"
+/// What reading a sheet needs to know.
+pub struct Reader<'a> {
+    pub finder: &'a Finder,
+    pub max_score: Points,
+    pub cases: &'a [ManualCase],
+    pub terms: &'a Terms,
+    /// Whether the sheet is the staff folder's own.
+    pub is_kept: bool,
+    /// Whether the grader wrote its ids.
+    pub has_our_ids: bool,
+    pub notes: Vec<String>,
+}
+
+impl Reader<'_> {
+    pub fn table<'s>(
+        &self,
+        sheet: &'s Sheet,
+        header: &str,
+        unheaded: &[Heading],
+    ) -> Result<Table<'s>, CommandError> {
+        sheet.refuse_if_empty(header)?;
+        Table::new(sheet, unheaded)
+    }
+
+    /// The columns that are kept, and not `read`.
+    pub fn others(&mut self, table: &Table, read: &[usize]) -> Vec<usize> {
+        let others = table.other_columns(read);
+        let is_marker = |column: usize| table.header.is_some_and(|it| it.cell(column) == "marker");
+        let named = others.iter().copied().filter(|&it| !self.is_kept && !is_marker(it));
+        self.notes.extend(table.unread(&Vec::from_iter(named)));
+        others
+    }
+
+    pub fn subject(&self, table: &Table, row: &SheetRow) -> Result<Subject, CommandError> {
+        let found = self.finder.of_row(&table.whom(row), self.has_our_ids);
+        found.map_err(|message| table.sheet.complain(Some(row), message))
+    }
+
+    /// For a row that can do nothing today. One that was sound when it was given is only named.
+    pub fn refuse_if_new(&mut self, error: CommandError) -> Result<(), CommandError> {
+        if !self.is_kept {
+            return Err(error);
+        }
+        self.notes.push(error.to_string());
+        Ok(())
+    }
+}
+
+/// The statements of the staff folder, with what the options add.
+#[derive(Default)]
+pub struct Decisions {
+    pub(super) adjustments: Vec<Statement>,
+    pub(super) marks: Vec<Statement>,
+    extensions: Vec<Statement>,
+    commits: Vec<Statement>,
+    pub(super) fixes: Vec<Statement>,
+}
+
+/// One kind of sheet.
+#[derive(Clone, Copy)]
+pub(super) struct SheetKind {
+    pub topic: Topic,
+    pub noun: &'static str,
+    pub read: fn(&Sheet, &mut Reader) -> Result<Vec<Statement>, CommandError>,
+    pub rows: fn(&[Statement]) -> Vec<Vec<String>>,
+}
+
+const ADJUSTMENTS: SheetKind = SheetKind {
+    topic: Topic::Adjustments,
+    noun: "adjustment",
+    read: adjustments::read,
+    rows: adjustments::rows,
+};
+const EXTENSIONS: SheetKind = SheetKind {
+    topic: Topic::Extensions,
+    noun: "extension",
+    read: deadline::read_extensions,
+    rows: deadline::extension_rows,
+};
+const COMMITS: SheetKind = SheetKind {
+    topic: Topic::Commits,
+    noun: "commit",
+    read: deadline::read_commits,
+    rows: deadline::commit_rows,
+};
+pub(super) const MARK_SHEETS: SheetKind =
+    SheetKind { topic: Topic::Marks, noun: "mark", read: marks::read, rows: marks::rows };
+
+/// The staff folder, while the options are carried into it.
+pub(super) struct Consultation<'a> {
+    pub staff: &'a mut StaffFolder,
+    pub reader: Reader<'a>,
+    pub giving: Giving<'a>,
+}
+
+impl Consultation<'_> {
+    pub fn read(
+        &mut self,
+        kind: SheetKind,
+        sheet: &Sheet,
+        has_our_ids: bool,
+    ) -> Result<Vec<Statement>, CommandError> {
+        self.reader.is_kept =
+            sheet.path.parent().is_some_and(|it| it.ends_with(super::STAFF)) && has_our_ids;
+        self.reader.has_our_ids = has_our_ids;
+        (kind.read)(sheet, &mut self.reader)
+    }
+
+    pub fn kept(&mut self, kind: SheetKind) -> Result<Vec<Statement>, CommandError> {
+        let sheet = self.staff.sheet(kind.topic)?;
+        sheet.map_or(Ok(Vec::new()), |sheet| self.read(kind, &sheet, true))
+    }
+
+    /// What `spared` names stays, although the sheets lack it.
+    pub fn give(
+        &mut self,
+        kind: SheetKind,
+        (options, sheets): (&Options, &[&Sheet]),
+        spared: &HashSet<StatementKey>,
+        ours: &mut Vec<Statement>,
+    ) -> Result<(), CommandError> {
+        let news = self.staff.news(kind.topic, options, sheets);
+        if news.is_empty() {
+            return Ok(());
+        }
+        let (finder, mut offer) =
+            (self.reader.finder, Offer { spared: spared.clone(), ..Offer::default() });
+        for (source, digest, sheets) in news {
+            let mut statements = Vec::new();
+            for sheet in sheets {
+                statements.extend(self.read(kind, sheet, options.is_from_shards)?);
+            }
+            let brought = (source, Brought { digest, statements });
+            self.staff.offer(kind.topic, brought, &|it| finder.renewed(it), &mut offer);
+        }
+        self.accept(kind, sheets[0], ours, offer)
+    }
+
+    pub fn accept(
+        &mut self,
+        kind: SheetKind,
+        sheet: &Sheet,
+        ours: &mut Vec<Statement>,
+        offer: Offer,
+    ) -> Result<(), CommandError> {
+        let before = ours.clone();
+        self.staff.accept((kind.topic, kind.noun), &sheet.path, (&self.giving, ours, offer))?;
+        if *ours != before {
+            self.staff.put_rows(kind.topic, (kind.rows)(ours))?;
+        }
+        Ok(())
+    }
+
+    fn plain(
+        &mut self,
+        kind: SheetKind,
+        given: &[Options],
+    ) -> Result<Vec<Statement>, CommandError> {
+        let mut ours = self.kept(kind)?;
+        for options in given {
+            self.give(kind, (options, &options.sheets(kind.topic)), &HashSet::new(), &mut ours)?;
+        }
+        Ok(ours)
+    }
+}
+
+impl Decisions {
+    /// `graded` gives the digest of the work for which a student last had a mark.
+    pub fn consult(
+        staff: &mut StaffFolder,
+        given: &[Options],
+        finder: &mut Finder,
+        (cases, max_score, terms): (&[ManualCase], Points, &Terms),
+        graded: &dyn Fn(&str) -> Option<String>,
+    ) -> Result<Self, CommandError> {
+        let fixes = staff.consult_fixes(given, finder)?;
+        fixes.iter().for_each(|fix| finder.note_work(&fix.subject));
+        let finder = &*finder;
+        let is_stale = |mark: &Statement| {
+            let last = finder.members(&mark.subject).iter().find_map(|id| graded(id));
+            last.is_some_and(|work| work != mark.work())
+        };
+        let (is_kept, has_our_ids, notes) = Default::default();
+        let mut consultation = Consultation {
+            staff,
+            reader: Reader { finder, max_score, cases, terms, is_kept, has_our_ids, notes },
+            giving: Giving { members: &|it| finder.members(it), is_stale: &is_stale },
+        };
+        let decisions = Self {
+            adjustments: consultation.plain(ADJUSTMENTS, given)?,
+            marks: consultation.marks(given)?,
+            extensions: consultation.plain(EXTENSIONS, given)?,
+            commits: consultation.plain(COMMITS, given)?,
+            fixes,
+        };
+        let mut notes = consultation.reader.notes;
+        staff.warnings.append(&mut notes);
+        decisions.note_subjects(staff, finder);
+        Ok(decisions)
+    }
+
+    fn note_subjects(&self, staff: &mut StaffFolder, finder: &Finder) {
+        let all = [&self.adjustments, &self.marks, &self.extensions, &self.commits, &self.fixes];
+        let mut strays = BTreeSet::new();
+        for statement in all.into_iter().flatten() {
+            if let Subject::Student(id) = &statement.subject {
+                staff.given.ids.insert(id.clone());
+                if !finder.is_listed(id) {
+                    strays.insert(escape(id));
+                }
+            }
+        }
+        if !strays.is_empty() {
+            let ids = some_of(strays.into_iter(), 10);
+            staff.warnings.push(format!(
+                "the staff folder has rows for these, who are not in the class: {ids}"
             ));
         }
-    };
-    for id in said.adjustments.keys() {
-        check(id, "adjustment", "--adjust");
     }
-    for id in said.marks.keys() {
-        check(id, "manual mark", "--marks");
-    }
-    // Someone with more time may well have handed in nothing yet.
-    for id in said.terms.extensions.keys().filter(|id| !listed.contains(id)) {
-        check(id, "extension", "--extensions");
-    }
-    for id in said.terms.commits.keys() {
-        check(id, "commit", "--commits");
-    }
-    warnings
-}
 
-/// An extension is often given before the work comes, and the work brings another id than the
-/// gradebook or the roster gave its student.
-fn follow_latecomers(
-    Said { terms, listing, .. }: &mut Said,
-    turnout: &Turnout,
-    class: &[&Student],
-) {
-    let ids: HashSet<&String> = class.iter().map(|student| &student.id).collect();
-    let directory = LazyCell::new(|| Directory::new(class.iter().copied()));
-    let mut follow = |old: &String, new: &dyn Fn() -> Option<String>| {
-        if !ids.contains(old)
-            && let Some(extension) = terms.extensions.get(old).cloned()
-            && let Some(new) = new()
-        {
-            terms.extensions.remove(old);
-            terms.extensions.entry(new).or_insert(extension);
-        }
-    };
-    for (person, owner) in listing.people.iter().zip(turnout.owners) {
-        follow(&person.id, &|| owner.clone());
-    }
-    for absentee in
-        turnout.earlier.iter().filter(|student| turnout.earlier_missing.contains(&student.id))
-    {
-        follow(&absentee.id, &|| match directory.find(&absentee.name)[..] {
-            [only] => Some(class[only].id.clone()),
-            _ => None,
-        });
-    }
-}
-
-/// Returns a warning if the new sheet lacks marks that the last one had.
-fn replace_marks(
-    stored: &mut BTreeMap<String, GivenMarks>,
-    given: BTreeMap<String, GivenMarks>,
-) -> Option<String> {
-    let mut dropped = Vec::new();
-    for (id, old) in std::mem::replace(stored, given) {
-        match stored.get_mut(&id) {
-            Some(new) if new.marks == old.marks => new.made_for = old.made_for,
-            Some(_) => {}
-            None => dropped.push(id),
-        }
-    }
-    if dropped.is_empty() {
-        None
-    } else {
-        Some(format!(
-            "--marks replaces the last sheet, and has nothing for these students, who had marks: \
-             {}",
-            some_of(dropped.into_iter(), 10)
-        ))
-    }
-}
-
-/// A row for a team is stored for those who were its members then.
-fn changed_teams(said: &Said, earlier: &[Student], class: &[&Student]) -> Option<String> {
-    let earlier: BTreeMap<&String, &String> =
-        earlier.iter().filter_map(|student| Some((&student.id, student.team.as_ref()?))).collect();
-    let adjusted: HashSet<&String> =
-        said.adjustments.keys().filter_map(|id| earlier.get(id).copied()).collect();
-    let mut moved = Vec::new();
-    for student in class {
-        let (before, now) = (earlier.get(&student.id).copied(), student.team.as_ref());
-        if before != now && before.into_iter().chain(now).any(|team| adjusted.contains(team)) {
-            moved.push(student.id.clone());
-        }
-    }
-    if moved.is_empty() {
-        None
-    } else {
-        Some({
-            format!(
-                "these joined or left a team that has an adjustment, which did not follow them: {}; \
-             give --adjust again",
-                some_of(moved.into_iter(), 10)
-            )
+    pub fn said(
+        &self,
+        staff: &StaffFolder,
+        finder: &Finder,
+        terms: &Terms,
+    ) -> Result<Said, CommandError> {
+        let members = |subject: &Subject| finder.members(subject);
+        Ok(Said {
+            terms: deadline::with_exceptions(terms, &self.extensions, &self.commits, &members)?,
+            adjustments: adjustments::by_student(&self.adjustments, &members)?,
+            marks: marks::by_student(&self.marks, &members),
+            fixes: staff.fixes_by_student(&self.fixes, &members)?,
         })
     }
 }

@@ -1,15 +1,27 @@
-//! What staff have said about students. It never sees the stored results.
+//! What staff have said about students, as the files in `staff/`. It never sees the stored results.
+//!
+//! Each sheet is read as `Statement`s. One that an option gives is compared with what its path
+//! brought before (`giving.rs`), and only the difference is carried into the folder's own.
 
 mod adjustments;
+mod assignment;
 mod deadline;
 mod decisions;
-pub mod fixes;
+mod fixes;
+mod folder;
+mod given;
+mod giving;
 mod lists;
 mod marks;
-mod said;
+mod statement;
 
-pub use deadline::{Clocks, LateRule, Remembered, choose as choose_commit, versions};
-pub use decisions::{Decisions, Turnout, strays};
-pub use lists::{ListPaths, ListSheets};
-pub use marks::{MARKS, ManualCase, apply as apply_marks, writing as marks_sheet};
-pub use said::Said;
+pub use adjustments::{rows as adjustment_rows, statement_of as adjustment_statement};
+pub use assignment::{RunOptions, Settings};
+pub use deadline::{Amount, LateRule, Terms, commit_rows, extension_rows, grace, pick};
+pub use decisions::{Decisions, Said};
+pub use fixes::{FIXES, Fix, UNCHECKED, read_all as read_fixes};
+pub use folder::{Options, STAFF, StaffFolder, Topic};
+pub use given::Brought;
+pub use lists::{ClassLists, team_rows, team_statement};
+pub use marks::{COMMENT, MARKS, ManualCase, apply as apply_marks, rows as mark_rows};
+pub use statement::Statement;

@@ -1,6 +1,6 @@
 //! Notes what a submission was built with.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -21,7 +21,7 @@ pub struct Compilers(Mutex<HashMap<&'static str, Option<String>>>);
 
 impl Compilers {
     /// Only tools from a fixed list are asked, whatever a student's files name.
-    pub fn used_for(&self, sources: &SourceCopy, suite: &Suite) -> Vec<String> {
+    pub fn used_for(&self, sources: &SourceCopy, suite: &Suite) -> BTreeMap<String, String> {
         let mut tools = BTreeSet::new();
         if let Some(Method::Command(command)) = suite.build.as_ref().map(|build| &build.method) {
             tools.extend(named_in(command));
@@ -45,8 +45,14 @@ impl Compilers {
             Language::Shell => None,
         }));
         let mut known = self.0.lock();
-        let version = |tool| known.entry(tool).or_insert_with(|| version_of(tool)).clone();
-        tools.into_iter().filter_map(version).collect()
+        let mut version = |tool| known.entry(tool).or_insert_with(|| version_of(tool)).clone();
+        tools.into_iter().filter_map(|tool| Some((tool.into(), version(tool)?))).collect()
+    }
+
+    /// Each that was asked, with its version.
+    pub fn into_known(self) -> BTreeMap<String, String> {
+        let asked = self.0.into_inner().into_iter();
+        asked.filter_map(|(tool, version)| Some((tool.into(), version?))).collect()
     }
 }
 

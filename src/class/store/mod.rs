@@ -1,67 +1,87 @@
-//! A batch's output folder. Every file in it is replaced atomically.
+//! A batch's output folder. Every file in it is replaced atomically, and a damaged one is put aside.
 
-mod attempt;
 mod compilers;
-mod conclusion;
-pub mod history;
+mod history;
 mod manifest;
-mod movement;
+mod published;
 mod staff_pages;
+mod work;
 
-pub use attempt::{Attempt, Stored, record_of, save_passed_over};
 pub use compilers::Compilers;
-pub use history::Grounds;
-pub use manifest::{Manifest, SharedFailure, build_failure};
-pub use movement::{Before, Movement, Scored};
+pub use history::{HISTORY_LOG, History, LogLine, now};
+pub use manifest::{FOLDER_FORMAT, Manifest, SharedFailure, SuiteOutline, build_failure};
+pub use published::{Movement, Publication, Published, Scored};
+pub use work::{Attempt, Basis, WORK_FOLDER, record_of};
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::staff::fixes::FIXES;
-use crate::files::save;
+use super::staff::{FIXES, STAFF};
+use crate::files::{name_of, save};
 use crate::model::{
-    BATCH_FILE, CommandError, FEEDBACK_PAGE, FORMAT, Fault, Report, STAFF_PAGE, Status, Student,
+    ASSIGNMENT_FILE, BATCH_FILE, CommandError, FEEDBACK_PAGE, FORMAT, Fault, Report, STAFF_PAGE,
     without_mark,
 };
 use crate::report::{html, json};
 use crate::sys::files;
 
-const RESULT: &str = "result.json";
+pub const RESULT: &str = "result.json";
+pub const STUDENTS: &str = "students";
 
 pub struct Store {
     pub folder: PathBuf,
-    _lock: Option<File>,
+    /// Only a store that has this writes.
+    lock: Option<File>,
+    is_new: bool,
+    /// A line for each file that was put aside.
+    pub warnings: Mutex<Vec<String>>,
 }
 
-/// `None` if there is no such file, or if it is damaged and so as good as none.
-fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, CommandError> {
+/// Whether a path lies among what an output folder keeps from run to run.
+pub fn is_kept(out: &Path, path: &Path) -> bool {
+    let kept = [STAFF, WORK_FOLDER, HISTORY_LOG, published::PUBLISHED];
+    kept.iter().any(|name| files::resolve(path).starts_with(files::resolve(&out.join(name))))
+}
+
+/// `None` if there is no such file.
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>, CommandError> {
+    match fs::read(path) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        Err(error) => Err(CommandError::Unusable(format!(
+            "cannot read {}: {error}; make it readable, and run again",
+            path.display()
+        ))),
+    }
+}
+
+/// `None` for a damaged file, and an error for one that is newer than `newest`.
+pub fn format_of(path: &Path, bytes: &[u8], newest: u32) -> Result<Option<u32>, CommandError> {
     #[derive(Deserialize)]
-    struct Version {
+    struct Numbered {
+        #[serde(default)]
         format: u32,
     }
-    let Ok(bytes) = fs::read(path) else { return Ok(None) };
-    // The version is the first field, so the usual file need not be parsed twice.
-    let is_current = bytes.starts_with(format!("{{\n  \"format\": {FORMAT},").as_bytes());
-    if !is_current
-        && let Ok(Version { format }) = serde_json::from_slice(&bytes)
-        && format > FORMAT
-    {
-        return Err(CommandError::Unusable(format!(
-            "{} has format {format}, and this grader reads up to {FORMAT}; install a newer grader",
+    match serde_json::from_slice(without_mark(bytes)) {
+        Ok(Numbered { format }) if format > newest => Err(CommandError::Unusable(format!(
+            "{} has format {format}, and this grader reads up to {newest}; install a newer grader",
             path.display()
-        )));
+        ))),
+        found => Ok(found.ok().map(|it| it.format)),
     }
-    Ok(serde_json::from_slice(without_mark(&bytes)).ok())
 }
 
 impl Store {
     /// For reading only.
     pub fn open(folder: &Path) -> Self {
-        Self { folder: folder.into(), _lock: None }
+        Self { folder: folder.into(), lock: None, is_new: false, warnings: Mutex::default() }
     }
 
     /// Makes the folder if need be, and keeps other runs out of it.
@@ -72,52 +92,84 @@ impl Store {
                 folder.display()
             ))
         };
+        let is_new = !folder.exists();
         fs::create_dir_all(folder)
             .and_then(|()| files::check_writable(&folder.join(BATCH_FILE)))
             .map_err(|error| unusable(&error))?;
-        let ours = ["students", FIXES, "index.html", "grades.csv", "gradebook.csv"]
-            .into_iter()
-            .find(|name| folder.join(name).exists());
-        if !folder.join(BATCH_FILE).exists()
-            && let Some(name) = ours
-        {
-            return Err(unusable(&format!(
-                "it has a {name} that no batch wrote; choose another folder"
-            )));
-        }
         let lock = File::open(folder).map_err(|error| unusable(&error))?;
         if matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
             return Err(unusable(
                 &"another grader is writing there; wait for it, or give each shard its own folder",
             ));
         }
+        let ours = [STUDENTS, FIXES, WORK_FOLDER, "index.html", "grades.csv", "gradebook.csv"];
+        if ![BATCH_FILE, ASSIGNMENT_FILE].iter().any(|name| folder.join(name).exists())
+            && let Some(name) = ours.into_iter().find(|name| folder.join(name).exists())
+        {
+            return Err(unusable(&format!(
+                "it has a {name} that no batch wrote; choose another folder"
+            )));
+        }
         remove_drafts(folder);
-        Ok(Self {
-            folder: folder.canonicalize().map_err(|error| unusable(&error))?,
-            _lock: Some(lock),
-        })
+        let folder = folder.canonicalize().map_err(|error| unusable(&error))?;
+        Ok(Self { folder, lock: Some(lock), is_new, warnings: Mutex::default() })
     }
 
-    /// Unlike a result, a damaged manifest is an error: it holds the adjustments.
-    pub fn manifest(&self) -> Result<Option<Manifest>, CommandError> {
+    /// `None` if there is no such file, or if it is damaged. It is then kept under another name.
+    pub fn load<T: DeserializeOwned>(&self, path: &Path) -> Result<Option<T>, CommandError> {
+        let Some(bytes) = read(path)? else { return Ok(None) };
+        // The version is the first field, so the usual file need not be parsed twice.
+        let start: Vec<u8> =
+            bytes.iter().take(20).copied().filter(|it| !it.is_ascii_whitespace()).collect();
+        if !start.starts_with(format!("{{\"format\":{FORMAT},").as_bytes()) {
+            format_of(path, &bytes, FORMAT)?;
+        }
+        let found = serde_json::from_slice(without_mark(&bytes)).ok();
+        if found.is_none() && self.lock.is_some() {
+            self.put_aside(path, "damaged", "is damaged")?;
+        }
+        Ok(found)
+    }
+
+    /// `what` follows the file's name in the warning.
+    pub fn put_aside(&self, path: &Path, ending: &str, what: &str) -> Result<(), Fault> {
+        let names = (1..).map(|count| format!("{}.{ending}-{count}", name_of(path)));
+        let aside =
+            names.map(|name| path.with_file_name(name)).find(|it| !it.exists()).unwrap_or_default();
+        fs::rename(path, &aside)
+            .map_err(Fault::while_trying(format!("move {}", path.display())))?;
+        let inner = path.strip_prefix(&self.folder).unwrap_or(path).display();
+        self.warnings.lock().push(format!("{inner} {what}, and is kept as {}", name_of(&aside)));
+        Ok(())
+    }
+
+    /// Of a folder in today's format. With none, the submissions are as their own folders tell.
+    pub fn manifest(&self) -> Result<Manifest, CommandError> {
         let path = self.folder.join(BATCH_FILE);
-        let is_safe = |student: &Student| {
-            student.ids().all(|id| !matches!(&**id, "" | "." | "..") && !id.contains('/'))
+        let bytes = read(&path)?.unwrap_or(b"{}".into());
+        let is_safe = |name: &String| !matches!(&**name, "" | "." | "..") && !name.contains('/');
+        let is_sound = |manifest: &Manifest| {
+            let folders =
+                manifest.submissions.iter().chain(&manifest.set_apart).map(|it| &it.folder);
+            manifest.students.iter().map(|student| &student.id).chain(folders).all(is_safe)
+                && (manifest.format == 0 || !manifest.suite.name.is_empty())
         };
-        match read_versioned::<Manifest>(&path)?.filter(|manifest| {
-            manifest
-                .students
-                .iter()
-                .chain(&manifest.said.roster)
-                .chain(&manifest.said.listing.people)
-                .all(is_safe)
-        }) {
-            None if path.exists() => Err(CommandError::Unusable(format!(
-                "{} is damaged; restore it, or replace its contents with {{}} and give --roster \
-                 and --adjust again",
+        match serde_json::from_slice(without_mark(&bytes)).ok().filter(is_sound) {
+            Some(Manifest { format: 0, .. }) => {
+                let submissions = self.stored_submissions()?;
+                let site = submissions.iter().find_map(|(_, site)| *site).unwrap_or_default();
+                Ok(Manifest {
+                    site,
+                    submissions: submissions.into_iter().map(|it| it.0).collect(),
+                    ..Manifest::default()
+                })
+            }
+            Some(manifest) => Ok(manifest),
+            None => Err(CommandError::Unusable(format!(
+                "{} is damaged, or from a newer grader; restore it, or delete it and run the batch \
+                 again with its suite. What staff said is in {STAFF}/, and stays",
                 path.display()
             ))),
-            manifest => Ok(manifest),
         }
     }
 
@@ -126,73 +178,57 @@ impl Store {
     }
 
     pub fn student_folder(&self, id: &str) -> PathBuf {
-        self.folder.join("students").join(id)
+        self.folder.join(STUDENTS).join(id)
     }
 
     pub fn result(&self, id: &str) -> Result<Option<Report>, CommandError> {
-        let Some(mut report) = read_versioned::<Report>(&self.student_folder(id).join(RESULT))?
-        else {
-            return Ok(None);
-        };
-        let Some(standing) = &mut report.student else { return Ok(None) };
-        // The first release kept these two in the status and among the notes.
-        standing.bad_archive |= standing.status == Status::BadArchive;
-        if standing.remarks.is_empty() {
-            standing.remarks.extend(
-                report
-                    .notes
-                    .iter()
-                    .find(|note| note.starts_with("There are several projects"))
-                    .cloned(),
-            );
-        }
-        Ok(Some(report))
-    }
-
-    /// Of the submission that a stored result is about. Empty if there is none.
-    pub fn fingerprint(&self, id: &str) -> String {
-        let standing = self.result(id).ok().flatten().and_then(|report| report.student);
-        standing.map(|standing| standing.fingerprint).unwrap_or_default()
-    }
-
-    /// Lets a student whose id has changed keep what is stored.
-    pub fn rename_student(&self, from: &str, to: &str) -> Result<(), Fault> {
-        let (from, to) = (self.student_folder(from), self.student_folder(to));
-        // One who was missing under the new id has a folder with only a staff page in it.
-        if from.exists() && !to.join(RESULT).exists() {
-            let _ = fs::remove_file(to.join(STAFF_PAGE)).and_then(|()| fs::remove_dir(&to));
-        }
-        if from.exists() && !to.exists() {
-            fs::rename(from, to).map_err(Fault::while_trying("rename a student's folder"))?;
-        }
-        Ok(())
+        let report: Option<Report> = self.load(&self.student_folder(id).join(RESULT))?;
+        Ok(report.filter(|report| report.student.is_some()))
     }
 
     /// The result goes last: once it is there, the feedback page is too. The staff page is
     /// removed, and `save_staff_pages` writes it anew.
-    pub fn save_result(&self, id: &str, report: &Report) -> Result<(), Fault> {
+    pub fn save_result(&self, id: &str, report: &Report) -> Result<(), CommandError> {
         let (folder, text) = (self.student_folder(id), json::render(report));
-        let is_same = fs::read(folder.join(RESULT)).is_ok_and(|old| old == text.as_bytes());
-        if is_same && folder.join(FEEDBACK_PAGE).exists() {
-            return Ok(());
+        match read(&folder.join(RESULT))? {
+            Some(old) if old != text.as_bytes() => drop(self.result(id)?),
+            Some(_) if folder.join(FEEDBACK_PAGE).exists() => return Ok(()),
+            _ => {}
         }
         remove_drafts(&folder);
         if let Err(error) = fs::remove_file(folder.join(STAFF_PAGE))
             && error.kind() != ErrorKind::NotFound
         {
-            return Err(Fault::while_trying("replace a staff page")(error));
+            return Err(Fault::while_trying("replace a staff page")(error).into());
         }
         self.write(
             folder.join(FEEDBACK_PAGE),
             html::feedback::render(&report.for_student()).as_bytes(),
         )?;
-        self.write(folder.join(RESULT), text.as_bytes())
+        Ok(self.write(folder.join(RESULT), text.as_bytes())?)
     }
 
     /// `path` is from the output folder.
     pub fn write(&self, path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), Fault> {
         crate::sys::halt_if_interrupted();
         save(&self.folder.join(path), bytes)
+    }
+
+    /// Leaves a file alone that holds this already.
+    pub fn update(&self, path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), CommandError> {
+        if read(&self.folder.join(&path))?.is_none_or(|old| old != bytes) {
+            self.write(path, bytes)?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Store {
+    /// A run that was refused leaves no empty folder.
+    fn drop(&mut self) {
+        if self.is_new {
+            let _ = fs::remove_dir(&self.folder);
+        }
     }
 }
 

@@ -31,7 +31,7 @@ pub struct Arguments {
     pub common: Common,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Common options")]
 pub struct Common {
     /// A folder with a suite.toml, or a built-in suite's name

@@ -51,6 +51,9 @@ pub struct MarkChange {
     /// What staff wrote for the adjustments then in force, if those changed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub adjustments: Vec<String>,
+    /// What staff had said and took back, since the line before.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub withdrawn: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

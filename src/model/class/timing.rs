@@ -25,9 +25,12 @@ pub struct Timing {
     /// Negative. Its reason is the rule and how often it applied.
     #[serde(skip_serializing_if = "is_default")]
     pub penalty: Option<Adjustment>,
-    /// The other commit that was graded, whose mark was no better.
+    /// The best of the other commits that were graded, whose mark was no better.
     #[serde(skip_serializing_if = "is_default")]
     pub passed_over: Option<PassedOver>,
+    /// Every other commit that could have counted.
+    #[serde(skip_serializing_if = "is_default")]
+    pub candidates: Vec<PassedOver>,
     /// Why it is unclear which work was in time.
     #[serde(skip_serializing_if = "is_default")]
     pub doubt: Option<Review>,
@@ -52,6 +55,10 @@ impl Commit {
 pub enum CommitChoice {
     LastInTime,
     Newest,
+    /// The last of a late day or hour.
+    LastOfItsStep,
+    /// Made in time, but no part of the commit that the branch had then.
+    OtherBranch,
     /// By staff.
     Named,
 }
@@ -61,6 +68,9 @@ pub struct PassedOver {
     pub commit: Commit,
     /// After any penalty, and before adjustments. Empty if it could not be told.
     pub score: Option<Points>,
+    /// Why it does not count.
+    #[serde(default)]
+    pub why: String,
 }
 
 /// How late work is, in seconds. Course sites round it, or say only that it is late.
@@ -92,6 +102,12 @@ impl Delay {
     pub fn less(self, seconds: u64) -> Self {
         let shortened = |delay: u64| delay.saturating_sub(seconds);
         Self { least: shortened(self.least), most: self.most.map(shortened) }
+    }
+
+    /// All that either allows.
+    pub fn or(self, other: Self) -> Self {
+        let most = self.most.zip(other.most).map(|(one, other)| one.max(other));
+        Self { least: self.least.min(other.least), most }
     }
 
     /// Whether it is late for certain.

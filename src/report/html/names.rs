@@ -32,7 +32,7 @@ pub fn names(rows: &[Row]) -> Vec<Name<'_>> {
 
 /// All that a student may be looked up by, as it is written and in plain letters.
 pub fn search_words(student: &Student) -> String {
-    let all = [&student.name].into_iter().chain(student.ids());
+    let all = [&student.name, &student.id].into_iter();
     let all = all.chain(&student.number).chain(&student.aliases).chain(&student.team);
     let mut words: Vec<String> = all.flat_map(|word| [word.clone(), deunicode(word)]).collect();
     words.dedup();
@@ -43,9 +43,9 @@ pub fn search_words(student: &Student) -> String {
 pub fn absence(status: Status) -> Option<&'static str> {
     match status {
         Status::Missing => Some("Nothing was handed in."),
-        Status::NotGraded => Some("Not graded yet. Grade again without `--student`."),
+        Status::NotGraded => Some("Not graded yet. Grade their download, without `--student`."),
         Status::Outdated => Some(
-            "The submission or the suite has changed since this result. Grade again without `--student`.",
+            "The submission or the suite has changed since this result. Grade their download again, without `--student`.",
         ),
         _ => None,
     }

@@ -32,7 +32,7 @@ impl<'a> ResultsView<'a> {
         };
         Self {
             score: phrases::score(report),
-            is_final: score::is_final(report),
+            is_final: score::is_final(report) && report.score.is_some(),
             tally: phrases::tally(&report.cases),
             remarks: remarks::remarks(report).map(|remark| quoting_prose(&remark)).collect(),
             groups: report.groups().map(GroupView::new).collect(),

@@ -40,10 +40,12 @@ pub fn what_it_cost(timing: &Timing, report: &Report, tally: &Tally) -> Vec<Stri
             _ => format!("Handed in {late}."),
         });
     }
-    if let Some(PassedOver { commit, score: Some(score) }) = &timing.passed_over
+    if let Some(PassedOver { commit, score: Some(score), .. }) = &timing.passed_over
         && is_worked_out
     {
-        let after = if commit.choice == CommitChoice::Newest { " after any penalty" } else { "" };
+        let may_be_late =
+            matches!(commit.choice, CommitChoice::Newest | CommitChoice::LastOfItsStep);
+        let after = if may_be_late { " after any penalty" } else { "" };
         sentences.push(format!(
             "Also graded {}. It gives {score}{after}, which is no better.",
             described(commit)
@@ -56,6 +58,8 @@ fn described(commit: &Commit) -> String {
     let which = match commit.choice {
         CommitChoice::LastInTime => "the last one made in time",
         CommitChoice::Newest => "the newest",
+        CommitChoice::LastOfItsStep => "the last one before the penalty rose",
+        CommitChoice::OtherBranch => "made in time on another branch",
         CommitChoice::Named => "the one that staff named",
     };
     format!("commit {} of {}, {which}", commit.short_id(), commit.at)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
 use walkdir::WalkDir;
 
 use super::GitError;
@@ -17,15 +18,21 @@ pub struct GitFolder {
     folder: PathBuf,
 }
 
+#[derive(Serialize)]
 pub struct Branches {
     /// The newest commit of the default branch, if there is one.
     pub head: Option<String>,
-    /// That of every branch.
-    pub tips: Vec<String>,
+    /// Of every branch and tag.
+    pub by_name: BTreeMap<String, String>,
 }
 
 pub fn is_repository(folder: &Path) -> bool {
     folder.join(".git").symlink_metadata().is_ok() || is_bare(folder)
+}
+
+/// Differs after any commit, push or fetch.
+pub fn state_of(repository: &Path) -> Option<impl Serialize> {
+    GitFolder::of(repository).ok().map(|folder| (folder.branches(), folder.shallow_ends()))
 }
 
 pub fn is_bare(folder: &Path) -> bool {
@@ -114,10 +121,12 @@ impl GitFolder {
             let id = text_of(&path).trim().chars().take(100).collect();
             by_name.insert(format!("refs/{inner}"), id);
         }
-        by_name.retain(|name, id| {
-            is_id(id) && (name.starts_with("refs/heads/") || name.starts_with("refs/remotes/"))
-        });
-        let mut tips: Vec<String> = by_name.values().take(MOST_BRANCHES).cloned().collect();
+        let is_branch =
+            |name: &str| name.starts_with("refs/heads/") || name.starts_with("refs/remotes/");
+        by_name.retain(|name, id| is_id(id) && (is_branch(name) || name.starts_with("refs/tags/")));
+        let by_name: BTreeMap<String, String> = by_name.into_iter().take(MOST_BRANCHES).collect();
+        let branches = by_name.iter().filter(|(name, _)| is_branch(name));
+        let mut tips: Vec<String> = branches.map(|(_, id)| id.clone()).collect();
         tips.sort();
         tips.dedup();
         let written = text_of(&self.folder.join("HEAD"));
@@ -129,6 +138,6 @@ impl GitFolder {
         if let (None, [only]) = (&head, &tips[..]) {
             head = Some(only.clone());
         }
-        Branches { head, tips }
+        Branches { head, by_name }
     }
 }

@@ -10,7 +10,7 @@ mod log;
 mod repository;
 
 pub use checkout::check_out;
-pub use layout::{is_bare, is_repository};
+pub use layout::{is_bare, is_repository, state_of};
 pub use log::{Dated, Log};
 pub use repository::Repository;
 

@@ -42,7 +42,7 @@ impl Repository {
         if !shallow_ends.is_empty() {
             fs::write(own.join("shallow"), shallow_ends.join("\n") + "\n")?;
         }
-        if branches.head.iter().chain(&branches.tips).any(|id| id.len() == 64) {
+        if branches.head.iter().chain(branches.by_name.values()).any(|id| id.len() == 64) {
             fs::write(own.join("config"), SHA256_SETTINGS)?;
         }
         Ok(Self { git, folder, branches, is_shallow: !shallow_ends.is_empty() })

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::Dice;
 use super::programs::{Kind, Names, Quality};
 use crate::batch_input::zip;
+use crate::dice::Dice;
 use crate::lab::Lab;
 
 const WORDS: [&str; 16] = [

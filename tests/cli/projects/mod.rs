@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use self::changes::Project;
 use self::programs::{Kind, Quality};
 use crate::batch_input::rows;
+use crate::dice::{Dice, setting};
 use crate::lab::Lab;
 
 const CASES: &str = r#"
@@ -33,30 +34,6 @@ stdin = "1 0\n"
 stdout = "v 1 2 3\n"
 "#;
 
-/// SplitMix64.
-pub struct Dice(u64);
-
-impl Dice {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed ^ (mixed >> 31)) % bound as u64) as usize
-    }
-
-    fn one_in(&mut self, count: usize) -> bool {
-        self.below(count) == 0
-    }
-
-    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len())]
-    }
-}
-
-fn setting(name: &str, usual: u64) -> u64 {
-    std::env::var(name).map_or(usual, |value| value.parse().unwrap())
-}
-
 /// Returns how many were held, and how many there were. No other mark may differ from the right one.
 fn grade(kind: Kind, usual_count: u64, make: fn(Kind, &mut Dice) -> Project) -> (usize, usize) {
     let lab = Lab::new();
@@ -70,7 +47,7 @@ fn grade(kind: Kind, usual_count: u64, make: fn(Kind, &mut Dice) -> Project) -> 
     let first = setting("GRADER_TEST_SEED", 0);
     let mut projects = BTreeMap::new();
     for seed in first..first + setting("GRADER_TEST_PROJECTS", usual_count) {
-        let (mut dice, id) = (Dice(seed << 8 | kind as u64), format!("seed{seed}"));
+        let (mut dice, id) = (Dice::new(seed << 8 | kind as u64), format!("seed{seed}"));
         let project = make(kind, &mut dice);
         project.hand_in(&lab, &format!("class/{id}"), &mut dice);
         projects.insert(id, project);

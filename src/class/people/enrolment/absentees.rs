@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Enrolling, Lists, learn_names, unclear_owner};
-use crate::class::entry::{Entry, Work};
+use crate::class::entry::Entry;
 use crate::class::people::ownership::{Ownership, People, assign};
 use crate::class::site::{Site, SiteList};
 use crate::model::Student;
@@ -23,7 +23,7 @@ impl Enrolling {
         }
         let students: Vec<&Student> = self.entries.iter().flat_map(|it| &it.students).collect();
         let found = assign(&People::unlisted(lists.roster), &students, lists.site);
-        self.warn_of_strangers(&found, &seats);
+        self.note_strangers(&found, &seats);
         self.note_doubts(&found, &seats);
 
         let guessed = guessed_namesakes(&found, lists.roster);
@@ -31,27 +31,32 @@ impl Enrolling {
         for (index, person) in lists.roster.iter().enumerate() {
             let mut person = person.clone();
             if guessed.contains(&person.name) {
-                person.aliases.clear();
+                person = Student { id: person.id, name: person.name, ..Student::default() };
             }
             if let Some(Whereabouts { entry, member }) = found.own[index].map(|place| seats[place])
             {
-                learn_names(&mut self.entries[entry].students[member], &person);
+                let student = &mut self.entries[entry].students[member];
+                learn_names(student, &person);
+                // A list of logins, or a blind worksheet, has no names to show.
+                let is_a_name = person.name.contains(' ') || !student.name.contains(' ');
+                if is_a_name && person.name != lists.listing.word && !person.name.contains('@') {
+                    self.roster_names.insert(student.id.clone(), person.name);
+                }
             } else if !found.claimants.contains(&index) {
                 let student = self.with_free_id(Student { late: false, draft: false, ..person });
-                self.entries.push(Entry::new(student, Work::Nothing));
+                self.entries.push(Entry::without_work(vec![student]));
             }
         }
         self.find_on_the_listing(first_absentee, lists.listing);
     }
 
-    fn warn_of_strangers(&mut self, found: &Ownership, seats: &[Whereabouts]) {
+    fn note_strangers(&mut self, found: &Ownership, seats: &[Whereabouts]) {
         let claimed: HashSet<&usize> =
             found.own.iter().flatten().chain(found.doubts.keys()).collect();
         for (place, seat) in seats.iter().enumerate() {
             let entry = &self.entries[seat.entry];
             if !claimed.contains(&place) && entry.has_work() {
-                let name = &entry.students[seat.member].name;
-                self.warnings.push(format!("{name} handed something in, but is not on the roster"));
+                self.strangers.insert(entry.students[seat.member].id.clone());
             }
         }
     }

@@ -33,10 +33,8 @@ pub fn people_with_teams(lists: &Lists) -> Result<Vec<Student>, CommandError> {
     let mut placed = HashSet::new();
     let mut first_spellings: HashMap<String, &String> = HashMap::new();
     for row in lists.teams {
-        let complain = |message: String| {
-            let place = row.place.as_deref().unwrap_or("the stored --teams");
-            CommandError::Unusable(format!("{place}: {message}"))
-        };
+        let complain =
+            |message: String| CommandError::Unusable(format!("{}: {message}", row.place));
         let team = *first_spellings.entry(row.team.to_lowercase()).or_insert(&row.team);
         let index = members.find_or_add(row).map_err(complain)?;
         let earlier_team = members.people[index].team.replace(team.clone());

@@ -4,12 +4,12 @@ mod absentees;
 mod memberships;
 mod team_work;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::directory::{Directory, labels_of};
+use super::directory::Directory;
 use super::ownership::{Ownership, People, assign};
 use super::teams::Membership;
-use crate::class::entry::Entry;
+use crate::class::entry::{Entry, free_id};
 use crate::class::site::{Site, SiteList};
 use crate::model::{CommandError, Review, Student, some_of};
 
@@ -26,6 +26,10 @@ pub struct Enrolment {
     pub owners: Vec<Option<String>>,
     /// Those of the listing's people who are not in the class, each with their place on it.
     pub bystanders: Vec<(usize, Student)>,
+    /// By id, what the roster calls them.
+    pub roster_names: HashMap<String, String>,
+    /// The ids of those who handed something in, and are not on the roster.
+    pub strangers: HashSet<String>,
     pub warnings: Vec<String>,
 }
 
@@ -41,15 +45,13 @@ struct Enrolling {
     owners: Vec<Option<String>>,
     /// In lower case.
     ids_in_use: HashSet<String>,
+    roster_names: HashMap<String, String>,
+    strangers: HashSet<String>,
     warnings: Vec<String>,
 }
 
-/// `entries` have one student each. `digest` is equal for equal work.
-pub fn enrol(
-    entries: Vec<Entry>,
-    lists: &Lists,
-    digest: &dyn Fn(&Entry) -> String,
-) -> Result<Enrolment, CommandError> {
+/// `entries` have one student each. The ids that this gives are those that newcomers would get.
+pub fn enrol(entries: Vec<Entry>, lists: &Lists) -> Result<Enrolment, CommandError> {
     let people = memberships::people_with_teams(lists)?;
     let submissions: Vec<&Student> = entries.iter().map(Entry::first).collect();
     let ownership =
@@ -58,12 +60,14 @@ pub fn enrol(
         directory: Directory::new(submissions.iter().copied()),
         ids_in_use: submissions.iter().map(|student| student.id.to_lowercase()).collect(),
         owners: vec![None; people.len()],
+        roster_names: HashMap::new(),
+        strangers: HashSet::new(),
         warnings: Vec::new(),
         entries,
         people,
         ownership,
     };
-    class.form_teams(lists, digest);
+    class.form_teams(lists);
     class.name_individuals();
     if !lists.teams.is_empty() {
         class.warn_of_outsiders();
@@ -78,18 +82,13 @@ pub fn enrol(
             bystanders.push((index, class.with_free_id(class.people[index].clone())));
         }
     }
-    let Enrolling { entries, owners, warnings, .. } = class;
-    Ok(Enrolment { entries, owners, bystanders, warnings })
+    let Enrolling { entries, owners, roster_names, strangers, warnings, .. } = class;
+    Ok(Enrolment { entries, owners, bystanders, roster_names, strangers, warnings })
 }
 
 impl Enrolling {
     fn with_free_id(&mut self, person: Student) -> Student {
-        let (mut id, mut count) = (person.id.clone(), 1);
-        while !self.ids_in_use.insert(id.to_lowercase()) {
-            count += 1;
-            id = format!("{}-{count}", person.id);
-        }
-        Student { id, ..person }
+        Student { id: free_id(&person.id, &mut self.ids_in_use), ..person }
     }
 
     /// Gives each submission what the listing knows of its owner, or the doubt about that.
@@ -139,13 +138,16 @@ fn unclear_owner(reason: String) -> Review {
 fn take_lateness(student: &mut Student, listed: &Student) {
     student.late |= listed.late;
     student.delay = listed.delay;
+    student.site_time = listed.site_time.clone().or(student.site_time.take());
     student.has_site_extension = listed.has_site_extension;
 }
 
 fn learn_names(student: &mut Student, person: &Student) {
-    for label in labels_of(person) {
-        if label != student.name && !student.aliases.iter().any(|known| known == label) {
-            student.aliases.push(label.into());
+    for label in [&person.name].into_iter().chain(&person.aliases) {
+        if *label != student.name && !student.aliases.contains(label) {
+            student.aliases.push(label.clone());
         }
     }
+    student.login = person.login.clone().or(student.login.take());
+    student.email = person.email.clone().or(student.email.take());
 }

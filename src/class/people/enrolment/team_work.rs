@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{Enrolling, Lists, take_lateness};
-use crate::class::entry::{Entry, Work, agree};
+use crate::class::entry::{Entry, agree};
 use crate::model::{Student, some_of};
 
 struct Team {
@@ -15,7 +15,7 @@ struct Team {
 }
 
 impl Enrolling {
-    pub(super) fn form_teams(&mut self, lists: &Lists, digest: &dyn Fn(&Entry) -> String) {
+    pub(super) fn form_teams(&mut self, lists: &Lists) {
         let teams = self.teams();
         let mut claims: HashMap<usize, Vec<&str>> = HashMap::new();
         for team in &teams {
@@ -24,7 +24,7 @@ impl Enrolling {
             }
         }
         for team in &teams {
-            if let Some(doubt) = self.doubt_about(team, &claims, digest) {
+            if let Some(doubt) = self.doubt_about(team, &claims) {
                 let doubts = team.submissions.iter().map(|&place| (place, doubt.clone()));
                 self.ownership.doubts.extend(doubts);
                 self.ownership.claimants.extend(&team.members);
@@ -37,7 +37,7 @@ impl Enrolling {
                 // The site's own list of teams is no roster, where staff's list is.
                 let members = team.members.iter();
                 let students = members.map(|&at| self.admit(at, self.people[at].clone())).collect();
-                self.entries.push(Entry::of_team(students, Work::Nothing));
+                self.entries.push(Entry::without_work(students));
             }
         }
     }
@@ -60,18 +60,14 @@ impl Enrolling {
     }
 
     /// `claims` has the teams that each submission fits.
-    fn doubt_about(
-        &self,
-        team: &Team,
-        claims: &HashMap<usize, Vec<&str>>,
-        digest: &dyn Fn(&Entry) -> String,
-    ) -> Option<String> {
+    fn doubt_about(&self, team: &Team, claims: &HashMap<usize, Vec<&str>>) -> Option<String> {
         let mut rivals = team.submissions.iter().map(|place| &claims[place]);
         if let Some(teams) = rivals.find(|teams| teams.len() > 1) {
             return Some(format!("The submission fits several teams: {}.", teams.join(", ")));
         }
         let entries = || team.submissions.iter().map(|&place| &self.entries[place]);
-        if entries().len() < 2 || entries().map(digest).collect::<HashSet<_>>().len() == 1 {
+        let origins = entries().filter_map(|entry| entry.origin.as_ref());
+        if origins.map(|it| (&it.digest, &it.branches)).collect::<HashSet<_>>().len() < 2 {
             return None;
         }
         let ids = some_of(entries().map(|entry| entry.first().id.clone()), 4);
@@ -108,12 +104,12 @@ impl Enrolling {
         }
         for member in sharers {
             let mut person = self.people[member].clone();
-            person.former_id = if uploader.is_none() { Some(submission.id.clone()) } else { None };
             // To the site, a teammate who left the upload to another has handed in nothing.
             if let Some(uploader) = uploader {
                 take_lateness(&mut person, &self.people[uploader]);
             }
             person.late |= submission.late;
+            person.site_time = person.site_time.or(submission.site_time.clone());
             let student = self.admit(member, person);
             self.ownership.own[member] = None;
             self.entries[place].students.push(student);

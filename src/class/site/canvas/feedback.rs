@@ -91,6 +91,13 @@ pub fn pack(parcel: &mut Parcel) -> Result<(), CommandError> {
 /// Canvas takes the first numbers in the name for the ids, so a group's name must lose its own.
 fn name_for(handed: &Handed, upload: &Upload) -> String {
     let (owner, Upload { number, name }) = (&handed.origin.student, upload);
+    // Canvas drops a file whose last part starts as that of a link or an online text does.
+    let last = name.rsplit('_').next().unwrap_or(name);
+    let name = if last.starts_with("link") || last.starts_with("text") {
+        format!("feedback-{}", name.replace('_', "-"))
+    } else {
+        name.clone()
+    };
     let Some(user) = &owner.number else { return format!("{}_{number}_{name}", owner.name) };
     let letters: String = owner.name.chars().filter(|letter| letter.is_alphabetic()).collect();
     let word = if matches!(&*letters, "" | "anon") { "student" } else { &letters };

@@ -45,7 +45,10 @@ impl<'a> CanvasSheet<'a> {
                 .flatten()
                 .map(|&column| row.cell(column))
                 .filter(|alias| !alias.is_empty());
+            let login = Some(row.cell_in(logins[0])).filter(|login| !login.is_empty());
             Student {
+                login: login.map(Into::into),
+                email: login.filter(|login| login.contains('@')).map(Into::into),
                 aliases: aliases.map(Into::into).collect(),
                 ..site_student(name.join(", "), Some(row.label(self.id).into()))
             }
@@ -53,6 +56,7 @@ impl<'a> CanvasSheet<'a> {
         SiteList {
             site: Site::Canvas,
             is_blind: false,
+            word: String::new(),
             people: self.people().map(person).collect(),
         }
     }
@@ -103,6 +107,11 @@ impl<'a> CanvasSheet<'a> {
             .map(|(_, row)| Layout::maximum_in(sheet, row, column, decimal))
             .transpose()?
             .flatten();
+        let maximum = maximum.ok_or_else(|| {
+            let message = "the sheet gives this column no maximum under Points Possible; give the \
+                           assignment its points, and export the gradebook again";
+            sheet.complain_at(header, column, message)
+        })?;
         Ok(Layout {
             header_at: self.header_at,
             column,

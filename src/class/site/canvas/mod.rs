@@ -6,7 +6,7 @@ mod gradebook;
 pub use feedback::{pack, steps};
 pub use gradebook::CanvasSheet;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -14,8 +14,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{ClassFolder, file_name};
-use crate::class::entry::{Entry, Upload, Work, site_student};
+use crate::class::entry::{Arrival, Upload, site_student};
 use crate::files::{is_document, name_of};
+use crate::model::visible::escape;
 use crate::model::{Review, Student, fixed_pattern};
 use crate::submission::{Obstacle, archive};
 
@@ -78,8 +79,9 @@ pub fn is_upload(name: &str) -> bool {
     !readings(name).is_empty()
 }
 
-pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
-    let (paths, known) = (class.paths, class.known_numbers);
+/// The error completes "The download".
+pub fn entries(class: &mut ClassFolder) -> Result<Option<Vec<Arrival>>, String> {
+    let (paths, known) = (class.paths, &class.known.numbers);
     let mut uses: HashMap<u64, usize> = HashMap::new();
     for path in paths {
         name_of(path)
@@ -114,9 +116,27 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
     let is_one_person = |uploads: &Vec<(Reading, _)>| {
         uploads.iter().all(|(upload, _)| upload.owner == uploads[0].0.owner)
     };
-    let others = strays.iter().filter(|path| !is_document(path)).count();
-    if paths.len() - strays.len() <= others || !owners.values().all(is_one_person) {
-        return None;
+    let file_ids = || owners.values().flatten().map(|(upload, _)| upload.file_id);
+    let has_own_ids = file_ids().collect::<HashSet<_>>().len() == file_ids().count();
+    let is_known_as_plain = |path: &&PathBuf| class.known.plain_files.contains(&name_of(path));
+    let shaped: Vec<&PathBuf> = owners.values().flatten().map(|(_, path)| *path).collect();
+    if owners.is_empty()
+        || !has_own_ids
+        || !owners.values().all(is_one_person)
+        || shaped.iter().any(is_known_as_plain)
+    {
+        return Ok(None);
+    }
+    if !owners.keys().any(|user| known.contains(user))
+        && let Some(other) = strays.iter().find(|path| !is_document(path))
+    {
+        return Err(format!(
+            "has an unclear layout: {} is named as Canvas names a file, and {} is not. If it is from \
+             Canvas, give its --gradebook, or take out the other; if not, put each such file in a \
+             folder with its student's name",
+            escape(name_of(shaped[0])),
+            escape(name_of(other))
+        ));
     }
     for path in strays {
         if TEXT_OR_LINK.is_match(&name_of(path)) {
@@ -125,11 +145,11 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
             class.ignore_stray(path);
         }
     }
-    Some(owners.into_values().map(|uploads| entry(class, uploads)).collect())
+    Ok(Some(owners.into_values().map(|uploads| entry(class, uploads)).collect()))
 }
 
 /// A download holds the current attempt alone, so every file is kept and none replaces another.
-fn entry(class: &ClassFolder, mut uploads: Vec<(Reading, &PathBuf)>) -> Entry {
+fn entry(class: &ClassFolder, mut uploads: Vec<(Reading, &PathBuf)>) -> Arrival {
     uploads.sort_by_key(|(upload, _)| upload.file_id);
     let is_asked_for = |name: &str| class.suites.iter().any(|suite| suite.names_file(name));
     let restored: Vec<String> = uploads
@@ -161,17 +181,17 @@ fn entry(class: &ClassFolder, mut uploads: Vec<(Reading, &PathBuf)>) -> Entry {
     let latest = if archives > 1 { latest.map(String::from) } else { None };
     let first = &uploads[0].0;
     let late = uploads.iter().any(|(upload, _)| upload.is_late);
-    let mut entry = Entry::of_sources(
+    let mut entry = Arrival::of_sources(
         Student { late, ..site_student(first.owner.clone(), first.user.clone()) },
         sources,
     );
-    if let Work::Files(files) = &mut entry.work {
+    if let Some(files) = &mut entry.files {
         files.latest = latest;
     }
     for (upload, _) in &uploads {
-        entry.uploads.push(Upload { number: upload.file_id, name: file_name(&upload.file) });
+        entry.origin.uploads.push(Upload { number: upload.file_id, name: file_name(&upload.file) });
     }
-    if let Some((name, files)) = clashes.first().zip(entry.files_mut()) {
+    if let Some((name, files)) = clashes.first().zip(entry.files.as_mut()) {
         if uploads.iter().any(|(upload, _)| upload.file == **name) {
             files.remarks.push(format!(
                 "{name} was graded, though a numbered copy of it was handed in too."

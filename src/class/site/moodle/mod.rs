@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{ClassFolder, file_name};
-use crate::class::entry::{Entry, site_student};
+use crate::class::entry::{Arrival, site_student};
 use crate::files::name_of;
 use crate::model::fixed_pattern;
 
@@ -27,7 +27,7 @@ pub fn is_upload(name: &str) -> bool {
     UPLOAD.is_match(name)
 }
 
-pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
+pub fn entries(class: &mut ClassFolder) -> Option<Vec<Arrival>> {
     let paths = class.paths;
     paths.iter().find(|path| is_upload(&name_of(path)))?;
     let mut owners: BTreeMap<(Option<String>, String), Vec<_>> = BTreeMap::new();
@@ -47,7 +47,9 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Entry>> {
     Some(
         owners
             .into_iter()
-            .map(|((number, name), sources)| Entry::of_sources(site_student(name, number), sources))
+            .map(|((number, name), sources)| {
+                Arrival::of_sources(site_student(name, number), sources)
+            })
             .collect(),
     )
 }

@@ -43,7 +43,9 @@ impl WorksheetStatus {
     /// Of a status's parts, only lateness gives an amount with no colon: an extension and an
     /// overdue assignment both have one.
     pub fn read(cell: &str) -> Self {
-        let cell = folded(cell);
+        // An editor may have made other dashes and spaces of Moodle's.
+        let cell = folded(cell).replace(['‐', '‑', '‒', '–', '—', '−'], "-");
+        let cell = cell.replace(char::is_whitespace, " ");
         let with_figures = cell.split(" - ").skip(1).filter(|part| AMOUNT.is_match(part));
         let (with_colon, amounts): (Vec<&str>, Vec<&str>) =
             with_figures.partition(|part| part.contains([':', '：']));
@@ -52,6 +54,9 @@ impl WorksheetStatus {
         // Work that the sheet knows nothing of came after the sheet was downloaded.
         let has_nothing =
             NOTHING.iter().any(|words| cell.starts_with(words)) || cell.contains("overdue");
+        // A status with a figure that no part accounts for is not understood.
+        let is_unread = cell.split(" - ").next().is_some_and(|first| AMOUNT.is_match(first));
+        let has_nothing = has_nothing || is_unread;
         Self {
             is_draft: DRAFT.iter().any(|word| cell.starts_with(word)),
             is_late: late.is_some(),

@@ -97,8 +97,16 @@ impl<'a> Worksheet<'a> {
         self.rows.iter().map(move |(_, row)| row.cell(column))
     }
 
+    fn date_columns(&self) -> impl Iterator<Item = usize> {
+        let after = self.maximum.map_or(usize::MAX, |maximum| maximum + 1);
+        (after..self.header().cells.len())
+            .filter(|&column| self.cells(column).all(|cell| cell == "-" || DATE.is_match(cell)))
+    }
+
     fn status(&self) -> Option<usize> {
-        let has_parts = |&column: &usize| self.cells(column).all(|cell| cell.contains(" -"));
+        let has_parts = |&column: &usize| {
+            self.cells(column).all(|cell| [" -", " –", " —"].iter().any(|dash| cell.contains(dash)))
+        };
         self.header()
             .column(&["status"])
             .or_else(|| (self.identifier + 1..self.maximum?).find(has_parts))
@@ -129,6 +137,10 @@ impl<'a> Worksheet<'a> {
         };
         let group = header.column(&["group"]).or_else(by_content);
         let logins = [header.column(&["username"]), header.column(&["idnumber"])];
+        // That of the submission comes before that of the grade.
+        let dated: Vec<usize> = self.date_columns().collect();
+        let modified =
+            header.column(&["lastmodifiedsubmission"]).or(dated.iter().rev().nth(1).copied());
         let person = |&(_, row): &(usize, &SheetRow)| {
             let (word, number) = participant(row.cell(self.identifier)).unwrap_or_default();
             let cell = |column: Option<usize>| column.map_or("", |column| row.cell(column));
@@ -144,6 +156,11 @@ impl<'a> Worksheet<'a> {
                 delay: said.delay,
                 has_site_extension: said.has_extension,
                 draft: said.is_draft,
+                login: Some(cell(logins[0])).filter(|it| !it.is_empty()).map(Into::into),
+                email: address.map(Into::into),
+                site_time: Some(cell(modified))
+                    .filter(|it| !matches!(*it, "" | "-"))
+                    .map(Into::into),
                 team: Some(cell(group)).filter(|team| !matches!(*team, "" | "-")).map(Into::into),
                 aliases: aliases.map(Into::into).collect(),
                 ..site_student(name.into(), Some(number.into()))
@@ -152,6 +169,7 @@ impl<'a> Worksheet<'a> {
         SiteList {
             site: Site::Moodle,
             is_blind: name.is_none(),
+            word: self.cells(self.identifier).find_map(participant).unwrap_or_default().0.into(),
             people: self.rows.iter().map(person).collect(),
         }
     }
@@ -184,10 +202,7 @@ impl<'a> Worksheet<'a> {
             .flatten()
             .filter(|first| maximums.iter().all(|other| *other == Some(*first)));
         let after = maximum_at + 1..header.cells.len();
-        let holds_dates =
-            |&column: &usize| self.cells(column).all(|cell| cell == "-" || DATE.is_match(cell));
-        let modified =
-            header.column(&["lastmodifiedgrade"]).or_else(|| after.clone().rfind(holds_dates));
+        let modified = header.column(&["lastmodifiedgrade"]).or_else(|| self.date_columns().last());
         // A marking workflow puts its own column before the one that says whether a grade is
         // locked.
         let locks: Vec<usize> = header
@@ -205,7 +220,7 @@ impl<'a> Worksheet<'a> {
             header_at: self.header_at,
             column,
             sent_back,
-            maximum: Some(maximum.ok_or_else(no_maximum)?),
+            maximum: maximum.ok_or_else(no_maximum)?,
             decimal,
             // Moodle cuts 7,5 to 7 unless its own language has the comma, which the maximum shows.
             writes_comma: Decimal::shown_by(self.cells(maximum_at)) == Decimal::Comma,

@@ -1,145 +1,201 @@
-//! Which commits of a repository are graded.
+//! Which commits of a repository could count.
 
-use super::terms::Terms;
+use std::collections::HashSet;
+
+use super::terms::{PenaltyStep, Terms};
+use crate::model::visible::escape;
 use crate::model::{Commit, CommitChoice, Delay, Review, Student, Timing};
 use crate::sheet::Moment;
-use crate::submission::git::{Dated, GitError, Log};
+use crate::submission::git::{Dated, Log};
 
-pub struct Picked {
-    /// What is graded in any case.
-    pub first: Timing,
-    /// A late commit that counts if its mark is better, even after the penalty.
-    pub late: Option<Timing>,
-    pub remark: Option<String>,
-}
+const SHORTEST_ID: usize = 7;
 
 struct Picker<'a> {
     terms: &'a Terms,
     log: &'a Log,
+    /// The branch that is graded, the newest first.
+    line: Vec<&'a Dated>,
     due: Option<&'a Moment>,
     is_extended: bool,
 }
 
-/// `named` is the commit that staff gave for these students.
+fn review(reason: impl Into<String>, next_step: &str) -> Review {
+    Review { reason: reason.into(), next_step: next_step.into() }
+}
+
+/// The one in time, then the last of each penalty step, then those in time that the first lacks.
+/// `named` is what staff gave for these students. Never none.
 pub fn pick(
     terms: &Terms,
     students: &[Student],
     log: &Log,
-    named: Option<Dated>,
-) -> Result<Picked, GitError> {
+    named: Option<&str>,
+) -> Result<Vec<Timing>, Review> {
     let is_extended = students.iter().any(|student| terms.extensions.contains_key(&student.id));
-    let picker = Picker { terms, log, due: terms.due(students), is_extended };
-    match (named, picker.due) {
-        (Some(named), _) => Ok(picker.by_name(&named)),
-        (None, Some(due)) => picker.by_date(due),
-        (None, None) => {
-            let first = picker.timing(log.newest()?, CommitChoice::Newest);
-            Ok(Picked { first, late: None, remark: None })
+    let line = log.head.as_ref().map(|head| log.line(head)).unwrap_or_default();
+    let mut picker = Picker { terms, log, line, due: terms.due(students), is_extended };
+    let Some(name) = named else { return picker.by_date(log.commits.keys().collect()) };
+    if name.len() >= SHORTEST_ID
+        && let Some(commit) = log.starting_with(name)
+    {
+        Ok(picker.by_name(commit))
+    } else if let Some(commit) = log.tag(name) {
+        // The student may have made or moved it at any time, so it does not vouch for a late commit.
+        if picker.is_in_time(commit) {
+            return Ok(picker.by_name(commit));
         }
+        let delay = Delay::exactly(picker.past_due(commit));
+        Ok(vec![Timing { delay, ..picker.timing(commit, CommitChoice::Named, 0) }])
+    } else if let Some(tip) = log.branch(name) {
+        picker.line = log.line(&tip.id);
+        picker.by_date(log.held_by([&tip.id]))
+    } else {
+        Err(review(
+            format!(
+                "The repository has no one commit whose id starts with {}, and no such branch or tag.",
+                escape(name)
+            ),
+            "Fetch it, as the student may have rewritten their history, or mend --commits.",
+        ))
     }
 }
 
 impl Picker<'_> {
+    fn past_due(&self, dated: &Dated) -> u64 {
+        self.due.map_or(0, |due| dated.second.saturating_sub(due.second).max(0).unsigned_abs())
+    }
+
+    fn is_in_time(&self, dated: &Dated) -> bool {
+        self.terms.step(self.due, self.past_due(dated)) == PenaltyStep::InTime
+    }
+
     fn commit(&self, dated: &Dated, choice: CommitChoice) -> Commit {
         let at = Moment::at(dated.second, self.terms.time_zone()).to_string();
         Commit { id: dated.id.clone(), at, choice }
     }
 
-    fn timing(&self, dated: &Dated, choice: CommitChoice) -> Timing {
-        let place = self.log.main_line.iter().position(|other| other.id == dated.id);
+    fn timing(&self, dated: &Dated, choice: CommitChoice, later_commits: usize) -> Timing {
         Timing {
             commit: Some(self.commit(dated, choice)),
-            later_commits: place.unwrap_or(0),
+            later_commits,
             due: self.due.map(Moment::to_string),
             is_extended: self.is_extended,
             ..Timing::default()
         }
     }
 
-    /// A commit cannot be older than those that it follows, so their dates widen its delay.
-    fn late(&self, newest: &Dated, due: &Moment) -> Timing {
-        let past_due = |second: i64| second.saturating_sub(due.second).max(0).unsigned_abs();
-        let latest = self.log.main_line.iter().map(|dated| dated.second).max();
-        let delay = Delay { least: past_due(newest.second), most: latest.map(past_due) };
-        Timing { delay, ..self.timing(newest, CommitChoice::Newest) }
+    /// Of the `count` newest commits, the last of each step, the earliest step first.
+    fn late_steps(&self, count: usize) -> Vec<Timing> {
+        // A commit cannot be older than those that it follows, so their dates widen its delay.
+        let mut latest = 0;
+        let mut delays: Vec<Delay> = Vec::new();
+        for dated in self.line.iter().rev() {
+            latest = self.past_due(dated).max(latest);
+            delays.push(Delay { least: self.past_due(dated), most: Some(latest) });
+        }
+        let (mut steps, mut all) = (HashSet::new(), Vec::new());
+        for (place, (dated, &delay)) in
+            self.line.iter().zip(delays.iter().rev()).take(count).enumerate()
+        {
+            let step = self.terms.step(self.due, delay.least);
+            if step != PenaltyStep::PastCutoff && steps.insert(step) {
+                let choice =
+                    if place == 0 { CommitChoice::Newest } else { CommitChoice::LastOfItsStep };
+                all.push(Timing { delay, ..self.timing(dated, choice, place) });
+            }
+        }
+        all.reverse();
+        all
     }
 
-    fn by_name(&self, named: &Dated) -> Picked {
-        let first = self.timing(named, CommitChoice::Named);
-        let newest = self.log.main_line.first().filter(|newest| newest.id != named.id);
-        let mut late = None;
-        if self.terms.rule.is_some()
-            && let Some(newest) = newest
-            && let Some(due) = self.due
-        {
-            let timing = late.insert(self.late(newest, due));
-            // Staff's list is from the deadline, so a commit that it lacks came later, whatever
-            // its date.
-            if self.terms.deadline.as_ref().is_some_and(|all| newest.second <= all.second) {
+    fn by_name(&self, named: &Dated) -> Vec<Timing> {
+        let held = self.log.held_by([&named.id]);
+        let newer = self.line.iter().take_while(|dated| !held.contains(&dated.id)).count();
+        let mut all = vec![self.timing(named, CommitChoice::Named, newer)];
+        if self.terms.rule.is_some() && self.due.is_some() {
+            all.extend(self.late_steps(newer));
+        }
+        // Staff's list is from the deadline, so a commit that it lacks came later, whatever its date.
+        for timing in &mut all[1..] {
+            let second = self.line[timing.later_commits].second;
+            if self.terms.general_due().is_some_and(|due| second <= due.second) {
                 timing.delay = if self.is_extended { Delay::UNKNOWN } else { Delay::SOME };
             }
         }
-        Picked { first, late, remark: None }
+        all
     }
 
-    fn by_date(&self, due: &Moment) -> Result<Picked, GitError> {
-        let (line, newest) = (&self.log.main_line, self.log.newest()?);
-        let place = line.iter().position(|dated| dated.second <= due.second);
-        let remark = self.other_branch(place.map(|place| &line[place]), due);
-        let Some(place) = place else {
-            let first = Timing { doubt: self.none_in_time(), ..self.late(newest, due) };
-            return Ok(Picked { first, late: None, remark });
-        };
-        let mut first = self.timing(&line[place], CommitChoice::LastInTime);
-        if let Some(late) = line[place..].iter().find(|dated| dated.second > due.second) {
-            first.doubt = Some(self.backdated(&line[place], late));
-        }
-        let grades_late_work = place > 0 && self.terms.rule.is_some();
-        let late = if grades_late_work { Some(self.late(newest, due)) } else { None };
-        Ok(Picked { first, late, remark })
-    }
-
-    fn none_in_time(&self) -> Option<Review> {
-        if self.log.is_shallow {
-            return Some(Review {
-                reason: "The clone is shallow, and ends before it reaches a commit made in time."
-                    .into(),
-                next_step: "Clone it again without --depth.".into(),
+    /// `in_reach` are the commits that may hold work in time.
+    fn by_date(&self, in_reach: HashSet<&String>) -> Result<Vec<Timing>, Review> {
+        let Some(&newest) = self.line.first() else {
+            return Err(if self.log.commits.is_empty() {
+                review(
+                    "The repository has no commit that the grader can read.",
+                    "Clone it again with a plain `git clone`, or set the score with --adjust.",
+                )
+            } else {
+                review(
+                    "The repository has several branches, and none is its default.",
+                    "Name the branch that counts with --commits.",
+                )
             });
+        };
+        let place = self.line.iter().position(|dated| self.is_in_time(dated));
+        let mut all = Vec::new();
+        if let Some(place) = place {
+            let choice =
+                if self.due.is_some() { CommitChoice::LastInTime } else { CommitChoice::Newest };
+            let late = self.line[place..].iter().find(|dated| !self.is_in_time(dated));
+            let doubt = late.map(|late| self.backdated(self.line[place], late));
+            all.push(Timing { doubt, ..self.timing(self.line[place], choice, place) });
         }
-        if self.terms.rule.is_none() {
-            Some(Review {
-                reason: "No commit was made by the deadline.".into(),
-                next_step: "Take the late work with --late or --extensions, or set the score with \
-                        --adjust."
-                    .into(),
-            })
-        } else {
-            None
+        let late = self.late_steps(place.unwrap_or(self.line.len()));
+        if self.terms.rule.is_some() || all.is_empty() {
+            all.extend(late);
         }
+        if all.is_empty() {
+            let delay = Delay::exactly(self.past_due(newest));
+            all.push(Timing { delay, ..self.timing(newest, CommitChoice::Newest, 0) });
+        } else if place.is_none() && self.terms.rule.is_none() {
+            all[0].doubt = Some(review(
+                "No commit was made by the deadline.",
+                "Take the late work with --late or --extensions, or set the score with --adjust.",
+            ));
+        }
+        if place.is_none() && self.log.is_shallow {
+            all[0].doubt = Some(review(
+                "The clone is shallow, and ends before it reaches a commit made in time.",
+                "Clone it again without --depth.",
+            ));
+        }
+        all.extend(self.rivals(place.map(|place| self.line[place]), &in_reach));
+        Ok(all)
+    }
+
+    /// The last of each line of work that was in time and that `graded` lacks, the newest first.
+    fn rivals(&self, graded: Option<&Dated>, in_reach: &HashSet<&String>) -> Vec<Timing> {
+        let held = self.log.held_by(graded.map(|dated| &dated.id));
+        let mut lacking: Vec<&Dated> = self.log.commits.values().collect();
+        lacking.retain(|it| {
+            in_reach.contains(&it.id) && !held.contains(&it.id) && self.is_in_time(it)
+        });
+        let superseded = self.log.held_by(lacking.iter().flat_map(|dated| &dated.parents));
+        lacking.retain(|dated| !superseded.contains(&dated.id));
+        lacking.sort_by_key(|dated| std::cmp::Reverse(dated.second));
+        lacking.iter().map(|dated| self.timing(dated, CommitChoice::OtherBranch, 0)).collect()
     }
 
     fn backdated(&self, in_time: &Dated, late: &Dated) -> Review {
         let [in_time, late] = [in_time, late].map(|it| self.commit(it, CommitChoice::Newest));
-        Review {
-            reason: format!(
+        review(
+            format!(
                 "Commit {} is dated in time, but it follows commit {} of {}, so one of the dates \
                  is wrong.",
                 in_time.short_id(),
                 late.short_id(),
                 late.at
             ),
-            next_step: "Name the commit that counts with --commits.".into(),
-        }
-    }
-
-    fn other_branch(&self, graded: Option<&Dated>, due: &Moment) -> Option<String> {
-        let is_later = |dated: &&Dated| graded.is_none_or(|graded| dated.second > graded.second);
-        let in_time = self.log.others.iter().filter(|dated| dated.second <= due.second);
-        let latest = in_time.filter(is_later).max_by_key(|dated| dated.second)?;
-        Some(format!(
-            "Commit {} was made in time too, but on another branch, and was not graded.",
-            self.commit(latest, CommitChoice::Newest).short_id()
-        ))
+            "Name the commit that counts with --commits.",
+        )
     }
 }

@@ -3,40 +3,55 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use jiff::SignedDuration;
 use strum::{Display, EnumString};
 
-use crate::model::visible::counted;
-use crate::model::{Adjustment, Delay, Points};
+use crate::model::Points;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LateRule {
-    amount: Points,
-    percent: bool,
-    /// Empty for a flat penalty.
-    each: Option<Period>,
+/// Points, or a percentage of the student's own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Amount {
+    pub points: Points,
+    pub percent: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, EnumString)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LateRule {
+    amount: Amount,
+    /// Empty for a flat penalty.
+    pub(super) each: Option<Period>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Display, EnumString)]
 #[strum(serialize_all = "kebab-case")]
-enum Period {
+pub(super) enum Period {
     Day,
     Hour,
 }
 
-impl Period {
-    fn seconds(self) -> u64 {
-        match self {
-            Self::Day => 86_400,
-            Self::Hour => 3600,
-        }
-    }
+/// In seconds.
+pub fn grace(text: &str) -> Result<u64, &'static str> {
+    const HELP: &str = "write a length of time with its unit, such as 15min or 2h";
+    let days_are_24_hours = jiff::SpanRelativeTo::days_are_24_hours();
+    let span: jiff::Span =
+        if text == "0" { jiff::Span::new() } else { text.parse().map_err(|_| HELP)? };
+    let length: SignedDuration = span.to_duration(days_are_24_hours).map_err(|_| HELP)?;
+    length.as_secs().try_into().map_err(|_| HELP)
 }
 
-/// What is known of the delay leaves room for several penalties.
-#[derive(Debug, PartialEq)]
-pub struct Undecided;
+impl FromStr for Amount {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const HELP: &str = "write a percentage such as 50%, or points such as 20";
+        let (number, percent) = text.strip_suffix('%').map_or((text, false), |it| (it, true));
+        let value: f64 = number.trim().parse().map_err(|_| HELP)?;
+        if value < 0.0 || percent && value > 100.0 {
+            return Err(HELP);
+        }
+        Ok(Self { points: Points::exactly(value).ok_or(HELP)?, percent })
+    }
+}
 
 impl FromStr for LateRule {
     type Err = &'static str;
@@ -48,98 +63,43 @@ impl FromStr for LateRule {
             None => (&*text, None),
             Some((amount, period)) => (amount, Some(period.parse().map_err(|_| HELP)?)),
         };
-        let (number, percent) = amount.strip_suffix('%').map_or((amount, false), |it| (it, true));
-        let value: f64 = number.parse().map_err(|_| HELP)?;
-        if value < 0.0 || percent && value > 100.0 {
-            return Err(HELP);
-        }
-        let amount = Points::exactly(value).ok_or(HELP)?;
-        Ok(Self { amount, percent, each })
+        Ok(Self { amount: amount.parse().map_err(|_| HELP)?, each })
+    }
+}
+
+impl fmt::Display for Amount {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let unit = match (self.percent, self.points) {
+            (true, _) => "%",
+            (false, Points::ONE) => " point",
+            (false, _) => " points",
+        };
+        write!(out, "{}{unit}", self.points)
     }
 }
 
 impl fmt::Display for LateRule {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let unit = match (self.percent, self.amount) {
-            (true, _) => "%",
-            (false, Points::ONE) => " point",
-            (false, _) => " points",
-        };
         match self.each {
-            Some(period) => write!(out, "{}{unit} for each {period} begun", self.amount),
-            None => write!(out, "a flat {}{unit}", self.amount),
+            Some(period) => write!(out, "{} for each {period} begun", self.amount),
+            None => write!(out, "a flat {}", self.amount),
         }
+    }
+}
+
+impl Amount {
+    pub const EVERYTHING: Self = Self { points: Points::HUNDRED, percent: true };
+
+    /// In points, for a student who has earned `scaled`.
+    pub(super) fn of(self, scaled: Points) -> f64 {
+        self.points.value() * if self.percent { scaled.value() / 100.0 } else { 1.0 }
     }
 }
 
 impl LateRule {
-    pub fn penalty(self, delay: Delay) -> Result<Option<Adjustment>, Undecided> {
-        let times = self.times(delay.least);
-        if self.cost(times) != self.cost(self.times(delay.most.unwrap_or(u64::MAX))) {
-            return Err(Undecided);
-        }
-        if times == 0 {
-            return Ok(None);
-        }
-        let reason = match self.each {
-            Some(period) => {
-                format!("{self}, so for {}", counted(times as usize, &period.to_string()))
-            }
-            None => self.to_string(),
-        };
-        let points = -self.cost(times);
-        Ok(Some(Adjustment { points, percent: self.percent, sets_score: false, reason }))
-    }
-
-    fn times(self, seconds: u64) -> u64 {
-        self.each.map_or(seconds.min(1), |period| seconds.div_ceil(period.seconds()))
-    }
-
-    fn cost(self, times: u64) -> Points {
-        let most = if self.percent { 100.0 } else { 1e6 };
-        Points::nearest((self.amount.value() * times as f64).min(most))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    fn cost(rule: &str, delay: Delay) -> Result<f64, Undecided> {
-        let penalty = rule.parse::<LateRule>().unwrap().penalty(delay)?;
-        Ok(penalty.map_or(0.0, |penalty| -penalty.points.value()))
-    }
-
-    #[test]
-    fn each_period_begun_counts_and_an_unknown_length_decides_only_a_flat_rule() {
-        let by_day = [0, 1, 86_400, 86_401, 20 * 86_400]
-            .map(|seconds| cost("10%/day", Delay::exactly(seconds)).unwrap());
-        assert_eq!(by_day, [0.0, 10.0, 10.0, 20.0, 100.0]);
-        assert_eq!(cost("0.5/hour", Delay::exactly(7201)), Ok(1.5));
-        assert_eq!(cost("20%", Delay::SOME), Ok(20.0));
-        assert_eq!(cost("10%/day", Delay::SOME), Err(Undecided));
-        assert_eq!(cost("20%", Delay::UNKNOWN), Err(Undecided));
-        for text in ["", "-10%", "101%", "10%/week", "ten", "nan", "0.001/hour"] {
-            assert!(text.parse::<LateRule>().is_err(), "{text}");
-        }
-    }
-
-    proptest! {
-        #![proptest_config(crate::model::property_tests())]
-
-        #[test]
-        fn a_penalty_for_a_range_is_that_of_every_time_in_it(
-            rule in "[1-9][0-9]?%?(/day|/hour)?",
-            least in 0..900_000_u64,
-            width in 0..9000_u64,
-            share in 0.0..=1.0,
-        ) {
-            let within = Delay::exactly(least + (width as f64 * share) as u64);
-            if let Ok(decided) = cost(&rule, Delay { least, most: Some(least + width) }) {
-                prop_assert_eq!(cost(&rule, within), Ok(decided));
-            }
-        }
+    pub(super) fn cost(self, times: u64) -> Amount {
+        let most = if self.amount.percent { 100.0 } else { 1e6 };
+        let points = Points::nearest((self.amount.points.value() * times as f64).min(most));
+        Amount { points, ..self.amount }
     }
 }

@@ -1,110 +1,171 @@
-//! Reads `--extensions` and `--commits`: rows of a student and one value.
+//! The extensions and the commits: rows of a student and one value.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::HashMap;
+
+use jiff::tz::TimeZone;
 
 use super::terms::{Extension, Terms};
-use crate::class::people::{Addressee, Finder};
-use crate::model::CommandError;
-use crate::sheet::{DateOrder, Moment, Sheet, SheetRow};
+use crate::class::people::Subject;
+use crate::class::staff::decisions::Reader;
+use crate::class::staff::statement::{Statement, tabulated};
+use crate::model::{CommandError, some_of};
+use crate::report::grades_csv::spreadsheet::guarded;
+use crate::sheet::{DateOrder, Heading, Moment, Sheet, SheetRow, Table};
 
-const SHORTEST_COMMIT: usize = 7;
+const EXCUSED: &str = "excused";
 
 struct Pairs<'a> {
-    sheet: &'a Sheet,
-    addressee: Addressee,
+    table: Table<'a>,
     column: usize,
-    width: usize,
-    rows: Vec<&'a SheetRow>,
 }
 
 impl<'a> Pairs<'a> {
-    /// `headings` are those that the value's column may have, the usual one first.
-    fn of(sheet: &'a Sheet, what: &str, headings: &[&str]) -> Result<Self, CommandError> {
-        let usual = format!("student,{}", headings[0]);
-        sheet.refuse_if_empty(what, &usual)?;
-        let (header, rows) = sheet.header_and_rows(|row| Addressee::in_header(row).is_some());
-        let rows: Vec<&SheetRow> = rows.collect();
-        let Some(header) = header else {
-            if let Some(row) = rows.iter().find(|row| row.cell(1).is_empty()) {
-                let message = format!("cannot read {:?} as {usual}", row.cells.join(","));
-                return Err(sheet.complain(Some(row), message));
-            }
-            return Ok(Self { sheet, addressee: Addressee::default(), column: 1, width: 2, rows });
-        };
-        let column = header.column(headings).ok_or_else(|| {
-            let message = format!("no column is headed `{}`; head them {usual}", headings[0]);
-            sheet.complain(Some(header), message)
-        })?;
-        let addressee = Addressee::in_header(header).unwrap_or_default();
-        Ok(Self { sheet, addressee, column, width: header.cells.len(), rows })
+    fn of(sheet: &'a Sheet, heading: Heading, reader: &Reader) -> Result<Self, CommandError> {
+        let usual = format!("student,{}", heading.usual());
+        let table = reader.table(sheet, &usual, &[Heading::Student, heading])?;
+        if table.header.is_none()
+            && let Some(row) = table.rows.iter().find(|row| row.cell(1).is_empty())
+        {
+            let message = format!("cannot read {:?} as {usual}", row.cells.join(","));
+            return Err(sheet.complain(Some(row), message));
+        }
+        Ok(Self { column: table.required(heading, &usual)?, table })
     }
 
-    fn cells(&self) -> impl Iterator<Item = &str> {
-        self.rows.iter().map(|row| row.cell(self.column))
+    fn written(&self, row: &'a SheetRow) -> &'a str {
+        row.cell(self.column).trim_start_matches('\'')
     }
 
-    /// By student id. A row with no value says nothing. The error of `read` follows the cell.
-    fn values<T: Clone + PartialEq>(
+    /// `read` is given a cell, and a way to complain of it.
+    fn statements(
         &self,
-        finder: &Finder,
-        read: impl Fn(&str) -> Result<T, String>,
-    ) -> Result<BTreeMap<String, T>, CommandError> {
-        let mut values = BTreeMap::new();
-        for &row in &self.rows {
-            let complain = |message: String| self.sheet.complain(Some(row), message);
-            let written = row.cell(self.column).trim_start_matches('\'');
-            if row.is_wider_than(self.width) {
+        reader: &mut Reader,
+        read: impl Fn(&str, &dyn Fn(&str) -> CommandError, &mut Reader) -> Result<String, CommandError>,
+    ) -> Result<Vec<Statement>, CommandError> {
+        let Self { table, column } = self;
+        let (sheet, others) = (table.sheet, reader.others(table, &[*column]));
+        let (mut all, mut values, mut empty) = (Vec::new(), HashMap::new(), Vec::new());
+        for &row in &table.rows {
+            let (written, label) = (self.written(row), table.whom(row).label().to_owned());
+            if row.is_wider_than(table.width()) {
                 let message = "this row has too many cells; put text that holds a comma in quotes";
-                return Err(complain(message.into()));
+                return Err(sheet.complain(Some(row), message));
             } else if written.is_empty() {
+                empty.push(format!("{} ({label:?})", row.cell_name(*column)));
                 continue;
             }
-            let value = read(written).map_err(|why| complain(format!("{written:?} {why}")))?;
-            for student in finder.of_row(row, self.addressee).map_err(complain)? {
-                if values.insert(student.id.clone(), value.clone()).is_some_and(|it| it != value) {
-                    let label = self.addressee.label(row);
-                    return Err(complain(format!("an earlier row is for {label:?} too; keep one")));
+            let complain =
+                |why: &str| sheet.complain_at(row, *column, format!("{written:?} {why}"));
+            let (value, subject) = (read(written, &complain, reader)?, reader.subject(table, row)?);
+            match values.insert(subject.clone(), value.clone()) {
+                None => all.push(Statement::new(subject, "", value).at(table, row, &others)),
+                Some(other) if other == value => {}
+                Some(_) => {
+                    return Err(sheet.complain(
+                        Some(row),
+                        format!("an earlier row is for {label:?} too; keep one"),
+                    ));
                 }
             }
         }
-        Ok(values)
+        if !empty.is_empty() && !reader.is_kept {
+            let (place, cells) = (sheet.place(None), some_of(empty.into_iter(), 6));
+            reader.notes.push(format!(
+                "{place}: these cells are empty, or merged, and say nothing: {cells}"
+            ));
+        }
+        Ok(all)
     }
 }
 
-pub fn extensions(
-    path: &Path,
-    finder: &Finder,
-    terms: &Terms,
-) -> Result<BTreeMap<String, Extension>, CommandError> {
-    let sheet = Sheet::read(path)?;
-    let pairs = Pairs::of(&sheet, "the extensions", &["until", "extension", "deadline", "due"])?;
-    let (order, zone) = (DateOrder::shown_by(pairs.cells()), terms.time_zone());
-    pairs.values(finder, |written| {
-        if written.eq_ignore_ascii_case("excused") {
-            return Ok(Extension::Excused);
+pub fn read_extensions(sheet: &Sheet, reader: &mut Reader) -> Result<Vec<Statement>, CommandError> {
+    let (pairs, terms) = (Pairs::of(sheet, Heading::Until, reader)?, reader.terms);
+    let cells = pairs.table.rows.iter().map(|row| pairs.written(row));
+    let order = DateOrder::shown_by(cells, terms.general_due());
+    pairs.statements(reader, |written, complain, reader| {
+        if written.eq_ignore_ascii_case(EXCUSED) {
+            return Ok(EXCUSED.into());
+        } else if Moment::is_bare_midnight(written) {
+            return Err(complain(
+                "is the midnight that starts that day, and also how a spreadsheet saves a date with \
+                 no time; write 23:59 on the last day that counts",
+            ));
         }
-        let until = Moment::parse(written, &zone, order)?;
-        match &terms.deadline {
-            None => Err("needs a deadline to be measured from; give --deadline too".into()),
-            Some(deadline) if until.second < deadline.second => {
-                Err(format!("is before the deadline, {deadline}; mend it, or remove the row"))
-            }
-            Some(_) => Ok(Extension::Until(until)),
+        let Some(deadline) = terms.general_due() else {
+            reader.refuse_if_new(complain("needs a deadline to be measured from; give --deadline too"))?;
+            return Ok(Moment::parse(written, &TimeZone::UTC, order).map_err(|it| complain(&it))?.written());
+        };
+        let until = Moment::parse_after(written, deadline, order).map_err(|why| complain(&why))?;
+        if until.second < deadline.second {
+            reader.refuse_if_new(complain(&format!("is before the deadline, {deadline}; mend it, or remove the row")))?;
         }
+        Ok(until.written())
     })
 }
 
-pub fn commits(path: &Path, finder: &Finder) -> Result<BTreeMap<String, String>, CommandError> {
-    let sheet = Sheet::read(path)?;
-    Pairs::of(&sheet, "the commits", &["commit", "sha", "hash"])?.values(finder, |written| {
-        let is_hex = written.bytes().all(|byte| byte.is_ascii_hexdigit());
-        if !is_hex || !(SHORTEST_COMMIT..=64).contains(&written.len()) {
-            return Err(format!(
-                "is not a commit's id; write at least its first {SHORTEST_COMMIT} characters, in a \
-                 column that the spreadsheet keeps as text"
+pub fn read_commits(sheet: &Sheet, reader: &mut Reader) -> Result<Vec<Statement>, CommandError> {
+    Pairs::of(sheet, Heading::Commit, reader)?.statements(reader, |written, complain, _| {
+        // A spreadsheet makes 1.23E+07 of an id such as 1230e4.
+        let is_mangled = written.contains('+') && written.replace(',', ".").parse::<f64>().is_ok();
+        if is_mangled || written.contains(|it: char| it.is_whitespace() || "~^:?*[\\".contains(it)) {
+            return Err(complain(
+                "is not a commit's id, a branch or a tag; write at least an id's first 7 characters, \
+                 in a column that the spreadsheet keeps as text",
             ));
         }
-        Ok(written.to_ascii_lowercase())
+        Ok(written.into())
     })
+}
+
+fn rows(heading: Heading, statements: &[Statement]) -> Vec<Vec<String>> {
+    let row = |it: &Statement| it.row(vec![(heading.usual().into(), guarded(&it.value))]);
+    tabulated(&["student", heading.usual()], statements.iter().map(row).collect())
+}
+
+pub fn extension_rows(statements: &[Statement]) -> Vec<Vec<String>> {
+    rows(Heading::Until, statements)
+}
+
+pub fn commit_rows(statements: &[Statement]) -> Vec<Vec<String>> {
+    rows(Heading::Commit, statements)
+}
+
+/// Of a member's extension and their team's, the longer counts.
+pub fn with_exceptions(
+    terms: &Terms,
+    extensions: &[Statement],
+    commits: &[Statement],
+    members: &dyn Fn(&Subject) -> Vec<String>,
+) -> Result<Terms, CommandError> {
+    let mut terms = terms.clone();
+    let end = |extension: &Extension| match extension {
+        Extension::Until(until) => until.second,
+        Extension::Excused => i64::MAX,
+    };
+    for Statement { subject, value, place, .. } in extensions {
+        let extension = if value == EXCUSED {
+            Ok(Extension::Excused)
+        } else {
+            Moment::alone(value, &TimeZone::UTC).map(Extension::Until)
+        };
+        let extension =
+            extension.map_err(|why| CommandError::Unusable(format!("{place}: {value:?} {why}")))?;
+        for id in members(subject) {
+            if terms.extensions.get(&id).is_none_or(|other| end(other) < end(&extension)) {
+                terms.extensions.insert(id, extension.clone());
+            }
+        }
+    }
+    for Statement { subject, value, place, .. } in commits {
+        for id in members(subject) {
+            if terms.commits.insert(id.clone(), value.clone()).is_some_and(|other| other != *value)
+            {
+                let message = format!(
+                    "{place}: another row names another commit for {id} or their team; keep one"
+                );
+                return Err(CommandError::Unusable(message));
+            }
+        }
+    }
+    Ok(terms)
 }

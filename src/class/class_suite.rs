@@ -1,0 +1,125 @@
+//! The suite that a class is graded with, and whether it is the one that an output folder holds.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::entry::fingerprint;
+use super::staff::ManualCase;
+use super::store::SuiteOutline;
+use crate::model::{Case, CommandError};
+use crate::runner::{Grader, class_scheme};
+use crate::score;
+
+pub struct ClassSuite<'a> {
+    pub grader: &'a Grader<'a>,
+    pub cases: &'a [&'a Case],
+    /// Why this suite was used.
+    pub chosen: &'a str,
+    pub case_fingerprints: Vec<String>,
+    pub suite_files: String,
+}
+
+impl<'a> ClassSuite<'a> {
+    /// What lies `apart` is no part of the suite, although it may be in its folder.
+    pub fn new(
+        grader: &'a Grader<'a>,
+        cases: &'a [&'a Case],
+        chosen: &'a str,
+        apart: &[PathBuf],
+    ) -> Self {
+        let data = fingerprint::of_referee_data(grader.suite, apart);
+        let case_fingerprints =
+            cases.iter().map(|case| fingerprint::of_case(grader.suite, case, &data)).collect();
+        Self {
+            grader,
+            cases,
+            chosen,
+            case_fingerprints,
+            suite_files: fingerprint::of_suite_files(grader.suite, &data),
+        }
+    }
+
+    /// The ids of the results that `--case` leaves out.
+    pub fn left_out(&self) -> HashSet<String> {
+        let selected: HashSet<&String> = self.cases.iter().map(|case| &case.id).collect();
+        let others = self.grader.suite.cases.iter().filter(|case| !selected.contains(&case.id));
+        others.flat_map(Case::result_ids).collect()
+    }
+
+    pub fn outline(&self, has_sources: bool) -> SuiteOutline {
+        let Self { grader, cases, .. } = self;
+        let (suite, total) = (grader.suite, grader.report("", "", cases).total);
+        let scheme = class_scheme(suite, cases, suite.build.is_some() && has_sources);
+        let (possible, _) = score::offered(scheme.lines());
+        let manual: HashSet<&String> =
+            cases.iter().filter(|case| case.is_manual()).map(|case| &case.id).collect();
+        let manual_lines = scheme.lines().iter().filter(|line| manual.contains(&line.id));
+        let worth = cases.iter().map(|case| (case.points, case.hidden, case.bonus, &case.needs));
+        let fallbacks = suite.build.iter().flat_map(|build| &build.fallbacks);
+        let penalties =
+            fallbacks.map(|fallback| (fallback.penalty.points, fallback.penalty.percent));
+        SuiteOutline {
+            name: suite.name.clone(),
+            // Shards may run on machines with different guards, and each result says which it had.
+            fingerprint: fingerprint::of((
+                fingerprint::of_settings(suite, &[]),
+                (&self.case_fingerprints, Vec::from_iter(worth)),
+                (&suite.groups, &suite.prerequisites, suite.deducts),
+                Vec::from_iter(penalties),
+                total,
+            )),
+            read_by: env!("CARGO_PKG_VERSION").into(),
+            case_ids: cases.iter().flat_map(|case| case.result_ids()).collect(),
+            tasks: cases.iter().map(|case| fingerprint::of(&case.task)).collect(),
+            max_score: score::maximum(possible, total),
+            manual_cases: manual_lines
+                .map(|it| ManualCase { id: it.id.clone(), points: it.points })
+                .collect(),
+        }
+    }
+}
+
+/// What speaks for a changed suite's being the same assignment, apart from its cases.
+pub struct Continuity {
+    /// It lies where the last one did, or that one is gone.
+    pub has_same_place: bool,
+    /// Some of the work that is given is the work that is stored.
+    pub has_same_work: bool,
+    pub is_regrade: bool,
+}
+
+fn keeps_half(old: &[String], new: &[String]) -> bool {
+    let new: HashSet<&String> = new.iter().collect();
+    2 * old.iter().filter(|one| new.contains(one)).count() >= old.len()
+}
+
+/// Refuses to let `new` replace the stored results with those of another assignment. `left_out`
+/// are the suite's cases that it is not run on.
+pub fn check_same_assignment(
+    [old, new]: [&SuiteOutline; 2],
+    Continuity { has_same_place, has_same_work, is_regrade }: Continuity,
+    left_out: &HashSet<String>,
+    out: &Path,
+) -> Result<(), CommandError> {
+    let has_same_ids = keeps_half(&old.case_ids, &new.case_ids);
+    let has_same_cases =
+        if old.read_by == new.read_by { keeps_half(&old.tasks, &new.tasks) } else { has_same_ids };
+    let is_same = old.fingerprint == new.fingerprint
+        || has_same_cases && (has_same_place || has_same_work)
+        || has_same_place && has_same_work && (has_same_ids || is_regrade);
+    let (held, step) = match old.case_ids.iter().find(|id| left_out.contains(*id)) {
+        _ if old.name.is_empty() => return Ok(()),
+        _ if old.name != new.name => (format!("the suite {}", old.name), ""),
+        Some(id) => (format!("cases that --case leaves out, such as {id}"), ""),
+        None if is_same => return Ok(()),
+        None => (
+            "what looks like another assignment, with other cases".into(),
+            ". If it is the same one, name this suite in staff/assignment.toml there, and grade \
+             the earlier download with --regrade",
+        ),
+    };
+    Err(CommandError::Unusable(format!(
+        "{} holds results for {held}, which this run would lose; choose another --out{step}",
+        out.display()
+    )))
+}

@@ -1,0 +1,327 @@
+//! `staff/`, as it was read and as it is to be. Nothing is written until all of it is found sound.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::fixes::{self, FIXES, FixFiles};
+use super::given::{Brought, Given, Source, as_text};
+use super::giving::{Giving, Offer, Refusal};
+use super::marks::MARKS;
+use super::statement::Statement;
+use crate::class::entry::fingerprint;
+use crate::class::people::Subject;
+use crate::model::{CommandError, Fault, some_of, without_mark};
+use crate::report::grades_csv::spreadsheet;
+use crate::report::json;
+use crate::sheet::Sheet;
+use crate::sys::files;
+
+pub const STAFF: &str = "staff";
+
+/// The files, in the order in which they are written: a sheet after the ids that it uses, and
+/// `Given` once all that it tells of is there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::EnumIter)]
+pub enum Topic {
+    Assignment,
+    People,
+    Roster,
+    Gradebook,
+    /// Who was on a gradebook that an earlier grader read, and did not keep.
+    Listing,
+    Teams,
+    Adjustments,
+    Marks,
+    Extensions,
+    Commits,
+    Fixes,
+    /// The sheet to fill in, which lies beside the folder.
+    OwnSheet,
+    Given,
+}
+
+impl Topic {
+    pub fn file(self) -> &'static str {
+        match self {
+            Self::Assignment => "assignment.toml",
+            Self::People => "people.csv",
+            Self::Roster => "roster.csv",
+            Self::Gradebook => "gradebook.csv",
+            Self::Listing => "earlier-gradebook.json",
+            Self::Teams => "teams.csv",
+            Self::Adjustments => "adjustments.csv",
+            Self::Marks | Self::OwnSheet => MARKS,
+            Self::Extensions => "extensions.csv",
+            Self::Commits => "commits.csv",
+            Self::Fixes => "fixes.csv",
+            Self::Given => ".given.json",
+        }
+    }
+}
+
+/// What one command gives, or the shards do.
+#[derive(Default)]
+pub struct Options {
+    /// Only the marks may have several.
+    pub sheets: Vec<(Topic, Sheet)>,
+    pub fixes: Option<PathBuf>,
+    /// Keys of `assignment.toml`, each with its value or `None` to clear it.
+    pub settings: Vec<(&'static str, Option<toml_edit::Value>)>,
+    /// That of shards which an earlier grader wrote.
+    pub earlier_listing: Option<Vec<u8>>,
+    pub is_from_shards: bool,
+}
+
+impl Options {
+    pub fn sheets(&self, topic: Topic) -> Vec<&Sheet> {
+        self.sheets.iter().filter(|it| it.0 == topic).map(|it| &it.1).collect()
+    }
+}
+
+pub struct StaffFolder {
+    /// The output folder, as the user wrote it.
+    out: PathBuf,
+    pub(super) home: PathBuf,
+    on_disk: BTreeMap<Topic, Vec<u8>>,
+    wanted: BTreeMap<Topic, Vec<u8>>,
+    /// By the name of each one's folder.
+    pub(super) fixes_on_disk: BTreeMap<String, FixFiles>,
+    pub(super) fixes: BTreeMap<String, FixFiles>,
+    pub given: Given,
+    /// Each with what it was, such as "the adjustment -2 (late)".
+    pub withdrawn: Vec<(Subject, String)>,
+    pub warnings: Vec<String>,
+}
+
+fn place(out: &Path, topic: Topic) -> PathBuf {
+    if topic == Topic::OwnSheet { out.join(MARKS) } else { out.join(STAFF).join(topic.file()) }
+}
+
+fn read_all(out: &Path) -> Result<BTreeMap<Topic, Vec<u8>>, CommandError> {
+    let mut all = BTreeMap::new();
+    for topic in <Topic as strum::IntoEnumIterator>::iter() {
+        match fs::read(place(out, topic)) {
+            Ok(bytes) => drop(all.insert(topic, bytes)),
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+            Err(error) => {
+                let path = place(out, topic);
+                return Err(CommandError::Unusable(format!(
+                    "cannot read {}: {error}",
+                    path.display()
+                )));
+            }
+        }
+    }
+    Ok(all)
+}
+
+impl StaffFolder {
+    pub fn read(out: &Path) -> Result<Self, CommandError> {
+        let on_disk = read_all(out)?;
+        let given =
+            on_disk.get(&Topic::Given).map(|bytes| serde_json::from_slice(without_mark(bytes)));
+        let given = given.transpose().map_err(|error| {
+            CommandError::Unusable(format!(
+                "{} is damaged ({error}); restore it, or delete it. No mark is in it: it says which \
+                 file brought which row",
+                place(out, Topic::Given).display()
+            ))
+        })?;
+        let kept = out.join(STAFF).join(FIXES);
+        let fixes = if kept.exists() { fixes::read_all(&kept)? } else { BTreeMap::new() };
+        Ok(Self {
+            out: out.into(),
+            home: as_text(files::resolve(out).parent().unwrap_or(out)),
+            wanted: on_disk.clone(),
+            on_disk,
+            fixes_on_disk: fixes.clone(),
+            fixes,
+            given: given.unwrap_or_default(),
+            withdrawn: Vec::new(),
+            warnings: Vec::new(),
+        })
+    }
+
+    pub fn path(&self, topic: Topic) -> PathBuf {
+        place(&self.out, topic)
+    }
+
+    pub fn fixes_path(&self) -> PathBuf {
+        self.out.join(STAFF).join(FIXES)
+    }
+
+    pub fn bytes(&self, topic: Topic) -> Option<&[u8]> {
+        self.wanted.get(&topic).map(Vec::as_slice)
+    }
+
+    pub fn sheet(&self, topic: Topic) -> Result<Option<Sheet>, CommandError> {
+        self.bytes(topic).map(|bytes| Sheet::parse(&self.path(topic), bytes)).transpose()
+    }
+
+    pub fn put(&mut self, topic: Topic, bytes: impl Into<Vec<u8>>) {
+        self.wanted.insert(topic, bytes.into());
+    }
+
+    pub(super) fn remove(&mut self, topic: Topic) {
+        self.wanted.remove(&topic);
+    }
+
+    /// A sheet exists only once something was said.
+    pub fn put_rows(&mut self, topic: Topic, rows: Vec<Vec<String>>) -> Result<(), Fault> {
+        if rows.len() > 1 || self.wanted.contains_key(&topic) || topic == Topic::OwnSheet {
+            let unwritable =
+                |error| Fault(format!("The grader could not write {}: {error}.", topic.file()));
+            self.put(topic, spreadsheet::render(rows).map_err(unwritable)?);
+        }
+        Ok(())
+    }
+
+    pub fn add_fix(&mut self, name: String, files: FixFiles) {
+        self.fixes.insert(name, files);
+    }
+
+    /// By the name of each one's folder.
+    pub fn fix_digests(&self) -> BTreeMap<String, String> {
+        self.fixes.iter().map(|(name, fix)| (name.clone(), fix.digest.clone())).collect()
+    }
+
+    pub fn moved(&self, path: &Path) -> PathBuf {
+        self.given.moved(path, &self.home)
+    }
+
+    pub(super) fn source(&self, options: &Options, path: &Path) -> Source {
+        if options.is_from_shards { Source::Shards } else { Source::of(path, &self.home) }
+    }
+
+    /// Each source with its digest and its sheets. Empty if none has changed since it was last given.
+    pub(super) fn news<'a>(
+        &self,
+        topic: Topic,
+        options: &Options,
+        sheets: &[&'a Sheet],
+    ) -> Vec<(Source, String, Vec<&'a Sheet>)> {
+        let size = if options.is_from_shards { sheets.len().max(1) } else { 1 };
+        let one = |sheets: &[&'a Sheet]| {
+            let digest = fingerprint::of(Vec::from_iter(sheets.iter().map(|it| &it.text)));
+            (self.source(options, &sheets[0].path), digest, sheets.to_vec())
+        };
+        let all: Vec<_> = sheets.chunks(size).map(one).collect();
+        let is_new =
+            all.iter().any(|(source, digest, _)| self.given.is_new(topic.file(), source, digest));
+        if is_new { all } else { Vec::new() }
+    }
+
+    /// Notes what a source brings now, and adds that and what it brought before to the offer.
+    pub(super) fn offer(
+        &mut self,
+        topic: Topic,
+        (source, brought): (Source, Brought),
+        renew: &dyn Fn(&Subject) -> Subject,
+        offer: &mut Offer,
+    ) {
+        let before = self
+            .given
+            .last(topic.file(), &source)
+            .iter()
+            .flat_map(|it| &it.statements)
+            .cloned()
+            .collect::<Vec<_>>();
+        offer
+            .before
+            .extend(before.into_iter().map(|it| Statement { subject: renew(&it.subject), ..it }));
+        offer.now.extend_from_slice(&brought.statements);
+        self.given.note(topic.file(), source, brought);
+    }
+
+    /// `giver` is for the refusal, and `noun` says what one statement is.
+    pub(super) fn accept(
+        &mut self,
+        (topic, noun): (Topic, &str),
+        giver: &Path,
+        outcome: (&Giving, &mut Vec<Statement>, Offer),
+    ) -> Result<(), CommandError> {
+        let (giving, ours, offer) = outcome;
+        let shown = |it: &Statement| if topic == Topic::Fixes { String::new() } else { it.shown() };
+        let message = match giving.give(ours, offer) {
+            Ok(withdrawn) => {
+                let described = |it: Statement| {
+                    (it.subject.clone(), format!("the {noun} {}", shown(&it)).trim().into())
+                };
+                self.withdrawn.extend(withdrawn.into_iter().map(described));
+                return Ok(());
+            }
+            Err(Refusal::Disagree(both)) => format!(
+                "{} says {}, and {} says {}; make them agree",
+                both[0].place,
+                both[0].shown_whole(),
+                both[1].place,
+                both[1].shown()
+            ),
+            Err(Refusal::WouldDrop(dropped)) => {
+                let (rows, home, part) = if topic == Topic::Fixes {
+                    (
+                        Vec::from_iter(dropped.iter().map(|it| it.subject.label().into())),
+                        self.fixes_path(),
+                        "folder",
+                    )
+                } else {
+                    (dropped.iter().map(Statement::shown_whole).collect(), self.path(topic), "row")
+                };
+                format!(
+                    "{} would drop what it did not bring: {}. Nothing was changed. To add or \
+                     withdraw one {noun}, add or delete its {part} in {}, and run again without this one",
+                    giver.display(),
+                    some_of(rows.into_iter(), 20),
+                    home.display()
+                )
+            }
+        };
+        Err(CommandError::Unusable(message))
+    }
+
+    /// Writes what has changed, unless someone else has changed the folder since it was read.
+    /// `first` is done once that is ruled out.
+    pub fn save(
+        &mut self,
+        first: impl FnOnce(&Self) -> Result<(), Fault>,
+    ) -> Result<bool, CommandError> {
+        let folder = self.out.join(STAFF);
+        let writing = |path: &Path| Fault::while_trying(format!("write {}", path.display()));
+        let lock = fs::create_dir_all(&folder).and_then(|()| File::open(&folder));
+        let lock = lock.map_err(writing(&folder))?;
+        // A file system with no locks still has the check below.
+        let _ = lock.lock();
+        let present = Self::read(&self.out)?;
+        if present.on_disk != self.on_disk || !fixes::are_same(&present.fixes, &self.fixes_on_disk)
+        {
+            return Ok(false);
+        }
+        first(self)?;
+        self.given.home.clone_from(&self.home);
+        self.put(Topic::Given, json::render(&self.given));
+        let kept = self.fixes_path();
+        for name in self.fixes_on_disk.keys().filter(|name| !self.fixes.contains_key(*name)) {
+            fixes::remove(&kept.join(name)).map_err(writing(&kept))?;
+        }
+        for topic in <Topic as strum::IntoEnumIterator>::iter() {
+            let path = self.path(topic);
+            self.write(topic, &path).map_err(writing(&path))?;
+            if topic == Topic::Fixes {
+                fixes::save(&kept, &self.fixes_on_disk, &mut self.fixes).map_err(writing(&kept))?;
+            }
+        }
+        (self.on_disk, self.fixes_on_disk) = (self.wanted.clone(), self.fixes.clone());
+        self.withdrawn.clear();
+        Ok(true)
+    }
+
+    fn write(&self, topic: Topic, path: &Path) -> io::Result<()> {
+        match (self.wanted.get(&topic), self.on_disk.get(&topic)) {
+            (wanted, present) if wanted == present => Ok(()),
+            (Some(bytes), _) => files::write_durably(path, bytes),
+            (None, _) => fs::remove_file(path),
+        }
+    }
+}
