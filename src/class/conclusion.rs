@@ -26,7 +26,7 @@ pub struct Conclusion {
 }
 
 /// A version that was graded.
-struct Entrant {
+struct Assessed {
     place: usize,
     report: Report,
     /// After any penalty, and before adjustments.
@@ -66,37 +66,37 @@ impl<'a> Assessor<'a> {
         student: &Student,
         attempts: &[Option<Attempt>],
     ) -> Result<Conclusion, usize> {
-        let (mut entrants, mut best): (Vec<Entrant>, Option<(usize, Points)>) = Default::default();
+        let (mut assessed, mut best): (Vec<Assessed>, Option<(usize, Points)>) = Default::default();
         for (place, version) in entry.versions.iter().enumerate() {
             if let Some((_, bar)) = best
-                && self.ceiling(entry, version, &entrants[0].report) <= bar
+                && self.ceiling(entry, version, &assessed[0].report) <= bar
             {
                 continue;
             }
             let attempt = attempts[place].as_ref().ok_or(place)?;
-            let one = self.entrant(entry, student, place, attempt);
+            let one = self.assess(entry, student, place, attempt);
             if one.is_sure && !is_rival(version) && best.is_none_or(|(_, bar)| one.score > bar) {
-                best = Some((entrants.len(), one.score));
+                best = Some((assessed.len(), one.score));
             }
-            entrants.push(one);
+            assessed.push(one);
             // It is unclear which work was in time, so nothing can be compared with it.
             if place == 0 && version.timing.as_ref().is_some_and(|timing| timing.doubt.is_some()) {
                 break;
             }
         }
         // Where it cannot be told which is better, the one in doubt is shown, so that staff see why.
-        let could_beat = |one: &&Entrant| best.is_none_or(|(_, bar)| one.at_most > bar);
-        let question = entrants.iter().position(|one| could_beat(&one));
+        let could_beat = |one: &&Assessed| best.is_none_or(|(_, bar)| one.at_most > bar);
+        let question = assessed.iter().position(|one| could_beat(&one));
         let rival =
-            question.map(|at| &entrants[at]).filter(|one| is_rival(&entry.versions[one.place]));
+            question.map(|at| &assessed[at]).filter(|one| is_rival(&entry.versions[one.place]));
         let (shown, doubt) = match (rival, question) {
             (Some(rival), _) => (best.map_or(0, |(at, _)| at), Some(rival_doubt(rival))),
-            (None, Some(at)) => (at, entrants[at].doubt.clone()),
+            (None, Some(at)) => (at, assessed[at].doubt.clone()),
             (None, None) => (best.map_or(0, |(at, _)| at), None),
         };
-        let Entrant { place: counted, mut report, .. } = entrants.remove(shown);
-        let candidates = others(entry, counted, &entrants);
-        let runner_up = entrants.into_iter().rev().max_by_key(|one| one.score).map(|mut one| {
+        let Assessed { place: counted, mut report, .. } = assessed.remove(shown);
+        let candidates = others(entry, counted, &assessed);
+        let runner_up = assessed.into_iter().rev().max_by_key(|one| one.score).map(|mut one| {
             self.decide(&mut one.report, one.doubt);
             (one.place, one.report)
         });
@@ -111,7 +111,7 @@ impl<'a> Assessor<'a> {
         Ok(Conclusion { report, counted, runner_up })
     }
 
-    fn entrant(self, entry: &Entry, student: &Student, place: usize, attempt: &Attempt) -> Entrant {
+    fn assess(self, entry: &Entry, student: &Student, place: usize, attempt: &Attempt) -> Assessed {
         let (version, mut report) = (&entry.versions[place], attempt.report.clone());
         let is_unfixed = self.fix_of(entry).is_some() && self.fix_for(entry, version).is_none();
         let lacks_files = !attempt.elsewhere.is_empty()
@@ -127,7 +127,7 @@ impl<'a> Assessor<'a> {
         };
         let score = Tally::of(&report).before_adjustments;
         let at_most = if is_unknown { self.ceiling(entry, version, &report) } else { score };
-        Entrant { place, report, score, at_most, is_sure: !is_unknown && doubt.is_none(), doubt }
+        Assessed { place, report, score, at_most, is_sure: !is_unknown && doubt.is_none(), doubt }
     }
 
     /// What this version would earn if it passed every case. `like` is another's report.
@@ -242,7 +242,7 @@ impl<'a> Assessor<'a> {
 }
 
 /// Every commit but the one that is shown, with why it does not count.
-fn others(entry: &Entry, counted: usize, graded: &[Entrant]) -> Vec<PassedOver> {
+fn others(entry: &Entry, counted: usize, graded: &[Assessed]) -> Vec<PassedOver> {
     let one = |(place, version): (usize, &Version)| {
         let (score, why) = match graded.iter().find(|one| one.place == place) {
             None => (None, "not graded, as it could not have counted"),
@@ -261,7 +261,7 @@ fn others(entry: &Entry, counted: usize, graded: &[Entrant]) -> Vec<PassedOver> 
         .collect()
 }
 
-fn rival_doubt(rival: &Entrant) -> Review {
+fn rival_doubt(rival: &Assessed) -> Review {
     let commit = timing_of(&rival.report).and_then(|timing| timing.commit.as_ref());
     let earns =
         if rival.is_sure { format!("earns {}", rival.score) } else { "may earn more".into() };

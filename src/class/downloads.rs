@@ -7,9 +7,9 @@ use rayon::ThreadPool;
 
 use super::class_suite::{ClassSuite, Continuity, check_same_assignment};
 use super::entry::{Arrival, Handover, Shard};
+use super::inputs::Inputs;
 use super::intake;
 use super::people::Register;
-use super::plan::Inputs;
 use super::site::{Contents, Download, Site};
 use super::staff::{Options, Settings, StaffFolder};
 use super::store::{FOLDER_FORMAT, Manifest, Store, now};

@@ -8,9 +8,9 @@ use tempfile::TempDir;
 use super::class_suite::{Continuity, check_same_assignment};
 use super::downloads::{Remembered, has_same_work};
 use super::entry::{ALL_FIX, Arrival, Handover, Shard};
+use super::inputs::{Inputs, Past};
 use super::intake;
 use super::migration;
-use super::plan::{Inputs, Past};
 use super::staff::{Options, StaffFolder, Topic};
 use super::store::{History, Manifest, Store};
 use crate::model::{CommandError, Fault};
@@ -47,7 +47,7 @@ fn refuse(folder: &Path, reason: &str) -> CommandError {
 impl ShardFolder {
     fn open(path: &Path) -> Result<Self, CommandError> {
         let mut migrated = None;
-        if let Some(earlier) = migration::Earlier::read(&Store::open(path))? {
+        if let Some(earlier) = migration::EarlierBatch::read(&Store::open(path))? {
             let copy = tempfile::tempdir().map_err(Fault::while_trying("make a scratch folder"))?;
             earlier.migrate(&Store::open(path), &Store::claim(copy.path())?)?;
             migrated = Some(copy);

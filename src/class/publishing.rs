@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::entry::Entry;
 use super::identical;
 use super::ledger::Entered;
 use super::plan::Plan;
+use super::staff::bind_marks;
 use super::store::{History, LogLine, Manifest, Movement, Publication, Store};
 use super::summary;
 use crate::model::{Class, CommandError, Fault, Status};
@@ -46,10 +48,16 @@ pub fn publish(
 ) -> Result<Option<Graded>, CommandError> {
     let work_of = |(id, one): (&String, &Entered)| Some((id.clone(), one.published.work.clone()?));
     let graded: HashMap<String, String> = entered.iter().filter_map(work_of).collect();
-    let is_member = |entry: &&super::entry::Entry| entered.contains_key(&entry.first().id);
+    let is_member = |entry: &&Entry| entered.contains_key(&entry.first().id);
     let (members, cases) =
         (Vec::from_iter(plan.entries.iter().filter(is_member)), &plan.manifest.suite.manual_cases);
-    plan.decisions.bind_marks(&mut plan.staff, (&plan.finder, cases), &members, &graded)?;
+    bind_marks(
+        &mut plan.decisions.marks,
+        &mut plan.staff,
+        (&plan.finder, cases),
+        &members,
+        &graded,
+    )?;
     if !plan.staff.save(|_| Ok(()))? {
         return Ok(None);
     }

@@ -74,11 +74,11 @@ impl Page {
         let mut room = LARGEST_UNPACKED as usize;
         for ((top, column), last) in self.merges {
             let Some(text) = self.cells.get(&(top, column)) else { continue };
-            for row in top as usize + 1..height.min(last as usize + 1) {
+            for row in top + 1..(height as u32).min(last.saturating_add(1)) {
                 room = room.checked_sub(text.len() + 16).ok_or(TOO_LARGE)?;
                 // Merged down over nothing else, it is only a tall cell.
-                if self.cells.range((row as u32, 0)..(row as u32 + 1, 0)).next().is_some() {
-                    rows[row][column as usize].clone_from(text);
+                if self.cells.range((row, 0)..(row + 1, 0)).next().is_some() {
+                    rows[row as usize][column as usize].clone_from(text);
                 }
             }
         }

@@ -214,6 +214,59 @@ fn terms_that_cannot_work_are_refused_with_the_reason() {
     batch(&lab, &format!("{DEADLINE} --extensions more.csv")).exits(2).says("before the deadline");
 }
 
+#[test]
+#[ignore = "needs git"]
+fn no_later_commit_lowers_a_mark_and_the_terms_can_change_without_the_repository() {
+    let lab = class_lab();
+    commit(&lab, "ada", IN_TIME, WRONG);
+    commit(&lab, "ada", "2026-10-01T10:10:00Z", RIGHT);
+    commit(&lab, "ada", THIRD_DAY, HALF);
+    batch(&lab, &format!("{DEADLINE} --late 10%/day")).exits(0);
+    assert_eq!(grades(&lab), ["ada 1.8 graded"]);
+    let timing = &lab.json("out/students/ada/result.json")["student"]["timing"];
+    assert_eq!(timing["candidates"][1]["why"], "not graded, as it could not have counted");
+    lab.shell("rm -rf class").exits(0);
+    for (options, row) in [
+        ("--late-cap 5%", "ada 1.9 graded"),
+        ("--cutoff '2026-10-01 12:05'", "ada 0 graded"),
+        ("--cutoff none --grace 15min", "ada 2 graded"),
+        ("--deadline 2026-10-04T00:00:00Z", "ada 2 outdated"),
+    ] {
+        lab.grader(&format!("batch --out out {options}")).exits(0);
+        assert_eq!(grades(&lab), [row], "{options}");
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_branch_goes_by_its_dates_and_a_tag_vouches_for_no_late_commit() {
+    let lab = class_lab();
+    commit(&lab, "ada", "2026-09-30T10:00:00Z", WRONG);
+    git(&lab, "ada", "git checkout -q -b side");
+    commit(&lab, "ada", IN_TIME, HALF);
+    git(&lab, "ada", "git tag -m handed early");
+    commit(&lab, "ada", THIRD_DAY, RIGHT);
+    git(&lab, "ada", "git tag moved; git checkout -q main");
+    for (name, row) in
+        [("side", "ada 1 graded"), ("early", "ada 1 graded"), ("moved", "ada  needs-review")]
+    {
+        lab.write("commits.csv", format!("student,commit\nada,{name}\n"));
+        batch(&lab, &format!("{DEADLINE} --commits commits.csv")).exits(0);
+        assert_eq!(grades(&lab), [row], "{name}");
+    }
+}
+
+#[test]
+fn a_file_that_git_keeps_elsewhere_holds_only_those_who_could_earn_more() {
+    let lab = class_lab();
+    for (id, program) in [("ada", RIGHT), ("bo", HALF)] {
+        lab.write(&format!("class/{id}/prog.sh"), program)
+            .write(&format!("class/{id}/data"), "version https://git-lfs.github.com/spec/v1\n");
+    }
+    batch(&lab, "").exits(0).says("large files elsewhere");
+    assert_eq!(grades(&lab), ["ada 2 graded", "bo  needs-review"]);
+}
+
 /// A Moodle worksheet from rows of number, name, status and group.
 pub fn worksheet(rows: &[(u32, &str, &str, &str)]) -> String {
     let header = "Identifier,Full name,Status,Group,Grade,Maximum grade,Grade can be changed,Last modified (grade)\n";

@@ -9,7 +9,6 @@ use walkdir::{DirEntry, WalkDir};
 use super::digest::Digest;
 use super::handed_in::Handover;
 use crate::files::{is_litter, source_files};
-use crate::load::SUITE_FILE;
 use crate::model::{
     ASSIGNMENT_FILE, BATCH_FILE, Case, HashedFile, Helper, Judge, Suite, Validator,
 };
@@ -188,7 +187,7 @@ pub fn of_suite_files(suite: &Suite, referee_data: &str) -> String {
 }
 
 /// Of all that a referee may read: the suite's folder, apart from the cases and from what lies
-/// `apart`, and any other file that a referee's command names. Empty if no case has such a referee.
+/// `apart`, and any other file that a referee's command or its script names. Empty if no case has such a referee.
 pub fn of_referee_data(suite: &Suite, apart: &[PathBuf]) -> String {
     let commands: BTreeSet<&[String]> = suite.cases.iter().map(referee_words).collect();
     let Some(folder) = suite.folder.as_ref().filter(|_| commands.iter().any(|it| !it.is_empty()))
@@ -201,17 +200,29 @@ pub fn of_referee_data(suite: &Suite, apart: &[PathBuf]) -> String {
         let is_output = || [BATCH_FILE, ASSIGNMENT_FILE].iter().any(|it| path.join(it).exists());
         !(is_litter(&name)
             || apart.iter().any(|other| other == path)
-            || *inner == *SUITE_FILE
+            || inner == "suite.toml"
             || suite.defaults.contains_key(&*inner)
             || entry.file_type().is_dir() && is_output())
     };
-    let arguments = commands.iter().flat_map(|words| words.iter().skip(1));
-    let values = arguments.map(|word| word.rsplit('=').next().unwrap_or(word));
-    let outside = values.filter(|word| word.starts_with("..") || word.starts_with('/'));
+    let mut words: Vec<String> =
+        commands.iter().flat_map(|it| it.iter().skip(1)).cloned().collect();
+    let scripts = commands.iter().flat_map(|words| files_of_command(suite, words));
+    words.extend(
+        scripts
+            .flat_map(|it| files::head(&it, 1 << 20))
+            .map(|it| String::from_utf8_lossy(&it).into()),
+    );
+    let values = words.iter().flat_map(|it| {
+        it.split(|letter: char| letter.is_whitespace() || "='\"<()".contains(letter))
+    });
+    let outside = values
+        .filter(|word| word.starts_with("../") || word.starts_with('/'))
+        .map(|word| folder.join(word));
+    // The system's programs differ from one machine to the next, and are no data.
+    let outside: BTreeSet<PathBuf> =
+        outside.filter(|it| it.is_file() && !files::is_runnable(it)).collect();
     let mut digest = Digest::default();
-    for top in
-        outside.map(|word| folder.join(word)).filter(|it| it.is_file()).chain([folder.clone()])
-    {
+    for top in outside.into_iter().chain([folder.clone()]) {
         let walk = WalkDir::new(&top).follow_links(true).sort_by_file_name().into_iter();
         let found = walk.filter_entry(|entry| entry.depth() == 0 || is_data(entry)).flatten();
         for entry in found.filter(|entry| entry.file_type().is_file()) {

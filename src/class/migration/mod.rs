@@ -25,7 +25,7 @@ const KEPT: &str = "batch-format-1.json";
 /// `batch.json` as format 1 had it.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Earlier {
+pub struct EarlierBatch {
     suite: String,
     suite_fingerprint: String,
     shard: Option<Shard>,
@@ -69,15 +69,15 @@ struct EarlierHandover {
 
 /// For a folder that this run has claimed.
 pub fn migrate(store: &Store) -> Result<(), CommandError> {
-    Earlier::read(store)?.map_or(Ok(()), |earlier| earlier.migrate(store, store))
+    EarlierBatch::read(store)?.map_or(Ok(()), |earlier| earlier.migrate(store, store))
 }
 
 /// Of a folder in any format, which stays as it is.
 pub fn manifest_of(store: &Store) -> Result<Manifest, CommandError> {
-    Earlier::read(store)?.map_or_else(|| store.manifest(), |earlier| Ok(earlier.manifest()))
+    EarlierBatch::read(store)?.map_or_else(|| store.manifest(), |earlier| Ok(earlier.manifest()))
 }
 
-impl Earlier {
+impl EarlierBatch {
     /// `None` for a folder that needs no migration.
     pub fn read(store: &Store) -> Result<Option<Self>, CommandError> {
         let path = store.folder.join(BATCH_FILE);

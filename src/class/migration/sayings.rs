@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::Deserialize;
 
-use super::Earlier;
+use super::EarlierBatch;
 use crate::class::entry::fingerprint;
 use crate::class::people::{Person, Register, Subject};
 use crate::class::staff::{
@@ -178,7 +178,7 @@ fn for_teams(statements: Vec<Statement>, students: &[Student]) -> Vec<Statement>
     statements.into_iter().filter_map(one).collect()
 }
 
-fn register(earlier: &Earlier) -> Register {
+fn register(earlier: &EarlierBatch) -> Register {
     let listed: BTreeSet<&String> =
         earlier.listing.people.iter().map(|person| &person.id).collect();
     let mut register = Register::default();
@@ -199,7 +199,7 @@ fn register(earlier: &Earlier) -> Register {
 
 /// Returns, by student id, a digest of each fix.
 pub fn migrate(
-    earlier: &Earlier,
+    earlier: &EarlierBatch,
     manifest: &Manifest,
     from: &Store,
     to: &Store,

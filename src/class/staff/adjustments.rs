@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::decisions::Reader;
+use super::reader::Reader;
 use super::statement::{Statement, tabulated};
 use crate::class::entry::words;
 use crate::class::people::Subject;

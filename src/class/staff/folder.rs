@@ -5,20 +5,17 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::fixes::{self, FIXES, FixFiles};
-use super::given::{Brought, Given, Source, as_text};
-use super::giving::{Giving, Offer, Refusal};
-use super::marks::MARKS;
-use super::statement::Statement;
-use crate::class::entry::fingerprint;
+use super::fix_files::{self, FIXES, FixFiles};
+use super::given::{Given, as_text};
 use crate::class::people::Subject;
-use crate::model::{CommandError, Fault, some_of, without_mark};
+use crate::model::{CommandError, Fault, without_mark};
 use crate::report::grades_csv::spreadsheet;
 use crate::report::json;
 use crate::sheet::Sheet;
 use crate::sys::files;
 
 pub const STAFF: &str = "staff";
+pub const MARKS: &str = "marks.csv";
 
 /// The files, in the order in which they are written: a sheet after the ids that it uses, and
 /// `Given` once all that it tells of is there.
@@ -130,7 +127,7 @@ impl StaffFolder {
             ))
         })?;
         let kept = out.join(STAFF).join(FIXES);
-        let fixes = if kept.exists() { fixes::read_all(&kept)? } else { BTreeMap::new() };
+        let fixes = if kept.exists() { fix_files::read_all(&kept)? } else { BTreeMap::new() };
         Ok(Self {
             out: out.into(),
             home: as_text(files::resolve(out).parent().unwrap_or(out)),
@@ -191,96 +188,6 @@ impl StaffFolder {
         self.given.moved(path, &self.home)
     }
 
-    pub(super) fn source(&self, options: &Options, path: &Path) -> Source {
-        if options.is_from_shards { Source::Shards } else { Source::of(path, &self.home) }
-    }
-
-    /// Each source with its digest and its sheets. Empty if none has changed since it was last given.
-    pub(super) fn news<'a>(
-        &self,
-        topic: Topic,
-        options: &Options,
-        sheets: &[&'a Sheet],
-    ) -> Vec<(Source, String, Vec<&'a Sheet>)> {
-        let size = if options.is_from_shards { sheets.len().max(1) } else { 1 };
-        let one = |sheets: &[&'a Sheet]| {
-            let digest = fingerprint::of(Vec::from_iter(sheets.iter().map(|it| &it.text)));
-            (self.source(options, &sheets[0].path), digest, sheets.to_vec())
-        };
-        let all: Vec<_> = sheets.chunks(size).map(one).collect();
-        let is_new =
-            all.iter().any(|(source, digest, _)| self.given.is_new(topic.file(), source, digest));
-        if is_new { all } else { Vec::new() }
-    }
-
-    /// Notes what a source brings now, and adds that and what it brought before to the offer.
-    pub(super) fn offer(
-        &mut self,
-        topic: Topic,
-        (source, brought): (Source, Brought),
-        renew: &dyn Fn(&Subject) -> Subject,
-        offer: &mut Offer,
-    ) {
-        let before = self
-            .given
-            .last(topic.file(), &source)
-            .iter()
-            .flat_map(|it| &it.statements)
-            .cloned()
-            .collect::<Vec<_>>();
-        offer
-            .before
-            .extend(before.into_iter().map(|it| Statement { subject: renew(&it.subject), ..it }));
-        offer.now.extend_from_slice(&brought.statements);
-        self.given.note(topic.file(), source, brought);
-    }
-
-    /// `giver` is for the refusal, and `noun` says what one statement is.
-    pub(super) fn accept(
-        &mut self,
-        (topic, noun): (Topic, &str),
-        giver: &Path,
-        outcome: (&Giving, &mut Vec<Statement>, Offer),
-    ) -> Result<(), CommandError> {
-        let (giving, ours, offer) = outcome;
-        let shown = |it: &Statement| if topic == Topic::Fixes { String::new() } else { it.shown() };
-        let message = match giving.give(ours, offer) {
-            Ok(withdrawn) => {
-                let described = |it: Statement| {
-                    (it.subject.clone(), format!("the {noun} {}", shown(&it)).trim().into())
-                };
-                self.withdrawn.extend(withdrawn.into_iter().map(described));
-                return Ok(());
-            }
-            Err(Refusal::Disagree(both)) => format!(
-                "{} says {}, and {} says {}; make them agree",
-                both[0].place,
-                both[0].shown_whole(),
-                both[1].place,
-                both[1].shown()
-            ),
-            Err(Refusal::WouldDrop(dropped)) => {
-                let (rows, home, part) = if topic == Topic::Fixes {
-                    (
-                        Vec::from_iter(dropped.iter().map(|it| it.subject.label().into())),
-                        self.fixes_path(),
-                        "folder",
-                    )
-                } else {
-                    (dropped.iter().map(Statement::shown_whole).collect(), self.path(topic), "row")
-                };
-                format!(
-                    "{} would drop what it did not bring: {}. Nothing was changed. To add or \
-                     withdraw one {noun}, add or delete its {part} in {}, and run again without this one",
-                    giver.display(),
-                    some_of(rows.into_iter(), 20),
-                    home.display()
-                )
-            }
-        };
-        Err(CommandError::Unusable(message))
-    }
-
     /// Writes what has changed, unless someone else has changed the folder since it was read.
     /// `first` is done once that is ruled out.
     pub fn save(
@@ -294,7 +201,8 @@ impl StaffFolder {
         // A file system with no locks still has the check below.
         let _ = lock.lock();
         let present = Self::read(&self.out)?;
-        if present.on_disk != self.on_disk || !fixes::are_same(&present.fixes, &self.fixes_on_disk)
+        if present.on_disk != self.on_disk
+            || !fix_files::are_same(&present.fixes, &self.fixes_on_disk)
         {
             return Ok(false);
         }
@@ -303,13 +211,14 @@ impl StaffFolder {
         self.put(Topic::Given, json::render(&self.given));
         let kept = self.fixes_path();
         for name in self.fixes_on_disk.keys().filter(|name| !self.fixes.contains_key(*name)) {
-            fixes::remove(&kept.join(name)).map_err(writing(&kept))?;
+            fix_files::remove(&kept.join(name)).map_err(writing(&kept))?;
         }
         for topic in <Topic as strum::IntoEnumIterator>::iter() {
             let path = self.path(topic);
             self.write(topic, &path).map_err(writing(&path))?;
             if topic == Topic::Fixes {
-                fixes::save(&kept, &self.fixes_on_disk, &mut self.fixes).map_err(writing(&kept))?;
+                fix_files::save(&kept, &self.fixes_on_disk, &mut self.fixes)
+                    .map_err(writing(&kept))?;
             }
         }
         (self.on_disk, self.fixes_on_disk) = (self.wanted.clone(), self.fixes.clone());

@@ -5,23 +5,30 @@
 
 mod adjustments;
 mod assignment;
+mod consultation;
 mod deadline;
 mod decisions;
+mod exceptions;
+mod fix_files;
 mod fixes;
 mod folder;
 mod given;
 mod giving;
 mod lists;
 mod marks;
+mod reader;
 mod statement;
 
 pub use adjustments::{rows as adjustment_rows, statement_of as adjustment_statement};
 pub use assignment::{RunOptions, Settings};
-pub use deadline::{Amount, LateRule, Terms, commit_rows, extension_rows, grace, pick};
+pub use deadline::{Amount, LateRule, Terms, grace, pick};
 pub use decisions::{Decisions, Said};
-pub use fixes::{FIXES, Fix, UNCHECKED, read_all as read_fixes};
-pub use folder::{Options, STAFF, StaffFolder, Topic};
+pub use exceptions::{commit_rows, extension_rows};
+pub use fix_files::{FIXES, read_all as read_fixes};
+pub use fixes::{Fix, UNCHECKED, bind_fixes};
+pub use folder::{MARKS, Options, STAFF, StaffFolder, Topic};
 pub use given::Brought;
 pub use lists::{ClassLists, team_rows, team_statement};
-pub use marks::{COMMENT, MARKS, ManualCase, apply as apply_marks, rows as mark_rows};
+pub use marks::{COMMENT, apply as apply_marks, bind_marks, rows as mark_rows};
+pub use reader::ManualCase;
 pub use statement::Statement;

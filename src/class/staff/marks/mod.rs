@@ -1,29 +1,23 @@
 //! The cases that staff mark by hand.
 
 mod own_sheet;
+mod renewing;
 mod sheets;
 
+pub use renewing::bind_marks;
 pub use sheets::{read, rows};
 
 use std::collections::{BTreeMap, HashMap};
 
-use serde::{Deserialize, Serialize};
-
+use super::reader::ManualCase;
 use super::statement::Statement;
 use crate::class::people::Subject;
 use crate::model::visible::escape;
 use crate::model::{CaseResult, Finding, ManualMark, Marks, Points, Review, Verdict, some_of};
 use crate::score;
 
-pub const MARKS: &str = "marks.csv";
 /// What a comment is about. No case has this id, as each has a group.
 pub const COMMENT: &str = "comment";
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ManualCase {
-    pub id: String,
-    pub points: Points,
-}
 
 #[derive(Clone, Default)]
 pub struct GivenMarks {

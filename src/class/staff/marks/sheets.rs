@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::COMMENT;
 use crate::class::people::Subject;
-use crate::class::staff::decisions::Reader;
+use crate::class::staff::reader::Reader;
 use crate::class::staff::statement::{Cells, Statement, StatementKey, tabulated};
 use crate::model::{CommandError, Points};
 use crate::report::grades_csv::spreadsheet::{guarded, unguarded};

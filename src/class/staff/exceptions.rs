@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use jiff::tz::TimeZone;
 
-use super::terms::{Extension, Terms};
+use super::deadline::{Extension, Terms};
+use super::reader::Reader;
+use super::statement::{Statement, tabulated};
 use crate::class::people::Subject;
-use crate::class::staff::decisions::Reader;
-use crate::class::staff::statement::{Statement, tabulated};
 use crate::model::{CommandError, some_of};
 use crate::report::grades_csv::spreadsheet::guarded;
 use crate::sheet::{DateOrder, Heading, Moment, Sheet, SheetRow, Table};
