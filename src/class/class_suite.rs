@@ -70,7 +70,11 @@ impl<'a> ClassSuite<'a> {
             )),
             read_by: env!("CARGO_PKG_VERSION").into(),
             case_ids: cases.iter().flat_map(|case| case.result_ids()).collect(),
-            tasks: cases.iter().map(|case| fingerprint::of(&case.task)).collect(),
+            tasks: cases
+                .iter()
+                .filter(|it| !it.is_manual())
+                .map(|it| fingerprint::of(&it.task))
+                .collect(),
             max_score: score::maximum(possible, total),
             manual_cases: manual_lines
                 .map(|it| ManualCase { id: it.id.clone(), points: it.points })
@@ -86,6 +90,7 @@ pub struct Continuity {
     /// Some of the work that is given is the work that is stored.
     pub has_same_work: bool,
     pub is_regrade: bool,
+    pub is_download_named: bool,
 }
 
 fn keeps_half(old: &[String], new: &[String]) -> bool {
@@ -97,16 +102,19 @@ fn keeps_half(old: &[String], new: &[String]) -> bool {
 /// are the suite's cases that it is not run on.
 pub fn check_same_assignment(
     [old, new]: [&SuiteOutline; 2],
-    Continuity { has_same_place, has_same_work, is_regrade }: Continuity,
+    Continuity { has_same_place, has_same_work, is_regrade, is_download_named }: Continuity,
     left_out: &HashSet<String>,
     out: &Path,
 ) -> Result<(), CommandError> {
     let has_same_ids = keeps_half(&old.case_ids, &new.case_ids);
     let has_same_cases =
         if old.read_by == new.read_by { keeps_half(&old.tasks, &new.tasks) } else { has_same_ids };
+    // To mend every one of several cases is rarer than to write next week's in their place.
+    let is_all_new = old.tasks.len() > 2 && !old.tasks.iter().any(|task| new.tasks.contains(task));
+    let is_mended = has_same_ids && (is_download_named || !is_all_new);
     let is_same = old.fingerprint == new.fingerprint
         || has_same_cases && (has_same_place || has_same_work)
-        || has_same_place && has_same_work && (has_same_ids || is_regrade);
+        || has_same_place && has_same_work && (is_mended || is_regrade);
     let (held, step) = match old.case_ids.iter().find(|id| left_out.contains(*id)) {
         _ if old.name.is_empty() => return Ok(()),
         _ if old.name != new.name => (format!("the suite {}", old.name), ""),

@@ -114,9 +114,8 @@ impl<'a> Assessor<'a> {
     fn assess(self, entry: &Entry, student: &Student, place: usize, attempt: &Attempt) -> Assessed {
         let (version, mut report) = (&entry.versions[place], attempt.report.clone());
         let is_unfixed = self.fix_of(entry).is_some() && self.fix_for(entry, version).is_none();
-        let lacks_files = !attempt.elsewhere.is_empty()
-            && attempt.basis.fix.is_empty()
-            && report.cases.iter().any(CaseResult::costs_points);
+        let lacks_files =
+            !attempt.elsewhere.is_empty() && report.cases.iter().any(CaseResult::costs_points);
         self.give_to(student, &mut report);
         let untimed = self.time(entry, version.timing.clone(), &mut report);
         let is_unknown = is_unfixed || lacks_files || report.has(Verdict::GraderError);
@@ -205,7 +204,9 @@ impl<'a> Assessor<'a> {
         report.review = (self.manifest.doubts.get(id).cloned())
             .or(first)
             .or(of_cases)
-            .or_else(|| self.shared_doubt(report))
+            .or_else(|| {
+                self.shared_doubt(report, standing.record.as_ref().map_or(&[], |it| &it.compilers))
+            })
             .or(waiting);
         standing.status = if score::set_score(&standing.adjustments).is_some() {
             Status::Graded
@@ -224,10 +225,20 @@ impl<'a> Assessor<'a> {
         score::conclude(report);
     }
 
-    fn shared_doubt(self, report: &Report) -> Option<Review> {
-        let shared = self.manifest.shared_failure.as_ref()?;
-        let failure =
-            build_failure(report).filter(|failure| failure.evidence.cause == shared.cause)?;
+    fn shared_doubt(self, report: &Report, compilers: &[String]) -> Option<Review> {
+        let failure = build_failure(report)?;
+        if let Some(compiler) =
+            compilers.iter().find(|it| self.manifest.mixed_compilers.contains(*it))
+        {
+            return Some(Review {
+                reason: format!("The build fails under {compiler}, and other shards had another. {}", failure.message),
+                next_step: "Give the shards one compiler, and grade them into new folders. Or set the score.".into(),
+            });
+        }
+        self.manifest
+            .shared_failure
+            .as_ref()
+            .filter(|shared| shared.cause == failure.evidence.cause)?;
         Some(Review {
             reason: format!(
                 "Most builds in the class fail in this way, so the suite or the machine may be at \

@@ -1,6 +1,6 @@
 //! `grader batch`: from a download, or from those that a folder remembers, to a workflow.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use rayon::ThreadPool;
@@ -11,7 +11,7 @@ use super::inputs::Inputs;
 use super::intake;
 use super::people::Register;
 use super::site::{Contents, Download, Site};
-use super::staff::{Options, Settings, StaffFolder};
+use super::staff::{Arrangements, Options, StaffFolder};
 use super::store::{FOLDER_FORMAT, Manifest, Store, now};
 use crate::model::CommandError;
 use crate::runner::Grader;
@@ -23,7 +23,7 @@ pub struct Remembered<'a> {
     out: &'a Path,
     pub(super) manifest: Manifest,
     pub(super) register: Register,
-    pub assignment: Settings,
+    pub assignment: Arrangements,
     /// The sheets and fixes that were given, which are no part of a suite or a download.
     pub given: Vec<PathBuf>,
 }
@@ -51,7 +51,8 @@ impl<'a> Remembered<'a> {
 
     /// Whether a suite in this place would be the one that was used here, moved or not.
     pub(super) fn has_suite_at(&self, place: Option<&Path>) -> bool {
-        self.assignment.suite.as_deref().is_none_or(|last| !last.exists() || Some(last) == place)
+        let last = self.assignment.suite.as_ref().or(self.manifest.earlier_suite.as_ref());
+        last.is_none_or(|last| !last.exists() || Some(&**last) == place)
     }
 
     /// Stored work, with nothing at hand.
@@ -133,11 +134,8 @@ impl<'a> Request<'a> {
     ) -> Result<(Inputs<'a>, Result<(), CommandError>), CommandError> {
         let (grader, stored) = (self.setting.grader, earlier.stored());
         let lists = StaffFolder::read(earlier.out)?.lists(&options, &grader.suite.name, &[])?;
-        let known = intake::known(
-            &earlier.manifest,
-            &earlier.register,
-            &[lists.roster, lists.listing.people].concat(),
-        );
+        let listed = [lists.roster, lists.listing.people].concat();
+        let known = intake::known(&earlier.manifest, &earlier.register, &listed);
         let mut inputs = earlier.inputs(options);
         let manifest = &mut inputs.manifest;
         if self.is_download_named {
@@ -150,9 +148,20 @@ impl<'a> Request<'a> {
             );
             let received = now();
             entries.iter_mut().for_each(|arrival| arrival.origin.received.clone_from(&received));
-            let is_held = |id: &String| earlier.manifest.doubts.contains_key(id);
-            inputs.submissions =
-                intake::take_in(entries, stored.clone(), &earlier.register, &is_held);
+            intake::doubt_namesakes(&mut entries, &listed);
+            if site == Site::Moodle && intake::is_renumbered(&entries, &stored) {
+                return Err(CommandError::Unusable(format!(
+                    "{} has these students under other numbers, so this download is of another \
+                     assignment; choose another --out",
+                    earlier.out.display()
+                )));
+            }
+            inputs.submissions = intake::take_in(
+                entries,
+                stored.clone(),
+                &earlier.register,
+                &earlier.manifest.doubts,
+            );
             (manifest.ignored, manifest.shard) = (ignored, self.shard);
             if site == Site::Plain { manifest.prefix = prefix } else { manifest.site = site }
         } else {
@@ -170,6 +179,7 @@ impl<'a> Request<'a> {
             has_same_place: earlier.has_suite_at(grader.suite.folder.as_deref()),
             has_same_work: has_same_work(at_hand, &stored),
             is_regrade: self.regrade,
+            is_download_named: self.is_download_named,
         };
         let outlines = [&earlier.manifest.suite, &manifest.suite];
         let is_same =
@@ -180,13 +190,14 @@ impl<'a> Request<'a> {
     }
 }
 
+/// Whether at least half of what is given for students who have stored work is that work.
 pub(super) fn has_same_work<'a>(
-    mut given: impl Iterator<Item = &'a Arrival>,
+    given: impl Iterator<Item = &'a Arrival>,
     stored: &[Handover],
 ) -> bool {
-    let stored: BTreeSet<_> =
-        stored.iter().map(|it| (&it.folder, &it.digest, &it.branches)).collect();
-    given.any(|Arrival { origin, .. }| {
-        stored.contains(&(&origin.folder, &origin.digest, &origin.branches))
-    })
+    let stored: HashMap<&String, &Handover> = stored.iter().map(|it| (&it.folder, it)).collect();
+    let is_same =
+        |Arrival { origin, .. }: &Arrival| Some(stored.get(&origin.folder)?.has_same_work(origin));
+    let (same, others): (Vec<bool>, Vec<bool>) = given.filter_map(is_same).partition(|it| *it);
+    !same.is_empty() && same.len() >= others.len()
 }

@@ -2,6 +2,7 @@
 //! stored and still holds.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::class_suite::ClassSuite;
 use super::entry::fingerprint::{self, StaffPrograms};
@@ -162,6 +163,10 @@ impl<'a> Template<'a> {
             if !has_same_files || !ids.eq(&self.manifest.suite.case_ids) {
                 return None;
             }
+            if was.suite_files.is_empty() {
+                let remark = "An earlier grader gave these verdicts, and only its download can show whether they fit today's suite.";
+                standing.remarks.push(remark.into());
+            }
             standing.case_fingerprints.clone_from(&self.result_fingerprints);
             standing.chosen_under = standing.chosen_under.as_ref().and(Some(now.suite.clone()));
             // The first release did not say, and only a build leaves every case its points.
@@ -249,7 +254,11 @@ impl<'a> Template<'a> {
         if fingerprint::of_submission(files, &self.settings) != standing.fingerprint {
             standing.fingerprint.clear();
         }
-        draft.elsewhere = [sources.kept_elsewhere(), prepared.submodules.clone()].concat();
+        let is_absent = |module: &&String| {
+            !sources.files().any(|(path, _)| Path::new(path).starts_with(module))
+        };
+        draft.elsewhere = sources.kept_elsewhere();
+        draft.elsewhere.extend(prepared.submodules.iter().filter(is_absent).cloned());
         draft.elsewhere.sort();
         draft.elsewhere.dedup();
         draft.sources = Some(sources);

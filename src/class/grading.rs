@@ -16,7 +16,7 @@ use super::draft::{Grading, Template};
 use super::entry::Entry;
 use super::ledger::{Entered, Ledger};
 use super::store::Attempt;
-use crate::model::CommandError;
+use crate::model::{CommandError, Status};
 use crate::runner::Assignment;
 use crate::submission::{Prepared, prepare};
 use crate::sys::files;
@@ -87,7 +87,7 @@ impl<'a> Session<'a> {
     fn start(self: &Arc<Self>, scope: &Scope<'a>, entry: &'a Entry) -> Result<(), CommandError> {
         if !entry.has_work() {
             for student in &entry.students {
-                self.tell(self.batch.ledger.enter_missing(student)?, false);
+                self.tell(self.batch.ledger.enter_without_result(student, Status::Missing)?, false);
             }
             return Ok(());
         }

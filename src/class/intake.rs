@@ -1,7 +1,7 @@
 //! What a download changes: each submission in it takes the place of its student's last, and every
 //! other stays.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -11,6 +11,7 @@ use super::people::{Person, Register};
 use super::site::Known;
 use super::store::Manifest;
 use crate::files::{name_of, source_files};
+use crate::model::visible::escape;
 use crate::model::{Review, Student};
 use crate::runner::Grader;
 use crate::submission::{Files, Obstacle, git, lone_program, submitted_files};
@@ -132,7 +133,12 @@ fn predecessors(
     let (mut found, mut taken) = (vec![None; arrivals.len()], HashSet::new());
     for way in 0..5 {
         let mut bearers: HashMap<String, Vec<usize>> = HashMap::new();
-        for (place, origin) in stored.iter().enumerate().filter(|(place, _)| !taken.contains(place))
+        // Where staff have deleted a row, what they added to another decides.
+        let has_a_row = |it: &Handover| {
+            people.is_empty() || it.shared_by.iter().any(|id| people.contains_key(id))
+        };
+        for (place, origin) in
+            stored.iter().enumerate().filter(|(place, it)| !taken.contains(place) && has_a_row(it))
         {
             let person = origin.person.as_ref().and_then(|id| people.get(id).copied());
             keys(way, origin, person)
@@ -140,8 +146,10 @@ fn predecessors(
                 .for_each(|key| bearers.entry(key).or_default().push(place));
         }
         let mut claims: HashMap<usize, Vec<usize>> = HashMap::new();
-        for (index, Arrival { origin, .. }) in
-            arrivals.iter().enumerate().filter(|(index, _)| found[*index].is_none())
+        for (index, Arrival { origin, .. }) in arrivals
+            .iter()
+            .enumerate()
+            .filter(|(index, it)| found[*index].is_none() && (way < 4 || it.origin.doubt.is_none()))
         {
             // A site gives each person one number and one id, so another is another person.
             let may_be = |place: &&usize| {
@@ -189,19 +197,51 @@ fn follow(origin: &mut Handover, last: &Handover) {
     origin.person = last.person.clone().or(origin.person.take());
     origin.may_be_prebuilt |= last.may_be_prebuilt && has_same_work;
     origin.is_resubmission |= last.is_resubmission || !has_same_work;
+    origin.was_enrolled |= last.was_enrolled;
+    origin.team = origin.team.take().or(last.team.clone());
     origin.timed = origin.timed.take().or(last.timed.clone());
     if has_same_work {
         origin.received.clone_from(&last.received);
     }
 }
 
-/// Every submission of the class, once these have come. `held` are the ids of those whose work was
-/// in doubt: such work goes when the download that had it no longer does.
+/// A folder that only a name ties to anyone is in doubt if several of the `listed` have that name.
+pub fn doubt_namesakes(arrivals: &mut [Arrival], listed: &[Student]) {
+    let mut bearers: HashMap<Vec<String>, HashSet<&String>> = HashMap::new();
+    let sorted = |name: &str| Vec::from_iter(BTreeSet::from_iter(words(name)));
+    for student in listed {
+        bearers.entry(sorted(&student.name)).or_default().extend(&student.number);
+    }
+    for Arrival { origin, .. } in arrivals.iter_mut().filter(|it| !it.origin.is_from_site) {
+        if bearers.get(&sorted(&origin.student.name)).is_some_and(|numbers| numbers.len() > 1) {
+            origin.doubt.get_or_insert(Review {
+                reason: format!("{} fits several people.", escape(&origin.student.name)),
+                next_step: "Name the folder by its student's id or number, and grade it again."
+                    .into(),
+            });
+        }
+    }
+}
+
+/// Whether all these are from students who are here already, under other numbers. Moodle numbers
+/// its participants anew for each assignment.
+pub fn is_renumbered(arrivals: &[Arrival], stored: &[Handover]) -> bool {
+    let numbers: HashSet<_> = stored.iter().filter_map(|it| it.student.number.as_ref()).collect();
+    let names: HashSet<_> =
+        stored.iter().map(|it| &it.student.name).filter(|it| it.contains(' ')).collect();
+    let students = || arrivals.iter().map(|arrival| &arrival.origin.student);
+    !numbers.is_empty()
+        && students().all(|it| it.number.as_ref().is_some_and(|number| !numbers.contains(number)))
+        && students().filter(|it| names.contains(&it.name)).count() > 1
+}
+
+/// Every submission of the class, once these have come. `doubts` are by student id: work that was
+/// in doubt goes when its own download no longer has it, or another has only its rival.
 pub fn take_in(
     mut arrivals: Vec<Arrival>,
     stored: Vec<Handover>,
     register: &Register,
-    held: &dyn Fn(&String) -> bool,
+    doubts: &BTreeMap<String, Review>,
 ) -> Vec<Arrival> {
     let last = predecessors(&arrivals, &stored, register);
     let download = arrivals.first().and_then(|arrival| arrival.origin.download.clone());
@@ -226,12 +266,17 @@ pub fn take_in(
         settle_program(arrival);
     }
     let followed: HashSet<usize> = last.into_iter().flatten().collect();
+    let doubt_of = |origin: &Handover| Some(&doubts.get(origin.shared_by.first()?)?.reason);
+    let of_rivals: HashSet<&String> =
+        followed.iter().filter_map(|&it| doubt_of(&stored[it])).collect();
     let mut ids: HashSet<String> =
         arrivals.iter().map(|it| it.origin.student.id.to_lowercase()).collect();
     for (_, mut origin) in
         stored.into_iter().enumerate().filter(|(place, _)| !followed.contains(place))
     {
-        origin.is_withdrawn |= origin.download == download && origin.shared_by.iter().any(held);
+        origin.is_withdrawn |= doubt_of(&origin).is_some_and(|it| {
+            origin.download == download || origin.doubt.is_none() && of_rivals.contains(it)
+        });
         origin.is_in_last_download = false;
         origin.student.id = free_id(&origin.student.id, &mut ids);
         arrivals.push(Arrival { origin, files: None, graded_in: None });

@@ -14,6 +14,7 @@ use crate::model::{
     SOURCES_FOLDER, Status, Student,
 };
 use crate::report::json;
+use crate::score;
 use crate::sys::files;
 
 /// Within a student's folder: the history of one who has no result to show it.
@@ -27,6 +28,8 @@ pub struct Ledger<'a> {
     pub assessor: Assessor<'a>,
     pub history: &'a History,
     pub before: &'a Publication,
+    /// The marks that the history has and `before` lacks, as after a run that was killed at its end.
+    pub logged: &'a Publication,
 }
 
 /// What the class's files need of one student.
@@ -101,10 +104,14 @@ impl Ledger<'_> {
         hidden: &HashSet<String>,
     ) -> Result<Entered, CommandError> {
         let before = self.before.get(&student.id).filter(|before| before.work.is_some());
+        let is_set = score::set_score(self.assessor.said.adjustments_of(&student.id)).is_some();
         let is_theirs = |report: &Report| {
             report.student.as_ref().is_some_and(|it| it.student.team == student.team)
         };
         let Some(mut report) = self.store.result(&student.id)?.filter(is_theirs) else {
+            if is_set {
+                return self.enter_without_result(student, Status::NotGraded);
+            }
             let brief = Brief::absent(self.assessor, student, Status::NotGraded);
             let lines = self.history.marks(&student.id).len();
             let mut published = before.cloned().unwrap_or_default();
@@ -122,16 +129,20 @@ impl Ledger<'_> {
         self.assessor.decide(&mut report, untimed.or(held));
         let now = Published::of(&report, before.map(|it| it.basis.clone()).unwrap_or_default());
         let entered = self.enter_report(student, now, report)?;
-        Ok(Entered { brief: entered.brief.outdated(), ..entered })
+        Ok(if is_set { entered } else { Entered { brief: entered.brief.outdated(), ..entered } })
     }
 
-    /// For a student who handed nothing in, whose only possible score is one that staff set.
-    pub fn enter_missing(self, student: &Student) -> Result<Entered, CommandError> {
-        let brief = Brief::absent(self.assessor, student, Status::Missing);
+    /// Their only possible score is one that staff set.
+    pub fn enter_without_result(
+        self,
+        student: &Student,
+        status: Status,
+    ) -> Result<Entered, CommandError> {
+        let brief = Brief::absent(self.assessor, student, status);
         let mut now = Published::only(brief.row.score.map(|score| (score, brief.row.max_score)));
         let adjustments = self.assessor.said.adjustments_of(&student.id);
         let past = self.history.marks(&student.id);
-        let line = self.line(student, &now, Status::Missing, adjustments);
+        let line = self.line(student, &now, brief.row.status, adjustments);
         let line = line.filter(|line| line.score.is_some() || !past.is_empty());
         let (history, folder) =
             (Vec::from_iter(past.iter().chain(&line)), self.store.student_folder(&student.id));
@@ -151,11 +162,13 @@ impl Ledger<'_> {
     }
 
     fn movement(self, student: &Student, now: &Published) -> Option<Movement> {
-        let before = self.before.get(&student.id)?;
-        if before.work.is_none() && now.work.is_some() && before.mark.is_none() {
-            return None;
-        }
-        before.movement_to(now, student)
+        let mut earlier =
+            [self.before, self.logged].into_iter().filter_map(|it| it.get(&student.id));
+        earlier.find_map(|before| {
+            let is_first_work =
+                before.work.is_none() && before.mark.is_none() && now.work.is_some();
+            if is_first_work { None } else { before.movement_to(now, student) }
+        })
     }
 
     fn line(
@@ -169,7 +182,7 @@ impl Ledger<'_> {
         if last.is_some_and(|last| last.score.map(|score| (score, last.max_score)) == now.mark) {
             return None;
         }
-        let reasons = match (self.before.get(&student.id), last) {
+        let reasons = match (self.logged.get(&student.id).or(self.before.get(&student.id)), last) {
             (_, None) if now.work.is_some() => vec![ChangeReason::FirstGrading],
             (Some(before), _) => before.reasons_for(now),
             (None, None) => vec![ChangeReason::Adjustment],

@@ -206,6 +206,12 @@ impl Shards {
                 .iter()
                 .filter(|it| part.manifest.graded_here.contains(&it.folder));
             for origin in here {
+                if let Some(file) = part.store.damaged_attempt(&origin.folder)? {
+                    return Err(refuse(
+                        &part.path,
+                        &format!("{} is damaged; run that shard again", file.display()),
+                    ));
+                }
                 let graded_in = Some(part.store.work_folder(&origin.folder));
                 arrivals.push(Arrival {
                     origin: Handover { shared_by: Vec::new(), ..origin.clone() },
@@ -215,9 +221,18 @@ impl Shards {
             }
         }
         let mut inputs = earlier.inputs(vec![self.options()?, own]);
-        let is_held = |id: &String| earlier.manifest.doubts.contains_key(id);
-        inputs.submissions = intake::take_in(arrivals, stored.clone(), &earlier.register, &is_held);
+
+        inputs.submissions =
+            intake::take_in(arrivals, stored.clone(), &earlier.register, &earlier.manifest.doubts);
         let (old, new) = (&earlier.manifest.suite, &first.manifest.suite);
+        if earlier.manifest.merged_suite.as_ref() == Some(&new.fingerprint)
+            && old.fingerprint != new.fingerprint
+        {
+            return Err(refuse(
+                &first.path,
+                "the suite has changed in --out since these shards were merged; run them again",
+            ));
+        }
         // Shards do not say which cases the suite has, so fewer of the same ones are taken as a selection.
         let [was, merged] = [old, new].map(|it| HashSet::<String>::from_iter(it.case_ids.clone()));
         let left_out = if merged.is_subset(&was) { &was - &merged } else { HashSet::new() };
@@ -228,12 +243,18 @@ impl Shards {
                 &stored,
             ),
             is_regrade: false,
+            is_download_named: true,
         };
         check_same_assignment([old, new], continuity, &left_out, inputs.out)?;
         let Manifest { suite, site, prefix, ignored, .. } = first.manifest.clone();
         inputs.manifest = Manifest { suite, site, prefix, ignored, shard: None, ..inputs.manifest };
+        inputs.manifest.merged_suite = Some(new.fingerprint.clone());
+        inputs.manifest.mixed_compilers.clear();
         for (tool, version) in self.0.iter().flat_map(|part| part.manifest.compilers.clone()) {
-            inputs.manifest.compilers.entry(tool).or_insert(version);
+            let first = inputs.manifest.compilers.entry(tool).or_insert(version.clone()).clone();
+            if first != version {
+                inputs.manifest.mixed_compilers.extend([first, version]);
+            }
         }
         let graded_in = |it: &Arrival| Some((it.origin.folder.clone(), it.graded_in.clone()?));
         inputs.in_shards = inputs.submissions.iter().filter_map(graded_in).collect();

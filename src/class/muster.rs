@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::entry::{Arrival, Entry, Handover, fingerprint};
+use super::entry::{Arrival, Entry, Handover, fingerprint, words};
 use super::inputs::Inputs;
 use super::people::{Enrolment, Lists, Person, Register, enrol, recognise};
 use super::staff::{ClassLists, Said};
@@ -22,40 +22,29 @@ pub fn muster(
             !origin.shared_by.is_empty() && !origin.shared_by.iter().any(|id| rows.contains(id));
         origin.is_withdrawn || has_register && has_lost_its_rows
     };
-    let (gone, present): (Vec<&Arrival>, Vec<&Arrival>) =
+    let (gone, mut present): (Vec<&Arrival>, Vec<&Arrival>) =
         inputs.submissions.iter().partition(|it| is_gone(&it.origin));
     let mut set_apart: Vec<Handover> =
         gone.into_iter().map(|arrival| arrival.origin.clone()).collect();
     register.remind_roster(roster);
     register.remind_listing(listing);
     let lists = Lists { site: inputs.manifest.site, listing, teams, roster };
-    let entries =
-        present.into_iter().map(|it| Entry::of_handover(it.origin.clone(), it.files.clone()));
-    let mut class = enrol(entries.collect(), &lists)?;
-
-    let is_stranger = |student: &Student| class.strangers.contains(&student.id);
-    let has_left = |entry: &mut Entry| {
-        entry.students.iter().all(is_stranger)
-            && entry.origin.as_ref().is_some_and(|it| !it.is_in_last_download)
+    let entries = |all: &[&Arrival]| {
+        all.iter().map(|it| Entry::of_handover(it.origin.clone(), it.files.clone())).collect()
     };
-    let leavers: Vec<Entry> = class.entries.extract_if(.., has_left).collect();
-    let ids: HashSet<&String> =
-        leavers.iter().flat_map(|it| &it.students).map(|it| &it.id).collect();
-    for owner in &mut class.owners {
-        owner.take_if(|id| ids.contains(&*id));
+    let mut class = enrol(entries(&present), &lists)?;
+    if !class.replaced.is_empty() {
+        let replaced = present.extract_if(.., |it| class.replaced.contains(&it.origin.folder));
+        set_apart.extend(replaced.map(|it| Handover { is_withdrawn: true, ..it.origin.clone() }));
+        class = enrol(entries(&present), &lists)?;
     }
-    set_apart.extend(leavers.iter().filter_map(|entry| entry.origin.clone()));
-    for student in
-        class.entries.iter().flat_map(|entry| &entry.students).filter(|it| is_stranger(it))
-    {
-        class
-            .warnings
-            .push(format!("{} handed something in, but is not on the roster", student.name));
+    set_apart.extend(take_leavers(&mut class, &lists));
+    let students = class.entries.iter().flat_map(|entry| &entry.students);
+    for Student { name, .. } in students.filter(|it| class.strangers.contains(&it.id)) {
+        class.warnings.push(format!("{name} handed something in, but is not on the roster"));
     }
-    // One whom the sheets list again, or who was only thought to be the owner, is still themselves.
-    let stand_ins = set_apart.iter().filter(|it| {
-        it.doubt.is_some() || it.person.as_ref().is_some_and(|id| !it.shared_by.contains(id))
-    });
+    // Such an id may have stood only for a submission, and not for anyone.
+    let stand_ins = set_apart.iter().filter(|it| it.is_withdrawn || it.team.is_some());
     recognise(
         &mut class,
         &lists,
@@ -63,6 +52,32 @@ pub fn muster(
         &stand_ins.filter_map(|it| it.person.clone()).collect(),
     );
     Ok((class, set_apart))
+}
+
+/// Those whom the roster and the last download both lack. One whom no roster has ever had stays, if
+/// they could be someone on it whose work was not found.
+fn take_leavers(class: &mut Enrolment, lists: &Lists) -> Vec<Handover> {
+    let absentees = class.entries.iter().filter(|entry| !entry.has_work());
+    let unfound: HashSet<String> = absentees.flat_map(|entry| words(&entry.first().name)).collect();
+    let may_be_unfound = |Student { name, number, .. }: &Student| {
+        let is_nameless = !name.contains(' ') && (number.is_some() || name.starts_with("anon_"));
+        is_nameless && !unfound.is_empty() || words(name).iter().any(|word| unfound.contains(word))
+    };
+    let has_left = |Entry { students, origin, .. }: &mut Entry| {
+        let (Some(origin), false) = (origin, lists.roster.is_empty()) else { return false };
+        let are_strangers = students.iter().all(|student| class.strangers.contains(&student.id));
+        origin.was_enrolled |= !are_strangers;
+        are_strangers
+            && !origin.is_in_last_download
+            && (origin.was_enrolled || !students.iter().any(may_be_unfound))
+    };
+    let leavers: Vec<Entry> = class.entries.extract_if(.., has_left).collect();
+    let ids: HashSet<&String> =
+        leavers.iter().flat_map(|it| &it.students).map(|it| &it.id).collect();
+    for owner in &mut class.owners {
+        owner.take_if(|id| ids.contains(&*id));
+    }
+    leavers.iter().filter_map(|entry| entry.origin.clone()).collect()
 }
 
 /// Someone on the gradebook alone joins the class once staff give them a score or a fix.

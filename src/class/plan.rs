@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::entry::{AS_IT_LIES, Entry, Version, fingerprint};
+use super::entry::{AS_IT_LIES, Entry, NO_WORK, Version, fingerprint};
 use super::inputs::Inputs;
 use super::muster::{admit_bystanders, departures, list_class, muster};
 use super::people::{Enrolment, Finder, Subject};
 use super::site::{Gradebook, Site};
 use super::staff::{Decisions, Said, StaffFolder, Topic, bind_fixes};
-use super::store::{History, LogLine, Manifest, Publication};
+use super::store::{History, HistoryLine, Manifest, Publication};
 use super::versions::{self, Clocks, FreshLog, Logs};
 use crate::model::CommandError;
 use crate::submission::Files;
@@ -42,7 +42,8 @@ impl Plan {
         // What staff have decided, and so which files and commits count.
         let mut finder = Finder::new(&class, &register, &staff.given.ids, &lists.listing.word);
         let (suite, terms) = (&manifest.suite, &lists.assignment.terms);
-        let graded = |id: &str| before.get(id)?.work.clone();
+        let graded =
+            |id: &str| Some([before.get(id)?.work.clone()?, before[id].basis.work.clone()]);
         let about = (&*suite.manual_cases, suite.max_score, terms);
         let mut decisions =
             Decisions::consult(&mut staff, &inputs.options, &mut finder, about, &graded)?;
@@ -114,7 +115,7 @@ impl Plan {
                     .members(subject)
                     .into_iter()
                     .filter(|id| !history.withdrawn(id).contains(what));
-                lines.extend(ids.map(|student| LogLine::Withdrawal {
+                lines.extend(ids.map(|student| HistoryLine::Withdrawal {
                     student,
                     at: at.clone(),
                     withdrawn: what.clone(),
@@ -170,7 +171,7 @@ fn place_fixes(said: &Said, entries: &mut [Entry]) -> Result<(), CommandError> {
             entry.files = Some(Files::default());
             entry.versions = vec![Version {
                 name: AS_IT_LIES.into(),
-                work: Some("none".into()),
+                work: Some(NO_WORK.into()),
                 timing: None,
                 obstacle: None,
             }];

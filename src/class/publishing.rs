@@ -7,7 +7,7 @@ use super::identical;
 use super::ledger::Entered;
 use super::plan::Plan;
 use super::staff::bind_marks;
-use super::store::{History, LogLine, Manifest, Movement, Publication, Store};
+use super::store::{History, HistoryLine, Manifest, Movement, Publication, Store};
 use super::summary;
 use crate::model::{Class, CommandError, Fault, Status};
 use crate::report::{grades_csv, html};
@@ -70,11 +70,12 @@ pub fn publish(
     for (id, one) in in_turn {
         briefs.push(one.brief);
         moved.extend(one.movement);
-        lines.extend(one.line.map(|mark| LogLine::Mark { student: id.clone(), mark }));
+        lines.extend(one.line.map(|mark| HistoryLine::Mark { student: id.clone(), mark }));
         contents.extend(one.contents.map(|digest| (id.clone(), digest)));
         publication.insert(id, one.published);
     }
     let Plan { mut manifest, entries, said, staff, gradebook, owners, .. } = plan;
+    manifest.staff_digest = staff.digest();
     let mut class = summary::class_of(briefs, &manifest, store)?;
     identical::remark_on_copies(&mut class, &entries, &contents);
     history.append(store, lines)?;

@@ -19,6 +19,8 @@ use mistakes::Lapse;
 /// In a smaller class, most builds can fail alike by chance.
 const SMALLEST_TELLING_CLASS: usize = 5;
 
+const BEHIND: &str = "This needs a new run: name its download, without --student.";
+
 pub struct Brief {
     pub row: Row,
     slips: Vec<Lapse>,
@@ -35,7 +37,9 @@ fn groups(manifest: &Manifest) -> impl Iterator<Item = &[String]> {
 impl Brief {
     pub fn absent(assessor: Assessor, student: &Student, status: Status) -> Self {
         let mut adjustments = assessor.said.adjustments_of(&student.id).iter();
-        let set = adjustments.find(|one| one.sets_score && status == Status::Missing);
+        let set = adjustments.find(|one| one.sets_score);
+        let status =
+            if set.is_some() && status == Status::NotGraded { Status::Graded } else { status };
         Self::bare(assessor.manifest, student, status, set)
     }
 
@@ -101,6 +105,7 @@ impl Brief {
         if self.row.score.is_some() {
             self.row.status = Status::Outdated;
         }
+        self.row.remark = format!("{BEHIND} {}", self.row.remark).trim_end().into();
         self
     }
 }

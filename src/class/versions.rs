@@ -79,13 +79,12 @@ fn is_timed(origin: &mut Handover, student: &Student, clocks: &Clocks) -> bool {
     let said = student.site_time.clone().unwrap_or_else(|| format!("#{}", clocks.worksheet_digest));
     let is_a_date = |said: &String| !said.starts_with('#');
     let is_just_downloaded = clocks.is_download_named && origin.is_in_last_download;
+    let can_be_newer = is_a_date(&said) && !is_just_downloaded;
     match &origin.timed {
         Some((then, work)) if *then == said => return *work == origin.digest,
         // The site has work that no download has brought yet.
-        Some((then, work)) if *work == origin.digest && is_a_date(then) && is_a_date(&said) => {
-            if !is_just_downloaded {
-                return !student.late;
-            }
+        Some((then, work)) if *work == origin.digest && is_a_date(then) && can_be_newer => {
+            return !student.late;
         }
         _ => {}
     }

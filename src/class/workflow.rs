@@ -14,9 +14,9 @@ use super::ledger::{Entered, HISTORY, Ledger};
 use super::plan::Plan;
 use super::publishing::{Graded, publish};
 use super::selection::Selection;
-use super::store::{History, LogLine, Publication, Store, now};
+use super::store::{Basis, History, HistoryLine, Publication, Published, Store, now, record_of};
 use super::summary::shared_failure;
-use crate::model::{CommandError, MarkChange};
+use crate::model::{CommandError, MarkChange, Report};
 
 pub struct Workflow<'a> {
     pub inputs: Inputs<'a>,
@@ -49,6 +49,7 @@ impl Workflow<'_> {
         self.inputs.manifest.run_began = now();
         let (mut before, mut history) = (store.publication()?, History::read(store)?);
         restore_history(store, &mut history, &before)?;
+        let logged = unpublished(store, &history, &before)?;
         let mut told = HashSet::new();
         loop {
             let mut plan = pool.install(|| Plan::new(&self.inputs, &before))?;
@@ -63,7 +64,8 @@ impl Workflow<'_> {
             let students = || plan.members().into_iter().flat_map(|entry| &entry.students);
             let named = students().filter(|it| selection.names(it)).map(|it| it.id.clone());
             tell(News::Starting(students().count(), named.collect()));
-            let entered = self.grade(&mut plan, (&history, &before), &selection, pool, tell)?;
+            let entered =
+                self.grade(&mut plan, (&history, &before, &logged), &selection, pool, tell)?;
             if let Some(graded) = publish(plan, store, (&mut history, &before), entered)? {
                 return Ok(graded);
             }
@@ -75,7 +77,7 @@ impl Workflow<'_> {
     fn grade(
         &self,
         plan: &mut Plan,
-        (history, before): (&History, &Publication),
+        (history, before, logged): (&History, &Publication, &Publication),
         selection: &Selection,
         pool: &ThreadPool,
         tell: &mut dyn FnMut(News),
@@ -83,7 +85,7 @@ impl Workflow<'_> {
         let (store, mut entered) = (self.inputs.store, BTreeMap::new());
         let template = self.setting.map(|setting| Template::new(setting, &plan.manifest));
         let assessor = Assessor { manifest: &plan.manifest, said: &plan.said };
-        let ledger = Ledger { store, assessor, history, before };
+        let ledger = Ledger { store, assessor, history, before, logged };
         let selected = |entry: &Entry| selection.includes(entry);
         let batch = Batch {
             template: template.as_ref(),
@@ -111,7 +113,7 @@ impl Workflow<'_> {
             let mut failed = plan.members();
             failed.retain(|entry| entered[&entry.first().id].brief.build_failure.is_some());
             let assessor = Assessor { manifest: &plan.manifest, said: &plan.said };
-            let ledger = Ledger { store, assessor, history, before };
+            let ledger = Ledger { store, assessor, history, before, logged };
             let batch =
                 Batch { template: None, ledger, selected: &selected, regrade: false, keep: false };
             batch.grade(pool, &failed, &mut |one, _| {
@@ -132,7 +134,7 @@ fn adopt(
     let mut lines = Vec::new();
     for (id, marks, mut published) in pasts {
         if history.marks(&id).is_empty() && !marks.is_empty() {
-            lines.push(LogLine::Restored { student: id.clone(), marks });
+            lines.push(HistoryLine::Restored { student: id.clone(), marks });
         }
         published.is_from_shard = true;
         before.entry(id).or_insert(published);
@@ -153,7 +155,7 @@ fn restore_history(
         let mut marks = alone.or(of_result).unwrap_or_default();
         marks.truncate(published.lines);
         let fate = if marks.len() > history.marks(id).len() {
-            lines.push(LogLine::Restored { student: id.clone(), marks });
+            lines.push(HistoryLine::Restored { student: id.clone(), marks });
             "they were restored from their own folder"
         } else {
             "restore it from a copy"
@@ -164,4 +166,29 @@ fn restore_history(
             .push(format!("the history's log is damaged, and lacks marks of {id}; {fate}"));
     }
     Ok(history.append(store, lines)?)
+}
+
+/// Where the history has a later mark than was published, the student's own result tells of it.
+fn unpublished(
+    store: &Store,
+    history: &History,
+    before: &Publication,
+) -> Result<Publication, CommandError> {
+    let mut logged = Publication::new();
+    for (id, count) in
+        history.counts().filter(|(id, count)| before.get(*id).is_none_or(|it| it.lines < *count))
+    {
+        let is_that =
+            |report: &Report| report.student.as_ref().is_some_and(|it| it.history.len() == count);
+        if let Some(report) = store.result(id)?.filter(is_that) {
+            let suite =
+                record_of(&report).map(|it| (it.suite_digest.clone(), it.grader_version.clone()));
+            let (suite, read_by) = suite.unwrap_or_default();
+            logged.insert(
+                id.clone(),
+                Published::of(&report, Basis { suite, read_by, ..Basis::default() }),
+            );
+        }
+    }
+    Ok(logged)
 }

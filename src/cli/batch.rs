@@ -105,9 +105,13 @@ fn remember(common: &Common, chosen: &Chosen, download: Option<&Path>, options: 
 }
 
 pub fn batch(app: &App, args: &BatchArgs) -> Result<Outcome, Failure> {
-    let (out, options) = (&args.outputs.out, args.options()?);
+    let (out, mut options) = (&args.outputs.out, args.options()?);
     let store = Store::claim(out)?;
     migrate(&store)?;
+    // The migration has moved those into the staff folder.
+    options
+        .fixes
+        .take_if(|path| !path.exists() && files::resolve(path) == store.folder.join("fixes"));
     let earlier = Remembered::read(&store, out)?;
     let app = &App { common: as_remembered(app, args, &earlier)?, ..app.clone() };
     let reports = ClassReports::check(app, &args.outputs, &options)?;

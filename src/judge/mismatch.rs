@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::diff::{diff_by, lines};
 use super::matching::matches;
 use super::normalize::{normalize, without_lines};
-use super::sentence::{self, Subject, first_difference};
+use super::sentence::{self, ComparedText, first_difference};
 use crate::model::visible::{clipped, escape, quoted};
 use crate::model::{Finding, Ignore, Matcher, Rule, Tolerance, Verdict};
 
@@ -43,7 +43,7 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
             let first_line =
                 if has_lines { Some(lines(&text[..actual.start]).count() + 1) } else { None };
             let (subject, actual) = (
-                Subject {
+                ComparedText {
                     name: subject,
                     first_line,
                     is_a_guess: matches!(literal.rule, Rule::Contains(_)),

@@ -12,7 +12,7 @@ pub struct Difference {
 }
 
 /// What is being compared.
-pub struct Subject<'a> {
+pub struct ComparedText<'a> {
     /// "the output", "stderr".
     pub name: &'a str,
     /// Where the compared part starts in the whole text, from 1. `None` if that has one line.
@@ -36,7 +36,7 @@ pub fn slip(expected: &[u8], actual: &[u8], same: &dyn Fn(&[u8], &[u8]) -> bool)
 
 /// Lines that `same` accepts are passed over.
 pub fn first_difference(
-    Subject { name: subject, first_line, is_a_guess }: Subject,
+    ComparedText { name: subject, first_line, is_a_guess }: ComparedText,
     expected: &[u8],
     actual: &[u8],
     same: &dyn Fn(&[u8], &[u8]) -> bool,

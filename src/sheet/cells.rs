@@ -64,12 +64,7 @@ impl SheetRow {
 
     /// Such as B3.
     pub fn cell_name(&self, column: usize) -> String {
-        let (mut letters, mut rest) = (String::new(), column + 1);
-        while rest > 0 {
-            letters.insert(0, char::from(b'A' + ((rest - 1) % 26) as u8));
-            rest = (rest - 1) / 26;
-        }
-        format!("{letters}{}", self.number)
+        workbook::cell_name(self.number, column)
     }
 
     pub fn is_blank(&self) -> bool {

@@ -17,7 +17,7 @@ pub enum Heading {
     Team,
     Points,
     Score,
-    /// Points, with a sign that only the heading gives.
+    /// Points, with a sign or a unit that only the heading gives.
     Deduction,
     Reason,
     Comment,
@@ -75,7 +75,9 @@ impl Heading {
             Self::Deduction => "penalty deduction bonus malus abzug",
             Self::Reason => "reason note notes grund begrundung raison motif motivo reden",
             Self::Comment => "comment comments feedback feedbackcomments kommentar commentaire",
-            Self::Until => "until extension deadline due duedate newdeadline extendedto",
+            Self::Until => {
+                "until extension deadline due duedate newdeadline newduedate extendedto extendeduntil"
+            }
             Self::Commit => "commit sha hash branch tag ref",
             Self::Work => "work",
         }
@@ -88,6 +90,13 @@ impl Heading {
     /// Only letters and digits count, in lower case and without accents.
     pub fn of(cell: &str) -> Option<Self> {
         let word = folded(cell).replace(|letter: char| !letter.is_alphanumeric(), "");
-        Self::iter().find(|heading| heading.words().split(' ').any(|known| known == word))
+        match Self::iter().find(|heading| heading.words().split(' ').any(|known| known == word))? {
+            Self::Points | Self::Score
+                if cell.contains('%') || cell.contains(['-', '−']) && !cell.contains('+') =>
+            {
+                Some(Self::Deduction)
+            }
+            heading => Some(heading),
+        }
     }
 }

@@ -11,4 +11,4 @@ pub use cells::{Sheet, SheetRow};
 pub use headings::Heading;
 pub use moment::{DateOrder, Moment};
 pub use numbers::{Decimal, NumberError};
-pub use table::{Table, Whom};
+pub use table::{HeadedSheet, Whom};

@@ -2,13 +2,14 @@
 
 use super::cells::{Sheet, SheetRow};
 use super::headings::Heading;
+use super::numbers::Decimal;
 use crate::model::visible::{clipped, escape};
-use crate::model::{CommandError, composed, some_of};
+use crate::model::{CommandError, composed, folded, some_of};
 
 /// How far down a header is looked for.
 const MOST_TITLE_ROWS: usize = 30;
 
-pub struct Table<'a> {
+pub struct HeadedSheet<'a> {
     pub sheet: &'a Sheet,
     pub header: Option<&'a SheetRow>,
     /// Below the header, and not blank.
@@ -47,25 +48,30 @@ fn headings_of(row: &SheetRow) -> Vec<Option<Heading>> {
     all
 }
 
-impl<'a> Table<'a> {
+fn has_data(row: &SheetRow) -> bool {
+    let is_a_number = |cell: &str| Decimal::Point.read(cell.trim_end_matches('%')).is_ok();
+    row.cells.iter().any(|cell| cell.contains('@') || is_a_number(cell.trim()))
+}
+
+/// A student may be called Ad, a team Group and a role Student.
+fn may_be_a_header(row: &SheetRow, is_first: bool) -> bool {
+    let known: Vec<Heading> = headings_of(row).into_iter().flatten().collect();
+    match known[..] {
+        [_] if has_data(row) => false,
+        [Heading::Team | Heading::FirstName | Heading::LastName] => is_first,
+        _ => known.iter().any(|it| Heading::PERSON.contains(it) || *it == Heading::Team),
+    }
+}
+
+impl<'a> HeadedSheet<'a> {
     /// `unheaded` are the columns of a sheet that has no header.
     pub fn new(sheet: &'a Sheet, unheaded: &[Heading]) -> Result<Self, CommandError> {
         let mut rows: Vec<&SheetRow> = sheet.rows.iter().filter(|row| !row.is_blank()).collect();
-        let names_people = |row: &&SheetRow| {
-            let mut known = headings_of(row).into_iter().flatten();
-            known.any(|it| Heading::PERSON.contains(&it) || it == Heading::Team)
-        };
-        // A title may have a word such as "Group:" in it, but the header has more.
         let start = &rows[..rows.len().min(MOST_TITLE_ROWS)];
+        // A title may have a word such as "Group:" in it, but the header has more.
         let known_words = |at: &usize| headings_of(start[*at]).into_iter().flatten().count();
-        let headers = (0..start.len()).rev().filter(|&at| names_people(&start[at]));
-        let is_only_a_value = |at: &usize| {
-            known_words(at) == 1
-                && Heading::of(start[*at].cell(0)).is_none()
-                && headings_of(start[*at]).contains(&Some(Heading::Team))
-                && *at > 0
-        };
-        let Some(at) = headers.filter(|at| !is_only_a_value(at)).max_by_key(known_words) else {
+        let headers = (0..start.len()).rev().filter(|&at| may_be_a_header(start[at], at == 0));
+        let Some(at) = headers.max_by_key(known_words) else {
             let headings = unheaded.iter().copied().map(Some).collect();
             return Ok(Self { sheet, header: None, rows, titles: Vec::new(), headings });
         };
@@ -76,6 +82,15 @@ impl<'a> Table<'a> {
         let table =
             Self { sheet, header: Some(header), rows, titles, headings: headings_of(header) };
         table.check_titles(header)?;
+        // Two blocks side by side. A person may have several numbers, but only one row.
+        for heading in [Heading::Student, Heading::Name, Heading::FirstName, Heading::Login] {
+            let filled: Vec<usize> =
+                table.columns(heading).filter(|&it| table.is_filled(it)).collect();
+            let stem = |column: &usize| folded(header.cell(*column));
+            if filled.len() > 1 && filled[1..].iter().any(|other| stem(other) == stem(&filled[0])) {
+                table.column(heading)?;
+            }
+        }
         Ok(table)
     }
 
@@ -83,7 +98,12 @@ impl<'a> Table<'a> {
     fn check_titles(&self, header: &SheetRow) -> Result<(), CommandError> {
         let Some(first) = self.rows.first().copied().or(self.header) else { return Ok(()) };
         let least = first.filled().min(header.filled()).max(2);
-        match self.titles.iter().find(|row| row.filled() >= least && !row.cell(0).ends_with(':')) {
+        let may_be_a_row = |row: &&&SheetRow| {
+            let is_full = row.filled() >= least || row.filled() > 2 && has_data(row);
+            let is_a_header = headings_of(row).into_iter().flatten().count() > 1;
+            (is_full || is_a_header) && !row.cell(0).ends_with(':')
+        };
+        match self.titles.iter().find(may_be_a_row) {
             Some(row) => Err(self.sheet.complain(
                 Some(row),
                 format!(

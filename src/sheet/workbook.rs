@@ -16,14 +16,14 @@ const TOO_LARGE: &str = "it is larger than the 64 MiB unpacked and 4,000,000 cel
                          may have; copy the rows into a new one";
 
 /// A row and a column, from 0.
-type Position = (u32, u32);
+type CellAddress = (u32, u32);
 
 #[derive(Default)]
 struct Page {
     name: String,
-    cells: BTreeMap<Position, String>,
+    cells: BTreeMap<CellAddress, String>,
     /// The top cell of each that is merged downwards, and its last row.
-    merges: Vec<(Position, u32)>,
+    merges: Vec<(CellAddress, u32)>,
 }
 
 /// The rows of the one page that has anything on it. The error follows "cannot read FILE:".
@@ -51,6 +51,16 @@ pub fn rows(bytes: &[u8]) -> Result<Vec<Vec<String>>, String> {
     pages.pop().unwrap_or_default().into_rows()
 }
 
+/// Such as B3. Rows count from 1, and columns from 0.
+pub fn cell_name(row: u64, column: usize) -> String {
+    let (mut letters, mut rest) = (String::new(), column + 1);
+    while rest > 0 {
+        letters.insert(0, char::from(b'A' + ((rest - 1) % 26) as u8));
+        rest = (rest - 1) / 26;
+    }
+    format!("{letters}{row}")
+}
+
 fn damaged(error: impl std::fmt::Display) -> String {
     format!("it is no .xlsx or .ods workbook, or a damaged one ({error}); save it again, or as CSV")
 }
@@ -60,7 +70,7 @@ fn check_extent((row, column): (u64, u64)) -> Result<(), String> {
 }
 
 impl Page {
-    fn add(&mut self, position: Position, text: String) {
+    fn add(&mut self, position: CellAddress, text: String) {
         if !text.is_empty() {
             self.cells.insert(position, text);
         }
@@ -72,6 +82,7 @@ impl Page {
         check_extent((height as u64, width as u64))?;
         let mut rows = vec![vec![String::new(); width]; height];
         let mut room = LARGEST_UNPACKED as usize;
+        let mut repeated: BTreeMap<u32, Vec<(u32, &String)>> = BTreeMap::new();
         for ((top, column), last) in self.merges {
             let Some(text) = self.cells.get(&(top, column)) else { continue };
             for row in top + 1..(height as u32).min(last.saturating_add(1)) {
@@ -79,7 +90,21 @@ impl Page {
                 // Merged down over nothing else, it is only a tall cell.
                 if self.cells.range((row, 0)..(row + 1, 0)).next().is_some() {
                     rows[row as usize][column as usize].clone_from(text);
+                    repeated.entry(row).or_default().push((column, text));
                 }
+            }
+        }
+        for (row, cells) in repeated {
+            let is_an_amount = |(column, text): &&(u32, &String)| {
+                *column > 0 && text.trim_end_matches('%').parse::<f64>().is_ok()
+            };
+            if let Some((column, text)) = cells.iter().find(is_an_amount)
+                && cells.len() > 1
+            {
+                let cell = cell_name(u64::from(row) + 1, *column as usize);
+                return Err(format!(
+                    "{text} is merged down to cell {cell}, and may count once or for each row; unmerge it"
+                ));
             }
         }
         for ((row, column), text) in self.cells {
@@ -89,9 +114,15 @@ impl Page {
     }
 }
 
-/// To the 15 figures that a spreadsheet keeps, so that 0.1 + 0.2 is 0.3.
+/// To the 15 figures that a spreadsheet keeps, so that 0.1 + 0.2 is 0.3. A formula's endless
+/// fraction is rounded to hundredths, and a fourth decimal keeps 1.125 from reading as thousands.
 fn number(value: f64) -> String {
-    format!("{value:.14e}").parse().unwrap_or(value).to_string()
+    let text = format!("{value:.14e}").parse().unwrap_or(value).to_string();
+    match text.split_once('.').map_or(0, |(_, decimals)| decimals.len()) {
+        3 => text + "0",
+        9.. => format!("{value:.2}"),
+        _ => text,
+    }
 }
 
 /// `format` need only have the cell's `%`, and an `h` if it shows the time of day.
@@ -158,7 +189,12 @@ fn attribute<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
 
 /// The library gives values alone, and would unfold repeated rows before any limit could apply.
 fn open_document(bytes: &[u8], content: &str) -> Result<Vec<Page>, String> {
-    let document = roxmltree::Document::parse(content).map_err(damaged)?;
+    let limits = roxmltree::ParsingOptions { nodes_limit: MOST_CELLS as u32, ..Default::default() };
+    let document =
+        roxmltree::Document::parse_with_options(content, limits).map_err(|error| match error {
+            roxmltree::Error::NodesLimitReached => TOO_LARGE.into(),
+            error => damaged(error),
+        })?;
     let count = |node, name| attribute(node, name).and_then(|it| it.parse().ok()).unwrap_or(1_u64);
     let (mut outlines, mut room) = (Vec::new(), LARGEST_UNPACKED);
     for table in document.descendants().filter(|node| node.has_tag_name("table")) {
@@ -175,14 +211,14 @@ fn open_document(bytes: &[u8], content: &str) -> Result<Vec<Page>, String> {
                     check_extent((bottom, widest))?;
                     let size = (bottom - top) * (right - left) * cell.range().len() as u64;
                     room = room.checked_sub(size).ok_or(TOO_LARGE)?;
-                    let shows_time =
-                        cell.descendants().any(|it| it.text().is_some_and(|it| it.contains(':')));
-                    let format = if kind == "percentage" {
-                        "%"
-                    } else if shows_time {
-                        "h"
-                    } else {
-                        ""
+                    let shows = |sign| {
+                        cell.descendants().any(|it| it.text().is_some_and(|it| it.contains(sign)))
+                    };
+                    let format = match kind {
+                        "percentage" => "%",
+                        "float" if shows('%') => "\\%",
+                        "date" if shows(':') => "h",
+                        _ => "",
                     };
                     for position in
                         (top..bottom).flat_map(|y| (left..right).map(move |x| (y as u32, x as u32)))

@@ -151,7 +151,7 @@ fn merged_shards_equal_one_run_and_a_wrong_set_is_refused() {
         batch(&format!("--out part{index} --shard {index}/3")).exits(0).never_says("13 students");
     }
     lab.grader("merge part3 part1 part2 --out merged").exits(0);
-    lab.shell("diff -r -x .given.json -I '20[0-9][0-9]-[0-9][0-9]-[0-9][0-9]' whole merged")
+    lab.shell("diff -r -x .given.json -I merged_suite -I staff_digest -I '20[0-9][0-9]-[0-9][0-9]-[0-9][0-9]' whole merged")
         .exits(0);
 
     lab.grader("merge part1 part2 --out m").exits(2).says("missing shards: 3/3");

@@ -314,7 +314,7 @@ fn a_correction_of_the_teams_never_hands_on_another_team_s_result() {
     batch(&lab, "--adjust late.csv --teams", "ada,red\nbo,Red\ncy,blue\ndi,blue").exits(0);
     lab.grader("batch class --suite suite --out part --shard 1/1 --teams sheet.csv").exits(0);
     lab.write("teams.csv", "ada,red\nbo,green\nfi,green\ncy,blue\ndi,blue")
-        .copy("class/cy", "few/cy");
+        .copy("class/ada", "few/ada");
     lab.grader("batch few --suite suite --out out --teams teams.csv").exits(0);
     assert_eq!(
         grades(&lab),

@@ -78,7 +78,7 @@ fn an_adjustment_that_looks_like_a_slip_is_a_question() {
         ("12,-0.25,late\nSam-Lee-12,-0.25,Late", "sheet.csv:2: -0.25 for \"Sam-Lee-12\" repeats"),
         ("12,1,Late by a day", "reads like a penalty"),
         ("student,score,reason\n12,20,oral exam", "above the maximum of 2"),
-        ("student,points,penalty,reason\n12,1,2,appeal", "its signs are unclear"),
+        ("student,points,penalty,reason\n12,1,2,appeal", "its signs or its unit are unclear"),
         ("13,-1,no report\nstudent,points,reason\n12,-1,late", "stands above the header"),
     ] {
         batch(&lab, "--adjust", sheet).exits(2).says(complaint);

@@ -45,6 +45,7 @@ mod sessions;
 mod snapshots;
 mod staff_folder;
 mod suites;
+mod surviving;
 mod term;
 mod terms;
 mod test_results;

@@ -1,17 +1,14 @@
-//! What staff said, as files: who may change it, and what a folder survives.
-
-use std::process::Stdio;
+//! What staff said, as files, and whom it is about.
 
 use crate::batch_input::{HALF, RIGHT, class_lab, grades, rows};
 use crate::deadlines::worksheet;
-use crate::lab::{Lab, Output, REPOSITORY, eventually};
-use crate::record::history;
+use crate::lab::Lab;
 
-const BATCH: &str = "batch class --suite suite --out out";
-const AGAIN: &str = "batch --out out";
-const ADJUSTMENTS: &str = "out/staff/adjustments.csv";
+pub const BATCH: &str = "batch class --suite suite --out out";
+pub const AGAIN: &str = "batch --out out";
+pub const ADJUSTMENTS: &str = "out/staff/adjustments.csv";
 
-fn class_of_two() -> Lab {
+pub fn class_of_two() -> Lab {
     let lab = class_lab();
     lab.write("class/ada/prog.sh", RIGHT).write("class/bo/prog.sh", HALF);
     lab
@@ -95,113 +92,80 @@ fn new_work_comes_in_only_when_its_download_is_named() {
 }
 
 #[test]
-fn another_assignment_is_refused_or_not_used_whatever_its_name_and_its_cases_are_called() {
-    let lab = class_of_two();
-    lab.grader(BATCH).exits(0);
-    lab.copy("suite", "next").write("week2/ada/prog.sh", "echo 3");
-    lab.shell("sed -i 's/= \"[12]/= \"3/' next/[gh].toml").exits(0);
-    lab.grader("batch week2 --suite next --out out").exits(2).says("another assignment");
-    lab.shell("cp next/* suite && rm -r class").exits(0);
-    lab.grader(AGAIN).exits(0).says("has other cases now");
-    assert_eq!(grades(&lab), ["ada 2 graded", "bo 1 graded"]);
-}
-
-#[test]
-fn a_worksheet_times_only_the_work_that_it_was_about() {
+fn a_teammate_s_resubmission_replaces_the_team_s_and_a_download_settles_two_rivals() {
     let lab = class_lab();
-    let hand_in = |program| lab.write("class/Ada A_1_assignsubmission_file/prog.sh", program);
-    let sheet = |status| worksheet(&[(1, "Ada A", status, "")]);
-    let line = format!("{BATCH} --gradebook sheet.csv --late 50%");
-    hand_in(HALF).write("sheet.csv", sheet("Submitted")).grader(&line).exits(0);
-    hand_in(RIGHT).grader(&line).exits(0);
-    assert_eq!(grades(&lab), ["Ada A  needs-review"]);
-    lab.write("sheet.csv", sheet("Submitted – 2 days late")).grader(&line).exits(0);
-    assert_eq!(rows(&lab, "out/gradebook.csv")[0][1], "50");
-}
-
-#[test]
-fn an_edit_made_while_the_class_is_graded_counts() {
-    let lab = class_of_two();
-    lab.write(
-        "suite/suite.toml",
-        lab.read("suite/suite.toml") + "limits.time = '20s'\nisolation.read = ['../gate']\n",
-    );
-    let waits = format!(
-        "#!/bin/sh\nwhile [ -e {} ]; do sleep 0.05; done; echo 1",
-        lab.absolute("gate/closed")
-    );
-    lab.write("gate/closed", "").write("class/bo/prog.sh", waits);
-    let run = lab.grader_command(BATCH).stdout(Stdio::piped()).spawn().unwrap();
-    eventually("the batch has begun", || lab.path("out/batch.json").exists());
-    lab.write(ADJUSTMENTS, "student,points,reason\nada,-1,no report\n");
-    std::fs::remove_file(lab.path("gate/closed")).unwrap();
-    assert!(run.wait_with_output().unwrap().status.success());
-    assert_eq!(grades(&lab), ["ada 1 graded", "bo 1 graded"]);
-    assert_eq!(history(&lab, "ada"), ["1 first-grading"]);
-}
-
-#[test]
-fn all_but_the_staff_folder_and_the_history_can_be_made_again() {
-    let lab = class_of_two();
-    lab.grader(BATCH).exits(0);
-    lab.write(ADJUSTMENTS, "student,points,reason\nada,-1,no report\n").grader(AGAIN).exits(0);
-    let state = || (grades(&lab), history(&lab, "ada"));
-    let before = state();
-    for (damage, line) in [
-        ("rm out/batch.json", AGAIN),
-        ("truncate -s 9 out/work/ada/* out/published.json", AGAIN),
-        ("truncate -s -9 out/history.jsonl", AGAIN),
-        ("cd out; rm -r students work *.json *.csv *.html", BATCH),
-    ] {
-        lab.shell(damage).exits(0);
-        lab.grader(line).exits(0).never_says("Moved");
-        assert_eq!(state(), before, "{damage}");
-    }
-}
-
-#[test]
-fn a_migration_that_is_killed_anywhere_loses_nothing() {
-    for micros in (0..60_000).step_by(6000) {
-        let lab = Lab::new();
-        lab.copy(format!("{REPOSITORY}/tests/fixtures/format-1-history/out"), "out");
-        let before = (grades(&lab), history(&lab, "cy-13"));
-        let mut run = lab.grader_command(AGAIN).stdout(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(std::time::Duration::from_micros(micros));
-        let _ = run.kill();
-        run.wait().unwrap();
-        lab.grader(AGAIN).exits(0).never_says("Moved").never_says("warning: the");
-        assert_eq!((grades(&lab), history(&lab, "cy-13")), before);
-        assert!(lab.path("out/staff/fixes/cy-13/prog.sh").exists());
-    }
-}
-
-#[test]
-fn what_a_referee_reads_is_part_of_its_verdict() {
-    let lab = class_of_two();
-    lab.script("suite/referee", "echo \"{\\\"verdict\\\": \\\"$(cat data/start ../end)\\\"}\"");
-    lab.write("suite/i.toml", "[[case]]\nname = 'c'\nreferee.command = ['./referee']");
-    for (start, end, ran, score) in
-        [("pass", "", 2, 3), ("pass", "", 0, 3), ("", "pass", 2, 3), ("", "goal-missed", 2, 2)]
+    lab.write("class/ada/prog.sh", HALF).write("teams.csv", "ada,red\nbo,red\n");
+    lab.write("adjust.csv", "red,-0.5,untidy").write("second/bo/prog.sh", RIGHT);
+    lab.grader(&format!("{BATCH} --teams teams.csv --adjust adjust.csv")).exits(0);
+    lab.copy("class/ada", "both/ada").copy("second/bo", "both/bo");
+    for (download, outcome) in
+        [("second", "1.5 graded"), ("both", " needs-review"), ("class", "0.5 graded")]
     {
-        lab.write("suite/data/start", start).write("end", end);
-        lab.grader(BATCH).exits(0).says(&format!("Graded {ran} students"));
-        assert_eq!(grades(&lab)[0], format!("ada {score} graded"));
+        for _ in 0..2 {
+            lab.grader(&format!("batch {download} --out out")).exits(0);
+            assert_eq!(
+                grades(&lab),
+                ["ada", "bo"].map(|it| format!("{it} {outcome}")),
+                "{download}"
+            );
+            assert_eq!(
+                Vec::from_iter(rows(&lab, "out/grades.csv").iter().map(|row| &row[9])),
+                ["ada", "bo"]
+            );
+        }
     }
 }
 
 #[test]
-fn a_new_compiler_moves_no_mark_and_its_failures_are_held() {
-    let lab = Lab::new();
-    lab.suite("binary = 'p'\nbuild.command = 'cc -o p p.c'", "[[case]]\nname = 'c'\nexit = 0");
-    lab.write("class/ada/p.c", "int main(void) { return 0; }").write("class/bo/p.c", "oh");
+fn what_was_said_of_one_member_stays_theirs() {
+    let lab = class_lab();
+    lab.write("suite/s.toml", "[[case]]\nname = 'c'\nmanual = true\npoints = 8\n");
+    lab.write("class/red_111_900_prog.sh", RIGHT).write("adjust.csv", "ada,-1,PRIVATE");
+    let book = "Student,ID,SIS Login ID,Lab (1)\nPoints Possible,,,10\n\"Q, Ada\",111,ada,\n\"M, Bo\",112,bo,\n";
+    lab.write("book.csv", book).write("teams.csv", "ada,red\nbo,red\n");
+    lab.grader(&format!("{BATCH} --gradebook book.csv --adjust adjust.csv")).exits(0);
+    lab.write("a.csv", "student,s/c,comment\nada,2,PRIVATE\nbo,2,\n");
+    lab.grader(&format!("{AGAIN} --teams teams.csv --marks a.csv")).exits(0);
+    assert_eq!(grades(&lab), ["M, Bo 4 graded", "Q, Ada 3 graded"]);
+    assert!(lab.read("out/students/red-111/feedback.html").contains("PRIVATE"));
+    assert!(!lab.read("out/students/M-Bo-112/feedback.html").contains("PRIVATE"));
+}
+
+#[test]
+fn the_sheet_to_fill_in_keeps_notes_and_no_old_copy_of_it_undoes_an_appeal() {
+    let lab = class_of_two();
+    lab.write("suite/s.toml", "[[case]]\nname = 'c'\nmanual = true\npoints = 8\n");
     lab.grader(BATCH).exits(0);
-    lab.script(
-        "newer/bin/cc",
-        "[ $1 = --version ] && echo 'cc 99' && exit; echo 'p.c:1:1: error: no' >&2; exit 1",
-    );
-    let path = format!("{}:{}", lab.absolute("newer/bin"), std::env::var("PATH").unwrap());
-    let with_it = |line: &str| Output::of(lab.grader_command(line).env("PATH", &path));
-    with_it(BATCH).exits(0).never_says("Moved");
-    with_it(&format!("{BATCH} --regrade --allow newer")).exits(0).says("fails under cc 99");
-    assert_eq!(grades(&lab), ["ada  needs-review", "bo 0 build-failed"]);
+    lab.shell(
+        "sed -i 's/work/work,todo/; s/ada,ada,,\\(.*\\)\r/ada,ada,,2\\1,ask Kim/' out/marks.csv",
+    )
+    .exits(0);
+    let open_copy = lab.read("out/marks.csv");
+    lab.write("class/cy/prog.sh", RIGHT).grader(BATCH).exits(0);
+    assert!(["cy,cy", "ask Kim"].iter().all(|it| lab.read("out/marks.csv").contains(it)));
+    lab.write("class/ada/prog.sh", HALF).grader(BATCH).exits(0);
+    lab.shell("sed -i s/^ada,2/ada,5/ out/staff/marks.csv").exits(0);
+    lab.grader(AGAIN).exits(0);
+    assert_eq!(grades(&lab)[0], "ada 6 graded");
+    lab.write("out/marks.csv", open_copy).grader(AGAIN).exits(2).says("saved from an old copy");
+}
+
+#[test]
+fn a_name_that_two_have_settles_nothing_and_hidden_names_push_nobody_out() {
+    let lab = class_lab();
+    lab.write("class/Sam Lee_11_assignsubmission_file/prog.sh", RIGHT)
+        .write("mail/Sam Lee/prog.sh", HALF);
+    lab.write("sheet.csv", worksheet(&[11, 13].map(|it| (it, "Sam Lee", "Submitted", ""))));
+    lab.write("adjust.csv", "Sam Lee,-1,untidy")
+        .grader(&format!("{BATCH} --gradebook sheet.csv"))
+        .exits(0);
+    lab.grader(&format!("{AGAIN} --adjust adjust.csv")).exits(2).says("fits several");
+    lab.grader("batch mail --out out").exits(0).never_says("Moved").says("fits several people");
+
+    for (download, number) in [("blind", 41), ("blind", 42), ("one", 42)] {
+        lab.write(&format!("{download}/Participant_{number}_assignsubmission_file/prog.sh"), RIGHT);
+    }
+    lab.write("roster.csv", "name\nAda Quill\nBo Marsh\n");
+    lab.grader("batch blind --suite suite --out other --roster roster.csv").exits(0);
+    lab.grader("batch one --out other").exits(0).says("2 with a score");
 }

@@ -11,6 +11,8 @@ use crate::submission::{Files, Obstacle, Revision};
 pub const AS_IT_LIES: &str = "files";
 /// After an id, it names the folder of results of someone whose only work is a fix.
 pub const ALL_FIX: &str = "+fix";
+/// What such a fix is made for.
+pub const NO_WORK: &str = "none";
 
 #[derive(Clone)]
 pub struct Entry {
@@ -59,8 +61,12 @@ pub struct Handover {
     pub timed: Option<(String, String)>,
     /// When these files first came, in RFC 3339.
     pub received: String,
-    /// Whether its owner was in doubt, and staff then took it out of its download.
+    /// Whether a teammate's newer work took its place, or it was in doubt and staff took it away.
     pub is_withdrawn: bool,
+    /// The team whose one submission it was.
+    pub team: Option<String>,
+    /// Whether a roster has had any of its students.
+    pub was_enrolled: bool,
     /// The commits that an earlier grader picked, which kept no list of the others.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub picked: Vec<Timing>,

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::GradedClass;
 use crate::class::publishing::GRADEBOOK;
 use crate::class::site::{Feedback, MoodleVersion, Parcel, Returns, pack_feedback};
+use crate::class::staff::StaffFolder;
 use crate::model::CommandError;
 
 /// `out` is where the zip will lie, for the steps to name.
@@ -28,6 +29,13 @@ pub fn feedback(
         return Err(parcel.refuse(
             "has students who are not graded or are outdated; run the batch on the whole download \
              first",
+        ));
+    }
+    if !manifest.staff_digest.is_empty()
+        && manifest.staff_digest != StaffFolder::read(folder)?.digest()
+    {
+        return Err(parcel.refuse(
+            "has changes by staff that no mark shows yet; run `grader batch --out` on it first",
         ));
     }
     pack_feedback(manifest.site, version, &mut parcel, [&folder.join(GRADEBOOK), out])?;

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
-use crate::class::entry::{AS_IT_LIES, Handover, fingerprint};
+use crate::class::entry::{ALL_FIX, AS_IT_LIES, Handover, NO_WORK, fingerprint};
 use crate::class::ledger::{HISTORY, PASSED_OVER};
 use crate::class::publishing::GRADES;
 use crate::class::store::{
-    Attempt, Basis, History, LogLine, Manifest, Publication, Published, RESULT, STUDENTS, Store,
-    record_of,
+    Attempt, Basis, History, HistoryLine, Manifest, Publication, Published, RESULT, STUDENTS,
+    Store, record_of,
 };
 use crate::model::{
     ChangeReason, CommandError, CommitChoice, MarkChange, Report, SOURCES_FOLDER, Status, Timing,
@@ -41,10 +41,26 @@ pub fn migrate(
             ..Basis::default()
         };
         for line in record.iter().flat_map(|record| &record.compilers) {
-            let tool = line.split(' ').next().unwrap_or_default().replace("Python", "python3");
+            // Only clang does not start with the name that it was called by.
+            let first = line.split(' ').next().unwrap_or_default().replace("Python", "python3");
+            let tool = if line.contains("clang") { "clang".into() } else { first };
             manifest.compilers.entry(tool).or_insert(line.clone());
         }
         describe(origin, &counted, other.as_ref());
+        let suite =
+            counted.command.split_once(" --suite ").and_then(|(_, it)| shlex::split(it)?.pop());
+        manifest.earlier_suite = suite.map(Into::into);
+        // Work that was all fix was listed as a submission, which no download can have.
+        if record.is_some_and(|it| it.files.is_empty())
+            && !counted.fixes.is_empty()
+            && origin.picked.is_empty()
+        {
+            let folder = std::mem::replace(&mut origin.folder, holder.clone() + ALL_FIX);
+            if manifest.graded_here.remove(&folder) {
+                manifest.graded_here.insert(origin.folder.clone());
+            }
+            origin.digest = NO_WORK.into();
+        }
         let reports = [(counted, folder.clone())]
             .into_iter()
             .chain(other.map(|it| (it, folder.join(PASSED_OVER))));
@@ -52,6 +68,7 @@ pub fn migrate(
             save(to, origin, basis.clone(), report, &folder)?;
         }
     }
+    manifest.submissions.retain(|origin| !origin.folder.ends_with(ALL_FIX));
     histories(manifest, from, to)
 }
 
@@ -153,7 +170,7 @@ fn histories(manifest: &Manifest, from: &Store, to: &Store) -> Result<(), Comman
         };
         published.lines = marks.len();
         if history.marks(&id).is_empty() {
-            lines.push(LogLine::Restored { student: id.clone(), marks });
+            lines.push(HistoryLine::Restored { student: id.clone(), marks });
         }
         publication.insert(id, published);
     }

@@ -151,7 +151,7 @@ impl EarlierSaid {
     }
 }
 
-/// A team's row was stored for each member, and is the team's again.
+/// A team's marks were stored for each member, and are the team's again.
 fn for_teams(statements: Vec<Statement>, students: &[Student]) -> Vec<Statement> {
     let team_of: HashMap<&str, &String> =
         students.iter().filter_map(|it| Some((&*it.id, it.team.as_ref()?))).collect();
@@ -257,7 +257,7 @@ pub fn migrate(
         (Topic::People, people.rows()),
         (Topic::Roster, said.roster_rows()),
         (Topic::Teams, team_rows(&Vec::from_iter(said.teams.iter().map(member)))),
-        (Topic::Adjustments, adjustment_rows(&for_teams(said.adjustments(), &manifest.students))),
+        (Topic::Adjustments, adjustment_rows(&said.adjustments())),
         (Topic::Marks, mark_rows(&marks)),
         (
             Topic::Extensions,

@@ -82,6 +82,9 @@ impl Finder {
             }
             submissions.extend(as_a_teams(entry));
         }
+        for team in &class.doubtful_teams {
+            teams.entry(team_letters(team)).or_default().entry(team.clone()).or_default();
+        }
         let bystanders: Vec<Student> = class.bystanders.iter().map(|it| it.1.clone()).collect();
         let stand_ins = class.entries.iter().filter_map(|it| it.origin.as_ref()?.person.as_ref());
         let placed: BTreeSet<&String> =
@@ -111,7 +114,9 @@ impl Finder {
     }
 
     pub fn has_handed_in(&self, subject: &Subject) -> bool {
-        self.members(subject).iter().any(|id| self.class.get(id).is_some_and(|it| it.1))
+        // A team with no members is one whose submission is in doubt.
+        let members = self.members(subject);
+        members.is_empty() || members.iter().any(|id| self.class.get(id).is_some_and(|it| it.1))
     }
 
     /// Work that came by other ways, as a fix.
@@ -149,9 +154,11 @@ impl Finder {
             && let Some(team) = self.team(label)
         {
             return Ok(team);
-        } else if whom.labels.is_empty() && whom.name.is_none() {
+        } else if whom.labels.is_empty() && whom.name.is_none()
+            || has_our_ids && whom.team.as_deref() == Some(label)
+        {
             return Err(format!(
-                "no team is called {label:?}; use a name from the remarks in grades.csv"
+                "no team is called {label:?}; use its name as the remarks in grades.csv have it now"
             ));
         }
         let mut labels =
@@ -230,6 +237,13 @@ impl Finder {
     }
 
     fn students(&self, label: &str) -> Vec<&Student> {
+        // A name may also be that of someone who has handed in nothing, or has left.
+        if label.contains(' ')
+            && let found = Vec::from_iter(self.lists.iter().flat_map(|it| it.find(label)))
+            && !found.is_empty()
+        {
+            return found;
+        }
         let by_list = self.lists.iter().map(|list| list.find(label));
         let as_the_site = self.lists.iter().map(|list| self.as_the_site_writes(label, list));
         by_list.chain(as_the_site).find(|found| !found.is_empty()).unwrap_or_default()

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use super::enrolment::{Enrolment, Lists};
 use super::register::{Person, Register, plain};
-use crate::class::entry::{Entry, agree, free_id, spellings};
+use crate::class::entry::{Entry, Handover, agree, free_id, spellings};
 use crate::model::Student;
 
 /// A student of this run, under the id that a newcomer would get.
-struct Sighting {
+struct Attendee {
     student: Student,
     /// The course site's.
     number: Option<String>,
@@ -21,7 +21,7 @@ struct Sighting {
     row: Option<usize>,
 }
 
-impl Sighting {
+impl Attendee {
     fn logins(&self) -> impl Iterator<Item = &String> {
         self.student.aliases.iter().filter(|alias| !alias.contains(' '))
     }
@@ -31,9 +31,19 @@ impl Sighting {
         [&self.student.name].into_iter().chain(others)
     }
 
-    /// On one site, another number is another person.
+    /// Another number on the site, or another login, is another person. Addresses do change.
     fn may_be(&self, person: &Person) -> bool {
-        person.numbers.is_empty() || self.number.iter().all(|it| person.numbers.contains(it))
+        let logins =
+            |all: &mut dyn Iterator<Item = &String>| lower(all.filter(|it| !it.contains('@')));
+        let (ours, theirs) = (logins(&mut self.logins()), logins(&mut person.logins.iter()));
+        match &self.number {
+            Some(number) if !person.numbers.is_empty() => person.numbers.contains(number),
+            _ if self.student.login.is_none() || theirs.is_empty() => true,
+            _ => {
+                ours.iter().any(|it| theirs.contains(it))
+                    || self.student.email.iter().any(|it| person.logins.contains(it))
+            }
+        }
     }
 }
 
@@ -42,16 +52,28 @@ fn is_filed_under_first(entry: &Entry) -> bool {
     entry.origin.as_ref().is_some_and(|origin| origin.student.id == entry.first().id)
 }
 
-fn sightings(class: &Enrolment, lists: &Lists) -> Vec<Sighting> {
+fn sightings(class: &Enrolment, lists: &Lists, register: &Register) -> Vec<Attendee> {
+    let rows: HashMap<&String, &Person> = register.people.iter().map(|it| (&it.id, it)).collect();
     let on_the_listing = class.owners.iter().zip(&lists.listing.people);
     let listed: HashMap<&String, &Student> =
         on_the_listing.filter_map(|(owner, person)| Some((owner.as_ref()?, person))).collect();
     let mut all = Vec::new();
     for entry in &class.entries {
         for (member, student) in entry.students.iter().enumerate() {
-            let own = entry.origin.as_ref().filter(|_| member == 0 && is_filed_under_first(entry));
+            // Canvas files a group's work under one member, whom the gradebook may have named before.
+            let is_their_row = |origin: &Handover| {
+                let row = origin.person.as_ref().and_then(|id| rows.get(id));
+                row.is_some_and(|row| {
+                    row.names.iter().any(|it| agree(it, &student.name))
+                        && student.number.as_ref().is_some_and(|it| row.numbers.contains(it))
+                })
+            };
+            let own = entry
+                .origin
+                .as_ref()
+                .filter(|it| member == 0 && is_filed_under_first(entry) || is_their_row(it));
             let listed = listed.get(&student.id);
-            all.push(Sighting {
+            all.push(Attendee {
                 student: student.clone(),
                 number: student.number.clone().or_else(|| listed?.number.clone()),
                 listed_name: listed.filter(|_| !lists.listing.is_blind).map(|it| it.name.clone()),
@@ -64,14 +86,14 @@ fn sightings(class: &Enrolment, lists: &Lists) -> Vec<Sighting> {
     all
 }
 
-type Way = (fn(&Sighting) -> Vec<String>, fn(&Person) -> Vec<String>);
+type KnownBy = (fn(&Attendee) -> Vec<String>, fn(&Person) -> Vec<String>);
 
 fn lower<'a>(labels: impl Iterator<Item = &'a String>) -> Vec<String> {
     labels.map(|label| label.to_lowercase()).collect()
 }
 
 /// The surest first: the site's number, a login or an address, a name, and among namesakes the id.
-const WAYS: [Way; 4] = [
+const WAYS: [KnownBy; 4] = [
     (|seen| Vec::from_iter(seen.number.clone()), |person| person.numbers.clone()),
     (|seen| lower(seen.logins().chain([&seen.student.name])), |it| lower(it.logins.iter())),
     (
@@ -85,8 +107,8 @@ const WAYS: [Way; 4] = [
 
 /// Each sighting with the one row among `rows` that fits it in this way, and fits no other.
 fn pairs(
-    (keys_of, keys_of_person): Way,
-    seen: &[(usize, &Sighting)],
+    (keys_of, keys_of_person): KnownBy,
+    seen: &[(usize, &Attendee)],
     rows: &[(usize, &Person)],
 ) -> Vec<(usize, usize)> {
     let mut bearers: HashMap<String, Vec<(usize, &Person)>> = HashMap::new();
@@ -110,8 +132,13 @@ fn pairs(
     sure.map(|(row, claimants)| (claimants[0], row)).collect()
 }
 
-/// `reserved` are the ids that submissions have had, which go to nobody else.
-fn find_rows(seen: &mut [Sighting], register: &mut Register, reserved: &HashSet<String>) {
+/// `reserved` are the ids that submissions have, which go to nobody else. The number of one of the
+/// `stand_ins` may be a group's.
+fn find_rows(
+    seen: &mut [Attendee],
+    register: &mut Register,
+    [reserved, stand_ins]: [&HashSet<String>; 2],
+) {
     let by_id: HashMap<&String, usize> =
         register.people.iter().enumerate().map(|(row, person)| (&person.id, row)).collect();
     let mut taken = HashSet::new();
@@ -123,20 +150,25 @@ fn find_rows(seen: &mut [Sighting], register: &mut Register, reserved: &HashSet<
         let rows = register.people.iter().enumerate();
         rows.filter(|(row, it)| !taken.contains(row) && !reserved.contains(&it.id)).collect()
     };
-    for way in WAYS {
+    for (index, way) in WAYS.into_iter().enumerate() {
         let unplaced = seen.iter().enumerate().filter(|(_, it)| it.row.is_none());
-        // Work whose owner is in doubt must not take over what was said of anyone.
-        let unplaced: Vec<_> = unplaced.filter(|(_, it)| !it.is_in_doubt).collect();
-        for (place, row) in pairs(way, &unplaced, &free(&taken)) {
+        // Work whose owner is in doubt takes no row but that of its own id.
+        let unplaced: Vec<_> =
+            unplaced.filter(|(_, it)| !it.is_in_doubt || index == WAYS.len() - 1).collect();
+        let mut rows = free(&taken);
+        rows.retain(|(_, it)| index > 0 || !stand_ins.contains(&it.id));
+        for (place, row) in pairs(way, &unplaced, &rows) {
             seen[place].row = Some(row);
             taken.insert(row);
         }
     }
     // Someone who was missing turns out to be the one who handed in under another name.
-    let placed: Vec<_> = seen.iter().enumerate().filter(|(_, it)| it.row.is_some()).collect();
+    let placed: Vec<_> =
+        seen.iter().enumerate().filter(|(_, it)| it.row.is_some() && !it.is_in_doubt).collect();
     let mut doubles = Vec::new();
     for (index, way) in WAYS.into_iter().enumerate().take(3) {
         let mut rows = free(&taken);
+        rows.retain(|(_, it)| !stand_ins.contains(&it.id));
         rows.retain(|(_, it)| index < 2 || it.logins.is_empty() && it.numbers.is_empty());
         for (place, row) in pairs(way, &placed, &rows) {
             doubles.extend(seen[place].row.map(|kept| (kept, row)));
@@ -145,11 +177,16 @@ fn find_rows(seen: &mut [Sighting], register: &mut Register, reserved: &HashSet<
     }
     for (kept, row) in doubles {
         let double = std::mem::take(&mut register.people[row]);
-        register.people[kept].names.splice(..0, [double.id].into_iter().chain(double.names));
+        let names = &mut register.people[kept].names;
+        for name in double.names.into_iter().chain([double.id]) {
+            if !names.contains(&name) {
+                names.insert(0, name);
+            }
+        }
     }
 }
 
-fn learn(person: &mut Person, seen: &Sighting) {
+fn learn(person: &mut Person, seen: &Attendee) {
     seen.student.former_names.iter().for_each(|name| {
         if !person.logins.contains(name) {
             person.learn_name(name);
@@ -170,7 +207,7 @@ fn learn(person: &mut Person, seen: &Sighting) {
 }
 
 /// Where the download and the gradebook differ, the name that came later.
-fn newest_name(person: &Person, seen: &Sighting) -> String {
+fn newest_name(person: &Person, seen: &Attendee) -> String {
     let age = |name: &String| person.names.iter().position(|known| *known == plain(name));
     let own = &seen.student.name;
     match &seen.listed_name {
@@ -186,18 +223,18 @@ fn newest_name(person: &Person, seen: &Sighting) -> String {
     }
 }
 
-/// `set_apart` are the ids of those who have left, with results that are still stored.
+/// `stand_ins` are the ids of submissions that are set apart, and that may be nobody's own.
 pub fn recognise(
     class: &mut Enrolment,
     lists: &Lists,
     register: &mut Register,
-    set_apart: &HashSet<String>,
+    stand_ins: &HashSet<String>,
 ) {
-    let mut seen = sightings(class, lists);
+    let mut seen = sightings(class, lists, register);
     let origins = class.entries.iter().filter_map(|entry| entry.origin.as_ref());
     let mut reserved: HashSet<String> = origins.filter_map(|it| it.person.clone()).collect();
-    reserved.extend(set_apart.iter().cloned());
-    find_rows(&mut seen, register, &reserved);
+    find_rows(&mut seen, register, [&reserved, stand_ins]);
+    reserved.extend(stand_ins.iter().cloned());
 
     let mut in_use: HashSet<String> =
         register.people.iter().map(|it| it.id.to_lowercase()).collect();
@@ -226,6 +263,7 @@ pub fn recognise(
         }
         if let Some(origin) = &mut entry.origin {
             origin.shared_by = entry.students.iter().map(|student| student.id.clone()).collect();
+            origin.team.clone_from(&entry.students[0].team);
             if is_own {
                 origin.person = Some(entry.students[0].id.clone());
             }
@@ -244,7 +282,7 @@ pub fn recognise(
 /// A login that a corrected sheet gives to another is no longer this person's.
 fn forget_what_is_anothers(
     register: &mut Register,
-    seen: &[Sighting],
+    seen: &[Attendee],
     renamed: &HashMap<String, (String, String)>,
 ) {
     let mut holders: HashMap<&String, HashSet<&String>> = HashMap::new();

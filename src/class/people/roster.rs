@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::class::entry::site_student;
 use crate::class::site::{SiteList, Worksheet, participant};
 use crate::model::{CommandError, Student, composed};
-use crate::sheet::{Heading, Sheet, SheetRow, Table};
+use crate::sheet::{HeadedSheet, Heading, Sheet, SheetRow};
 
 #[derive(Default)]
 pub struct Roster {
@@ -23,7 +23,7 @@ impl Roster {
             let (people, listing) = (worksheet.listing(&[]).people, worksheet.listing(submissions));
             return Ok(Self { people, listing: Some(listing), notes: Vec::new() });
         }
-        let table = Table::new(sheet, &[])?;
+        let table = HeadedSheet::new(sheet, &[])?;
         if table.header.is_none() && starts_with_headings(&table.rows) {
             return Err(sheet.complain(
                 Some(table.rows[0]),
@@ -67,7 +67,7 @@ fn starts_with_headings(rows: &[&SheetRow]) -> bool {
     !rest.is_empty() && (0..first.cells.len()).any(is_heading)
 }
 
-fn headed(table: &Table, row: &SheetRow) -> Option<Student> {
+fn headed(table: &HeadedSheet, row: &SheetRow) -> Option<Student> {
     let whom = table.whom(row);
     let numbers = table.labels(row, Heading::Number);
     let of_moodle =

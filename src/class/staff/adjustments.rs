@@ -8,7 +8,7 @@ use crate::class::entry::words;
 use crate::class::people::Subject;
 use crate::model::{Adjustment, CommandError, Points, folded};
 use crate::report::grades_csv::spreadsheet::{guarded, unguarded};
-use crate::sheet::{Decimal, Heading, Sheet, SheetRow, Table};
+use crate::sheet::{Decimal, HeadedSheet, Heading, Sheet, SheetRow};
 
 const HEADER: &str = "student,points,reason";
 /// How the value of one that sets the score starts.
@@ -25,13 +25,13 @@ struct AdjustmentColumns {
 }
 
 impl AdjustmentColumns {
-    fn of(table: &Table) -> Result<Self, CommandError> {
+    fn of(table: &HeadedSheet) -> Result<Self, CommandError> {
         if let Some(header) = table.header
             && let Some(column) = table.columns(Heading::Deduction).find(|&it| table.is_filled(it))
         {
             let message = format!(
-                "the column {:?} is not read, as its signs are unclear; put its numbers under \
-                 `points`, each with - or +",
+                "the column {:?} is not read, as its signs or its unit are unclear; put its numbers \
+                 under `points`, each with its own - or +, and any %",
                 header.cell(column)
             );
             return Err(table.sheet.complain_at(header, column, message));

@@ -7,7 +7,7 @@ use toml_edit::{Document, DocumentMut, Item, Value};
 
 use super::deadline::{Terms, grace};
 use super::folder::{Options, StaffFolder, Topic};
-use super::given::{Brought, Source};
+use super::given::{Brought, Giver};
 use crate::load::closest;
 use crate::model::{CommandError, Text};
 use crate::sheet::Moment;
@@ -26,7 +26,7 @@ pub struct RunOptions {
 }
 
 #[derive(Default)]
-pub struct Settings {
+pub struct Arrangements {
     pub download: Option<PathBuf>,
     /// A folder, or a built-in suite's name.
     pub suite: Option<PathBuf>,
@@ -99,7 +99,7 @@ impl StaffFolder {
         CommandError::Unusable(format!("{}: {error}", self.path(Topic::Assignment).display()))
     }
 
-    pub fn assignment(&self) -> Result<Settings, CommandError> {
+    pub fn assignment(&self) -> Result<Arrangements, CommandError> {
         let (path, text) = (self.path(Topic::Assignment), self.assignment_text());
         let document = Document::parse(&*text).map_err(|it| self.unreadable_assignment(&it))?;
         let file = AssignmentFile { path: &path, text: &text, document };
@@ -132,7 +132,7 @@ impl StaffFolder {
                 written.into()
             }
         };
-        Ok(Settings {
+        Ok(Arrangements {
             download: file.text("download").map(place),
             suite: file.text("suite").map(place),
             column: file.text("column"),
@@ -174,15 +174,15 @@ impl StaffFolder {
             // What was edited here stays until the shards' own changes.
             settings.retain(|(key, value)| {
                 let digest = value.as_ref().map(Value::to_string).unwrap_or_default();
-                let last = self.given.last(key, &Source::Shards).map_or("", |it| &it.digest);
+                let last = self.given.last(key, &Giver::Shards).map_or("", |it| &it.digest);
                 let is_new = last != digest;
-                self.given.note(key, Source::Shards, Brought { digest, ..Brought::default() });
+                self.given.note(key, Giver::Shards, Brought { digest, ..Brought::default() });
                 is_new
             });
         }
         self.set(&settings)?;
         // With their zones, so that they mean the same on every machine.
-        let Settings { terms, download, suite, .. } = self.assignment()?;
+        let Arrangements { terms, download, suite, .. } = self.assignment()?;
         let times = [("deadline", terms.deadline), ("cutoff", terms.cutoff)];
         self.set(&times.map(|(key, time)| (key, time.map(|it| it.written().into()))))?;
         let paths = [("download", download), ("suite", suite)];

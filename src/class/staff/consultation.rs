@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::folder::{Options, STAFF, StaffFolder, Topic};
-use super::given::{Brought, Source};
-use super::giving::{Giving, Offer, Refusal};
+use super::given::{Brought, Giver};
+use super::giving::{Giving, Objection, Offer};
 use super::reader::Reader;
 use super::statement::{Statement, StatementKey};
 use crate::class::entry::fingerprint;
@@ -61,8 +61,18 @@ impl Consultation<'_> {
         }
         let (finder, mut offer) =
             (self.reader.finder, Offer { spared: spared.clone(), ..Offer::default() });
+        // A team's row in any of these sheets keeps its members' rows their own.
+        self.reader.teams_with_rows.clear();
+        if sheets.len() > 1 {
+            let notes = self.reader.notes.clone();
+            sheets
+                .iter()
+                .try_for_each(|it| self.read(kind, it, options.is_from_shards).map(drop))?;
+            self.reader.notes = notes;
+        }
         for (source, digest, sheets) in news {
             let mut statements = Vec::new();
+            self.note_teams(ours, self.staff.given.last(kind.topic.file(), &source).cloned());
             for sheet in sheets {
                 statements.extend(self.read(kind, sheet, options.is_from_shards)?);
             }
@@ -70,6 +80,16 @@ impl Consultation<'_> {
             self.staff.offer(kind.topic, brought, &|it| finder.renewed(it), &mut offer);
         }
         self.accept(kind, sheets[0], ours, offer)
+    }
+
+    /// The teams that another sheet than the `last` of this path has spoken of.
+    pub fn note_teams(&mut self, ours: &[Statement], last: Option<Brought>) {
+        let own: HashSet<Subject> =
+            last.into_iter().flat_map(|it| it.statements).map(|it| it.subject).collect();
+        let subjects = ours.iter().map(|it| &it.subject).filter(|it| !own.contains(it));
+        self.reader
+            .teams_with_rows
+            .extend(subjects.filter(|it| matches!(it, Subject::Team(_))).cloned());
     }
 
     pub fn accept(
@@ -101,8 +121,8 @@ impl Consultation<'_> {
 }
 
 impl StaffFolder {
-    pub(super) fn source(&self, options: &Options, path: &Path) -> Source {
-        if options.is_from_shards { Source::Shards } else { Source::of(path, &self.home) }
+    pub(super) fn source(&self, options: &Options, path: &Path) -> Giver {
+        if options.is_from_shards { Giver::Shards } else { Giver::of(path, &self.home) }
     }
 
     /// Each source with its digest and its sheets. Empty if none has changed since it was last given.
@@ -111,7 +131,7 @@ impl StaffFolder {
         topic: Topic,
         options: &Options,
         sheets: &[&'a Sheet],
-    ) -> Vec<(Source, String, Vec<&'a Sheet>)> {
+    ) -> Vec<(Giver, String, Vec<&'a Sheet>)> {
         let size = if options.is_from_shards { sheets.len().max(1) } else { 1 };
         let one = |sheets: &[&'a Sheet]| {
             let digest = fingerprint::of(Vec::from_iter(sheets.iter().map(|it| &it.text)));
@@ -127,7 +147,7 @@ impl StaffFolder {
     pub(super) fn offer(
         &mut self,
         topic: Topic,
-        (source, brought): (Source, Brought),
+        (source, brought): (Giver, Brought),
         renew: &dyn Fn(&Subject) -> Subject,
         offer: &mut Offer,
     ) {
@@ -162,14 +182,14 @@ impl StaffFolder {
                 self.withdrawn.extend(withdrawn.into_iter().map(described));
                 return Ok(());
             }
-            Err(Refusal::Disagree(both)) => format!(
+            Err(Objection::Disagree(both)) => format!(
                 "{} says {}, and {} says {}; make them agree",
                 both[0].place,
                 both[0].shown_whole(),
                 both[1].place,
                 both[1].shown()
             ),
-            Err(Refusal::WouldDrop(dropped)) => {
+            Err(Objection::WouldDrop(dropped)) => {
                 let (rows, home, part) = if topic == Topic::Fixes {
                     (
                         Vec::from_iter(dropped.iter().map(|it| it.subject.label().into())),
@@ -181,7 +201,7 @@ impl StaffFolder {
                 };
                 format!(
                     "{} would drop what it did not bring: {}. Nothing was changed. To add or \
-                     withdraw one {noun}, add or delete its {part} in {}, and run again without this one",
+                     withdraw one {noun}, add or delete its {part} in {}",
                     giver.display(),
                     some_of(rows.into_iter(), 20),
                     home.display()

@@ -59,25 +59,38 @@ const COMMITS: SheetKind = SheetKind {
     rows: exceptions::commit_rows,
 };
 impl Decisions {
-    /// `graded` gives the digest of the work for which a student last had a mark.
+    /// `graded` gives the work for which a student last had a mark, as a mark and as a fix name it.
     pub fn consult(
         staff: &mut StaffFolder,
         given: &[Options],
         finder: &mut Finder,
         (cases, max_score, terms): (&[ManualCase], Points, &Terms),
-        graded: &dyn Fn(&str) -> Option<String>,
+        graded: &dyn Fn(&str) -> Option<[String; 2]>,
     ) -> Result<Self, CommandError> {
-        let fixes = staff.consult_fixes(given, finder)?;
+        let mut fixes = staff.consult_fixes(given, finder)?;
+        staff.given.take_as_replaced(&mut fixes, &|fix| {
+            let last = finder.members(&fix.subject).iter().find_map(|id| graded(id));
+            last.is_some_and(|[_, work]| !fix.work().split(' ').any(|it| it == work))
+        });
         fixes.iter().for_each(|fix| finder.note_work(&fix.subject));
         let finder = &*finder;
         let is_stale = |mark: &Statement| {
             let last = finder.members(&mark.subject).iter().find_map(|id| graded(id));
-            last.is_some_and(|work| work != mark.work())
+            last.is_some_and(|[work, _]| work != mark.work())
         };
-        let (is_kept, has_our_ids, notes) = Default::default();
+        let (is_kept, has_our_ids, teams_with_rows, notes) = Default::default();
         let mut consultation = Consultation {
             staff,
-            reader: Reader { finder, max_score, cases, terms, is_kept, has_our_ids, notes },
+            reader: Reader {
+                finder,
+                max_score,
+                cases,
+                terms,
+                is_kept,
+                has_our_ids,
+                teams_with_rows,
+                notes,
+            },
             giving: Giving { members: &|it| finder.members(it), is_stale: &is_stale },
         };
         let decisions = Self {

@@ -10,12 +10,12 @@ use super::statement::{Statement, tabulated};
 use crate::class::people::Subject;
 use crate::model::{CommandError, some_of};
 use crate::report::grades_csv::spreadsheet::guarded;
-use crate::sheet::{DateOrder, Heading, Moment, Sheet, SheetRow, Table};
+use crate::sheet::{DateOrder, HeadedSheet, Heading, Moment, Sheet, SheetRow};
 
 const EXCUSED: &str = "excused";
 
 struct Pairs<'a> {
-    table: Table<'a>,
+    table: HeadedSheet<'a>,
     column: usize,
 }
 
@@ -82,6 +82,27 @@ pub fn read_extensions(sheet: &Sheet, reader: &mut Reader) -> Result<Vec<Stateme
     let (pairs, terms) = (Pairs::of(sheet, Heading::Until, reader)?, reader.terms);
     let cells = pairs.table.rows.iter().map(|row| pairs.written(row));
     let order = DateOrder::shown_by(cells, terms.general_due());
+    let is_a_time = |cell: &str| {
+        let dated = [cell.to_owned(), format!("2000-01-01 {cell}")];
+        !cell.is_empty()
+            && dated.iter().any(|it| {
+                [DateOrder::DayFirst, DateOrder::MonthFirst]
+                    .iter()
+                    .any(|&order| Moment::parse(it, &TimeZone::UTC, order).is_ok())
+            })
+    };
+    let table = &pairs.table;
+    for column in table.other_columns(&[pairs.column]) {
+        if let Some(row) =
+            table.rows.iter().find(|row| !reader.is_kept && is_a_time(row.cell(column)))
+        {
+            let message = format!(
+                "{:?} may be the extension or a part of it too; keep one column of dates",
+                row.cell(column)
+            );
+            return Err(sheet.complain_at(row, column, message));
+        }
+    }
     pairs.statements(reader, |written, complain, reader| {
         if written.eq_ignore_ascii_case(EXCUSED) {
             return Ok(EXCUSED.into());

@@ -12,7 +12,7 @@ use crate::class::entry::{fingerprint, slug};
 use crate::class::people::{Finder, Subject};
 use crate::files::name_of;
 use crate::model::{CommandError, Fault};
-use crate::sheet::{Heading, Sheet, Table};
+use crate::sheet::{HeadedSheet, Heading, Sheet};
 
 /// How `work` starts where an earlier grader noted it, until the work is at hand to compare.
 pub const UNCHECKED: &str = "earlier-";
@@ -41,7 +41,7 @@ fn statements(
 ) -> Result<Vec<Statement>, CommandError> {
     let mut by_subject: HashMap<Subject, Statement> = HashMap::new();
     if let Some(sheet) = &rows {
-        let table = Table::new(sheet, &[])?;
+        let table = HeadedSheet::new(sheet, &[])?;
         let work = table.required(Heading::Work, "student,work")?;
         for row in &table.rows {
             let subject = finder
@@ -180,5 +180,6 @@ pub fn bind_fixes(
         )?;
     }
     staff.given.fix_rows = subjects;
+    staff.given.bound.insert(Topic::Fixes.file().into(), fixes.to_vec());
     Ok(())
 }

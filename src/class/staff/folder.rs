@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::fix_files::{self, FIXES, FixFiles};
 use super::given::{Given, as_text};
+use crate::class::entry::fingerprint;
 use crate::class::people::Subject;
 use crate::model::{CommandError, Fault, without_mark};
 use crate::report::grades_csv::spreadsheet;
@@ -182,6 +183,12 @@ impl StaffFolder {
     /// By the name of each one's folder.
     pub fn fix_digests(&self) -> BTreeMap<String, String> {
         self.fixes.iter().map(|(name, fix)| (name.clone(), fix.digest.clone())).collect()
+    }
+
+    /// Of all that bears on a mark.
+    pub fn digest(&self) -> String {
+        let sheets = self.wanted.iter().filter(|(topic, _)| **topic != Topic::Given);
+        fingerprint::of((Vec::from_iter(sheets.map(|(_, bytes)| bytes)), self.fix_digests()))
     }
 
     pub fn moved(&self, path: &Path) -> PathBuf {

@@ -1,12 +1,14 @@
 //! Which path brought what, so that a sheet given again says only what is new in it. A stored format.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::statement::{Statement, StatementKey};
 use crate::class::people::Subject;
+use crate::model::ASSIGNMENT_FILE;
 use crate::sys::files;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,13 +17,17 @@ pub struct Given {
     /// The folder that the output folder lay in, by which paths are found after a move.
     pub home: PathBuf,
     /// By the name of the staff folder's file.
-    pub brought: BTreeMap<String, Vec<(Source, Brought)>>,
+    pub brought: BTreeMap<String, Vec<(Giver, Brought)>>,
     /// The sheet to fill in, as it was last written or read.
     pub own_sheet: Option<Brought>,
     /// Whether that is as staff saved it.
     pub is_own_sheet_edited: bool,
     /// The cells of it that staff filled in.
     pub typed: BTreeSet<StatementKey>,
+    /// What its cells held before a change from elsewhere was written into it.
+    pub overtaken: BTreeSet<(StatementKey, String)>,
+    /// The marks and the fixes, as they were last given their work.
+    pub bound: BTreeMap<String, Vec<Statement>>,
     /// When the gradebook was given, and the encoding that it came in.
     pub gradebook: Option<(String, String)>,
     /// The fixes that have had a row.
@@ -32,7 +38,7 @@ pub struct Given {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Source {
+pub enum Giver {
     Path { absolute: PathBuf, from_home: PathBuf },
     Shards,
 }
@@ -55,7 +61,7 @@ pub fn as_text(path: &Path) -> PathBuf {
     path.to_string_lossy().into_owned().into()
 }
 
-impl Source {
+impl Giver {
     pub fn of(path: &Path, home: &Path) -> Self {
         let absolute = as_text(&files::resolve(path));
         Self::Path { from_home: relative(&absolute, home), absolute }
@@ -73,31 +79,58 @@ impl Source {
 }
 
 impl Given {
-    pub fn last(&self, file: &str, source: &Source) -> Option<&Brought> {
+    pub fn last(&self, file: &str, source: &Giver) -> Option<&Brought> {
         let (_, brought) = self.brought.get(file)?.iter().find(|(other, _)| other.is(source))?;
         Some(brought)
     }
 
-    pub fn is_new(&self, file: &str, source: &Source, digest: &str) -> bool {
+    pub fn is_new(&self, file: &str, source: &Giver, digest: &str) -> bool {
         self.last(file, source).is_none_or(|last| last.digest != digest)
     }
 
-    pub fn note(&mut self, file: &str, source: Source, brought: Brought) {
+    pub fn note(&mut self, file: &str, source: Giver, brought: Brought) {
         let all = self.brought.entry(file.into()).or_default();
         all.retain(|(other, _)| !other.is(&source));
         all.push((source, brought));
     }
 
+    /// To change, in the staff folder, what was given for other work is to give it for today's.
+    pub fn take_as_replaced(
+        &self,
+        statements: &mut [Statement],
+        is_stale: &dyn Fn(&Statement) -> bool,
+    ) {
+        let bound: HashMap<StatementKey, &Statement> =
+            self.bound.values().flatten().map(|it| (it.key(), it)).collect();
+        for statement in statements {
+            let is_changed =
+                |last: &&Statement| last.work == statement.work && last.value != statement.value;
+            if bound.get(&statement.key()).is_some_and(is_changed)
+                && !statement.work().is_empty()
+                && is_stale(statement)
+            {
+                statement.work = Some(String::new());
+            }
+        }
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         self.brought.values().flatten().filter_map(|(source, _)| match source {
-            Source::Path { absolute, .. } => Some(absolute),
-            Source::Shards => None,
+            Giver::Path { absolute, .. } => Some(absolute),
+            Giver::Shards => None,
         })
     }
 
     /// Where a path is now that the output folder lies in `home`.
     pub fn moved(&self, path: &Path, home: &Path) -> PathBuf {
         let along = path_clean::clean(home.join(relative(path, &self.home)));
-        if self.home.is_absolute() && along.exists() { along } else { path.into() }
+        // Where both are there, a copy goes with its neighbours, and a folder that moved alone does not.
+        let has_a_batch = |folder: fs::DirEntry| folder.path().join(ASSIGNMENT_FILE).exists();
+        let is_a_copy = || fs::read_dir(&self.home).is_ok_and(|all| all.flatten().any(has_a_batch));
+        if self.home.is_absolute() && along.exists() && (!path.exists() || is_a_copy()) {
+            along
+        } else {
+            path.into()
+        }
     }
 }

@@ -23,20 +23,20 @@ pub struct Giving<'a> {
     pub is_stale: &'a dyn Fn(&Statement) -> bool,
 }
 
-pub enum Refusal {
+pub enum Objection {
     Disagree(Box<[Statement; 2]>),
     WouldDrop(Vec<Statement>),
 }
 
 /// One for each key. Of two that agree, the one that says what it was given for.
-fn joined(statements: Vec<Statement>) -> Result<Vec<Statement>, Refusal> {
+fn joined(statements: Vec<Statement>) -> Result<Vec<Statement>, Objection> {
     let (mut all, mut places): (Vec<Statement>, HashMap<StatementKey, usize>) = Default::default();
     for statement in statements {
         let place = *places.entry(statement.key()).or_insert(all.len());
         match all.get_mut(place) {
             None => all.push(statement),
             Some(other) if other.value != statement.value => {
-                return Err(Refusal::Disagree([other.clone(), statement].into()));
+                return Err(Objection::Disagree([other.clone(), statement].into()));
             }
             Some(other) if other.work().is_empty() && !statement.work().is_empty() => {
                 *other = statement;
@@ -49,7 +49,11 @@ fn joined(statements: Vec<Statement>) -> Result<Vec<Statement>, Refusal> {
 
 impl Giving<'_> {
     /// Returns what was withdrawn or replaced. After a refusal, `ours` is of no use.
-    pub fn give(&self, ours: &mut Vec<Statement>, offer: Offer) -> Result<Vec<Statement>, Refusal> {
+    pub fn give(
+        &self,
+        ours: &mut Vec<Statement>,
+        offer: Offer,
+    ) -> Result<Vec<Statement>, Objection> {
         let before: HashMap<StatementKey, &Statement> =
             offer.before.iter().map(|statement| (statement.key(), statement)).collect();
         let places: HashMap<StatementKey, usize> =
@@ -74,11 +78,14 @@ impl Giving<'_> {
             let members = self.for_each_member(&theirs);
             let alike: Vec<usize> =
                 members.iter().filter_map(|it| by_member.get(it).copied()).collect();
-            if !members.is_empty() && alike.len() == members.len() {
+            let is_for_a_team = matches!(theirs.subject, Subject::Team(_));
+            if !members.is_empty() && alike.len() == members.len() && !(is_new && is_for_a_team) {
                 kept.extend(alike);
             } else if is_new {
+                let work =
+                    alike.first().map_or(theirs.work.clone(), |&place| ours[place].work.clone());
                 restated.extend(alike);
-                ours.push(theirs);
+                ours.push(Statement { work, ..theirs });
             }
         }
         let (mut dropped, mut remaining) = (Vec::new(), Vec::new());
@@ -96,7 +103,7 @@ impl Giving<'_> {
             }
         }
         *ours = remaining;
-        if dropped.is_empty() { Ok(withdrawn) } else { Err(Refusal::WouldDrop(dropped)) }
+        if dropped.is_empty() { Ok(withdrawn) } else { Err(Objection::WouldDrop(dropped)) }
     }
 
     fn for_each_member(&self, statement: &Statement) -> Vec<(String, String, String)> {
@@ -152,7 +159,8 @@ mod tests {
             // Staff changed one row in the folder, and deleted another.
             ("ada=2", "ada=1 bo=1", "ada=1 bo=1 cy=1", Some("ada=2 cy=1")),
             ("", "", "ada=1 ada=2", None),
-            ("ada=1 bo=1", "", "red=1", Some("ada=1 bo=1")),
+            ("ada=1@w bo=1@w", "", "red=1", Some("red=1@w")),
+            ("red=1", "", "ada=1 bo=1", Some("red=1")),
             ("ada=1", "", "red=1", Some("red=1")),
             ("ada=1", "", "red=2", None),
             ("ada=1@old", "", "ada=1", Some("ada=1@old")),

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use encoding_rs::Encoding;
 
-use super::assignment::Settings;
+use super::assignment::Arrangements;
 use super::folder::{Options, StaffFolder, Topic};
 use super::given::Brought;
 use super::giving::{Giving, Offer};
@@ -13,12 +13,12 @@ use crate::class::people::{Membership, Register, Roster, Subject};
 use crate::class::site::{Gradebook, SiteList};
 use crate::model::{CommandError, Student, folded};
 use crate::report::grades_csv::spreadsheet::guarded;
-use crate::sheet::{Heading, Sheet, Table};
+use crate::sheet::{HeadedSheet, Heading, Sheet};
 
 const TEAMS_HEADER: &str = "student,team";
 
 pub struct ClassLists {
-    pub assignment: Settings,
+    pub assignment: Arrangements,
     pub roster: Vec<Student>,
     pub listing: SiteList,
     pub teams: Vec<Membership>,
@@ -111,7 +111,7 @@ impl StaffFolder {
         }
         // To go back to an earlier sheet is news again.
         if let Some(all) = self.given.brought.get_mut(topic.file()) {
-            all.retain(|(other, _)| *other == super::given::Source::Shards);
+            all.retain(|(other, _)| *other == super::given::Giver::Shards);
         }
         self.given.note(topic.file(), source, Brought { digest, ..Brought::default() });
         Ok(true)
@@ -191,7 +191,7 @@ fn read_teams(
     subject_of: &dyn Fn(&str) -> Subject,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Statement>, CommandError> {
-    let table = Table::new(sheet, &[Heading::Student, Heading::Team])?;
+    let table = HeadedSheet::new(sheet, &[Heading::Student, Heading::Team])?;
     let column = table.required(Heading::Team, TEAMS_HEADER)?;
     let others = table.other_columns(&[]);
     notes.extend(table.unread(&others));
@@ -235,6 +235,13 @@ fn read_teams(
         let mut statement = own.clone().at(&table, row, &others);
         statement.cells.splice(..0, own.cells);
         all.push(statement);
+    }
+    if let (true, Some(row)) = (all.is_empty(), table.rows.first()) {
+        return Err(sheet.complain_at(
+            row,
+            column,
+            "no row has a team; write each student's beside them",
+        ));
     }
     Ok(all)
 }

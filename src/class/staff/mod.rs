@@ -20,7 +20,7 @@ mod reader;
 mod statement;
 
 pub use adjustments::{rows as adjustment_rows, statement_of as adjustment_statement};
-pub use assignment::{RunOptions, Settings};
+pub use assignment::{Arrangements, RunOptions};
 pub use deadline::{Amount, LateRule, Terms, grace, pick};
 pub use decisions::{Decisions, Said};
 pub use exceptions::{commit_rows, extension_rows};

@@ -1,11 +1,13 @@
 //! What reading any sheet about students needs.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::deadline::Terms;
 use crate::class::people::{Finder, Subject};
 use crate::model::{CommandError, Points};
-use crate::sheet::{Heading, Sheet, SheetRow, Table};
+use crate::sheet::{HeadedSheet, Heading, Sheet, SheetRow};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ManualCase {
@@ -22,6 +24,8 @@ pub struct Reader<'a> {
     pub is_kept: bool,
     /// Whether the grader wrote its ids.
     pub has_our_ids: bool,
+    /// Those whose members' marks are not the whole team's.
+    pub teams_with_rows: HashSet<Subject>,
     pub notes: Vec<String>,
 }
 
@@ -31,13 +35,13 @@ impl Reader<'_> {
         sheet: &'s Sheet,
         header: &str,
         unheaded: &[Heading],
-    ) -> Result<Table<'s>, CommandError> {
+    ) -> Result<HeadedSheet<'s>, CommandError> {
         sheet.refuse_if_empty(header)?;
-        Table::new(sheet, unheaded)
+        HeadedSheet::new(sheet, unheaded)
     }
 
     /// The columns that are kept, and not `read`.
-    pub fn others(&mut self, table: &Table, read: &[usize]) -> Vec<usize> {
+    pub fn others(&mut self, table: &HeadedSheet, read: &[usize]) -> Vec<usize> {
         let others = table.other_columns(read);
         let is_marker = |column: usize| table.header.is_some_and(|it| it.cell(column) == "marker");
         let named = others.iter().copied().filter(|&it| !self.is_kept && !is_marker(it));
@@ -45,7 +49,7 @@ impl Reader<'_> {
         others
     }
 
-    pub fn subject(&self, table: &Table, row: &SheetRow) -> Result<Subject, CommandError> {
+    pub fn subject(&self, table: &HeadedSheet, row: &SheetRow) -> Result<Subject, CommandError> {
         let found = self.finder.of_row(&table.whom(row), self.has_our_ids);
         found.map_err(|message| table.sheet.complain(Some(row), message))
     }

@@ -6,7 +6,7 @@ use crate::class::people::Subject;
 use crate::model::visible::{clipped, escape};
 use crate::model::{Points, folded};
 use crate::report::grades_csv::spreadsheet::{guarded, unguarded};
-use crate::sheet::{SheetRow, Table};
+use crate::sheet::{HeadedSheet, SheetRow};
 
 /// Cells, each with its heading.
 pub type Cells = Vec<(String, String)>;
@@ -41,7 +41,7 @@ impl Statement {
     }
 
     /// `others` are the columns that are kept unread.
-    pub fn at(self, table: &Table, row: &SheetRow, others: &[usize]) -> Self {
+    pub fn at(self, table: &HeadedSheet, row: &SheetRow, others: &[usize]) -> Self {
         let heading = |column: usize| match table.header.map_or("", |it| it.cell(column)) {
             "" => format!("column {}", column + 1),
             heading => unguarded(heading).into(),

@@ -21,7 +21,7 @@ pub fn now() -> String {
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum LogLine {
+pub enum HistoryLine {
     Mark {
         student: String,
         mark: MarkChange,
@@ -59,14 +59,14 @@ impl History {
         Ok(history)
     }
 
-    fn add(&mut self, line: LogLine) {
+    fn add(&mut self, line: HistoryLine) {
         match line {
-            LogLine::Mark { student, mark } => {
+            HistoryLine::Mark { student, mark } => {
                 self.withdrawn.remove(&student);
                 self.marks.entry(student).or_default().push(mark);
             }
-            LogLine::Restored { student, marks } => drop(self.marks.insert(student, marks)),
-            LogLine::Withdrawal { student, withdrawn, .. } => {
+            HistoryLine::Restored { student, marks } => drop(self.marks.insert(student, marks)),
+            HistoryLine::Withdrawal { student, withdrawn, .. } => {
                 self.withdrawn.entry(student).or_default().push(withdrawn);
             }
         }
@@ -76,11 +76,16 @@ impl History {
         self.marks.get(id).map_or(&[], Vec::as_slice)
     }
 
+    /// How many marks each student has had.
+    pub fn counts(&self) -> impl Iterator<Item = (&String, usize)> {
+        self.marks.iter().map(|(id, marks)| (id, marks.len()))
+    }
+
     pub fn withdrawn(&self, id: &str) -> &[String] {
         self.withdrawn.get(id).map_or(&[], Vec::as_slice)
     }
 
-    pub fn append(&mut self, store: &Store, lines: Vec<LogLine>) -> Result<(), Fault> {
+    pub fn append(&mut self, store: &Store, lines: Vec<HistoryLine>) -> Result<(), Fault> {
         if lines.is_empty() {
             return Ok(());
         }

@@ -2,6 +2,7 @@
 //! nothing that cannot be made again.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +49,17 @@ pub struct Manifest {
     pub shared_failure: Option<SharedFailure>,
     /// By tool, the version that the class was first built with.
     pub compilers: BTreeMap<String, String>,
+    /// Those that one shard had and another did not.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub mixed_compilers: BTreeSet<String>,
+    /// The fingerprint of the suite that the last merge brought.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub merged_suite: Option<String>,
+    /// Where the suite lay, if only an earlier grader has used one here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub earlier_suite: Option<PathBuf>,
+    /// A digest of the staff folder, as the marks follow from it.
+    pub staff_digest: String,
     /// Of the present run, for records and histories. Not stored, so that grading twice writes
     /// the same file.
     #[serde(skip)]

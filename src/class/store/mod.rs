@@ -8,7 +8,7 @@ mod staff_pages;
 mod work;
 
 pub use compilers::Compilers;
-pub use history::{HISTORY_LOG, History, LogLine, now};
+pub use history::{HISTORY_LOG, History, HistoryLine, now};
 pub use manifest::{FOLDER_FORMAT, Manifest, SharedFailure, SuiteOutline, build_failure};
 pub use published::{Movement, Publication, Published, Scored};
 pub use work::{Attempt, Basis, WORK_FOLDER, record_of};
@@ -31,6 +31,8 @@ use crate::report::{html, json};
 use crate::sys::files;
 
 pub const RESULT: &str = "result.json";
+/// Among the stored results: a second copy of those that the class had.
+const COMPILERS: &str = "+compilers.json";
 pub const STUDENTS: &str = "students";
 
 pub struct Store {
@@ -160,6 +162,7 @@ impl Store {
                 let site = submissions.iter().find_map(|(_, site)| *site).unwrap_or_default();
                 Ok(Manifest {
                     site,
+                    compilers: self.load(&self.work_folder(COMPILERS))?.unwrap_or_default(),
                     submissions: submissions.into_iter().map(|it| it.0).collect(),
                     ..Manifest::default()
                 })
@@ -174,6 +177,9 @@ impl Store {
     }
 
     pub fn save_manifest(&self, manifest: &Manifest) -> Result<(), Fault> {
+        if !manifest.compilers.is_empty() {
+            self.write(self.work_folder(COMPILERS), json::render(&manifest.compilers).as_bytes())?;
+        }
         self.write(BATCH_FILE, json::render(manifest).as_bytes())
     }
 

@@ -129,6 +129,20 @@ impl Store {
         Ok(all)
     }
 
+    /// The first of a submission's results that cannot be read.
+    pub fn damaged_attempt(&self, folder: &str) -> Result<Option<PathBuf>, CommandError> {
+        for entry in fs::read_dir(self.work_folder(folder)).into_iter().flatten().flatten() {
+            let name = name_of(&entry.path());
+            if let Some(version) = name.strip_suffix(".json")
+                && ![SUBMISSION, COMMITS].contains(&&*name)
+                && self.attempt(folder, version)?.is_none()
+            {
+                return Ok(Some(entry.path()));
+            }
+        }
+        Ok(None)
+    }
+
     /// Takes a shard's results of one submission, but keeps one that has the `fix` which they lack.
     pub fn copy_work(&self, from: &Path, folder: &str, fix: &str) -> Result<(), CommandError> {
         let files = fs::read_dir(from).into_iter().flatten().flatten().map(|entry| entry.path());

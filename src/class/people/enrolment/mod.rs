@@ -30,6 +30,10 @@ pub struct Enrolment {
     pub roster_names: HashMap<String, String>,
     /// The ids of those who handed something in, and are not on the roster.
     pub strangers: HashSet<String>,
+    /// Those whose submission is unclear, and whose members so have none.
+    pub doubtful_teams: Vec<String>,
+    /// The folders of submissions that a teammate has replaced. The class is enrolled again without them.
+    pub replaced: HashSet<String>,
     pub warnings: Vec<String>,
 }
 
@@ -47,6 +51,8 @@ struct Enrolling {
     ids_in_use: HashSet<String>,
     roster_names: HashMap<String, String>,
     strangers: HashSet<String>,
+    doubtful_teams: Vec<String>,
+    replaced: HashSet<String>,
     warnings: Vec<String>,
 }
 
@@ -62,6 +68,8 @@ pub fn enrol(entries: Vec<Entry>, lists: &Lists) -> Result<Enrolment, CommandErr
         owners: vec![None; people.len()],
         roster_names: HashMap::new(),
         strangers: HashSet::new(),
+        doubtful_teams: Vec::new(),
+        replaced: HashSet::new(),
         warnings: Vec::new(),
         entries,
         people,
@@ -82,8 +90,26 @@ pub fn enrol(entries: Vec<Entry>, lists: &Lists) -> Result<Enrolment, CommandErr
             bystanders.push((index, class.with_free_id(class.people[index].clone())));
         }
     }
-    let Enrolling { entries, owners, roster_names, strangers, warnings, .. } = class;
-    Ok(Enrolment { entries, owners, bystanders, roster_names, strangers, warnings })
+    let Enrolling {
+        entries,
+        owners,
+        roster_names,
+        strangers,
+        doubtful_teams,
+        replaced,
+        warnings,
+        ..
+    } = class;
+    Ok(Enrolment {
+        entries,
+        owners,
+        bystanders,
+        roster_names,
+        strangers,
+        doubtful_teams,
+        replaced,
+        warnings,
+    })
 }
 
 impl Enrolling {
@@ -130,7 +156,7 @@ impl Enrolling {
 }
 
 fn unclear_owner(reason: String) -> Review {
-    let next_step = "Say whose it is with --teams, where a row gives the student and this \
+    let next_step = "If it is unclear whose it is, give --teams a row with the student and this \
                      submission's id, or mend the download.";
     Review { reason, next_step: next_step.into() }
 }

@@ -25,6 +25,8 @@ impl Enrolling {
         }
         for team in &teams {
             if let Some(doubt) = self.doubt_about(team, &claims) {
+                self.replaced.extend(self.replaced_in(team));
+                self.doubtful_teams.push(team.name.clone());
                 let doubts = team.submissions.iter().map(|&place| (place, doubt.clone()));
                 self.ownership.doubts.extend(doubts);
                 self.ownership.claimants.extend(&team.members);
@@ -59,6 +61,15 @@ impl Enrolling {
         by_name.into_iter().map(team).collect()
     }
 
+    /// The folders of the work that was the team's, where the last download has other work of its.
+    fn replaced_in(&self, team: &Team) -> Vec<String> {
+        let origins = team.submissions.iter().filter_map(|&it| self.entries[it].origin.as_ref());
+        let (new, old): (Vec<_>, Vec<_>) = origins.partition(|origin| origin.is_in_last_download);
+        let theirs =
+            old.into_iter().filter(|it| !new.is_empty() && it.team.as_ref() == Some(&team.name));
+        theirs.map(|origin| origin.folder.clone()).collect()
+    }
+
     /// `claims` has the teams that each submission fits.
     fn doubt_about(&self, team: &Team, claims: &HashMap<usize, Vec<&str>>) -> Option<String> {
         let mut rivals = team.submissions.iter().map(|place| &claims[place]);
@@ -71,7 +82,10 @@ impl Enrolling {
             return None;
         }
         let ids = some_of(entries().map(|entry| entry.first().id.clone()), 4);
-        Some(format!("The team {} has several different submissions: {ids}.", team.name))
+        Some(format!(
+            "The team {} has several different submissions: {ids}. Name a download that has only the one that counts.",
+            team.name
+        ))
     }
 
     /// Makes a student of one of the people.

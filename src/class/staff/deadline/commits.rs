@@ -38,11 +38,11 @@ pub fn pick(
     if name.len() >= SHORTEST_ID
         && let Some(commit) = log.starting_with(name)
     {
-        Ok(picker.by_name(commit))
+        Ok(picker.by_name(commit, true))
     } else if let Some(commit) = log.tag(name) {
         // The student may have made or moved it at any time, so it does not vouch for a late commit.
         if picker.is_in_time(commit) {
-            return Ok(picker.by_name(commit));
+            return Ok(picker.by_name(commit, false));
         }
         let delay = Delay::exactly(picker.past_due(commit));
         Ok(vec![Timing { delay, ..picker.timing(commit, CommitChoice::Named, 0) }])
@@ -108,18 +108,21 @@ impl Picker<'_> {
         all
     }
 
-    fn by_name(&self, named: &Dated) -> Vec<Timing> {
+    /// Staff's list of ids is from the deadline, so a commit that it lacks came later, whatever its
+    /// date. A tag shows no such thing.
+    fn by_name(&self, named: &Dated, is_from_the_deadline: bool) -> Vec<Timing> {
         let held = self.log.held_by([&named.id]);
         let newer = self.line.iter().take_while(|dated| !held.contains(&dated.id)).count();
         let mut all = vec![self.timing(named, CommitChoice::Named, newer)];
-        if self.terms.rule.is_some() && self.due.is_some() {
-            all.extend(self.late_steps(newer));
-        }
-        // Staff's list is from the deadline, so a commit that it lacks came later, whatever its date.
-        for timing in &mut all[1..] {
-            let second = self.line[timing.later_commits].second;
-            if self.terms.general_due().is_some_and(|due| second <= due.second) {
+        let Some(deadline) = self.terms.general_due() else { return all };
+        for mut timing in self.late_steps(newer) {
+            let dated = self.line[timing.later_commits];
+            let is_charged = self.terms.rule.is_some() && self.due.is_some();
+            if dated.second > deadline.second && (is_charged || self.is_in_time(dated)) {
+                all.push(timing);
+            } else if is_charged && is_from_the_deadline {
                 timing.delay = if self.is_extended { Delay::UNKNOWN } else { Delay::SOME };
+                all.push(timing);
             }
         }
         all

@@ -67,14 +67,12 @@ impl Terms {
 
     /// Of work that came so many seconds after it was `due`.
     pub(super) fn step(&self, due: Option<&Moment>, seconds: u64) -> PenaltyStep {
-        if let Some((cutoff, due)) = self.cutoff.as_ref().zip(due) {
-            let is_moved = due.second >= cutoff.second && Some(due) != self.general_due();
-            if seconds > if is_moved { self.grace } else { cutoff.second.abs_diff(due.second) } {
-                return PenaltyStep::PastCutoff;
-            }
-        }
+        let is_cut_off = |(cutoff, due): (&Moment, &Moment)| {
+            due.second.saturating_add_unsigned(seconds) > cutoff.second
+        };
         match (self.rule.and_then(|rule| rule.each), due) {
             _ if seconds <= self.grace => PenaltyStep::InTime,
+            _ if self.cutoff.as_ref().zip(due).is_some_and(is_cut_off) => PenaltyStep::PastCutoff,
             (Some(Period::Day), Some(due)) => {
                 PenaltyStep::Late(due.days_begun(seconds, &self.time_zone()))
             }
@@ -241,7 +239,7 @@ fn undecided(is_late: bool) -> Review {
     };
     Review {
         reason: reason.into(),
-        next_step: "For Moodle, give a newer worksheet with its download. Or look up when it came, \
+        next_step: "If a newer download or worksheet shows the time, give it. Or look that up, \
                     write `excused` for the student in --extensions, and give any penalty with --adjust."
             .into(),
     }

@@ -99,7 +99,7 @@ pub fn apply(
         Some(Review { reason, next_step: next_step.into() })
     } else if !unmarked.is_empty() {
         let reason = format!("Not marked yet: {}.", some_of(unmarked.into_iter(), 4));
-        Some(Review { reason, next_step: "Fill in marks.csv, and run again.".into() })
+        Some(Review { reason, next_step: "Fill in their row of marks.csv, and run again.".into() })
     } else {
         None
     }

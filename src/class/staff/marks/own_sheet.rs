@@ -13,12 +13,12 @@ use crate::model::CommandError;
 use crate::sheet::Sheet;
 use crate::sys::files;
 
-const MARK_SHEETS: SheetKind =
-    SheetKind { topic: Topic::Marks, noun: "mark", read: read, rows: rows };
+const MARK_SHEETS: SheetKind = SheetKind { topic: Topic::Marks, noun: "mark", read, rows };
 
 impl Consultation<'_> {
     pub fn marks(&mut self, given: &[Options]) -> Result<Vec<Statement>, CommandError> {
         let mut ours = self.kept(MARK_SHEETS)?;
+        self.staff.given.take_as_replaced(&mut ours, self.giving.is_stale);
         let own_path = files::resolve(&self.staff.path(Topic::OwnSheet));
         let is_own = |sheet: &&Sheet| files::resolve(&sheet.path) == own_path;
         let is_named = given.iter().flat_map(|it| it.sheets(Topic::Marks)).any(|it| is_own(&it));
@@ -68,6 +68,7 @@ impl Consultation<'_> {
             return Ok(());
         }
         let Some(sheet) = self.staff.sheet(Topic::OwnSheet)? else { return Ok(()) };
+        self.note_teams(ours, last.clone());
         let (finder, now) = (self.reader.finder, self.read(MARK_SHEETS, &sheet, false)?);
         let kept: HashMap<StatementKey, &Statement> =
             ours.iter().map(|it| (it.key(), it)).collect();
@@ -90,6 +91,21 @@ impl Consultation<'_> {
             last.unwrap_or_default().statements.into_iter().map(renewed).collect();
         let values: HashMap<StatementKey, &String> =
             before.iter().map(|it| (it.key(), &it.value)).collect();
+        let is_from_an_old_copy = |it: &&Statement| {
+            differs(it)
+                && values.get(&it.key()) != Some(&&it.value)
+                && self.staff.given.overtaken.contains(&(it.key(), it.value.clone()))
+        };
+        if let Some(old) = now.iter().find(is_from_an_old_copy) {
+            return Err(CommandError::Unusable(format!(
+                "{} says {}, as it did before that was changed to {}, so it may have been saved from \
+                 an old copy; put the newer one there or, if this is meant, in {}",
+                old.place,
+                old.shown_whole(),
+                kept[&old.key()].shown(),
+                self.staff.path(Topic::Marks).display()
+            )));
+        }
         let typed = &self.staff.given.typed;
         let prefilled = values.keys().filter(|key| !typed.contains(key)).cloned().collect();
         let spared = kept.keys().filter(|key| !values.contains_key(key)).cloned().collect();

@@ -11,7 +11,7 @@ use crate::class::staff::reader::ManualCase;
 use crate::class::staff::statement::{Statement, StatementKey};
 use crate::model::CommandError;
 use crate::report::grades_csv::spreadsheet::{cell, guarded};
-use crate::sheet::{Heading, Table};
+use crate::sheet::{HeadedSheet, Heading, SheetRow};
 
 /// A row of the sheet.
 struct Line {
@@ -54,23 +54,33 @@ pub fn bind_marks(
     if has_changed {
         staff.put_rows(Topic::Marks, rows(marks))?;
     }
+    staff.given.bound.insert(Topic::Marks.file().into(), marks.to_vec());
     if cases.is_empty() {
         return Ok(());
     }
     let lines = lines(marks, cases, entries, &work_of);
-    if staff.given.is_own_sheet_edited && !needs_renewing(staff, cases, &lines)? {
-        return Ok(());
-    }
     let mut header = ["student", "name", "team"].map(String::from).to_vec();
     header.extend(cases.iter().map(|case| cell(&case.id)).chain([COMMENT.into(), "work".into()]));
-    staff.put_rows(
-        Topic::OwnSheet,
-        [header].into_iter().chain(lines.iter().map(|it| it.cells(cases))).collect(),
-    )?;
+    let (mut rows, sheet) =
+        (Vec::from_iter(lines.iter().map(|it| it.cells(cases))), staff.sheet(Topic::OwnSheet)?);
+    if let Some(sheet) = sheet {
+        let table = HeadedSheet::new(&sheet, &[])?;
+        let is_behind =
+            !staff.given.is_own_sheet_edited || has_fallen_behind(staff, &table, &lines)?;
+        if !is_behind || !keep_notes(&table, finder, &lines, &mut header, &mut rows) {
+            return Ok(());
+        }
+    }
+    staff.put_rows(Topic::OwnSheet, [vec![header], rows].concat())?;
     let digest = fingerprint::of_sheet(staff.bytes(Topic::OwnSheet).unwrap_or_default());
     let statements: Vec<Statement> = lines.into_iter().flat_map(|line| line.statements).collect();
     let last = staff.given.own_sheet.iter().flat_map(|it| &it.statements);
     let last: HashMap<StatementKey, &String> = last.map(|it| (it.key(), &it.value)).collect();
+    for now in &statements {
+        if let Some(old) = last.get(&now.key()).filter(|old| ***old != now.value) {
+            staff.given.overtaken.insert((now.key(), (*old).clone()));
+        }
+    }
     let is_as_typed = |it: &&Statement| {
         staff.given.typed.contains(&it.key()) && last.get(&it.key()) == Some(&&it.value)
     };
@@ -133,23 +143,48 @@ fn lines(
     lines
 }
 
-/// One that staff have saved is written anew only if it has fallen behind, and all that it holds
-/// is in the staff folder.
-fn needs_renewing(
+/// Carries staff's own columns into the new rows. False if something of theirs would be lost, or if
+/// they made the sheet themselves and keep notes in it.
+fn keep_notes(
+    table: &HeadedSheet,
+    finder: &Finder,
+    lines: &[Line],
+    header: &mut Vec<String>,
+    rows: &mut [Vec<String>],
+) -> bool {
+    let Some(old) = table.header else { return table.rows.is_empty() };
+    let own: Vec<usize> = (0..old.cells.len())
+        .filter(|&it| !header.iter().any(|ours| ours == old.cell(it)))
+        .collect();
+    if !table.unread(&[]).is_empty()
+        || !own.is_empty() && table.columns(Heading::Work).next().is_none()
+    {
+        return false;
+    }
+    let places: HashMap<&Subject, usize> =
+        lines.iter().enumerate().map(|(at, it)| (&it.subject, at)).collect();
+    let mut notes: HashMap<usize, &SheetRow> = HashMap::new();
+    for &row in table.rows.iter().filter(|row| own.iter().any(|&it| !row.cell(it).is_empty())) {
+        let place = finder.of_row(&table.whom(row), true).ok().and_then(|it| places.get(&it));
+        if place.is_none_or(|&place| notes.insert(place, row).is_some()) {
+            return false;
+        }
+    }
+    header.extend(own.iter().map(|&column| old.cell(column).into()));
+    for (place, row) in rows.iter_mut().enumerate() {
+        row.extend(
+            own.iter().map(|&column| notes.get(&place).map_or("", |it| it.cell(column)).into()),
+        );
+    }
+    true
+}
+
+/// One that staff have saved is written anew only then.
+fn has_fallen_behind(
     staff: &StaffFolder,
-    cases: &[ManualCase],
+    table: &HeadedSheet,
     lines: &[Line],
 ) -> Result<bool, CommandError> {
-    let Some(sheet) = staff.sheet(Topic::OwnSheet)? else { return Ok(true) };
-    let table = Table::new(&sheet, &[])?;
-    let headings = table.header.iter().flat_map(|header| &header.cells).map(|it| it.trim());
-    let is_ours = |heading: &str| {
-        ["student", "name", "team", COMMENT, "work"].contains(&heading)
-            || cases.iter().any(|case| cell(&case.id) == heading)
-    };
-    if !headings.clone().all(is_ours) || !table.unread(&[]).is_empty() {
-        return Ok(false);
-    }
     let marks = |all: &mut dyn Iterator<Item = &Statement>| -> BTreeSet<(StatementKey, String)> {
         all.map(|it| (it.key(), it.value.clone())).collect()
     };

@@ -8,7 +8,7 @@ use crate::class::staff::reader::Reader;
 use crate::class::staff::statement::{Cells, Statement, StatementKey, tabulated};
 use crate::model::{CommandError, Points};
 use crate::report::grades_csv::spreadsheet::{guarded, unguarded};
-use crate::sheet::{Decimal, Heading, Sheet, SheetRow, Table};
+use crate::sheet::{Decimal, HeadedSheet, Heading, Sheet, SheetRow};
 
 const LONGEST_COMMENT: usize = 20_000;
 /// After a case's id, it heads what each mark was out of.
@@ -22,7 +22,11 @@ struct CaseColumn {
     out_of: Option<usize>,
 }
 
-fn column_of(table: &Table, header: &SheetRow, id: &str) -> Result<Option<usize>, CommandError> {
+fn column_of(
+    table: &HeadedSheet,
+    header: &SheetRow,
+    id: &str,
+) -> Result<Option<usize>, CommandError> {
     let headed = |fits: &dyn Fn(&str) -> bool| -> Vec<usize> {
         (0..header.cells.len()).filter(|&column| fits(unguarded(header.cell(column)))).collect()
     };
@@ -41,7 +45,7 @@ fn column_of(table: &Table, header: &SheetRow, id: &str) -> Result<Option<usize>
 }
 
 fn case_columns(
-    table: &Table,
+    table: &HeadedSheet,
     header: &SheetRow,
     reader: &Reader,
 ) -> Result<Vec<CaseColumn>, CommandError> {
@@ -167,30 +171,32 @@ pub fn read(sheet: &Sheet, reader: &mut Reader) -> Result<Vec<Statement>, Comman
         }
         listed.insert(subject);
     }
-    Ok(if reader.has_our_ids { all } else { shared_in_teams(all, &listed, reader) })
+    if reader.has_our_ids {
+        return Ok(all);
+    }
+    reader.teams_with_rows.extend(listed.into_iter().filter(|it| matches!(it, Subject::Team(_))));
+    Ok(shared_in_teams(all, reader))
 }
 
-/// In a sheet with no row for a team, its members' rows are the team's, where they agree.
-fn shared_in_teams(
-    all: Vec<Statement>,
-    listed: &HashSet<Subject>,
-    reader: &Reader,
-) -> Vec<Statement> {
-    let team_of =
-        |it: &Statement| reader.finder.team_of(&it.subject).filter(|team| !listed.contains(team));
-    let mut values: HashMap<(Subject, String), HashSet<String>> = HashMap::new();
+/// Where a team has no row, its members' rows are the team's if they are all alike.
+fn shared_in_teams(all: Vec<Statement>, reader: &Reader) -> Vec<Statement> {
+    let team_of = |member: &Subject| {
+        reader.finder.team_of(member).filter(|it| !reader.teams_with_rows.contains(it))
+    };
+    let mut rows: HashMap<&Subject, BTreeMap<String, String>> = HashMap::new();
     for statement in &all {
-        if let Some(team) = team_of(statement) {
-            values
-                .entry((team, statement.about.clone()))
-                .or_default()
-                .insert(statement.value.clone());
+        rows.entry(&statement.subject)
+            .or_default()
+            .insert(statement.about.clone(), statement.value.clone());
+    }
+    let mut by_team: HashMap<Subject, HashSet<BTreeMap<String, String>>> = HashMap::new();
+    for (member, row) in rows {
+        if let Some(team) = team_of(member) {
+            by_team.entry(team).or_default().insert(row);
         }
     }
-    let shared = |statement: Statement| match team_of(&statement) {
-        Some(team) if values[&(team.clone(), statement.about.clone())].len() == 1 => {
-            Statement { subject: team, ..statement }
-        }
+    let shared = |statement: Statement| match team_of(&statement.subject) {
+        Some(team) if by_team[&team].len() == 1 => Statement { subject: team, ..statement },
         _ => statement,
     };
     all.into_iter().map(shared).collect()

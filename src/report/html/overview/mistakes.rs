@@ -12,12 +12,12 @@ const EXCERPT_LINES: usize = 12;
 
 pub struct Mistakes<'a> {
     pub cards: Vec<MistakeCard<'a>>,
-    pub lesser: Vec<Heading<'a>>,
+    pub lesser: Vec<MistakeHeading<'a>>,
     /// Why there is no card, if there is none.
     pub why_none: &'static str,
 }
 
-pub struct Heading<'a> {
+pub struct MistakeHeading<'a> {
     pub title: &'a str,
     /// What to search the grid for, to find all who failed there.
     pub search: &'a str,
@@ -25,7 +25,7 @@ pub struct Heading<'a> {
 }
 
 pub struct MistakeCard<'a> {
-    pub heading: Heading<'a>,
+    pub heading: MistakeHeading<'a>,
     pub anchor: String,
     pub description: Option<Prose>,
     pub ways: Vec<WayView<'a>>,
@@ -49,7 +49,11 @@ impl<'a> Mistakes<'a> {
     pub fn new(class: &'a Class, names: &[Name<'a>]) -> Self {
         Self {
             cards: class.mistakes.iter().map(|one| MistakeCard::new(class, one, names)).collect(),
-            lesser: class.lesser_mistakes.iter().map(|&toll| Heading::new(class, toll)).collect(),
+            lesser: class
+                .lesser_mistakes
+                .iter()
+                .map(|&toll| MistakeHeading::new(class, toll))
+                .collect(),
             why_none: why_none(class),
         }
     }
@@ -70,7 +74,7 @@ fn why_none(class: &Class) -> &'static str {
     }
 }
 
-impl<'a> Heading<'a> {
+impl<'a> MistakeHeading<'a> {
     fn new(class: &'a Class, toll: Toll) -> Self {
         match toll.case.map(|case| &class.case_ids[case]) {
             Some(id) => Self { title: id, search: id, toll },
@@ -95,7 +99,7 @@ impl<'a> MistakeCard<'a> {
         let has_description = is_about_the_case(example) && !example.description.is_empty();
         let diff = &example.evidence.diff;
         Self {
-            heading: Heading::new(class, *toll),
+            heading: MistakeHeading::new(class, *toll),
             anchor: anchor(&example.id),
             description: if has_description { Some(prose(&example.description)) } else { None },
             ways: ways.iter().map(way).collect(),
