@@ -107,8 +107,11 @@ pub fn check_same_assignment(
     out: &Path,
 ) -> Result<(), CommandError> {
     let has_same_ids = keeps_half(&old.case_ids, &new.case_ids);
-    let has_same_cases =
-        if old.read_by == new.read_by { keeps_half(&old.tasks, &new.tasks) } else { has_same_ids };
+    let has_same_cases = if old.read_by == new.read_by && !old.tasks.is_empty() {
+        keeps_half(&old.tasks, &new.tasks)
+    } else {
+        has_same_ids
+    };
     // To mend every one of several cases is rarer than to write next week's in their place.
     let is_all_new = old.tasks.len() > 2 && !old.tasks.iter().any(|task| new.tasks.contains(task));
     let is_mended = has_same_ids && (is_download_named || !is_all_new);

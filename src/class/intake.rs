@@ -62,8 +62,12 @@ pub fn with_files_at_hand(stored: Vec<Handover>, found: Vec<Arrival>) -> Vec<Arr
     let mut found: HashMap<_, Option<Files>> =
         found.into_iter().map(|it| (key(&it.origin), it.files)).collect();
     let one = |origin: Handover| {
-        let mut arrival =
-            Arrival { files: found.remove(&key(&origin)).flatten(), origin, graded_in: None };
+        let mut arrival = Arrival {
+            files: found.remove(&key(&origin)).flatten(),
+            origin,
+            graded_in: None,
+            is_news: false,
+        };
         settle_program(&mut arrival);
         arrival
     };
@@ -236,7 +240,7 @@ pub fn is_renumbered(arrivals: &[Arrival], stored: &[Handover]) -> bool {
 }
 
 /// Every submission of the class, once these have come. `doubts` are by student id: work that was
-/// in doubt goes when its own download no longer has it, or another has only its rival.
+/// in doubt goes when its own download no longer has it.
 pub fn take_in(
     mut arrivals: Vec<Arrival>,
     stored: Vec<Handover>,
@@ -245,13 +249,16 @@ pub fn take_in(
 ) -> Vec<Arrival> {
     let last = predecessors(&arrivals, &stored, register);
     let download = arrivals.first().and_then(|arrival| arrival.origin.download.clone());
+    let is_a_download = arrivals.iter().all(|arrival| arrival.graded_in.is_none());
     let mut folders: HashSet<String> = stored.iter().map(|it| it.folder.to_lowercase()).collect();
     for (arrival, last) in arrivals.iter_mut().zip(&last) {
-        let Arrival { origin, graded_in, .. } = arrival;
-        if graded_in.is_none() {
+        let Arrival { origin, graded_in, is_news, .. } = arrival;
+        let last = last.map(|place| &stored[place]);
+        if is_a_download {
             (origin.is_in_last_download, origin.shared_by) = (true, Vec::new());
+            *is_news = !last.is_some_and(|it| it.is_in_last_download && it.has_same_work(origin));
         }
-        match last.map(|place| &stored[place]) {
+        match last {
             // Shards that are merged again know nothing of what has come since.
             Some(last)
                 if graded_in.is_some()
@@ -266,20 +273,16 @@ pub fn take_in(
         settle_program(arrival);
     }
     let followed: HashSet<usize> = last.into_iter().flatten().collect();
-    let doubt_of = |origin: &Handover| Some(&doubts.get(origin.shared_by.first()?)?.reason);
-    let of_rivals: HashSet<&String> =
-        followed.iter().filter_map(|&it| doubt_of(&stored[it])).collect();
     let mut ids: HashSet<String> =
         arrivals.iter().map(|it| it.origin.student.id.to_lowercase()).collect();
     for (_, mut origin) in
         stored.into_iter().enumerate().filter(|(place, _)| !followed.contains(place))
     {
-        origin.is_withdrawn |= doubt_of(&origin).is_some_and(|it| {
-            origin.download == download || origin.doubt.is_none() && of_rivals.contains(it)
-        });
-        origin.is_in_last_download = false;
+        let is_in_doubt = origin.shared_by.first().is_some_and(|id| doubts.contains_key(id));
+        origin.is_withdrawn |= is_in_doubt && origin.download == download;
+        let is_news = std::mem::take(&mut origin.is_in_last_download) && is_a_download;
         origin.student.id = free_id(&origin.student.id, &mut ids);
-        arrivals.push(Arrival { origin, files: None, graded_in: None });
+        arrivals.push(Arrival { origin, files: None, graded_in: None, is_news });
     }
     arrivals.sort_by_cached_key(|arrival| arrival.origin.student.id.to_lowercase());
     arrivals

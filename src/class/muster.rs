@@ -1,6 +1,6 @@
 //! Who is in the class in this run, and who has left it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::entry::{Arrival, Entry, Handover, fingerprint, words};
 use super::inputs::Inputs;
@@ -33,10 +33,17 @@ pub fn muster(
         all.iter().map(|it| Entry::of_handover(it.origin.clone(), it.files.clone())).collect()
     };
     let mut class = enrol(entries(&present), &lists)?;
-    if !class.replaced.is_empty() {
-        let replaced = present.extract_if(.., |it| class.replaced.contains(&it.origin.folder));
-        set_apart.extend(replaced.map(|it| Handover { is_withdrawn: true, ..it.origin.clone() }));
+    let successors = successors(&class.rivals, &present);
+    if !successors.is_empty() {
+        for old in present.extract_if(.., |it| successors.contains_key(&it.origin.folder)) {
+            let replaced_by = successors.get(&old.origin.folder).cloned();
+            set_apart.push(Handover { replaced_by, ..old.origin.clone() });
+        }
         class = enrol(entries(&present), &lists)?;
+        let newer: HashSet<&String> = successors.values().collect();
+        for origin in class.entries.iter_mut().filter_map(|entry| entry.origin.as_mut()) {
+            origin.is_resubmission |= newer.contains(&origin.folder);
+        }
     }
     set_apart.extend(take_leavers(&mut class, &lists));
     let students = class.entries.iter().flat_map(|entry| &entry.students);
@@ -44,7 +51,9 @@ pub fn muster(
         class.warnings.push(format!("{name} handed something in, but is not on the roster"));
     }
     // Such an id may have stood only for a submission, and not for anyone.
-    let stand_ins = set_apart.iter().filter(|it| it.is_withdrawn || it.team.is_some());
+    let stand_ins = set_apart
+        .iter()
+        .filter(|it| it.is_withdrawn || it.replaced_by.is_some() || it.team.is_some());
     recognise(
         &mut class,
         &lists,
@@ -52,6 +61,24 @@ pub fn muster(
         &stand_ins.filter_map(|it| it.person.clone()).collect(),
     );
     Ok((class, set_apart))
+}
+
+/// By folder, the work that counts in place of another of the same team's. Only a download can
+/// choose between them, and the choice lapses if the teams are changed so that they are no rivals.
+fn successors(rivals: &[Vec<String>], present: &[&Arrival]) -> HashMap<String, String> {
+    let by_folder: HashMap<&String, &Arrival> =
+        present.iter().map(|it| (&it.origin.folder, *it)).collect();
+    let mut all = HashMap::new();
+    for folders in rivals {
+        let team = || folders.iter().filter_map(|folder| by_folder.get(folder));
+        let chosen = team().find(|it| it.origin.is_in_last_download);
+        let chosen = chosen.filter(|_| team().any(|it| it.is_news)).map(|it| &it.origin.folder);
+        for Arrival { origin, .. } in team().filter(|it| !it.origin.is_in_last_download) {
+            let earlier = origin.replaced_by.as_ref().filter(|it| folders.contains(it));
+            all.extend(chosen.or(earlier).map(|it| (origin.folder.clone(), it.clone())));
+        }
+    }
+    all
 }
 
 /// Those whom the roster and the last download both lack. One whom no roster has ever had stays, if

@@ -46,3 +46,8 @@ pub fn is_a_tools_folder(folder: &Path) -> bool {
 pub fn is_dependency_folder(name: &str) -> bool {
     name == "node_modules"
 }
+
+/// What an editor or `patch` leaves beside a file.
+pub fn is_backup(name: &str) -> bool {
+    ["~", "#", ".bak", ".orig", ".rej", ".swp", ".swo"].iter().any(|ending| name.ends_with(ending))
+}

@@ -15,7 +15,9 @@ pub use copying::{Copied, CopyError, Products, copy, is_inward_link};
 pub use listing::{
     LARGEST_COPY, MOST_FILES, file_within, listing, names_in, own_files, source_files,
 };
-pub use litter::{ENVIRONMENT_PARTS, is_dependency_folder, is_litter, may_be_environment};
+pub use litter::{
+    ENVIRONMENT_PARTS, is_backup, is_dependency_folder, is_litter, may_be_environment,
+};
 pub use names::{is_document, name_of};
 pub use placing::{overlay, place_fixtures};
 pub use project::{Inventory, is_below, required_file};

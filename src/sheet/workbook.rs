@@ -114,14 +114,14 @@ impl Page {
     }
 }
 
-/// To the 15 figures that a spreadsheet keeps, so that 0.1 + 0.2 is 0.3. A formula's endless
-/// fraction is rounded to hundredths, and a fourth decimal keeps 1.125 from reading as thousands.
+/// To the 15 figures that a spreadsheet keeps, so that 0.1 + 0.2 is 0.3. A fourth decimal keeps
+/// 1.125 from reading as thousands.
 fn number(value: f64) -> String {
     let text = format!("{value:.14e}").parse().unwrap_or(value).to_string();
-    match text.split_once('.').map_or(0, |(_, decimals)| decimals.len()) {
-        3 => text + "0",
-        9.. => format!("{value:.2}"),
-        _ => text,
+    if text.split_once('.').is_some_and(|(_, decimals)| decimals.len() == 3) {
+        text + "0"
+    } else {
+        text
     }
 }
 

@@ -117,6 +117,83 @@ fn a_teammate_s_resubmission_replaces_the_team_s_and_a_download_settles_two_riva
 }
 
 #[test]
+fn a_change_of_teams_chooses_no_work_and_loses_none() {
+    let lab = class_of_two();
+    lab.write("teams.csv", "ada,red\nbo,blue\ncy,Ｒed.\n");
+    lab.grader(&format!("{BATCH} --teams teams.csv")).exits(0);
+    lab.copy("class/bo", "few/bo").grader("batch few --out out").exits(0);
+    let (settled, edit) =
+        (grades(&lab), |it| lab.shell(&format!("sed -i {it} out/staff/teams.csv")));
+    assert_eq!(settled, ["ada 2 graded", "bo 1 graded", "cy 2 graded"]);
+    edit("s/blue/red/").exits(0);
+    for line in [AGAIN, "batch few --out out"] {
+        lab.grader(line).exits(0).says("none with a score");
+    }
+    lab.write("few/bo/notes.txt", "newer").grader("batch few --out out").exits(0);
+    assert_eq!(grades(&lab), ["ada 1 graded", "bo 1 graded", "cy 1 graded"]);
+    edit("/^bo/s/red/blue/").exits(0);
+    lab.grader(AGAIN).exits(0);
+    assert_eq!(grades(&lab), settled);
+}
+
+#[test]
+fn a_teammate_s_work_past_the_cutoff_holds_the_team_in_a_merge_too() {
+    let lab = class_lab();
+    lab.write("class/Lab_ada_attempt_2026-10-01-09-00-00_prog.sh", RIGHT)
+        .write("more/Lab_bo_attempt_2026-10-09-09-00-00_prog.sh", HALF)
+        .write("teams.csv", "ada,red\nbo,red\n");
+    let terms = "--teams teams.csv --deadline 2026-10-02 --late 10%/day --cutoff 2026-10-05";
+    for (download, outcome) in [("class", "2 graded"), ("more", " needs-review")] {
+        lab.grader(&format!("batch {download} --suite suite --out part --shard 1/1 {terms}"))
+            .exits(0);
+        lab.grader("merge part --out out").exits(0);
+        assert_eq!(Vec::from_iter(grades(&lab).iter().map(|it| it.ends_with(outcome))), [true; 2]);
+    }
+    assert!(lab.read("out/grades.csv").contains("after the cutoff"));
+}
+
+#[test]
+fn a_name_that_comes_back_under_another_login_is_a_question() {
+    let lab = class_of_two();
+    lab.write("roster.csv", "name,login\nAda Quill,ada\nBo Marsh,bo\nCy Dahl,cy\n");
+    lab.write("adjust.csv", "student,score,reason\ncy,2,on paper\n");
+    lab.grader(&format!("{BATCH} --roster roster.csv --adjust adjust.csv")).exits(0);
+    let before = grades(&lab);
+    lab.shell("sed -i s/,cy/,cdahl/ out/staff/roster.csv").exits(0);
+    lab.grader(AGAIN).exits(2).says("another Cy Dahl has joined");
+    lab.shell("sed -i 's/,cy,/,cy | cdahl,/' out/staff/people.csv").exits(0);
+    lab.grader(AGAIN).exits(0).never_says("Moved");
+    assert_eq!(grades(&lab), before);
+}
+
+#[test]
+fn neither_an_earlier_copy_nor_an_editor_s_backup_confirms_what_was_for_other_work() {
+    let lab = class_of_two();
+    lab.write("suite/s.toml", "[[case]]\nname = 'c'\nmanual = true\npoints = 8\n");
+    lab.write("m.csv", "student,s/c\nada,5\nbo,5\n").write("fixes/ada/prog.sh", RIGHT);
+    lab.grader(&format!("{BATCH} --marks m.csv --fixes fixes")).exits(0);
+    let earlier = lab.read("out/staff/marks.csv");
+    lab.write("out/staff/marks.csv", earlier.replace("bo,5", "bo,7")).grader(AGAIN).exits(0);
+    lab.write("class/ada/prog.sh", HALF).write("class/bo/prog.sh", RIGHT).grader(BATCH).exits(0);
+    lab.write("out/staff/marks.csv", &earlier).write("out/staff/fixes/ada/prog.sh~", RIGHT);
+    lab.grader(AGAIN).exits(0).says("none with a score").says("fix");
+    lab.write("out/staff/marks.csv", earlier.replace("bo,5", "bo,6")).grader(AGAIN).exits(0);
+    assert_eq!(grades(&lab), ["ada  needs-review", "bo 8 graded"]);
+}
+
+#[test]
+fn the_sheet_to_fill_in_gets_no_column_twice_however_it_was_headed() {
+    let lab = class_of_two();
+    lab.write("suite/s.toml", "[[case]]\nname = 'c'\nmanual = true\npoints = 8\n");
+    lab.grader(BATCH).exits(0);
+    let sheet = lab.read("out/marks.csv");
+    let edited = sheet.replace("s/c,comment", "S/C,Feedback").replace("ada,ada,,", "ada,ada,,5");
+    lab.write("out/marks.csv", edited).write("class/cy/prog.sh", RIGHT).grader(BATCH).exits(0);
+    assert_eq!(lab.read("out/marks.csv").lines().next(), sheet.lines().next());
+    assert_eq!(grades(&lab)[0], "ada 7 graded");
+}
+
+#[test]
 fn what_was_said_of_one_member_stays_theirs() {
     let lab = class_lab();
     lab.write("suite/s.toml", "[[case]]\nname = 'c'\nmanual = true\npoints = 8\n");

@@ -21,6 +21,15 @@ fn another_assignment_is_refused_or_not_used_whatever_its_name_and_its_cases_are
 }
 
 #[test]
+fn an_assignment_that_is_all_marked_by_hand_is_not_taken_for_the_next() {
+    let lab = Lab::new();
+    lab.suite("binary = 'p'", "[[case]]\nname = 'poem'\nmanual = true");
+    lab.write("class/ada/poem.txt", "one").grader(BATCH).exits(0);
+    lab.suite("binary = 'p'", "[[case]]\nname = 'essay'\nmanual = true");
+    lab.write("class/ada/poem.txt", "two").grader(BATCH).exits(2).says("another assignment");
+}
+
+#[test]
 fn a_worksheet_times_only_the_work_that_it_was_about() {
     let lab = class_lab();
     let hand_in = |program| lab.write("class/Ada A_1_assignsubmission_file/prog.sh", program);

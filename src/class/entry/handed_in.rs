@@ -61,8 +61,10 @@ pub struct Handover {
     pub timed: Option<(String, String)>,
     /// When these files first came, in RFC 3339.
     pub received: String,
-    /// Whether a teammate's newer work took its place, or it was in doubt and staff took it away.
+    /// Whether it was in doubt, and staff took it away.
     pub is_withdrawn: bool,
+    /// The folder of the work that counts in its place, for as long as both are one team's.
+    pub replaced_by: Option<String>,
     /// The team whose one submission it was.
     pub team: Option<String>,
     /// Whether a roster has had any of its students.
@@ -155,6 +157,8 @@ pub struct Arrival {
     pub files: Option<Files>,
     /// The folder of its results, where it comes from a shard.
     pub graded_in: Option<PathBuf>,
+    /// Whether this run's download differs from the last one in it. A repeated command says nothing.
+    pub is_news: bool,
 }
 
 impl Arrival {
@@ -163,6 +167,7 @@ impl Arrival {
             origin: Handover { student, ..Handover::default() },
             files: Some(files),
             graded_in: None,
+            is_news: false,
         }
     }
 

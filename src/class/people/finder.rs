@@ -1,6 +1,6 @@
 //! Finds whom a row of one of staff's sheets is about.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -59,6 +59,8 @@ pub struct Finder {
     class: HashMap<String, (Option<String>, bool)>,
     /// The ids that rows have had, and that staff may since have deleted from the register.
     once: BTreeSet<String>,
+    /// The ids that this run has given out.
+    newcomers: HashSet<String>,
     /// What Moodle puts before a number.
     word: Vec<String>,
 }
@@ -98,6 +100,7 @@ impl Finder {
             teams,
             class: standing,
             once: once.clone(),
+            newcomers: class.newcomers.clone(),
             word: words(word),
         }
     }
@@ -129,6 +132,17 @@ impl Finder {
     /// In the class, or on its gradebook.
     pub fn is_listed(&self, id: &str) -> bool {
         self.lists[..2].iter().any(|list| !list.directory.by_id(id).is_empty())
+    }
+
+    /// The name of one who has left, if someone has just joined under it.
+    pub fn name_taken_over(&self, id: &str) -> Option<&String> {
+        let [class, _, others] = &self.lists;
+        let name = &others.at(others.directory.by_id(id)).pop()?.name;
+        if class.find(name).iter().any(|it| self.newcomers.contains(&it.id)) {
+            Some(name)
+        } else {
+            None
+        }
     }
 
     pub fn team_of(&self, subject: &Subject) -> Option<Subject> {

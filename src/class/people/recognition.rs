@@ -242,7 +242,9 @@ pub fn recognise(
     for one in &seen {
         let row = one.row.unwrap_or_else(|| {
             let wanted = one.held_id.as_ref().unwrap_or(&one.student.id);
-            register.people.push(Person::new(free_id(wanted, &mut in_use)));
+            let id = free_id(wanted, &mut in_use);
+            class.newcomers.insert(id.clone());
+            register.people.push(Person::new(id));
             register.people.len() - 1
         });
         let person = &mut register.people[row];

@@ -102,11 +102,11 @@ impl Decisions {
         };
         let mut notes = consultation.reader.notes;
         staff.warnings.append(&mut notes);
-        decisions.note_subjects(staff, finder);
+        decisions.note_subjects(staff, finder)?;
         Ok(decisions)
     }
 
-    fn note_subjects(&self, staff: &mut StaffFolder, finder: &Finder) {
+    fn note_subjects(&self, staff: &mut StaffFolder, finder: &Finder) -> Result<(), CommandError> {
         let all = [&self.adjustments, &self.marks, &self.extensions, &self.commits, &self.fixes];
         let mut strays = BTreeSet::new();
         for statement in all.into_iter().flatten() {
@@ -114,6 +114,16 @@ impl Decisions {
                 staff.given.ids.insert(id.clone());
                 if !finder.is_listed(id) {
                     strays.insert(escape(id));
+                }
+                if let Some(name) = finder.name_taken_over(id) {
+                    let (id, name) = (escape(id), escape(name));
+                    return Err(CommandError::Unusable(format!(
+                        "{}: this is about {id}, who has left, and another {name} has joined under \
+                         a new login or number. If they are one person, add that to the row of {id} \
+                         in {}; if not, delete what the staff folder says of {id}",
+                        statement.place,
+                        staff.path(Topic::People).display()
+                    )));
                 }
             }
         }
@@ -123,6 +133,7 @@ impl Decisions {
                 "the staff folder has rows for these, who are not in the class: {ids}"
             ));
         }
+        Ok(())
     }
 
     pub fn said(

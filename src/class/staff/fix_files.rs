@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::class::entry::fingerprint;
-use crate::files::{LARGEST_COPY, MOST_FILES, is_document, is_litter, name_of};
+use crate::files::{LARGEST_COPY, MOST_FILES, is_backup, is_document, is_litter, name_of};
 use crate::model::CommandError;
 use crate::sys::files;
 
@@ -45,7 +45,10 @@ impl FixFiles {
                 return Err(unusable(&"it is larger than a submission may be"));
             }
             let name = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-            sums.push((name.to_string_lossy().into_owned(), sum.finalize().to_string()));
+            // To open a fix in an editor is not to change it.
+            if !is_backup(&name_of(name)) {
+                sums.push((name.to_string_lossy().into_owned(), sum.finalize().to_string()));
+            }
             names.push(name.into());
         }
         Ok(Self { folder: folder.into(), names, digest: fingerprint::of(sums) })

@@ -180,6 +180,6 @@ pub fn bind_fixes(
         )?;
     }
     staff.given.fix_rows = subjects;
-    staff.given.bound.insert(Topic::Fixes.file().into(), fixes.to_vec());
+    staff.given.note_bound(fixes);
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Which path brought what, so that a sheet given again says only what is new in it. A stored format.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -26,8 +26,8 @@ pub struct Given {
     pub typed: BTreeSet<StatementKey>,
     /// What its cells held before a change from elsewhere was written into it.
     pub overtaken: BTreeSet<(StatementKey, String)>,
-    /// The marks and the fixes, as they were last given their work.
-    pub bound: BTreeMap<String, Vec<Statement>>,
+    /// Each mark and fix that has been given for some work: that work, and the value.
+    pub bound: BTreeSet<(StatementKey, String, String)>,
     /// When the gradebook was given, and the encoding that it came in.
     pub gradebook: Option<(String, String)>,
     /// The fixes that have had a row.
@@ -94,21 +94,24 @@ impl Given {
         all.push((source, brought));
     }
 
+    pub fn note_bound(&mut self, statements: &[Statement]) {
+        let bound = statements.iter().filter(|it| !it.work().is_empty());
+        self.bound.extend(bound.map(|it| (it.key(), it.work().into(), it.value.clone())));
+    }
+
     /// To change, in the staff folder, what was given for other work is to give it for today's.
+    /// To put back an earlier copy of it is not.
     pub fn take_as_replaced(
         &self,
         statements: &mut [Statement],
         is_stale: &dyn Fn(&Statement) -> bool,
     ) {
-        let bound: HashMap<StatementKey, &Statement> =
-            self.bound.values().flatten().map(|it| (it.key(), it)).collect();
         for statement in statements {
-            let is_changed =
-                |last: &&Statement| last.work == statement.work && last.value != statement.value;
-            if bound.get(&statement.key()).is_some_and(is_changed)
-                && !statement.work().is_empty()
-                && is_stale(statement)
-            {
+            let (key, work) = (statement.key(), statement.work().to_owned());
+            let from = self.bound.range((key.clone(), work.clone(), String::new())..);
+            let values =
+                Vec::from_iter(from.take_while(|it| it.0 == key && it.1 == work).map(|it| &it.2));
+            if !values.is_empty() && !values.contains(&&statement.value) && is_stale(statement) {
                 statement.work = Some(String::new());
             }
         }

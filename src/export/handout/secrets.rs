@@ -9,14 +9,13 @@ use globset::{GlobBuilder, GlobSet};
 use walkdir::WalkDir;
 
 use super::uses::Uses;
-use crate::files::is_litter;
+use crate::files::{is_backup, is_litter};
 use crate::load::SUITE_FILE;
 use crate::model::{Helper, Language, Suite};
 use crate::runner::reference_path;
 
 /// Shorter files, such as an answer of `0`, are equal by chance.
 const SHORTEST_COPY: usize = 16;
-const BACKUP_ENDINGS: [&str; 7] = ["~", "#", ".bak", ".orig", ".rej", ".swp", ".swo"];
 
 /// Its paths are canonical, so that no link leads round them.
 pub struct Secrets {
@@ -91,7 +90,7 @@ impl Secrets {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let real = path.canonicalize().unwrap_or_else(|_| path.into());
         is_litter(&name)
-            || BACKUP_ENDINGS.iter().any(|ending| name.ends_with(ending))
+            || is_backup(&name)
             || self.is_solution(path)
             || self.paths.contains(&real)
             || real.is_file() && self.stems.contains(&stem(&real))

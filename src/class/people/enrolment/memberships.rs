@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::Lists;
 use crate::class::entry::site_student;
 use crate::class::people::directory::{Directory, first_found, is_called, labels_of};
@@ -35,7 +37,8 @@ pub fn people_with_teams(lists: &Lists) -> Result<Vec<Student>, CommandError> {
     for row in lists.teams {
         let complain =
             |message: String| CommandError::Unusable(format!("{}: {message}", row.place));
-        let team = *first_spellings.entry(row.team.to_lowercase()).or_insert(&row.team);
+        let spelling: String = row.team.trim_end_matches('.').nfkc().collect();
+        let team = *first_spellings.entry(spelling.to_lowercase()).or_insert(&row.team);
         let index = members.find_or_add(row).map_err(complain)?;
         let earlier_team = members.people[index].team.replace(team.clone());
         let has_earlier_row = !placed.insert(index);

@@ -32,8 +32,10 @@ pub struct Enrolment {
     pub strangers: HashSet<String>,
     /// Those whose submission is unclear, and whose members so have none.
     pub doubtful_teams: Vec<String>,
-    /// The folders of submissions that a teammate has replaced. The class is enrolled again without them.
-    pub replaced: HashSet<String>,
+    /// For each of those, the folders of the submissions that it could be.
+    pub rivals: Vec<Vec<String>>,
+    /// The ids that this run has given out.
+    pub newcomers: HashSet<String>,
     pub warnings: Vec<String>,
 }
 
@@ -52,7 +54,7 @@ struct Enrolling {
     roster_names: HashMap<String, String>,
     strangers: HashSet<String>,
     doubtful_teams: Vec<String>,
-    replaced: HashSet<String>,
+    rivals: Vec<Vec<String>>,
     warnings: Vec<String>,
 }
 
@@ -69,7 +71,7 @@ pub fn enrol(entries: Vec<Entry>, lists: &Lists) -> Result<Enrolment, CommandErr
         roster_names: HashMap::new(),
         strangers: HashSet::new(),
         doubtful_teams: Vec::new(),
-        replaced: HashSet::new(),
+        rivals: Vec::new(),
         warnings: Vec::new(),
         entries,
         people,
@@ -96,7 +98,7 @@ pub fn enrol(entries: Vec<Entry>, lists: &Lists) -> Result<Enrolment, CommandErr
         roster_names,
         strangers,
         doubtful_teams,
-        replaced,
+        rivals,
         warnings,
         ..
     } = class;
@@ -107,7 +109,8 @@ pub fn enrol(entries: Vec<Entry>, lists: &Lists) -> Result<Enrolment, CommandErr
         roster_names,
         strangers,
         doubtful_teams,
-        replaced,
+        rivals,
+        newcomers: HashSet::new(),
         warnings,
     })
 }

@@ -25,7 +25,8 @@ impl Enrolling {
         }
         for team in &teams {
             if let Some(doubt) = self.doubt_about(team, &claims) {
-                self.replaced.extend(self.replaced_in(team));
+                self.rivals
+                    .push(team.submissions.iter().map(|&it| self.entries[it].folder()).collect());
                 self.doubtful_teams.push(team.name.clone());
                 let doubts = team.submissions.iter().map(|&place| (place, doubt.clone()));
                 self.ownership.doubts.extend(doubts);
@@ -59,15 +60,6 @@ impl Enrolling {
             Team { name: name.clone(), members, submissions }
         };
         by_name.into_iter().map(team).collect()
-    }
-
-    /// The folders of the work that was the team's, where the last download has other work of its.
-    fn replaced_in(&self, team: &Team) -> Vec<String> {
-        let origins = team.submissions.iter().filter_map(|&it| self.entries[it].origin.as_ref());
-        let (new, old): (Vec<_>, Vec<_>) = origins.partition(|origin| origin.is_in_last_download);
-        let theirs =
-            old.into_iter().filter(|it| !new.is_empty() && it.team.as_ref() == Some(&team.name));
-        theirs.map(|origin| origin.folder.clone()).collect()
     }
 
     /// `claims` has the teams that each submission fits.

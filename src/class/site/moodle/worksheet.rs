@@ -144,7 +144,10 @@ impl<'a> Worksheet<'a> {
         let person = |&(_, row): &(usize, &SheetRow)| {
             let (word, number) = participant(row.cell(self.identifier)).unwrap_or_default();
             let cell = |column: Option<usize>| column.map_or("", |column| row.cell(column));
-            let address = (self.identifier + 1..status.or(self.maximum).unwrap_or(0))
+            let address = header
+                .column(&["emailaddress"])
+                .into_iter()
+                .chain(self.identifier + 1..status.or(self.maximum).unwrap_or(0))
                 .map(|column| row.cell(column))
                 .find(|cell| cell.contains('@'));
             let aliases =

@@ -54,7 +54,7 @@ pub fn bind_marks(
     if has_changed {
         staff.put_rows(Topic::Marks, rows(marks))?;
     }
-    staff.given.bound.insert(Topic::Marks.file().into(), marks.to_vec());
+    staff.given.note_bound(marks);
     if cases.is_empty() {
         return Ok(());
     }
@@ -153,9 +153,11 @@ fn keep_notes(
     rows: &mut [Vec<String>],
 ) -> bool {
     let Some(old) = table.header else { return table.rows.is_empty() };
-    let own: Vec<usize> = (0..old.cells.len())
-        .filter(|&it| !header.iter().any(|ours| ours == old.cell(it)))
-        .collect();
+    let is_ours = |column: usize| {
+        [Heading::Comment, Heading::Work].iter().any(|&it| table.columns(it).any(|at| at == column))
+            || header.iter().any(|ours| ours.to_lowercase() == old.cell(column).to_lowercase())
+    };
+    let own: Vec<usize> = (0..old.cells.len()).filter(|&column| !is_ours(column)).collect();
     if !table.unread(&[]).is_empty()
         || !own.is_empty() && table.columns(Heading::Work).next().is_none()
     {
