@@ -163,7 +163,12 @@ impl<'a> Request<'a> {
                 &earlier.manifest.doubts,
             );
             (manifest.ignored, manifest.shard) = (ignored, self.shard);
-            if site == Site::Plain { manifest.prefix = prefix } else { manifest.site = site }
+            if !prefix.is_empty() {
+                manifest.prefix = prefix;
+            }
+            if site != Site::Plain {
+                manifest.site = site;
+            }
         } else {
             let found = self.downloads.iter().filter_map(|it| self.contents(it, &known, pool).ok());
             inputs.submissions = intake::with_files_at_hand(

@@ -153,6 +153,17 @@ fn a_teammate_s_work_past_the_cutoff_holds_the_team_in_a_merge_too() {
 }
 
 #[test]
+fn one_resubmission_from_blackboard_is_known_without_its_receipt() {
+    let lab = class_lab();
+    let upload =
+        |folder, user| format!("{folder}/Lab_1_{user}_attempt_2026-10-01-09-00-00_prog.sh");
+    lab.write(&upload("class", "ada"), HALF).write(&upload("class", "b_ada"), HALF);
+    lab.write(&upload("more", "b_ada"), RIGHT).grader(BATCH).exits(0);
+    lab.grader("batch more --out out").exits(0);
+    assert_eq!(grades(&lab), ["ada 1 graded", "b_ada 2 graded"]);
+}
+
+#[test]
 fn a_name_that_comes_back_under_another_login_is_a_question() {
     let lab = class_of_two();
     lab.write("roster.csv", "name,login\nAda Quill,ada\nBo Marsh,bo\nCy Dahl,cy\n");

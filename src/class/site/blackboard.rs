@@ -48,7 +48,13 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Arrival>> {
             None => attempt.receipt = read_receipt(path),
         }
     }
-    let assignment = common_prefix(owners.keys().map(String::as_str));
+    // A few resubmissions cannot show where the assignment's name ends, as the whole class did.
+    let known = &class.known.prefix;
+    class.prefix = if !known.is_empty() && owners.keys().all(|owner| owner.starts_with(known)) {
+        known.clone()
+    } else {
+        common_prefix(owners.keys().map(String::as_str))
+    };
     let mut entries = Vec::new();
     for (owner, attempts) in &owners {
         let with_files: Vec<(&String, &Delivery)> =
@@ -64,7 +70,7 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Arrival>> {
             )
         });
         let mut entry =
-            Arrival::of_sources(student(owner, &assignment, &last.receipt), sources.collect());
+            Arrival::of_sources(student(owner, &class.prefix, &last.receipt), sources.collect());
         entry.origin.student.site_time =
             Some(format!("{} {}", &time[..10], time[11..].replace('-', ":")));
         entry.origin.is_resubmission = !earlier.is_empty();

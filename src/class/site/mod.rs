@@ -48,7 +48,7 @@ pub struct Known {
     pub labels: HashSet<String>,
     /// The names of the submissions that came from no course site.
     pub plain_files: HashSet<String>,
-    /// What the names of those start with.
+    /// What the names of those start with, or Blackboard's.
     pub prefix: String,
 }
 
