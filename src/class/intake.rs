@@ -139,7 +139,9 @@ fn predecessors(
         let mut bearers: HashMap<String, Vec<usize>> = HashMap::new();
         // Where staff have deleted a row, what they added to another decides.
         let has_a_row = |it: &Handover| {
-            people.is_empty() || it.shared_by.iter().any(|id| people.contains_key(id))
+            people.is_empty()
+                || it.shared_by.is_empty()
+                || it.shared_by.iter().any(|id| people.contains_key(id))
         };
         for (place, origin) in
             stored.iter().enumerate().filter(|(place, it)| !taken.contains(place) && has_a_row(it))
@@ -249,14 +251,28 @@ pub fn take_in(
 ) -> Vec<Arrival> {
     let last = predecessors(&arrivals, &stored, register);
     let download = arrivals.first().and_then(|arrival| arrival.origin.download.clone());
-    let is_a_download = arrivals.iter().all(|arrival| arrival.graded_in.is_none());
+
     let mut folders: HashSet<String> = stored.iter().map(|it| it.folder.to_lowercase()).collect();
     for (arrival, last) in arrivals.iter_mut().zip(&last) {
         let Arrival { origin, graded_in, is_news, .. } = arrival;
         let last = last.map(|place| &stored[place]);
-        if is_a_download {
+        if graded_in.is_none() {
             (origin.is_in_last_download, origin.shared_by) = (true, Vec::new());
-            *is_news = !last.is_some_and(|it| it.is_in_last_download && it.has_same_work(origin));
+            let repeated = last.filter(|it| {
+                it.is_in_last_download && it.download == download && it.has_same_work(origin)
+            });
+            *is_news = repeated.is_none();
+            origin.downloaded = repeated.map_or(&origin.received, |it| &it.downloaded).clone();
+        } else if let Some(last) = last {
+            // The folder that shards are merged into may have had downloads of its own since.
+            if last.downloaded > origin.downloaded {
+                origin.downloaded.clone_from(&last.downloaded);
+                origin.is_in_last_download = last.is_in_last_download;
+            } else if last.downloaded == origin.downloaded {
+                origin.is_in_last_download &= last.is_in_last_download;
+            }
+
+            origin.replaced_by.extend(last.replaced_by.iter().cloned());
         }
         match last {
             // Shards that are merged again know nothing of what has come since.
@@ -280,9 +296,9 @@ pub fn take_in(
     {
         let is_in_doubt = origin.shared_by.first().is_some_and(|id| doubts.contains_key(id));
         origin.is_withdrawn |= is_in_doubt && origin.download == download;
-        let is_news = std::mem::take(&mut origin.is_in_last_download) && is_a_download;
+        origin.is_in_last_download = false;
         origin.student.id = free_id(&origin.student.id, &mut ids);
-        arrivals.push(Arrival { origin, files: None, graded_in: None, is_news });
+        arrivals.push(Arrival { origin, files: None, graded_in: None, is_news: false });
     }
     arrivals.sort_by_cached_key(|arrival| arrival.origin.student.id.to_lowercase());
     arrivals

@@ -1,6 +1,5 @@
 //! Joins the output folders of a batch's shards.
 
-use std::collections::HashMap;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -222,20 +221,22 @@ impl Shards {
                 });
             }
         }
+        // Work that a teammate has replaced counts again if their team is split.
+        for origin in first.manifest.set_apart.iter().filter(|it| !it.replaced_by.is_empty()) {
+            let mut places = self.0.iter().map(|part| part.store.work_folder(&origin.folder));
+            if let Some(place) = places.find(|place| place.is_dir()) {
+                let origin = Handover { shared_by: Vec::new(), ..origin.clone() };
+                arrivals.push(Arrival {
+                    origin,
+                    files: None,
+                    graded_in: Some(place),
+                    is_news: false,
+                });
+            }
+        }
         let mut inputs = earlier.inputs(vec![self.options()?, own]);
         inputs.submissions =
             intake::take_in(arrivals, stored.clone(), &earlier.register, &earlier.manifest.doubts);
-        // No shard grades the work that a teammate has replaced, so none brings it.
-        let apart = first.manifest.set_apart.iter();
-        let successors: HashMap<_, _> = apart
-            .filter_map(|it| Some(((&it.folder, &it.digest), it.replaced_by.as_ref()?)))
-            .collect();
-        for Arrival { origin, .. } in &mut inputs.submissions {
-            if let Some(&successor) = successors.get(&(&origin.folder, &origin.digest)) {
-                origin.replaced_by = Some(successor.clone());
-            }
-        }
-
         let (old, new) = (&earlier.manifest.suite, &first.manifest.suite);
         if earlier.manifest.merged_suite.as_ref() == Some(&new.fingerprint)
             && old.fingerprint != new.fingerprint

@@ -22,28 +22,20 @@ pub fn muster(
             !origin.shared_by.is_empty() && !origin.shared_by.iter().any(|id| rows.contains(id));
         origin.is_withdrawn || has_register && has_lost_its_rows
     };
-    let (gone, mut present): (Vec<&Arrival>, Vec<&Arrival>) =
+    let (gone, present): (Vec<&Arrival>, Vec<&Arrival>) =
         inputs.submissions.iter().partition(|it| is_gone(&it.origin));
     let mut set_apart: Vec<Handover> =
         gone.into_iter().map(|arrival| arrival.origin.clone()).collect();
     register.remind_roster(roster);
     register.remind_listing(listing);
     let lists = Lists { site: inputs.manifest.site, listing, teams, roster };
-    let entries = |all: &[&Arrival]| {
-        all.iter().map(|it| Entry::of_handover(it.origin.clone(), it.files.clone())).collect()
-    };
-    let mut class = enrol(entries(&present), &lists)?;
-    let successors = successors(&class.rivals, &present);
-    if !successors.is_empty() {
-        for old in present.extract_if(.., |it| successors.contains_key(&it.origin.folder)) {
-            let replaced_by = successors.get(&old.origin.folder).cloned();
-            set_apart.push(Handover { replaced_by, ..old.origin.clone() });
-        }
-        class = enrol(entries(&present), &lists)?;
-        let newer: HashSet<&String> = successors.values().collect();
-        for origin in class.entries.iter_mut().filter_map(|entry| entry.origin.as_mut()) {
-            origin.is_resubmission |= newer.contains(&origin.folder);
-        }
+    let mut entries: Vec<Entry> =
+        present.iter().map(|it| Entry::of_handover(it.origin.clone(), it.files.clone())).collect();
+    let mut class = enrol(entries.clone(), &lists)?;
+    if !class.rivals.is_empty() {
+        let news = present.iter().filter(|it| it.is_news).map(|it| &it.origin.folder).collect();
+        set_apart.extend(take_replaced(&mut entries, &class.rivals, &news));
+        class = enrol(entries, &lists)?;
     }
     set_apart.extend(take_leavers(&mut class, &lists));
     let students = class.entries.iter().flat_map(|entry| &entry.students);
@@ -53,32 +45,53 @@ pub fn muster(
     // Such an id may have stood only for a submission, and not for anyone.
     let stand_ins = set_apart
         .iter()
-        .filter(|it| it.is_withdrawn || it.replaced_by.is_some() || it.team.is_some());
+        .filter(|it| it.is_withdrawn || !it.replaced_by.is_empty() || it.team.is_some());
     recognise(
         &mut class,
         &lists,
         register,
         &stand_ins.filter_map(|it| it.person.clone()).collect(),
     );
+    let origins = present.iter().map(|it| &it.origin);
+    let enrolled: HashSet<&String> =
+        origins.filter(|it| it.was_enrolled).map(|it| &it.folder).collect();
+    for Entry { students, origin, .. } in &class.entries {
+        if origin.as_ref().is_some_and(|it| it.was_enrolled && !enrolled.contains(&it.folder)) {
+            class.newcomers.extend(students.iter().map(|student| student.id.clone()));
+        }
+    }
     Ok((class, set_apart))
 }
 
-/// By folder, the work that counts in place of another of the same team's. Only a download can
-/// choose between them, and the choice lapses if the teams are changed so that they are no rivals.
-fn successors(rivals: &[Vec<String>], present: &[&Arrival]) -> HashMap<String, String> {
-    let by_folder: HashMap<&String, &Arrival> =
-        present.iter().map(|it| (&it.origin.folder, *it)).collect();
-    let mut all = HashMap::new();
+/// The work that a teammate's has replaced. Only a download can choose between `rivals`, by
+/// bringing one as `news` without the other. The choice lapses while they are not one team's.
+fn take_replaced(
+    entries: &mut Vec<Entry>,
+    rivals: &[Vec<String>],
+    news: &HashSet<&String>,
+) -> Vec<Handover> {
+    let origins = entries.iter_mut().filter_map(|entry| entry.origin.as_mut());
+    let mut origins: HashMap<String, &mut Handover> =
+        origins.map(|origin| (origin.folder.clone(), origin)).collect();
+    let mut replaced = HashSet::new();
     for folders in rivals {
-        let team = || folders.iter().filter_map(|folder| by_folder.get(folder));
-        let chosen = team().find(|it| it.origin.is_in_last_download);
-        let chosen = chosen.filter(|_| team().any(|it| it.is_news)).map(|it| &it.origin.folder);
-        for Arrival { origin, .. } in team().filter(|it| !it.origin.is_in_last_download) {
-            let earlier = origin.replaced_by.as_ref().filter(|it| folders.contains(it));
-            all.extend(chosen.or(earlier).map(|it| (origin.folder.clone(), it.clone())));
+        let mut team: Vec<&mut Handover> =
+            folders.iter().filter_map(|folder| origins.remove(folder)).collect();
+        for old in team.iter_mut().filter(|it| !it.is_in_last_download) {
+            old.replaced_by.extend(folders.iter().filter(|it| news.contains(it)).cloned());
+        }
+        let is_replaced = |old: &Handover| {
+            team.iter()
+                .any(|it| old.replaced_by.contains(&it.folder) && it.downloaded > old.downloaded)
+        };
+        let (old, rest): (Vec<_>, Vec<_>) = team.iter().partition(|it| is_replaced(it));
+        if !old.is_empty() && rest.iter().all(|it| it.has_same_work(rest[0])) {
+            replaced.extend(old.iter().map(|it| it.folder.clone()));
+            team.iter_mut().for_each(|it| it.is_resubmission |= !replaced.contains(&it.folder));
         }
     }
-    all
+    let taken = entries.extract_if(.., |entry| replaced.contains(&entry.folder()));
+    taken.filter_map(|entry| entry.origin).collect()
 }
 
 /// Those whom the roster and the last download both lack. One whom no roster has ever had stays, if

@@ -132,7 +132,7 @@ fn a_change_of_teams_chooses_no_work_and_loses_none() {
     lab.write("few/bo/notes.txt", "newer").grader("batch few --out out").exits(0);
     assert_eq!(grades(&lab), ["ada 1 graded", "bo 1 graded", "cy 1 graded"]);
     edit("/^bo/s/red/blue/").exits(0);
-    lab.grader(AGAIN).exits(0);
+    lab.grader(AGAIN).exits(0).says("change of team");
     assert_eq!(grades(&lab), settled);
 }
 
@@ -153,6 +153,50 @@ fn a_teammate_s_work_past_the_cutoff_holds_the_team_in_a_merge_too() {
 }
 
 #[test]
+fn the_download_that_was_named_last_chooses_a_team_s_work_whatever_is_merged_again() {
+    let lab = class_lab();
+    lab.write("class/ada/prog.sh", HALF).write("late/bo/prog.sh", RIGHT);
+    lab.write("teams.csv", "ada,red\nbo,red\ncy,red\n").copy("class", "back");
+    for download in ["class", "late"] {
+        let line =
+            format!("batch {download} --suite suite --out part --shard 1/1 --teams teams.csv");
+        lab.grader(&line).exits(0);
+    }
+    let ends_with = |line: &str, outcomes: [&str; 3]| {
+        lab.grader(line).exits(0).never_says("no longer in the class");
+        let all = grades(&lab);
+        assert_eq!(
+            Vec::from_iter(all.iter().map(|it| it.split_once(' ').unwrap().1)),
+            outcomes,
+            "{line}"
+        );
+    };
+    let (one, two, held, merge) = ("1 graded", "2 graded", " needs-review", "merge part --out out");
+    ends_with(merge, [two; 3]);
+    lab.write("split.csv", "ada,red\nbo,blue\ncy,red\n");
+    ends_with("batch --out out --teams split.csv", [one, two, one]);
+    lab.shell("sed -i s/blue/red/ out/staff/teams.csv").exits(0);
+    ends_with("batch back --out out", [one; 3]);
+    ends_with(merge, [one; 3]);
+    lab.write("late/cy/prog.sh", [HALF, b"# other"].concat());
+    ends_with("batch late --out out", [held; 3]);
+    lab.shell("rm -r late/cy").exits(0);
+    ends_with("batch late --out out", [two; 3]);
+}
+
+#[test]
+fn one_who_was_missing_keeps_the_id_that_the_roster_gave_them() {
+    let lab = class_lab();
+    lab.write("class/ada/prog.sh", RIGHT)
+        .write("roster.csv", "name,login\nAda Q,ada\nBo Marsh,bo\n");
+    let ids = || Vec::from_iter(rows(&lab, "out/grades.csv").into_iter().map(|row| row[9].clone()));
+    lab.grader(&format!("{BATCH} --roster roster.csv")).exits(0);
+    let before = ids();
+    lab.write("class/bo/prog.sh", HALF).grader(BATCH).exits(0);
+    assert_eq!((ids(), &*grades(&lab)[1]), (before, "Bo Marsh 1 graded"));
+}
+
+#[test]
 fn one_resubmission_from_blackboard_is_known_without_its_receipt() {
     let lab = class_lab();
     let upload =
@@ -161,6 +205,9 @@ fn one_resubmission_from_blackboard_is_known_without_its_receipt() {
     lab.write(&upload("more", "b_ada"), RIGHT).grader(BATCH).exits(0);
     lab.grader("batch more --out out").exits(0);
     assert_eq!(grades(&lab), ["ada 1 graded", "b_ada 2 graded"]);
+    lab.write(&upload("resit", "resit_ada"), RIGHT).write(&upload("resit", "resit_b_ada"), HALF);
+    lab.grader("batch resit --out out").exits(0);
+    assert_eq!(grades(&lab), ["ada 2 graded", "b_ada 1 graded"]);
 }
 
 #[test]

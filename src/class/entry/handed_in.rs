@@ -1,5 +1,6 @@
 //! One submission, and whose it is.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -63,8 +64,10 @@ pub struct Handover {
     pub received: String,
     /// Whether it was in doubt, and staff took it away.
     pub is_withdrawn: bool,
-    /// The folder of the work that counts in its place, for as long as both are one team's.
-    pub replaced_by: Option<String>,
+    /// When a download last brought it, other than by a repeated command.
+    pub downloaded: String,
+    /// The folders of its team's work that downloads have brought in its place.
+    pub replaced_by: BTreeSet<String>,
     /// The team whose one submission it was.
     pub team: Option<String>,
     /// Whether a roster has had any of its students.
@@ -157,7 +160,7 @@ pub struct Arrival {
     pub files: Option<Files>,
     /// The folder of its results, where it comes from a shard.
     pub graded_in: Option<PathBuf>,
-    /// Whether this run's download differs from the last one in it. A repeated command says nothing.
+    /// Whether this run's download has brought it, and the last one did not.
     pub is_news: bool,
 }
 

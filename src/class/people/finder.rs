@@ -59,7 +59,7 @@ pub struct Finder {
     class: HashMap<String, (Option<String>, bool)>,
     /// The ids that rows have had, and that staff may since have deleted from the register.
     once: BTreeSet<String>,
-    /// The ids that this run has given out.
+    /// The ids that are new in this run, to the class or to its roster.
     newcomers: HashSet<String>,
     /// What Moodle puts before a number.
     word: Vec<String>,

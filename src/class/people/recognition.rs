@@ -35,7 +35,8 @@ impl Attendee {
     fn may_be(&self, person: &Person) -> bool {
         let logins =
             |all: &mut dyn Iterator<Item = &String>| lower(all.filter(|it| !it.contains('@')));
-        let (ours, theirs) = (logins(&mut self.logins()), logins(&mut person.logins.iter()));
+        let ours = logins(&mut self.logins().chain(&self.student.login));
+        let theirs = logins(&mut person.logins.iter());
         match &self.number {
             Some(number) if !person.numbers.is_empty() => person.numbers.contains(number),
             _ if self.student.login.is_none() || theirs.is_empty() => true,

@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::plain::common_prefix;
 use super::{ClassFolder, file_name};
-use crate::class::entry::{Arrival, slug};
+use crate::class::entry::{Arrival, slug, team_letters};
 use crate::files::name_of;
 use crate::model::{Student, Text, composed, fixed_pattern};
 
@@ -49,12 +49,15 @@ pub fn entries(class: &mut ClassFolder) -> Option<Vec<Arrival>> {
         }
     }
     // A few resubmissions cannot show where the assignment's name ends, as the whole class did.
-    let known = &class.known.prefix;
-    class.prefix = if !known.is_empty() && owners.keys().all(|owner| owner.starts_with(known)) {
-        known.clone()
-    } else {
-        common_prefix(owners.keys().map(String::as_str))
+    let fitting = |prefix: &String| {
+        let logins = owners.keys().filter_map(|owner| owner.strip_prefix(prefix));
+        logins.filter(|login| class.known.labels.contains(&team_letters(login))).count()
     };
+    let (own, known) = (common_prefix(owners.keys().map(String::as_str)), &class.known.prefix);
+    let is_known = !known.is_empty()
+        && owners.keys().all(|owner| owner.starts_with(known))
+        && fitting(known) >= fitting(&own);
+    class.prefix = if is_known { known.clone() } else { own };
     let mut entries = Vec::new();
     for (owner, attempts) in &owners {
         let with_files: Vec<(&String, &Delivery)> =

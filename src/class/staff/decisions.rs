@@ -120,7 +120,7 @@ impl Decisions {
                     return Err(CommandError::Unusable(format!(
                         "{}: this is about {id}, who has left, and another {name} has joined under \
                          a new login or number. If they are one person, add that to the row of {id} \
-                         in {}; if not, delete what the staff folder says of {id}",
+                         in {}, and delete any newer row of theirs; if not, delete what the staff folder says of {id}",
                         statement.place,
                         staff.path(Topic::People).display()
                     )));

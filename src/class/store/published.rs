@@ -1,7 +1,7 @@
 //! The marks as the last run that finished gave them out, and what each rested on. A run is
 //! compared with these, so one that was killed hides nothing from the next.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -82,6 +82,12 @@ impl Published {
         }
     }
 
+    pub fn shared_by(mut self, students: &[Student]) -> Self {
+        let ids = BTreeSet::from_iter(students.iter().map(|student| &student.id));
+        self.grounds.insert(ChangeReason::Team, fingerprint::of(ids));
+        self
+    }
+
     /// Of a student with no result.
     pub fn only(mark: Scored) -> Self {
         Self { mark, ..Self::default() }
@@ -111,7 +117,8 @@ impl Published {
         };
         let all = [
             (OtherCommit, differs(OtherCommit)),
-            (NewSubmission, is_other_work && !differs(OtherCommit)),
+            (NewSubmission, is_other_work && !differs(OtherCommit) && !differs(Team)),
+            (Team, is_other_work && differs(Team)),
             (ChangedSuite, is_other_suite),
             (NewGrader, differs(NewGrader) && self.cases != now.cases),
             (NewCompiler, differs(NewCompiler) && !is_other_work && !differs(Fix)),

@@ -65,6 +65,8 @@ pub enum ChangeReason {
     NewSubmission,
     OtherCommit,
     NoSubmission,
+    /// Other work counts, since the team has other members.
+    Team,
     Fix,
     ChangedSuite,
     NewGrader,
@@ -86,6 +88,7 @@ impl fmt::Display for ChangeReason {
             Self::NewSubmission => "a new submission",
             Self::OtherCommit => "another commit",
             Self::NoSubmission => "the lack of a submission",
+            Self::Team => "a change of team",
             Self::Fix => "a fix",
             Self::ChangedSuite => "a change to the suite",
             Self::NewGrader => "another version of the grader",

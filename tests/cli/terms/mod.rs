@@ -5,6 +5,7 @@
 
 mod class;
 mod events;
+mod teams;
 
 use std::collections::HashMap;
 

@@ -34,7 +34,7 @@ pub struct Enrolment {
     pub doubtful_teams: Vec<String>,
     /// For each of those, the folders of the submissions that it could be.
     pub rivals: Vec<Vec<String>>,
-    /// The ids that this run has given out.
+    /// The ids that are new in this run, to the class or to its roster.
     pub newcomers: HashSet<String>,
     pub warnings: Vec<String>,
 }
