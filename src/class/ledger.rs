@@ -65,7 +65,7 @@ impl Ledger<'_> {
             files::remove_folder(&other).map_err(Fault::while_trying("remove an old result"))?;
         }
         let basis = attempts[counted].as_ref().map(|it| it.basis.clone()).unwrap_or_default();
-        self.enter_report(student, Published::of(&report, basis).shared_by(&entry.students), report)
+        self.enter_report(student, Published::of(&report, basis).shared_by(entry), report)
     }
 
     fn enter_report(

@@ -102,7 +102,9 @@ fn a_teammate_s_resubmission_replaces_the_team_s_and_a_download_settles_two_riva
         [("second", "1.5 graded"), ("both", " needs-review"), ("class", "0.5 graded")]
     {
         for _ in 0..2 {
-            lab.grader(&format!("batch {download} --out out")).exits(0);
+            lab.grader(&format!("batch {download} --out out"))
+                .exits(0)
+                .never_says("change of team");
             assert_eq!(
                 grades(&lab),
                 ["ada", "bo"].map(|it| format!("{it} {outcome}")),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Store;
 use super::work::{Basis, record_of};
-use crate::class::entry::fingerprint;
+use crate::class::entry::{Entry, fingerprint};
 use crate::model::{ChangeReason, CommandError, Points, Report, Student, Verdict};
 
 pub const PUBLISHED: &str = "published.json";
@@ -82,9 +82,12 @@ impl Published {
         }
     }
 
-    pub fn shared_by(mut self, students: &[Student]) -> Self {
-        let ids = BTreeSet::from_iter(students.iter().map(|student| &student.id));
-        self.grounds.insert(ChangeReason::Team, fingerprint::of(ids));
+    /// Work that is in doubt is shared with nobody, whatever the teams are.
+    pub fn shared_by(mut self, entry: &Entry) -> Self {
+        if entry.doubt.is_none() {
+            let ids = BTreeSet::from_iter(entry.students.iter().map(|student| &student.id));
+            self.grounds.insert(ChangeReason::Team, fingerprint::of(ids));
+        }
         self
     }
 
