@@ -333,6 +333,8 @@ fn the_commands_of_a_report_work_when_pasted() {
         paste(&lab, &report, "Repeat:", ".").exits(1).says("got this");
     }
     lab.grader("batch class --suite suite --out out").exits(0);
+    // A student's commands name their own copy of the suite, and not staff's path to it.
+    lab.copy("suite", "class/ada/suite");
     let stored = lab.json("out/students/ada/result.json");
     for command in [&stored["command"], &stored["cases"][0]["evidence"]["replay"]] {
         lab.shell(&format!(
