@@ -44,10 +44,10 @@ export class Lab {
 
   /** Changes a stored result, which the next batch takes as it is. @param {string} id @param {(report: any) => void} change @returns {void} */
   amend(id, change) {
-    const name = `out/students/${id}/result.json`;
-    const report = JSON.parse(readFileSync(join(this.folder, name), "utf8"));
-    change(report);
-    this.write(name, JSON.stringify(report));
+    const name = `out/work/${id}/files.json`;
+    const stored = JSON.parse(readFileSync(join(this.folder, name), "utf8"));
+    change(stored.report);
+    this.write(name, JSON.stringify(stored));
   }
 
   /**
