@@ -17,6 +17,19 @@ matchstick-bonus: $(shell find reference/matchstick* -name '*.rs') Cargo.toml Ca
 	$(CARGO) build --release --locked --features bonus --bin $@
 	cp $(CARGO_TARGET_DIR)/release/$@ $@
 
+web: web/index.html
+
+# One file, which also works when it is opened from the disk. rustc needs the target's standard library.
+web/index.html: $(wildcard reference/web/* reference/card_game/*.rs reference/matchstick/*.rs) examples/example.game
+	mkdir -p web
+	$(RUSTC) --edition 2024 --target wasm32-unknown-unknown --crate-type cdylib -C opt-level=s -C lto \
+		-C strip=symbols -o web/code.wasm reference/web/lib.rs
+	base64 <web/code.wasm >web/code.txt
+	sed -e '/^@STYLE@/r reference/web/page.css' -e '/^@SCRIPT@/r reference/web/page.js' -e '/^@CODE@/r web/code.txt' \
+		-e '/^@EXAMPLE@/r examples/example.game' -e '/^@[A-Z]*@/d' reference/web/page.html >web/draft.html
+	rm web/code.wasm web/code.txt
+	mv web/draft.html $@
+
 test:
 	$(CARGO) test --locked
 
@@ -26,8 +39,9 @@ clean:
 
 fclean: clean
 	rm -f $(PROGRAMS) matchstick-bonus
+	rm -rf web
 
 re: fclean
 	$(MAKE) all
 
-.PHONY: all bonus test clean fclean re
+.PHONY: all bonus web test clean fclean re

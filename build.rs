@@ -1,4 +1,4 @@
-//! Compiles the libraries that are preloaded into programs.
+//! Chooses the engine, and compiles the libraries that the Linux one preloads into programs.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,13 @@ fn main() {
     // The built-in suites are embedded, and the embedding macro does not notice new files by itself.
     println!("cargo::rerun-if-changed=cases");
     println!("cargo::rerun-if-changed=src/sys/linux/preload");
-    compile("chance.so", &["chance.c", "clock.c", "crash.c"]);
+    println!("cargo::rustc-check-cfg=cfg(portable)");
+    let is_linux = std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux");
+    if !is_linux || std::env::var_os("CARGO_FEATURE_PORTABLE").is_some() {
+        println!("cargo::rustc-cfg=portable");
+        return;
+    }
+    compile("chance.so", &["chance.c", "clock.c", "crash.c", "next.c"]);
     compile("trace.so", &["trace.c"]);
 }
 

@@ -38,6 +38,10 @@ class Runner:
             elif step.get("uses", "").startswith("actions/cache/save@"):
                 folder_to_save = step["with"]["path"].replace("${{ runner.temp }}", str(self.temp))
                 self.has_saved_grader = Path(folder_to_save, "bin/grader").exists()
+            elif step.get("uses", "").startswith("actions/upload-artifact@"):
+                self.upload(step["with"]["path"], folder, env)
+            elif step.get("uses", "").startswith("actions/download-artifact@"):
+                shutil.copytree(self.temp / "artifacts", folder, dirs_exist_ok=True)
             elif "run" in step:
                 own = {name: env[value] for name, value in step.get("env", {}).items()}
                 plain = {name: value for name, value in env.items() if name.isidentifier()}
@@ -48,17 +52,29 @@ class Runner:
                 )
                 expect(done.returncode == 0, f"{step['run']}\n{done.stdout}{done.stderr}")
 
+    def upload(self, path: str, folder: Path, env: dict[str, str]) -> None:
+        """Takes only one file, since the real step drops or refuses some names in a folder."""
+        for expression, value in (env | {"${{ runner.temp }}": str(self.temp)}).items():
+            if expression.startswith("$"):
+                path = path.replace(expression, value)
+        expect((folder / path).is_file(), f"the artifact {path} is not one file")
+        (self.temp / "artifacts").mkdir(exist_ok=True)
+        shutil.copy(folder / path, self.temp / "artifacts")
+
     def run_workflow(self, name: str, checkout: Path) -> None:
-        """Every job works in one folder, which stands in for passing artifacts."""
+        """A job that checks nothing out starts in an empty folder, named after it."""
         workflow = load(ROOT / ".github/examples" / name)
-        for job in workflow["jobs"].values():
+        for title, job in workflow["jobs"].items():
+            has_files = any("actions/checkout@" in step.get("uses", "") for step in job["steps"])
+            folder = checkout if has_files else self.temp / title
+            folder.mkdir(exist_ok=True)
             shards = job.get("strategy", {}).get("matrix", {}).get("shard", [1])
             for shard in shards:
                 expressions = {
                     "${{ matrix.shard }}": str(shard),
                     "${{ strategy.job-total }}": str(len(shards)),
                 }
-                self.run_steps(job["steps"], checkout, workflow["env"] | expressions)
+                self.run_steps(job["steps"], folder, workflow["env"] | expressions)
 
 
 def load(path: Path) -> Any:
@@ -79,10 +95,14 @@ def main() -> None:
     expect("(100%)" in (temp / "STEP_SUMMARY").read_text(), "no full marks in the summary")
 
     shutil.copytree(ROOT / "examples/class", temp / "staff/submissions")
+    odd_names = [".gitignore", "main.c:Zone.Identifier"]
+    for name in odd_names:
+        (temp / "staff/submissions/ada" / name).write_text("text\n")
     runner.run_workflow("class.yml", temp / "staff")
-    rows = csv.DictReader((temp / "staff/graded/grades.csv").read_text().splitlines())
+    rows = csv.DictReader((temp / "merge/graded/grades.csv").read_text().splitlines())
     names = [row["student"] for row in rows]
     expect(names == ["ada", "bruno", "chen", "dara", "eli"], f"the gradebook has {names}")
+    expect(any((temp / "merge/graded").rglob(odd_names[0])), "a hidden file was lost on the way")
     print("Both workflows ran.")
 
 

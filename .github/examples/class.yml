@@ -24,11 +24,16 @@ jobs:
           SHARD: ${{ matrix.shard }}
           SHARDS: ${{ strategy.job-total }}
         run: grader batch "$CLASS" --suite "$SUITE" --shard "$SHARD/$SHARDS" --out "parts/shard-$SHARD"
+      # An artifact drops hidden files, and refuses a name with a colon in it. Students have both.
+      - if: always()
+        env:
+          SHARD: ${{ matrix.shard }}
+        run: tar --create --file "shard-$SHARD.tar" "parts/shard-$SHARD"
       - if: always()
         uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
-          path: parts/shard-${{ matrix.shard }}
+          path: shard-${{ matrix.shard }}.tar
   merge:
     needs: shard
     # A grader error fails its shard, and the merged gradebook flags that student.
@@ -39,11 +44,15 @@ jobs:
       - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
-          path: parts
+          merge-multiple: true
       - name: Merge
-        run: grader merge parts/shard-* --out graded
+        run: |
+          for shard in shard-*.tar; do tar --extract --file "$shard"; done
+          grader merge parts/shard-* --out graded
+      - if: always()
+        run: tar --create --gzip --file graded.tar.gz graded
       - if: always()
         uses: actions/upload-artifact@v7
         with:
           name: graded
-          path: graded
+          path: graded.tar.gz

@@ -12,3 +12,9 @@ jobs:
     steps:
       - uses: actions/checkout@v7
       - run: bash .ci/run
+  macos:
+    runs-on: macos-latest
+    steps:
+      - uses: actions/checkout@v7
+      - run: cargo test --locked --no-fail-fast
+      - run: make && cargo run --locked -- run ./matchstick && cargo run --locked -- run ./card_game

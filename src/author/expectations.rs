@@ -3,7 +3,7 @@
 use crate::exec::Program;
 use crate::judge::{accepts_end, digest, matches, screens, test_names};
 use crate::model::{
-    Check, End, Exit, Fault, LeftFile, Matcher, Observation, Results, Rule, Slot, Trial,
+    Check, End, Exit, Fault, LeftFile, Matcher, Observation, Results, Rule, Shortfall, Slot, Trial,
 };
 use crate::runner::{Grader, observe};
 
@@ -33,7 +33,11 @@ pub fn observe_freely(
     if trial.has_screen() && !open.has_screen() {
         open.set(Check::Text(Slot::Screen(0), Matcher::new(Rule::Any)));
     }
-    observe(grader, program, &open, seed)
+    let seen = observe(grader, program, &open, seed)?;
+    match seen.shortfall {
+        Some(Shortfall::BeyondTheHost(reason) | Shortfall::Denied(reason)) => Err(Fault(reason)),
+        None => Ok(seen),
+    }
 }
 
 pub struct Refreshed {

@@ -16,8 +16,11 @@ const LARGEST_FILE_READ: u64 = 1 << 20;
 static MISSING_HEADER: LazyLock<Regex> = LazyLock::new(|| {
     fixed_pattern(r"fatal error: (?:(\S+): No such file or directory|'(\S+)' file not found)")
 });
-static MISSING_LIBRARY: LazyLock<Regex> =
-    LazyLock::new(|| fixed_pattern(r"(?:cannot find|unable to find library) -l([\w.+-]+)"));
+static MISSING_LIBRARY: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_pattern(
+        r"(?:cannot find|unable to find library|library not found for) -l([\w.+-]+)|ld: library '([^']+)' not found",
+    )
+});
 static MISSING_PACKAGE: LazyLock<Regex> = LazyLock::new(|| {
     fixed_pattern(
         r"Package '?([\w.+-]+)'?,? (?:was not found in the pkg-config|required by)|((?:pkg|[\w.]+)-config): (?:[Cc]ommand )?(?:not found|No such file)",
@@ -36,7 +39,7 @@ static MISSING_FILE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static ERROR_IN_CODE: LazyLock<Regex> = LazyLock::new(|| {
     fixed_pattern(
-        r"(?m)^\S.*:\d+(?::\d+)?: (?:fatal )?error|undefined reference|multiple definition|^error(?:\[E\d+\])?:",
+        r"(?m)^\S.*:\d+(?::\d+)?: (?:fatal )?error|undefined reference|multiple definition|^Undefined symbols|duplicate symbol|^error(?:\[E\d+\])?:",
     )
 });
 

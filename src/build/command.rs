@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::exec::{Flavour, SHELL, Sandbox, run_to_end, toolchain, use_stand_ins};
+use crate::exec::{Flavour, SHELL, Sandbox, run_to_end, shortfall, toolchain, use_stand_ins};
 use crate::model::{Build, End, Fault, shell};
-use crate::sys::{Command, Input, Project, Role, host};
+use crate::sys::{Audience, Command, Input, Project, Role, host};
 
 /// Tools that any build may call, and so is given wherever the caller has them. Their absence is
 /// the machine's fault, not the student's.
@@ -40,7 +40,7 @@ pub fn run_build_command(
     let folders = tools.iter().flat_map(|tool| toolchain::folders_of(tool));
     let policy = sandbox.policy(folders.collect(), &tools);
     let fault = || Fault::while_trying("run the build");
-    let mut lease = sandbox.engine().lease(Role::Builder).map_err(fault())?;
+    let mut lease = sandbox.engine().lease(Role::Program, Audience::Student).map_err(fault())?;
     let start_in = sandbox.engine().seen_as(project);
     let mut variables = build.env.clone();
     if let Some(flavour) = flavour {
@@ -60,6 +60,7 @@ pub fn run_build_command(
         chance: None,
         has_files: false,
         obeys_modes: false,
+        has_no_timers: false,
         input: Input::Fixed(b""),
         limits: build.limits,
         policy: Some(&policy),
@@ -70,6 +71,9 @@ pub fn run_build_command(
     if end != End::Exited(0) {
         sandbox.check_disk()?;
         check_tools(&log, command)?;
+        if let Some(need) = ran.denied {
+            return Err(Fault(shortfall::denial("The build", need)));
+        }
     }
     Ok(CommandRun { command: command.into(), end, log })
 }
@@ -82,6 +86,7 @@ fn check_tools(log: &[u8], command: &str) -> Result<(), Fault> {
         ": No such file or directory",
         ": command not found",
         ": Command not found",
+        ": Permission denied",
     ];
     for line in log.lines() {
         let Some(subject) = complaints.iter().find_map(|ending| line.strip_suffix(ending)) else {
@@ -101,8 +106,8 @@ fn check_tools(log: &[u8], command: &str) -> Result<(), Fault> {
             || is_named_by_suite
         {
             return Err(Fault(format!(
-                "The build needs {tool:?}, which was not found on this machine. Install it and \
-                 grade again."
+                "The build needs {tool:?}, which was not found on this machine, or not where programs \
+                 may go. Install it and grade again."
             )));
         }
     }

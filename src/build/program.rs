@@ -49,7 +49,12 @@ pub fn program(
         && !tools.is_empty()
         && let Some(folder) = file.parent()
     {
-        policy.read.extend(surroundings(&file, folder));
+        let is_open = |path: &PathBuf| path == folder || !sandbox.is_secret(path);
+        policy.read.extend(surroundings(&file, folder).into_iter().filter(is_open));
+        if !sandbox.is_a_solution(&file) {
+            let beside = sandbox.suite_files_in(folder).into_iter();
+            policy.hidden.extend(beside.filter(|path| *path != file));
+        }
         // Interpreters list the script's folder to find its modules.
         policy.listed.push(folder.into());
     }

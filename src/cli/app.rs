@@ -11,7 +11,7 @@ use crate::load::{self, Chosen, SuiteOptions};
 use crate::model::visible::shell_word;
 use crate::model::{BuiltIn, Case, Fault, Suite};
 use crate::runner;
-use crate::sys::Engine;
+use crate::sys::{Confinement, Engine};
 
 #[derive(Clone)]
 pub struct App {
@@ -26,8 +26,17 @@ impl App {
     }
 
     pub fn start_engine(&self) -> Result<(Engine, ThreadPool), Failure> {
-        let engine = Engine::start(self.common.isolation != Isolation::Off)
-            .map_err(Fault::while_trying("start"))?;
+        self.start_engine_for(self.common.isolation == Isolation::Apart)
+    }
+
+    /// Call before any thread is started.
+    pub fn start_engine_for(&self, others_work: bool) -> Result<(Engine, ThreadPool), Failure> {
+        let confinement = match self.common.isolation {
+            Isolation::Off => Confinement::None,
+            _ if others_work => Confinement::Strict,
+            _ => Confinement::Available,
+        };
+        let engine = Engine::start(confinement).map_err(Fault::while_trying("start"))?;
         let missing: Vec<&str> = engine
             .guards()
             .named()
@@ -45,6 +54,21 @@ impl App {
             .into());
         }
         Ok((engine, runner::pool(self.jobs())?))
+    }
+
+    /// Other people's code does not run where it could read the suite, or change results.
+    /// `obstacle` says why it could.
+    pub fn insist_on_isolation(
+        &self,
+        obstacle: impl FnOnce() -> Option<String>,
+    ) -> Result<(), Fault> {
+        match if self.common.isolation == Isolation::Off { None } else { obstacle() } {
+            Some(reason) => Err(Fault(format!(
+                "Submissions cannot be kept from the suite, the results and your files here: \
+                 {reason}. `--isolation off` accepts that risk."
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// This follows the CPU quota of a container.
@@ -99,7 +123,7 @@ impl App {
     /// The options that change verdicts, as they were given.
     pub fn grading_options(&self) -> Vec<String> {
         let mut words: Vec<String> = match self.common.isolation {
-            Isolation::Auto => Vec::new(),
+            Isolation::Auto | Isolation::Apart => Vec::new(),
             Isolation::Required => vec!["--isolation".into(), "required".into()],
             Isolation::Off => vec!["--isolation".into(), "off".into()],
         };

@@ -80,7 +80,7 @@ fn as_remembered(app: &App, args: &BatchArgs, earlier: &Remembered) -> Result<Co
         {
             let unknown = |_| {
                 Failure::Usage(format!(
-                    "staff/assignment.toml: isolation = {mode:?}: write auto, required or off"
+                    "staff/assignment.toml: isolation = {mode:?}: write auto, apart, required or off"
                 ))
             };
             common.isolation = Isolation::from_str(&mode, true).map_err(unknown)?;
@@ -120,12 +120,16 @@ pub fn batch(app: &App, args: &BatchArgs) -> Result<Outcome, Failure> {
         if app.common.suite.is_none() {
             return rescore(app, (args, options), &earlier, &reports, "The suite is not at hand");
         }
-        let (engine, pool) = app.start_engine()?;
+        let (engine, pool) = app.start_engine_for(true)?;
+        if app.insist_on_isolation(|| runner::why_not_apart(&engine)).is_err() && !args.regrade {
+            let why = "Submissions cannot be confined here (--isolation off accepts that)";
+            return rescore(app, (args, options), &earlier, &reports, why);
+        }
         let downloads =
             earlier.downloads().iter().filter_map(|it| Download::open(&engine, it).ok()).collect();
         return grade(app, (args, options), (&engine, &pool), downloads, &earlier, &reports);
     };
-    let (engine, pool) = app.start_engine()?;
+    let (engine, pool) = app.start_engine_for(true)?;
     let download = Download::open(&engine, path)?;
     download.warnings.iter().for_each(|warning| app.console.warn(warning));
     grade(app, (args, options), (&engine, &pool), vec![download], &earlier, &reports)
@@ -156,6 +160,7 @@ fn grade(
     earlier: &Remembered,
     reports: &ClassReports,
 ) -> Result<Outcome, Failure> {
+    app.insist_on_isolation(|| runner::why_not_apart(engine))?;
     let report_paths = args.outputs.reports.destinations.iter().filter_map(|to| to.path.as_ref());
     let own_files = report_paths.chain([&args.outputs.out]).chain(&args.fixes);
     let mut own_files: Vec<PathBuf> = own_files.map(|path| files::resolve(path)).collect();
@@ -176,7 +181,9 @@ fn grade(
     let secrets: Vec<PathBuf> = own_files.iter().cloned().chain(classes).collect();
     let grader = Grader::new(engine, &chosen.suite, &app.built_ins, &secrets)
         .explaining(app.explains())
-        .for_staff();
+        .for_staff()
+        .giving_marks(true);
+    app.insist_on_isolation(|| runner::why_not_hidden(&grader))?;
     let cases = app.select(&chosen.suite)?;
     let setting = ClassSuite::new(&grader, &cases, &chosen.reason, &apart);
     let is_download_named = args.class.is_some();

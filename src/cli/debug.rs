@@ -1,6 +1,6 @@
 //! `grader debug`.
 
-use super::args::{Debug, Isolation};
+use super::args::Debug;
 use super::run::{check_exists, check_runnable, prepare};
 use super::{App, Failure, Outcome};
 use crate::exec::{self, Program, arguments_for_gdb};
@@ -39,14 +39,18 @@ pub fn debug(app: &App, args: &Debug) -> Result<Outcome, Failure> {
             Outcome::Failed,
         ),
     };
-    let wants_gdb = !args.no_gdb && arguments_for_gdb(program, trial).is_some();
-    if wants_gdb {
-        app.console.say(tone, &verdict)?;
-        in_gdb(app, &grader, program, trial, &run)?;
-        return Ok(outcome);
-    }
-    if !args.no_gdb {
-        app.console.warn("gdb can follow only one compiled program, started directly, so this case is run without it");
+    let obstacle = match arguments_for_gdb(program, trial) {
+        Some(_) => engine.why_no_debugger(),
+        None => Some("gdb can follow only one compiled program, started directly"),
+    };
+    match obstacle {
+        _ if args.no_gdb => {}
+        Some(why) => app.console.warn(&format!("{why}, so this case is run without it")),
+        None => {
+            app.console.say(tone, &verdict)?;
+            in_gdb(app, &grader, program, trial, &run)?;
+            return Ok(outcome);
+        }
     }
     app.console.print_untrusted(&whole_run::render(trial, &run.seen, app.console.look))?;
     app.console.say(tone, &verdict).map(|()| outcome)
@@ -84,11 +88,6 @@ fn in_gdb(
     trial: &Trial,
     run: &Repetition,
 ) -> Result<(), Failure> {
-    if app.common.isolation == Isolation::Required {
-        return Err(Failure::Usage(
-            "a program in gdb is not confined, and isolation is required; add --no-gdb".into(),
-        ));
-    }
     let gdb = host::find_tool("gdb").ok_or_else(|| {
         Failure::Usage("gdb is not installed; install it, or add --no-gdb".into())
     })?;
@@ -100,7 +99,11 @@ fn in_gdb(
         Reply::Line(_) | Reply::EndOfInput => None,
     });
     let own_part: Vec<String> = own_part.collect();
-    let mut advice = "In gdb the program is not confined. `run` starts it again with the same input, `backtrace` shows where it is, and `quit` leaves.".to_owned();
+    let mut advice = "In gdb, `run` starts the program again with the same input, `backtrace` shows where it is, and `quit` leaves.".to_owned();
+    if grader.sandbox.engine().guards().private_machine {
+        advice +=
+            " It is confined, but has no /tmp or network here unless you add --isolation off.";
+    }
     if !own_part.is_empty() {
         advice += &format!(" These you must give it yourself: {}.", own_part.join(", "));
     }

@@ -93,6 +93,10 @@ impl<'a> Outputs<'a> {
         self.destinations.iter().filter_map(|destination| destination.path.clone()).collect()
     }
 
+    pub fn has(&self, format: Format) -> bool {
+        self.destinations.iter().any(|to| to.format == format)
+    }
+
     pub fn shows_terminal_report(&self) -> bool {
         self.destinations.iter().all(|destination| destination.path.is_some())
     }

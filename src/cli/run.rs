@@ -5,13 +5,14 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::app::runnable_path;
-use super::args::RunArgs;
+use super::args::{Isolation, RunArgs};
 use super::outputs::{Format, Outputs};
 use super::{App, Failure, Outcome};
 use crate::files::{place_fixtures, save};
-use crate::model::{Case, Event, Fault, Report, Suite};
+use crate::model::{Case, Event, Fault, Points, Report, Suite};
 use crate::report::{github, gradescope, html, json, junit, markdown, tap, terminal};
 use crate::runner::{self, Grader};
+use crate::score;
 use crate::submission::{Prepared, is_sources, prepare_target};
 use crate::sys::{FileKind, executable, files};
 
@@ -19,11 +20,19 @@ pub fn run(app: &App, RunArgs { target, keep, reports }: &RunArgs) -> Result<Out
     check_exists(target)?;
     let outputs = Outputs::check(&reports.destinations, &app.console, &[target])?;
     let (engine, pool) = app.start_engine()?;
+    let is_others_work = app.common.isolation == Isolation::Apart;
+    if is_others_work {
+        app.insist_on_isolation(|| runner::why_not_apart(&engine))?;
+    }
     let chosen = app.suite_for(&engine, target)?;
     let cases = app.select(&chosen.suite)?;
     check_runnable(target, &chosen.suite)?;
     let grader = Grader::new(&engine, &chosen.suite, &app.built_ins, &outputs.paths())
-        .explaining(app.explains());
+        .explaining(app.explains())
+        .giving_marks(is_others_work || outputs.has(Format::Gradescope));
+    if is_others_work {
+        app.insist_on_isolation(|| runner::why_not_hidden(&grader))?;
+    }
     let shown =
         |report: &Report| if reports.show_hidden { report.clone() } else { report.for_student() };
 
@@ -32,8 +41,9 @@ pub fn run(app: &App, RunArgs { target, keep, reports }: &RunArgs) -> Result<Out
     let is_project = chosen.suite.build.is_some() && is_sources(target, &chosen.suite);
     let mut partial = PartialResults { app, outputs: &outputs, next_due: Instant::now() };
     let scheme = runner::scheme(grader.suite, &cases, is_project);
+    let automatic_share = runner::automatic_share(grader.suite, &cases, is_project, report.total);
     let so_far = |report: &Report| {
-        let mut report = shown(report);
+        let mut report = Report { total: automatic_share, ..shown(report) };
         scheme.award(&mut report.cases);
         gradescope::render(&report, &scheme.lines()[report.cases.len()..])
     };
@@ -55,7 +65,7 @@ pub fn run(app: &App, RunArgs { target, keep, reports }: &RunArgs) -> Result<Out
     runner::explain(&grader, submission, &cases, &mut report);
     bar.finish_and_clear();
 
-    publish(app, &outputs, &shown(&report))?;
+    publish(app, &outputs, &shown(&report), automatic_share)?;
     if let Some(folder) = keep {
         let failed = report.cases.iter().filter(|result| result.verdict.is_failure());
         let failed: HashSet<&String> = failed.map(|result| &result.id).collect();
@@ -150,15 +160,25 @@ impl PartialResults<'_> {
     }
 }
 
-/// Every report is attempted, even after one has failed.
-fn publish(app: &App, outputs: &Outputs, report: &Report) -> Result<(), Failure> {
+/// Every report is attempted, even after one has failed. Staff give the manual marks on Gradescope
+/// itself, so its report is out of `automatic_share`.
+fn publish(
+    app: &App,
+    outputs: &Outputs,
+    report: &Report,
+    automatic_share: Option<Points>,
+) -> Result<(), Failure> {
     let render = |format| match format {
         Format::Json => json::render(report),
         Format::Junit => junit::render(report),
         Format::Tap => tap::render(report),
         Format::Markdown => markdown::render(report),
         Format::Html => html::feedback::render(report),
-        Format::Gradescope => gradescope::render(report, &[]),
+        Format::Gradescope => {
+            let mut report = Report { total: automatic_share, ..report.clone() };
+            score::conclude(&mut report);
+            gradescope::render(&report, &[])
+        }
     };
     let written: Vec<_> =
         outputs.destinations.iter().map(|to| to.write(&app.console, &render(to.format))).collect();

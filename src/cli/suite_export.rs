@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand, value_parser};
 
+use super::args::Isolation;
 use super::{App, Failure, Outcome};
 use crate::export::{
     Handout, Packages, Shipment, check_folder_is_new, classroom50, gradescope, handout,
@@ -13,7 +14,8 @@ use crate::load::Gaps;
 use crate::model::Suite;
 use crate::model::visible::{counted, shell_word};
 use crate::report::Tone;
-use crate::sys::files;
+use crate::runner::automatic_share;
+use crate::sys::{files, own};
 
 #[derive(Subcommand)]
 pub enum SuiteExport {
@@ -103,9 +105,8 @@ fn for_gradescope(
     files::check_writable(out).map_err(|error| {
         Failure::Usage(format!("cannot write {}: {error}; name a .zip file", out.display()))
     })?;
-    app.select(suite)?;
-    warn_of_manual_cases(app, suite);
-    let mut shipment = shipment(app, packed);
+    let cases = app.select(suite)?;
+    let mut shipment = shipment(app, packed)?;
     // The container sees all of its host's CPUs, but by default gets half of one, and 768 MB.
     if app.common.jobs.is_none() {
         shipment.options.extend(["--jobs".into(), "1".into()]);
@@ -114,10 +115,18 @@ fn for_gradescope(
     if let Some(name) = Packages::of(suite).unknown_interpreter {
         app.console.warn(&format!("setup.sh does not install {name}; add its package there"));
     }
-    Ok(format!(
-        "Upload it as the assignment's autograder, with a timeout of at least {}.",
-        counted(minutes as usize, "minute")
-    ))
+    let timeout = counted(minutes as usize, "minute");
+    let mut step =
+        format!("Upload it as the assignment's autograder, with a timeout of at least {timeout}.");
+    let manual = cases.iter().filter(|case| case.is_manual()).count();
+    if manual > 0 {
+        step += &format!(" Mark {} there by hand.", counted(manual, "manual case"));
+        let total = if cases.len() == suite.cases.len() { suite.total } else { None };
+        if let Some(share) = automatic_share(suite, &cases, suite.build.is_some(), total) {
+            step += &format!(" The autograder's points are {share}.");
+        }
+    }
+    Ok(step)
 }
 
 fn for_classroom50(
@@ -127,11 +136,12 @@ fn for_classroom50(
     packed: &PackedGrader,
     out: &Path,
 ) -> Result<String, Failure> {
+    let shipment = shipment(app, packed)?;
     let handout = proven_handout(app, suite, more, out)?;
     app.select(&handout.suite)?;
     warn_of_manual_cases(app, suite);
     let hidden_cases = handout.hidden_cases;
-    let autograder = classroom50::package(handout, &shipment(app, packed))?;
+    let autograder = classroom50::package(handout, &shipment)?;
     autograder.files.save_as_folder(out)?;
     if hidden_cases > 0 {
         app.console.warn(&format!(
@@ -178,24 +188,28 @@ fn warn_of_manual_cases(app: &App, suite: &Suite) {
     let mut warning =
         format!("the autograder's score leaves out {}", counted(count, "manual case"));
     if suite.total.is_some() {
-        warning += ", and the others are scaled to the whole `total`; lower that if you add manual marks there";
+        warning += ", and the others are scaled to the whole `total`, as in `grader run`";
     }
     app.console.warn(&warning);
 }
 
-fn shipment<'a>(app: &App, packed: &'a PackedGrader) -> Shipment<'a> {
-    if packed.grader.is_none() && std::env::consts::ARCH != "x86_64" {
-        app.console.warn(
-            "this grader is not built for x86-64, so it will not start on the platform; name one \
-             that is with --grader",
-        );
+fn shipment<'a>(app: &App, packed: &'a PackedGrader) -> Result<Shipment<'a>, Failure> {
+    if packed.grader.is_none() && !own::SUITS_THE_PLATFORMS {
+        return Err(Failure::Usage(
+            "the platform needs a grader that is built for x86-64 Linux, with its guards; name one \
+             with --grader"
+                .into(),
+        ));
     }
     let mut options = app.grading_options();
+    if matches!(app.common.isolation, Isolation::Auto | Isolation::Apart) {
+        options.extend(["--isolation".into(), "apart".into()]);
+    }
     for pattern in &app.common.cases {
         options.extend(["--case".into(), pattern.clone()]);
     }
     if let Some(jobs) = app.common.jobs {
         options.extend(["--jobs".into(), jobs.to_string()]);
     }
-    Shipment { grader: packed.grader.as_deref(), options }
+    Ok(Shipment { grader: packed.grader.as_deref(), options })
 }

@@ -91,7 +91,7 @@ pub fn check_reach(
     let is_called = |tool: &Path| {
         texts(invocation).iter().any(|text| shell::programs(text).any(|name| tool.ends_with(name)))
     };
-    let is_granted = |tool: &PathBuf| policy.read.contains(tool);
+    let is_granted = |tool: &PathBuf| policy.read.contains(tool) && !engine.guards().other_user;
     let mut doubtful = tools.iter().filter(|tool| !is_granted(tool) && is_called(tool));
     match doubtful.find(|tool| !engine.lets_read(policy, &files::resolve(tool))) {
         Some(tool) => Err(Fault(format!(

@@ -41,6 +41,7 @@ pub fn debug(
     let folder = sandbox.folder()?;
     let engine = sandbox.engine();
     stage(sandbox, program, trial, seen.seed, None, |stage| {
+        stage.lease.end_turn();
         let starter = rerun(&stage, program, seen)
             .and_then(|run| engine.rerun_starter(run, &folder.path().join("rerun")))
             .map_err(failing())?;
@@ -88,7 +89,10 @@ fn rerun(
         Reply::EndOfInput => Some(None),
         Reply::Keys(_) | Reply::Signal(_) => None,
     });
+    let mut policy = command.policy.cloned().unwrap_or_default();
+    policy.write.extend([lease.folder().into(), place.folder.clone()]);
     Ok(Rerun {
+        policy,
         env: command.env.iter().map(outside).collect(),
         input: match command.input {
             Input::Fixed(bytes) => Feed::Whole(bytes.into()),

@@ -142,10 +142,9 @@ impl<'a> Dialogue<'a> {
         let (stdout, stderr) = self.process.output_mut();
         let line_start =
             memchr::memrchr(b'\n', &stderr[before..]).map_or(before, |at| before + at + 1);
-        let (length, was_expected) =
-            (stdout.len(), status_of(&stdout[start..]) != OutputStatus::Incomplete);
+        let (length, was_expected) = (stdout.len(), !status_of(&stdout[start..]).lacks_the_text());
         stdout.extend(stderr.drain(line_start..));
-        if was_expected && status_of(&stdout[start..]) == OutputStatus::Incomplete {
+        if was_expected && status_of(&stdout[start..]).lacks_the_text() {
             stdout.truncate(length);
         }
     }

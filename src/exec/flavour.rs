@@ -62,12 +62,18 @@ pub fn use_stand_ins(
         Flavour::Unoptimised => "-O0".into(),
         Flavour::Literal => "-O0 -fno-builtin -U_FORTIFY_SOURCE -frecord-gcc-switches".into(),
         // It goes on after an error, since the first may be one that passing cases have too.
-        Flavour::Sanitized => format!(
-            "-O0 -fno-omit-frame-pointer -U_FORTIFY_SOURCE -D_GLIBCXX_SANITIZE_VECTOR \
-             -fsanitize=address,bounds,signed-integer-overflow,shift-exponent,return \
-             -fsanitize-recover=address -fsanitize-coverage=trace-pc -Wl,{},--allow-shlib-undefined",
-            engine.trace_library().display()
-        ),
+        Flavour::Sanitized => {
+            let tracing = engine.trace_library().map(|library| {
+                let library = library.display();
+                format!("-fsanitize-coverage=trace-pc -Wl,{library},--allow-shlib-undefined")
+            });
+            format!(
+                "-O0 -fno-omit-frame-pointer -U_FORTIFY_SOURCE -D_GLIBCXX_SANITIZE_VECTOR \
+                 -fsanitize=address,bounds,signed-integer-overflow,shift-exponent,return \
+                 -fsanitize-recover=address {}",
+                tracing.unwrap_or_default()
+            )
+        }
     };
     Ok(BTreeMap::from([
         ("GRADER_FLAGS".into(), format!("-g -Wall -Wextra {own}")),

@@ -16,11 +16,6 @@ const MOST_FILES_READ: usize = 200;
 static SHELL_PROMPT: LazyLock<Regex> = LazyLock::new(|| {
     fixed_pattern(r"(?-u)\bread\s+(?:-\w+\s+(?:\d+\s+)?)*-[a-z]*p|\bselect\s+\w+\s+in\b")
 });
-static SHARED_PLACES: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_pattern(
-        r"(?-u)/tmp\b|/dev/shm|\b(?:tmpfile|tmpnam|shm_open|sem_open|shmget|msgget|semget|mq_open|multiprocessing|ProcessPoolExecutor|createTemp(?:File|Directory))",
-    )
-});
 
 #[derive(Debug, Default)]
 pub struct Habits {
@@ -51,15 +46,6 @@ impl Habits {
             has_windows_line_ends: is_shell && memchr::memmem::find(&head(file), b"\r\n").is_some(),
         }
     }
-}
-
-/// Something in the program that only a private machine has room for, if it shows any.
-pub fn use_of_shared_places(file: &Path, project: Option<&Path>) -> Option<String> {
-    files(file, project).find_map(|path| {
-        SHARED_PLACES
-            .find(&head(&path))
-            .map(|found| String::from_utf8_lossy(found.as_bytes()).into_owned())
-    })
 }
 
 fn files(file: &Path, project: Option<&Path>) -> impl Iterator<Item = std::path::PathBuf> {

@@ -11,7 +11,7 @@ use super::sandbox::Sandbox;
 use super::toolchain;
 use super::waiting::{Until, Watched};
 use crate::model::{Answer, End, Fault, Limits, Referee, Reply, Ruling, Suite, Verdict};
-use crate::sys::{Command, Input, Lease, Role};
+use crate::sys::{Audience, Command, Input, Lease, Role};
 
 /// However short the case's wall limit, an interpreter needs time to start.
 const LEAST_PATIENCE: Duration = Duration::from_secs(3);
@@ -39,6 +39,7 @@ pub(super) fn start<'a>(
         chance: None,
         has_files: false,
         obeys_modes: false,
+        has_no_timers: false,
         input,
         limits: Limits { time: patience, wall: patience, output: 64 << 20, ..Limits::BUILD },
         policy: None,
@@ -48,7 +49,10 @@ pub(super) fn start<'a>(
 }
 
 pub(super) fn lease<'a>(sandbox: &Sandbox<'a>) -> Result<Lease<'a>, Fault> {
-    sandbox.engine().lease(Role::Unconfined).map_err(Fault::while_trying("start a helper process"))
+    sandbox
+        .engine()
+        .lease(Role::Unconfined, Audience::Staff)
+        .map_err(Fault::while_trying("start a helper process"))
 }
 
 /// Completes "The referee" or "The generator".

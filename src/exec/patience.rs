@@ -16,10 +16,18 @@ pub enum OutputStatus {
     Complete,
     /// The expected text may yet come.
     Incomplete,
+    /// Other text has come, and no more can mend that.
+    Wrong,
     /// There is no text to wait for.
     Nothing,
     /// The program should exit now.
     ExitDue,
+}
+
+impl OutputStatus {
+    pub fn lacks_the_text(self) -> bool {
+        matches!(self, Self::Incomplete | Self::Wrong)
+    }
 }
 
 /// How long a timer beside a program that waits for input is given to print, where no text is due.
@@ -33,7 +41,7 @@ pub fn quiet_spell(activity: Activity, status: OutputStatus, stdout: &[u8]) -> O
         OutputStatus::Nothing if looks_like_a_prompt => 25,
         OutputStatus::Nothing if activity == Activity::WaitingOnTimerToo => 1000,
         OutputStatus::Nothing => 300,
-        OutputStatus::Incomplete | OutputStatus::ExitDue => return None,
+        OutputStatus::Incomplete | OutputStatus::Wrong | OutputStatus::ExitDue => return None,
     };
     Some(Duration::from_millis(milliseconds))
 }
@@ -48,7 +56,7 @@ pub fn lull(status: OutputStatus) -> Option<Duration> {
     match status {
         OutputStatus::Complete => Some(LULL_AFTER_TEXT),
         OutputStatus::Nothing => Some(LULL_WITHOUT_TEXT),
-        OutputStatus::Incomplete | OutputStatus::ExitDue => None,
+        OutputStatus::Incomplete | OutputStatus::Wrong | OutputStatus::ExitDue => None,
     }
 }
 

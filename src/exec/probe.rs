@@ -13,6 +13,8 @@ use crate::sys::{Engine, files, host};
 
 /// Every log's name starts with this.
 const LOG: &str = ".grader-log";
+/// Makes each thread of a traced program write its stack, and then the loop that it is in.
+const TRACE_QUESTION: Signal = Signal::User2;
 const MOST_LOGS: usize = 64;
 const LONGEST_LOG: u64 = 1 << 20;
 
@@ -69,7 +71,7 @@ impl Probe {
         match self {
             Self::Whereabouts if interpreter.starts_with("python") => Some(Signal::Abort),
             Self::Whereabouts if interpreter == "java" => Some(Signal::Quit),
-            Self::Whereabouts => Some(Engine::TRACE_QUESTION),
+            Self::Whereabouts => Some(TRACE_QUESTION),
             Self::Errors | Self::Valgrind { .. } => None,
         }
     }
@@ -81,15 +83,24 @@ pub fn probe_variables(engine: &Engine, probe: Probe, folder: &Path) -> BTreeMap
         return BTreeMap::new();
     }
     let log = folder.join(LOG);
-    // Signals are left to the trace library, and fresh memory is left as the C library leaves it.
+    let mut variables = BTreeMap::new();
+    // Without the trace library, the sanitizer must take the signals and name the lines itself.
+    let mut by_itself = 1;
+    if let Some(library) = engine.trace_library() {
+        by_itself = 0;
+        variables.insert("LD_PRELOAD".into(), format!("{}:libgcc_s.so.1", library.display()));
+        // Each thread's log has a dot and a number after this.
+        variables.insert("GRADER_TRACE".into(), log.display().to_string());
+    }
+    // Fresh memory is left as the C library leaves it.
     let options = format!(
-        "log_path='{}':symbolize=0:print_summary=0:print_legend=0:print_stacktrace=1:halt_on_error=0:\
-         detect_leaks=0:detect_odr_violation=0:verify_asan_link_order=0:handle_segv=0:handle_sigbus=0:\
-         handle_sigfpe=0:use_sigaltstack=0:max_malloc_fill_size=0:allocator_may_return_null=1:\
-         quarantine_size_mb=64:detect_stack_use_after_return=1",
+        "log_path='{}':symbolize={by_itself}:print_summary=0:print_legend=0:print_stacktrace=1:\
+         halt_on_error=0:detect_leaks=0:detect_odr_violation=0:verify_asan_link_order=0:\
+         handle_segv={by_itself}:handle_sigbus={by_itself}:handle_sigfpe={by_itself}:\
+         use_sigaltstack={by_itself}:max_malloc_fill_size=0:allocator_may_return_null=1:\
+         quarantine_size_mb=64:detect_stack_use_after_return=1:abort_on_error=0",
         log.display()
     );
-    let mut variables = BTreeMap::from(engine.trace_variables(&log));
     variables.extend(["ASAN_OPTIONS", "UBSAN_OPTIONS"].map(|name| (name.into(), options.clone())));
     variables.insert("PYTHONFAULTHANDLER".into(), "1".into());
     variables

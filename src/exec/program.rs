@@ -2,10 +2,10 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::flavour::{Flavour, Provenance};
-use super::habits::{self, Habits};
+use super::habits::Habits;
 use super::workspace::Workspaces;
 use crate::sys::{Folder, Policy};
 
@@ -43,8 +43,6 @@ pub struct Program {
     pub provenance: Option<Provenance>,
     /// Set if it was built again, to look into a failure.
     pub flavour: Option<Flavour>,
-    /// What it may have been denied for want of a private machine. Looked for only after a failure.
-    pub shared_places: OnceLock<Option<String>>,
 }
 
 impl Program {
@@ -80,12 +78,5 @@ impl Program {
         words.pop();
         words.push(self.file.display().to_string());
         words
-    }
-
-    pub fn use_of_shared_places(&self) -> Option<&str> {
-        let project = self.copy.as_ref().map(|(_, project)| &**project);
-        self.shared_places
-            .get_or_init(|| habits::use_of_shared_places(&self.file, project))
-            .as_deref()
     }
 }

@@ -6,12 +6,15 @@ use super::program::Program;
 use super::sandbox::Sandbox;
 use super::stage::{Stage, is_launched, stage};
 use super::waiting::{InputHabit, Watched};
-use super::{command, leavings, memory, symbols};
-use crate::model::{Breach, End, Exchange, Fault, Observation, Reply, Ruling, Signal, Slot, Trial};
-use crate::sys::{executable, host};
+use super::{command, leavings, memory, shortfall, symbols};
+use crate::model::{
+    Breach, End, Exchange, Fault, Observation, Reply, Ruling, Shortfall, Signal, Slot, Trial,
+};
+use crate::sys::{Chance, Command, executable, host};
 
 /// Starts the program, lets `drive` talk to it, and stops it if it is still running then. If it
-/// turns out to poll for its input, all that is done a second time.
+/// turns out to poll for its input, all that is done a second time, and likewise if the library
+/// of chance does not load.
 pub fn run(
     sandbox: &Sandbox,
     program: &Program,
@@ -19,10 +22,17 @@ pub fn run(
     seed: u64,
     mut drive: impl FnMut(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
 ) -> Result<Observation, Fault> {
-    let mut once = |habit| {
-        stage(sandbox, program, trial, seed, None, |mut stage| {
+    let mut attempt = |habit, has_library| {
+        stage(sandbox, program, trial, seed, None, |stage| {
+            let without = |chance| Chance { needs_library: false, ..chance };
+            let chance = stage.command.chance.map(|it| if has_library { it } else { without(it) });
+            let mut stage = Stage { command: &Command { chance, ..*stage.command }, ..stage };
             play(sandbox, &mut stage, program, trial, (None, habit), &mut drive)
         })
+    };
+    let mut once = |habit| match attempt(habit, true)? {
+        Some(played) => Ok(played),
+        None => attempt(habit, false)?.ok_or_else(unloadable),
     };
     let (first, habit) = once(InputHabit::Blocks)?;
     if habit != InputHabit::FoundToPoll {
@@ -31,6 +41,10 @@ pub fn run(
     // Unless it polls to the end, it was only late, or hangs.
     let (second, habit) = once(InputHabit::Polls)?;
     Ok(if habit == InputHabit::Polls { second } else { first })
+}
+
+fn unloadable() -> Fault {
+    Fault("The loader refuses a library that the grader preloads.".into())
 }
 
 /// The same, to learn where it goes wrong.
@@ -44,12 +58,14 @@ pub fn inspect(
 ) -> Result<Inspection, Fault> {
     stage(sandbox, program, trial, seed, Some(probe), |mut stage| {
         let manner = (probe.last_signal(program), InputHabit::Blocks);
-        let (seen, _) = play(sandbox, &mut stage, program, trial, manner, drive)?;
+        let (seen, _) =
+            play(sandbox, &mut stage, program, trial, manner, drive)?.ok_or_else(unloadable)?;
         let log = probe::read_logs(stage.lease.folder(), &seen);
         Ok(Inspection { seen, log: symbols::resolve(sandbox, &log, stage.lease, stage.command) })
     })
 }
 
+/// `None` if the loader refused the library of chance, and so has spoilt the output.
 fn play(
     sandbox: &Sandbox,
     Stage { lease, place, command, uses_valgrind }: &mut Stage,
@@ -57,7 +73,7 @@ fn play(
     trial: &Trial,
     (last_signal, habit): (Option<Signal>, InputHabit),
     drive: impl FnOnce(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
-) -> Result<(Observation, InputHabit), Fault> {
+) -> Result<Option<(Observation, InputHabit)>, Fault> {
     let (given, home) = (&trial.invocation, lease.folder().to_owned());
     let mut process = Watched::start(lease, command).map_err(watching())?;
     (process.last_signal, process.habit) = (last_signal, habit);
@@ -68,6 +84,13 @@ fn play(
     let end = process.stop().map_err(watching())?;
     let (stdout, stderr) = process.take_output();
     sandbox.check_disk()?;
+    let is_seeded = process.is_seeded();
+    let is_refused = |output: &Vec<u8>| executable::refuses_chance(output, is_seeded);
+    if command.chance.is_some_and(|it| it.needs_library)
+        && [&stdout, &stderr].into_iter().any(is_refused)
+    {
+        return Ok(None);
+    }
     check_loading(&end, &stdout, &stderr)?;
     check_polling(&end, &process)?;
 
@@ -81,7 +104,7 @@ fn play(
         }
         _ => (end, None),
     };
-    if end == End::Crashed(Signal::ForbiddenCall) && sandbox.engine().guards().system_calls {
+    if end == End::Crashed(Signal::ForbiddenCall) && sandbox.engine().guards().network {
         return Err(Fault(
             "The program made a 32-bit system call that the confinement cannot check, such as one \
              for sockets or for a file's mode. Grade it with --isolation off."
@@ -97,6 +120,19 @@ fn play(
         (_, false) if given.memory_check => memory::sanitizer_report(&stderr),
         (_, false) => None,
     };
+    let can = sandbox.engine().abilities();
+    let is_cut = |exchange: &Exchange| shortfall::is_too_long(&can, &exchange.reply);
+    let shortfall = if let Some(need) = process.denied {
+        Some(Shortfall::Denied(shortfall::denial("The program", need)))
+    } else if command.input.is_terminal() && exchanges.iter().any(is_cut) {
+        Some(Shortfall::BeyondTheHost(shortfall::TOO_LONG.into()))
+    } else if process.was_misjudged {
+        Some(shortfall::misjudged_input())
+    } else if is_seeded {
+        None
+    } else {
+        shortfall::without_chance(program, trial)
+    };
     let seen = Observation {
         seed: command.chance.map_or(0, |chance| chance.seed),
         stdout,
@@ -111,10 +147,11 @@ fn play(
         ruling,
         memory_report,
         guessed: process.guessed,
+        shortfall,
     };
     let is_only_late =
         process.has_run_out && seen.exchanges.is_empty() && habit == InputHabit::Polls;
-    Ok((seen, if is_only_late { InputHabit::Blocks } else { process.habit }))
+    Ok(Some((seen, if is_only_late { InputHabit::Blocks } else { process.habit })))
 }
 
 /// A program that polls uses CPU time while the grader waits to be sure that it wants input.

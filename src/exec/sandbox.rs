@@ -8,7 +8,8 @@ use std::sync::OnceLock;
 
 use regex::bytes::Regex;
 
-use crate::model::{Access, Fault};
+use super::secrets::SuitePlaces;
+use crate::model::{Access, Fault, Suite};
 use crate::sys::{Engine, Folder, Policy, SUBMISSION, WORK_FOLDER, files, host, own};
 
 pub struct Sandbox<'a> {
@@ -16,28 +17,28 @@ pub struct Sandbox<'a> {
     pub(super) access: &'a Access,
     /// Canonical paths that no program may read, even below a folder that it may.
     hidden: Vec<PathBuf>,
-    /// The suite's folder and its reference, both canonical.
-    suite_and_reference: Option<(PathBuf, PathBuf)>,
+    suite: SuitePlaces,
     own_folders: OnceLock<Regex>,
 }
 
 impl<'a> Sandbox<'a> {
+    /// Programs may read none of the `secrets`, nor the suite or its reference.
     pub fn new(
         engine: &'a Engine,
-        access: &'a Access,
+        suite: &'a Suite,
         secrets: impl IntoIterator<Item = PathBuf>,
     ) -> Self {
         let graders = [own::executable().ok(), Some(engine.scratch_root().into())];
-        let hidden = secrets
-            .into_iter()
-            .chain(graders.into_iter().flatten())
-            .map(|path| files::resolve(&path))
-            .collect();
-        Self { engine, access, hidden, suite_and_reference: None, own_folders: OnceLock::new() }
-    }
-
-    pub fn with_reference(self, suite_and_reference: Option<(PathBuf, PathBuf)>) -> Self {
-        Self { suite_and_reference, ..self }
+        let others = secrets.into_iter().chain(graders.into_iter().flatten());
+        let places = SuitePlaces::of(suite);
+        let mut hidden = places.always_hidden();
+        hidden.extend(others.map(|path| files::resolve(&path)));
+        // Whoever allows a folder of the suite's may mean its data, but never its cases.
+        for folder in &suite.access.read {
+            let files = places.files_in(&files::resolve(folder)).iter();
+            hidden.extend(files.filter(|it| it.extension() == Some("toml".as_ref())).cloned());
+        }
+        Self { engine, access: &suite.access, hidden, suite: places, own_folders: OnceLock::new() }
     }
 
     pub fn engine(&self) -> &'a Engine {
@@ -47,13 +48,26 @@ impl<'a> Sandbox<'a> {
     /// What is no part of a submission, although it may lie in its folder. Staff may take a student's
     /// own work for the reference, so that is left out only of a folder that holds the suite too.
     pub fn left_out_of<'p>(&self, submission: impl IntoIterator<Item = &'p Path>) -> Vec<PathBuf> {
+        let places: Vec<PathBuf> = submission.into_iter().map(files::resolve).collect();
         let mut left_out = self.hidden.clone();
-        if let Some((suite, reference)) = &self.suite_and_reference
-            && !submission.into_iter().any(|folder| suite.starts_with(files::resolve(folder)))
-        {
-            left_out.retain(|path| path != reference);
+        let holds_the_suite =
+            |place| self.suite.folder.as_ref().is_some_and(|it| it.starts_with(place));
+        if !places.iter().any(holds_the_suite) {
+            left_out.retain(|path| Some(path) != self.suite.reference.as_ref());
+        }
+        for place in places.iter().filter(|place| !self.is_a_solution(place)) {
+            left_out.extend(self.suite_files_in(place));
         }
         left_out
+    }
+
+    /// The suite's secret files in a canonical folder that is the suite's own, or lies in that.
+    pub fn suite_files_in(&self, folder: &Path) -> Vec<PathBuf> {
+        self.suite.files_in(folder).into()
+    }
+
+    pub fn is_a_solution(&self, path: &Path) -> bool {
+        self.suite.is_a_solution(path)
     }
 
     /// Whether the path is staff's or a classmate's, and so nothing to suggest allowing.
@@ -104,7 +118,7 @@ impl<'a> Sandbox<'a> {
             ("HOME", home.into()),
             ("TMPDIR", home.into()),
             ("PWD", start.into()),
-            ("LANG", "C.UTF-8".into()),
+            ("LANG", host::LOCALE.into()),
             ("TERM", "dumb".into()),
             ("TZ", "UTC".into()),
             ("USER", "student".into()),

@@ -14,10 +14,10 @@ use super::sandbox::Sandbox;
 use super::start::{self, Opening, Venue};
 use super::variables::{is_sanitized, variables};
 use super::waiting::{Finished, run_to_end};
-use super::{leavings, memory, toolchain};
+use super::{leavings, memory, shortfall, toolchain};
 use crate::files::place_fixtures;
-use crate::model::{CommandLine, End, Fault, Fixture, Limits, Trial, shuts_out_owner};
-use crate::sys::{Chance, Command, Input, Lease, Policy, Role, files};
+use crate::model::{CommandLine, End, Fault, Limits, Trial, shuts_out_owner};
+use crate::sys::{Audience, Chance, Command, Engine, Input, Lease, Policy, Role, files};
 
 /// A run that can start.
 pub struct Stage<'a, 'e> {
@@ -34,7 +34,6 @@ fn role(sandbox: &Sandbox) -> Result<Role, Fault> {
             "The suite needs a loopback network, which only a private machine has, and this host gives none ({reason}). Allow unprivileged user namespaces, as the manual's page on confinement shows."
         ))),
         _ if sandbox.access.has_loopback => Ok(Role::Networked),
-        _ if sandbox.access.chmod && !sandbox.engine().guards().attributes => Ok(Role::Builder),
         _ => Ok(Role::Program),
     }
 }
@@ -48,8 +47,13 @@ pub fn stage<T>(
     play: impl FnOnce(Stage) -> Result<T, Fault>,
 ) -> Result<T, Fault> {
     let (engine, given) = (sandbox.engine(), &trial.invocation);
-    let mut lease =
-        engine.lease(role(sandbox)?).map_err(Fault::while_trying("start a helper process"))?;
+    if let Some(reason) = shortfall::beyond_the_host(engine, sandbox.access.has_loopback, trial) {
+        return Err(Fault(reason));
+    }
+    let audience = if given.is_hidden { Audience::Staff } else { Audience::Student };
+    let mut lease = engine
+        .lease(role(sandbox)?, audience)
+        .map_err(Fault::while_trying("start a helper process"))?;
     let home = lease.folder_inside().to_owned();
     let place = start::place(engine, program, trial, &lease)?;
     leavings::remove_old_reports(&place.folder, trial)?;
@@ -69,6 +73,7 @@ pub fn stage<T>(
     let executable = launcher.first().map_or(executable, Into::into);
     let outside_tools = command::outside_tools(given);
     let policy = policy_with(sandbox, program, &outside_tools);
+    check_reach(engine, &policy, program)?;
     command::check_name(program, given)?;
     command::check_reach(engine, &policy, given, &outside_tools)?;
     let mut tools = [&*program.tools, &outside_tools].concat();
@@ -96,8 +101,8 @@ pub fn stage<T>(
             is_shell: matches!(given.run, Some(CommandLine::Shell(_))) && !has_launcher,
         }),
         has_files: has_link || !given.files.is_empty() || given.setup.is_some(),
-        obeys_modes: given.files.values().any(Fixture::is_locked)
-            || given.setup.as_ref().is_some_and(|setup| setup.text().contains("chmod")),
+        obeys_modes: shortfall::locks_files(given),
+        has_no_timers: program.habits.symbols.has_no_timers && given.run.is_none() && !has_launcher,
         input: match (trial.is_dialogue(), given.terminal) {
             (false, _) => Input::Fixed(&stdin),
             (true, false) => Input::Pipe,
@@ -130,6 +135,18 @@ fn policy_with<'p>(sandbox: &Sandbox, program: &'p Program, tools: &[PathBuf]) -
     }
     policy.followed.extend_from_slice(tools);
     Cow::Owned(policy)
+}
+
+/// An interpreter would report a script that it may not open as that script's failure.
+fn check_reach(engine: &Engine, policy: &Policy, program: &Program) -> Result<(), Fault> {
+    let lies_outside = engine.folder_around(&program.file).is_none();
+    if engine.guards().other_user && lies_outside && !engine.lets_read(policy, &program.file) {
+        return Err(Fault(format!(
+            "Programs run as another user here, who may not read {}. Grade its folder, which is copied.",
+            program.file.display()
+        )));
+    }
+    Ok(())
 }
 
 fn holds_a_locked_file(folder: &Path) -> bool {

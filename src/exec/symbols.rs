@@ -20,8 +20,13 @@ const MOST_ADDRESSES: usize = 2000;
 
 static FRAME: LazyLock<Regex> = LazyLock::new(|| {
     fixed_pattern(
-        r"(?m)^ *#\d+ 0x[0-9a-f]+ +(?:in (?<name>\S+) )?\((?<module>/.+?)\+0x(?<offset>[0-9a-f]+)\).*$",
+        r"(?m)^ *#\d+ 0x[0-9a-f]+ +(?:in (?<name>.+?) )?\((?<module>[^()\n]+?)\+0x(?<offset>[0-9a-f]+)\).*$",
     )
+});
+
+/// As a sanitizer writes one when it names the lines itself.
+static NAMED_FRAME: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_pattern(r"^ *#\d+ 0x[0-9a-f]+ in (?<name>.+) (?<path>[^\s:]+):(?<line>\d+)(?::\d+)?$")
 });
 
 /// `run` is the command that wrote the log.
@@ -43,7 +48,8 @@ pub fn resolve(sandbox: &Sandbox, log: &str, lease: &mut Lease, run: &Command) -
     let mut lines = Vec::new();
     for line in log.lines() {
         let Some(frame) = FRAME.captures(line) else {
-            lines.push(LogLine::Text(sandbox.shorten_text(line)));
+            let text = || LogLine::Text(sandbox.shorten_text(line));
+            lines.push(named_frame(sandbox, line).map_or_else(text, LogLine::Frame));
             continue;
         };
         let module = &frame["module"];
@@ -57,6 +63,12 @@ pub fn resolve(sandbox: &Sandbox, log: &str, lease: &mut Lease, run: &Command) -
         }
     }
     lines
+}
+
+fn named_frame(sandbox: &Sandbox, line: &str) -> Option<Frame> {
+    let found = NAMED_FRAME.captures(line)?;
+    let (path, line) = (sandbox.shorten_text(&found["path"]), found["line"].parse().ok()?);
+    Some(Frame::new(&found["name"], Location::Line { path, line }))
 }
 
 /// By offset. An address in inlined code has several frames.

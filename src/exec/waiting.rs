@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::patience::{self, OutputStatus};
 use crate::model::{Breach, End, Signal};
-use crate::sys::{Activity, Command, Lease, Process};
+use crate::sys::{Activity, Amenity, Command, Lease, Process};
 
 // The pauses between looks at a program. These set the latency, never the verdict.
 /// A program that has been given input mostly answers, and that ends the pause.
@@ -50,6 +50,10 @@ pub struct Watched<'a> {
     pub kept_waiting: Duration,
     /// Whether a wait that met a limit was taken for a need of input.
     pub has_run_out: bool,
+    /// Whether it was taken to need input, and then left that unread.
+    pub was_misjudged: bool,
+    /// The last wait ended on silence alone, and nothing has yet shown whether that was right.
+    is_unconfirmed: bool,
     has_idle_timer: bool,
 }
 
@@ -92,13 +96,14 @@ pub struct Finished {
     pub end: End,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+    pub denied: Option<Amenity>,
 }
 
 pub fn run_to_end(lease: &mut Lease, command: &Command) -> io::Result<Finished> {
     let mut process = Watched::start(lease, command)?;
     let end = process.wait(Until::End)?;
     let (stdout, stderr) = process.take_output();
-    Ok(Finished { end, stdout, stderr })
+    Ok(Finished { end, stdout, stderr, denied: process.denied })
 }
 
 impl<'a> Watched<'a> {
@@ -106,11 +111,23 @@ impl<'a> Watched<'a> {
         let process = Process::start(lease, command)?;
         let (habit, kept_waiting) = (InputHabit::Blocks, Duration::ZERO);
         let (guessed, last_signal, has_run_out, has_idle_timer) = Default::default();
-        Ok(Self { process, guessed, last_signal, habit, kept_waiting, has_run_out, has_idle_timer })
+        let (was_misjudged, is_unconfirmed) = (false, false);
+        Ok(Self {
+            process,
+            guessed,
+            last_signal,
+            habit,
+            kept_waiting,
+            has_run_out,
+            was_misjudged,
+            is_unconfirmed,
+            has_idle_timer,
+        })
     }
 
     pub fn wait(&mut self, until: Until) -> io::Result<End> {
         self.resume();
+        self.confirm_guess()?;
         let is_dialogue = !matches!(until, Until::End);
         let mut pause = if is_dialogue { PAUSE_FOR_AN_ANSWER } else { LONGEST_PAUSE };
         let (mut listening, mut has_answered) = (is_dialogue, !is_dialogue);
@@ -153,6 +170,23 @@ impl<'a> Watched<'a> {
                 return Ok(End::Waiting);
             }
         }
+    }
+
+    /// Call once input has been sent: a program that was waiting for it takes it at once.
+    fn confirm_guess(&mut self) -> io::Result<()> {
+        if !std::mem::take(&mut self.is_unconfirmed) {
+            return Ok(());
+        }
+        let until = self.lived() + TIME_TO_ANSWER;
+        while self.end().is_none() && !self.has_taken_its_input() {
+            if self.ignores_its_input() || self.lived() > until {
+                self.was_misjudged = true;
+                break;
+            }
+            self.pause(PAUSE_FOR_AN_ANSWER, false)?;
+            self.measure();
+        }
+        Ok(())
     }
 
     /// Whether what `until` waits for has come, short of the end.
@@ -202,6 +236,9 @@ impl<'a> Watched<'a> {
             .is_some_and(|spell| wait.quiet_since.elapsed() >= spell);
         self.guessed |= needs_input && patience::is_a_guess(wait.activity, status);
         if needs_input {
+            self.is_unconfirmed = wait.activity == Activity::Hidden
+                && status == OutputStatus::Nothing
+                && self.habit == InputHabit::Blocks;
             self.kept_waiting += wait.quiet_since.elapsed();
         }
         needs_input
@@ -251,11 +288,17 @@ impl<'a> Watched<'a> {
             self.measure();
         }
         let takes_input = self.has_taken_its_input();
+        self.stop_and_forget(lengths)?;
+        Ok(takes_input)
+    }
+
+    /// What stdout and stderr have past these lengths answers input that was no part of the case.
+    fn stop_and_forget(&mut self, lengths: (usize, usize)) -> io::Result<()> {
         self.process.stop()?;
         let (stdout, stderr) = self.output_mut();
         stdout.truncate(lengths.0);
         stderr.truncate(lengths.1);
-        Ok(takes_input)
+        Ok(())
     }
 
     /// Ends a program that is still running. The result is `Waiting` unless it has exceeded a limit.
@@ -265,6 +308,13 @@ impl<'a> Watched<'a> {
             if !self.takes_input()? {
                 self.habit = InputHabit::Blocks;
             }
+            return Ok(self.set_end(End::Waiting));
+        }
+        if self.end().is_none() && self.is_unconfirmed && self.last_signal.is_none() {
+            let lengths = (self.stdout().len(), self.stderr().len());
+            self.send(b"\n");
+            self.confirm_guess()?;
+            self.stop_and_forget(lengths)?;
             return Ok(self.set_end(End::Waiting));
         }
         self.end().map_or_else(|| self.stop_for(End::Waiting), Ok)

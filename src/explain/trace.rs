@@ -26,8 +26,25 @@ pub fn repeating(log: &[LogLine]) -> Option<Vec<Frame>> {
     stacks(log, "TRACE loop").pop().map(|(_, blocks)| blocks)
 }
 
+/// The same as a sanitizer tells it, on a host that has no trace library.
+fn sanitizers_fault(log: &[LogLine]) -> Option<(&str, Vec<Frame>)> {
+    const START: &str = "ERROR: AddressSanitizer: ";
+    sections(log, |line| line.contains(START)).into_iter().find_map(|section| {
+        let is_null = section.iter().any(|line| line.text().contains("points to the zero page"));
+        let name = match section[0].text().split_once(START)?.1.split(' ').next()? {
+            "SEGV" | "BUS" if is_null => "null",
+            "SEGV" | "BUS" => "wild",
+            "FPE" => "division",
+            "stack-overflow" => "stack",
+            _ => return None,
+        };
+        Some((name, Frame::first_stack(section)))
+    })
+}
+
 pub fn fault(run: &Inspection) -> Option<Defect> {
-    let (name, stack) = stacks(&run.log, "TRACE fault ").into_iter().next()?;
+    let traced = stacks(&run.log, "TRACE fault ").into_iter().next();
+    let (name, stack) = traced.or_else(|| sanitizers_fault(&run.log))?;
     let (kind, deed) = match name {
         "null" => (DefectKind::NullPointer, "uses a null pointer".into()),
         "wild" => (

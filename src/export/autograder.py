@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 HERE = Path(__file__).resolve().parent
 UTC = timezone.utc  # noqa: UP017 (the teacher chooses the platform's Python, and it may be old)
+# GitHub refuses a release whose notes pass 125,000 characters, and then no score is collected.
+LONGEST_NOTES = 120_000
 
 
 class NotGraded(Exception):
@@ -92,6 +94,16 @@ def grade(settings: Any, report: Any, page: str) -> Grade:
     return Grade(score, out_of, tests, "\n\n".join([heading, *notes, rest.lstrip()]))
 
 
+def within_limit(page: str) -> str:
+    """Leaves out the last failures. In bytes, which are never fewer than GitHub's characters."""
+    if len(page.encode()) <= LONGEST_NOTES:
+        return page
+    start = page.encode()[:LONGEST_NOTES].decode(errors="ignore")
+    whole_lines = start.rpartition("\n")[0]
+    kept = whole_lines.rpartition("\n### ✗ ")[0] or whole_lines
+    return f"{kept}\n\n*The rest is left out, to fit a release's notes. The job's log has more.*\n"
+
+
 def write(name: str, text: str) -> None:
     # The student may have committed a link of this name.
     if os.path.lexists(name):
@@ -125,7 +137,7 @@ def main() -> None:
         "tests": graded.tests,
     }
     write("result.json", json.dumps(result, indent=2) + "\n")
-    write("release-body.md", graded.page)
+    write("release-body.md", within_limit(graded.page))
     if graded.error and "GITHUB_OUTPUT" in env:
         with open(env["GITHUB_OUTPUT"], "a", encoding="utf-8") as outputs:
             outputs.write(f"status=error\nsummary=Not graded: {graded.error}\n")

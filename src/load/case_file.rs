@@ -211,6 +211,9 @@ impl<'a> CaseReader<'a> {
                 None => task(table, &self.base)?,
             },
         };
+        if let Task::Run(trial) = &mut case.task {
+            trial.invocation.is_hidden = case.hidden;
+        }
         // One point has only a hundred parts to share among tests.
         case.points =
             points.unwrap_or(Points::nearest(case.tests().len().div_ceil(100).max(1) as f64));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::context::NamedPath;
 use super::node::Node;
-use super::source::resolve;
+use super::source::{is_windows_text, resolve, with_plain_line_ends};
 use super::table::Table;
 use super::{LARGEST_INPUT, LARGEST_SUITE};
 use crate::model::{Content, Part, size};
@@ -104,7 +104,8 @@ pub fn side_file_at(
             "use `parts` for large input",
         );
     }
-    let bytes: Arc<[u8]> = bytes.into();
+    let is_converted = context.has_windows_line_ends && is_windows_text(&bytes);
+    let bytes: Arc<[u8]> = if is_converted { with_plain_line_ends(&bytes) } else { bytes }.into();
     context.side_files.borrow_mut().insert(path.clone(), (Arc::clone(&bytes), runnable));
     Some((path, bytes, runnable))
 }

@@ -5,10 +5,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Gaps;
 use super::problem::{Position, Problem, is_enough};
 use super::recorded::Origins;
-use super::source::Source;
+use super::source::{SUITE_FILE, Source, is_windows_text};
+use super::{Gaps, LARGEST_TOML_FILE};
 use crate::model::BuiltIn;
 
 /// A side file's bytes, and whether it may be run.
@@ -21,6 +21,8 @@ pub struct Context<'a> {
     /// Each side file is read once, however many cases name it.
     pub side_files: RefCell<HashMap<String, SideFile>>,
     pub side_bytes: Cell<u64>,
+    /// Whether `suite.toml` has them, as every text has once git on Windows has checked it out.
+    pub has_windows_line_ends: bool,
     /// Programs and folders that the suite names but does not read.
     pub named_paths: RefCell<HashSet<String>>,
     pub fixture_folders: RefCell<BTreeSet<String>>,
@@ -32,12 +34,14 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(source: &'a Source, gaps: Gaps, built_ins: &'a [BuiltIn]) -> Self {
         let (side_files, side_bytes, named_paths, fixture_folders, problems) = Default::default();
+        let settings = source.read(SUITE_FILE, LARGEST_TOML_FILE).ok().flatten();
         Self {
             source,
             gaps,
             built_ins,
             side_files,
             side_bytes,
+            has_windows_line_ends: settings.is_some_and(|(bytes, _)| is_windows_text(&bytes)),
             named_paths,
             fixture_folders,
             origins: None,

@@ -58,7 +58,8 @@ pub fn load_with_origins(
     built_ins: &[BuiltIn],
 ) -> Result<(Suite, Origins), SuiteError> {
     let mut context = Context::new(source, Gaps::Refuse, built_ins);
-    context.origins = Some(Default::default());
+    let has_windows_line_ends = context.has_windows_line_ends;
+    context.origins = Some(Origins { has_windows_line_ends, ..Origins::default() }.into());
     let suite = suite_file::read(&context);
     let origins = context.origins.take().unwrap_or_default().into_inner();
     Ok((conclude(suite, context)?, origins))

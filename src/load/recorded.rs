@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 #[derive(Default)]
 pub struct Origins {
+    /// Whether `suite.toml` has them, which says how its side files are read.
+    pub has_windows_line_ends: bool,
     /// Each TOML file as it was read, by its path.
     pub values: HashMap<String, toml::Table>,
     /// In the order of the suite's cases.

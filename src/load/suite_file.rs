@@ -1,5 +1,6 @@
 //! `suite.toml`, and through it the rest of the suite.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobSet};
@@ -11,8 +12,8 @@ use super::source::{SUITE_FILE, is_case_file, resolve};
 use super::table::Table;
 use super::{Gaps, build, case_file, content, helper, limits};
 use crate::model::{
-    Access, Case, FORMAT, Helper, Hunt, HuntInput, KnownWrong, Limits, Points, ProjectCheck,
-    Reference, Suite, Task, Verdict,
+    Access, Case, Content, FORMAT, Fixture, Helper, Hunt, HuntInput, KnownWrong, Limits, Points,
+    ProjectCheck, Reference, Suite, Task, Verdict,
 };
 
 const KEYS: &[&str] = &[
@@ -79,9 +80,26 @@ pub fn read(context: &Context) -> Option<Suite> {
                 .any(|above| above.to_str().is_some_and(|above| named.contains(above)))
     };
     suite.side_files = side_files.keys().cloned().collect();
+    let placed = placed_bytes(&suite);
+    let unplaced = side_files.iter().filter(|(_, (bytes, _))| !placed.contains(&bytes.as_ptr()));
+    let own = case_files.iter().copied().chain(unplaced.map(|(path, _)| path)).cloned();
+    suite.secret_files = own.chain([SUITE_FILE.into()]).collect();
     suite.fixture_folders = context.fixture_folders.take();
     (suite.used_files, suite.unused_files) = paths.into_iter().partition(is_used);
     Some(suite)
+}
+
+/// A fixture does not keep its path, but shares its bytes with every other use of that file.
+fn placed_bytes(suite: &Suite) -> HashSet<*const u8> {
+    let visible = suite.cases.iter().filter(|case| !case.hidden).filter_map(Case::trial);
+    let lists = visible.map(|trial| &trial.invocation.files);
+    let fixtures =
+        lists.chain(suite.build.iter().map(|build| &build.files)).flat_map(|it| it.values());
+    let address = |fixture: &Fixture| match fixture.content()? {
+        Content::Bytes { bytes, .. } => Some(bytes.as_ptr()),
+        Content::Parts(_) => None,
+    };
+    fixtures.filter_map(address).collect()
 }
 
 fn check_binary(context: &Context, suite: &Suite) {
@@ -154,6 +172,7 @@ fn settings(context: &Context, table: Option<Table>) -> Suite {
         prerequisites: Vec::new(),
         defaults: Default::default(),
         side_files: Default::default(),
+        secret_files: Default::default(),
         fixture_folders: Default::default(),
         used_files: Default::default(),
         unused_files: Default::default(),
@@ -209,12 +228,13 @@ fn reference(node: &Node) -> Option<Reference> {
 
 fn access(node: &Node) -> Option<Access> {
     let table = node.table(&["read", "write", "pass_env", "chmod", "network"])?;
+    // Stored suites may have it. Programs can now always change modes in their own folders.
+    table.read("chmod", Node::flag);
     let paths = |key| table.read(key, |list| list.list(|item| path(&item))).unwrap_or_default();
     Some(Access {
         read: paths("read"),
         write: paths("write"),
         pass_env: table.read("pass_env", Node::words).unwrap_or_default(),
-        chmod: table.read("chmod", Node::flag).unwrap_or(false),
         has_loopback: table
             .read("network", |node| node.choice(&[("none", false), ("loopback", true)]))
             .unwrap_or(false),

@@ -22,6 +22,9 @@ pub struct Invocation {
     pub limits: Limits,
     pub memory_check: bool,
     pub clock: Clock,
+    /// Whether it is a hidden case's, which changes no verdict.
+    #[serde(skip)]
+    pub is_hidden: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -78,6 +81,7 @@ impl Invocation {
             limits,
             memory_check: false,
             clock,
+            is_hidden: false,
         }
     }
 

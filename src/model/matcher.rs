@@ -126,6 +126,16 @@ impl Matcher {
         }
     }
 
+    /// Whether it is sure that no text which starts so will pass.
+    pub fn rules_out(&self, start: &[u8]) -> bool {
+        let is_strict =
+            self.ignore.is_empty() && !self.tolerance.is_given() && self.drop_lines.is_none();
+        // An escape may be a question to the terminal, which is taken out of the text.
+        is_strict
+            && !start.contains(&0x1b)
+            && self.whole_text().is_some_and(|text| !text.starts_with(start))
+    }
+
     /// Whether one text alone passes, give or take the options, so that `bless` can bring it up to date.
     pub fn is_exact(&self) -> bool {
         matches!(self.rule, Rule::Equals(_) | Rule::File { .. } | Rule::Sha256(_))

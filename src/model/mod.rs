@@ -41,10 +41,10 @@ pub use invocation::{Clock, CommandLine, Invocation, Reply};
 pub use keys::Keys;
 pub use limits::{Breach, Limits};
 pub use matcher::{Ignore, Matcher, Pattern, Rule, Tolerance};
-pub use observation::{End, Exchange, LeftFile, MakeEffect, Observation};
+pub use observation::{End, Exchange, LeftFile, MakeEffect, Observation, Shortfall};
 pub use outcome::{
     ASSIGNMENT_FILE, BATCH_FILE, CaseResult, DiffLine, Event, Excerpt, FORMAT, FallbackUsed,
-    FileChange, Finding, Halt, LineKind, Report, Review, Span,
+    FileChange, Finding, Halt, LineKind, OTHER_USER, PRIVATE_MACHINE, Report, Review, Span,
 };
 pub use overview::*;
 pub use pattern::fixed_pattern;

@@ -26,6 +26,16 @@ pub struct Observation {
     pub memory_report: Option<String>,
     /// True if the host hid whether the program was waiting for input.
     pub guessed: bool,
+    /// What the host did not do as the case asks, so that a failure says nothing of the program.
+    pub shortfall: Option<Shortfall>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shortfall {
+    /// No setting would help. It is a whole sentence, as is the other.
+    BeyondTheHost(String),
+    /// The confinement refused it something that a sound program may need.
+    Denied(String),
 }
 
 /// One input, and how much of stdout came before it.
@@ -83,6 +93,7 @@ impl Observation {
             ruling,
             memory_report,
             guessed,
+            shortfall: None,
         }
     }
 

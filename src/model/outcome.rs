@@ -11,6 +11,9 @@ use super::{Adjustment, Case, Explanation, Lead, Points, Slip, Standing, Verdict
 
 /// The version of suites and of result files.
 pub const FORMAT: u32 = 1;
+/// Among a report's `guards`, the two that are no guard of the kernel's.
+pub const PRIVATE_MACHINE: &str = "private machine";
+pub const OTHER_USER: &str = "another user";
 /// Either file marks a folder as a batch's output.
 pub const BATCH_FILE: &str = "batch.json";
 pub const ASSIGNMENT_FILE: &str = "staff/assignment.toml";

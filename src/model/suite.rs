@@ -36,6 +36,9 @@ pub struct Suite {
     pub defaults: BTreeMap<String, Trial>,
     /// The input and expected output that cases name, from the suite's folder.
     pub side_files: BTreeSet<String>,
+    /// The files that no program needs to read, likewise: its own, and the side files that neither
+    /// the build nor a visible case places.
+    pub secret_files: BTreeSet<String>,
     /// The folders that cases or the build copy whole, likewise.
     pub fixture_folders: BTreeSet<String>,
     /// The files in the folder that the suite is made of, or names.
@@ -127,7 +130,6 @@ pub struct Access {
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
     pub pass_env: Vec<String>,
-    pub chmod: bool,
     pub has_loopback: bool,
 }
 

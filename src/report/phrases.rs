@@ -2,7 +2,7 @@
 
 use crate::judge::Cause;
 use crate::model::visible::{counted, escape, shell_word};
-use crate::model::{CaseResult, Points, Report, Verdict, some_of};
+use crate::model::{CaseResult, OTHER_USER, Points, Report, Verdict, some_of};
 use crate::score::{self, Tally};
 
 pub fn fraction(score: Points, max_score: Points) -> String {
@@ -90,11 +90,13 @@ pub fn tally(cases: &[CaseResult]) -> String {
 }
 
 pub fn confinement(report: &Report) -> String {
-    let differences = report.shared_machine.iter().map(|reason| format!(
-  " Programs have no private machine here ({reason}), so they cannot use /tmp, /dev/shm or System V IPC, and their process ids vary. \
-  To get one on Ubuntu, set the sysctl kernel.apparmor_restrict_unprivileged_userns to 0; in Docker, see the manual's page on confinement."
- ));
-    guards(report) + &differences.collect::<String>()
+    let mut text = guards(report);
+    if let Some(reason) = &report.shared_machine {
+        text += &format!(
+            " Programs have no private machine here ({reason}), so their process ids vary."
+        );
+    }
+    text
 }
 
 pub fn is_fully_confined(report: &Report) -> bool {
@@ -104,6 +106,9 @@ pub fn is_fully_confined(report: &Report) -> bool {
 fn guards(report: &Report) -> String {
     if report.guards.is_empty() {
         "Confinement: none; only the limits apply.".into()
+    } else if report.guards.iter().any(|guard| guard == OTHER_USER) {
+        let network = if report.guards.len() > 1 { "" } else { ", with the network open" };
+        format!("Confinement: programs run one at a time, as a user who owns nothing{network}.")
     } else if report.missing_guards.is_empty() {
         "Confinement: every guard is in force.".into()
     } else {

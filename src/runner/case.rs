@@ -9,9 +9,11 @@ use super::host_blame::{self, undisturbed};
 use super::project::check_project;
 use super::scope::skip;
 use super::{Grader, Submission, grader_error};
-use crate::exec::{Program, check_commands};
+use crate::exec::{Program, check_commands, shortfall};
 use crate::judge::{judge, replay};
-use crate::model::{Case, CaseResult, Fault, Finding, Lead, Observation, Task, Trial};
+use crate::model::{
+    Case, CaseResult, Fault, Finding, Lead, Observation, ProjectCheck, Shortfall, Task, Trial,
+};
 use crate::sys::halt_if_interrupted;
 
 /// With no points yet. `blocker` is what keeps it from running, if a case that it needs does.
@@ -43,8 +45,11 @@ pub fn grade_case(
             (Some(skipped), ..) => vec![skipped],
             (None, Err(failure), _) => vec![failure.clone()],
             (None, Ok(_), Some(blocker)) => vec![blocker],
-            (None, Ok(program), None) => undisturbed(|| attempt(program), gravest)
-                .unwrap_or_else(|fault| vec![grader_error(fault)]),
+            (None, Ok(program), None) => match out_of_reach(grader, case) {
+                Some(reason) => vec![grader.beyond_the_host(case, reason)],
+                None => undisturbed(|| attempt(program), gravest)
+                    .unwrap_or_else(|fault| vec![grader_error(fault)]),
+            },
         };
     halt_if_interrupted();
     let ids = case.result_ids();
@@ -57,6 +62,20 @@ pub fn grade_case(
         ..CaseResult::new(case, id, finding.clone())
     };
     ids.iter().zip(findings.iter().cycle()).map(result).collect()
+}
+
+/// Why this host cannot judge the case, where that is known beforehand.
+fn out_of_reach(grader: &Grader, case: &Case) -> Option<String> {
+    let engine = grader.sandbox.engine();
+    match &case.task {
+        Task::Run(trial) => {
+            shortfall::beyond_the_host(engine, grader.suite.access.has_loopback, trial)
+        }
+        Task::Project(ProjectCheck::AllowedFunctions(_)) if !engine.abilities().reads_calls => {
+            Some("Only on Linux can the grader tell which functions a program calls.".into())
+        }
+        Task::Project(_) | Task::Manual => None,
+    }
 }
 
 /// Each result is that of its worst run.
@@ -76,6 +95,13 @@ fn try_every_run(
         let findings =
             judge_each(grader, trial, &seen, &|| by_hand(grader.suite, submission, trial, &seen));
         if findings.iter().any(|finding| finding.verdict.is_failure()) {
+            match seen.shortfall.clone() {
+                Some(Shortfall::BeyondTheHost(reason)) => {
+                    return Ok(vec![grader.beyond_the_host(case, reason)]);
+                }
+                Some(Shortfall::Denied(reason)) => return Err(Fault(reason)),
+                None => {}
+            }
             host_blame::check_host_limits(&given.limits, Some(&seen))?;
             check_commands(given, &seen)?;
         }
@@ -84,7 +110,7 @@ fn try_every_run(
             .zip(findings)
             .filter(|(worst, finding)| standing(finding) < standing(worst))
         {
-            *worst = host_blame::annotate(finding, &grader.sandbox, program, given, &seen);
+            *worst = host_blame::annotate(finding, program, given, &seen);
             if trial.runs > 1 {
                 let rule = if worst.credit > 0.0 { "the worst counts" } else { "all must pass" };
                 worst.evidence.notes.push(format!(

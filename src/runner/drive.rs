@@ -99,7 +99,9 @@ fn follow_steps(dialogue: &mut Dialogue, trial: &Trial) -> Result<(), Fault> {
         let expects_text =
             printed.iter().chain(&shown).any(|matcher| !matches!(matcher.rule, Rule::Any));
         let status_of = |text: &[u8]| {
-            if !is_as_expected(text) {
+            if printed.is_some_and(|matcher| matcher.rules_out(text)) {
+                OutputStatus::Wrong
+            } else if !is_as_expected(text) {
                 OutputStatus::Incomplete
             } else if exit_is_due && printed.or(shown).is_some() {
                 OutputStatus::ExitDue

@@ -2,13 +2,16 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
 use crate::exec::{Program, Sandbox};
 use crate::model::visible::escape;
-use crate::model::{BuiltIn, Case, FORMAT, FallbackUsed, Points, Reference, Report, Suite};
+use crate::model::{
+    BuiltIn, Case, FORMAT, FallbackUsed, Finding, OTHER_USER, PRIVATE_MACHINE, Points, Reference,
+    Report, Suite, Verdict,
+};
 use crate::sys::{Engine, own};
 
 pub struct Grader<'a> {
@@ -18,9 +21,11 @@ pub struct Grader<'a> {
     pub explains: bool,
     /// Whether staff read what it says, and not the student.
     pub is_for_staff: bool,
+    /// Whether its score counts, so that no case may be left out of it.
+    gives_marks: bool,
     built_ins: &'a [BuiltIn],
     /// By name, each built when it is first needed; `None` for one that needs no build.
-    pub(super) validators: Mutex<HashMap<String, BuiltValidator>>,
+    pub(super) validators: Mutex<HashMap<String, Arc<OnceLock<BuiltValidator>>>>,
 }
 
 type BuiltValidator = Result<Option<Arc<Program>>, String>;
@@ -35,20 +40,12 @@ impl<'a> Grader<'a> {
     ) -> Self {
         let installed = own::executable().unwrap_or_default();
         let references = built_ins.iter().map(|built_in| installed.with_file_name(built_in.name));
-        // A system command that serves as the reference must stay usable.
-        let own_reference = reference_path(suite).filter(|path| !path.starts_with("/usr/bin"));
-        let hidden = secrets
-            .iter()
-            .cloned()
-            .chain(suite.folder.clone())
-            .chain(own_reference.clone())
-            .chain(references);
         Self {
             suite,
-            sandbox: Sandbox::new(engine, &suite.access, hidden)
-                .with_reference(suite.folder.clone().zip(own_reference)),
+            sandbox: Sandbox::new(engine, suite, secrets.iter().cloned().chain(references)),
             explains: true,
             is_for_staff: false,
+            gives_marks: false,
             built_ins,
             validators: Mutex::default(),
         }
@@ -60,6 +57,16 @@ impl<'a> Grader<'a> {
 
     pub fn for_staff(self) -> Self {
         Self { is_for_staff: true, ..self }
+    }
+
+    pub fn giving_marks(self, gives_marks: bool) -> Self {
+        Self { gives_marks, ..self }
+    }
+
+    /// For a case that this host cannot judge, which is never the student's failure.
+    pub(super) fn beyond_the_host(&self, case: &Case, reason: String) -> Finding {
+        let counts = self.gives_marks && case.points > Points::ZERO;
+        Finding::new(if counts { Verdict::GraderError } else { Verdict::Skipped }, reason)
     }
 
     /// What `--suite` must be for this suite, from any folder.
@@ -94,7 +101,9 @@ impl<'a> Grader<'a> {
             if is_in_force { &mut in_force } else { &mut missing_guards }.push(name.into());
         }
         if guards.private_machine {
-            in_force.push("private machine".into());
+            in_force.push(PRIVATE_MACHINE.into());
+        } else if guards.other_user {
+            in_force.push(OTHER_USER.into());
         }
         // A few cases picked out of a suite are not the whole assignment.
         let is_whole = cases.len() == self.suite.cases.len();

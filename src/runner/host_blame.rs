@@ -22,18 +22,22 @@ pub fn check_host_limits(limits: &Limits, seen: Option<&Observation>) -> Result<
         && seen.is_some_and(|seen| lacks_memory(&seen.both_streams()));
     let overflowed = seen
         .is_some_and(|seen| matches!(seen.end, End::Crashed(_)) && seen.peak_memory >= host.stack);
-    let (what, option) =
-        if host.address_space < limits.memory + ADDRESS_OVERHEAD || was_refused_memory {
-            (format!("{} of address space", size(host.address_space)), "-v")
-        } else if host.file_size < limits.disk {
-            (format!("{} a file", size(host.file_size)), "-f")
-        } else if host.cpu_seconds < limits.time.as_secs() {
-            (format!("{} s of CPU time", host.cpu_seconds), "-t")
-        } else if host.stack < limits.stack_size() && overflowed {
-            (format!("{} of stack", size(host.stack)), "-s")
-        } else {
-            return Ok(());
-        };
+    let (what, option) = if host.address_space < limits.memory + ADDRESS_OVERHEAD
+        || was_refused_memory
+    {
+        (format!("{} of address space", size(host.address_space)), "-v")
+    } else if host.file_size < limits.disk {
+        (format!("{} a file", size(host.file_size)), "-f")
+    } else if host.cpu_seconds < limits.time.as_secs() {
+        (format!("{} s of CPU time", host.cpu_seconds), "-t")
+    } else if host.stack < limits.stack_size() && overflowed {
+        return Err(Fault(format!(
+            "The program used all {} of stack that this machine gives, where the suite allows more. Unless its recursion never ends, raise `ulimit -s`, or lower `limits.stack`.",
+            size(host.stack)
+        )));
+    } else {
+        return Ok(());
+    };
     Err(Fault(format!(
         "The grader was started under a limit of {what}, where the suite allows more, and that may be why this failed. Raise `ulimit {option}`, or lower the suite's limit."
     )))
@@ -61,13 +65,16 @@ pub fn denial(sandbox: &Sandbox, output: &[u8]) -> Option<String> {
     };
     let withheld =
         || missing_paths(output).into_iter().find(is_withheld).map(|path| path_denial_note(&path));
-    if guards.files || guards.system_calls { denial_note(output).or_else(withheld) } else { None }
+    if guards.keep_it_apart() || guards.network {
+        denial_note(output).or_else(withheld)
+    } else {
+        None
+    }
 }
 
 /// Adds to a failure what may lie behind it, where the output does not say.
 pub fn annotate(
     mut finding: Finding,
-    sandbox: &Sandbox,
     program: &Program,
     given: &Invocation,
     seen: &Observation,
@@ -78,13 +85,6 @@ pub fn annotate(
         notes.push(format!(
             "It had used as much memory as its whole stack of {}, so recursion that never ends is a likely cause.",
             size(stack)
-        ));
-    }
-    if sandbox.engine().why_no_private_machine().is_some()
-        && let Some(what) = program.use_of_shared_places()
-    {
-        notes.push(format!(
-            "Confinement may have caused this: the program uses {what}, and without a private machine there is no /tmp, /dev/shm or System V IPC."
         ));
     }
     if program.habits.has_windows_line_ends {

@@ -1,13 +1,15 @@
 //! Runs work in parallel, and hands the results over in order.
 
+use std::collections::HashSet;
 use std::sync::mpsc;
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::{Agenda, Grader, Submission, grade_case, scheme};
-use crate::model::{Case, CaseResult, Event, Fault, Report};
-use crate::score;
+use super::scope::skip;
+use super::{Agenda, Grader, Submission, grade_case};
+use crate::model::{Case, CaseResult, Event, Fault, Report, Verdict};
+use crate::score::{self, Scheme};
 use crate::sys::own;
 
 pub fn pool(jobs: usize) -> Result<ThreadPool, Fault> {
@@ -53,7 +55,14 @@ pub fn grade(
             }
         });
     }
-    scheme(grader.suite, cases, submission.is_project).award(&mut report.cases);
+    let skipped = cases.iter().zip(&agenda.results).filter(|(_, results)| {
+        results.iter().flatten().any(|result| result.verdict == Verdict::Skipped)
+    });
+    let skipped: HashSet<&String> = skipped.map(|(case, _)| &case.id).collect();
+    let applies = |case: &Case| {
+        skip(grader.suite, case, submission.is_project).is_none() && !skipped.contains(&case.id)
+    };
+    Scheme::new(grader.suite, cases, &applies).award(&mut report.cases);
     report.review = report.cases.iter().find_map(CaseResult::review);
     score::conclude(report);
 }

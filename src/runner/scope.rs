@@ -1,7 +1,9 @@
 //! Which cases apply to a submission, and so count.
 
-use crate::model::{Case, Finding, Suite, Task, Verdict};
-use crate::score::Scheme;
+use std::collections::HashSet;
+
+use crate::model::{Case, Finding, Points, Suite, Task, Verdict};
+use crate::score::{Scheme, offered};
 
 /// Why the case does not apply, if it does not.
 pub fn skip(suite: &Suite, case: &Case, is_project: bool) -> Option<Finding> {
@@ -26,4 +28,23 @@ pub fn class_scheme(suite: &Suite, cases: &[&Case], is_project: bool) -> Scheme 
 
 pub fn scheme(suite: &Suite, cases: &[&Case], is_project: bool) -> Scheme {
     Scheme::new(suite, cases, &|case| skip(suite, case, is_project).is_none())
+}
+
+/// The part of `total` that is not for the manual cases, as a batch would divide it.
+pub fn automatic_share(
+    suite: &Suite,
+    cases: &[&Case],
+    is_project: bool,
+    total: Option<Points>,
+) -> Option<Points> {
+    let scheme = class_scheme(suite, cases, is_project);
+    let manual: HashSet<&String> =
+        cases.iter().filter(|it| it.is_manual()).map(|it| &it.id).collect();
+    let (all, _) = offered(scheme.lines());
+    let (by_hand, _) = offered(scheme.lines().iter().filter(|line| manual.contains(&line.id)));
+    Some(match total? {
+        total if by_hand == Points::ZERO => total,
+        total if suite.deducts => (total - by_hand).max(Points::ZERO),
+        total => (all - by_hand).rescaled(all, total),
+    })
 }

@@ -59,7 +59,8 @@ pub fn built_validator(grader: &Grader, name: &str) -> Result<Option<Arc<Program
             .map(|program| program.map(Arc::new))
             .map_err(|failure| build_finding(grader, failure).message)
     };
-    let mut known = grader.validators.lock();
-    let built = known.entry(name.into()).or_insert_with(build).clone();
+    // The lock is not held meanwhile: the build may wait for a run that asks for another validator.
+    let slot = Arc::clone(grader.validators.lock().entry(name.into()).or_default());
+    let built = slot.get_or_init(build).clone();
     built.map_err(|reason| Fault(format!("The validator {name} does not build. {reason}")))
 }

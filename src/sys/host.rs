@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use nix::sys::resource::Resource::{
-    self, RLIMIT_AS, RLIMIT_CPU, RLIMIT_DATA, RLIMIT_FSIZE, RLIMIT_NOFILE, RLIMIT_NPROC,
-    RLIMIT_STACK,
+    self, RLIMIT_AS, RLIMIT_CPU, RLIMIT_DATA, RLIMIT_FSIZE, RLIMIT_NOFILE, RLIMIT_STACK,
 };
 use nix::sys::resource::{getrlimit, setrlimit};
 
@@ -12,6 +11,9 @@ use crate::model::Signal;
 
 /// Where a program's tools are found, whatever the caller's `PATH`.
 pub const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
+
+/// Older versions of macOS lack the neutral one.
+pub const LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
 
 /// Looks `name` up as the caller's shell would.
 pub fn find_tool(name: &str) -> Option<PathBuf> {
@@ -28,9 +30,10 @@ pub fn is_root() -> bool {
     nix::unistd::geteuid().is_root()
 }
 
+#[allow(clippy::useless_conversion, reason = "macOS counts blocks in 32 bits")]
 pub fn is_disk_full(folder: &Path) -> bool {
     nix::sys::statvfs::statvfs(folder).is_ok_and(|disk| {
-        disk.blocks() > 0 && disk.blocks_available() * disk.fragment_size() < 256 << 10
+        disk.blocks() > 0 && u64::from(disk.blocks_available()) * disk.fragment_size() < 256 << 10
             || disk.files() > 0 && disk.files_available() == 0
     })
 }
@@ -50,16 +53,31 @@ pub fn signal_number(signal: Signal) -> Option<i32> {
 
 /// Takes all that the host allows. Programs inherit it.
 pub(super) fn raise_limits() {
-    for resource in [RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_FSIZE, RLIMIT_CPU, RLIMIT_NPROC]
-    {
-        let _ = setrlimit(resource, most(resource), most(resource));
+    /// macOS sets no hard limit on open files, and yet may refuse a soft one above this.
+    const OPEN_MAX: u64 = 10_240;
+    for resource in [
+        RLIMIT_NOFILE,
+        RLIMIT_AS,
+        RLIMIT_DATA,
+        RLIMIT_FSIZE,
+        RLIMIT_CPU,
+        #[cfg(target_os = "linux")]
+        Resource::RLIMIT_NPROC,
+    ] {
+        let Ok((_, hard)) = getrlimit(resource) else { continue };
+        if setrlimit(resource, hard, hard).is_err() && resource == RLIMIT_NOFILE {
+            let _ = setrlimit(resource, hard.min(OPEN_MAX), hard);
+        }
     }
     // SAFETY: ignoring a signal installs no handler. A write past the limit then fails as any can.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
 pub(super) fn most(resource: Resource) -> u64 {
-    getrlimit(resource).map_or(u64::MAX, |(_, hard)| hard)
+    match getrlimit(resource) {
+        Ok((_, libc::RLIM_INFINITY)) | Err(_) => u64::MAX,
+        Ok((_, hard)) => hard,
+    }
 }
 
 /// What the host lets one process have, whatever a suite allows. `u64::MAX` where it sets no limit.

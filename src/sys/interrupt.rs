@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use nix::sys::signal::{SigSet, Signal, raise};
 
-use super::scratch;
+use super::scratch::{self, Scratch};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// Ctrl-C is then meant for the program that has the terminal.
@@ -33,12 +33,16 @@ fn fatal_signals() -> SigSet {
         .collect()
 }
 
-/// Holds the signals back, in this thread and those it starts, for the cleaner to take.
-pub fn defer() -> io::Result<()> {
-    Ok(fatal_signals().thread_block()?)
+/// A scratch root that goes when the grader is interrupted. Call before starting any thread: the
+/// signals are held back in this one and those it starts, for the cleaner to take.
+pub fn guarded_scratch() -> io::Result<Scratch> {
+    fatal_signals().thread_block()?;
+    let scratch = Scratch::create()?;
+    clean_up_on_signal(scratch.path().to_owned())?;
+    Ok(scratch)
 }
 
-pub fn clean_up_on_signal(scratch_root: PathBuf) -> io::Result<()> {
+fn clean_up_on_signal(scratch_root: PathBuf) -> io::Result<()> {
     let cleaner = move || {
         let signal = loop {
             match fatal_signals().wait() {

@@ -11,14 +11,30 @@ use crate::model::Limits;
 pub const WORK_FOLDER: &str = "/student";
 pub const SUBMISSION: &str = "/submission";
 
+/// How much the engine is to confine.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Confinement {
+    None,
+    /// With the guards that the host has, as for one's own work.
+    Available,
+    /// As another user if nothing else keeps it apart, as for someone else's work.
+    Strict,
+}
+
+/// Who is shown what a run prints.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Audience {
+    Student,
+    /// It is a hidden case's.
+    Staff,
+}
+
 /// How far a program is trusted.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     Program,
     /// A program with a loopback network of its own.
     Networked,
-    /// May change modes and times even where that cannot be kept to its own folder.
-    Builder,
     Unconfined,
 }
 
@@ -34,13 +50,16 @@ pub struct Command<'a> {
     pub has_files: bool,
     /// Whether some file's mode must stop the program, even where the grader runs as root.
     pub obeys_modes: bool,
+    /// Whether its symbols show that nothing makes it print while it waits for input.
+    #[cfg_attr(not(portable), allow(dead_code, reason = "the Linux engine sees timers"))]
+    pub has_no_timers: bool,
     pub input: Input<'a>,
     pub limits: Limits,
     pub policy: Option<&'a Policy>,
 }
 
 /// What a confined program may open, besides the system and its working folder.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Policy {
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
@@ -88,7 +107,7 @@ impl Input<'_> {
     }
 }
 
-/// A run to repeat under a debugger, unconfined.
+/// A run to repeat under a debugger.
 #[derive(Serialize, Deserialize)]
 pub struct Rerun {
     pub env: Vec<(OsString, OsString)>,
@@ -98,6 +117,8 @@ pub struct Rerun {
     pub was_on_terminal: bool,
     /// Whether it must see its real process id, and not the one that it had when it was graded.
     pub needs_real_id: bool,
+    /// With its own folders among what it may write.
+    pub policy: Policy,
 }
 
 #[derive(Serialize, Deserialize)]

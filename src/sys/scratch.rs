@@ -5,7 +5,7 @@
 
 use std::fs::{self, File, Permissions};
 use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -75,8 +75,13 @@ impl Scratch {
 
     pub fn folder(&self) -> io::Result<Folder> {
         let path = self.path().join(fresh_name().to_string());
-        fs::create_dir(&path)?;
+        fs::DirBuilder::new().mode(0o700).create(&path)?;
         Ok(Folder(path))
+    }
+
+    /// The folder of these that holds this path, if one does.
+    pub fn folder_around<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        path.ancestors().find(|above| above.parent() == Some(self.path()))
     }
 }
 
@@ -147,7 +152,8 @@ pub fn reset_attributes(path: &Path) -> io::Result<()> {
         let length = flistxattr(&file, &mut names[..]).unwrap_or(0);
         for name in names[..length].split(|&byte| byte == 0) {
             // A security label is the system's, and not for the program or the grader to change.
-            if !name.is_empty() && !name.starts_with(b"security.") {
+            let is_a_label = name.starts_with(b"security.") || name.starts_with(b"com.apple.");
+            if !name.is_empty() && !is_a_label {
                 fremovexattr(&file, name)?;
             }
         }

@@ -5,16 +5,15 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
+use std::time::Duration;
 
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::termios::{LocalFlags, tcgetattr};
 
-pub const END_OF_INPUT_KEY: u8 = 4;
+use super::readiness;
 
-/// The device and inode of the program's stdin.
-pub type Identity = (u64, u64);
+pub const END_OF_INPUT_KEY: u8 = 4;
 
 fn non_blocking(end: impl Into<OwnedFd>) -> io::Result<File> {
     let end = end.into();
@@ -35,8 +34,8 @@ impl Outlet {
         Ok((Self { source: Some(non_blocking(reader)?), bytes: Vec::new() }, writer.into()))
     }
 
-    pub fn poll_entry(&self) -> Option<PollFd<'_>> {
-        self.source.as_ref().map(|source| PollFd::new(source.as_fd(), PollFlags::POLLIN))
+    pub fn descriptor(&self) -> Option<BorrowedFd<'_>> {
+        self.source.as_ref().map(AsFd::as_fd)
     }
 
     pub fn is_closed(&self) -> bool {
@@ -81,7 +80,7 @@ impl Outlet {
 pub struct Inlet {
     sink: Option<File>,
     /// The program's own end, held to see whether input is still unread.
-    far_end: Option<(File, Identity)>,
+    far_end: Option<File>,
     pub is_terminal: bool,
     queue: Vec<u8>,
     sent: usize,
@@ -89,19 +88,15 @@ pub struct Inlet {
 }
 
 impl Inlet {
-    fn new(sink: File, far_end: Option<File>, is_terminal: bool) -> io::Result<Self> {
-        let far_end = match far_end {
-            Some(file) => Some(file.metadata().map(|found| (file, (found.dev(), found.ino())))?),
-            None => None,
-        };
-        Ok(Self {
+    fn new(sink: File, far_end: Option<File>, is_terminal: bool) -> Self {
+        Self {
             sink: Some(sink),
             far_end,
             is_terminal,
             queue: Vec::new(),
             sent: 0,
             close_when_sent: false,
-        })
+        }
     }
 
     /// Also returns the program's end.
@@ -109,7 +104,7 @@ impl Inlet {
         let (reader, writer) = io::pipe()?;
         let reader = OwnedFd::from(reader);
         let far_end = if watched { Some(reader.try_clone()?.into()) } else { None };
-        Ok((Self::new(non_blocking(writer)?, far_end, false)?, reader))
+        Ok((Self::new(non_blocking(writer)?, far_end, false), reader))
     }
 
     /// Both directions of a pty.
@@ -121,7 +116,7 @@ impl Inlet {
             .open(OsStr::from_bytes(name.as_bytes()))?;
         let master = non_blocking(master)?;
         let outlet = Outlet { source: Some(master.try_clone()?), bytes: Vec::new() };
-        Ok((Self::new(master, Some(slave), true)?, outlet))
+        Ok((Self::new(master, Some(slave), true), outlet))
     }
 
     pub fn send(&mut self, bytes: &[u8]) {
@@ -156,11 +151,14 @@ impl Inlet {
         }
     }
 
-    pub fn poll_entry(&self) -> Option<PollFd<'_>> {
-        if self.queue.is_empty() {
-            return None;
-        }
-        Some(PollFd::new(self.sink.as_ref()?.as_fd(), PollFlags::POLLOUT))
+    /// While some input has yet to be written.
+    pub fn unfinished(&self) -> Option<BorrowedFd<'_>> {
+        if self.queue.is_empty() { None } else { self.sink.as_ref().map(AsFd::as_fd) }
+    }
+
+    /// The program's end, unless its input was given all at once.
+    pub fn far_end(&self) -> Option<&File> {
+        self.far_end.as_ref()
     }
 
     /// The process group that has the terminal.
@@ -174,19 +172,17 @@ impl Inlet {
     /// Whether the program has switched its terminal to take each key at once, as line editors do.
     pub fn takes_single_keys(&self) -> bool {
         self.is_terminal
-            && self.far_end.as_ref().is_some_and(|(terminal, _)| {
+            && self.far_end.as_ref().is_some_and(|terminal| {
                 tcgetattr(terminal)
                     .is_ok_and(|modes| !modes.local_flags.contains(LocalFlags::ICANON))
             })
     }
 
-    /// Which file the program's stdin is, if it has read all that was sent and more could follow.
-    pub fn if_exhausted(&self) -> Option<Identity> {
-        let (far_end, identity) = self.far_end.as_ref()?;
-        if self.queue.is_empty() && !is_readable(far_end.as_fd()) { Some(*identity) } else { None }
+    /// Whether the program has read all that was sent, and more could follow.
+    pub fn is_exhausted(&self) -> bool {
+        let is_empty = |end: &File| {
+            readiness::wait([Some(end.as_fd())], None, Duration::ZERO).is_ok_and(|[any]| !any)
+        };
+        self.queue.is_empty() && self.far_end.as_ref().is_some_and(is_empty)
     }
-}
-
-fn is_readable(descriptor: BorrowedFd) -> bool {
-    poll(&mut [PollFd::new(descriptor, PollFlags::POLLIN)], PollTimeout::ZERO) != Ok(0)
 }

@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
@@ -65,7 +65,7 @@ export class Lab {
     page.on("console", (message) => trouble.push(message.text()));
     page.on("dialog", (dialog) => trouble.push(dialog.message()) && dialog.dismiss());
     page.on("request", (request) => request.isNavigationRequest() || trouble.push(request.url()));
-    await page.goto(pathToFileURL(join(this.folder, name)).href);
+    await page.goto(pathToFileURL(resolve(this.folder, name)).href);
     await use(page);
     await page.close();
     assert.deepEqual(trouble, []);

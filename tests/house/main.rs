@@ -94,7 +94,9 @@ fn namesakes(code: &Crate) -> BTreeSet<String> {
             homes.entry(name).or_default().push(file.join("/"));
         }
     }
-    homes.retain(|_, files| files.len() > 1);
+    // Only one engine is ever compiled, and the two must give the same names.
+    let are_twins = |files: &[String]| matches!(files, [one, other] if one.starts_with("sys/linux/") && other.starts_with("sys/portable/"));
+    homes.retain(|_, files| files.len() > 1 && !are_twins(files));
     homes.iter().map(|(name, files)| format!("{name}: {}", files.join(", "))).collect()
 }
 

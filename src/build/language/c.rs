@@ -16,6 +16,7 @@ use crate::build::WORK;
 use crate::build::outcome::BuildFailure;
 use crate::files::is_below;
 use crate::model::{Fixture, Language, Recipe, fixed_pattern, is_header};
+use crate::sys::executable::{self, Linkage};
 
 const MOST_HEADER_FOLDERS: usize = 200;
 
@@ -152,7 +153,7 @@ impl<'a> Compiler<'a> {
         let list = self.folders.binary_search(&folder_of(source)).unwrap_or_default();
         let kind = if self.is_all_cpp || is_cpp(source) { "c++" } else { "c" };
         format!(
-            "{compiler}{first} @{WORK}/headers-{list} -c -x {kind} {} -o {object}",
+            "{compiler}{first} @{WORK}/headers-{list} -fno-lto -c -x {kind} {} -o {object}",
             word(source)
         )
     }
@@ -170,12 +171,11 @@ impl<'a> Compiler<'a> {
         let line = |index: usize| {
             let own = format!("{WORK}/{index}");
             let compile = self.command(index, &format!("{own}.o"), None);
-            format!(
-                "if {compile} -MD -MF {own}.d 2>{own}.log; then nm -P -g {own}.o >{own}.names || exit; fi"
-            )
+            format!("{compile} -MD -MF {own}.d 2>{own}.log")
         };
-        let mut lines = vec![format!("rm -f {WORK}/*.o {WORK}/*.names")];
+        let mut lines = vec![format!("rm -f {WORK}/*.o")];
         lines.extend((0..self.sources.len()).map(line));
+        lines.push("true".into());
         let label = if self.sources.iter().any(|source| is_cpp(source)) { "c++" } else { "cc" };
         self.survey.ask(script(label, &lines, self.search_lists.clone()))
     }
@@ -217,18 +217,19 @@ impl<'a> Compiler<'a> {
     }
 
     fn unit(&self, index: usize) -> Unit {
-        let object = self.survey.bytes(&format!("{WORK}/{index}.o"));
+        let name = format!("{WORK}/{index}.o");
+        let object = self.survey.bytes(&name);
         let is_broken = object.is_empty();
         let digest = if is_broken { None } else { Some(blake3::hash(&object)) };
         let mut unit =
             Unit { path: self.sources[index].into(), is_broken, digest, ..Unit::default() };
-        for line in self.survey.answer(&format!("{index}.names")).lines() {
-            let [name, kind, ..] = line.split(' ').collect::<Vec<_>>()[..] else { continue };
-            match kind {
-                "U" => unit.needs.insert(name.into()),
-                "w" | "v" => continue,
-                "W" | "V" | "C" | "u" => unit.offers.insert(name.into()),
-                _ => unit.defines.insert(name.into()),
+        for (name, linkage) in
+            self.survey.file(&name).iter().flat_map(|it| executable::global_names(it))
+        {
+            match linkage {
+                Linkage::Needs => unit.needs.insert(name),
+                Linkage::Offers => unit.offers.insert(name),
+                Linkage::Defines => unit.defines.insert(name),
             };
         }
         unit

@@ -53,10 +53,14 @@ impl<'a> Survey<'a> {
         self.workshop.suite.build.as_ref().is_some_and(|build| build.files.contains_key(path))
     }
 
-    /// Empty if it is not a file of the copy.
+    /// `None` if it is not a file of the copy.
+    pub fn file(&self, path: &str) -> Option<PathBuf> {
+        file_within(self.workshop.copy.path(), &self.project.join(path))
+    }
+
+    /// Empty if it is not.
     pub fn bytes(&self, path: &str) -> Vec<u8> {
-        let file = file_within(self.workshop.copy.path(), &self.project.join(path));
-        file.and_then(|file| files::head(&file, LARGEST_READ).ok()).unwrap_or_default()
+        self.file(path).and_then(|file| files::head(&file, LARGEST_READ).ok()).unwrap_or_default()
     }
 
     pub fn text(&self, path: &str) -> String {

@@ -129,13 +129,8 @@ pub fn of_settings(suite: &Suite, guards: &[String]) -> String {
         paths.iter().map(from_folder).collect()
     };
     let access = &suite.access;
-    let access = (
-        portable(&access.read),
-        portable(&access.write),
-        &access.pass_env,
-        access.chmod,
-        access.has_loopback,
-    );
+    let access =
+        (portable(&access.read), portable(&access.write), &access.pass_env, access.has_loopback);
     let mut digest = Digest::default();
     digest.add_value((
         env!("CARGO_PKG_VERSION"),

@@ -65,8 +65,10 @@ pub struct Common {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Isolation {
-    /// Use the guards that the kernel has
+    /// Use the guards that the kernel has; for a class, the same as `apart`
     Auto,
+    /// Refuse to run unless the submission is kept from the suite, the results and your files
+    Apart,
     /// Refuse to run without every guard
     Required,
     /// Keep only the limits

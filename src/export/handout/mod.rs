@@ -99,7 +99,9 @@ pub fn build(
     if !data.is_empty() {
         header.insert("exclude".into(), data.into());
     }
-    files.add(SUITE_FILE, Packed::text(preface(hidden_cases) + &document(&header)));
+    let line_end = if origins.has_windows_line_ends { "\r\n" } else { "\n" };
+    let settings = preface(hidden_cases) + &document(&header);
+    files.add(SUITE_FILE, Packed::text(settings.replace('\n', line_end)));
     for (path, file) in case_files {
         files.add(path, Packed::text(document(&file).trim_start()));
     }

@@ -9,9 +9,11 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use nix::time::{ClockId, clock_gettime};
 
 use super::procfs::{self, Stat};
-use super::shortage;
 use crate::sys::Activity;
-use crate::sys::streams::Identity;
+use crate::sys::shortage;
+
+/// The device and inode of the program's stdin.
+pub type Identity = (u64, u64);
 
 /// A look at every thread. Two equal ones mean that no thread ran in between.
 #[derive(PartialEq, Eq)]

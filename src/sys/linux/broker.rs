@@ -18,8 +18,33 @@ use nix::unistd::{Gid, Uid, chown, linkat};
 use parking_lot::Mutex;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
-/// The folders that the present program may change things in.
-pub type Writable = Arc<Mutex<Vec<PathBuf>>>;
+use super::needs;
+use crate::sys::Amenity;
+
+/// What a keeper and its broker both know of the present program.
+#[derive(Clone, Default)]
+pub struct Desk(Arc<Mutex<Casefile>>);
+
+#[derive(Default)]
+struct Casefile {
+    /// The folders that it may change things in.
+    writable: Vec<PathBuf>,
+    denied: Option<Amenity>,
+}
+
+impl Desk {
+    pub fn begin(&self, writable: Vec<PathBuf>) {
+        *self.0.lock() = Casefile { writable, denied: None };
+    }
+
+    pub fn denied(&self) -> Option<Amenity> {
+        self.0.lock().denied
+    }
+
+    fn note(&self, need: Amenity) {
+        self.0.lock().denied.get_or_insert(need);
+    }
+}
 
 const CURRENT_FOLDER: u64 = libc::AT_FDCWD as u64;
 const NO_FOLLOW: u64 = libc::AT_SYMLINK_NOFOLLOW as u64;
@@ -50,31 +75,44 @@ pub fn calls(landlock_version: i64) -> Vec<i64> {
 /// Call before installing the filter, which would otherwise catch the broker's own calls. Send the
 /// filter's listener afterwards.
 pub fn start(
-    writable: Writable,
+    desk: Desk,
     shed_privileges: impl FnOnce() + Send + 'static,
 ) -> std::io::Result<mpsc::Sender<OwnedFd>> {
     let (sender, listeners) = mpsc::channel::<OwnedFd>();
     std::thread::Builder::new().stack_size(256 << 10).spawn(move || {
         shed_privileges();
         if let Ok(listener) = listeners.recv() {
-            while serve_one(&listener, &writable) {}
+            while serve_one(&listener, &desk) {}
         }
     })?;
     Ok(sender)
 }
 
 /// False if the listener is of no more use.
-fn serve_one(listener: &OwnedFd, writable: &Writable) -> bool {
+fn serve_one(listener: &OwnedFd, desk: &Desk) -> bool {
     // SAFETY: the record is plain integers, which the kernel wants zeroed.
     let mut call: libc::seccomp_notif = unsafe { std::mem::zeroed() };
     // SAFETY: this request fills in such a record.
     if unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call) } < 0 {
         return matches!(Errno::last(), Errno::EINTR | Errno::ENOENT);
     }
-    let caller = Caller { id: call.pid, writable: writable.lock().clone() };
-    let error =
-        caller.make(call.data.nr.into(), call.data.args).err().map_or(0, |errno| -(errno as i32));
-    let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags: 0 };
+    let caller = Caller { id: call.pid, writable: desk.0.lock().writable.clone() };
+    let (number, arguments) = (call.data.nr.into(), call.data.args);
+    let mut answer = libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags: 0 };
+    if let Some(making) = needs::making(number, arguments) {
+        if let Ok(path) = caller.path(making.folder, making.address)
+            && let Some(need) = needs::of_new_file(&path, making.is_nameless, &caller.writable)
+        {
+            desk.note(need);
+        }
+        // The broker only watches these. Landlock decides.
+        answer.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32;
+    } else if needs::SHARING.contains(&number) {
+        desk.note(Amenity::SharedMemory);
+        answer.error = -libc::EPERM;
+    } else if let Err(errno) = caller.make(number, arguments) {
+        answer.error = -(errno as i32);
+    }
     // SAFETY: this request reads such a record. It fails only if the caller has died.
     unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) };
     true

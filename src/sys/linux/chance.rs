@@ -11,7 +11,6 @@ use nix::time::{ClockId, clock_gettime};
 use crate::sys::{Chance, scratch};
 
 pub const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/chance.so"));
-pub const LIBRARY_NAME: &str = "chance.so";
 /// Names the file that `write_state` fills.
 pub const STATE_VARIABLE: &str = "GRADER_CHANCE";
 
@@ -24,6 +23,7 @@ pub fn write_state(chance: &Chance, path: &Path, has_own_ids: bool) -> io::Resul
         chance.clock.is_some().into(),
         chance.clock.unwrap_or(0) as u64,
         chance.is_shell.into(),
+        0,
         0,
         0,
     ];
@@ -42,6 +42,10 @@ fn field(state: &Path, place: u64) -> Option<u64> {
 
 pub fn crash_in_shell(state: &Path) -> Option<i32> {
     i32::try_from(field(state, 6)?).ok().filter(|&signal| signal > 0)
+}
+
+pub fn was_loaded(state: &Path) -> bool {
+    field(state, 8) == Some(1)
 }
 
 pub fn has_timer(state: &Path) -> bool {

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io;
-use std::os::fd::{OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -14,9 +14,9 @@ use landlock::{
 use nix::errno::Errno;
 use walkdir::WalkDir;
 
-use super::shortage;
 use super::view::View;
 use crate::sys::Policy;
+use crate::sys::shortage;
 
 const NEWEST_USED: ABI = ABI::V6;
 
@@ -51,8 +51,6 @@ static SYSTEM_SECRETS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
         .collect()
 });
 
-/// The least version that is used on a shared machine.
-pub const LEAST_WHEN_SHARED: i64 = 1;
 /// The first refuses every move between folders, and a private machine can do without it.
 pub const LEAST_WHEN_PRIVATE: i64 = 2;
 
@@ -165,7 +163,7 @@ impl FileRules {
     }
 
     /// `own` are the files and folders that the keeper has for its programs, with whether they may be written.
-    pub fn ruleset(&self, own: &[(&Path, bool)]) -> io::Result<OwnedFd> {
+    pub fn ruleset(&self, own: &[(&Path, bool)]) -> io::Result<Fence> {
         let mut ruleset = Ruleset::default()
             .handle_access(AccessFs::from_all(NEWEST_USED))
             .and_then(|ruleset| ruleset.scope(Scope::from_all(NEWEST_USED)))
@@ -174,20 +172,78 @@ impl FileRules {
         let working = own.iter().map(|&(path, is_writable)| {
             (path, if is_writable { folder_access() } else { AccessFs::from_read(NEWEST_USED) })
         });
+        let mut held = Vec::new();
         for (path, access) in
             self.rules.iter().map(|(path, access)| (&**path, *access)).chain(working)
         {
-            match PathFd::new(path) {
-                Ok(opened) => {
-                    ruleset = ruleset
-                        .add_rule(PathBeneath::new(opened, access))
-                        .map_err(io::Error::other)?;
-                }
-                Err(_) if !path.exists() => {}
+            let opened = match PathFd::new(path) {
+                Ok(opened) => opened,
+                Err(_) if !path.exists() => continue,
                 Err(error) => return Err(io::Error::other(error)),
+            };
+            let rule = PathBeneath::new(&opened, access);
+            ruleset = ruleset.add_rule(rule).map_err(io::Error::other)?;
+            if !is_on_a_local_disk(&opened) {
+                held.push((path.to_owned(), opened));
             }
         }
-        Option::from(ruleset).ok_or_else(|| io::Error::other("Landlock is not available"))
+        let ruleset = Option::from(ruleset);
+        let ruleset = ruleset.ok_or_else(|| io::Error::other("Landlock is not available"))?;
+        let fence = Fence { ruleset, held };
+        fence.check()?;
+        Ok(fence)
+    }
+}
+
+/// A Landlock ruleset that has been seen to work.
+pub struct Fence {
+    pub ruleset: OwnedFd,
+    /// A rule is tied to an inode. A file system that caches nothing, as 9p may, makes a new one at
+    /// each look, unless the file is open.
+    held: Vec<(PathBuf, PathFd)>,
+}
+
+/// Whether it is on one of the file systems on which rules are known to hold.
+fn is_on_a_local_disk(file: &PathFd) -> bool {
+    use nix::sys::statfs::*;
+    let known = [
+        EXT4_SUPER_MAGIC,
+        XFS_SUPER_MAGIC,
+        BTRFS_SUPER_MAGIC,
+        TMPFS_MAGIC,
+        OVERLAYFS_SUPER_MAGIC,
+        PROC_SUPER_MAGIC,
+        SYSFS_MAGIC,
+    ];
+    fstatfs(file).is_ok_and(|found| known.contains(&found.filesystem_type()))
+}
+
+impl Fence {
+    /// Has a thread go inside and open what is held. A program would take a refusal for its own failure.
+    fn check(&self) -> io::Result<()> {
+        let opens = |path: &Path| (path.is_file() || path.is_dir()) && fs::File::open(path).is_ok();
+        let paths = self.held.iter().map(|(path, _)| path);
+        let granted: Vec<&PathBuf> = paths.filter(|path| opens(path)).collect();
+        if granted.is_empty() {
+            return Ok(());
+        }
+        let first_refused = || {
+            nix::sys::prctl::set_no_new_privs()?;
+            enter(self.ruleset.as_raw_fd(), false)?;
+            Ok::<_, Errno>(granted.iter().find(|path| !opens(path)))
+        };
+        let refused = std::thread::scope(|scope| {
+            let inside = std::thread::Builder::new().spawn_scoped(scope, first_refused)?;
+            io::Result::Ok(inside.join().unwrap_or(Err(Errno::EIO))?)
+        })?;
+        match refused {
+            Some(path) => Err(io::Error::other(format!(
+                "confinement does not work on the file system that holds {}; move that to a local \
+                 disk, or for your own work use --isolation off",
+                path.display()
+            ))),
+            None => Ok(()),
+        }
     }
 }
 

@@ -74,6 +74,10 @@ pub fn filter() -> Vec<sock_filter> {
     let mut steps =
         vec![load(ITS_ARCHITECTURE), compare(ARCHITECTURE, [1, 0]), allow.clone(), load(NUMBER)];
     steps.extend(HARMLESS.iter().flat_map(|&call| [compare(call, [0, 1]), allow.clone()]));
+    // These two would type on the terminal.
+    let [tiocsti, tioclinux] = [libc::TIOCSTI as u32, libc::TIOCLINUX as u32];
+    steps.extend([compare(IOCTL, [0, 5]), load(FIRST_ARGUMENT + 8)]);
+    steps.extend([compare(tiocsti, [1, 0]), compare(tioclinux, [0, 1]), end.clone(), load(NUMBER)]);
     // A signal, but not to all; requests to a terminal; a clone in the same user namespace; and the caller's own limits.
     for (call, argument, mask, wanted) in [
         (KILL, 0, 1 << 31, 0),

@@ -5,62 +5,38 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::time::Duration;
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::prctl;
 use nix::sys::signal::{SigSet, Signal, kill, killpg};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
-use nix::sys::{prctl, stat};
 use nix::unistd::{Pid, setsid};
 
-use super::broker::{self, Writable};
-use super::channel::{Channel, Ending, Launch, Notice, Order, Room, Setup};
+use super::broker::{self, Desk};
 use super::launch::Launcher;
 use super::machine::Machine;
 use super::namespaces::{self, failing};
-use super::{chance, procfs, syscall_guard};
+use super::orders::{Greeting, Launch, Setup, Shelter};
+use super::{chance, needs, other_user, procfs, syscall_guard};
 use crate::sys::Role;
+use crate::sys::channel::{Channel, Ending, Notice, Order, Room, cpu_time};
+use crate::sys::spawn::{close_inherited_descriptors, reset_inherited_state};
 
-/// The first argument that turns the grader's executable into a keeper. Its stdin is the socket.
-pub const ARGUMENT: &str = "__keeper";
 /// How often the private `/tmp` and shared memory are measured, in milliseconds.
 const MEASURING_INTERVAL: u8 = 40;
 
 /// Serves the grader until it hangs up.
 pub fn serve() -> io::Result<()> {
     close_inherited_descriptors();
-    let channel = Channel(io::stdin().as_fd().try_clone_to_owned()?.into());
+    let channel = Channel::to_grader()?;
     let mut keeper = match Keeper::get_ready(&channel) {
         Ok(keeper) => keeper,
-        Err(error) => return channel.send(&Notice::Failed(error.to_string()), &[]),
+        Err(error) => return channel.send(&Greeting::Unable(error.to_string()), &[]),
     };
     loop {
         // A `Stop` here crossed the notice that the program had ended.
         if let (Order::Start(launch), attached) = channel.receive()? {
-            keeper.run(*launch, attached)?;
+            keeper.run(launch, attached)?;
         }
     }
-}
-
-fn close_inherited_descriptors() {
-    for descriptor in procfs::descriptors(Pid::this().as_raw()).filter(|&number| number > 2) {
-        // SAFETY: nothing in this young process owns a descriptor above stderr.
-        unsafe { libc::close(descriptor) };
-    }
-}
-
-/// Makes what programs inherit the same whoever started the grader, and however.
-fn reset_inherited_state() -> io::Result<()> {
-    // A session of its own keeps Ctrl-C from killing the keeper before it has cleaned up, and
-    // a name of its own does the same for `pkill grader`.
-    setsid()?;
-    prctl::set_name(c"case-keeper")?;
-    stat::umask(stat::Mode::from_bits_truncate(0o022));
-    for signal in 1..32 {
-        // SAFETY: restoring the default action installs no handler.
-        unsafe { libc::signal(signal, libc::SIG_DFL) };
-    }
-    let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
-    setrlimit(Resource::RLIMIT_NOFILE, most_files.min(1024), most_files)?;
-    Ok(setrlimit(Resource::RLIMIT_CORE, 0, 0)?)
 }
 
 struct Keeper<'a> {
@@ -68,22 +44,24 @@ struct Keeper<'a> {
     exits: SignalFd,
     launcher: Launcher,
     machine: Option<Machine>,
-    writable: Writable,
+    desk: Desk,
     /// Of a leader that was reaped after the last notice.
     untold_cpu: Duration,
 }
 
 impl<'a> Keeper<'a> {
     fn get_ready(channel: &'a Channel) -> io::Result<Self> {
-        let (Setup { role, machine, landlock_version }, _) = channel.receive()?;
+        let (Setup { role, shelter, landlock_version }, _) = channel.receive()?;
         reset_inherited_state().map_err(failing("reset what it inherited"))?;
-        let machine = match machine {
-            Some(root) => {
+        // `pkill grader` must not end it before it has cleaned up.
+        prctl::set_name(c"case-keeper")?;
+        let machine = match &shelter {
+            Shelter::Private(root) => {
                 namespaces::enter(channel)?;
                 setsid()?;
-                Some(Machine::new(root, landlock_version, role == Role::Networked)?)
+                Some(Machine::new(root.clone(), landlock_version, role == Role::Networked)?)
             }
-            None => {
+            _ => {
                 let lacks = "become a subreaper, which is how it finds a program's orphans (gVisor can since July 2023)";
                 prctl::set_child_subreaper(true).map_err(failing(lacks))?;
                 None
@@ -94,46 +72,54 @@ impl<'a> Keeper<'a> {
         let exits =
             SignalFd::with_flags(&child_exits, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)
                 .map_err(failing("watch for its children's ends"))?;
+        let user = if let Shelter::OtherUser(id) = shelter { Some(id) } else { None };
         let keeper = Self {
             channel,
             exits,
-            launcher: Launcher::new(),
+            launcher: Launcher::new(user),
             machine,
-            writable: Writable::default(),
+            desk: Desk::default(),
             untold_cpu: Duration::ZERO,
         };
-        channel.send(&keeper.confine(role, landlock_version)?, &[])?;
+        let is_filtered =
+            role != Role::Unconfined && keeper.confine(role, &shelter, landlock_version)?;
+        channel.send(&Greeting::Ready { is_filtered }, &[])?;
         Ok(keeper)
     }
 
-    fn confine(&self, role: Role, landlock_version: i64) -> io::Result<Notice> {
-        if role == Role::Unconfined {
-            return Ok(Notice::Ready { filtered: false, guards_attributes: false });
-        }
+    /// Returns whether the filter of system calls is in force.
+    fn confine(&self, role: Role, shelter: &Shelter, landlock_version: i64) -> io::Result<bool> {
         prctl::set_no_new_privs().map_err(failing("give up privileges"))?;
-        if self.machine.is_some() {
-            return Ok(Notice::Ready {
-                filtered: syscall_guard::install_private(role).is_ok(),
-                guards_attributes: true,
-            });
+        match *shelter {
+            Shelter::Private(_) => Ok(syscall_guard::install_private(role).is_ok()),
+            Shelter::Landlocked => {
+                let broker =
+                    broker::start(self.desk.clone(), || syscall_guard::drop_capabilities(true))?;
+                let listener =
+                    syscall_guard::hand_over(&broker::calls(landlock_version), needs::SIGNS)
+                        .map_err(failing("step in for a program's system calls"))?;
+                broker.send(listener).map_err(io::Error::other)?;
+                syscall_guard::install_landlocked(&[]).map_err(io::Error::other)?;
+                syscall_guard::drop_capabilities(true);
+                Ok(true)
+            }
+            Shelter::OtherUser(id) => {
+                other_user::check(id).map_err(failing("run programs as another user"))?;
+                Ok(syscall_guard::install_least().is_ok())
+            }
+            Shelter::Bare => {
+                let is_filtered = syscall_guard::install_least().is_ok();
+                syscall_guard::drop_capabilities(true);
+                Ok(is_filtered)
+            }
         }
-        let has_landlock = landlock_version > 0;
-        let broker = broker::start(self.writable.clone(), move || {
-            syscall_guard::drop_capabilities(has_landlock)
-        })?;
-        let handed_over = syscall_guard::hand_over(&broker::calls(landlock_version));
-        let guards_attributes = handed_over.is_some_and(|listener| broker.send(listener).is_ok());
-        let denied =
-            if guards_attributes || role == Role::Builder { Vec::new() } else { broker::calls(0) };
-        let filtered = syscall_guard::install_shared(&denied).is_ok();
-        syscall_guard::drop_capabilities(filtered && has_landlock);
-        Ok(Notice::Ready { filtered, guards_attributes })
     }
 
     fn run(&mut self, mut launch: Launch, attached: Vec<OwnedFd>) -> io::Result<()> {
         let room = launch.room;
-        let ruleset = attached.get(if launch.terminal { 1 } else { 3 }).map(AsRawFd::as_raw_fd);
-        *self.writable.lock() = std::mem::take(&mut launch.writable);
+        let ruleset =
+            attached.get(if launch.spawn.is_on_terminal { 1 } else { 3 }).map(AsRawFd::as_raw_fd);
+        self.desk.begin(std::mem::take(&mut launch.writable));
         let prepared =
             self.machine.as_mut().map_or(Ok(()), |machine| machine.prepare(&mut launch, ruleset));
         if self.machine.is_some()
@@ -171,6 +157,7 @@ impl<'a> Keeper<'a> {
             tree.destroy(self.machine.is_some());
         }
         self.measure(&mut tree.ending);
+        tree.ending.denied = self.desk.denied();
         let told = watched.and_then(|()| self.channel.send(&Notice::Ended(tree.ending), &[]));
         tree.ending.keepers_cpu = Duration::ZERO;
         tree.dismiss_leader();
@@ -227,15 +214,11 @@ impl Tree {
     /// Reaps one child into the totals. False if there was none to reap.
     fn collect(&mut self, options: i32) -> bool {
         let Some((pid, status, usage)) = reap(options) else { return false };
-        let time =
-            |spent: libc::timeval| Duration::new(spent.tv_sec as u64, spent.tv_usec as u32 * 1000);
-        let cpu = time(usage.ru_utime) + time(usage.ru_stime);
         if Some(pid) == self.session_leader {
             self.session_leader = None;
-            self.ending.keepers_cpu += cpu;
+            self.ending.keepers_cpu += cpu_time(&usage);
         } else {
-            self.ending.cpu += cpu;
-            self.ending.memory = self.ending.memory.max(usage.ru_maxrss as u64 * 1024);
+            self.ending.add(&usage);
         }
         if pid == self.first && !self.has_ended {
             (self.has_ended, self.ending.status) = (true, status);

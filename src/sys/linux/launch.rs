@@ -2,21 +2,20 @@
 //!
 //! Between the two, code may share the keeper's memory, so it makes system calls and nothing else.
 
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
 
 use nix::errno::Errno;
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use nix::sys::signal::SigSet;
 use nix::unistd::Pid;
 use rexpect::process::PtyProcess;
 
-use super::channel::Launch;
 use super::machine::Machine;
-use super::{chance, file_guard, syscall_guard};
+use super::orders::Launch;
+use super::{chance, file_guard, other_user, syscall_guard};
+use crate::sys::spawn::{configure_terminal, pointers_to};
 
 /// A pty. It must outlive the tree: dropping it earlier waits on its first process.
 pub struct Terminal {
@@ -30,6 +29,8 @@ pub struct Terminal {
 pub struct Launcher {
     /// The vforked child's stack, of a type that is aligned as stacks must be.
     stack: Vec<u128>,
+    /// The id of the user to run programs as, if not the keeper's own.
+    user: Option<u32>,
 }
 
 /// All that the child needs, laid out before it exists.
@@ -41,14 +42,15 @@ struct Birth<'a> {
     streams: Vec<RawFd>,
     ruleset: Option<RawFd>,
     machine: Option<&'a Machine>,
+    user: Option<u32>,
     stack_top: *mut c_void,
     /// Where a vforked child leaves the reason it did not start.
     errno: i32,
 }
 
 impl Launcher {
-    pub fn new() -> Self {
-        Self { stack: vec![0; 4096] }
+    pub fn new(user: Option<u32>) -> Self {
+        Self { stack: vec![0; 4096], user }
     }
 
     pub fn start(
@@ -57,24 +59,25 @@ impl Launcher {
         attached: Vec<OwnedFd>,
         machine: Option<&Machine>,
     ) -> io::Result<(Pid, Option<Terminal>)> {
-        let pointers = |strings: &[CString]| {
-            strings.iter().map(|string| string.as_ptr()).chain([std::ptr::null()]).collect()
-        };
         if let Some(seed) = launch.seed {
-            launch.executable = chance::padded(&launch.executable, seed);
+            launch.spawn.executable = chance::padded(&launch.spawn.executable, seed);
         }
         let mut numbers = attached.iter().map(AsRawFd::as_raw_fd);
         let mut birth = Birth {
-            argv: pointers(&launch.argv),
-            env: pointers(&launch.env),
-            streams: numbers.by_ref().take(if launch.terminal { 1 } else { 3 }).collect(),
+            argv: pointers_to(&launch.spawn.argv),
+            env: pointers_to(&launch.spawn.env),
+            streams: numbers
+                .by_ref()
+                .take(if launch.spawn.is_on_terminal { 1 } else { 3 })
+                .collect(),
             ruleset: numbers.next(),
             machine,
+            user: self.user,
             stack_top: self.stack.as_mut_ptr_range().end.cast(),
             errno: 0,
             launch,
         };
-        if birth.launch.terminal {
+        if birth.launch.spawn.is_on_terminal {
             start_on_terminal(&mut birth).map(|(pid, terminal)| (pid, Some(terminal)))
         } else {
             Ok((birth.spawn(0)?, None))
@@ -87,7 +90,7 @@ impl Launcher {
 fn start_on_terminal(birth: &mut Birth) -> io::Result<(Pid, Terminal)> {
     let (mut news, writer) = io::pipe()?;
     let (birth_address, news_fd) = (std::ptr::from_mut(birth) as usize, writer.as_raw_fd());
-    let is_screen = birth.launch.is_screen;
+    let is_screen = birth.launch.spawn.is_screen;
     let mut command = std::process::Command::new("unused");
     // SAFETY: the closure runs in the fork made just below, where the copy of `birth` is still alive.
     // It makes only system calls and never returns.
@@ -153,45 +156,26 @@ impl Birth<'_> {
 
     /// Returns only if the program could not be started.
     fn become_program(&self) -> Errno {
-        if let Err(errno) = self.prepare() {
-            return errno;
+        match self.prepare() {
+            Ok(()) => self.launch.spawn.execute(&self.argv, &self.env),
+            Err(errno) => errno,
         }
-        for _ in 0..100 {
-            // SAFETY: both arrays end in a null pointer and point into `self.launch`.
-            unsafe {
-                libc::execve(self.launch.executable.as_ptr(), self.argv.as_ptr(), self.env.as_ptr())
-            };
-            if Errno::last() != Errno::ETXTBSY {
-                break;
-            }
-            // A keeper that was starting while the grader wrote this file holds it for an instant.
-            std::thread::sleep(std::time::Duration::from_millis(5));
-        }
-        Errno::last()
     }
 
     fn prepare(&self) -> Result<(), Errno> {
-        // SAFETY: plain system calls, on descriptors and memory that outlive them.
+        self.launch.spawn.take_streams(&self.streams)?;
+        if let Some(user) = self.user {
+            other_user::change_to(user)?;
+        }
+        // SAFETY: plain system calls, on memory that outlives them.
         unsafe {
-            Errno::result(libc::setpgid(0, 0))?;
-            if self.launch.terminal {
-                // A background group that takes the terminal is stopped, unless it blocks signals.
-                libc::sigprocmask(libc::SIG_SETMASK, SigSet::all().as_ref(), std::ptr::null_mut());
-                Errno::result(libc::tcsetpgrp(0, libc::getpid()))?;
-            }
-            for (&source, target) in self.streams.iter().rev().zip([2, 1, 0]) {
-                Errno::result(libc::dup2(source, target))?;
-            }
-            if self.launch.is_screen {
-                Errno::result(libc::dup2(1, 2))?;
-            }
             if let Some(machine) = self.machine {
                 Errno::result(libc::chroot(machine.root_name.as_ptr()))?;
                 if machine.view.needs_privilege {
                     syscall_guard::pass_on_reading();
                 }
             }
-            Errno::result(libc::chdir(self.launch.folder.as_ptr()))?;
+            Errno::result(libc::chdir(self.launch.spawn.folder.as_ptr()))?;
             if self.launch.obeys_modes {
                 libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
                 syscall_guard::drop_capabilities(false);
@@ -201,37 +185,9 @@ impl Birth<'_> {
                 libc::personality(libc::ADDR_NO_RANDOMIZE as _);
             }
             libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-            libc::sigprocmask(libc::SIG_SETMASK, SigSet::empty().as_ref(), std::ptr::null_mut());
         }
-        // These fail only where the host's own limit is lower already.
-        let _ =
-            setrlimit(Resource::RLIMIT_FSIZE, self.launch.largest_file, self.launch.largest_file);
-        let _ = setrlimit(Resource::RLIMIT_CPU, self.launch.cpu_seconds, self.launch.cpu_seconds);
-        let (_, most_stack) = getrlimit(Resource::RLIMIT_STACK)?;
-        setrlimit(Resource::RLIMIT_STACK, self.launch.stack.min(most_stack), most_stack)?;
-        self.ruleset.map_or(Ok(()), |ruleset| file_guard::enter(ruleset, self.launch.terminal))
-    }
-}
-
-/// Unless it is to be ordinary, makes the terminal pass bytes unchanged both ways, apart from Ctrl-D.
-fn configure_terminal(is_ordinary: bool) -> Result<(), Errno> {
-    let window = libc::winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 };
-    // SAFETY: stdin is the pty's slave, and every pointer is to a live local of the right type.
-    unsafe {
-        Errno::result(libc::ioctl(0, libc::TIOCSCTTY, 0))?;
-        Errno::result(libc::ioctl(0, libc::TIOCSWINSZ, &window))?;
-        let mut modes: libc::termios = std::mem::zeroed();
-        Errno::result(libc::tcgetattr(0, &mut modes))?;
-        if is_ordinary {
-            modes.c_lflag |= libc::ECHO;
-            modes.c_iflag |= libc::IUTF8;
-        } else {
-            modes.c_oflag &= !libc::OPOST;
-            modes.c_iflag &= !(libc::ICRNL | libc::IXON);
-            modes.c_lflag &= !(libc::ISIG | libc::IEXTEN);
-            modes.c_cc[libc::VERASE] = 0;
-            modes.c_cc[libc::VKILL] = 0;
-        }
-        Errno::result(libc::tcsetattr(0, libc::TCSANOW, &modes)).map(drop)
+        self.launch.spawn.take_limits()?;
+        let is_on_terminal = self.launch.spawn.is_on_terminal;
+        self.ruleset.map_or(Ok(()), |ruleset| file_guard::enter(ruleset, is_on_terminal))
     }
 }

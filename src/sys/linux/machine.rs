@@ -15,10 +15,11 @@ use std::time::{Duration, SystemTime};
 use nix::sched::{CloneFlags, unshare};
 use nix::sys::statvfs::fstatvfs;
 
-use super::channel::{Launch, Room};
 use super::file_guard::{self, Grant};
+use super::orders::Launch;
 use super::view::{FRESH, View};
 use super::{mounts, namespaces};
+use crate::sys::channel::Room;
 use crate::sys::{SUBMISSION, scratch};
 
 const DEVICES: [&str; 7] = ["null", "zero", "full", "random", "urandom", "tty", "pts"];

@@ -16,43 +16,42 @@
 
 mod activity;
 mod broker;
-mod c_library;
 mod chance;
-mod channel;
-mod crowding;
 mod debuggee;
 mod engine;
-pub mod executable;
+mod family;
 mod file_guard;
 mod i386;
 mod keeper;
 mod launch;
 mod machine;
-mod meter;
 mod mounts;
+mod nameless;
 mod namespaces;
+mod needs;
+mod orders;
+mod other_user;
 pub mod own;
 mod proc_files;
-mod process;
 mod procfs;
-mod shortage;
+mod spare_tasks;
 mod station;
 mod syscall_guard;
-mod trace;
+mod turns;
 mod view;
 
 use std::ffi::OsString;
 use std::io;
 
-pub use crowding::undisturbed;
+use crate::sys::channel::KEEPER_ARGUMENT;
 pub use engine::{Engine, Lease};
-pub use process::Process;
+pub use family::Family;
 
 /// The grader starts its own executable again as a keeper, and from a debugger. `None` if the
 /// arguments ask for neither.
 pub fn act_as_helper(arguments: &[OsString]) -> Option<io::Result<()>> {
     match arguments {
-        [only] if only == keeper::ARGUMENT => {
+        [only] if only == KEEPER_ARGUMENT => {
             // A keeper's work ends with an error when the grader hangs up.
             let _ = keeper::serve();
             Some(Ok(()))

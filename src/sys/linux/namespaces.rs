@@ -9,8 +9,9 @@ use nix::sys::signal::Signal;
 use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
 use nix::unistd::{ForkResult, fork, getegid, geteuid, sethostname};
 
-use super::channel::{Channel, Notice};
+use super::orders::Greeting;
 use super::view::STUDENT_ID;
+use crate::sys::channel::Channel;
 
 /// For `map_err`. `doing` completes "cannot".
 pub fn failing<E: Into<io::Error>>(doing: impl std::fmt::Display) -> impl FnOnce(E) -> io::Error {
@@ -27,7 +28,7 @@ pub fn enter(channel: &Channel) -> io::Result<()> {
         | Flags::CLONE_NEWPID
         | Flags::CLONE_NEWUTS;
     unshare(all).map_err(failing("make namespaces"))?;
-    channel.send(&Notice::Unshared, &[])?;
+    channel.send(&Greeting::Unshared, &[])?;
     channel.receive::<()>()?;
     // SAFETY: this process has one thread.
     if let ForkResult::Parent { child } = unsafe { fork() }? {
@@ -43,6 +44,23 @@ pub fn enter(channel: &Channel) -> io::Result<()> {
     nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
     // A name that every resolver knows.
     sethostname("localhost").map_err(failing("use the namespaces"))
+}
+
+/// Why there is no private machine, after `error`, and what would give one.
+pub fn why_refused(error: &io::Error) -> String {
+    /// The first that can make a whole tree of mounts read-only.
+    const LEAST_KERNEL: [u32; 2] = [5, 12];
+    let setting = |name| fs::read_to_string(format!("/proc/sys/kernel/{name}")).unwrap_or_default();
+    let release = setting("osrelease");
+    let version: Vec<u32> = release.split(['.', '-']).map_while(|part| part.parse().ok()).collect();
+    if version.len() >= 2 && version[..2] < LEAST_KERNEL[..] {
+        let [major, minor] = LEAST_KERNEL;
+        format!("it needs Linux {major}.{minor}, and this is {}.{}", version[0], version[1])
+    } else if setting("apparmor_restrict_unprivileged_userns").trim() == "1" {
+        "the sysctl kernel.apparmor_restrict_unprivileged_userns forbids it; set that to 0".into()
+    } else {
+        format!("{error}; the manual's page on confinement shows how to allow it")
+    }
 }
 
 /// Makes whoever grades the student's user in the keeper's namespace. Root maps everyone else as

@@ -4,6 +4,9 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
+/// Whether this executable runs on the platforms that a suite is exported to.
+pub const SUITS_THE_PLATFORMS: bool = cfg!(target_arch = "x86_64");
+
 /// An exported grader is started through the loader that was packed with it, and then the
 /// kernel's idea of the executable is that loader.
 fn started_through_loader() -> bool {

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 
-use super::shortage;
+use crate::sys::shortage;
 
 /// Enough for a program behind a shell. The rest of a larger tree is opened for each look.
 const MOST_KEPT: usize = 12;

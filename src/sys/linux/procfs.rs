@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 pub use super::proc_files::{KeptOpen, read};
-use super::shortage;
+use crate::sys::shortage;
 
 /// A tree this large is past any limit, and walking all of it would only delay the kill.
 const MOST_WALKED: usize = 5000;

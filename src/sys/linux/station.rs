@@ -1,19 +1,22 @@
 //! One keeper as the grader holds it: its process, its working folder and its confinement.
 
-use std::ffi::{CString, OsStr, OsString};
+use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
+use std::process::Child;
 use std::time::Duration;
 
-use super::channel::{Channel, Launch, Notice, Order, Room, Setup};
-use super::file_guard::{FileRules, LEAST_WHEN_PRIVATE, LEAST_WHEN_SHARED};
+use super::file_guard::{Fence, FileRules, LEAST_WHEN_PRIVATE};
+use super::orders::{Greeting, Launch, Setup, Shelter};
+use super::other_user::{self, Loan};
 use super::view::{RUN_STATE, SUPPORT, View};
-use super::{chance, keeper, namespaces, own, procfs, shortage};
-use crate::sys::{Command, Folder, Input, Policy, Role, WORK_FOLDER, scratch};
+use super::{chance, namespaces, own, procfs};
+use crate::sys::channel::{Channel, Order, Room};
+use crate::sys::executable::CHANCE_LIBRARY;
+use crate::sys::spawn::Spawn;
+use crate::sys::{Command, Folder, Policy, Role, WORK_FOLDER, scratch, shortage};
 
 /// A pty or a rebuilt machine adds rules that are dead afterwards but still have to be copied, so
 /// a ruleset wears out. A run on a terminal always adds one, and a piped run seldom does.
@@ -43,23 +46,22 @@ pub struct Station {
     /// False while a program runs, and for good once the two have lost step.
     pub reusable: bool,
     pub role: Role,
-    pub filtered: bool,
-    pub guards_attributes: bool,
-    is_private: bool,
+    pub is_filtered: bool,
+    pub shelter: Shelter,
     process: Child,
-    confinement: Option<Confinement>,
+    enclosure: Option<Enclosure>,
     /// What the keeper's machine was last told to show.
     view: Option<View>,
     work: PathBuf,
-    run_state: PathBuf,
-    _folder: Folder,
+    pub run_state: PathBuf,
+    folder: Folder,
 }
 
-struct Confinement {
+struct Enclosure {
     policy: Policy,
     rules: FileRules,
     writable_project: Option<PathBuf>,
-    ruleset: Option<OwnedFd>,
+    fence: Option<Fence>,
     wear: u32,
 }
 
@@ -68,49 +70,37 @@ impl Station {
         let (work, run_state) = (folder.path().join("work"), folder.path().join("run"));
         fs::create_dir(&work).and_then(|()| scratch::reset_attributes(&work))?;
         fs::File::create(&run_state)?;
-        let (ours, theirs) = UnixStream::pair()?;
-        let process = own::run_self()?
-            .arg(keeper::ARGUMENT)
-            .env_clear()
-            .stdin(OwnedFd::from(theirs))
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
+        let (channel, process) = Channel::to_new_keeper(own::run_self()?)?;
         let mut station = Self {
-            channel: Channel(ours),
+            channel,
             keeper: process.id() as i32,
             cpu_before: Duration::ZERO,
             reusable: true,
             role: setup.role,
-            filtered: false,
-            guards_attributes: false,
-            is_private: setup.machine.is_some(),
+            is_filtered: false,
+            shelter: setup.shelter.clone(),
             process,
-            confinement: None,
+            enclosure: None,
             view: None,
             work,
             run_state,
-            _folder: folder,
+            folder,
         };
         station.channel.send(&setup, &[])?;
         loop {
             match station.channel.receive()?.0 {
-                Notice::Unshared => namespaces::map_ids(station.process.id())
+                Greeting::Unshared => namespaces::map_ids(station.process.id())
                     .and_then(|()| station.channel.send(&(), &[]))?,
-                Notice::Ready { filtered, guards_attributes } => {
-                    station.filtered = filtered;
-                    station.guards_attributes = guards_attributes;
+                Greeting::Ready { is_filtered } => {
+                    station.is_filtered = is_filtered;
                     break;
                 }
-                notice => {
-                    return Err(io::Error::other(format!(
-                        "a helper process {}",
-                        unexpected(notice)
-                    )));
+                Greeting::Unable(reason) => {
+                    return Err(io::Error::other(format!("a helper process {reason}")));
                 }
             }
         }
-        if station.is_private {
+        if station.is_private() {
             station.keeper = procfs::descendants(station.keeper)
                 .first()
                 .ok_or_else(|| io::Error::other("a helper process cannot be seen in /proc"))?
@@ -123,77 +113,75 @@ impl Station {
         &self.work
     }
 
-    /// The signal of the first crash that the last program, if it was a shell, saw in a child.
-    pub fn crash_in_shell(&self) -> Option<i32> {
-        chance::crash_in_shell(&self.run_state)
-    }
-
-    /// Whether the last program, which had the library of chance, has set a timer that is due soon.
-    pub fn has_timer(&self) -> bool {
-        chance::has_timer(&self.run_state)
+    fn is_private(&self) -> bool {
+        matches!(self.shelter, Shelter::Private(_))
     }
 
     pub fn work_folder_inside(&self) -> &Path {
-        if self.is_private { Path::new(WORK_FOLDER) } else { &self.work }
+        if self.is_private() { Path::new(WORK_FOLDER) } else { &self.work }
     }
 
     /// Emptying the folder costs a tenth of removing it and making another.
     pub fn clean(&mut self) -> io::Result<()> {
+        if let Shelter::OtherUser(id) = self.shelter {
+            other_user::sweep(id);
+        }
         scratch::empty(&self.work)?;
         scratch::reset_attributes(&self.work)
     }
 
-    /// Has the keeper start a program on these streams.
+    /// Has the keeper start a program on these streams. The loan must outlast the program.
     pub fn order_start(
         &mut self,
         premises: &Premises,
         command: &Command,
         largest_file: u64,
         streams: &[OwnedFd],
-    ) -> io::Result<()> {
+    ) -> io::Result<Loan> {
         let writable_project =
             command.project.filter(|project| project.is_writable).map(|project| project.folder);
         let view = match command.policy {
-            Some(policy) if self.role != Role::Unconfined => {
+            Some(policy) if matches!(self.shelter, Shelter::Private(_) | Shelter::Landlocked) => {
                 self.confine(premises, policy, writable_project, command.input.is_terminal())?
             }
             _ => {
-                self.confinement = None;
+                self.enclosure = None;
                 None
             }
         };
-        let allowed = self.confinement.iter().flat_map(|confinement| confinement.rules.writable());
+        let allowed = self.enclosure.iter().flat_map(|enclosure| enclosure.rules.writable());
         let own = [self.work.clone()].into_iter().chain(writable_project.map(Path::to_owned));
-        let variable =
-            |(name, value): &(OsString, OsString)| c_string(&[&**name, value].join("=".as_ref()));
         let launch = Launch {
-            executable: c_string(command.executable.as_os_str())?,
-            argv: command.argv.iter().map(|arg| c_string(arg)).collect::<io::Result<_>>()?,
-            env: self
-                .with_chance(premises, command)?
-                .iter()
-                .map(variable)
-                .collect::<io::Result<_>>()?,
-            folder: c_string(command.start_in.as_os_str())?,
-            terminal: command.input.is_terminal(),
-            is_screen: matches!(command.input, Input::Screen),
+            spawn: Spawn::new(command, &self.with_chance(premises, command)?, largest_file)?,
             obeys_modes: command.obeys_modes,
-            largest_file,
-            // A backstop for when the grader is suspended.
-            cpu_seconds: command.limits.time.as_secs() * 2 + 5,
-            stack: command.limits.stack_size(),
             room: Room { disk: command.limits.disk, memory: command.limits.memory },
             seed: command.chance.map(|chance| chance.seed),
             view,
             project: command.project.map(|project| (project.folder.into(), project.is_writable)),
             writable: own.chain(allowed.cloned()).collect(),
         };
+        let loan = self.lend(premises, command)?;
         self.reusable = false;
-        let ruleset = self.confinement.iter().flat_map(|confinement| &confinement.ruleset);
-        self.channel.send(
-            &Order::Start(launch.into()),
-            &streams.iter().chain(ruleset).map(AsFd::as_fd).collect::<Vec<_>>(),
-        )
+        let fence = self.enclosure.iter().flat_map(|enclosure| &enclosure.fence);
+        let attached = streams.iter().chain(fence.map(|fence| &fence.ruleset));
+        self.channel.send(&Order::Start(launch), &Vec::from_iter(attached.map(AsFd::as_fd)))?;
+        Ok(loan)
+    }
+
+    /// Nothing, unless programs run as another user.
+    fn lend(&self, premises: &Premises, command: &Command) -> io::Result<Loan> {
+        let (&Shelter::OtherUser(id), Some(policy)) = (&self.shelter, command.policy) else {
+            return Ok(Loan::default());
+        };
+        let mut loan = Loan::hiding(policy, &premises.scratch)?;
+        other_user::hand_over(&premises.support, id, false)?;
+        other_user::hand_over(&self.work, id, true)?;
+        other_user::hand_over(&self.run_state, id, true)?;
+        loan.let_through(self.folder.path())?;
+        if let Some(project) = command.project {
+            loan.lend(project.folder, id, project.is_writable)?;
+        }
+        Ok(loan)
     }
 
     /// The command's variables, and those that load the library of chance.
@@ -206,13 +194,13 @@ impl Station {
         let Some(chance) = command.chance.filter(|chance| chance.needs_library) else {
             return Ok(env);
         };
-        chance::write_state(&chance, &self.run_state, self.is_private)?;
-        let (support, state) = if self.is_private {
+        chance::write_state(&chance, &self.run_state, self.is_private())?;
+        let (support, state) = if self.is_private() {
             (Path::new(SUPPORT), Path::new(RUN_STATE))
         } else {
             (&*premises.support, &*self.run_state)
         };
-        let library = support.join(chance::LIBRARY_NAME).into_os_string();
+        let library = support.join(CHANCE_LIBRARY).into_os_string();
         // The loader would split such a path in two, and complain of both halves on stderr.
         if library.as_encoded_bytes().iter().any(|byte| b" :".contains(byte)) {
             return Ok(env);
@@ -234,7 +222,7 @@ impl Station {
         writable_project: Option<&Path>,
         on_terminal: bool,
     ) -> io::Result<Option<View>> {
-        if let Some(last) = &mut self.confinement
+        if let Some(last) = &mut self.enclosure
             && last.policy == *policy
             && last.writable_project.as_deref() == writable_project
             && last.wear < MOST_WEAR
@@ -242,9 +230,8 @@ impl Station {
             last.wear += if on_terminal { WEAR_OF_A_TERMINAL } else { 1 };
             return Ok(None);
         }
-        let least = if self.is_private { LEAST_WHEN_PRIVATE } else { LEAST_WHEN_SHARED };
-        let has_landlock = premises.landlock_version >= least;
-        let (rules, view) = match self.confinement.take() {
+        let has_landlock = !self.is_private() || premises.landlock_version >= LEAST_WHEN_PRIVATE;
+        let (rules, view) = match self.enclosure.take() {
             Some(last) if last.policy == *policy => (last.rules, None),
             _ => {
                 let rules = FileRules::of(policy);
@@ -259,9 +246,9 @@ impl Station {
         let readable = accounts.iter().map(|(_, file)| &**file).chain([&*premises.support]);
         let own: Vec<_> =
             writable.map(|path| (path, true)).chain(readable.map(|path| (path, false))).collect();
-        self.confinement = Some(Confinement {
+        self.enclosure = Some(Enclosure {
             policy: policy.clone(),
-            ruleset: if has_landlock { Some(rules.ruleset(&own)?) } else { None },
+            fence: if has_landlock { Some(rules.ruleset(&own)?) } else { None },
             rules,
             writable_project: writable_project.map(Path::to_owned),
             wear: 0,
@@ -275,7 +262,7 @@ impl Station {
 
     /// `None` on a shared machine.
     fn view_for(&self, premises: &Premises, rules: &FileRules, has_landlock: bool) -> Option<View> {
-        if !self.is_private {
+        if !self.is_private() {
             return None;
         }
         let mut view = rules.view(&premises.scratch, has_landlock);
@@ -293,19 +280,7 @@ impl Station {
 
 impl Drop for Station {
     fn drop(&mut self) {
-        let _ = self.channel.0.shutdown(std::net::Shutdown::Both);
+        self.channel.hang_up();
         let _ = self.process.wait();
     }
-}
-
-/// Why a keeper did not give the notice that was due.
-pub fn unexpected(notice: Notice) -> String {
-    match notice {
-        Notice::Failed(reason) => reason,
-        _ => "answered out of turn".into(),
-    }
-}
-
-fn c_string(text: &OsStr) -> io::Result<CString> {
-    Ok(CString::new(text.as_encoded_bytes())?)
 }

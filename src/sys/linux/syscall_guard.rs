@@ -3,6 +3,7 @@
 //! They deny what Landlock does not govern. No call is ever told that it worked when it did not.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::os::fd::{FromRawFd, OwnedFd};
 
 use rustix::thread::{
@@ -17,6 +18,7 @@ use seccompiler::{
 };
 
 use super::i386;
+use super::needs::Sign;
 use crate::sys::Role;
 
 // Newer than the libc crate, and numbered alike on every architecture.
@@ -28,20 +30,16 @@ const FS_IOC_FSSETXATTR: u64 = 0x401c_5820;
 
 const NETWORK: &[i64] = &[libc::SYS_socket, libc::SYS_connect, libc::SYS_bind];
 
-/// On a shared machine these leave something behind in the kernel.
+/// On a shared machine these reach what others have left in the kernel.
 const SHARED_OBJECTS: &[i64] = &[
-    libc::SYS_shmget,
     libc::SYS_shmat,
     libc::SYS_shmctl,
-    libc::SYS_msgget,
     libc::SYS_msgsnd,
     libc::SYS_msgrcv,
     libc::SYS_msgctl,
-    libc::SYS_semget,
     libc::SYS_semop,
     libc::SYS_semtimedop,
     libc::SYS_semctl,
-    libc::SYS_mq_open,
     libc::SYS_mq_unlink,
 ];
 
@@ -112,11 +110,18 @@ pub fn install_private(role: Role) -> Result<(), Error> {
     answer(libc::EPERM, rules)
 }
 
-/// `denied_attributes` are the calls that `hand_over` could not take, and that must not go through.
-pub fn install_shared(denied_attributes: &[i64]) -> Result<(), Error> {
+/// Where files are not guarded, or only by their modes: no network, and no way around that.
+pub fn install_least() -> Result<(), Error> {
+    let mut rules = denied_everywhere()?;
+    rules.extend(always(NETWORK).chain(always(&[libc::SYS_unshare])));
+    answer(libc::EPERM, rules)
+}
+
+/// On a shared machine. `unbrokered` are the calls that no broker takes, and that must not go through.
+pub fn install_landlocked(unbrokered: &[i64]) -> Result<(), Error> {
     let mut rules = denied_everywhere()?;
     rules.extend(
-        [NETWORK, SHARED_OBJECTS, OLD_TIME_SETTERS, denied_attributes, &[libc::SYS_unshare]]
+        [NETWORK, SHARED_OBJECTS, OLD_TIME_SETTERS, unbrokered, &[libc::SYS_unshare]]
             .into_iter()
             .flat_map(always),
     );
@@ -134,9 +139,28 @@ pub fn install_shared(denied_attributes: &[i64]) -> Result<(), Error> {
     apply_filter(&answering(EXTENDED_ATTRIBUTES, libc::SECCOMP_RET_ERRNO | libc::EOPNOTSUPP as u32))
 }
 
-/// Returns the descriptor on which these calls arrive, if the kernel can do that.
-pub fn hand_over(calls: &[i64]) -> Option<OwnedFd> {
-    let steps = i386::passing_over(&answering(calls, libc::SECCOMP_RET_USER_NOTIF));
+/// Returns the descriptor on which these calls arrive.
+pub fn hand_over(calls: &[i64], signs: &[Sign]) -> io::Result<OwnedFd> {
+    /// Where the low halves of the arguments start in `seccomp_data`.
+    const ARGUMENTS: u32 = 16;
+    let load = |offset| step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, offset);
+    let [allow, notify] = [libc::SECCOMP_RET_ALLOW, libc::SECCOMP_RET_USER_NOTIF]
+        .map(|action| step(libc::BPF_RET, 0, action));
+    let mut steps = vec![load(0)];
+    for (call, condition) in calls.iter().map(|&call| (call, None)).chain(signs.iter().copied()) {
+        let if_called = match condition {
+            Some((place, bits)) => {
+                let test = step(libc::BPF_JMP | libc::BPF_JSET, 1, bits);
+                vec![load(ARGUMENTS + 8 * place), test, allow.clone(), notify.clone()]
+            }
+            None => vec![notify.clone()],
+        };
+        let is_called = step(libc::BPF_JMP | libc::BPF_JEQ, 0, call as u32);
+        steps.push(sock_filter { jf: if_called.len() as u8, ..is_called });
+        steps.extend(if_called);
+    }
+    steps.push(allow);
+    let steps = i386::passing_over(&steps);
     let program =
         libc::sock_fprog { len: steps.len() as u16, filter: steps.as_ptr().cast_mut().cast() };
     // SAFETY: the steps have the kernel's layout and outlive the call, which makes a descriptor that
@@ -148,7 +172,10 @@ pub fn hand_over(calls: &[i64]) -> Option<OwnedFd> {
             libc::SECCOMP_FILTER_FLAG_NEW_LISTENER,
             &program,
         );
-        if listener >= 0 { Some(OwnedFd::from_raw_fd(listener as i32)) } else { None }
+        if listener < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(OwnedFd::from_raw_fd(listener as i32))
     }
 }
 
@@ -176,6 +203,9 @@ fn denied_everywhere() -> Result<Rules, Error> {
             vec![
                 when(1, Dword, Eq, libc::FS_IOC_SETFLAGS as _)?,
                 when(1, Dword, Eq, FS_IOC_FSSETXATTR)?,
+                // Under a debugger the terminal is the user's, and these would type on it.
+                when(1, Dword, Eq, libc::TIOCSTI as _)?,
+                when(1, Dword, Eq, libc::TIOCLINUX as _)?,
             ],
         ),
     ]);
@@ -202,7 +232,7 @@ fn step(code: u32, jt: usize, k: u32) -> sock_filter {
     sock_filter { code: code as u16, jt: jt as u8, jf: 0, k }
 }
 
-/// A filter that gives these calls this answer. seccompiler has no action for handing a call over.
+/// A filter that gives these calls this answer.
 fn answering(calls: &[i64], action: u32) -> Vec<sock_filter> {
     let tests = calls.iter().enumerate().map(|(index, &call)| {
         step(libc::BPF_JMP | libc::BPF_JEQ, calls.len() - index, call as u32)
@@ -236,8 +266,8 @@ pub fn pass_on_reading() {
 
 /// With `no_new_privs` set, exec cannot bring these back, even for root.
 ///
-/// Root keeps the right to pass through other users' folders, where the submission may lie, when
-/// Landlock and the filter are there to decide what it reads.
+/// Root keeps the right to pass through other users' folders, where the submission may lie, if
+/// `keeps_reading`.
 pub fn drop_capabilities(keeps_reading: bool) {
     let none = CapabilitySet::empty();
     let mut kept = CapabilitySets { effective: none, permitted: none, inheritable: none };

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -73,8 +72,10 @@ __attribute__((visibility("hidden"))) long overwrite(void *buffer, long length)
 /* Early, before a program can clear its environment or close its descriptors. */
 __attribute__((constructor)) static void start(void)
 {
-    if (this_run())
-        sbrk((intptr_t)(mix(this_run()->seed) % 16384) * 4096);
+    if (!this_run())
+        return;
+    this_run()->was_loaded = 1;
+    sbrk((intptr_t)(mix(this_run()->seed) % 16384) * 4096);
 }
 
 /* AddressSanitizer would otherwise refuse to start behind another library. */

@@ -17,9 +17,11 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/timerfd.h>
-#include <threads.h>
 #include <time.h>
 #include <unistd.h>
+#if __has_include(<threads.h>)
+#include <threads.h>
+#endif
 
 #define SECOND INT64_C(1000000000)
 #define MILLISECOND INT64_C(1000000)
@@ -27,7 +29,6 @@
 #define LAST_SECOND INT64_C(8000000000)
 
 __attribute__((visibility("hidden"))) long overwrite(void *buffer, long length);
-#pragma weak dlvsym
 
 /* Not through the C library, whose lookups can allocate, and allocators ask for chance and time. */
 __attribute__((visibility("hidden"))) long call_kernel(long number, long a, long b, long c, long d, long e, long f)
@@ -37,14 +38,23 @@ __attribute__((visibility("hidden"))) long call_kernel(long number, long a, long
     long result = number;
 
     __asm__ volatile("syscall" : "+a"(result) : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9) : "rcx", "r11", "memory");
+#elif defined(__aarch64__)
+    register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c;
+    register long x3 __asm__("x3") = d, x4 __asm__("x4") = e, x5 __asm__("x5") = f;
+    long result;
+
+    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5) : "memory");
+    result = x0;
+#else
+    FIND_NEXT(syscall);
+    long result = next(number, a, b, c, d, e, f);
+
+    result = result == -1 ? -errno : result;
+#endif
     if (result >= 0 || result < -4095)
         return result;
     errno = (int)-result;
     return -1;
-#else
-    FIND_NEXT(syscall);
-    return next(number, a, b, c, d, e, f);
-#endif
 }
 
 static struct run *fixed(void)
@@ -210,23 +220,20 @@ WAIT(int, pthread_rwlock_timedwrlock, (pthread_rwlock_t *lock, UNTIL), (lock, un
 WAIT(int, pthread_timedjoin_np, (pthread_t thread, void **value, UNTIL), (thread, value, until), RETURNS_IT)
 WAIT(int, sem_timedwait, (sem_t *count, UNTIL), (count, until), SETS_ERRNO)
 WAIT(int, sem_clockwait, (sem_t *count, clockid_t clock, UNTIL), (count, clock, until), SETS_ERRNO)
+#if __has_include(<threads.h>)
 WAIT(int, cnd_timedwait, (cnd_t *signal, mtx_t *lock, UNTIL), (signal, lock, until), result == thrd_timedout)
 WAIT(int, mtx_timedlock, (mtx_t *lock, UNTIL), (lock, until), result == thrd_timedout)
+#endif
 WAIT(int, mq_timedsend, (mqd_t queue, const char *text, size_t length, unsigned rank, UNTIL), (queue, text, length, rank, until), SETS_ERRNO)
 WAIT(ssize_t, mq_timedreceive, (mqd_t queue, char *text, size_t length, unsigned *rank, UNTIL), (queue, text, length, rank, until), SETS_ERRNO)
 
 /* This one has two versions, and a plain lookup can find the one from before 2003. */
 int pthread_cond_timedwait(pthread_cond_t *signal, pthread_mutex_t *lock, UNTIL)
 {
-    static __typeof__(pthread_cond_timedwait) *next;
+    FIND_NEXT_AT(pthread_cond_timedwait, "GLIBC_2.3.2");
     struct deadline deadline = {{0, 0}, 0};
-    int result;
+    int result = next(signal, lock, translate(until, &deadline));
 
-    if (!next && dlvsym)
-        next = dlvsym(RTLD_NEXT, "pthread_cond_timedwait", "GLIBC_2.3.2");
-    if (!next)
-        next = dlsym(RTLD_NEXT, "pthread_cond_timedwait");
-    result = next(signal, lock, translate(until, &deadline));
     if (RETURNS_IT)
         reach(deadline.end);
     return result;
@@ -353,13 +360,9 @@ int timerfd_settime(int file, int flags, const struct itimerspec *when, struct i
 /* This one has two versions too. */
 int timer_settime(timer_t timer, int flags, const struct itimerspec *when, struct itimerspec *old)
 {
-    static __typeof__(timer_settime) *next;
+    FIND_NEXT_AT(timer_settime, "GLIBC_2.3.3");
     struct itimerspec real = noted((long)timer, 0, flags & TIMER_ABSTIME, when);
 
-    if (!next && dlvsym)
-        next = dlvsym(RTLD_NEXT, "timer_settime", "GLIBC_2.3.3");
-    if (!next)
-        next = dlsym(RTLD_NEXT, "timer_settime");
     return next(timer, flags, &real, old);
 }
 

@@ -2,7 +2,6 @@
 #include "run.h"
 
 #include <signal.h>
-#include <stddef.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 

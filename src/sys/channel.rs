@@ -1,10 +1,9 @@
 //! The messages between the grader and a keeper, and the descriptors that travel with them.
 
-use std::ffi::CString;
 use std::io::{self, IoSlice, IoSliceMut, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use nix::errno::Errno;
@@ -12,47 +11,16 @@ use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, s
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::view::View;
-use crate::sys::Role;
+use super::Amenity;
 
-/// The first message to a keeper.
-#[derive(Serialize, Deserialize)]
-pub struct Setup {
-    pub role: Role,
-    /// An empty folder to build a private machine on, if it is to have one.
-    pub machine: Option<PathBuf>,
-    pub landlock_version: i64,
-}
+/// The first argument that turns the grader's executable into a keeper. Its stdin is the socket.
+pub const KEEPER_ARGUMENT: &str = "__keeper";
 
 #[derive(Serialize, Deserialize)]
-pub enum Order {
-    /// Comes with stdin and stdout (unless on a terminal), stderr, and any Landlock ruleset.
-    Start(Box<Launch>),
+pub enum Order<Start> {
+    /// Comes with stdin and stdout (unless on a terminal), and then stderr.
+    Start(Start),
     Stop,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Launch {
-    pub executable: CString,
-    pub argv: Vec<CString>,
-    pub env: Vec<CString>,
-    pub folder: CString,
-    pub terminal: bool,
-    pub is_screen: bool,
-    pub obeys_modes: bool,
-    pub largest_file: u64,
-    pub cpu_seconds: u64,
-    pub stack: u64,
-    /// What the private `/tmp` may hold, and what its shared memory may.
-    pub room: Room,
-    /// None for a build or a referee, which keep the machine's own chance.
-    pub seed: Option<u64>,
-    /// What the private machine shows, if that has changed.
-    pub view: Option<View>,
-    /// The folder that the private machine shows as the submission, and whether it is writable.
-    pub project: Option<(PathBuf, bool)>,
-    /// On a shared machine, where modes and times may be changed.
-    pub writable: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,13 +31,7 @@ pub struct Room {
 
 #[derive(Serialize, Deserialize)]
 pub enum Notice {
-    /// The keeper is in new namespaces, and waits for any message to say that its ids are mapped.
-    Unshared,
-    Ready {
-        filtered: bool,
-        guards_attributes: bool,
-    },
-    /// The keeper could not get ready, or could not start the program.
+    /// The program could not be started.
     Failed(String),
     /// Comes with the pty's master.
     Terminal,
@@ -92,11 +54,64 @@ pub struct Ending {
     pub processes: u64,
     /// What it had in the private `/tmp` and in shared memory.
     pub private: Room,
+    /// The first thing that it was refused, and would have had on a private machine.
+    pub denied: Option<Amenity>,
 }
+
+impl Notice {
+    /// For one that is not the notice that was due.
+    pub fn into_error(self) -> io::Error {
+        match self {
+            Self::Failed(reason) => io::Error::other(reason),
+            _ => io::Error::other("the grader's helper process answered out of turn"),
+        }
+    }
+}
+
+impl Ending {
+    /// Counts in a process that was waited for.
+    pub fn add(&mut self, usage: &libc::rusage) {
+        // macOS gives the size in bytes, and Linux in KiB.
+        let unit = if cfg!(target_os = "macos") { 1 } else { 1024 };
+        self.cpu += cpu_time(usage);
+        self.memory = self.memory.max(usage.ru_maxrss as u64 * unit);
+    }
+}
+
+pub fn cpu_time(usage: &libc::rusage) -> Duration {
+    let time =
+        |spent: libc::timeval| Duration::new(spent.tv_sec as u64, spent.tv_usec as u32 * 1000);
+    time(usage.ru_utime) + time(usage.ru_stime)
+}
+
+/// For sending and for receiving. macOS has neither flag: there SIGPIPE stays ignored, and a keeper
+/// marks what it has received before it starts a program.
+#[cfg(target_os = "linux")]
+const FLAGS: (MsgFlags, MsgFlags) = (MsgFlags::MSG_NOSIGNAL, MsgFlags::MSG_CMSG_CLOEXEC);
+#[cfg(not(target_os = "linux"))]
+const FLAGS: (MsgFlags, MsgFlags) = (MsgFlags::empty(), MsgFlags::empty());
 
 pub struct Channel(pub UnixStream);
 
 impl Channel {
+    /// Starts the grader's executable as a keeper, with nothing of the grader's but the socket.
+    pub fn to_new_keeper(mut executable: Command) -> io::Result<(Self, Child)> {
+        let (ours, theirs) = UnixStream::pair()?;
+        executable.arg(KEEPER_ARGUMENT).env_clear().stdin(OwnedFd::from(theirs));
+        let keeper = executable.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        Ok((Self(ours), keeper))
+    }
+
+    /// In a keeper.
+    pub fn to_grader() -> io::Result<Self> {
+        Ok(Self(io::stdin().as_fd().try_clone_to_owned()?.into()))
+    }
+
+    /// The keeper then ends its program, and itself.
+    pub fn hang_up(&self) {
+        let _ = self.0.shutdown(std::net::Shutdown::Both);
+    }
+
     pub fn send(&self, message: &impl Serialize, attached: &[BorrowedFd]) -> io::Result<()> {
         let mut frame = postcard::to_extend(message, vec![0; 4]).map_err(io::Error::other)?;
         let length = frame.len() as u32 - 4;
@@ -107,7 +122,7 @@ impl Channel {
         while sent < frame.len() {
             let control = if sent == 0 && !numbers.is_empty() { &rights[..] } else { &[] };
             let rest = [IoSlice::new(&frame[sent..])];
-            match sendmsg::<()>(self.0.as_raw_fd(), &rest, control, MsgFlags::MSG_NOSIGNAL, None) {
+            match sendmsg::<()>(self.0.as_raw_fd(), &rest, control, FLAGS.0, None) {
                 Err(Errno::EINTR) => {}
                 outcome => sent += outcome?,
             }
@@ -119,7 +134,7 @@ impl Channel {
         let mut length = [0; 4];
         let mut control = nix::cmsg_space!([RawFd; 4]);
         let mut buffers = [IoSliceMut::new(&mut length)];
-        let flags = MsgFlags::MSG_CMSG_CLOEXEC | MsgFlags::MSG_WAITALL;
+        let flags = FLAGS.1 | MsgFlags::MSG_WAITALL;
         let header = recvmsg::<()>(self.0.as_raw_fd(), &mut buffers, Some(&mut control), flags)?;
         if header.bytes < 4 {
             return Err(io::Error::other("the grader's helper process was killed"));

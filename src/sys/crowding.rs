@@ -1,48 +1,19 @@
 //! The host's limit on tasks, which all programs share. One that uses them up must not fail another.
 
-use std::fs;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use nix::sys::resource::Resource::RLIMIT_NPROC;
 use parking_lot::RwLock;
-
-use super::procfs;
-use crate::sys::host::most;
 
 /// Threads in all running programs, as last sampled.
 static THREADS: AtomicU64 = AtomicU64::new(0);
 /// How many samples have found the machine nearly out of tasks.
 static CROWDINGS: AtomicU64 = AtomicU64::new(0);
 static TURNS: RwLock<()> = RwLock::new(());
-static TASKS_TO_SPARE: LazyLock<u64> =
-    LazyLock::new(|| user_s_spare_tasks().min(group_s_spare_tasks().unwrap_or(u64::MAX)));
+static TASKS_TO_SPARE: AtomicU64 = AtomicU64::new(u64::MAX);
 
 /// Call before any program runs.
-pub fn count_spare_tasks() {
-    LazyLock::force(&TASKS_TO_SPARE);
-}
-
-fn user_s_spare_tasks() -> u64 {
-    /// Under a higher limit, what the user has running makes no difference worth a walk of `/proc`.
-    const WORTH_COUNTING: u64 = 10_000;
-    match most(RLIMIT_NPROC) {
-        limit if limit < WORTH_COUNTING => {
-            limit.saturating_sub(procfs::threads_of_user(nix::unistd::getuid().as_raw()))
-        }
-        limit => limit,
-    }
-}
-
-fn group_s_spare_tasks() -> Option<u64> {
-    let groups = fs::read_to_string("/proc/self/cgroup").ok()?;
-    let own = groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default();
-    let own = std::path::Path::new("/sys/fs/cgroup").join(own);
-    let spare = |group: &std::path::Path| {
-        let number = |name| fs::read_to_string(group.join(name)).ok()?.trim().parse::<u64>().ok();
-        Some(number("pids.max")?.saturating_sub(number("pids.current")?))
-    };
-    own.ancestors().filter_map(spare).min()
+pub(super) fn expect_room_for(tasks: u64) {
+    TASKS_TO_SPARE.store(tasks, Relaxed);
 }
 
 /// One running program's part of all threads.
@@ -53,7 +24,7 @@ impl ThreadShare {
     pub fn set(&mut self, threads: u64) {
         let change = threads.wrapping_sub(std::mem::replace(&mut self.0, threads));
         let all = THREADS.fetch_add(change, Relaxed).wrapping_add(change);
-        if threads > 0 && all >= *TASKS_TO_SPARE / 4 * 3 {
+        if threads > 0 && all >= TASKS_TO_SPARE.load(Relaxed) / 4 * 3 {
             CROWDINGS.fetch_add(1, Relaxed);
         }
     }

@@ -1,4 +1,5 @@
-//! What the names that a program imports mean, and what the loader says. All that is known of glibc is here.
+//! What the names that a program imports mean, and what the loader says. All that is known of
+//! the C library is here.
 
 /// What compilers and linkers add by themselves.
 const TOOLCHAIN_SYMBOLS: &[&str] = &[
@@ -132,6 +133,31 @@ pub fn reads_unbuffered(symbol: &str) -> bool {
     as_written(symbol) == "read"
 }
 
+/// Whether a program can use it to wait for input for only so long, to be interrupted, or to start
+/// something that does.
+pub fn may_set_a_timer(symbol: &str) -> bool {
+    const PARTS: [&str; 16] = [
+        "select",
+        "poll",
+        "kevent",
+        "alarm",
+        "timer",
+        "thread",
+        "thrd_",
+        "fork",
+        "spawn",
+        "exec",
+        "system",
+        "popen",
+        "syscall",
+        "tcsetattr",
+        "ioctl",
+        "dlopen",
+    ];
+    // Curses and readline wait with time limits of their own.
+    PARTS.iter().any(|part| symbol.contains(part)) || matches!(symbol, "initscr" | "readline")
+}
+
 pub fn sends_a_signal(symbol: &str) -> bool {
     symbol.contains("kill") || symbol == "sigqueue"
 }
@@ -139,7 +165,10 @@ pub fn sends_a_signal(symbol: &str) -> bool {
 /// Why the loader could not start a program, if that is what its stderr starts with.
 pub fn loader_complaint(stderr: &[u8]) -> Option<String> {
     let text = String::from_utf8_lossy(&stderr[..stderr.len().min(600)]);
-    let (_, complaint) = text.lines().next()?.split_once(": ")?;
+    let (speaker, complaint) = text.lines().next()?.split_once(": ")?;
+    if speaker.starts_with("dyld") {
+        return Some(complaint.into());
+    }
     let lacks_a_version = complaint.contains(": version `") && complaint.contains("' not found");
     match complaint.split_once("error while loading shared libraries: ") {
         Some((_, reason)) => Some(reason.into()),

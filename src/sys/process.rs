@@ -6,65 +6,49 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
-use nix::poll::{PollFd, PollFlags, ppoll};
-use nix::unistd::Pid;
 
 use super::channel::{Ending, Notice, Order};
-use super::engine::Lease;
+use super::engine::{Family, Lease};
 use super::meter::Meter;
-use super::station::{Station, unexpected};
-use super::{activity, procfs, shortage};
+use super::streams::{Inlet, Outlet};
+use super::{Activity, Amenity, Command, Input, host, interrupt, readiness, shortage};
 use crate::model::{Breach, End, Signal};
-use crate::sys::streams::{Inlet, Outlet};
-use crate::sys::{Activity, Command, Input, host, interrupt};
 
 pub struct Process<'a> {
-    station: &'a mut Station,
+    family: Family<'a>,
     stdin: Inlet,
     stdout: Outlet,
     stderr: Outlet,
     meter: Meter,
     end: Option<End>,
-    /// Whether the library of chance is there to tell of its timers.
-    tells_of_timers: bool,
     /// How long the tree had slept when its first process exited, if others remain.
     orphaned_at: Option<Duration>,
     pub cpu: Duration,
     /// Of the largest single process.
     pub peak_memory: u64,
-    _open_files: procfs::KeptOpen,
+    /// What it was refused, and would have had on a private machine.
+    pub denied: Option<Amenity>,
     _running: interrupt::Running,
 }
 
 impl<'a> Process<'a> {
     pub fn start(lease: &'a mut Lease, command: &Command) -> io::Result<Self> {
         let running = interrupt::Running::begin();
-        let terminal = command.input.is_terminal();
         let writable =
             command.project.filter(|project| project.is_writable).map(|project| project.folder);
         let folders: Vec<_> =
             [lease.folder()].into_iter().chain(writable).map(Path::to_owned).collect();
-        let (station, premises) = lease.parts();
-        let is_empty = !command.has_files && writable.is_none();
-        let meter = Meter::new(
-            command.limits,
-            station.keeper,
-            station.cpu_before,
-            folders,
-            is_empty,
-            terminal,
-        );
+        let meter = Meter::new(command.limits, folders, !command.has_files && writable.is_none());
         // One byte over, so that a program which ignores the signal is still seen to exceed it.
         let largest_file = meter.disk_allowance().saturating_add(1);
         let (stderr, their_stderr) = Outlet::pipe()?;
-        let (stdin, stdout) = if terminal {
-            station.order_start(premises, command, largest_file, &[their_stderr])?;
-            match station.channel.receive()? {
-                (Notice::Terminal, mut master) => {
-                    Inlet::terminal(master.pop().ok_or(Errno::EMFILE)?)?
-                }
-                (notice, _) => return Err(io::Error::other(unexpected(notice))),
-            }
+        let (family, (stdin, stdout)) = if command.input.is_terminal() {
+            let family = Family::launch(lease, command, largest_file, &[their_stderr])?;
+            let master = match family.channel().receive()? {
+                (Notice::Terminal, mut master) => master.pop().ok_or(Errno::EMFILE)?,
+                (notice, _) => return Err(notice.into_error()),
+            };
+            (family, Inlet::terminal(master)?)
         } else {
             let (mut stdin, their_stdin) = Inlet::pipe(matches!(command.input, Input::Pipe))?;
             let (stdout, their_stdout) = Outlet::pipe()?;
@@ -72,26 +56,20 @@ impl<'a> Process<'a> {
                 stdin.send(bytes);
                 stdin.end();
             }
-            station.order_start(
-                premises,
-                command,
-                largest_file,
-                &[their_stdin, their_stdout, their_stderr],
-            )?;
-            (stdin, stdout)
+            let streams = [their_stdin, their_stdout, their_stderr];
+            (Family::launch(lease, command, largest_file, &streams)?, (stdin, stdout))
         };
         Ok(Self {
-            station,
+            family,
             stdin,
             stdout,
             stderr,
             meter,
             end: None,
-            tells_of_timers: command.chance.is_some_and(|chance| chance.needs_library),
             orphaned_at: None,
             cpu: Duration::ZERO,
             peak_memory: 0,
-            _open_files: procfs::KeptOpen::begin(),
+            denied: None,
             _running: running,
         })
     }
@@ -124,7 +102,15 @@ impl<'a> Process<'a> {
 
     /// Whether it has read all that was sent, and more could follow.
     pub fn has_taken_its_input(&self) -> bool {
-        self.stdin.if_exhausted().is_some()
+        self.stdin.is_exhausted()
+    }
+
+    /// Whether it sleeps on with input at hand, and so in something other than a read.
+    pub fn ignores_its_input(&mut self) -> bool {
+        // Input that is seen to be there has woken whoever was waiting for it.
+        !self.stdin.is_exhausted()
+            && self.family.census().members.iter().all(|process| !process.is_running)
+            && !self.stdin.is_exhausted()
     }
 
     pub fn end_input(&mut self) {
@@ -133,24 +119,28 @@ impl<'a> Process<'a> {
 
     /// To the job that has the terminal, as a key would send it, or else to the first process's group.
     pub fn signal(&mut self, signal: Signal) {
-        let first = || {
-            procfs::program_tree(self.station.keeper, self.stdin.is_terminal)
-                .first()
-                .map(|process| Pid::from_raw(process.pid))
-        };
         let known = host::signal_number(signal)
             .and_then(|number| nix::sys::signal::Signal::try_from(number).ok());
         if self.end.is_none()
-            && let Some(group) = self.stdin.foreground().or_else(first)
+            && let Some(group) = self.stdin.foreground().or_else(|| self.first_process())
         {
             // It may have ended just now.
             let _ = nix::sys::signal::killpg(group, known);
         }
     }
 
+    fn first_process(&mut self) -> Option<nix::unistd::Pid> {
+        self.family.census().members.first().map(|first| nix::unistd::Pid::from_raw(first.id))
+    }
+
+    /// Whether the library of chance has been at work in it.
+    pub fn is_seeded(&self) -> bool {
+        self.family.is_seeded()
+    }
+
     /// For a command whose `Chance` says that it is a shell.
     pub fn crash_in_shell(&self) -> Option<Signal> {
-        self.station.crash_in_shell().map(host::signal).filter(|signal| signal.is_a_fault())
+        self.family.crash_in_shell().map(host::signal).filter(|signal| signal.is_a_fault())
     }
 
     /// `None` while it runs.
@@ -208,14 +198,14 @@ impl<'a> Process<'a> {
         shortage::check()?;
         let is_due = Instant::now() >= self.meter.next_tick;
         Ok(match self.output_breach() {
-            None if is_due => self.meter.sample(),
+            None if is_due => self.meter.sample(&mut self.family),
             breach => breach,
         })
     }
 
     /// Brings `lived` up to date.
     pub fn measure(&mut self) {
-        self.meter.sample();
+        self.meter.sample(&mut self.family);
     }
 
     /// For a program that has ended.
@@ -225,13 +215,7 @@ impl<'a> Process<'a> {
 
     /// Sends it to every thread, and makes room for the answer.
     pub fn ask_threads(&mut self, signal: Signal) {
-        let number = host::signal_number(signal).unwrap_or(0);
-        for process in procfs::program_tree(self.station.keeper, self.stdin.is_terminal) {
-            for (thread, _) in process.thread_states() {
-                // SAFETY: a plain system call, which fails if the thread has ended.
-                unsafe { libc::syscall(libc::SYS_tgkill, process.pid, thread, number) };
-            }
-        }
+        self.family.signal_threads(host::signal_number(signal).unwrap_or(0));
         self.meter.limits.output = self.meter.limits.output.saturating_add(1 << 20);
     }
 
@@ -242,22 +226,13 @@ impl<'a> Process<'a> {
 
     /// Returns which of the keeper, stdout and stderr have something to read.
     fn sleep(&self, pause: Duration, listening: bool) -> io::Result<[bool; 3]> {
-        let keeper = Some(PollFd::new(self.station.channel.as_fd(), PollFlags::POLLIN));
         let [stdout, stderr] = if listening {
-            [self.stdout.poll_entry(), self.stderr.poll_entry()]
+            [self.stdout.descriptor(), self.stderr.descriptor()]
         } else {
             [None, None]
         };
-        let is_watched = [true, stdout.is_some(), stderr.is_some()];
-        let mut sources: Vec<PollFd> =
-            [keeper, stdout, stderr, self.stdin.poll_entry()].into_iter().flatten().collect();
-        match ppoll(&mut sources, Some(pause.into()), None) {
-            Ok(_) | Err(Errno::EINTR) => {
-                let mut answers = sources.iter().map(|source| source.any().unwrap_or(true));
-                Ok(is_watched.map(|is_watched| is_watched && answers.next() == Some(true)))
-            }
-            Err(errno) => Err(errno.into()),
-        }
+        let keeper = Some(self.family.channel().as_fd());
+        readiness::wait([keeper, stdout, stderr], self.stdin.unfinished(), pause)
     }
 
     fn room(&self) -> u64 {
@@ -270,8 +245,7 @@ impl<'a> Process<'a> {
 
     fn drain(&mut self) -> io::Result<usize> {
         let room = self.room();
-        let from_stdout = self.stdout.drain(room)?;
-        Ok(from_stdout + self.stderr.drain(room.saturating_sub(from_stdout as u64))?)
+        drain([&mut self.stdout, &mut self.stderr], room)
     }
 
     pub fn output_breach(&self) -> Option<Breach> {
@@ -281,30 +255,22 @@ impl<'a> Process<'a> {
 
     /// Unless the answer is `Busy`, all that the program has printed has been read.
     pub fn activity(&mut self, arrived: &mut usize) -> io::Result<Activity> {
-        let Some(stdin) = self.stdin.if_exhausted() else { return Ok(Activity::Busy) };
-        let (keeper, on_terminal) = (self.station.keeper, self.stdin.is_terminal);
-        let first = activity::snapshot(keeper, on_terminal, stdin);
-        if first.activity == Activity::Busy {
+        if !self.stdin.is_exhausted() {
             return Ok(Activity::Busy);
         }
-        let late = self.drain()?;
-        *arrived += late;
-        // Threads are not looked at in one instant: one may have woken another meanwhile, and
-        // reading the output may have unblocked a writer.
-        let steady = first.switch_counts.is_empty()
-            || late == 0 && first == activity::snapshot(keeper, on_terminal, stdin);
-        Ok(match first.activity {
-            _ if !steady => Activity::Busy,
-            Activity::Waiting if self.tells_of_timers && self.station.has_timer() => {
-                Activity::WaitingBesideATimer
-            }
-            activity => activity,
+        let room = self.room();
+        let Self { family, stdin, stdout, stderr, .. } = self;
+        let Some(stdin) = stdin.far_end() else { return Ok(Activity::Busy) };
+        family.activity(stdin, || {
+            let late = drain([stdout, stderr], room)?;
+            *arrived += late;
+            Ok(late)
         })
     }
 
     /// The result is `reason`, unless the program ends first or has exceeded a limit.
     pub fn kill(&mut self, reason: End) -> io::Result<End> {
-        self.station.channel.send(&Order::Stop, &[])?;
+        self.family.channel().send(&Order::<()>::Stop, &[])?;
         loop {
             if let Some(end) = self.hear(Some(reason))? {
                 return Ok(end);
@@ -316,19 +282,19 @@ impl<'a> Process<'a> {
     fn hear(&mut self, killed_for: Option<End>) -> io::Result<Option<End>> {
         // Whatever goes wrong from here on, there is no second notice to wait for.
         self.end = Some(End::Waiting);
-        match self.station.channel.receive()?.0 {
+        match self.family.channel().receive()?.0 {
             Notice::Orphaned => {
                 (self.end, self.orphaned_at) = (None, Some(self.meter.asleep));
                 Ok(None)
             }
             Notice::Ended(ending) => self.conclude(ending, killed_for).map(Some),
-            notice => Err(io::Error::other(unexpected(notice))),
+            notice => Err(notice.into_error()),
         }
     }
 
     fn conclude(&mut self, ending: Ending, killed_for: Option<End>) -> io::Result<End> {
-        self.station.reusable = true;
-        self.station.cpu_before += ending.cpu + ending.keepers_cpu;
+        self.family.has_ended(&ending);
+        self.denied = ending.denied;
         (self.cpu, self.peak_memory) = (ending.cpu.max(self.meter.seen_cpu), ending.memory);
         self.drain()?;
         let in_total = self.meter.judge_totals(&ending);
@@ -346,6 +312,11 @@ impl<'a> Process<'a> {
         self.end = Some(end);
         Ok(end)
     }
+}
+
+fn drain([stdout, stderr]: [&mut Outlet; 2], room: u64) -> io::Result<usize> {
+    let from_stdout = stdout.drain(room)?;
+    Ok(from_stdout + stderr.drain(room.saturating_sub(from_stdout as u64))?)
 }
 
 impl Drop for Process<'_> {

@@ -1,0 +1,76 @@
+//! On a shared machine, sees a program ask for what it would have on a private one. Its failure is
+//! then no fault of its own.
+
+use std::path::{Path, PathBuf};
+
+use crate::sys::Amenity;
+
+const NAMELESS: u32 = (libc::O_TMPFILE & !libc::O_DIRECTORY) as u32;
+/// The flags of an `open` that may make a file.
+const MAKING: u32 = libc::O_CREAT as u32 | NAMELESS;
+
+/// The calls that make something which would stay behind in the kernel.
+pub const SHARING: [i64; 4] =
+    [libc::SYS_shmget, libc::SYS_msgget, libc::SYS_semget, libc::SYS_mq_open];
+
+/// A call that the broker must see, unless the argument at this place has none of these bits.
+pub type Sign = (i64, Option<(u32, u32)>);
+
+pub const SIGNS: &[Sign] = &[
+    (libc::SYS_openat, Some((2, MAKING))),
+    (libc::SYS_mkdirat, None),
+    (libc::SYS_mknodat, None),
+    #[cfg(target_arch = "x86_64")]
+    (libc::SYS_open, Some((1, MAKING))),
+    #[cfg(target_arch = "x86_64")]
+    (libc::SYS_creat, None),
+    #[cfg(target_arch = "x86_64")]
+    (libc::SYS_mkdir, None),
+    #[cfg(target_arch = "x86_64")]
+    (libc::SYS_mknod, None),
+    (SHARING[0], None),
+    (SHARING[1], None),
+    (SHARING[2], None),
+    (SHARING[3], None),
+];
+
+/// A call that makes a file.
+pub struct Making {
+    /// The descriptor that the path starts from.
+    pub folder: u64,
+    /// Of the path.
+    pub address: u64,
+    /// The path is then that of the folder which is to hold it.
+    pub is_nameless: bool,
+}
+
+pub fn making(number: i64, arguments: [u64; 6]) -> Option<Making> {
+    let &(_, flags) = SIGNS.iter().find(|&&(sign, _)| sign == number)?;
+    let is_nameless =
+        flags.is_some_and(|(place, _)| arguments[place as usize] as u32 & NAMELESS != 0);
+    let (folder, address) = match number {
+        _ if SHARING.contains(&number) => return None,
+        libc::SYS_openat | libc::SYS_mkdirat | libc::SYS_mknodat => (arguments[0], arguments[1]),
+        _ => (libc::AT_FDCWD as u64, arguments[0]),
+    };
+    Some(Making { folder, address, is_nameless })
+}
+
+pub fn of_new_file(path: &Path, is_nameless: bool, writable: &[PathBuf]) -> Option<Amenity> {
+    // Java keeps statistics there at every start, and does without them.
+    let is_javas = path.file_name()?.as_encoded_bytes().starts_with(b"hsperfdata_");
+    // `mkdir -p` tries each folder on the way to its own.
+    if is_javas || !is_nameless && path.is_dir() {
+        return None;
+    }
+    let folder = if is_nameless { path } else { path.parent()? }.canonicalize().ok()?;
+    if writable.iter().any(|own| folder.starts_with(own)) {
+        None
+    } else if folder == Path::new("/tmp") || folder == Path::new("/var/tmp") {
+        Some(Amenity::TemporaryFolder)
+    } else if folder == Path::new("/dev/shm") {
+        Some(Amenity::SharedMemory)
+    } else {
+        None
+    }
+}

@@ -1,0 +1,59 @@
+//! Keeps hidden cases from running beside anything whose output a student sees.
+//!
+//! On a shared machine any program can read any other's command line in `/proc`. So there are two
+//! rooms, of which only one is in use at a time, and a door that lets the first to come go first.
+//! Each is a locked byte of `/dev/null`, which all the graders on a host have in common, as they
+//! have `/proc`.
+
+use std::fs::File;
+use std::io;
+
+use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, fcntl};
+
+use crate::sys::Audience;
+
+/// Far from where another program might lock.
+const DOOR: i64 = 0x6772_6164_6572;
+
+/// Ends when it is dropped.
+pub struct Turn(File);
+
+impl Turn {
+    /// Waits until nothing runs for the other audience.
+    pub fn beside_its_like(audience: Audience) -> io::Result<Self> {
+        let (own, other) = match audience {
+            Audience::Student => (DOOR + 1, DOOR + 2),
+            Audience::Staff => (DOOR + 2, DOOR + 1),
+        };
+        let turn = Self::alone()?;
+        turn.lock(other, libc::F_WRLCK)?;
+        turn.lock(other, libc::F_UNLCK)?;
+        turn.lock(own, libc::F_RDLCK)?;
+        turn.lock(DOOR, libc::F_UNLCK)?;
+        Ok(turn)
+    }
+
+    /// Holds the door, so that no other turn begins.
+    pub fn alone() -> io::Result<Self> {
+        let turn = Self(File::options().read(true).write(true).open("/dev/null")?);
+        turn.lock(DOOR, libc::F_WRLCK)?;
+        Ok(turn)
+    }
+
+    fn lock(&self, byte: i64, kind: i32) -> io::Result<()> {
+        let range = libc::flock {
+            l_type: kind as i16,
+            l_whence: libc::SEEK_SET as i16,
+            l_start: byte,
+            l_len: 1,
+            l_pid: 0,
+        };
+        loop {
+            match fcntl(&self.0, FcntlArg::F_OFD_SETLKW(&range)) {
+                Err(Errno::EINTR) => {}
+                outcome => return Ok(outcome.map(drop)?),
+            }
+        }
+    }
+}
