@@ -136,6 +136,15 @@ impl App {
         words
     }
 
+    /// The same, for `grader run` on a platform.
+    pub fn options_for_others_work(&self) -> Vec<String> {
+        let mut words = self.grading_options();
+        if matches!(self.common.isolation, Isolation::Auto | Isolation::Apart) {
+            words.extend(["--isolation".into(), "apart".into()]);
+        }
+        words
+    }
+
     /// The command that grades `target` again.
     pub fn run_command(&self, target: &Path, chosen: &Chosen) -> String {
         let words = [runnable_path(target), "--suite".into(), chosen.argument.clone()]

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand, value_parser};
 
-use super::args::Isolation;
 use super::{App, Failure, Outcome};
 use crate::export::{
     Handout, Packages, Shipment, check_folder_is_new, classroom50, gradescope, handout,
@@ -201,10 +200,7 @@ fn shipment<'a>(app: &App, packed: &'a PackedGrader) -> Result<Shipment<'a>, Fai
                 .into(),
         ));
     }
-    let mut options = app.grading_options();
-    if matches!(app.common.isolation, Isolation::Auto | Isolation::Apart) {
-        options.extend(["--isolation".into(), "apart".into()]);
-    }
+    let mut options = app.options_for_others_work();
     for pattern in &app.common.cases {
         options.extend(["--case".into(), pattern.clone()]);
     }

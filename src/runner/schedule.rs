@@ -1,6 +1,6 @@
 //! Runs work in parallel, and hands the results over in order.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::mpsc;
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
@@ -8,7 +8,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::scope::skip;
 use super::{Agenda, Grader, Submission, grade_case};
-use crate::model::{Case, CaseResult, Event, Fault, Report, Verdict};
+use crate::model::visible::escape;
+use crate::model::{Case, CaseResult, Event, Fault, Report, Verdict, some_of};
 use crate::score::{self, Scheme};
 use crate::sys::own;
 
@@ -55,16 +56,39 @@ pub fn grade(
             }
         });
     }
-    let skipped = cases.iter().zip(&agenda.results).filter(|(_, results)| {
-        results.iter().flatten().any(|result| result.verdict == Verdict::Skipped)
-    });
-    let skipped: HashSet<&String> = skipped.map(|(case, _)| &case.id).collect();
+    let beyond = skipped_for_the_host(grader, submission, cases, &agenda);
+    let left_out: HashSet<&str> = beyond.values().flatten().copied().collect();
     let applies = |case: &Case| {
-        skip(grader.suite, case, submission.is_project).is_none() && !skipped.contains(&case.id)
+        skip(grader.suite, case, submission.is_project).is_none() && !left_out.contains(&*case.id)
     };
     Scheme::new(grader.suite, cases, &applies).award(&mut report.cases);
+    for (reason, ids) in beyond {
+        let ids = some_of(ids.into_iter().map(escape), 3);
+        report
+            .notes
+            .push(format!("Skipped on this machine, and not in the score: {ids}. {reason}"));
+    }
     report.review = report.cases.iter().find_map(CaseResult::review);
     score::conclude(report);
+}
+
+/// By the reason, the ids of the cases that apply, and that this host could not judge.
+fn skipped_for_the_host<'a>(
+    grader: &Grader,
+    submission: &Submission,
+    cases: &[&'a Case],
+    agenda: &'a Agenda,
+) -> BTreeMap<&'a str, Vec<&'a str>> {
+    let mut found: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for (case, results) in cases.iter().zip(&agenda.results) {
+        if let Some([result, ..]) = results.as_deref()
+            && result.verdict == Verdict::Skipped
+            && skip(grader.suite, case, submission.is_project).is_none()
+        {
+            found.entry(&result.message).or_default().push(&case.id);
+        }
+    }
+    found
 }
 
 /// The results alone, for callers that show no progress.

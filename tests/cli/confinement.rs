@@ -102,6 +102,34 @@ fn a_script_reads_its_own_folder_but_not_the_suite_reference_or_report_in_it() {
 }
 
 #[test]
+fn no_place_that_a_program_or_a_suite_s_file_lies_in_opens_the_suite() {
+    let cases = "[[case]]\nname = 'c'\nfiles.data.file = 'data'\nstdout = 'data'\n\
+        [[case]]\nname = 'a'\nhidden = true\nstdin.file = 'in/secret'\nexit = 0\n\
+        [[case]]\nname = 'b'\nhidden = true\nstdin.file = '../work/outside'\nexit = 0\n\
+        [[case]]\nname = 'd'\nhidden = true\nstdin.file = 'link'\nexit = 0";
+    let names =
+        "suite.toml g.toml ../g.toml suite/g.toml in/secret secret outside linked .git/config";
+    let snoop = format!("cd \"$(dirname \"$0\")\"; cat {names} 2>/dev/null; cat ~/data; true");
+    for lab in [Lab::new(), Lab::new().without_namespaces()] {
+        if !lab.has_guard("files") {
+            continue;
+        }
+        lab.suite("binary = 's'", cases).write("suite/data", "data");
+        for name in ["suite/in/secret", "work/outside", "work/linked", ".git/config"] {
+            lab.write(name, "secret");
+        }
+        lab.shell("ln -s ../work/linked suite/link").exits(0);
+        for folder in ["suite", "suite/in", "work", "."] {
+            lab.script(&format!("{folder}/s"), &snoop);
+            for target in [format!("{folder}/s"), folder.into()] {
+                lab.grade(&target).is("pass").never_says("lies where");
+            }
+            lab.shell(&format!("rm {folder}/s")).exits(0);
+        }
+    }
+}
+
+#[test]
 fn a_hash_bang_line_cannot_open_the_suite() {
     let lab = Lab::new();
     if lab.has_guard("files") {
@@ -136,6 +164,9 @@ fn a_denial_says_what_to_allow_and_allowing_it_works() {
 fn a_readable_suite_or_reference_is_warned_of() {
     let lab = Lab::new();
     if lab.has_guard("files") {
+        let opens_the_cases = format!("args = ['open:{}']", lab.absolute("suite/g.toml"));
+        lab.write("suite/answer", "denied\n")
+            .puppet(&format!("{opens_the_cases}\nstdout.file = 'answer'"));
         lab.grade("bin/puppet --allow suite")
             .is("pass")
             .says("The suite lies where submissions can read it");

@@ -58,11 +58,18 @@ pub struct Lab {
     as_nobody: bool,
     /// Whether the grader is refused namespaces, as it is in Docker.
     pub is_shared: bool,
+    /// Whether it is refused Landlock too.
+    pub is_bare: bool,
 }
 
 impl Lab {
     pub fn new() -> Self {
-        let lab = Self { folder: tempfile::tempdir().unwrap(), as_nobody: false, is_shared: false };
+        let lab = Self {
+            folder: tempfile::tempdir().unwrap(),
+            as_nobody: false,
+            is_shared: false,
+            is_bare: false,
+        };
         fs::create_dir(lab.path("tmp")).unwrap();
         lab
     }
@@ -81,6 +88,9 @@ impl Lab {
 
     /// Each user, with a private machine and without.
     pub fn for_each_host() -> Vec<Self> {
+        if cfg!(portable) {
+            return vec![Self::new()];
+        }
         Self::for_each_user()
             .into_iter()
             .chain(Self::for_each_user().into_iter().map(Self::without_namespaces))
@@ -88,12 +98,25 @@ impl Lab {
     }
 
     pub fn without_namespaces(self) -> Self {
+        if cfg!(portable) {
+            return self;
+        }
         self.install("without", "tools/without");
         Self { is_shared: true, ..self }
     }
 
+    /// Every user can read the lab, as on a server whose staff have closed nothing.
+    #[cfg(not(portable))]
+    pub fn without_guards(self) -> Self {
+        self.set_mode("", 0o755);
+        Self { is_bare: true, ..self.without_namespaces() }
+    }
+
     /// A guard that this kernel lacks cannot be tested. The report must own up to that, and CI fails.
     pub fn has_guard(&self, guard: &str) -> bool {
+        if cfg!(portable) {
+            return false;
+        }
         let report = self.puppet("exit = 0").report;
         let lists = |key: &str| report[key].as_array().unwrap().contains(&guard.into());
         let is_owned_up = lists("missing_guards")
@@ -161,6 +184,9 @@ impl Lab {
         } else {
             program.as_ref().into()
         });
+        if self.is_bare {
+            command.arg("landlock").arg(self.path("tools/without"));
+        }
         if self.is_shared {
             command.arg("namespaces").arg(program.as_ref());
         }
@@ -183,7 +209,7 @@ impl Lab {
     /// `line` is split as a shell would.
     pub fn grader_command(&self, line: &str) -> Command {
         let mut command = self.command(self.grader_path());
-        command.args(shlex::split(line).unwrap());
+        command.args(shlex::split(&accepting_the_risk(line)).unwrap());
         command
     }
 
@@ -193,7 +219,11 @@ impl Lab {
 
     /// `$GRADER` is the grader.
     pub fn shell(&self, script: &str) -> Output {
-        Output::of(self.command("sh").args(["-c", script]).env("GRADER", self.grader_path()))
+        Output::of(
+            self.command("sh")
+                .args(["-c", &accepting_the_risk(script)])
+                .env("GRADER", self.grader_path()),
+        )
     }
 
     /// Grades with `suite/`. The terminal report is in the result, with the JSON one beside it.
@@ -220,8 +250,12 @@ impl Lab {
 
     /// The processes that work in this lab, or that run a program of it.
     pub fn processes(&self) -> Vec<u32> {
-        // On a private machine a path shows as the program sees it, but mounts show where they come from.
         let name = self.folder.path().file_name().unwrap().to_string_lossy();
+        if cfg!(target_os = "macos") {
+            let listed = Output::of(Command::new("pgrep").args(["-f", &name])).stdout;
+            return listed.lines().map(|id| id.parse().unwrap()).collect();
+        }
+        // On a private machine a path shows as the program sees it, but mounts show where they come from.
         let is_ours = |pid: &u32| {
             let leads_here = |link| {
                 fs::read_link(format!("/proc/{pid}/{link}"))
@@ -242,6 +276,16 @@ impl Lab {
     pub fn scratch_folders(&self) -> usize {
         fs::read_dir(self.path("tmp")).unwrap().count()
     }
+}
+
+/// The portable engine has no guards, so it grades others' work only when told to all the same.
+pub fn accepting_the_risk(command: &str) -> String {
+    if !cfg!(portable) || command.contains("--isolation") {
+        return command.into();
+    }
+    let starts =
+        regex::Regex::new(r"(?m)(^|(?i:grader) )(batch|export gradescope|export classroom50) ");
+    starts.unwrap().replace_all(command, "$1$2 --isolation off ").into()
 }
 
 fn words(text: &str) -> String {

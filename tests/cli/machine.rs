@@ -53,9 +53,9 @@ fn without_a_private_machine_the_report_says_what_differs() {
     let lab = Lab::new().without_namespaces();
     if lab.has_guard("signals") {
         deeds(&lab, "", &[("tmpfile", "")], "--isolation required")
-            .is("wrong-output")
-            .says("no private machine here (a helper process cannot make namespaces")
-            .says("Confinement may have caused this");
+            .is("grader-error")
+            .says("no private machine here")
+            .says("asked for /tmp");
         deeds(&lab, "isolation.network = \"loopback\"", &[("serves", "")], "")
             .is("grader-error")
             .says("needs a loopback");

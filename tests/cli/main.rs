@@ -12,6 +12,7 @@ mod bonus;
 mod building;
 mod candidates;
 mod commands;
+#[cfg(not(portable))]
 mod confinement;
 mod course_sites;
 mod deadlines;
@@ -23,6 +24,8 @@ mod families;
 mod gradebooks;
 mod groups;
 mod handouts;
+#[cfg(not(portable))]
+mod hosts;
 mod importing;
 mod lab;
 mod lifetime;
@@ -33,6 +36,8 @@ mod marks;
 mod our_faults;
 mod pages;
 mod platforms;
+#[cfg(portable)]
+mod portable;
 mod projects;
 mod record;
 mod referees;

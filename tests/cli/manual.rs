@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::lab::{GRADER, HEADER, Lab, Output, REPOSITORY};
+use crate::lab::{GRADER, HEADER, Lab, Output, REPOSITORY, accepting_the_risk};
 
 fn page(name: &str) -> String {
     fs::read_to_string(Path::new(REPOSITORY).join(name)).unwrap()
@@ -45,8 +45,10 @@ fn follow(lab: &Lab, name: &str) -> usize {
                 .lines()
                 .filter(|line| !line.starts_with("cargo "))
             {
-                Output::of(lab.command("sh").args(["-c", line]).env("PATH", &path))
-                    .exits(i32::from(label != "sh"));
+                Output::of(
+                    lab.command("sh").args(["-c", &accepting_the_risk(line)]).env("PATH", &path),
+                )
+                .exits(i32::from(label != "sh"));
                 commands += 1;
             }
         }

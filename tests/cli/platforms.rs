@@ -113,15 +113,58 @@ fn the_setup_installs_what_the_suite_runs_on() {
 }
 
 #[test]
-fn a_total_that_would_count_manual_marks_twice_gets_a_warning() {
+fn on_gradescope_the_maximum_is_the_automatic_cases_share_of_the_total() {
+    let cases = "[[case]]\nname = 'a'\nexit = 0\npoints = 2\n[[case]]\nname = 'b'\nexit = 1\n\
+                 [[case]]\nname = 'style'\nmanual = true";
+    for (scoring, most, score) in [("", 75, 50), ("scoring = 'deduct'", 99, 98)] {
+        let lab = Lab::new();
+        lab.suite(&format!("binary = 's'\ntotal = 100\n{scoring}"), cases);
+        let export = format!("export gradescope --suite suite --out a.zip {}", small_grader(&lab));
+        lab.grader(&export).exits(0).says(&format!("The autograder's points are {most}."));
+        lab.script("s", "").grader("run s --suite suite --report gradescope=results.json").exits(1);
+        let results = lab.json("results.json");
+        assert_eq!(results["score"], score, "{results}");
+        assert!(results["output"].as_str().unwrap().contains(&format!("{score}/{most}")));
+    }
+}
+
+#[test]
+#[cfg(not(portable))]
+fn on_a_gradescope_with_no_guards_a_submission_reaches_neither_suite_nor_results() {
+    let lab = Lab::new().without_guards();
+    let cases = "[[case]]\nname = 'c'\nstdout = 'nothing'\n\
+                 [[case]]\nname = 'h'\nhidden = true\nstdout = '71234'";
+    let (suite, results) = (lab.absolute("autograder/source"), lab.absolute("autograder/results"));
+    let snoop = format!("cat {suite}/suite/g.toml || ls {results} || printf nothing");
+    lab.suite("binary = 's'", cases).script("autograder/submission/s", &snoop);
+    deploy(&lab, &format!("suite {}", small_grader(&lab)));
+    let ran = Output::of(&mut entry_script(&lab));
+    if crate::lab::is_root() {
+        ran.exits(0).never_says("71234");
+        assert_eq!(lab.json("autograder/results/results.json")["score"], 1);
+    } else {
+        ran.exits(3).says("--isolation off");
+        assert!(lab.read("autograder/results/results.json").contains("not your score"));
+    }
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn classroom50_s_notes_fit_a_release_however_much_fails() {
     let lab = Lab::new();
-    lab.suite(
-        "total = 100",
-        "[[case]]\nname = 'c'\nexit = 0\n[[case]]\nname = 'style'\nmanual = true",
-    )
-    .grader(&format!("export gradescope --suite suite --out a.zip {}", small_grader(&lab)))
-    .exits(0)
-    .says("leaves out 1 manual case, and the others are scaled");
+    let case = |number: usize| {
+        let word = String::from_iter(number.to_string().bytes().map(|it| (it + 49) as char));
+        let table = format!("{}\n", format!("{word}é ").repeat(15)).repeat(30);
+        format!("[[case]]\nname = '{word}'\nargs = ['{word}']\nstdout = {table:?}\n")
+    };
+    lab.suite("binary = 's'", &String::from_iter((0..150).map(case)))
+        .script("checkout/s", "yes $1 $1 $1 $1 $1 $1 $1 $1 $1 $1 $1 $1 | head -n 30");
+    export_to_classroom50(&lab, "suite").exits(0);
+    classroom50_result(&lab, "checkout");
+    let notes = lab.read("checkout/release-body.md");
+    assert!((100_000..125_000).contains(&notes.len()), "{}", notes.len());
+    assert!(notes.ends_with("The job's log has more.*\n"));
+    assert_eq!(notes.matches("```").count() % 2, 0);
 }
 
 fn export_to_classroom50(lab: &Lab, suite: &str) -> Output {

@@ -131,7 +131,12 @@ fn crlf_and_a_byte_order_mark_read_like_a_clean_file() {
     lab.script("s", "echo a; echo b").suite("", cases).write("suite/side", "a\r\nb\r\n");
     lab.write("suite/suite.toml", format!("\u{feff}{}", HEADER.replace('\n', "\r\n")))
         .grade("s")
-        .are(&["pass", "wrong-output"]);
+        .is("pass");
+    // The students' copy must read its side files in the same way.
+    lab.grader("export student --suite suite --out handout").exits(0);
+    lab.grader("run s --suite handout").exits(0);
+    // Beside plain settings, such line ends are meant.
+    lab.write("suite/suite.toml", HEADER).grade("s").are(&["pass", "wrong-output"]);
     let utf16: Vec<u8> = cases.encode_utf16().flat_map(u16::to_le_bytes).collect();
     lab.write("suite/g.toml", &utf16).grade("s").are(&["pass", "wrong-output"]);
     lab.write("suite/g.toml", &utf16[..5]).grader("list --suite suite").exits(2).says("UTF-16");
@@ -172,11 +177,9 @@ fn generated_input_is_the_same_for_ever() {
 fn a_target_that_cannot_run_is_a_usage_error() {
     let lab = Lab::new();
     lab.suite("", PASSING).write("main.c", "int main;").install("puppet", "p").set_mode("p", 0o644);
-    for (target, phrase) in [
-        ("absent", "does not exist"),
-        ("main.c", "neither a Linux executable"),
-        ("p", "chmod +x p"),
-    ] {
+    for (target, phrase) in
+        [("absent", "does not exist"), ("main.c", "neither an executable"), ("p", "chmod +x p")]
+    {
         lab.grader(&format!("run {target} --suite suite")).exits(2).says(phrase);
     }
     lab.write("windows.sh", "#!/bin/sh\r\n").grade("windows.sh").is("pass");

@@ -1,10 +1,17 @@
 //! On a shared machine, sees a program ask for what it would have on a private one. Its failure is
 //! then no fault of its own.
 
+use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::sys::Amenity;
 
+const PLACES: [(&str, Amenity); 3] = [
+    ("/tmp", Amenity::TemporaryFolder),
+    ("/var/tmp", Amenity::TemporaryFolder),
+    ("/dev/shm", Amenity::SharedMemory),
+];
 const NAMELESS: u32 = (libc::O_TMPFILE & !libc::O_DIRECTORY) as u32;
 /// The flags of an `open` that may make a file.
 const MAKING: u32 = libc::O_CREAT as u32 | NAMELESS;
@@ -63,14 +70,11 @@ pub fn of_new_file(path: &Path, is_nameless: bool, writable: &[PathBuf]) -> Opti
     if is_javas || !is_nameless && path.is_dir() {
         return None;
     }
-    let folder = if is_nameless { path } else { path.parent()? }.canonicalize().ok()?;
-    if writable.iter().any(|own| folder.starts_with(own)) {
-        None
-    } else if folder == Path::new("/tmp") || folder == Path::new("/var/tmp") {
-        Some(Amenity::TemporaryFolder)
-    } else if folder == Path::new("/dev/shm") {
-        Some(Amenity::SharedMemory)
-    } else {
-        None
-    }
+    let identity =
+        |folder: &Path| fs::metadata(folder).ok().map(|found| (found.dev(), found.ino()));
+    let folder = identity(if is_nameless { path } else { path.parent()? })?;
+    let is_denied = |place: &Path| {
+        identity(place) == Some(folder) && !writable.iter().any(|own| place.starts_with(own))
+    };
+    PLACES.into_iter().find(|(place, _)| is_denied(place.as_ref())).map(|(_, amenity)| amenity)
 }
