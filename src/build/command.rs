@@ -60,7 +60,6 @@ pub fn run_build_command(
         chance: None,
         has_files: false,
         obeys_modes: false,
-        has_no_timers: false,
         input: Input::Fixed(b""),
         limits: build.limits,
         policy: Some(&policy),

@@ -39,7 +39,6 @@ pub(super) fn start<'a>(
         chance: None,
         has_files: false,
         obeys_modes: false,
-        has_no_timers: false,
         input,
         limits: Limits { time: patience, wall: patience, output: 64 << 20, ..Limits::BUILD },
         policy: None,

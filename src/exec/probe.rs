@@ -96,7 +96,7 @@ pub fn probe_variables(engine: &Engine, probe: Probe, folder: &Path) -> BTreeMap
     let options = format!(
         "log_path='{}':symbolize={by_itself}:print_summary=0:print_legend=0:print_stacktrace=1:\
          halt_on_error=0:detect_leaks=0:detect_odr_violation=0:verify_asan_link_order=0:\
-         handle_segv={by_itself}:handle_sigbus={by_itself}:handle_sigfpe={by_itself}:\
+         handle_segv={by_itself}:handle_sigbus={by_itself}:handle_sigfpe={by_itself}:handle_abort={by_itself}:\
          use_sigaltstack={by_itself}:max_malloc_fill_size=0:allocator_may_return_null=1:\
          quarantine_size_mb=64:detect_stack_use_after_return=1:abort_on_error=0",
         log.display()

@@ -102,7 +102,6 @@ pub fn stage<T>(
         }),
         has_files: has_link || !given.files.is_empty() || given.setup.is_some(),
         obeys_modes: shortfall::locks_files(given),
-        has_no_timers: program.habits.symbols.has_no_timers && given.run.is_none() && !has_launcher,
         input: match (trial.is_dialogue(), given.terminal) {
             (false, _) => Input::Fixed(&stdin),
             (true, false) => Input::Pipe,

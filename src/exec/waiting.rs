@@ -87,6 +87,8 @@ struct Wait {
     activity: Activity,
     quiet_since: Instant,
     printed_before: usize,
+    /// Whether it has had the closer look for timers since it last printed.
+    was_sounded: bool,
     /// In the program's own time.
     lull_began: Duration,
 }
@@ -135,6 +137,7 @@ impl<'a> Watched<'a> {
             activity: Activity::Busy,
             quiet_since: Instant::now(),
             printed_before: self.stdout().len(),
+            was_sounded: false,
             lull_began: self.lived(),
         };
         loop {
@@ -163,7 +166,8 @@ impl<'a> Watched<'a> {
                 (pause * 2).min(LONGEST_PAUSE)
             };
             has_answered |= arrived > 0;
-            if let Some(breach) = self.breach()?
+            if self.end().is_none()
+                && let Some(breach) = self.breach()?
                 && self.meet(breach, until, wait.activity)? == End::Waiting
                 && self.end().is_none()
             {
@@ -202,7 +206,10 @@ impl<'a> Watched<'a> {
             if *arrived > 0 || wait.activity == Activity::Busy {
                 wait.quiet_since = Instant::now();
             }
-            if self.output_breach().is_none() && self.needs_input(wait, status_of) {
+            wait.was_sounded &= *arrived == 0;
+            if self.output_breach().is_none()
+                && (self.needs_input(wait, status_of) || self.is_only_reading(wait)?)
+            {
                 return Ok(true);
             }
         }
@@ -215,6 +222,15 @@ impl<'a> Watched<'a> {
             return Ok(false);
         };
         Ok(lull >= enough)
+    }
+
+    fn is_only_reading(&mut self, wait: &mut Wait) -> io::Result<bool> {
+        if wait.activity != Activity::WaitingBesideATimer || wait.was_sounded {
+            return Ok(false);
+        }
+        wait.was_sounded = true;
+        // It may have printed just before it went on to that read.
+        Ok(self.has_no_timer_after_all()? && self.pause(Duration::ZERO, false)?.is_some())
     }
 
     fn needs_input(&mut self, wait: &Wait, status_of: &dyn Fn(&[u8]) -> OutputStatus) -> bool {

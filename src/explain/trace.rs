@@ -34,6 +34,7 @@ fn sanitizers_fault(log: &[LogLine]) -> Option<(&str, Vec<Frame>)> {
         let name = match section[0].text().split_once(START)?.1.split(' ').next()? {
             "SEGV" | "BUS" if is_null => "null",
             "SEGV" | "BUS" => "wild",
+            "ABRT" => "abort",
             "FPE" => "division",
             "stack-overflow" => "stack",
             _ => return None,

@@ -133,31 +133,6 @@ pub fn reads_unbuffered(symbol: &str) -> bool {
     as_written(symbol) == "read"
 }
 
-/// Whether a program can use it to wait for input for only so long, to be interrupted, or to start
-/// something that does.
-pub fn may_set_a_timer(symbol: &str) -> bool {
-    const PARTS: [&str; 16] = [
-        "select",
-        "poll",
-        "kevent",
-        "alarm",
-        "timer",
-        "thread",
-        "thrd_",
-        "fork",
-        "spawn",
-        "exec",
-        "system",
-        "popen",
-        "syscall",
-        "tcsetattr",
-        "ioctl",
-        "dlopen",
-    ];
-    // Curses and readline wait with time limits of their own.
-    PARTS.iter().any(|part| symbol.contains(part)) || matches!(symbol, "initscr" | "readline")
-}
-
 pub fn sends_a_signal(symbol: &str) -> bool {
     symbol.contains("kill") || symbol == "sigqueue"
 }

@@ -21,6 +21,8 @@ pub enum Order<Start> {
     /// Comes with stdin and stdout (unless on a terminal), and then stderr.
     Start(Start),
     Stop,
+    /// Asks whether the first process is blocked in a plain read of its terminal.
+    Sound,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +37,8 @@ pub enum Notice {
     Failed(String),
     /// Comes with the pty's master.
     Terminal,
+    /// The answer to `Sound`.
+    Blocked(bool),
     /// The first process has exited, and others remain.
     Orphaned,
     /// Sent when the whole tree is gone.

@@ -194,7 +194,6 @@ pub fn symbols(path: &Path) -> Symbols {
         seeds_itself: does_import(c_library::gives_a_seed),
         reads_unbuffered: does_import(c_library::reads_unbuffered),
         sends_signals: does_import(c_library::sends_a_signal),
-        has_no_timers: !may_import(c_library::may_set_a_timer),
     }
 }
 

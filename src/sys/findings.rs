@@ -83,7 +83,7 @@ pub enum Activity {
     /// It would take input, but a timer is running and may make it print first.
     WaitingOnTimerToo,
     /// It waits for input, while another thread or a signal has a timer that is most often idle.
-    /// An engine that cannot see timers says this of any program that could have one.
+    /// An engine that cannot see timers says this of every program that waits.
     WaitingBesideATimer,
     /// It is asleep, and this host does not show in what.
     Hidden,
@@ -123,6 +123,4 @@ pub struct Symbols {
     /// It reads without a buffer of the C library's, so it may take one read for one line.
     pub reads_unbuffered: bool,
     pub sends_signals: bool,
-    /// Nothing can make it print while it waits for input.
-    pub has_no_timers: bool,
 }

@@ -268,6 +268,19 @@ impl<'a> Process<'a> {
         })
     }
 
+    /// For one that is waiting beside a timer: whether a closer look shows that it has none. The look
+    /// stops the program for an instant, so it is for when the wait would be long.
+    pub fn has_no_timer_after_all(&mut self) -> io::Result<bool> {
+        if !self.stdin.far_end().is_some_and(|stdin| self.family.may_be_sounded(stdin)) {
+            return Ok(false);
+        }
+        self.family.channel().send(&Order::<()>::Sound, &[])?;
+        match self.family.channel().receive()?.0 {
+            Notice::Blocked(is_blocked) => Ok(is_blocked),
+            notice => self.heed(Ok(notice), None).map(|_| false),
+        }
+    }
+
     /// The result is `reason`, unless the program ends first or has exceeded a limit.
     pub fn kill(&mut self, reason: End) -> io::Result<End> {
         self.family.channel().send(&Order::<()>::Stop, &[])?;
@@ -280,9 +293,23 @@ impl<'a> Process<'a> {
 
     /// Takes the keeper's next notice. `None` if the tree goes on.
     fn hear(&mut self, killed_for: Option<End>) -> io::Result<Option<End>> {
+        let notice = self.family.channel().receive().map(|(notice, _)| notice);
+        self.heed(notice, killed_for)
+    }
+
+    fn heed(
+        &mut self,
+        notice: io::Result<Notice>,
+        killed_for: Option<End>,
+    ) -> io::Result<Option<End>> {
         // Whatever goes wrong from here on, there is no second notice to wait for.
         self.end = Some(End::Waiting);
-        match self.family.channel().receive()?.0 {
+        match notice? {
+            // The question crossed another notice.
+            Notice::Blocked(_) => {
+                self.end = None;
+                Ok(None)
+            }
             Notice::Orphaned => {
                 (self.end, self.orphaned_at) = (None, Some(self.meter.asleep));
                 Ok(None)

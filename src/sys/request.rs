@@ -50,9 +50,6 @@ pub struct Command<'a> {
     pub has_files: bool,
     /// Whether some file's mode must stop the program, even where the grader runs as root.
     pub obeys_modes: bool,
-    /// Whether its symbols show that nothing makes it print while it waits for input.
-    #[cfg_attr(not(portable), allow(dead_code, reason = "the Linux engine sees timers"))]
-    pub has_no_timers: bool,
     pub input: Input<'a>,
     pub limits: Limits,
     pub policy: Option<&'a Policy>,

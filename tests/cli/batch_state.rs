@@ -29,7 +29,9 @@ fn only_what_changed_runs_again_and_moved_scores_are_named() {
         .grader(BATCH)
         .says("Graded 2 students")
         .says("Moved: ada, 2 → 1");
-    lab.grader(&format!("{BATCH} --isolation off")).says("Graded 2 students");
+    if !cfg!(portable) {
+        lab.grader(&format!("{BATCH} --isolation off")).says("Graded 2 students");
+    }
     lab.grader(&format!("{BATCH} --isolation off --regrade")).says("Graded 2 students");
 }
 

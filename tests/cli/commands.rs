@@ -128,9 +128,11 @@ fn a_crash_anywhere_in_a_command_is_a_crash_and_an_exit_code_is_not() {
             .script("work/outer", "./boom; exit $?")
             .script("work/odd", "exit 139");
         let crashes =
-            ["'./boom'", "['./boom']", "'./boom | cat'", "'(./boom; true); true'", "'./outer'"];
+            ["'./boom'", "['./boom']", "'./outer'", "'./boom | cat'", "'(./boom; true); true'"];
         let crashes = crashes.map(|run| format!("run = {run}\nexit = 'any'"));
-        lab.suite("", &cases(&crashes.each_ref().map(String::as_str)))
+        // Only the preloaded library sees the last two.
+        let seen = if cfg!(portable) { 3 } else { 5 };
+        lab.suite("", &cases(&crashes.each_ref().map(String::as_str)[..seen]))
             .grade("work")
             .is("crash")
             .says("SIGSEGV");

@@ -1,8 +1,5 @@
 //! From a failure to its line of source.
 
-use std::io::Write;
-use std::process::Stdio;
-
 use serde_json::Value;
 
 use crate::lab::{Graded, Lab, Output};
@@ -73,7 +70,9 @@ fn every_kind_is_traced(file: &str, compiler: &str) {
     let lab = project(file, MISTAKES, compiler, &(cases + &case("fine", "exit = 0")));
     let graded = lab.grade("sub");
     let place = |mark: &str| format!("src/{file}:{}", marked_line(MISTAKES, mark));
-    for (name, _, words) in KINDS {
+    // Only the trace library finds where a program hangs.
+    let is_traced = |name: &str| !cfg!(portable) || !["spin", "flood", "sleep"].contains(&name);
+    for (name, _, words) in KINDS.iter().filter(|(name, ..)| is_traced(name)) {
         check(&graded, name, &place(name), words);
     }
     graded
@@ -226,6 +225,7 @@ fn crashes_that_read_alike_are_told_apart_and_a_batch_keeps_their_lines() {
 
 #[test]
 #[ignore = "needs the sanitizers"]
+#[cfg(not(portable))]
 fn a_recursion_without_end_is_not_blamed_on_a_loop_that_does_end() {
     let lab =
         project("a.c", MISTAKES, "cc", &case("nag", "limits.output = \"256KiB\"\nstdout = \"\""));
@@ -238,6 +238,7 @@ fn a_recursion_without_end_is_not_blamed_on_a_loop_that_does_end() {
 }
 
 #[test]
+#[cfg(not(portable))]
 fn with_only_a_binary_the_function_is_named_and_the_line_if_it_knows_that() {
     for lab in Lab::for_each_host() {
         lab.write("own/a.c", MISTAKES).suite("", &case("null", "exit = 0"));
@@ -257,6 +258,7 @@ fn with_only_a_binary_the_function_is_named_and_the_line_if_it_knows_that() {
 }
 
 #[test]
+#[cfg(not(portable))]
 fn a_build_that_refuses_the_sanitizers_still_gives_the_line_and_passing_work_is_built_once() {
     let lab = project("a.c", MISTAKES, "cc", &case("null", "exit = 0"));
     lab.write(
@@ -354,7 +356,11 @@ fn the_commands_of_a_report_work_when_pasted() {
 
 #[test]
 #[ignore = "needs gdb"]
+#[cfg(not(portable))]
 fn gdb_gets_the_failing_run_with_its_files_input_and_chance_each_time() {
+    use std::io::Write;
+    use std::process::Stdio;
+
     let source = "#include <stdio.h>\n#include <stdlib.h>\n#include <time.h>\n#include <unistd.h>\nint main(void) {\n\
         char first[9] = {0}, second[9] = {0};\n  srand(time(0) + getpid());\n  read(0, first, 8);\n  read(0, second, 8);\n\
         printf(\"<%c %c %c %d>\\n\", first[0], second[0], fgetc(fopen(\"data\", \"r\")), rand());\n  fflush(stdout);\n\

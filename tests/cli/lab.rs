@@ -89,7 +89,7 @@ impl Lab {
     /// Each user, with a private machine and without.
     pub fn for_each_host() -> Vec<Self> {
         if cfg!(portable) {
-            return vec![Self::new()];
+            return vec![Self::unprivileged()];
         }
         Self::for_each_user()
             .into_iter()

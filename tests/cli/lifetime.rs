@@ -117,6 +117,7 @@ fn a_mix_of_good_and_bad_programs_leaks_nothing() {
 }
 
 #[test]
+#[cfg(not(portable))]
 #[ignore = "takes about a minute"]
 fn a_long_soak_leaks_nothing() {
     soak(&Lab::new(), 1500);

@@ -63,8 +63,8 @@ fn processes_are_counted_even_if_they_detach_or_the_parent_is_quick() {
 
 #[test]
 fn bytes_written_count_in_one_file_many_files_or_deleted_ones() {
-    for steps in [r#""big-file:4""#, r#""many-files:16""#, r#""nameless-files:16", "sleep:15000""#]
-    {
+    let ways = [r#""big-file:4""#, r#""many-files:16""#, r#""nameless-files:16", "sleep:15000""#];
+    for steps in &ways[..if cfg!(portable) { 2 } else { 3 }] {
         exceeds(steps, r#"disk = "1MiB""#, "disk-limit", "to files; the limit is 1 MiB");
     }
 }

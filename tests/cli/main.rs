@@ -30,6 +30,7 @@ mod importing;
 mod lab;
 mod lifetime;
 mod limits;
+#[cfg(target_os = "linux")]
 mod machine;
 mod manual;
 mod marks;

@@ -154,6 +154,7 @@ fn a_fallback_is_not_paid_for_again_in_the_make_rules() {
 
 #[test]
 #[cfg(target_arch = "x86_64")]
+#[cfg(not(portable))]
 fn the_32_bit_system_calls_work_and_those_that_no_guard_could_check_give_no_mark() {
     let program = |call: u32| {
         format!(

@@ -65,3 +65,24 @@ fn on_a_terminal_a_pause_is_told_from_a_read_and_through_a_pipe_it_costs_nothing
         assert_eq!(graded.cases()[0]["input_guessed"] == true, !terminal);
     }
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn missing_text_fails_a_script_at_once_unless_a_timer_could_still_print_it() {
+    let lab = Lab::new();
+    let session = "session = [{ expect = 'Name: late', send = 'a' }]\nlimits.wall = '1h'";
+    lab.suite("interpreter = ['python3']", &format!("[[case]]\nname = 'c'\n{session}"));
+    let late = "print('late', end='', flush=True)";
+    for (prelude, verdict) in [
+        // This ends a broken test as a crash. With no handler, it is no timer that could print.
+        ("signal.alarm(60)".into(), "wrong-output"),
+        (format!("signal.signal(signal.SIGALRM, lambda *_: {late}); signal.alarm(2)"), "pass"),
+        (format!("threading.Timer(2, lambda: {late}).start()"), "pass"),
+        (format!("select.select([0], [], [], 2); {late}"), "pass"),
+    ] {
+        let start = "import select, signal, threading\nprint('Name: ', end='', flush=True)";
+        lab.write("work/s.py", format!("{start}\n{prelude}\ninput()\n"))
+            .grade("work/s.py")
+            .is(verdict);
+    }
+}

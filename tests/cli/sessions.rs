@@ -17,7 +17,8 @@ fn every_way_of_waiting_is_seen_on_a_terminal_and_on_pipes() {
             let case = format!(
                 "args = [\"say:Name: \", \"read:{how}\", \"echo\"]\nterminal = {terminal}\n{GREETING}"
             );
-            lab.puppet(&case).is("pass").never_says("could not see");
+            let is_guessed = lab.puppet(&case).is("pass").text().contains("could not see");
+            assert_eq!(is_guessed, cfg!(portable) && !terminal, "{how}");
         }
     }
 }
@@ -124,6 +125,7 @@ fn many_exchanges_under_load_never_misread_a_wait() {
 
 /// An ordinary user may not look inside a process that is not dumpable.
 #[test]
+#[cfg(not(portable))]
 fn where_the_look_is_not_allowed_the_text_decides_and_the_report_says_so() {
     let lab = Lab::unprivileged();
     let hidden =

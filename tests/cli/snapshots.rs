@@ -2,12 +2,16 @@
 
 use crate::lab::{Lab, REPOSITORY};
 
-/// Less the one paragraph that depends on the machine.
+/// Less the two paragraphs that depend on the machine.
 fn report(lab: &Lab, line: &str) -> String {
-    let printed = lab.grader(line).stdout;
+    let guessed = regex::Regex::new(r"The grader could not see[^.]*\.\n").unwrap();
+    let printed = guessed.replace(&lab.grader(line).stdout, "").into_owned();
     let Some((before, rest)) = printed.split_once("Confinement:") else { return printed };
-    let next =
-        ["\nThe cases give", "\n\n"].iter().filter_map(|start| rest.find(start)).min().unwrap();
+    let next = ["\nThe project was", "\nThe cases give", "\n\n"]
+        .iter()
+        .filter_map(|start| rest.find(start))
+        .min()
+        .unwrap();
     format!("{before}{}", &rest[next + 1..])
 }
 
@@ -83,6 +87,7 @@ fn a_report_shows_the_costliest_causes_and_on_request_all() {
 
 #[test]
 #[ignore = "needs the sanitizers"]
+#[cfg(not(portable))]
 fn an_explained_crash_and_hang() {
     let cases = "[[case]]\nname = \"overrun\"\nargs = [\"overrun\"]\nexit = 0\n\
                  [[case]]\nname = \"flood\"\nargs = [\"flood\"]\nstdout = \"\"\nlimits.output = \"64KiB\"\n";

@@ -114,6 +114,11 @@ impl<'a> Family<'a> {
         })
     }
 
+    /// No closer look would show more than `activity` has.
+    pub fn may_be_sounded(&mut self, _stdin: &File) -> bool {
+        false
+    }
+
     fn snapshot(&self, stdin: Identity) -> Snapshot {
         self.as_its_user(|| activity::snapshot(self.station.keeper, self.is_on_terminal, stdin))
     }

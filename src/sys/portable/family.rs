@@ -8,12 +8,13 @@ use std::process::Child;
 use std::time::Duration;
 
 use nix::sys::signal::{Signal, kill};
+use nix::sys::termios::{LocalFlags, SpecialCharacterIndices::VMIN, tcgetattr};
 use nix::unistd::Pid;
 
 use super::engine::Lease;
 use super::kin::Kin;
 use super::nudge::{self, Response, Slumber};
-use super::{own, system};
+use super::{Dispositions, own, system};
 use crate::sys::channel::{Channel, Ending, Order};
 use crate::sys::findings::Census;
 use crate::sys::spawn::Spawn;
@@ -24,7 +25,6 @@ pub struct Family<'a> {
     keeper: Child,
     kin: Kin,
     is_on_terminal: bool,
-    has_no_timers: bool,
     /// How it slept when it was last asked whether it reads, and the answer.
     last_asked: Option<(Slumber, Activity)>,
     _lease: PhantomData<&'a mut ()>,
@@ -32,21 +32,23 @@ pub struct Family<'a> {
 
 impl<'a> Family<'a> {
     pub fn launch(
-        _lease: &'a mut Lease,
+        lease: &'a mut Lease,
         command: &Command,
         largest_file: u64,
         streams: &[OwnedFd],
     ) -> io::Result<Self> {
-        let order = Order::Start(Spawn::new(command, command.env, largest_file)?);
+        let home = [b"HOME=", lease.folder().as_os_str().as_encoded_bytes()].concat();
+        // Staff's own helpers keep the caller's variables.
+        let mark = if command.policy.is_some() { Some(home) } else { None };
+        let order = Order::Start((Spawn::new(command, command.env, largest_file)?, mark.clone()));
         let (channel, keeper) =
             Channel::to_new_keeper(std::process::Command::new(own::executable()?))
                 .inspect_err(crowding::note_refusal)?;
         let family = Self {
             channel,
-            kin: Kin::of(keeper.id() as i32),
+            kin: Kin::of(keeper.id() as i32, mark),
             keeper,
             is_on_terminal: command.input.is_terminal(),
-            has_no_timers: command.has_no_timers,
             last_asked: None,
             _lease: PhantomData,
         };
@@ -76,6 +78,9 @@ impl<'a> Family<'a> {
 
     /// `None` unless all are asleep.
     fn slumber(&mut self) -> Option<Slumber> {
+        if self.kin.is_a_known_one_running() {
+            return None;
+        }
         let mut members = self.kin.members();
         members.retain(|member| !member.relative.is_zombie);
         if members.is_empty() || members.iter().any(|member| member.relative.is_running) {
@@ -96,7 +101,6 @@ impl<'a> Family<'a> {
             _ if !nudge::is_undisturbed(&before) => return Ok(Activity::Busy),
             _ if !self.is_on_terminal || !nudge::works() => (before, Activity::Hidden),
             _ => match nudge::ask(stdin, before.clone()) {
-                Response::Reads(after) if self.has_no_timers => (after, Activity::Waiting),
                 Response::Reads(after) => (after, Activity::WaitingBesideATimer),
                 Response::Deaf => (before, Activity::Busy),
                 Response::Unclear => return Ok(Activity::Busy),
@@ -108,6 +112,23 @@ impl<'a> Family<'a> {
         }
         self.last_asked = Some((after, activity));
         Ok(activity)
+    }
+
+    /// Whether it could have no timer but in its wait for input, and would not notice being sounded.
+    pub fn may_be_sounded(&mut self, stdin: &File) -> bool {
+        let [only] = &self.kin.members()[..] else { return false };
+        let Some(Dispositions { caught, ignored }) = system::dispositions(only.relative.id) else {
+            return false;
+        };
+        let bit = |signal: i32| 1 << (signal - 1);
+        let reads_give_up = tcgetattr(stdin).is_ok_and(|modes| {
+            !modes.local_flags.contains(LocalFlags::ICANON)
+                && modes.control_chars[VMIN as usize] == 0
+        });
+        only.relative.threads == 1
+            && caught & (bit(libc::SIGALRM) | bit(libc::SIGCONT)) == 0
+            && (caught | ignored) & bit(libc::SIGTTIN) == 0
+            && !reads_give_up
     }
 
     /// To each process, as no thread can be named here.

@@ -3,11 +3,12 @@
 use std::io::{self, PipeReader};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
+use std::sync::mpsc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use nix::sys::signal::{SigHandler, Signal, kill, killpg, signal};
-use nix::unistd::{Pid, dup2_stdin, dup2_stdout};
+use nix::unistd::{Pid, dup2_stdin, dup2_stdout, tcgetpgrp, tcsetpgrp};
 use rustix::io::{FdFlags, fcntl_setfd};
 
 use super::kin::Kin;
@@ -18,7 +19,7 @@ use crate::sys::spawn::{
 };
 
 /// How often it looks for sessions that the program has begun, and for the last of its orphans to go.
-const TICK: Duration = Duration::from_millis(10);
+const TICK: Duration = Duration::from_millis(25);
 
 pub fn serve() -> io::Result<()> {
     close_inherited_descriptors();
@@ -26,9 +27,9 @@ pub fn serve() -> io::Result<()> {
     reset_inherited_state()?;
     // SAFETY: ignoring a signal installs no handler. A grader that has gone must not end the keeper.
     unsafe { signal(Signal::SIGPIPE, SigHandler::SigIgn) }?;
-    let (Order::Start(spawn), streams) = channel.receive()? else { return Ok(()) };
+    let (Order::Start((spawn, mark)), streams) = channel.receive()? else { return Ok(()) };
     channel.send(&(), &[])?;
-    let (mut brood, master) = match start(spawn, streams) {
+    let (mut brood, master) = match start(spawn, Kin::of(Pid::this().as_raw(), mark), streams) {
         Ok(started) => started,
         Err(error) => {
             channel.send(&Notice::Failed(error.to_string()), &[])?;
@@ -51,7 +52,7 @@ fn linger(channel: &Channel) -> io::Result<()> {
 }
 
 /// Also returns the master of its terminal, if it has one.
-fn start(spawn: Spawn, streams: Vec<OwnedFd>) -> io::Result<(Brood, Option<OwnedFd>)> {
+fn start(spawn: Spawn, kin: Kin, streams: Vec<OwnedFd>) -> io::Result<(Brood, Option<OwnedFd>)> {
     let mut master = None;
     if spawn.is_on_terminal {
         let pty = nix::pty::openpty(None, None)?;
@@ -75,22 +76,32 @@ fn start(spawn: Spawn, streams: Vec<OwnedFd>) -> io::Result<(Brood, Option<Owned
     }
     let (exit, announcer) = io::pipe()?;
     let first = Pid::from_raw(command.spawn()?.id() as i32);
+    // SAFETY: ignoring a signal installs no handler. The keeper may then take the terminal.
+    unsafe { signal(Signal::SIGTTOU, SigHandler::SigIgn) }?;
+    let (tell_of_stop, stops) = mpsc::sync_channel(2);
     let waiter = std::thread::Builder::new().spawn(move || {
-        let ended = reap(first);
+        let ended = loop {
+            match wait_for(first) {
+                (status, _) if libc::WIFSTOPPED(status) => {
+                    _ = tell_of_stop.try_send(libc::WSTOPSIG(status))
+                }
+                ended => break ended,
+            }
+        };
         drop(announcer);
         ended
     });
     let waiter = waiter.inspect_err(|_| _ = killpg(first, Signal::SIGKILL))?;
-    let kin = Kin::of(Pid::this().as_raw());
-    Ok((Brood { first, waiter: Some(waiter), exit, kin, ending: Ending::default() }, master))
+    Ok((Brood { first, waiter: Some(waiter), exit, stops, kin, ending: Ending::default() }, master))
 }
 
-fn reap(child: Pid) -> (i32, libc::rusage) {
+/// Until it ends or stops.
+fn wait_for(child: Pid) -> (i32, libc::rusage) {
     let mut status = 0;
     // SAFETY: `rusage` is plain integers, and both pointers outlive the call.
     unsafe {
         let mut usage = std::mem::zeroed();
-        while libc::wait4(child.as_raw(), &mut status, 0, &mut usage) < 0
+        while libc::wait4(child.as_raw(), &mut status, libc::WUNTRACED, &mut usage) < 0
             && nix::errno::Errno::last() == nix::errno::Errno::EINTR
         {}
         (status, usage)
@@ -104,12 +115,14 @@ struct Brood {
     waiter: Option<JoinHandle<(i32, libc::rusage)>>,
     /// Closed when it has.
     exit: PipeReader,
+    /// The signals that have stopped it.
+    stops: mpsc::Receiver<i32>,
     kin: Kin,
     ending: Ending,
 }
 
 impl Brood {
-    /// Returns when all have ended, when the first has crashed, or when the grader has spoken.
+    /// Returns when all have ended, when the first has crashed, or when the grader says so.
     fn watch(&mut self, channel: &Channel) -> io::Result<()> {
         loop {
             let exit = if self.waiter.is_some() { Some(self.exit.as_fd()) } else { None };
@@ -121,13 +134,41 @@ impl Brood {
             let is_empty = self.living().is_empty();
             let has_ended =
                 self.waiter.is_none() && (is_empty || libc::WIFSIGNALED(self.ending.status));
-            if has_spoken || has_ended {
+            if has_ended {
                 return Ok(());
             } else if has_exited {
                 self.count();
                 channel.send(&Notice::Orphaned, &[])?;
             }
+            if has_spoken {
+                let (Order::<()>::Sound, _) = channel.receive()? else { return Ok(()) };
+                channel.send(&Notice::Blocked(self.is_in_a_read()?), &[])?;
+            }
         }
+    }
+
+    /// A job that reads its terminal from the background is stopped, and one that polls it is not.
+    fn is_in_a_read(&self) -> io::Result<bool> {
+        /// To give up sooner only makes the grader wait longer for a timer.
+        const PATIENCE: Duration = Duration::from_millis(100);
+        let terminal = io::stdin();
+        if self.waiter.is_none() || tcgetpgrp(&terminal) != Ok(self.first) {
+            return Ok(false);
+        }
+        self.stops.try_iter().for_each(drop);
+        let is_stopped_by = |signal| self.stops.recv_timeout(PATIENCE) == Ok(signal);
+        tcsetpgrp(&terminal, Pid::this())?;
+        // Linux looks at who has the terminal only when a read begins, or begins again.
+        let _ = kill(self.first, Signal::SIGSTOP);
+        let mut is_reading = is_stopped_by(libc::SIGTTIN);
+        if !is_reading {
+            let _ = kill(self.first, Signal::SIGCONT);
+            is_reading = is_stopped_by(libc::SIGTTIN);
+        }
+        // These fail if it has ended meanwhile.
+        let _ = tcsetpgrp(&terminal, self.first);
+        let _ = kill(self.first, Signal::SIGCONT);
+        Ok(is_reading)
     }
 
     fn collect(&mut self) {

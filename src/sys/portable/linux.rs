@@ -1,9 +1,10 @@
 //! What Linux tells of a process. No more is asked than macOS can tell too.
 
 use std::fs;
+use std::io::Read;
 use std::time::Duration;
 
-use super::Vitals;
+use super::{Dispositions, Vitals};
 use crate::sys::findings::Relative;
 use crate::sys::shortage;
 
@@ -19,29 +20,51 @@ fn numbered_entries(folder: &str) -> Vec<i32> {
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
 }
 
+/// In one call, as none of these files is long.
 fn read(path: &str) -> Option<String> {
-    shortage::noting(fs::read(path)).ok().map(|bytes| String::from_utf8_lossy(&bytes).into())
+    let mut bytes = [0; 4096];
+    let length = shortage::noting(fs::File::open(path)).ok()?.read(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes[..length]).into())
 }
 
 fn field<'a>(text: &'a str, label: &str) -> Option<&'a str> {
-    text.lines().find_map(|line| line.strip_prefix(label)?.split_whitespace().next())
+    let at = memchr::memmem::find(text.as_bytes(), label.as_bytes())?;
+    text[at + label.len()..].split_ascii_whitespace().next()
 }
 
 fn number(text: &str, label: &str) -> u64 {
     field(text, label).and_then(|it| it.parse().ok()).unwrap_or(0)
 }
 
+/// The words of its `stat` after its name, which is the program's own choice.
+fn figures(id: i32) -> Option<Vec<Option<u64>>> {
+    let stat = read(&format!("/proc/{id}/stat"))?;
+    Some(
+        stat.rsplit_once(')')?
+            .1
+            .split_ascii_whitespace()
+            .take(18)
+            .map(|it| it.parse().ok())
+            .collect(),
+    )
+}
+
+pub fn parent(id: i32) -> Option<i32> {
+    figures(id)?.get(1)?.map(|parent| parent as i32)
+}
+
 /// `None` for one that has gone.
 pub fn vitals(id: i32) -> Option<Vitals> {
-    let stat = read(&format!("/proc/{id}/stat"))?;
-    // The name before the last bracket is the program's own choice.
-    let words: Vec<&str> = stat.rsplit_once(')')?.1.split_whitespace().collect();
-    let word = |place: usize| words.get(place)?.parse::<u64>().ok();
+    let figures = figures(id)?;
+    let word = |place: usize| *figures.get(place)?;
     let ticks = |first| Some(Duration::from_millis(10 * (word(first)? + word(first + 1)?)));
-    let threads = numbered_entries(&format!("/proc/{id}/task")).into_iter();
-    let statuses: Vec<String> =
-        threads.filter_map(|thread| read(&format!("/proc/{id}/task/{thread}/status"))).collect();
-    let states = || statuses.iter().filter_map(|status| field(status, "State:"));
+    let threads =
+        if word(17)? > 1 { numbered_entries(&format!("/proc/{id}/task")) } else { vec![id] };
+    let statuses: Vec<String> = threads
+        .iter()
+        .filter_map(|thread| read(&format!("/proc/{id}/task/{thread}/status")))
+        .collect();
+    let states = || statuses.iter().filter_map(|status| field(status, "\nState:"));
     let each = |label| statuses.iter().map(move |status| number(status, label));
     let relative = Relative {
         id,
@@ -50,16 +73,30 @@ pub fn vitals(id: i32) -> Option<Vitals> {
         threads: statuses.len() as u64,
         own_cpu: ticks(11)?,
         reaped_cpu: ticks(13)?,
-        resident: each("VmRSS:").max().unwrap_or(0) * 1024,
+        resident: each("\nVmRSS:").max().unwrap_or(0) * 1024,
     };
     Some(Vitals {
         relative,
         parent: word(1)? as i32,
-        switches: each("voluntary_ctxt_switches:").sum(),
+        switches: each("\nvoluntary_ctxt_switches:").sum(),
     })
+}
+
+pub fn dispositions(id: i32) -> Option<Dispositions> {
+    let status = read(&format!("/proc/{id}/status"))?;
+    let mask = |label| u64::from_str_radix(field(&status, label)?, 16).ok();
+    Some(Dispositions {
+        caught: mask("\nSigCgt:")?,
+        ignored: mask("\nSigIgn:")? | mask("\nSigBlk:")?,
+    })
+}
+
+/// As it was started with them, each ending in a NUL.
+pub fn variables(id: i32) -> Vec<u8> {
+    fs::read(format!("/proc/{id}/environ")).unwrap_or_default()
 }
 
 /// With each shared page divided among those that have it.
 pub fn share_of_memory(id: i32) -> u64 {
-    read(&format!("/proc/{id}/smaps_rollup")).map_or(0, |summary| number(&summary, "Pss:") * 1024)
+    read(&format!("/proc/{id}/smaps_rollup")).map_or(0, |summary| number(&summary, "\nPss:") * 1024)
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use super::Vitals;
+use super::{Dispositions, Vitals};
 use crate::sys::findings::Relative;
 
 /// Whether valgrind or a sanitizer can find leaks here, and the C library's symbols are known.
@@ -67,6 +67,42 @@ pub fn vitals(id: i32) -> Option<Vitals> {
         resident: task.pti_resident_size,
     };
     Some(Vitals { relative, parent: process.pbi_ppid as i32, switches: task.pti_csw as u64 })
+}
+
+pub fn parent(id: i32) -> Option<i32> {
+    vitals(id).map(|vitals| vitals.parent)
+}
+
+/// The kernel's answer, of at most `room` bytes. Empty if it refuses.
+fn ask(question: &mut [i32], room: usize) -> Vec<u8> {
+    let (mut answer, mut length) = (vec![0_u8; room], room);
+    // SAFETY: both buffers are as long as the call is told, and it sets nothing.
+    let failed = unsafe {
+        let (words, bytes) = (question.len() as u32, answer.as_mut_ptr().cast());
+        libc::sysctl(question.as_mut_ptr(), words, bytes, &mut length, std::ptr::null_mut(), 0)
+    };
+    answer.truncate(if failed == 0 { length } else { 0 });
+    answer
+}
+
+pub fn dispositions(id: i32) -> Option<Dispositions> {
+    // The size of a `kinfo_proc`, which the libc crate lacks, and three places in it.
+    const SIZE: usize = 648;
+    const P_PID: usize = 40;
+    const P_SIGIGNORE: usize = 232;
+    const P_SIGCATCH: usize = 236;
+    let record = ask(&mut [libc::CTL_KERN, libc::KERN_PROC, libc::KERN_PROC_PID, id], SIZE);
+    let word = |place: usize| Some(u32::from_ne_bytes(*record.get(place..)?.first_chunk()?));
+    if word(P_PID)? != id as u32 {
+        return None;
+    }
+    Some(Dispositions { caught: word(P_SIGCATCH)?.into(), ignored: word(P_SIGIGNORE)?.into() })
+}
+
+/// As it was started with them, each ending in a NUL, after its arguments.
+pub fn variables(id: i32) -> Vec<u8> {
+    const ARG_MAX: usize = 1 << 20;
+    ask(&mut [libc::CTL_KERN, libc::KERN_PROCARGS2, id], ARG_MAX)
 }
 
 /// Without the pages that it shares.

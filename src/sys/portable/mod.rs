@@ -38,6 +38,12 @@ struct Vitals {
     switches: u64,
 }
 
+/// What a process does with signals, a bit for each.
+struct Dispositions {
+    caught: u64,
+    ignored: u64,
+}
+
 /// The grader starts its own executable again as a keeper. `None` if the arguments do not ask for that.
 pub fn act_as_helper(arguments: &[OsString]) -> Option<io::Result<()>> {
     if arguments != [KEEPER_ARGUMENT] {
