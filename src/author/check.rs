@@ -11,7 +11,7 @@ use crate::model::visible::{counted, escape};
 use crate::model::{
     Case, CaseResult, Fault, KnownWrong, Points, Reply, Report, Slot, Suite, Verdict, seconds,
 };
-use crate::runner::{Grader, Submission, grade_quietly, prepare};
+use crate::runner::{Grader, Submission, grade_quietly, prepare, skip};
 use crate::sys::files;
 
 /// Students' programs and CI machines are easily this many times slower than the reference.
@@ -19,6 +19,8 @@ const LEAST_HEADROOM: u32 = 3;
 
 pub struct Proof {
     pub reference: Report,
+    /// How many cases this host could not try it on.
+    pub beyond_the_host: usize,
     pub wrong: Vec<WrongSolution>,
     pub warnings: Vec<String>,
 }
@@ -42,17 +44,22 @@ pub fn prove(
         .map(|known| try_wrong(grader, pool, known, cases))
         .collect::<Result<_, _>>()?;
     let mut warnings = passed_by_silence(grader, pool, cases)?;
-    let mut results = &report.cases[..];
+    let (mut results, mut beyond_the_host) = (&report.cases[..], 0);
     for case in cases {
         let Some(own) = results.split_off(..case.result_ids().len()) else { break };
         warnings.extend(tight_limit(case, own));
+        if own[0].verdict == Verdict::Skipped
+            && skip(grader.suite, case, reference.is_project).is_none()
+        {
+            beyond_the_host += 1;
+        }
     }
     warnings.extend(cases.iter().filter_map(|case| unchecked_ending(case)));
     warnings.extend(unused_files(grader.suite));
     if reference.fallback.is_some() {
         warnings.push("The reference builds only by a fallback. Mend it, or the build.".into());
     }
-    Ok(Proof { reference: report, wrong, warnings })
+    Ok(Proof { reference: report, beyond_the_host, wrong, warnings })
 }
 
 fn try_wrong(

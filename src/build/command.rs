@@ -79,6 +79,9 @@ pub fn run_build_command(
 
 /// Fails if the log says that a compiler, or a program that the suite's own command names, is missing.
 fn check_tools(log: &[u8], command: &str) -> Result<(), Fault> {
+    if let Some(complaint) = host::stand_in_s_complaint(log) {
+        return Err(Fault(complaint));
+    }
     let log = String::from_utf8_lossy(log);
     let complaints = [
         ": not found",

@@ -165,8 +165,17 @@ pub fn check(app: &App, reference: &args::ReferenceArg) -> Result<Outcome, Failu
     let proof = check::prove(&grader, &pool, &prepare_reference(&grader)?, &cases)?;
 
     let failed = proof.reference.cases.iter().filter(|case| case.verdict.is_failure()).count();
-    if failed == 0 {
+    let untried = proof.beyond_the_host;
+    if failed == 0 && untried == 0 {
         verdict(true, "The reference passes.")?;
+    } else if failed == 0 {
+        verdict(
+            false,
+            &format!(
+                "The reference is not proved: {} cannot be judged here.",
+                counted(untried, "case")
+            ),
+        )?;
     } else {
         verdict(false, &format!("The reference fails {}.", counted(failed, "case")))?;
         console.print_untrusted(&(terminal::failures(&proof.reference, look) + "\n"))?;
@@ -176,6 +185,10 @@ pub fn check(app: &App, reference: &args::ReferenceArg) -> Result<Outcome, Failu
     }
     for warning in &proof.warnings {
         console.say(Tone::Warning, &format!("warning: {warning}"))?;
+    }
+    if untried > 0 {
+        proof.reference.notes.iter().try_for_each(|note| console.say(Tone::Warning, note))?;
+        return Ok(Outcome::GraderFailed);
     }
     let has_gap = failed > 0 || proof.wrong.iter().any(|wrong| !wrong.is_caught);
     Ok(Outcome::of(&proof.reference.cases).max(if has_gap {

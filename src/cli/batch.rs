@@ -178,7 +178,11 @@ fn grade(
     own_files.extend(chosen.suite.folder.clone());
     own_files.extend(earlier.given.iter().filter(|path| path.is_dir()).cloned());
     let classes = downloads.iter().map(|download| download.path.clone()).chain(earlier.downloads());
-    let secrets: Vec<PathBuf> = own_files.iter().cloned().chain(classes).collect();
+    // A class may be made of links to work that lies elsewhere.
+    let entries = downloads.iter().flat_map(|download| std::fs::read_dir(&download.path)).flatten();
+    let linked = entries.flatten().map(|entry| entry.path()).filter(|path| path.is_symlink());
+    let secrets: Vec<PathBuf> =
+        own_files.iter().chain(&apart).cloned().chain(classes).chain(linked).collect();
     let grader = Grader::new(engine, &chosen.suite, &app.built_ins, &secrets)
         .explaining(app.explains())
         .for_staff()

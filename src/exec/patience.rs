@@ -25,6 +25,11 @@ pub enum OutputStatus {
 }
 
 impl OutputStatus {
+    /// Whether the program can still do what it should, without any input.
+    pub fn is_due(self) -> bool {
+        matches!(self, Self::Incomplete | Self::ExitDue)
+    }
+
     pub fn lacks_the_text(self) -> bool {
         matches!(self, Self::Incomplete | Self::Wrong)
     }

@@ -188,8 +188,11 @@ fn expects_stderr(trial: &Trial) -> bool {
 
 /// A program that this machine cannot load has not been tested at all.
 fn check_loading(end: &End, stdout: &[u8], stderr: &[u8]) -> Result<(), Fault> {
-    if !matches!(end, End::Exited(1 | 127)) || !stdout.is_empty() {
+    // The loader of macOS aborts, where Linux's exits.
+    if !matches!(end, End::Exited(1..) | End::Crashed(Signal::Abort)) || !stdout.is_empty() {
         return Ok(());
+    } else if let Some(complaint) = host::stand_in_s_complaint(stderr) {
+        return Err(Fault(complaint));
     }
     executable::loader_complaint(stderr).map_or(Ok(()), |reason| {
         Err(Fault(format!(

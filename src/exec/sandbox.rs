@@ -33,6 +33,8 @@ impl<'a> Sandbox<'a> {
         let places = SuitePlaces::of(suite);
         let mut hidden = places.always_hidden();
         hidden.extend(others.map(|path| files::resolve(&path)));
+        hidden.sort();
+        hidden.dedup();
         // Whoever allows a folder of the suite's may mean its data, but never its cases.
         for folder in &suite.access.read {
             let files = places.files_in(&files::resolve(folder)).iter();
@@ -118,11 +120,11 @@ impl<'a> Sandbox<'a> {
             ("HOME", home.into()),
             ("TMPDIR", home.into()),
             ("PWD", start.into()),
-            ("LANG", host::LOCALE.into()),
             ("TERM", "dumb".into()),
             ("TZ", "UTC".into()),
             ("USER", "student".into()),
         ]);
+        env.extend(host::VARIABLES.map(|(name, value)| (name, value.into())));
         env.extend(
             tools
                 .iter()

@@ -1,5 +1,6 @@
 //! Where a suite's files and solutions lie, so that no program is given them by its own place.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::model::{Reference, Suite};
@@ -22,16 +23,22 @@ impl SuitePlaces {
         let Some(folder) = &suite.folder else { return Self::default() };
         let mut files: Vec<PathBuf> =
             suite.secret_files.iter().flat_map(|name| folder.join(name).canonicalize()).collect();
-        files.sort();
+        let homes: BTreeSet<&Path> = files.iter().filter_map(|file| file.parent()).collect();
+        let backups = Vec::from_iter(homes.into_iter().flat_map(backups_of_case_files));
         let reference = match &suite.reference {
             Some(Reference::Path(path)) => path.canonicalize().ok(),
             _ => None,
         };
-        let wrong = suite.wrong.iter().flat_map(|known| known.program.canonicalize());
+        let wrong =
+            Vec::from_iter(suite.wrong.iter().flat_map(|known| known.program.canonicalize()));
+        files.extend(
+            backups.into_iter().chain(wrong.iter().filter(|it| it.starts_with(folder)).cloned()),
+        );
+        files.sort();
         Self {
             folder: Some(folder.clone()),
             files,
-            solutions: wrong.chain(reference.clone()).collect(),
+            solutions: wrong.into_iter().chain(reference.clone()).collect(),
             reference: reference.filter(|path| !path.starts_with("/usr/bin")),
         }
     }
@@ -61,4 +68,14 @@ impl SuitePlaces {
     pub fn is_a_solution(&self, path: &Path) -> bool {
         self.solutions.contains(&files::resolve(path))
     }
+}
+
+/// As editors name them: `a.toml~`, `.a.toml.swp`, `#a.toml#`, `a.toml.bak`.
+fn backups_of_case_files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let is_a_backup =
+        |name: &str| name.split_once(".toml").is_some_and(|(_, rest)| !rest.is_empty());
+    entries
+        .filter(move |entry| is_a_backup(&entry.file_name().to_string_lossy()))
+        .map(|it| it.path())
 }

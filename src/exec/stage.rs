@@ -138,14 +138,18 @@ fn policy_with<'p>(sandbox: &Sandbox, program: &'p Program, tools: &[PathBuf]) -
 
 /// An interpreter would report a script that it may not open as that script's failure.
 fn check_reach(engine: &Engine, policy: &Policy, program: &Program) -> Result<(), Fault> {
-    let lies_outside = engine.folder_around(&program.file).is_none();
-    if engine.guards().other_user && lies_outside && !engine.lets_read(policy, &program.file) {
-        return Err(Fault(format!(
-            "Programs run as another user here, who may not read {}. Grade its folder, which is copied.",
-            program.file.display()
-        )));
+    if !engine.guards().other_user {
+        return Ok(());
     }
-    Ok(())
+    let outside =
+        program.tools.iter().chain([&program.file]).filter(|it| engine.folder_around(it).is_none());
+    match outside.map(|path| files::resolve(path)).find(|path| !engine.lets_read(policy, path)) {
+        Some(path) => Err(Fault(format!(
+            "Programs run as another user here, who may not read {}. Put it where any user can.",
+            path.display()
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn holds_a_locked_file(folder: &Path) -> bool {

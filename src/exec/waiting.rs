@@ -52,8 +52,8 @@ pub struct Watched<'a> {
     pub has_run_out: bool,
     /// Whether it was taken to need input, and then left that unread.
     pub was_misjudged: bool,
-    /// The last wait ended on silence alone, and nothing has yet shown whether that was right.
-    is_unconfirmed: bool,
+    /// If the last wait ended on a guess that nothing has yet confirmed: how its output stood.
+    unconfirmed: Option<OutputStatus>,
     has_idle_timer: bool,
 }
 
@@ -113,7 +113,7 @@ impl<'a> Watched<'a> {
         let process = Process::start(lease, command)?;
         let (habit, kept_waiting) = (InputHabit::Blocks, Duration::ZERO);
         let (guessed, last_signal, has_run_out, has_idle_timer) = Default::default();
-        let (was_misjudged, is_unconfirmed) = (false, false);
+        let (was_misjudged, unconfirmed) = (false, None);
         Ok(Self {
             process,
             guessed,
@@ -122,7 +122,7 @@ impl<'a> Watched<'a> {
             kept_waiting,
             has_run_out,
             was_misjudged,
-            is_unconfirmed,
+            unconfirmed,
             has_idle_timer,
         })
     }
@@ -178,7 +178,7 @@ impl<'a> Watched<'a> {
 
     /// Call once input has been sent: a program that was waiting for it takes it at once.
     fn confirm_guess(&mut self) -> io::Result<()> {
-        if !std::mem::take(&mut self.is_unconfirmed) {
+        if self.unconfirmed.take().is_none() {
             return Ok(());
         }
         let until = self.lived() + TIME_TO_ANSWER;
@@ -208,7 +208,7 @@ impl<'a> Watched<'a> {
             }
             wait.was_sounded &= *arrived == 0;
             if self.output_breach().is_none()
-                && (self.needs_input(wait, status_of) || self.is_only_reading(wait)?)
+                && (self.needs_input(wait, status_of) || self.is_only_reading(wait, until)?)
             {
                 return Ok(true);
             }
@@ -224,8 +224,13 @@ impl<'a> Watched<'a> {
         Ok(lull >= enough)
     }
 
-    fn is_only_reading(&mut self, wait: &mut Wait) -> io::Result<bool> {
-        if wait.activity != Activity::WaitingBesideATimer || wait.was_sounded {
+    /// For a program that owes text or its exit, which only a timer could still bring.
+    fn is_only_reading(&mut self, wait: &mut Wait, until: Until) -> io::Result<bool> {
+        let Until::Input(status_of) = until else { return Ok(false) };
+        if wait.activity != Activity::WaitingBesideATimer
+            || wait.was_sounded
+            || !status_of(self.stdout()).is_due()
+        {
             return Ok(false);
         }
         wait.was_sounded = true;
@@ -245,16 +250,15 @@ impl<'a> Watched<'a> {
             // A timer that has once kept silent is not waited for again.
             self.has_idle_timer |=
                 is_silent && wait.quiet_since.elapsed() >= patience::SPELL_FOR_A_TIMER;
-            let is_due = matches!(status, OutputStatus::Incomplete | OutputStatus::ExitDue);
-            return !is_due && (!is_silent || self.has_idle_timer);
+            return !status.is_due() && (!is_silent || self.has_idle_timer);
         }
         let needs_input = patience::quiet_spell(wait.activity, status, self.stdout())
             .is_some_and(|spell| wait.quiet_since.elapsed() >= spell);
         self.guessed |= needs_input && patience::is_a_guess(wait.activity, status);
         if needs_input {
-            self.is_unconfirmed = wait.activity == Activity::Hidden
-                && status == OutputStatus::Nothing
-                && self.habit == InputHabit::Blocks;
+            if wait.activity == Activity::Hidden && self.habit == InputHabit::Blocks {
+                self.unconfirmed = Some(status);
+            }
             self.kept_waiting += wait.quiet_since.elapsed();
         }
         needs_input
@@ -326,7 +330,11 @@ impl<'a> Watched<'a> {
             }
             return Ok(self.set_end(End::Waiting));
         }
-        if self.end().is_none() && self.is_unconfirmed && self.last_signal.is_none() {
+        // One that has shown the expected text may pass, and is then given nothing that could change that.
+        if self.end().is_none()
+            && self.unconfirmed == Some(OutputStatus::Nothing)
+            && self.last_signal.is_none()
+        {
             let lengths = (self.stdout().len(), self.stderr().len());
             self.send(b"\n");
             self.confirm_guess()?;

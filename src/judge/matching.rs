@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use super::loose;
 use super::normalize::{normalize, without_lines};
 use super::search::{Anchor, Search};
-use crate::model::{Matcher, Rule};
+use crate::model::{Matcher, Rule, is_windows_text, with_plain_line_ends};
 
 pub fn matches(matcher: &Matcher, text: &[u8]) -> bool {
     let kept = || without_lines(text, matcher.drop_lines.as_ref());
@@ -13,6 +13,9 @@ pub fn matches(matcher: &Matcher, text: &[u8]) -> bool {
         Search::new(expected, &kept(), place, &matcher.ignore).succeeds(matcher.tolerance)
     };
     match &matcher.rule {
+        Rule::File { is_from_windows: true, bytes, .. } if is_windows_text(text) => {
+            matches(&matcher.expecting(bytes), &with_plain_line_ends(text))
+        }
         Rule::Equals(bytes) | Rule::File { bytes, .. } => {
             literal(&without_lines(bytes, matcher.drop_lines.as_ref()), Anchor::Whole)
         }

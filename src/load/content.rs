@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::context::NamedPath;
 use super::node::Node;
-use super::source::{is_windows_text, resolve, with_plain_line_ends};
+use super::source::resolve;
 use super::table::Table;
 use super::{LARGEST_INPUT, LARGEST_SUITE};
-use crate::model::{Content, Part, size};
+use crate::model::{Content, Part, is_windows_text, size, with_plain_line_ends};
 
 pub fn read(node: &Node) -> Option<Content> {
     if let Some(text) = node.value().as_str() {

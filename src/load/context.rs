@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use super::problem::{Position, Problem, is_enough};
 use super::recorded::Origins;
-use super::source::{SUITE_FILE, Source, is_windows_text};
+use super::source::{SUITE_FILE, Source};
 use super::{Gaps, LARGEST_TOML_FILE};
-use crate::model::BuiltIn;
+use crate::model::{BuiltIn, is_windows_text};
 
 /// A side file's bytes, and whether it may be run.
 type SideFile = (Arc<[u8]>, bool);

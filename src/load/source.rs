@@ -181,14 +181,3 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
         _ => Err(format!("the file is damaged {}", encoding.name())),
     }
 }
-
-/// Whether it has lines, and each ends in CR LF.
-pub(super) fn is_windows_text(bytes: &[u8]) -> bool {
-    let mut ends = memchr::memchr_iter(b'\n', bytes).peekable();
-    ends.peek().is_some() && ends.all(|at| bytes[..at].ends_with(b"\r")) && !bytes.contains(&0)
-}
-
-pub(super) fn with_plain_line_ends(text: &[u8]) -> Vec<u8> {
-    let is_kept = |&(at, byte): &(usize, &u8)| (*byte, text.get(at + 1)) != (b'\r', Some(&b'\n'));
-    text.iter().enumerate().filter(is_kept).map(|(_, &byte)| byte).collect()
-}

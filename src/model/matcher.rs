@@ -42,6 +42,8 @@ pub enum Rule {
         path: String,
         #[serde(serialize_with = "super::content::as_bytes")]
         bytes: Arc<[u8]>,
+        /// Its CR LF may then have been meant, and passes too.
+        is_from_windows: bool,
     },
     StartsWith(String),
     EndsWith(String),
@@ -133,6 +135,7 @@ impl Matcher {
         // An escape may be a question to the terminal, which is taken out of the text.
         is_strict
             && !start.contains(&0x1b)
+            && !matches!(self.rule, Rule::File { is_from_windows: true, .. })
             && self.whole_text().is_some_and(|text| !text.starts_with(start))
     }
 

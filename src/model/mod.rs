@@ -53,7 +53,7 @@ pub use points::Points;
 pub use random::Random;
 pub use signal::Signal;
 pub use suite::{Access, Hunt, HuntInput, KnownWrong, Reference, Suite};
-pub use text::{BYTE_ORDER_MARK, Text, without_mark};
+pub use text::{BYTE_ORDER_MARK, Text, is_windows_text, with_plain_line_ends, without_mark};
 pub use trial::Trial;
 pub use verdict::Verdict;
 pub use words::{seconds, size, some_of};

@@ -38,3 +38,14 @@ pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 pub fn without_mark(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(bytes)
 }
+
+/// Whether it has lines, and each ends in CR LF.
+pub fn is_windows_text(bytes: &[u8]) -> bool {
+    let mut ends = memchr::memchr_iter(b'\n', bytes).peekable();
+    ends.peek().is_some() && ends.all(|at| bytes[..at].ends_with(b"\r")) && !bytes.contains(&0)
+}
+
+pub fn with_plain_line_ends(text: &[u8]) -> Vec<u8> {
+    let is_kept = |&(at, byte): &(usize, &u8)| (*byte, text.get(at + 1)) != (b'\r', Some(&b'\n'));
+    text.iter().enumerate().filter(is_kept).map(|(_, &byte)| byte).collect()
+}

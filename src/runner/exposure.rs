@@ -10,7 +10,16 @@ use crate::sys::{Engine, Policy, files, host};
 pub fn exposures(grader: &Grader, target: &Path, submission: &Submission) -> Vec<String> {
     let Ok(program) = &submission.program else { return Vec::new() };
     // Staff's own solution is welcome to read itself, and what lies beside it.
-    if grader.sandbox.is_a_solution(target) { Vec::new() } else { warn_of(grader, &program.policy) }
+    if grader.sandbox.is_a_solution(target) {
+        return Vec::new();
+    }
+    let (mut warnings, target) = (warn_of(grader, &program.policy), files::resolve(target));
+    let folder = if target.is_dir() { Some(&*target) } else { target.parent() };
+    if folder == grader.suite.folder.as_deref() && grader.suite.cases.iter().any(|case| case.hidden)
+    {
+        warnings.push("It lies in the suite's folder, and so gets the files there that the suite does not name.".into());
+    }
+    warnings
 }
 
 /// The same, for what every submission could read.

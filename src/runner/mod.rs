@@ -30,5 +30,5 @@ pub use grader::{Grader, reference_path};
 pub use host_blame::grader_error;
 pub use preparing::{prepare, prepare_solution};
 pub use schedule::{grade, grade_quietly, pool};
-pub use scope::{automatic_share, class_scheme, scheme};
+pub use scope::{automatic_share, class_scheme, scheme, skip};
 pub use submission::Submission;

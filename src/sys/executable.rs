@@ -186,10 +186,8 @@ pub fn symbols(path: &Path) -> Symbols {
     let does_import = |fits: fn(&str) -> bool| imports.iter().flatten().any(|name| fits(name));
     // A static executable does not say, and so may do anything.
     let may_import = |fits| imports.is_none() || does_import(fits);
-    // The library of chance would not load into one.
-    let is_32_bit = || inspect(path, |elf| !elf.is_64()).unwrap_or(false);
     Symbols {
-        may_use_chance: may_import(c_library::may_depend_on_chance) && !is_32_bit(),
+        may_use_chance: may_import(c_library::may_depend_on_chance),
         may_find_itself: may_import(c_library::may_follow_a_path),
         seeds_itself: does_import(c_library::gives_a_seed),
         reads_unbuffered: does_import(c_library::reads_unbuffered),

@@ -44,6 +44,8 @@ pub struct Abilities {
     /// Whether it has a loopback to give, on a host that allows that.
     pub has_loopbacks: bool,
     pub checks_memory: bool,
+    /// Whether two files' names may differ only in their case.
+    pub tells_case_apart: bool,
     /// Whether it can tell a program's own calls of the C library from its toolchain's.
     pub reads_calls: bool,
 }

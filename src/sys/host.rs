@@ -10,10 +10,35 @@ use nix::sys::resource::{getrlimit, setrlimit};
 use crate::model::Signal;
 
 /// Where a program's tools are found, whatever the caller's `PATH`.
+#[cfg(target_os = "linux")]
 pub const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
+#[cfg(target_os = "macos")]
+pub const SYSTEM_PATH: [&str; 4] = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"];
 
-/// Older versions of macOS lack the neutral one.
-pub const LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
+/// What every program is given on this system.
+#[cfg(target_os = "linux")]
+pub const VARIABLES: [(&str, &str); 1] = [("LANG", "C.UTF-8")];
+/// Older versions lack the neutral locale. The sanitizers would warn of one allocator, and Apple's
+/// Python would keep its caches in the working folder.
+#[cfg(target_os = "macos")]
+pub const VARIABLES: [(&str, &str); 3] =
+    [("LANG", "en_US.UTF-8"), ("MallocNanoZone", "0"), ("PYTHONDONTWRITEBYTECODE", "1")];
+
+/// macOS has a stand-in for each developer's tool that is not installed. This is what one said.
+pub fn stand_in_s_complaint(output: &[u8]) -> Option<String> {
+    const STARTS: [&str; 4] = [
+        "xcrun: error: ",
+        "xcode-select: ",
+        "You have not agreed to the Xcode",
+        "The operation couldn’t be completed. Unable to locate a Java Runtime",
+    ];
+    let start = String::from_utf8_lossy(&output[..output.len().min(4096)]).into_owned();
+    let said = start.lines().find(|line| STARTS.iter().any(|it| line.starts_with(it)))?;
+    Some(format!(
+        "This Mac lacks a tool ({}). Run `xcode-select --install`, or for Java install a JDK.",
+        said.trim_end_matches('.')
+    ))
+}
 
 /// Looks `name` up as the caller's shell would.
 pub fn find_tool(name: &str) -> Option<PathBuf> {

@@ -21,6 +21,8 @@ pub struct Process<'a> {
     stderr: Outlet,
     meter: Meter,
     end: Option<End>,
+    /// By the closer look for timers.
+    is_stopped: bool,
     /// How long the tree had slept when its first process exited, if others remain.
     orphaned_at: Option<Duration>,
     pub cpu: Duration,
@@ -66,6 +68,7 @@ impl<'a> Process<'a> {
             stderr,
             meter,
             end: None,
+            is_stopped: false,
             orphaned_at: None,
             cpu: Duration::ZERO,
             peak_memory: 0,
@@ -98,6 +101,13 @@ impl<'a> Process<'a> {
 
     pub fn send(&mut self, bytes: &[u8]) {
         self.stdin.send(bytes);
+        self.let_go_on();
+    }
+
+    fn let_go_on(&mut self) {
+        if std::mem::take(&mut self.is_stopped) {
+            self.family.signal_threads(libc::SIGCONT);
+        }
     }
 
     /// Whether it has read all that was sent, and more could follow.
@@ -115,6 +125,7 @@ impl<'a> Process<'a> {
 
     pub fn end_input(&mut self) {
         self.stdin.end();
+        self.let_go_on();
     }
 
     /// To the job that has the terminal, as a key would send it, or else to the first process's group.
@@ -127,6 +138,7 @@ impl<'a> Process<'a> {
             // It may have ended just now.
             let _ = nix::sys::signal::killpg(group, known);
         }
+        self.let_go_on();
     }
 
     fn first_process(&mut self) -> Option<nix::unistd::Pid> {
@@ -216,6 +228,7 @@ impl<'a> Process<'a> {
     /// Sends it to every thread, and makes room for the answer.
     pub fn ask_threads(&mut self, signal: Signal) {
         self.family.signal_threads(host::signal_number(signal).unwrap_or(0));
+        self.let_go_on();
         self.meter.limits.output = self.meter.limits.output.saturating_add(1 << 20);
     }
 
@@ -269,14 +282,18 @@ impl<'a> Process<'a> {
     }
 
     /// For one that is waiting beside a timer: whether a closer look shows that it has none. The look
-    /// stops the program for an instant, so it is for when the wait would be long.
+    /// stops the program until it is next given something, and on macOS makes its read fail. So it is
+    /// only for a program that has failed the case unless a timer saves it.
     pub fn has_no_timer_after_all(&mut self) -> io::Result<bool> {
         if !self.stdin.far_end().is_some_and(|stdin| self.family.may_be_sounded(stdin)) {
             return Ok(false);
         }
         self.family.channel().send(&Order::<()>::Sound, &[])?;
         match self.family.channel().receive()?.0 {
-            Notice::Blocked(is_blocked) => Ok(is_blocked),
+            Notice::Blocked(is_blocked) => {
+                self.is_stopped = is_blocked;
+                Ok(is_blocked)
+            }
             notice => self.heed(Ok(notice), None).map(|_| false),
         }
     }

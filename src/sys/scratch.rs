@@ -40,6 +40,7 @@ impl Drop for Folder {
 
 pub struct Scratch {
     root: Folder,
+    pub tells_case_apart: bool,
     _lock: File,
 }
 
@@ -66,7 +67,9 @@ impl Scratch {
         if lock.lock().is_ok() {
             File::create(root.path().join(MARKER))?;
         }
-        Ok(Self { root, _lock: lock })
+        let in_capitals = root.path().file_name().unwrap_or_default().to_ascii_uppercase();
+        let tells_case_apart = !root.path().with_file_name(in_capitals).exists();
+        Ok(Self { root, tells_case_apart, _lock: lock })
     }
 
     pub fn path(&self) -> &Path {

@@ -141,6 +141,7 @@ fn a_build_is_confined_and_limited() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn project_checks_judge_make_rules_and_imports_and_skip_a_binary() {
     let lab = Lab::new();
     project(&lab, "work");
@@ -196,6 +197,7 @@ fn without_a_build_the_named_script_is_found_and_keeps_its_modules() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn the_memory_check_is_skipped_until_asked_for_and_never_passes_for_want_of_valgrind() {
     let lab = Lab::new();
     lab.puppet("args = [\"leak\"]\nexit = 0\nmemory_check = true")

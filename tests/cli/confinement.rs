@@ -107,15 +107,22 @@ fn no_place_that_a_program_or_a_suite_s_file_lies_in_opens_the_suite() {
         [[case]]\nname = 'a'\nhidden = true\nstdin.file = 'in/secret'\nexit = 0\n\
         [[case]]\nname = 'b'\nhidden = true\nstdin.file = '../work/outside'\nexit = 0\n\
         [[case]]\nname = 'd'\nhidden = true\nstdin.file = 'link'\nexit = 0";
-    let names =
-        "suite.toml g.toml ../g.toml suite/g.toml in/secret secret outside linked .git/config";
+    let names = "suite.toml g.toml ../g.toml suite/g.toml in/secret secret outside linked .git/config g.toml~ .g.toml.swp wrong";
     let snoop = format!("cd \"$(dirname \"$0\")\"; cat {names} 2>/dev/null; cat ~/data; true");
     for lab in [Lab::new(), Lab::new().without_namespaces()] {
         if !lab.has_guard("files") {
             continue;
         }
-        lab.suite("binary = 's'", cases).write("suite/data", "data");
-        for name in ["suite/in/secret", "work/outside", "work/linked", ".git/config"] {
+        lab.suite("binary = 's'\nwrong = ['wrong']", cases).write("suite/data", "data");
+        for name in [
+            "suite/in/secret",
+            "work/outside",
+            "work/linked",
+            ".git/config",
+            "suite/g.toml~",
+            "suite/.g.toml.swp",
+            "suite/wrong",
+        ] {
             lab.write(name, "secret");
         }
         lab.shell("ln -s ../work/linked suite/link").exits(0);

@@ -168,7 +168,7 @@ files.t = { dir = "tests" }
 
 [[case]]
 name = "shown"
-args = ["cat t/open/1.in t/latest t/config.toml; test -d t/empty; stat -c %a t/own"]
+args = ["cat t/open/1.in t/latest t/config.toml; test -d t/empty; stat -c %a t/own 2>/dev/null || stat -f %Lp t/own"]
 stdout = "oneone600\n"
 
 [[case]]

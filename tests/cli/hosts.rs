@@ -56,7 +56,7 @@ fn with_no_guards_root_runs_submissions_as_a_user_who_reaches_nothing_of_staff_s
     let lab = Lab::new().without_guards();
     let here = lab.absolute("");
     let snoop = format!(
-        "cd {here}; cat suite/g.toml class/bo/s out/batch.json private; \
+        "cd {here}; cat suite/g.toml class/bo/s out/batch.json private roster.csv away/s; \
          for n in $(seq 0 40); do cat ~/../../$n/only-bo-s; done; \
          for f in new out/new suite/new \"$(dirname \"$0\")/new\"; do true >$f && echo wrote $f; done; \
          [ $(id -u) != 0 ] && printf ok"
@@ -65,13 +65,13 @@ fn with_no_guards_root_runs_submissions_as_a_user_who_reaches_nothing_of_staff_s
     lab.write("class/ada/s", snoop)
         .write("class/bo/s", "printf ok")
         .write("class/bo/only-bo-s", "x");
+    lab.write("away/s", "printf ok").write("roster.csv", "name\nada\nbo\ncy\n");
+    lab.shell("ln -s ../away class/cy").exits(0);
     let modes = || lab.shell("stat -c %a suite class suite/g.toml").stdout;
     let before = modes();
-    lab.grader(BATCH).exits(0).says("as a user who owns nothing");
-    assert_eq!(
-        (grades(&lab), modes()),
-        (vec!["ada 2 graded".into(), "bo 2 graded".into()], before)
-    );
+    lab.grader(&format!("{BATCH} --roster roster.csv")).exits(0).says("as a user who owns nothing");
+    assert_eq!(grades(&lab), ["ada 2 graded", "bo 2 graded", "cy 2 graded"]);
+    assert_eq!(modes(), before);
     assert_eq!(lab.scratch_folders(), 0);
 }
 

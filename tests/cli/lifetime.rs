@@ -8,6 +8,7 @@ use nix::unistd::Pid;
 
 use crate::lab::{Lab, eventually};
 
+#[cfg(target_os = "linux")]
 fn every_way() -> impl Iterator<Item = (Lab, &'static str)> {
     Lab::for_each_host()
         .into_iter()
@@ -16,6 +17,7 @@ fn every_way() -> impl Iterator<Item = (Lab, &'static str)> {
 }
 
 /// Starts a run and returns once its two programs have each made two more processes.
+#[cfg(target_os = "linux")]
 fn busy_grader(lab: &Lab, isolation: &str) -> Child {
     let case = |name, rest| {
         format!("[[case]]\nname = \"{name}\"\nargs = [\"sleepers:2\", \"sleep:15000\"]\n{rest}\n")
@@ -37,6 +39,7 @@ fn busy_grader(lab: &Lab, isolation: &str) -> Child {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn an_interrupt_leaves_no_process_or_folder() {
     for (lab, isolation) in every_way() {
         let mut grader = busy_grader(&lab, isolation);
@@ -48,6 +51,7 @@ fn an_interrupt_leaves_no_process_or_folder() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn programs_die_with_a_killed_grader_and_the_next_one_sweeps_up() {
     for (lab, isolation) in every_way() {
         let mut grader = busy_grader(&lab, isolation);

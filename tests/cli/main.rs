@@ -3,6 +3,10 @@
 //! Tests marked `ignore` need more than Rust, `cc` and `make`. `.ci/run` installs that and runs them.
 
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+#![cfg_attr(
+    target_os = "macos",
+    allow(dead_code, unused_imports, reason = "they serve the tests that need Linux")
+)]
 
 mod authoring;
 mod batch_input;

@@ -47,7 +47,10 @@ fn the_terminal_says_where_its_cursor_is() {
 fn a_folder_that_its_owner_cannot_list_is_still_measured() {
     let lab = Lab::unprivileged();
     let case = "[[case]]\nname = 'c'\nstdout = \"363\\n\"\nlimits.disk = '1MiB'";
-    lab.suite("", case).script("p", "mkdir -m 363 out; stat -c %a out").grade("./p").is("pass");
+    lab.suite("", case)
+        .script("p", "mkdir -m 363 out; stat -c %a out 2>/dev/null || stat -f %Lp out")
+        .grade("./p")
+        .is("pass");
     let fill = "mkdir -m 363 out; for n in 1 2 3; do head -c 500000 /dev/zero >out/$n; done";
     lab.script("p", fill).grade("./p").is("disk-limit");
 }
@@ -105,6 +108,7 @@ fn nothing_that_a_referee_writes_reaches_the_next_case() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_call_that_the_compiler_put_in_is_allowed_and_the_same_call_written_out_is_not() {
     let lab = Lab::new();
     let case = "[[case]]\nname = 'c'\ncheck.allowed_functions = ['printf', 'fprintf', 'isalpha']";
@@ -186,5 +190,23 @@ fn a_sanitizer_that_is_linked_in_checks_memory_itself() {
         lab.write("p.c", format!("#include <stdlib.h>\nint main(void) {{ {body} }}"));
         lab.shell("cc -s -fsanitize=address -static-libasan -o p p.c").exits(0);
         lab.grade("./p --memory-check").is(verdict);
+    }
+}
+
+#[test]
+fn a_mac_s_stand_in_for_a_missing_tool_is_no_failure_of_the_student_s() {
+    let lab = Lab::new();
+    for tool in ["make", "lang"] {
+        lab.script(
+            &format!("kit/bin/{tool}"),
+            "echo 'xcrun: error: invalid active developer path' >&2; exit 1",
+        );
+    }
+    lab.write("work/Makefile", "").write("work/p", "");
+    for settings in ["build.command = 'make'", "interpreter = ['lang']"] {
+        lab.suite(&format!("binary = 'p'\n{settings}"), "[[case]]\nname = 'c'\nexit = 0");
+        lab.shell("PATH=$PWD/kit/bin:$PATH $GRADER run work --suite suite")
+            .exits(3)
+            .says("xcode-select --install");
     }
 }

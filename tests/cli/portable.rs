@@ -34,6 +34,10 @@ fn a_case_beyond_the_host_is_skipped_in_a_run_and_keeps_a_batch_from_giving_a_ma
         graded.is("skipped").exits(0).says(reason);
         assert_eq!(graded.report["max_score"], 0);
         lab.grader("bless --suite suite --reference class/ada/s").says(reason);
+        lab.grader("check --suite suite --reference class/ada/s")
+            .exits(3)
+            .says("not proved")
+            .says(reason);
         assert!(lab.read("suite/g.toml").ends_with(case));
         lab.grader("batch class --suite suite --out out").exits(3);
         assert_eq!(grades(&lab)[0], "ada  grader-error");
@@ -85,4 +89,11 @@ fn missing_text_fails_a_script_at_once_unless_a_timer_could_still_print_it() {
             .grade("work/s.py")
             .is(verdict);
     }
+}
+
+#[test]
+fn through_a_pipe_a_pause_after_the_expected_text_costs_nothing() {
+    let steps = "args = ['say:Welcome.', 'sleep:5000', 'say:Name: ', 'read', 'echo']";
+    let session = r#"[{ expect.contains = "Welcome", send = "a" }, { expect = "a\n" }]"#;
+    Lab::new().puppet(&format!("{steps}\nterminal = false\nsession = {session}")).is("skipped");
 }

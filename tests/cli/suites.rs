@@ -132,6 +132,8 @@ fn crlf_and_a_byte_order_mark_read_like_a_clean_file() {
     lab.write("suite/suite.toml", format!("\u{feff}{}", HEADER.replace('\n', "\r\n")))
         .grade("s")
         .is("pass");
+    // Nothing shows whether the side file's were meant.
+    lab.script("dos", r"printf 'a\r\nb\r\n'").grade("dos").are(&["wrong-output", "pass"]);
     // The students' copy must read its side files in the same way.
     lab.grader("export student --suite suite --out handout").exits(0);
     lab.grader("run s --suite handout").exits(0);

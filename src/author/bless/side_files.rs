@@ -25,7 +25,7 @@ pub fn new_contents<'a>(
     for &(case, fresh) in changed {
         for (slot, text) in &fresh.texts {
             let matcher = case.trial().and_then(|trial| trial.matcher(slot));
-            let Some(Rule::File { path, bytes }) = matcher.map(|matcher| &matcher.rule) else {
+            let Some(Rule::File { path, bytes, .. }) = matcher.map(|matcher| &matcher.rule) else {
                 continue;
             };
             rewrites.by_path.insert(path, text);

@@ -57,6 +57,7 @@ pub struct Unpacker {
     /// As prefixes of entries' names.
     environments: HashSet<String>,
     dependency_folders: HashSet<PathBuf>,
+    written: HashSet<PathBuf>,
     /// Made last, so that nothing is ever written through one.
     links: Vec<(PathBuf, PathBuf)>,
     /// In a class's download, a bad entry is noted here, with as much of its path as is safe, and
@@ -91,6 +92,7 @@ impl Unpacker {
             folders: HashSet::new(),
             environments: HashSet::new(),
             dependency_folders: HashSet::new(),
+            written: HashSet::new(),
             links: Vec::new(),
             bad_entries: None,
             files_written: 0,
@@ -273,6 +275,13 @@ impl Unpacker {
         source: &mut dyn Read,
     ) -> Result<(), ArchiveError> {
         // A later entry of the same name replaces the earlier one.
+        let is_new = self.written.insert(path.into());
+        if is_new && path.is_file() {
+            let name = path.file_name().unwrap_or_default().display();
+            return Err(ArchiveError::Fault(Fault(format!(
+                "This file system takes {name} for another file of the archive, whose name differs in case. Set TMPDIR to one that tells them apart."
+            ))));
+        }
         let _ = fs::remove_file(path);
         let mut file = files::create(path, runnable).map_err(unwritable)?;
         let (mut buffer, mut written) = ([0; 1 << 15], 0);

@@ -18,7 +18,7 @@ use nix::unistd::{Gid, Uid, chown, linkat};
 use parking_lot::Mutex;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
-use super::needs;
+use super::needs::{self, Making};
 use crate::sys::Amenity;
 
 /// What a keeper and its broker both know of the present program.
@@ -29,12 +29,14 @@ pub struct Desk(Arc<Mutex<Casefile>>);
 struct Casefile {
     /// The folders that it may change things in.
     writable: Vec<PathBuf>,
+    /// All that it may open.
+    shown: Vec<PathBuf>,
     denied: Option<Amenity>,
 }
 
 impl Desk {
-    pub fn begin(&self, writable: Vec<PathBuf>) {
-        *self.0.lock() = Casefile { writable, denied: None };
+    pub fn begin(&self, writable: Vec<PathBuf>, shown: Vec<PathBuf>) {
+        *self.0.lock() = Casefile { writable, shown, denied: None };
     }
 
     pub fn denied(&self) -> Option<Amenity> {
@@ -100,10 +102,9 @@ fn serve_one(listener: &OwnedFd, desk: &Desk) -> bool {
     let (number, arguments) = (call.data.nr.into(), call.data.args);
     let mut answer = libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags: 0 };
     if let Some(making) = needs::making(number, arguments) {
-        if let Ok(path) = caller.path(making.folder, making.address)
-            && let Some(need) = needs::of_new_file(&path, making.is_nameless, &caller.writable)
-        {
-            desk.note(need);
+        if let Ok(place) = caller.place_of(&making) {
+            let amenity = needs::of_new_file(&place, making.is_nameless, &desk.0.lock().shown);
+            amenity.into_iter().for_each(|amenity| desk.note(amenity));
         }
         // The broker only watches these. Landlock decides.
         answer.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32;
@@ -188,10 +189,18 @@ impl Caller {
         }
     }
 
+    fn place_of(&self, making: &Making) -> Result<PathBuf, Errno> {
+        let path = self.path(making.folder, making.address)?;
+        match path.parent().zip(path.file_name()) {
+            Some((above, name)) if !making.is_nameless => {
+                Ok(locate(above, OFlag::empty())?.2.join(name))
+            }
+            _ => Ok(locate(&path, OFlag::empty())?.2),
+        }
+    }
+
     fn hold(&self, path: &Path, flags: OFlag) -> Result<Held, Errno> {
-        let file = open(path, OFlag::O_PATH | OFlag::O_CLOEXEC | flags, Mode::empty())?;
-        let handle = format!("/proc/thread-self/fd/{}", file.as_raw_fd());
-        let place = fs::read_link(&handle).map_err(|_| Errno::EPERM)?;
+        let (file, handle, place) = locate(path, flags)?;
         let is_own = self.writable.iter().any(|folder| place.starts_with(folder));
         if !is_own {
             return Err(Errno::EPERM);
@@ -233,6 +242,14 @@ impl Caller {
         })
         .map(drop)
     }
+}
+
+/// The open file, a path that leads to it alone, and where it lies.
+fn locate(path: &Path, flags: OFlag) -> Result<(OwnedFd, String, PathBuf), Errno> {
+    let file = open(path, OFlag::O_PATH | OFlag::O_CLOEXEC | flags, Mode::empty())?;
+    let handle = format!("/proc/thread-self/fd/{}", file.as_raw_fd());
+    let place = fs::read_link(&handle).map_err(|_| Errno::EPERM)?;
+    Ok((file, handle, place))
 }
 
 fn change_mode(file: Held, mode: u64) -> Result<(), Errno> {

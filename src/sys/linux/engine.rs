@@ -29,6 +29,7 @@ pub struct Engine {
     idle: Mutex<Vec<Station>>,
     premises: Premises,
     scratch: Scratch,
+    confinement: Confinement,
     /// `None` if nothing is to be confined.
     shelter: Option<Shelter>,
     guards: Guards,
@@ -54,26 +55,27 @@ impl Engine {
             idle: Mutex::default(),
             premises,
             scratch,
+            confinement,
             shelter: None,
             guards: Guards::default(),
             refusal: None,
             only_one: Mutex::default(),
         };
         if confinement != Confinement::None {
-            engine.find_shelter(confinement)?;
+            engine.find_shelter()?;
         }
         Ok(engine)
     }
 
     /// Takes the best that a keeper can set up here.
-    fn find_shelter(&mut self, confinement: Confinement) -> io::Result<()> {
+    fn find_shelter(&mut self) -> io::Result<()> {
         let (machine, landlock) =
             (self.scratch.path().join("machine"), self.premises.landlock_version);
         fs::create_dir(&machine)?;
         let station =
             self.new_station(Role::Program, Shelter::Private(machine)).or_else(|error| {
                 self.refusal = Some(namespaces::why_refused(&error));
-                self.shared_station(confinement)
+                self.shared_station()
             })?;
         let (is_filtered, shelter) = (station.is_filtered, station.shelter.clone());
         let by_landlock = Guards {
@@ -97,14 +99,14 @@ impl Engine {
         Ok(())
     }
 
-    fn shared_station(&self, confinement: Confinement) -> io::Result<Station> {
+    fn shared_station(&self) -> io::Result<Station> {
         if self.premises.landlock_version > 0
             && let Ok(station) = self.new_station(Role::Program, Shelter::Landlocked)
         {
             return Ok(station);
         }
         let above_scratch = self.scratch.path().parent().unwrap_or(Path::new("/"));
-        if confinement == Confinement::Strict
+        if self.confinement == Confinement::Strict
             && host::is_root()
             && other_user::is_within_reach(above_scratch)
             && let Some(id) = other_user::unused_id()
@@ -130,6 +132,7 @@ impl Engine {
             enforces_modes: true,
             has_loopbacks: true,
             checks_memory: true,
+            tells_case_apart: self.scratch.tells_case_apart,
             reads_calls: true,
         }
     }
@@ -229,7 +232,9 @@ impl Engine {
 
     fn take_turn(&self, audience: Audience) -> io::Result<Precedence<'_>> {
         Ok(match self.shelter {
-            Some(Shelter::Landlocked) => (None, Some(Turn::beside_its_like(audience)?)),
+            Some(Shelter::Landlocked) => {
+                (None, Some(Turn::beside_its_like(audience, self.confinement)?))
+            }
             // An older gVisor has no such locks, and gives each grader a machine of its own.
             Some(Shelter::OtherUser(_)) => (Some(self.only_one.lock()), Turn::alone().ok()),
             _ => (None, None),

@@ -183,7 +183,9 @@ impl FileRules {
             };
             let rule = PathBeneath::new(&opened, access);
             ruleset = ruleset.add_rule(rule).map_err(io::Error::other)?;
-            if !is_on_a_local_disk(&opened) {
+            if nix::sys::stat::fstat(&opened)
+                .is_ok_and(|found| UNTRIED_DEVICES.contains(&found.st_dev))
+            {
                 held.push((path.to_owned(), opened));
             }
         }
@@ -203,20 +205,20 @@ pub struct Fence {
     held: Vec<(PathBuf, PathFd)>,
 }
 
-/// Whether it is on one of the file systems on which rules are known to hold.
-fn is_on_a_local_disk(file: &PathFd) -> bool {
-    use nix::sys::statfs::*;
-    let known = [
-        EXT4_SUPER_MAGIC,
-        XFS_SUPER_MAGIC,
-        BTRFS_SUPER_MAGIC,
-        TMPFS_MAGIC,
-        OVERLAYFS_SUPER_MAGIC,
-        PROC_SUPER_MAGIC,
-        SYSFS_MAGIC,
-    ];
-    fstatfs(file).is_ok_and(|found| known.contains(&found.filesystem_type()))
-}
+/// Those of the file systems on which rules are not known to hold. The list of mounts is asked,
+/// since 9p gives `statfs` the type of the server's disk.
+static UNTRIED_DEVICES: LazyLock<Vec<u64>> = LazyLock::new(|| {
+    const KNOWN: [&str; 9] =
+        ["ext4", "xfs", "btrfs", "zfs", "overlay", "tmpfs", "devtmpfs", "proc", "sysfs"];
+    let mounts = fs::read("/proc/self/mountinfo").unwrap_or_default();
+    let untried = |line: &str| {
+        let kind = line.split_once(" - ")?.1.split(' ').next()?;
+        let (major, minor) = line.split(' ').nth(2)?.split_once(':')?;
+        let device = libc::makedev(major.parse().ok()?, minor.parse().ok()?);
+        if KNOWN.contains(&kind) { None } else { Some(device) }
+    };
+    String::from_utf8_lossy(&mounts).lines().filter_map(untried).collect()
+});
 
 impl Fence {
     /// Has a thread go inside and open what is held. A program would take a refusal for its own failure.

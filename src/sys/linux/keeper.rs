@@ -119,7 +119,7 @@ impl<'a> Keeper<'a> {
         let room = launch.room;
         let ruleset =
             attached.get(if launch.spawn.is_on_terminal { 1 } else { 3 }).map(AsRawFd::as_raw_fd);
-        self.desk.begin(std::mem::take(&mut launch.writable));
+        self.desk.begin(std::mem::take(&mut launch.writable), std::mem::take(&mut launch.shown));
         let prepared =
             self.machine.as_mut().map_or(Ok(()), |machine| machine.prepare(&mut launch, ruleset));
         if self.machine.is_some()

@@ -1,8 +1,6 @@
 //! On a shared machine, sees a program ask for what it would have on a private one. Its failure is
 //! then no fault of its own.
 
-use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::sys::Amenity;
@@ -63,18 +61,45 @@ pub fn making(number: i64, arguments: [u64; 6]) -> Option<Making> {
     Some(Making { folder, address, is_nameless })
 }
 
-pub fn of_new_file(path: &Path, is_nameless: bool, writable: &[PathBuf]) -> Option<Amenity> {
-    // Java keeps statistics there at every start, and does without them.
-    let is_javas = path.file_name()?.as_encoded_bytes().starts_with(b"hsperfdata_");
-    // `mkdir -p` tries each folder on the way to its own.
-    if is_javas || !is_nameless && path.is_dir() {
-        return None;
-    }
-    let identity =
-        |folder: &Path| fs::metadata(folder).ok().map(|found| (found.dev(), found.ino()));
-    let folder = identity(if is_nameless { path } else { path.parent()? })?;
-    let is_denied = |place: &Path| {
-        identity(place) == Some(folder) && !writable.iter().any(|own| place.starts_with(own))
+/// `place` is the real path of a new file, or of the folder that is to hold a nameless one. `shown`
+/// is what a private machine would show of this one: there, the way to that is read-only too.
+pub fn of_new_file(place: &Path, is_nameless: bool, shown: &[PathBuf]) -> Option<Amenity> {
+    let (folder, amenity) = PLACES.into_iter().find(|(folder, _)| place.starts_with(folder))?;
+    let Some(name) = place.strip_prefix(folder).ok()?.iter().next() else {
+        return if is_nameless { Some(amenity) } else { None };
     };
-    PLACES.into_iter().find(|(place, _)| is_denied(place.as_ref())).map(|(_, amenity)| amenity)
+    // Java keeps statistics there at every start, and does without them.
+    let is_javas = name.as_encoded_bytes().starts_with(b"hsperfdata_");
+    let top = Path::new(folder).join(name);
+    if is_javas || shown.iter().any(|path| path.starts_with(&top) || top.starts_with(path)) {
+        None
+    } else {
+        Some(amenity)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_a_private_machine_would_allow_is_missed() {
+        let shown = ["/tmp/scratch/3/work".into(), "/tmp/course/ada".into()];
+        let (folder, memory) = (Some(Amenity::TemporaryFolder), Some(Amenity::SharedMemory));
+        for (place, is_nameless, missed) in [
+            ("/tmp/out.txt", false, folder),
+            ("/tmp/cache/deep/file", false, folder),
+            ("/var/tmp", true, folder),
+            ("/dev/shm/sem.a", false, memory),
+            ("/tmp", false, None),
+            ("/tmp/scratch", false, None),
+            ("/tmp/scratch/3/work/file", false, None),
+            ("/tmp/course/ada/__pycache__", false, None),
+            ("/tmp/hsperfdata_ada/12", false, None),
+            ("/tmpfile", false, None),
+            ("/etc/passwd", false, None),
+        ] {
+            assert_eq!(of_new_file(place.as_ref(), is_nameless, &shown), missed, "{place}");
+        }
+    }
 }

@@ -55,4 +55,6 @@ pub struct Launch {
     pub project: Option<(PathBuf, bool)>,
     /// On a shared machine, where modes and times may be changed.
     pub writable: Vec<PathBuf>,
+    /// Likewise, all that it may open.
+    pub shown: Vec<PathBuf>,
 }

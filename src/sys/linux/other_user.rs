@@ -93,6 +93,12 @@ impl Loan {
         let is_secret = |path: &&PathBuf| *path != scratch && !policy.read.contains(path);
         for path in policy.hidden.iter().filter(is_secret) {
             let Ok(found) = fs::metadata(path) else { continue };
+            if scratch.starts_with(path) || Path::new("/usr/bin").starts_with(path) {
+                return Err(io::Error::other(format!(
+                    "they would run as another user, to whom {} must be closed although it holds TMPDIR or the system",
+                    path.display()
+                )));
+            }
             if (found.is_file() || found.is_dir()) && is_within_reach(path) {
                 let mode = found.mode() & 0o7777;
                 files::set_mode(path, mode & !0o007).map_err(|error| {

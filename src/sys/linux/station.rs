@@ -159,6 +159,12 @@ impl Station {
             view,
             project: command.project.map(|project| (project.folder.into(), project.is_writable)),
             writable: own.chain(allowed.cloned()).collect(),
+            shown: match (&self.shelter, command.policy) {
+                (Shelter::Landlocked, Some(policy)) => {
+                    [&*policy.read, &policy.write, std::slice::from_ref(&premises.scratch)].concat()
+                }
+                _ => Vec::new(),
+            },
         };
         let loan = self.lend(premises, command)?;
         self.reusable = false;

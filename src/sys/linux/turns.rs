@@ -3,7 +3,7 @@
 //! On a shared machine any program can read any other's command line in `/proc`. So there are two
 //! rooms, of which only one is in use at a time, and a door that lets the first to come go first.
 //! Each is a locked byte of `/dev/null`, which all the graders on a host have in common, as they
-//! have `/proc`.
+//! have `/proc`. One that runs its user's own work has bytes of its own, and so holds up nobody.
 
 use std::fs::File;
 use std::io;
@@ -11,33 +11,41 @@ use std::io;
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, fcntl};
 
-use crate::sys::Audience;
+use crate::sys::{Audience, Confinement};
 
 /// Far from where another program might lock.
-const DOOR: i64 = 0x6772_6164_6572;
+const COMMON_DOOR: i64 = 0x6772_6164_6572;
 
 /// Ends when it is dropped.
 pub struct Turn(File);
 
 impl Turn {
     /// Waits until nothing runs for the other audience.
-    pub fn beside_its_like(audience: Audience) -> io::Result<Self> {
-        let (own, other) = match audience {
-            Audience::Student => (DOOR + 1, DOOR + 2),
-            Audience::Staff => (DOOR + 2, DOOR + 1),
+    pub fn beside_its_like(audience: Audience, confinement: Confinement) -> io::Result<Self> {
+        let door = match confinement {
+            Confinement::Strict => COMMON_DOOR,
+            _ => COMMON_DOOR + 3 * i64::from(std::process::id()),
         };
-        let turn = Self::alone()?;
+        let (own, other) = match audience {
+            Audience::Student => (door + 1, door + 2),
+            Audience::Staff => (door + 2, door + 1),
+        };
+        let turn = Self::holding(door)?;
         turn.lock(other, libc::F_WRLCK)?;
         turn.lock(other, libc::F_UNLCK)?;
         turn.lock(own, libc::F_RDLCK)?;
-        turn.lock(DOOR, libc::F_UNLCK)?;
+        turn.lock(door, libc::F_UNLCK)?;
         Ok(turn)
     }
 
-    /// Holds the door, so that no other turn begins.
+    /// Until it ends, no other turn begins.
     pub fn alone() -> io::Result<Self> {
+        Self::holding(COMMON_DOOR)
+    }
+
+    fn holding(door: i64) -> io::Result<Self> {
         let turn = Self(File::options().read(true).write(true).open("/dev/null")?);
-        turn.lock(DOOR, libc::F_WRLCK)?;
+        turn.lock(door, libc::F_WRLCK)?;
         Ok(turn)
     }
 

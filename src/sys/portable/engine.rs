@@ -33,6 +33,7 @@ impl Engine {
             enforces_modes: !host::is_root(),
             has_loopbacks: false,
             checks_memory: system::HAS_GLIBC_TOOLS,
+            tells_case_apart: self.scratch.tells_case_apart,
             reads_calls: system::HAS_GLIBC_TOOLS,
         }
     }

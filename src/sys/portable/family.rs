@@ -37,7 +37,7 @@ impl<'a> Family<'a> {
         largest_file: u64,
         streams: &[OwnedFd],
     ) -> io::Result<Self> {
-        let home = [b"HOME=", lease.folder().as_os_str().as_encoded_bytes()].concat();
+        let home = lease.folder().as_os_str().as_encoded_bytes().into();
         // Staff's own helpers keep the caller's variables.
         let mark = if command.policy.is_some() { Some(home) } else { None };
         let order = Order::Start((Spawn::new(command, command.env, largest_file)?, mark.clone()));
@@ -102,6 +102,9 @@ impl<'a> Family<'a> {
             _ if !self.is_on_terminal || !nudge::works() => (before, Activity::Hidden),
             _ => match nudge::ask(stdin, before.clone()) {
                 Response::Reads(after) => (after, Activity::WaitingBesideATimer),
+                Response::Deaf if before.iter().any(|&(id, _)| system::may_miss_a_nudge(id)) => {
+                    (before, Activity::Hidden)
+                }
                 Response::Deaf => (before, Activity::Busy),
                 Response::Unclear => return Ok(Activity::Busy),
             },

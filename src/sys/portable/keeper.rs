@@ -8,6 +8,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use nix::sys::signal::{SigHandler, Signal, kill, killpg, signal};
+use nix::sys::termios::{FlushArg, tcflush};
 use nix::unistd::{Pid, dup2_stdin, dup2_stdout, tcgetpgrp, tcsetpgrp};
 use rustix::io::{FdFlags, fcntl_setfd};
 
@@ -22,6 +23,13 @@ use crate::sys::spawn::{
 const TICK: Duration = Duration::from_millis(25);
 
 pub fn serve() -> io::Result<()> {
+    let served = keep_one();
+    // On macOS a session's leader cannot end while its terminal has unread output.
+    let _ = tcflush(io::stdin(), FlushArg::TCIOFLUSH);
+    served
+}
+
+fn keep_one() -> io::Result<()> {
     close_inherited_descriptors();
     let channel = Channel::to_grader()?;
     reset_inherited_state()?;
@@ -44,7 +52,7 @@ pub fn serve() -> io::Result<()> {
     linger(&channel)
 }
 
-/// Until the grader hangs up. macOS drops a terminal's unread output when its session ends.
+/// Until the grader hangs up. The terminal ends with its session, and may yet have output to read.
 fn linger(channel: &Channel) -> io::Result<()> {
     loop {
         channel.receive::<Order<()>>()?;
@@ -148,6 +156,7 @@ impl Brood {
     }
 
     /// A job that reads its terminal from the background is stopped, and one that polls it is not.
+    /// It is left so, since on macOS its read has failed by then.
     fn is_in_a_read(&self) -> io::Result<bool> {
         /// To give up sooner only makes the grader wait longer for a timer.
         const PATIENCE: Duration = Duration::from_millis(100);
@@ -167,7 +176,9 @@ impl Brood {
         }
         // These fail if it has ended meanwhile.
         let _ = tcsetpgrp(&terminal, self.first);
-        let _ = kill(self.first, Signal::SIGCONT);
+        if !is_reading {
+            let _ = kill(self.first, Signal::SIGCONT);
+        }
         Ok(is_reading)
     }
 

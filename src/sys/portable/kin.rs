@@ -1,8 +1,8 @@
 //! Finds a program's processes, by their sessions.
 //!
-//! A session is the program's if its leader's parent is, or if one of its processes has the program's
-//! `HOME`. So only one that leaves both its session and its variables, and loses its parent between
-//! two looks, is lost.
+//! A session is the program's if its leader's parent is, or if one of its processes has the working
+//! folder for a variable, such as `HOME` or `TMPDIR`. So one is lost only if it leaves both its session
+//! and those variables, and loses its parent between two looks.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,7 +15,7 @@ const MOST_SEEN: usize = 5000;
 
 pub struct Kin {
     keeper: i32,
-    /// A variable, with its value, that no other program has.
+    /// The end of a variable's value, that no other program has.
     mark: Option<Vec<u8>>,
     /// Whether each session that was ever seen is the program's.
     sessions: HashMap<i32, bool>,
@@ -71,7 +71,7 @@ impl Kin {
     fn includes(&mut self, id: i32) -> bool {
         let Some(session) = session_of(id) else { return false };
         let has_mark = |mark: &Vec<u8>| {
-            system::variables(id).split(|&byte| byte == 0).any(|variable| variable == mark)
+            system::variables(id).split(|&byte| byte == 0).any(|variable| variable.ends_with(mark))
         };
         // Those that are older than the keeper need no such look, and mostly have lower ids.
         let is_ours =

@@ -82,6 +82,11 @@ pub fn vitals(id: i32) -> Option<Vitals> {
     })
 }
 
+/// Every way of waiting for a terminal is woken here.
+pub fn may_miss_a_nudge(_id: i32) -> bool {
+    false
+}
+
 pub fn dispositions(id: i32) -> Option<Dispositions> {
     let status = read(&format!("/proc/{id}/status"))?;
     let mask = |label| u64::from_str_radix(field(&status, label)?, 16).ok();

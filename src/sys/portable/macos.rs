@@ -85,6 +85,17 @@ fn ask(question: &mut [i32], room: usize) -> Vec<u8> {
     answer
 }
 
+/// A kqueue, in which Node and Python's asyncio wait, wakes nobody unless there is input.
+pub fn may_miss_a_nudge(id: i32) -> bool {
+    let mut open = [libc::proc_fdinfo { proc_fd: 0, proc_fdtype: 0 }; 256];
+    // SAFETY: the records are plain integers, and have as many bytes as the call is told.
+    unsafe {
+        let room = size_of_val(&open) as i32;
+        libc::proc_pidinfo(id, libc::PROC_PIDLISTFDS, 0, open.as_mut_ptr().cast(), room);
+    }
+    open.iter().any(|file| file.proc_fdtype == libc::PROX_FDTYPE_KQUEUE as u32)
+}
+
 pub fn dispositions(id: i32) -> Option<Dispositions> {
     // The size of a `kinfo_proc`, which the libc crate lacks, and three places in it.
     const SIZE: usize = 648;
