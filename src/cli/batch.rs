@@ -16,9 +16,10 @@ use crate::class::{
     Workflow, migrate, vote,
 };
 use crate::load::{Chosen, SUITE_FILE};
+use crate::model::Suite;
 use crate::model::visible::counted;
 use crate::runner::{self, Grader, shared_exposures};
-use crate::sys::{Engine, files};
+use crate::sys::{Engine, files, host};
 
 /// Without a terminal to draw a bar on, a line this often.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
@@ -178,9 +179,7 @@ fn grade(
     own_files.extend(chosen.suite.folder.clone());
     own_files.extend(earlier.given.iter().filter(|path| path.is_dir()).cloned());
     let classes = downloads.iter().map(|download| download.path.clone()).chain(earlier.downloads());
-    // A class may be made of links to work that lies elsewhere.
-    let entries = downloads.iter().flat_map(|download| std::fs::read_dir(&download.path)).flatten();
-    let linked = entries.flatten().map(|entry| entry.path()).filter(|path| path.is_symlink());
+    let linked = downloads.iter().flat_map(|download| linked_work(&download.path, &chosen.suite));
     let secrets: Vec<PathBuf> =
         own_files.iter().chain(&apart).cloned().chain(classes).chain(linked).collect();
     let grader = Grader::new(engine, &chosen.suite, &app.built_ins, &secrets)
@@ -233,6 +232,19 @@ fn grade(
     ];
     lines.extend(absent);
     reports.publish(store, &graded, lines)
+}
+
+/// Where the links in a class's folder lead, unless programs need something there.
+fn linked_work(class: &Path, suite: &Suite) -> Vec<PathBuf> {
+    let system = ["/usr", "/etc", "/lib", "/lib64", "/dev", "/proc", "/sys"].map(PathBuf::from);
+    let allowed = suite.access.read.iter().chain(&suite.access.write).cloned();
+    let needed = system.into_iter().chain(allowed).chain(host::search_path());
+    let needed = Vec::from_iter(needed.filter(|it| it.is_absolute()).map(|it| files::resolve(&it)));
+    let entries = std::fs::read_dir(class).into_iter().flatten().flatten().map(|it| it.path());
+    let targets = entries.filter(|path| path.is_symlink()).flat_map(|link| link.canonicalize());
+    let is_needed =
+        |target: &PathBuf| needed.iter().any(|it| it.starts_with(target) || target.starts_with(it));
+    targets.filter(|target| !is_needed(target)).collect()
 }
 
 pub fn merge(

@@ -188,8 +188,10 @@ fn expects_stderr(trial: &Trial) -> bool {
 
 /// A program that this machine cannot load has not been tested at all.
 fn check_loading(end: &End, stdout: &[u8], stderr: &[u8]) -> Result<(), Fault> {
-    // The loader of macOS aborts, where Linux's exits.
-    if !matches!(end, End::Exited(1..) | End::Crashed(Signal::Abort)) || !stdout.is_empty() {
+    // The loader of macOS aborts, and its stand-ins for missing tools have codes of their own.
+    let may_be_macos =
+        cfg!(portable) && matches!(end, End::Exited(1..) | End::Crashed(Signal::Abort));
+    if !(may_be_macos || matches!(end, End::Exited(1 | 127))) || !stdout.is_empty() {
         return Ok(());
     } else if let Some(complaint) = host::stand_in_s_complaint(stderr) {
         return Err(Fault(complaint));

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use regex::bytes::Regex;
 
 use super::secrets::SuitePlaces;
+use crate::files::name_of;
 use crate::model::{Access, Fault, Suite};
 use crate::sys::{Engine, Folder, Policy, SUBMISSION, WORK_FOLDER, files, host, own};
 
@@ -35,10 +36,14 @@ impl<'a> Sandbox<'a> {
         hidden.extend(others.map(|path| files::resolve(&path)));
         hidden.sort();
         hidden.dedup();
-        // Whoever allows a folder of the suite's may mean its data, but never its cases.
+        // Whoever allows a folder of the suite's may mean its data, but never its cases or solutions.
         for folder in &suite.access.read {
             let files = places.files_in(&files::resolve(folder)).iter();
-            hidden.extend(files.filter(|it| it.extension() == Some("toml".as_ref())).cloned());
+            hidden.extend(
+                files
+                    .filter(|it| name_of(it).contains(".toml") || places.is_a_solution(it))
+                    .cloned(),
+            );
         }
         Self { engine, access: &suite.access, hidden, suite: places, own_folders: OnceLock::new() }
     }

@@ -24,7 +24,9 @@ impl SuitePlaces {
         let mut files: Vec<PathBuf> =
             suite.secret_files.iter().flat_map(|name| folder.join(name).canonicalize()).collect();
         let homes: BTreeSet<&Path> = files.iter().filter_map(|file| file.parent()).collect();
-        let backups = Vec::from_iter(homes.into_iter().flat_map(backups_of_case_files));
+        let beside = homes.into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let is_a_backup = |path: &PathBuf| original_of(path).is_some_and(|it| files.contains(&it));
+        let backups = Vec::from_iter(beside.map(|entry| entry.path()).filter(is_a_backup));
         let reference = match &suite.reference {
             Some(Reference::Path(path)) => path.canonicalize().ok(),
             _ => None,
@@ -70,12 +72,9 @@ impl SuitePlaces {
     }
 }
 
-/// As editors name them: `a.toml~`, `.a.toml.swp`, `#a.toml#`, `a.toml.bak`.
-fn backups_of_case_files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let is_a_backup =
-        |name: &str| name.split_once(".toml").is_some_and(|(_, rest)| !rest.is_empty());
-    entries
-        .filter(move |entry| is_a_backup(&entry.file_name().to_string_lossy()))
-        .map(|it| it.path())
+/// For a backup as editors name one: `a.toml~`, `.a.toml.swp`, `#a.toml#`, `a.toml.bak`.
+fn original_of(path: &Path) -> Option<PathBuf> {
+    let (stem, rest) = path.file_name()?.to_str()?.split_once(".toml")?;
+    let original = format!("{}.toml", stem.trim_start_matches(['.', '#']));
+    if rest.is_empty() { None } else { Some(path.with_file_name(original)) }
 }

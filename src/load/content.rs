@@ -104,8 +104,11 @@ pub fn side_file_at(
             "use `parts` for large input",
         );
     }
-    let is_converted = context.has_windows_line_ends && is_windows_text(&bytes);
-    let bytes: Arc<[u8]> = if is_converted { with_plain_line_ends(&bytes) } else { bytes }.into();
+    let mut bytes: Arc<[u8]> = bytes.into();
+    if context.has_windows_line_ends && is_windows_text(&bytes) {
+        bytes = with_plain_line_ends(&bytes).into();
+        context.converted.borrow_mut().insert(path.clone());
+    }
     context.side_files.borrow_mut().insert(path.clone(), (Arc::clone(&bytes), runnable));
     Some((path, bytes, runnable))
 }

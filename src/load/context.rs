@@ -23,6 +23,8 @@ pub struct Context<'a> {
     pub side_bytes: Cell<u64>,
     /// Whether `suite.toml` has them, as every text has once git on Windows has checked it out.
     pub has_windows_line_ends: bool,
+    /// The side files that were therefore read with plain ones.
+    pub converted: RefCell<HashSet<String>>,
     /// Programs and folders that the suite names but does not read.
     pub named_paths: RefCell<HashSet<String>>,
     pub fixture_folders: RefCell<BTreeSet<String>>,
@@ -42,6 +44,7 @@ impl<'a> Context<'a> {
             side_files,
             side_bytes,
             has_windows_line_ends: settings.is_some_and(|(bytes, _)| is_windows_text(&bytes)),
+            converted: RefCell::default(),
             named_paths,
             fixture_folders,
             origins: None,

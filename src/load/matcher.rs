@@ -96,7 +96,8 @@ fn read_within(node: &Node, outer: &Matcher, depth: usize, is_file: bool) -> Opt
         "equals" => Rule::Equals(rule.text()?.as_bytes().into()),
         "file" => {
             let (path, bytes, _) = side_file(&rule, node.file.context.gaps == Gaps::Allow)?;
-            Rule::File { path, bytes, is_from_windows: node.file.context.has_windows_line_ends }
+            let is_from_windows = node.file.context.converted.borrow().contains(&path);
+            Rule::File { path, bytes, is_from_windows }
         }
         "starts_with" => Rule::StartsWith(rule.text()?.into()),
         "ends_with" => Rule::EndsWith(rule.text()?.into()),

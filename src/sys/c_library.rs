@@ -141,7 +141,7 @@ pub fn sends_a_signal(symbol: &str) -> bool {
 pub fn loader_complaint(stderr: &[u8]) -> Option<String> {
     let text = String::from_utf8_lossy(&stderr[..stderr.len().min(600)]);
     let (speaker, complaint) = text.lines().next()?.split_once(": ")?;
-    if speaker.starts_with("dyld") {
+    if cfg!(target_os = "macos") && speaker.starts_with("dyld") {
         return Some(complaint.into());
     }
     let lacks_a_version = complaint.contains(": version `") && complaint.contains("' not found");

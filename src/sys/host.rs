@@ -32,6 +32,9 @@ pub fn stand_in_s_complaint(output: &[u8]) -> Option<String> {
         "You have not agreed to the Xcode",
         "The operation couldn’t be completed. Unable to locate a Java Runtime",
     ];
+    if !cfg!(portable) {
+        return None;
+    }
     let start = String::from_utf8_lossy(&output[..output.len().min(4096)]).into_owned();
     let said = start.lines().find(|line| STARTS.iter().any(|it| line.starts_with(it)))?;
     Some(format!(

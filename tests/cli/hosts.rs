@@ -223,3 +223,14 @@ fn sources_are_understood_where_the_compiler_is_clang() {
         lab.shell(&format!("PATH=$PWD/tools/bin:$PATH $GRADER run {target}")).exits(0);
     }
 }
+
+#[test]
+fn a_link_in_the_class_hides_nothing_that_programs_are_allowed() {
+    let lab = Lab::new();
+    lab.write("data/sub/word", "ok")
+        .write("class/ada/s", format!("cat {}", lab.absolute("data/sub/word")));
+    lab.suite(&format!("{SCRIPTS}\nisolation.read = ['../data']"), OPEN_AND_HIDDEN);
+    lab.shell("ln -s ../data/sub class/bo").exits(0);
+    lab.grader(BATCH);
+    assert_eq!(grades(&lab)[0], "ada 2 graded");
+}

@@ -194,6 +194,7 @@ fn a_sanitizer_that_is_linked_in_checks_memory_itself() {
 }
 
 #[test]
+#[cfg(portable)]
 fn a_mac_s_stand_in_for_a_missing_tool_is_no_failure_of_the_student_s() {
     let lab = Lab::new();
     for tool in ["make", "lang"] {

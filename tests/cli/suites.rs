@@ -137,6 +137,8 @@ fn crlf_and_a_byte_order_mark_read_like_a_clean_file() {
     // The students' copy must read its side files in the same way.
     lab.grader("export student --suite suite --out handout").exits(0);
     lab.grader("run s --suite handout").exits(0);
+    lab.write("suite/side", "a\nb\n").grade("dos").is("wrong-output");
+    lab.write("suite/side", "a\r\nb\r\n");
     // Beside plain settings, such line ends are meant.
     lab.write("suite/suite.toml", HEADER).grade("s").are(&["pass", "wrong-output"]);
     let utf16: Vec<u8> = cases.encode_utf16().flat_map(u16::to_le_bytes).collect();

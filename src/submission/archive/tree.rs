@@ -278,9 +278,9 @@ impl Unpacker {
         let is_new = self.written.insert(path.into());
         if is_new && path.is_file() {
             let name = path.file_name().unwrap_or_default().display();
-            return Err(ArchiveError::Fault(Fault(format!(
-                "This file system takes {name} for another file of the archive, whose name differs in case. Set TMPDIR to one that tells them apart."
-            ))));
+            return Err(ArchiveError::Unreadable(format!(
+                "has {name} and a name that differs only in case, which this file system takes for one"
+            )));
         }
         let _ = fs::remove_file(path);
         let mut file = files::create(path, runnable).map_err(unwritable)?;

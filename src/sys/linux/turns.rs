@@ -3,7 +3,8 @@
 //! On a shared machine any program can read any other's command line in `/proc`. So there are two
 //! rooms, of which only one is in use at a time, and a door that lets the first to come go first.
 //! Each is a locked byte of `/dev/null`, which all the graders on a host have in common, as they
-//! have `/proc`. One that runs its user's own work has bytes of its own, and so holds up nobody.
+//! have `/proc`. For the visible cases of its user's own work a grader has bytes of its own, and so
+//! holds up nobody.
 
 use std::fs::File;
 use std::io;
@@ -22,31 +23,37 @@ pub struct Turn(File);
 impl Turn {
     /// Waits until nothing runs for the other audience.
     pub fn beside_its_like(audience: Audience, confinement: Confinement) -> io::Result<Self> {
-        let door = match confinement {
-            Confinement::Strict => COMMON_DOOR,
-            _ => COMMON_DOOR + 3 * i64::from(std::process::id()),
-        };
+        let turn = Self::open()?;
+        if confinement != Confinement::Strict {
+            turn.enter(COMMON_DOOR + 3 * i64::from(std::process::id()), audience)?;
+        }
+        if confinement == Confinement::Strict || audience == Audience::Staff {
+            turn.enter(COMMON_DOOR, audience)?;
+        }
+        Ok(turn)
+    }
+
+    fn enter(&self, door: i64, audience: Audience) -> io::Result<()> {
         let (own, other) = match audience {
             Audience::Student => (door + 1, door + 2),
             Audience::Staff => (door + 2, door + 1),
         };
-        let turn = Self::holding(door)?;
-        turn.lock(other, libc::F_WRLCK)?;
-        turn.lock(other, libc::F_UNLCK)?;
-        turn.lock(own, libc::F_RDLCK)?;
-        turn.lock(door, libc::F_UNLCK)?;
-        Ok(turn)
+        self.lock(door, libc::F_WRLCK)?;
+        self.lock(other, libc::F_WRLCK)?;
+        self.lock(other, libc::F_UNLCK)?;
+        self.lock(own, libc::F_RDLCK)?;
+        self.lock(door, libc::F_UNLCK)
     }
 
     /// Until it ends, no other turn begins.
     pub fn alone() -> io::Result<Self> {
-        Self::holding(COMMON_DOOR)
+        let turn = Self::open()?;
+        turn.lock(COMMON_DOOR, libc::F_WRLCK)?;
+        Ok(turn)
     }
 
-    fn holding(door: i64) -> io::Result<Self> {
-        let turn = Self(File::options().read(true).write(true).open("/dev/null")?);
-        turn.lock(door, libc::F_WRLCK)?;
-        Ok(turn)
+    fn open() -> io::Result<Self> {
+        File::options().read(true).write(true).open("/dev/null").map(Self)
     }
 
     fn lock(&self, byte: i64, kind: i32) -> io::Result<()> {
