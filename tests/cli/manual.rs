@@ -60,7 +60,11 @@ fn follow(lab: &Lab, name: &str) -> usize {
 fn the_commands_in_the_readme_and_the_platform_page_work() {
     let lab = Lab::new();
     lab.copy(format!("{REPOSITORY}/examples"), "examples");
-    assert_eq!((follow(&lab, "README.md"), follow(&lab, "docs/ci.md")), (4, 1));
+    assert_eq!(follow(&lab, "README.md"), 4);
+    // Only the Linux engine for x86-64 can pack itself for a platform.
+    if cfg!(all(not(portable), target_arch = "x86_64")) {
+        assert_eq!(follow(&lab, "docs/ci.md"), 1);
+    }
 }
 
 #[test]

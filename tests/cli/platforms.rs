@@ -29,6 +29,7 @@ fn entry_script(lab: &Lab) -> std::process::Command {
 }
 
 #[test]
+#[cfg(all(not(portable), target_arch = "x86_64"))]
 fn the_package_grades_good_wrong_and_unbuildable_submissions() {
     let lab = Lab::new();
     assert!(deploy(&lab, "matchstick").contains(&"setup.sh".into()));

@@ -1,8 +1,8 @@
 //! Finds a program's processes, by their sessions.
 //!
 //! A session is the program's if its leader's parent is, or if one of its processes has the working
-//! folder for a variable, such as `HOME` or `TMPDIR`. So one is lost only if it leaves both its session
-//! and those variables, and loses its parent between two looks.
+//! folder for its `HOME` or `TMPDIR`. So one is lost only if it leaves both its session and those
+//! variables, and loses its parent between two looks.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,7 +15,7 @@ const MOST_SEEN: usize = 5000;
 
 pub struct Kin {
     keeper: i32,
-    /// The end of a variable's value, that no other program has.
+    /// The working folder, which no other program has.
     mark: Option<Vec<u8>>,
     /// Whether each session that was ever seen is the program's.
     sessions: HashMap<i32, bool>,
@@ -71,7 +71,10 @@ impl Kin {
     fn includes(&mut self, id: i32) -> bool {
         let Some(session) = session_of(id) else { return false };
         let has_mark = |mark: &Vec<u8>| {
-            system::variables(id).split(|&byte| byte == 0).any(|variable| variable.ends_with(mark))
+            // A referee is told the folder too, under another name.
+            let marked = [&b"HOME="[..], b"TMPDIR="].map(|name| [name, mark].concat());
+            let variables = system::variables(id);
+            variables.split(|&byte| byte == 0).any(|it| marked.iter().any(|own| own == it))
         };
         // Those that are older than the keeper need no such look, and mostly have lower ids.
         let is_ours =
