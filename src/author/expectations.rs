@@ -74,7 +74,7 @@ pub fn refresh(trial: &Trial, is_blank: bool, seen: &Observation) -> Refreshed {
     for slot in slots {
         let Some(mut text) = text(&slot, seen, &screens) else { continue };
         let matcher = match trial.matcher(&slot) {
-            None => Matcher::new(Rule::Equals(text.as_slice().into())),
+            None => trial.leniency.matcher(Rule::Equals(text.as_slice().into())),
             Some(old)
                 if !old.is_exact()
                     || matches(old, &text) && !(states_stdout && slot == Slot::Stdout) =>

@@ -11,7 +11,7 @@ use super::{AuthorError, program_of};
 use crate::exec::generate;
 use crate::model::{
     Case, Check, Content, End, Exit, Fault, Finding, Fixture, Helper, Hunt, HuntInput, Judge,
-    Matcher, Observation, Random, Reply, Rule, Slot, Suite, Trial, Verdict,
+    Observation, Random, Reply, Rule, Slot, Suite, Trial, Verdict,
 };
 use crate::runner::{Grader, Submission, first_failure, observe};
 
@@ -223,7 +223,7 @@ impl<'a> Hunter<'a> {
                     .texts()
                     .find(|(slot, matcher)| slot.is_in_session() && matcher.whole_text().is_some());
                 let expect = exact.map_or_else(
-                    || Matcher::new(Rule::Equals([].into())),
+                    || self.model.leniency.matcher(Rule::Equals([].into())),
                     |(_, matcher)| matcher.clone(),
                 );
                 let slot = if self.model.has_screen() { Slot::Screen } else { Slot::Step };

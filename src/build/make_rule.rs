@@ -1,12 +1,15 @@
 //! Tries a make rule on a project that has been built.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use super::WORK;
 use super::command::{CommandRun, run_build_command};
 use super::outcome::BuildFailure;
 use crate::exec::{Program, Sandbox};
 use crate::files::{Products, copy, file_within, source_files};
 use crate::model::visible::shell_word;
-use crate::model::{Content, Fault, Fixture, MakeEffect, Recipe, Suite};
+use crate::model::{Content, Fault, Fixture, Language, MakeEffect, Recipe, Suite, is_header};
 use crate::sys::files;
 
 /// Stands first on a fallback's `PATH`, and writes down how the fallback calls make.
@@ -61,18 +64,25 @@ pub fn try_make(
         }
         None => command.into(),
     };
-    let objects = || {
-        let all = source_files(fresh.path(), &[]).flatten();
-        let all = all.filter(|entry| !entry.path().starts_with(project.join(WORK)));
-        all.filter(|entry| entry.path().extension().is_some_and(|ending| ending == "o")).count()
+    let contents = || -> BTreeSet<PathBuf> {
+        let from_project = |entry: walkdir::DirEntry| match entry.path().strip_prefix(&project) {
+            Ok(inner) => inner.to_owned(),
+            // A library beside the project may be built with it.
+            Err(_) => entry.into_path(),
+        };
+        let all = source_files(fresh.path(), &[]).flatten().map(from_project);
+        all.filter(|path| !path.starts_with(WORK)).collect()
     };
-    let (objects_before, stamp_before) = (objects(), files::stamp(&project.join(binary)));
+    let (before, stamp_before) = (contents(), files::stamp(&project.join(binary)));
     let run = |command| run_build_command(sandbox, build, command, fresh.path(), &project, None);
     let run = CommandRun { command: command.into(), ..run(&as_built)? };
-    let stamp = files::stamp(&project.join(binary));
+    let (after, stamp) = (contents(), files::stamp(&project.join(binary)));
     let (binary_exists, binary_changed) = (stamp.is_some(), stamp != stamp_before);
-    Ok((
-        run,
-        MakeEffect { binary_exists, binary_changed, objects_before, objects_after: objects() },
-    ))
+    let handed_in = origin.site.sources.join(&origin.site.project);
+    let is_own_source = |path: &&PathBuf| {
+        (Language::of_file(path).is_some() || is_header(path)) && handed_in.join(path).exists()
+    };
+    let lost = before.difference(&after).filter(is_own_source);
+    let lost_sources = lost.map(|path| path.display().to_string()).collect();
+    Ok((run, MakeEffect { binary_exists, binary_changed, before, after, lost_sources }))
 }

@@ -32,8 +32,8 @@ pub fn append_case(
     let mut changes = Changes::default();
     changes.edit_toml(path, |changes, source| {
         let name = free_name(name, &names_in(source));
-        let mut writer =
-            CaseWriter { values: Values { changes, path, name: &name }, case: Table::new() };
+        let values = Values { changes, path, name: &name, usual: &inherited.leniency };
+        let mut writer = CaseWriter { values, case: Table::new() };
         writer.line("name", text(&name));
         if !description.is_empty() {
             writer.line("description", text(description));

@@ -7,7 +7,9 @@ use toml_edit::Value;
 
 use super::changes::Changes;
 use super::literal::{inline, table, text, words};
-use crate::model::{Clock, CommandLine, Content, Exit, Fixture, Matcher, Rule, Setting, Validator};
+use crate::model::{
+    Clock, CommandLine, Content, Exit, Fixture, Leniency, Matcher, Rule, Setting, Validator,
+};
 
 type Pair = (&'static str, Value);
 
@@ -17,6 +19,8 @@ pub struct Values<'a> {
     pub path: &'a Path,
     /// The case's, which its side files are named after.
     pub name: &'a str,
+    /// What `compare` will give the case's matchers.
+    pub usual: &'a Leniency,
 }
 
 impl Values<'_> {
@@ -56,7 +60,7 @@ impl Values<'_> {
     }
 
     pub fn matcher(&mut self, ending: &str, matcher: &Matcher) -> Value {
-        let options = options(matcher);
+        let options = options(matcher, &self.usual.matcher(matcher.rule.clone()));
         let mut all =
             |parts: &[Matcher]| parts.iter().map(|part| self.matcher(ending, part)).collect();
         let rule = match &matcher.rule {
@@ -83,14 +87,27 @@ impl Values<'_> {
     }
 }
 
-fn options(Matcher { shown, tolerance, drop_lines, ignore, .. }: &Matcher) -> Vec<Pair> {
+/// Those that `usual` does not have already.
+fn options(own: &Matcher, usual: &Matcher) -> Vec<Pair> {
     let mut options = Vec::new();
-    options.extend(shown.as_ref().map(|shown| ("shown", text(shown))));
-    options.extend(tolerance.absolute.map(|amount| ("tolerance", amount.into())));
-    options.extend(tolerance.relative.map(|share| ("relative_tolerance", share.into())));
-    options.extend(drop_lines.as_ref().map(|pattern| ("drop_lines", text(&pattern.source))));
-    if !ignore.is_empty() {
-        options.push(("ignore", ignore.iter().map(ToString::to_string).collect()));
+    options.extend(own.shown.as_ref().map(|shown| ("shown", text(shown))));
+    for (name, own, usual) in [
+        ("tolerance", own.tolerance.absolute, usual.tolerance.absolute),
+        ("relative_tolerance", own.tolerance.relative, usual.tolerance.relative),
+    ] {
+        if let Some(amount) = own
+            && own != usual
+        {
+            options.push((name, amount.into()));
+        }
+    }
+    if let Some(pattern) = &own.drop_lines
+        && usual.drop_lines.as_ref().is_none_or(|usual| usual.source != pattern.source)
+    {
+        options.push(("drop_lines", text(&pattern.source)));
+    }
+    if own.ignore != usual.ignore {
+        options.push(("ignore", own.ignore.iter().map(ToString::to_string).collect()));
     }
     options
 }

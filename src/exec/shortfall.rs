@@ -87,7 +87,7 @@ mod tests {
             (["a.txt", "b.txt"], "B.txt", true),
             (["a.txt", "b.txt"], "b.txt", false),
         ] {
-            let mut trial = Trial::new(Limits::CASE, Clock::Real);
+            let mut trial = Trial::new(Limits::CASE, Clock::Real, Default::default());
             let empty = || Fixture::file(Content::plain(Vec::new()));
             trial.invocation.files = given.map(|name| (name.into(), empty())).into();
             trial.set(Check::Text(Slot::File(checked.into()), Matcher::new(Rule::Any)));

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use super::loose;
 use super::normalize::{normalize, without_lines};
 use super::search::{Anchor, Search};
-use crate::model::{Matcher, Rule, is_windows_text, with_plain_line_ends};
+use crate::model::{Ignore, Matcher, Rule, is_windows_text, with_plain_line_ends};
 
 pub fn matches(matcher: &Matcher, text: &[u8]) -> bool {
     let kept = || without_lines(text, matcher.drop_lines.as_ref());
@@ -23,7 +23,13 @@ pub fn matches(matcher: &Matcher, text: &[u8]) -> bool {
         Rule::EndsWith(expected) => literal(expected.as_bytes(), Anchor::End),
         Rule::Contains(expected) => literal(expected.as_bytes(), Anchor::Anywhere),
         Rule::Regex(pattern) | Rule::Search(pattern) => {
-            pattern.is_match(&normalize(&kept(), &matcher.ignore))
+            let kept = kept();
+            let mut text = normalize(&kept, &matcher.ignore);
+            // A pattern says for itself where a number ends.
+            if matcher.ignore.contains(&Ignore::AllSpace) {
+                text.to_mut().retain(|&byte| byte != b' ');
+            }
+            pattern.is_match(&text) || pattern.may_match_as_printed && pattern.is_match(&kept)
         }
         Rule::OneOf(choices) => choices.iter().any(|choice| matches(choice, text)),
         Rule::AllOf(parts) => parts.iter().all(|part| matches(part, text)),
@@ -72,7 +78,7 @@ mod tests {
     use strum::VariantArray;
 
     use super::*;
-    use crate::model::{Ignore, Random, Tolerance};
+    use crate::model::{Random, Tolerance};
 
     fn absolute(amount: Option<f64>) -> Tolerance {
         Tolerance { absolute: amount, relative: None }
@@ -115,6 +121,17 @@ mod tests {
             (Ignore::OuterSpace, "a\nb", "\n a\r\nb \n", "a \nb"),
             (Ignore::Punctuation, "$5", "5.", "-$5"),
             (Ignore::Punctuation, "(1,2)", "[1,2]", "12"),
+            (Ignore::Punctuation, "12", "(12)", "(1)(2)"),
+            (Ignore::Punctuation, "1.2", "1.2.", "1..2"),
+            (Ignore::Punctuation, "Wait 5", "Wait ...5", "Wait .5"),
+            (Ignore::Punctuation, "-£5", "£-5!", "£5"),
+            (Ignore::Punctuation, "-$.50", "-.50", "$.50"),
+            (Ignore::NonNumbers, "-$5.00", "-5.00", "$5.00"),
+            (Ignore::NonNumbers, "-5", "-€ 5", "€ 5"),
+            (Ignore::NonNumbers, "R$ 5", "5", "-R$ 5"),
+            (Ignore::NonNumbers, "5", "Total - $5", "−5"),
+            (Ignore::AllSpace, "1 2 + 3", "1\n 2+3", "12 + 3"),
+            (Ignore::AllSpace, "1.5", " 1.5", "1. 5"),
         ] {
             let matcher = Matcher { ignore: vec![option], ..equals(expected.as_bytes()) };
             assert!(matches(&matcher, same.as_bytes()), "{option:?}");
@@ -189,6 +206,8 @@ mod tests {
             (Ignore::TrailingSpace, "Total: 5", "Total: 599", true),
             (Ignore::AllSpace, "Total: 5\n", "Total:5\n99", true),
             (Ignore::AllSpace, "Name: ", "Name:Ada", true),
+            (Ignore::AllSpace, " yes ", "1 2 3 yes sir", true),
+            (Ignore::AllSpace, " $5\n", "-$5\n", false),
             (Ignore::NonNumbers, "1 1", "11, 1 and 1.", true),
             (Ignore::BlankLines, "\n5\n", "15\n\n5\n", true),
             (Ignore::Control, "5\r", "599", false),

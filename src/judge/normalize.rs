@@ -10,6 +10,9 @@ use crate::model::{Ignore, Pattern, fixed_pattern};
 pub static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     fixed_pattern(r"(?-u)[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 });
+/// A minus of any spelling, the currency symbol that may follow it, and the start of its number.
+static SIGN: LazyLock<Regex> =
+    LazyLock::new(|| fixed_pattern(r"[-−–](\(?(?:[A-Za-z]{0,3}\p{Sc}\s?)?)(\.?[0-9])"));
 static CONTROL: LazyLock<Regex> =
     LazyLock::new(|| fixed_pattern(r"(?-u)\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]"));
 
@@ -22,20 +25,55 @@ pub fn without_control(text: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
+/// `-$5` becomes `$-5`, so that the sign stays when the symbol goes.
+fn with_signs_at_numbers(text: &[u8]) -> Cow<'_, [u8]> {
+    SIGN.replace_all(text, &b"$1-$2"[..])
+}
+
+/// Whether a minus just before `at` belongs to a number after it.
+pub fn splits_a_sign(text: &[u8], at: usize) -> bool {
+    /// More than a minus and a currency symbol can take.
+    const REACH: usize = 16;
+    let start = at.saturating_sub(REACH);
+    let mut signs = SIGN.find_iter(&text[start..text.len().min(at + REACH)]);
+    signs.any(|sign| start + sign.start() < at && at < start + sign.end())
+}
+
+/// Joins what is left of a text, with a space only where two numbers would become one.
+fn closed_up<'a>(pieces: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
+    let mut text = Vec::new();
+    for piece in pieces {
+        if let ([.., b'0'..=b'9'], [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..])
+        | ([.., b'0'..=b'9', b'.'], [b'0'..=b'9', ..]) = (&text[..], piece)
+        {
+            text.push(b' ');
+        }
+        text.extend_from_slice(piece);
+    }
+    text
+}
+
 /// What belongs to a number stays, or `-7.5` would be `75`.
 pub fn without_punctuation(text: &[u8]) -> Vec<u8> {
-    let is_kept = |&at: &usize| {
+    let text = &*with_signs_at_numbers(text);
+    let is_kept = |at: usize| {
         let (before, rest) = (text[..at].last(), &text[at + 1..]);
-        let starts_a_word = !before.is_some_and(u8::is_ascii_alphabetic);
+        let starts_a_word = !before.is_some_and(|byte| byte.is_ascii_alphabetic() || *byte == b'.');
         !text[at].is_ascii_punctuation()
             || match (text[at], rest) {
-                (b'-', [b'0'..=b'9', ..] | [b'.' | b'$' | b'(', b'0'..=b'9', ..]) => true,
+                (b'-', [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..]) => true,
                 (b'.', [b'0'..=b'9', ..]) if starts_a_word => true,
                 (_, [b'0'..=b'9', ..]) => before.is_some_and(u8::is_ascii_digit),
                 _ => false,
             }
     };
-    (0..text.len()).filter(is_kept).map(|at| text[at]).collect()
+    let mut start = 0;
+    closed_up(
+        (0..text.len())
+            .filter(|&at| !is_kept(at))
+            .chain([text.len()])
+            .map(|dropped| &text[std::mem::replace(&mut start, dropped + 1)..dropped]),
+    )
 }
 
 pub fn without_lines<'a>(text: &'a [u8], unwanted: Option<&Pattern>) -> Cow<'a, [u8]> {
@@ -89,7 +127,10 @@ fn apply(text: &[u8], option: Ignore) -> Vec<u8> {
         Ignore::Case => (text.utf8_chunks())
             .flat_map(|chunk| [chunk.valid().to_lowercase().as_bytes(), chunk.invalid()].concat())
             .collect(),
-        Ignore::NonNumbers => joined(NUMBER.find_iter(text).map(|found| found.as_bytes()), b" "),
+        Ignore::NonNumbers => {
+            let text = with_signs_at_numbers(text);
+            joined(NUMBER.find_iter(&text).map(|found| found.as_bytes()), b" ")
+        }
         Ignore::BlankLines => {
             let lines = text.split_inclusive(|&byte| byte == b'\n');
             joined(lines.filter(|line| !line.trim_ascii().is_empty()), b"")
@@ -101,7 +142,7 @@ fn apply(text: &[u8], option: Ignore) -> Vec<u8> {
             text
         }
         Ignore::SpaceAmount => joined(words(), b" "),
-        Ignore::AllSpace => joined(words(), b""),
+        Ignore::AllSpace => closed_up(words()),
         Ignore::Punctuation => without_punctuation(text),
         Ignore::OuterSpace => joined(
             without_outer_space(text)

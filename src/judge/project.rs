@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use globset::{Glob, GlobSet};
 use regex::bytes::Regex;
 
 use super::diff::lines;
@@ -73,7 +74,9 @@ pub fn build_log(log: &[u8]) -> Option<Excerpt> {
 
 /// `None` if the rule behaved.
 pub fn make_fault(rule: MakeRule, effect: &MakeEffect, binary: &str) -> Option<String> {
-    let kept_objects = effect.objects_before > 0 && effect.objects_after >= effect.objects_before;
+    let [before, after] = [&effect.before, &effect.after]
+        .map(|all| all.iter().filter(|path| path.extension() == Some("o".as_ref())).count());
+    let kept_objects = before > 0 && after >= before;
     Some(match rule {
         MakeRule::Re if !effect.binary_exists => format!("`make re` leaves no {binary}."),
         MakeRule::Re if !effect.binary_changed => {
@@ -91,6 +94,23 @@ pub fn make_fault(rule: MakeRule, effect: &MakeEffect, binary: &str) -> Option<S
         }
         _ => return None,
     })
+}
+
+/// `None` if `command` has left nothing that the patterns fit, and all the sources.
+pub fn removal_fault(command: &str, patterns: &[String], effect: &MakeEffect) -> Option<String> {
+    let globs = GlobSet::new(patterns.iter().flat_map(|pattern| Glob::new(pattern))).ok()?;
+    let left = effect.after.iter().filter(|path| path.is_relative() && globs.is_match(path));
+    let left: Vec<String> = left.map(|path| path.display().to_string()).collect();
+    let lost: Vec<&String> = effect.lost_sources.iter().filter(|it| !globs.is_match(it)).collect();
+    let command = escape(command);
+    if !lost.is_empty() {
+        let names = some_of(lost.iter().map(escape), 6);
+        Some(format!("`{command}` removes the source {names}, which no build can make again."))
+    } else if !left.is_empty() {
+        Some(format!("`{command}` does not remove {}.", some_of(left.iter().map(escape), 6)))
+    } else {
+        None
+    }
 }
 
 /// `imports` are the functions that its source calls. They are `None` for a program that does not list them.

@@ -9,7 +9,7 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use memchr::memmem;
 
-use super::normalize::{NUMBER, normalize, without_control, without_punctuation};
+use super::normalize::{NUMBER, normalize, splits_a_sign, without_control, without_punctuation};
 use crate::model::{Ignore, Tolerance};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,7 +43,7 @@ impl<'a> Search<'a> {
     pub fn new(expected: &'a [u8], actual: &'a [u8], place: Anchor, ignore: &[Ignore]) -> Self {
         let edges =
             if place == Anchor::Whole { [Edge::Anything; 2] } else { edges(expected, ignore) };
-        let mut gaps = Vec::new();
+        let (compared, mut gaps) = (normalize(actual, ignore), Vec::new());
         if ignore.contains(&Ignore::AllSpace) && edges != [Edge::Anything; 2] {
             let others: Vec<Ignore> =
                 ignore.iter().copied().filter(|&option| option != Ignore::AllSpace).collect();
@@ -51,16 +51,12 @@ impl<'a> Search<'a> {
                 .split(u8::is_ascii_whitespace)
                 .filter(|word| !word.is_empty())
             {
-                gaps.push(gaps.last().unwrap_or(&0) + word.len());
+                let start = gaps.last().copied().unwrap_or(0);
+                // A space stays between two numbers.
+                gaps.push(start + usize::from(compared.get(start) == Some(&b' ')) + word.len());
             }
         }
-        Self {
-            expected: normalize(expected, ignore),
-            actual: normalize(actual, ignore),
-            place,
-            edges,
-            gaps,
-        }
+        Self { expected: normalize(expected, ignore), actual: compared, place, edges, gaps }
     }
 
     pub fn succeeds(&self, tolerance: Tolerance) -> bool {
@@ -186,7 +182,7 @@ fn splits_a_token(text: &[u8], at: usize) -> bool {
         ([.., b'0'..=b'9'], [b'.', b'0'..=b'9', ..]) | ([.., b'-' | b'.'], [b'0'..=b'9', ..]) => {
             true
         }
-        _ => false,
+        _ => splits_a_sign(text, at),
     }
 }
 

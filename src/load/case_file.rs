@@ -6,16 +6,20 @@ use super::context::Context;
 use super::needs::{self, Need};
 use super::node::Node;
 use super::table::Table;
-use super::{Gaps, MOST_CASES, content, each, key, origins, trial};
-use crate::model::{Case, Group, MakeRule, Origin, Points, ProjectCheck, Suite, Task, Trial};
+use super::{Gaps, MOST_CASES, each, key, matcher, origins, project_check, trial};
+use crate::model::{Case, Group, Origin, Points, Suite, Task, Trial};
 
-const LABELS: [&str; 9] =
-    ["description", "hint", "points", "bonus", "needs", "hidden", "pinned", "probe", "manual"];
-const MAKE_RULES: [(&str, MakeRule); 4] = [
-    ("re", MakeRule::Re),
-    ("clean", MakeRule::Clean),
-    ("fclean", MakeRule::Fclean),
-    ("no-relink", MakeRule::NoRelink),
+const LABELS: [&str; 10] = [
+    "description",
+    "hint",
+    "public_hint",
+    "points",
+    "bonus",
+    "needs",
+    "hidden",
+    "pinned",
+    "probe",
+    "manual",
 ];
 
 /// What the cases of one file share.
@@ -36,8 +40,10 @@ pub fn read(context: &Context, path: &str, suite: &mut Suite, needs: &mut Vec<Ve
         let shared_keys = [&LABELS[..], key::INVOCATION, key::EXPECTATIONS].concat();
         let case_keys = [&shared_keys[..], &["name", "check", each::KEY]].concat();
         let defaults = top.read("defaults", |node| node.table(&shared_keys));
-        let base = Trial::new(super::limits::read(top.get("limits"), suite.limits), suite.clock);
-        let base = defaults.map(|table| trial::overlay(&base, &table)).unwrap_or(base);
+        let limits = super::limits::read(top.get("limits"), suite.limits);
+        let usual = defaults.and_then(|table| table.get(key::COMPARE));
+        let base = Trial::new(limits, suite.clock, matcher::compare(usual, suite.leniency.clone()));
+        let base = defaults.map(|it| trial::overlay(&base, &it, &base.leniency)).unwrap_or(base);
         suite.defaults.insert(path.into(), base.clone());
         let (group, group_needs) = top.read("group", group).unwrap_or_default();
         let group_name = path.strip_suffix(".toml").unwrap_or(path);
@@ -192,6 +198,7 @@ impl<'a> CaseReader<'a> {
             id,
             description: text("description"),
             hint: text("hint"),
+            public_hint: text("public_hint"),
             points: Points::ONE,
             bonus: flag("bonus").unwrap_or(self.group.bonus),
             needs: Vec::new(),
@@ -208,7 +215,10 @@ impl<'a> CaseReader<'a> {
             },
             task: match manual {
                 Some(node) => manual_task(&node, table, self.group)?,
-                None => task(table, &self.base)?,
+                None => match table.get("check") {
+                    Some(check) => Task::Project(project_check::read(&check, table)?),
+                    None => Task::Run(self.trial(table).into()),
+                },
             },
         };
         if let Task::Run(trial) = &mut case.task {
@@ -218,6 +228,16 @@ impl<'a> CaseReader<'a> {
         case.points =
             points.unwrap_or(Points::nearest(case.tests().len().div_ceil(100).max(1) as f64));
         Some((case, [self.group_needs.clone(), own_needs.unwrap_or_default()].concat()))
+    }
+
+    fn trial(&self, table: &Table) -> Trial {
+        let own = table.get(key::COMPARE);
+        let leniency = matcher::compare(own, self.base.leniency.clone());
+        // A case's `compare` reaches the matchers that it inherits too.
+        let reread = own.and(self.defaults).map(|it| trial::overlay(&self.base, &it, &leniency));
+        let trial = trial::overlay(reread.as_ref().unwrap_or(&self.base), table, &leniency);
+        trial::validate(&trial, table);
+        trial
     }
 }
 
@@ -236,33 +256,4 @@ fn manual_task(manual: &Node, table: &Table, group: Group) -> Option<Task> {
         );
     }
     Some(Task::Manual)
-}
-
-fn task(table: &Table, base: &Trial) -> Option<Task> {
-    let Some(check) = table.get("check") else {
-        let trial = trial::overlay(base, table);
-        trial::validate(&trial, table);
-        return Some(Task::Run(Box::new(trial)));
-    };
-    for other in key::INVOCATION.iter().chain(key::EXPECTATIONS).filter_map(|key| table.get(key)) {
-        other.complain(
-            format!("`{}` does nothing in a project check", other.key),
-            "remove it, or make it a case of its own",
-        );
-    }
-    let check = check.table(&["make", "allowed_functions", "product"])?;
-    let kind = check.one_of(&["make", "allowed_functions"])?;
-    Some(Task::Project(match (kind.key, check.get("product")) {
-        ("make", product) => ProjectCheck::Make {
-            rule: kind.choice(&MAKE_RULES)?,
-            product: product.and_then(|node| content::inner_path(&node, node.text()?)),
-        },
-        (_, Some(product)) => {
-            return product.refuse(
-                "only a make rule has a `product`",
-                "remove it; the suite's `binary` is what is checked",
-            );
-        }
-        (_, None) => ProjectCheck::AllowedFunctions(kind.words()?),
-    }))
 }

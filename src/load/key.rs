@@ -11,7 +11,7 @@ keys! {
     INVOCATION:
         RUN = "run", ARGS = "args", IN_PROJECT = "in_project", SETUP = "setup", ENV = "env",
         FILES = "files", STDIN = "stdin", TERMINAL = "terminal", LIMITS = "limits", CLOCK = "clock",
-        RUNS = "runs", SEED = "seed", MEMORY_CHECK = "memory_check";
+        RUNS = "runs", SEED = "seed", MEMORY_CHECK = "memory_check", COMPARE = "compare";
     EXPECTATIONS:
         STDOUT = "stdout", STDERR = "stderr", OUTPUT = "output", OUTPUT_FILES = "output_files",
         EXIT = "exit", SESSION = "session", REFEREE = "referee", RESULTS = "results";

@@ -4,8 +4,9 @@ use strum::VariantArray;
 
 use super::content::side_file;
 use super::node::Node;
+use super::table::Table;
 use super::{DEEPEST_NESTING, Gaps};
-use crate::model::{Ignore, Matcher, Pattern, Rule, Tolerance};
+use crate::model::{Ignore, Leniency, Matcher, Pattern, Rule, Tolerance};
 
 const RULES: [&str; 15] = [
     "equals",
@@ -24,21 +25,62 @@ const RULES: [&str; 15] = [
     "absent",
     "any",
 ];
-const OPTIONS: [&str; 5] = ["shown", "tolerance", "relative_tolerance", "ignore", "drop_lines"];
+const OPTIONS: [&str; 4] = ["tolerance", "relative_tolerance", "ignore", "drop_lines"];
 
-pub fn read(node: &Node) -> Option<Matcher> {
-    read_within(node, &Matcher::new(Rule::Any), 0, false)
+/// What a matcher has from around it.
+#[derive(Clone, Copy)]
+struct Surroundings<'a> {
+    /// From `compare`.
+    usual: &'a Leniency,
+    /// From the matchers that it lies in.
+    outer: &'a Leniency,
+    depth: usize,
+    is_file: bool,
 }
 
-pub fn read_for_file(node: &Node) -> Option<Matcher> {
-    read_within(node, &Matcher::new(Rule::Any), 0, true)
+pub fn read(node: &Node, usual: &Leniency) -> Option<Matcher> {
+    read_within(node, Surroundings { usual, outer: &Leniency::default(), depth: 0, is_file: false })
 }
 
-/// A matcher inside another inherits its options.
-fn read_within(node: &Node, outer: &Matcher, depth: usize, is_file: bool) -> Option<Matcher> {
-    let mut matcher = Matcher { shown: None, ..outer.clone() };
+pub fn read_for_file(node: &Node, usual: &Leniency) -> Option<Matcher> {
+    read_within(node, Surroundings { usual, outer: &Leniency::default(), depth: 0, is_file: true })
+}
+
+/// A `compare` table, over the one further out.
+pub fn compare(node: Option<Node>, outer: Leniency) -> Leniency {
+    match node.and_then(|node| node.table(&OPTIONS)) {
+        Some(table) => options(&table, &Leniency::default()).over(outer),
+        None => outer,
+    }
+}
+
+/// A matcher inside another adds to its options.
+fn options(table: &Table, outer: &Leniency) -> Leniency {
+    let ignore = table.read("ignore", |list| list.list(|item| item.variant(Ignore::VARIANTS)));
+    let options = Leniency {
+        tolerance: Tolerance {
+            absolute: table.read("tolerance", Node::amount).or(outer.tolerance.absolute),
+            relative: table.read("relative_tolerance", Node::amount).or(outer.tolerance.relative),
+        },
+        ignore: outer.ignore.clone().into_iter().chain(ignore).reduce(|a, b| [a, b].concat()),
+        drop_lines: table
+            .read("drop_lines", |node| pattern(node, false, false))
+            .or_else(|| outer.drop_lines.clone()),
+    };
+    if options.ignores(Ignore::LineOrder) && options.tolerance.is_given() {
+        table.node.complain(
+            "lines cannot be sorted when their numbers may be off",
+            "remove the tolerance or \"line-order\"",
+        );
+    }
+    options
+}
+
+fn read_within(node: &Node, around: Surroundings) -> Option<Matcher> {
+    let Surroundings { usual, outer, depth, is_file } = around;
+    let matcher = |own: &Leniency, rule: Rule| own.over(usual.suited_to(&rule)).applied_to(rule);
     if let Some(text) = node.value().as_str() {
-        return Some(matcher.expecting(text.as_bytes()));
+        return Some(matcher(outer, Rule::Equals(text.as_bytes().into())));
     } else if !node.value().is_table() {
         return node.mistyped("a string, or a table such as { contains = \"text\" }");
     } else if depth > DEEPEST_NESTING {
@@ -47,19 +89,9 @@ fn read_within(node: &Node, outer: &Matcher, depth: usize, is_file: bool) -> Opt
             "put the choices in one list",
         );
     }
-    let table = node.table(&[&RULES[..], &OPTIONS].concat())?;
-    matcher.shown = table.read("shown", Node::text).map(Into::into);
-    matcher.tolerance = Tolerance {
-        absolute: table.read("tolerance", Node::amount).or(outer.tolerance.absolute),
-        relative: table.read("relative_tolerance", Node::amount).or(outer.tolerance.relative),
-    };
-    matcher.drop_lines =
-        table.read("drop_lines", |node| pattern(node, false, false)).or(matcher.drop_lines);
-    matcher.ignore.extend(
-        table
-            .read("ignore", |list| list.list(|item| item.variant(Ignore::VARIANTS)))
-            .unwrap_or_default(),
-    );
+    let table = node.table(&[&RULES[..], &["shown"], &OPTIONS].concat())?;
+    let shown = table.read("shown", Node::text).map(Into::into);
+    let own = options(&table, outer);
 
     let rule = table.one_of(&RULES)?;
     let tolerance = table.get("tolerance").or(table.get("relative_tolerance"));
@@ -73,26 +105,27 @@ fn read_within(node: &Node, outer: &Matcher, depth: usize, is_file: bool) -> Opt
             "use it with a literal text, or remove it",
         );
     }
-    if matcher.ignore.contains(&Ignore::LineOrder) {
-        if matcher.tolerance.is_given() {
-            rule.complain(
-                "lines cannot be sorted when their numbers may be off",
-                "remove the tolerance or \"line-order\"",
-            );
-        } else if matches!(rule.key, "starts_with" | "ends_with" | "contains") {
-            rule.complain(
-                format!("\"line-order\" cannot go with `{}`", rule.key),
-                "use `equals`, or `all_of` with a `contains` for each line",
-            );
-        }
+    if own.ignores(Ignore::LineOrder)
+        && matches!(rule.key, "starts_with" | "ends_with" | "contains")
+    {
+        rule.complain(
+            format!("\"line-order\" cannot go with `{}`", rule.key),
+            "use `equals`, or `all_of` with a `contains` for each line",
+        );
     }
-    let inner = |node: Node| read_within(&node, &matcher, depth + 1, is_file);
+    let inner =
+        |node: Node| read_within(&node, Surroundings { outer: &own, depth: depth + 1, ..around });
     let several = || match rule.list(inner)? {
         none if none.is_empty() => rule.mistyped("a list of at least one matcher"),
         some => Some(some),
     };
-    let ignore_case = matcher.ignore.contains(&Ignore::Case);
-    matcher.rule = match rule.key {
+    let compiled = |is_whole| {
+        let ignores_case = own.over(usual.clone()).ignores(Ignore::Case);
+        let mut compiled = pattern(&rule, is_whole, ignores_case)?;
+        compiled.may_match_as_printed = own.ignore.is_none() && usual.ignore.is_some();
+        Some(compiled)
+    };
+    let rule = match rule.key {
         "equals" => Rule::Equals(rule.text()?.as_bytes().into()),
         "file" => {
             let (path, bytes, _) = side_file(&rule, node.file.context.gaps == Gaps::Allow)?;
@@ -102,8 +135,8 @@ fn read_within(node: &Node, outer: &Matcher, depth: usize, is_file: bool) -> Opt
         "starts_with" => Rule::StartsWith(rule.text()?.into()),
         "ends_with" => Rule::EndsWith(rule.text()?.into()),
         "contains" => Rule::Contains(rule.text()?.into()),
-        "regex" => Rule::Regex(pattern(&rule, true, ignore_case)?),
-        "search" => Rule::Search(pattern(&rule, false, ignore_case)?),
+        "regex" => Rule::Regex(compiled(true)?),
+        "search" => Rule::Search(compiled(false)?),
         "one_of" => Rule::OneOf(several()?),
         "all_of" => Rule::AllOf(several()?),
         "not" => Rule::Not(inner(rule)?.into()),
@@ -120,7 +153,7 @@ fn read_within(node: &Node, outer: &Matcher, depth: usize, is_file: bool) -> Opt
         "any" if rule.flag()? => Rule::Any,
         _ => return rule.mistyped("true; to check the text, use another rule"),
     };
-    Some(matcher)
+    Some(Matcher { shown, ..matcher(&own, rule) })
 }
 
 fn pattern(node: &Node, whole: bool, ignore_case: bool) -> Option<Pattern> {

@@ -16,6 +16,7 @@ mod needs;
 mod node;
 mod origins;
 mod problem;
+mod project_check;
 mod recorded;
 mod selection;
 mod session;

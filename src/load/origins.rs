@@ -12,7 +12,7 @@ use super::table::Table;
 use crate::model::Case;
 
 /// The defaults whose entries a case adds to, where it replaces any other.
-const MERGED: [&str; 3] = [key::FILES, key::ENV, key::LIMITS];
+const MERGED: [&str; 4] = [key::FILES, key::ENV, key::LIMITS, key::COMPARE];
 const SPOKEN: [&str; 6] = [key::RUN, key::ARGS, key::SETUP, key::ENV, key::STDIN, key::SESSION];
 
 pub fn note_build(build: &Node) {

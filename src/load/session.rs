@@ -4,7 +4,7 @@ use super::node::Node;
 use super::problem::suggest;
 use super::table::Table;
 use super::{Gaps, key, matcher};
-use crate::model::{Check, Ignore, Keys, Matcher, Reply, Rule, Signal, Slot, Trial};
+use crate::model::{Check, Ignore, Keys, Leniency, Matcher, Reply, Rule, Signal, Slot, Trial};
 
 /// Replaces the trial's session.
 pub fn read(node: &Node, trial: &mut Trial) {
@@ -14,7 +14,7 @@ pub fn read(node: &Node, trial: &mut Trial) {
     let steps = node.list(|item| {
         number += 1;
         let table = item.table(key::STEP)?;
-        let expected = expectations(&table, number - 1);
+        let expected = expectations(&table, number - 1, &trial.leniency);
         let reply = reply(&table, terminal)?;
         checks.extend(expected?);
         if reply.is_none() && number < count {
@@ -38,13 +38,13 @@ pub fn read(node: &Node, trial: &mut Trial) {
     checks.into_iter().for_each(|check| trial.set(check));
 }
 
-fn expectations(table: &Table, index: usize) -> Option<Vec<Check>> {
+fn expectations(table: &Table, index: usize, usual: &Leniency) -> Option<Vec<Check>> {
     let mut checks = Vec::new();
     if let Some(expect) = table.get(key::EXPECT) {
-        checks.push(Check::Text(Slot::Step(index), matcher::read(&expect)?));
+        checks.push(Check::Text(Slot::Step(index), matcher::read(&expect, usual)?));
     }
     if let Some(screen) = table.get(key::SCREEN) {
-        let mut matcher = matcher::read(&screen)?;
+        let mut matcher = matcher::read(&screen, usual)?;
         // Nobody can see whether a row ends in spaces.
         if matcher.whole_text().is_some() && !matcher.ignore.contains(&Ignore::TrailingSpace) {
             matcher.ignore.push(Ignore::TrailingSpace);

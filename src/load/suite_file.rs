@@ -10,10 +10,10 @@ use super::context::Context;
 use super::node::Node;
 use super::source::{SUITE_FILE, is_case_file, resolve};
 use super::table::Table;
-use super::{Gaps, build, case_file, content, helper, limits};
+use super::{Gaps, build, case_file, content, helper, limits, matcher};
 use crate::model::{
-    Access, Case, Content, FORMAT, Fixture, Helper, Hunt, HuntInput, KnownWrong, Limits, Points,
-    ProjectCheck, Reference, Suite, Task, Verdict,
+    Access, Case, Content, FORMAT, Fixture, Helper, Hunt, HuntInput, KnownWrong, Leniency, Limits,
+    Points, ProjectCheck, Reference, Suite, Task, Verdict,
 };
 
 const KEYS: &[&str] = &[
@@ -21,6 +21,7 @@ const KEYS: &[&str] = &[
     "total",
     "scoring",
     "clock",
+    "compare",
     "name",
     "binary",
     "interpreter",
@@ -106,7 +107,7 @@ fn check_binary(context: &Context, suite: &Suite) {
     let is_about_binary = |case: &Case| match &case.task {
         Task::Project(ProjectCheck::Make { product, .. }) => product.is_none(),
         Task::Project(ProjectCheck::AllowedFunctions(_)) => true,
-        Task::Run(_) | Task::Manual => false,
+        Task::Project(ProjectCheck::Removes { .. }) | Task::Run(_) | Task::Manual => false,
     };
     let is_built_by_command = suite.build.is_some() && !suite.picks_a_language();
     let is_needed = !suite.runs_only_commands() && !suite.cases.is_empty()
@@ -157,6 +158,7 @@ fn settings(context: &Context, table: Option<Table>) -> Suite {
         build: get("build").and_then(|node| build::read(&node)),
         project_folder: get("build").and_then(|node| build::project_folder(&node)),
         clock: get("clock").and_then(|node| super::clock::read(&node)).unwrap_or_default(),
+        leniency: matcher::compare(get("compare"), Leniency::default()),
         total: get("total").and_then(|node| total(&node)),
         deducts: get("scoring")
             .and_then(|node| deducts(&node, get("total").is_some()))

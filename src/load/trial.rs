@@ -6,16 +6,17 @@ use super::node::Node;
 use super::table::Table;
 use super::{Gaps, clock, content, fixture, helper, key, limits, matcher, session};
 use crate::model::{
-    Check, CommandLine, Exit, Helper, Invocation, Judge, RefereeSetup, ResultSource, Results, Slot,
-    Trial,
+    Check, CommandLine, Exit, Helper, Invocation, Judge, Leniency, RefereeSetup, ResultSource,
+    Results, Slot, Trial,
 };
 
 /// What the system lets one argument hold.
 const LONGEST_ARGUMENT: usize = 131_071;
 
-/// `inherited`, with what `table` overrides.
-pub fn overlay(inherited: &Trial, table: &Table) -> Trial {
+/// `inherited`, with what `table` overrides. Its matchers get `leniency`.
+pub fn overlay(inherited: &Trial, table: &Table, leniency: &Leniency) -> Trial {
     let mut trial = inherited.clone();
+    trial.leniency = leniency.clone();
     overlay_invocation(&mut trial.invocation, table);
     trial.runs =
         table.read(key::RUNS, |node| node.whole(1..=1000)).map_or(trial.runs, |runs| runs as u32);
@@ -26,7 +27,7 @@ pub fn overlay(inherited: &Trial, table: &Table) -> Trial {
     if table.get(key::OUTPUT_FILES).is_some() {
         trial.remove(|check| matches!(check, Check::Text(Slot::File(_), _)));
     }
-    checks(table).for_each(|check| trial.set(check));
+    checks(table, leniency).for_each(|check| trial.set(check));
     // A way of giving input replaces the ways it cannot go with.
     let other_input = table.get(key::STDIN).or(table.get(key::REFEREE));
     if let Some(steps) = table.get(key::SESSION) {
@@ -67,15 +68,15 @@ fn overlay_invocation(own: &mut Invocation, table: &Table) {
 }
 
 /// All but a session's.
-fn checks(table: &Table) -> impl Iterator<Item = Check> {
+fn checks(table: &Table, usual: &Leniency) -> impl Iterator<Item = Check> {
     let streams =
         [(key::STDOUT, Slot::Stdout), (key::STDERR, Slot::Stderr), (key::OUTPUT, Slot::Output)];
     let streams =
-        streams.map(|(key, slot)| Some(Check::Text(slot, table.read(key, matcher::read)?)));
+        streams.map(|(key, slot)| Some(Check::Text(slot, matcher::read(&table.get(key)?, usual)?)));
     let files = table.get(key::OUTPUT_FILES).map(|files| files.entries()).unwrap_or_default();
     let files = files.into_iter().map(|entry| {
         let (name, matcher) =
-            content::inner_path(&entry, entry.key).zip(matcher::read_for_file(&entry))?;
+            content::inner_path(&entry, entry.key).zip(matcher::read_for_file(&entry, usual))?;
         Some(Check::Text(Slot::File(name), matcher))
     });
     let others = [

@@ -13,6 +13,8 @@ pub struct Case {
     pub id: String,
     pub description: String,
     pub hint: String,
+    /// Shown even if the case is hidden.
+    pub public_hint: String,
     /// Its own. A group's points are shared in proportion to these.
     pub points: Points,
     pub bonus: bool,
@@ -65,6 +67,11 @@ pub enum ProjectCheck {
     Make {
         rule: MakeRule,
         product: Option<String>,
+    },
+    /// A target of make must leave no file that one of these globs fits.
+    Removes {
+        target: String,
+        patterns: Vec<String>,
     },
     AllowedFunctions(Vec<String>),
 }

@@ -68,6 +68,8 @@ pub enum Rule {
 pub struct Pattern {
     /// As the teacher wrote it, before any anchors were added.
     pub source: String,
+    /// Set where the suite's `compare` gives the options, which the pattern was not written for.
+    pub may_match_as_printed: bool,
     #[serde(skip)]
     builder: Arc<RegexBuilder>,
     /// A pattern as short as `\w{20}` takes a megabyte, so a large one waits until it is used.
@@ -85,7 +87,8 @@ impl Pattern {
             Ok(small) => OnceLock::from(Some(small)),
             Err(_) => builder.build().map(|_| OnceLock::new())?,
         };
-        Ok(Self { source: source.into(), builder: builder.into(), compiled: compiled.into() })
+        let (builder, compiled) = (builder.into(), compiled.into());
+        Ok(Self { source: source.into(), may_match_as_printed: false, builder, compiled })
     }
 
     pub fn is_match(&self, text: &[u8]) -> bool {

@@ -1,6 +1,7 @@
 //! What a program did in one run. Nothing here says whether that was right.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Breach, Reply, Ruling, Signal};
@@ -68,8 +69,11 @@ pub enum LeftFile {
 pub struct MakeEffect {
     pub binary_exists: bool,
     pub binary_changed: bool,
-    pub objects_before: usize,
-    pub objects_after: usize,
+    /// The files and folders that there were, from the project's folder.
+    pub before: BTreeSet<PathBuf>,
+    pub after: BTreeSet<PathBuf>,
+    /// The sources that were handed in, and that it has removed.
+    pub lost_sources: Vec<String>,
 }
 
 impl Observation {

@@ -108,6 +108,9 @@ pub struct CaseResult {
     pub description: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub hint: String,
+    /// Students see it even if the case is hidden.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub public_hint: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub evidence: Evidence,
     /// True if the host hid whether the program was waiting for input.
@@ -256,6 +259,7 @@ impl CaseResult {
             hidden: case.hidden,
             description: if_failed(&case.description),
             hint: if_failed(&case.hint),
+            public_hint: if_failed(&case.public_hint),
             ..Self::unscored(id, finding)
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Build, Case, Clock, Group, Helper, Limits, Method, Points, Trial, Verdict};
+use super::{Build, Case, Clock, Group, Helper, Leniency, Limits, Method, Points, Trial, Verdict};
 
 #[derive(Clone, Debug)]
 pub struct Suite {
@@ -15,6 +15,7 @@ pub struct Suite {
     pub reference: Option<Reference>,
     pub limits: Limits,
     pub clock: Clock,
+    pub leniency: Leniency,
     pub build: Option<Build>,
     /// Which project to grade, where a submission holds several.
     pub project_folder: Option<String>,
@@ -90,7 +91,7 @@ impl Suite {
         let name = self.folder.as_ref().and_then(|folder| file.strip_prefix(folder).ok()?.to_str());
         name.and_then(|name| self.defaults.get(name))
             .cloned()
-            .unwrap_or_else(|| Trial::new(self.limits, self.clock))
+            .unwrap_or_else(|| Trial::new(self.limits, self.clock, self.leniency.clone()))
     }
 
     /// Whether one source file, named by itself, is built rather than run.

@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use super::{Check, Clock, Exit, Invocation, Judge, Limits, Matcher, Random, Reply, Results, Slot};
+use super::{
+    Check, Clock, Exit, Invocation, Judge, Leniency, Limits, Matcher, Random, Reply, Results, Slot,
+};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Trial {
@@ -12,11 +14,14 @@ pub struct Trial {
     pub runs: u32,
     /// The first run's seed, in place of the one made from the case's id.
     pub seed: Option<u64>,
+    /// Its matchers have this already. It is for returned values, and for matchers yet to be made.
+    pub leniency: Leniency,
 }
 
 impl Trial {
-    pub fn new(limits: Limits, clock: Clock) -> Self {
-        Self { invocation: Invocation::new(limits, clock), checks: Vec::new(), runs: 1, seed: None }
+    pub fn new(limits: Limits, clock: Clock, leniency: Leniency) -> Self {
+        let invocation = Invocation::new(limits, clock);
+        Self { invocation, checks: Vec::new(), runs: 1, seed: None, leniency }
     }
 
     pub fn checks(&self) -> &[Check] {

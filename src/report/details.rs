@@ -31,9 +31,7 @@ pub fn details(case: &CaseResult, command: &str, look: Appearance) -> String {
         .iter()
         .map(|note| look.paragraph(Tone::Plain, 2, note))
         .collect();
-    if !own(&case.hint).is_empty() {
-        advice += &look.paragraph(Tone::Warning, 2, &format!("Hint: {}", own(&case.hint)));
-    }
+    advice += &hint(case, 2, look);
     for (label, line) in commands(command, case) {
         advice += &format!(
             "  {} {line}\n",
@@ -41,6 +39,13 @@ pub fn details(case: &CaseResult, command: &str, look: Appearance) -> String {
         );
     }
     if advice.is_empty() { text } else { format!("{text}\n{advice}") }
+}
+
+pub fn hint(case: &CaseResult, indent: usize, look: Appearance) -> String {
+    match escape_lines(&super::phrases::hint(case)) {
+        none if none.is_empty() => none,
+        text => look.paragraph(Tone::Warning, indent, &format!("Hint: {text}")),
+    }
 }
 
 /// The sentence, the source, the calls and the compiler's warnings.

@@ -198,6 +198,15 @@ pub fn advice(case: &CaseResult) -> Vec<String> {
     advice
 }
 
+/// The public one first. Empty if there is none to show.
+pub fn hint(case: &CaseResult) -> String {
+    if is_about_the_case(case) {
+        format!("{} {}", case.public_hint, case.hint).trim().into()
+    } else {
+        String::new()
+    }
+}
+
 /// What keeps a case from running lies elsewhere, so the case's description and hint would mislead.
 pub fn is_about_the_case(case: &CaseResult) -> bool {
     !matches!(case.verdict, Verdict::BuildFailed | Verdict::GraderError | Verdict::Blocked)

@@ -2,7 +2,7 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::details::{details, explained};
+use super::details::{details, explained, hint};
 use super::priority::{Ranked, ranked};
 use super::remarks::remarks;
 use super::{Appearance, Tone, phrases};
@@ -119,7 +119,9 @@ fn one_line(cause: &Cause, look: Appearance) -> String {
         look.paint(Tone::Faint, &cost),
         cut_to(&gist(case), room)
     );
-    format!("{}\n", line.trim_end())
+    // It is all that a student can learn of a hidden case.
+    let hint = if phrases::is_withheld(case) { hint(case, 4, look) } else { String::new() };
+    format!("{}\n{hint}", line.trim_end())
 }
 
 /// What went wrong, with the most telling words first.

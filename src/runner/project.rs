@@ -9,12 +9,13 @@ use crate::exec::{Flavour, Program};
 use crate::files::own_files;
 use crate::judge::project::{
     build_log, error_without_place, first_error, judge_absence, judge_imports, make_fault,
+    removal_fault,
 };
 use crate::judge::{abnormal_end, lacks_memory};
 use crate::model::visible::{clipped, escape};
 use crate::model::{
-    End, Fault, Finding, Language, MakeRule, ProjectCheck, Review, Verdict, fixed_pattern,
-    is_header,
+    CommandLine, End, Fault, Finding, Language, MakeRule, ProjectCheck, Review, Verdict,
+    fixed_pattern, is_header,
 };
 use crate::sys::{executable, files};
 
@@ -134,6 +135,9 @@ pub fn check_project(grader: &Grader, program: &Program, check: &ProjectCheck) -
         ProjectCheck::AllowedFunctions(allowed) => {
             return check_functions(grader, program, allowed);
         }
+        ProjectCheck::Removes { target, patterns } => {
+            return check_removal(grader, program, target, patterns);
+        }
         ProjectCheck::Make { rule, product } => {
             (*rule, product.as_deref().or(grader.suite.binary.as_deref()).unwrap_or_default())
         }
@@ -156,7 +160,19 @@ pub fn check_project(grader: &Grader, program: &Program, check: &ProjectCheck) -
     {
         return finding;
     }
-    match command_failure(&run).or_else(|| make_fault(rule, &effect, &escape(product))) {
+    make_finding(&run, make_fault(rule, &effect, &escape(product)))
+}
+
+fn check_removal(grader: &Grader, program: &Program, target: &str, patterns: &[String]) -> Finding {
+    let command = CommandLine::Words(vec!["make".into(), target.into()]).text();
+    match try_make(&grader.sandbox, grader.suite, program, &command, "") {
+        Ok((run, effect)) => make_finding(&run, removal_fault(&command, patterns, &effect)),
+        Err(failure) => build_finding(grader, failure),
+    }
+}
+
+fn make_finding(run: &CommandRun, fault: Option<String>) -> Finding {
+    match command_failure(run).or(fault) {
         Some(message) => Finding::new(Verdict::RuleBroken, message).showing(build_log(&run.log)),
         None => Finding::pass(),
     }

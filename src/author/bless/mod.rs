@@ -50,6 +50,7 @@ pub fn propose(
         match outcome {
             Err(finding) => proposal.refusals.push(CaseResult {
                 hint: String::new(),
+                public_hint: String::new(),
                 max_score: case.points,
                 ..CaseResult::new(case, &case.id, (**finding).clone())
             }),

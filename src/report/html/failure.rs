@@ -3,7 +3,7 @@
 use super::sources::Sources;
 use super::text::{Prose, anchor, prose, quoting_prose};
 use crate::model::{CaseResult, DiffLine, Excerpt, Explanation, Listing};
-use crate::report::phrases::{advice, commands, is_about_the_case, message};
+use crate::report::phrases::{advice, commands, hint, is_about_the_case, message};
 
 pub struct FailureView<'a> {
     pub id: &'a str,
@@ -38,7 +38,7 @@ impl<'a> FailureView<'a> {
             diff: &evidence.diff,
             excerpts: &evidence.excerpts,
             advice: advice(case).iter().map(|note| quoting_prose(note)).collect(),
-            hint: own(&case.hint),
+            hint: own(&hint(case)),
             commands: commands(command, case),
         }
     }
