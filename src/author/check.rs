@@ -9,7 +9,8 @@ use crate::build;
 use crate::exec::Target;
 use crate::model::visible::{counted, escape};
 use crate::model::{
-    Case, CaseResult, Fault, KnownWrong, Points, Reply, Report, Slot, Suite, Verdict, seconds,
+    CallEnding, Case, CaseResult, Fault, KnownWrong, Points, PythonValue, Reply, Report, Slot,
+    Suite, Verdict, seconds,
 };
 use crate::runner::{Grader, Submission, grade_quietly, prepare, skip};
 use crate::sys::files;
@@ -55,6 +56,7 @@ pub fn prove(
         }
     }
     warnings.extend(cases.iter().filter_map(|case| unchecked_ending(case)));
+    warnings.extend(cases.iter().filter_map(|case| fragile_fraction(case)));
     warnings.extend(unused_files(grader.suite));
     if reference.fallback.is_some() {
         warnings.push("The reference builds only by a fallback. Mend it, or the build.".into());
@@ -118,10 +120,16 @@ fn passed_by_silence(
     cases: &[&Case],
 ) -> Result<Vec<String>, Fault> {
     let folder = grader.sandbox.folder()?;
-    let script = folder.path().join("silent");
+    let script = folder.path().join(if grader.suite.has_calls() { "silent.py" } else { "silent" });
     files::write_atomically(&script, b"#!/bin/sh\n")
         .map_err(Fault::while_trying("write a silent program"))?;
-    let plain = Suite { interpreter: Vec::new(), cases: Vec::new(), ..grader.suite.clone() };
+    // To Python too, that file is a program with nothing in it.
+    let interpreter = match &grader.suite.interpreter[..] {
+        _ if !grader.suite.has_calls() => Vec::new(),
+        [] => vec!["python3".into()],
+        own => own.into(),
+    };
+    let plain = Suite { interpreter, cases: Vec::new(), ..grader.suite.clone() };
     let program = build::prepare(&grader.sandbox, &plain, &Target::Path(script)).remove(0).program;
     let program = program.map_err(|failure| {
         Fault(format!("The grader could not run a silent program: {failure:?}."))
@@ -160,7 +168,10 @@ fn tight_limit(case: &Case, results: &[CaseResult]) -> Option<String> {
 fn unchecked_ending(case: &Case) -> Option<String> {
     let trial = case.trial()?;
     let sees_the_end = |slot: &Slot| matches!(slot, Slot::Stdout | Slot::Output | Slot::File(_));
-    if trial.results().is_some() || trial.texts().any(|(slot, _)| sees_the_end(slot)) {
+    if trial.results().is_some()
+        || trial.call_ending().is_some()
+        || trial.texts().any(|(slot, _)| sees_the_end(slot))
+    {
         return None;
     }
     let ends_by_typing = matches!(trial.invocation.steps.last()?, Some(Reply::Line(_)))
@@ -170,6 +181,19 @@ fn unchecked_ending(case: &Case) -> Option<String> {
     }
     Some(format!(
         "{} checks nothing after its last input. Add a last step of {{}} and bless.",
+        escape(&case.id)
+    ))
+}
+
+fn fragile_fraction(case: &Case) -> Option<String> {
+    /// More digits than these are rounding's, and depend on the order of a sum.
+    const LONGEST: usize = 12;
+    let trial = case.trial().filter(|trial| !trial.leniency.tolerance.is_given())?;
+    let CallEnding::Returns(Some(value)) = trial.call_ending()? else { return None };
+    let fraction =
+        value.find(&|it| matches!(it, PythonValue::Float(_)) && it.to_string().len() > LONGEST)?;
+    Some(format!(
+        "{} wants {fraction} to the last digit, which a right function may miss. Add compare.tolerance = 1e-9.",
         escape(&case.id)
     ))
 }

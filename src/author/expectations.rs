@@ -1,9 +1,10 @@
 //! What a case should expect, going by what the reference did.
 
 use crate::exec::Program;
-use crate::judge::{accepts_end, digest, matches, screens, test_names};
+use crate::judge::{accepts_end, digest, is_same_value, matches, screens, test_names};
 use crate::model::{
-    Check, End, Exit, Fault, LeftFile, Matcher, Observation, Results, Rule, Shortfall, Slot, Trial,
+    CallEnding, CallOutcome, Check, End, Exit, Fault, LeftFile, Matcher, Observation, PythonValue,
+    Results, Rule, Shortfall, Slot, Trial,
 };
 use crate::runner::{Grader, observe};
 
@@ -48,20 +49,61 @@ pub struct Refreshed {
     pub exit: Option<Exit>,
     /// The tests, if they must be.
     pub tests: Option<Vec<String>>,
+    /// What the call returns or raises, if that must be.
+    pub ending: Option<CallEnding>,
 }
 
 impl Refreshed {
     pub fn has_changes(&self) -> bool {
-        !self.texts.is_empty() || self.exit.is_some() || self.tests.is_some()
+        !self.texts.is_empty()
+            || self.exit.is_some()
+            || self.tests.is_some()
+            || self.ending.is_some()
+    }
+}
+
+fn new_ending(trial: &Trial, is_blank: bool, seen: &Observation) -> Option<CallEnding> {
+    match (seen.call_outcome()?, trial.call_ending()) {
+        (CallOutcome::Returned(value), _) if value.object().is_some() => None,
+        // It is there for what it prints.
+        (CallOutcome::Returned(PythonValue::None), None) if !seen.stdout.is_empty() => None,
+        (CallOutcome::Returned(value), Some(CallEnding::Returns(Some(old))))
+            if is_same_value(old, value, &trial.leniency) =>
+        {
+            None
+        }
+        (CallOutcome::Returned(value), old)
+            if is_blank || matches!(old, Some(CallEnding::Returns(_))) =>
+        {
+            Some(CallEnding::Returns(Some(value.clone())))
+        }
+        // With no frame, the mistake is in the call itself.
+        (CallOutcome::Raised(raised), _) if is_blank && !raised.frames.is_empty() => {
+            Some(CallEnding::Raises(raised.kind().into()))
+        }
+        _ => None,
     }
 }
 
 /// Fills the gaps and updates the exact expectations. Patterns stay as they are.
 /// `is_blank` means that the case states nothing of its own yet.
 pub fn refresh(trial: &Trial, is_blank: bool, seen: &Observation) -> Refreshed {
-    let mut fresh = Refreshed { trial: trial.clone(), texts: Vec::new(), exit: None, tests: None };
+    let mut fresh = Refreshed {
+        trial: trial.clone(),
+        texts: Vec::new(),
+        exit: None,
+        tests: None,
+        ending: None,
+    };
     let screens = if trial.has_screen() { screens(seen) } else { Vec::new() };
-    let states_stdout = is_blank && !trial.has_session() && trial.results().is_none();
+    fresh.ending = new_ending(trial, is_blank, seen);
+    if let Some(ending) = &fresh.ending {
+        fresh.trial.set(Check::Call(ending.clone()));
+    }
+    // A function that prints nothing is not asked to: students leave their own prints in.
+    let is_a_quiet_call = trial.invocation.call.is_some() && seen.stdout.is_empty();
+    let states_stdout =
+        is_blank && !trial.has_session() && trial.results().is_none() && !is_a_quiet_call;
     let gaps = trial.gaps().map(if trial.has_screen() { Slot::Screen } else { Slot::Step });
     let mut slots: std::collections::BTreeSet<Slot> =
         trial.texts().map(|(slot, _)| slot.clone()).chain(gaps).collect();
@@ -102,13 +144,15 @@ pub fn refresh(trial: &Trial, is_blank: bool, seen: &Observation) -> Refreshed {
     let has_gaps = is_blank || trial.gaps().next().is_some();
     fresh.exit = match seen.end {
         _ if accepts_end(&exit, &seen.end) => {
-            if is_blank && !fresh.has_changes() {
+            if is_blank && !fresh.has_changes() && trial.invocation.call.is_none() {
                 Some(exit)
             } else {
                 None
             }
         }
-        End::Exited(code) if is_exact => Some(Exit::OneOf(vec![code])),
+        End::Exited(code) if is_exact && trial.invocation.call.is_none() => {
+            Some(Exit::OneOf(vec![code]))
+        }
         End::Waiting if is_exact && has_gaps => Some(Exit::Waiting),
         _ => None,
     };

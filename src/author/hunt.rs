@@ -106,8 +106,9 @@ impl<'a> Hunter<'a> {
                 }
                 _ => HuntInput::Stdin,
             });
-        if matches!(place, HuntInput::Args) && model.invocation.run.is_some() {
-            return Err(AuthorError::Unusable("a case with `run` takes no generated arguments; set `input` under [hunt] to \"stdin\" or a file".into()));
+        let given = &model.invocation;
+        if matches!(place, HuntInput::Args) && (given.run.is_some() || given.call.is_some()) {
+            return Err(AuthorError::Unusable("a case with `run` or `call` takes no generated arguments; set `input` under [hunt] to \"stdin\" or a file".into()));
         }
         if matches!(model.referee(), Some(Judge::Validator(_))) {
             return Err(AuthorError::Unusable("a `kattis` validator needs an answer for each input, so its case is no model; name another with `like` under [hunt]".into()));

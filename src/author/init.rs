@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use include_dir::{Dir, include_dir};
+
 use super::AuthorError;
 use crate::case_text::one_line;
 use crate::files::save;
@@ -10,16 +12,14 @@ use crate::load::{self, Gaps, SUITE_FILE, Source};
 use crate::model::{BuiltIn, Fault};
 use crate::sys::files;
 
-const TEMPLATE: [(&str, &str); 5] = [
-    (SUITE_FILE, include_str!("template/suite.toml")),
-    ("basics.toml", include_str!("template/basics.toml")),
-    ("generate.sh", include_str!("template/generate.sh")),
-    ("solution/adder.sh", include_str!("template/solution/adder.sh")),
-    ("wrong/subtracts.sh", include_str!("template/wrong/subtracts.sh")),
-];
+static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/author/template");
+/// For `init` by itself.
+pub const USUAL_TEMPLATE: &str = "adder";
+/// The others, for `--from`.
+pub const LABS: [&str; 2] = ["python", "c"];
 
 pub enum Start<'a> {
-    Template,
+    Template(&'a str),
     Copy(&'a BuiltIn),
     Import { source: &'a Path, reference: Option<&'a Path> },
 }
@@ -36,12 +36,17 @@ pub fn init(folder: &Path, start: &Start) -> Result<Started, AuthorError> {
         one_line(&absolute.file_name().map_or("assignment".into(), |name| name.to_string_lossy()));
     let (mut draft, mut has_reference) = (Draft::default(), true);
     match start {
-        Start::Template => {
-            for (path, text) in TEMPLATE {
-                let bytes = text.replace("\"NAME\"", &name).into();
-                draft
-                    .files
-                    .insert(path.into(), DraftFile { bytes, is_runnable: path.ends_with(".sh") });
+        Start::Template(template) => {
+            let mut folders = Vec::from_iter(TEMPLATES.get_dir(template));
+            while let Some(folder) = folders.pop() {
+                folders.extend(folder.dirs());
+                for file in folder.files() {
+                    let path = file.path().strip_prefix(template).unwrap_or(file.path());
+                    let text = String::from_utf8_lossy(file.contents());
+                    let bytes = text.replace("\"NAME\"", &name).into();
+                    let file = DraftFile { bytes, is_runnable: text.starts_with("#!") };
+                    draft.files.insert(path.display().to_string(), file);
+                }
             }
         }
         Start::Copy(built_in) => {

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::language::{self, Blueprint};
+use super::misnamed::Renaming;
 use super::outcome::{BuildFailure, BuildNotes, Candidate};
 use super::workshop::Workshop;
-use super::{WORK, blame, make_rule, mending};
+use super::{WORK, blame, documents, make_rule, mending, misnamed};
 use crate::exec::{BuildSite, Program, Provenance, Sandbox};
-use crate::files::{Inventory, Products, names_in, required_file};
-use crate::model::{Fault, Method, Recipe, Suite};
+use crate::files::{Inventory, Products, is_document, names_in, required_file};
+use crate::model::{Fault, Language, Method, Recipe, Suite};
 
 /// What the builds of one project share.
 #[derive(Clone, Copy)]
@@ -27,6 +28,8 @@ struct Round {
     has_guessed: bool,
     /// Whether it failed, and names a header as only Windows would find it.
     may_respell: bool,
+    /// Whether it failed, and has a source under another name than the build's.
+    may_rename: bool,
 }
 
 impl Round {
@@ -51,12 +54,14 @@ impl Builder<'_> {
     /// From the first way that works or, failing that, the one that shows the student's real error.
     pub fn any_way(&self) -> Vec<Candidate> {
         let mut shown = self.usual_way();
+        let usual_failure = shown[0].program.as_ref().err().cloned();
         for index in 0..self.suite.build.as_ref().map_or(0, |build| build.fallbacks.len()) {
             if !shown.iter().all(Candidate::is_own_failure) {
                 break;
             }
             let mut tried = self.in_each_encoding(Some(index));
             if has_program(&tried) {
+                tried.iter_mut().for_each(|one| one.said.usual_failure.clone_from(&usual_failure));
                 return tried;
             }
             // Once a compiler has spoken, what a makeshift build adds would only mislead.
@@ -94,7 +99,7 @@ impl Builder<'_> {
         let (sources, project) = (self.sources.into(), self.project.into());
         let site = BuildSite { sources, project, products, recodes, respells: false };
         let first = self.with_objects_if_need_be(fallback, site.clone());
-        if !first.may_respell {
+        if !first.may_respell && !first.may_rename {
             return first;
         }
         let retry = self.with_objects_if_need_be(fallback, BuildSite { respells: true, ..site });
@@ -102,8 +107,9 @@ impl Builder<'_> {
             Err(BuildFailure::Command(run)) => blame::lacks_a_header(run),
             failure => matches!(failure, Err(BuildFailure::Doubtful(..))),
         };
-        let is_better =
-            retry.programs() > first.programs() || first.candidates.iter().any(lacks_a_header);
+        let is_better = first.may_rename
+            || retry.programs() > first.programs()
+            || first.candidates.iter().any(lacks_a_header);
         if is_better { retry } else { first }
     }
 
@@ -130,6 +136,7 @@ impl Builder<'_> {
                     objects: Vec::new(),
                     has_guessed: false,
                     may_respell: false,
+                    may_rename: false,
                 };
             }
         };
@@ -147,7 +154,10 @@ impl Builder<'_> {
         let objects = [&*workshop.copied.objects, &workshop.copied.set_aside].concat();
         let may_respell = has_failed(&candidates)
             && !mending::link_other_spellings(workshop.copy.path(), true).is_empty();
-        Round { candidates, objects, has_guessed: workshop.mends.has_guessed, may_respell }
+        let may_rename = has_failed(&candidates)
+            && !misnamed::find(self.suite, &workshop.project(), true).is_empty();
+        let has_guessed = workshop.mends.has_guessed;
+        Round { candidates, objects, has_guessed, may_respell, may_rename }
     }
 
     /// Never none.
@@ -188,12 +198,16 @@ fn build(workshop: &Workshop, mut blueprint: Blueprint, fallback: Option<usize>)
     if !workshop.project().join(WORK).join(language::NEEDED_ONLY).exists() {
         blueprint.parts.append(&mut blueprint.spare_parts);
     }
+    blueprint
+        .parts
+        .extend(workshop.mends.renamed.iter().map(|it| workshop.site.project.join(&it.own)));
     let candidate = |program: Result<Program, BuildFailure>, notes| Candidate {
         name: blueprint.name.clone(),
         leads: blueprint.leads,
         said: BuildNotes {
             notes,
             left_out: Vec::new(),
+            usual_failure: None,
             fallback: if program.is_ok() { fallback } else { None },
         },
         program,
@@ -206,7 +220,8 @@ fn build(workshop: &Workshop, mut blueprint: Blueprint, fallback: Option<usize>)
     };
     let Workshop { copied, mends, site, .. } = workshop;
     let is_altered =
-        [&copied.objects, &mends.recoded, &mends.respelled].iter().any(|list| !list.is_empty());
+        [&copied.objects, &mends.recoded, &mends.respelled].iter().any(|list| !list.is_empty())
+            || !mends.renamed.is_empty();
     let origin =
         Provenance { site: site.clone(), recipe, is_fallback: fallback.is_some(), is_altered };
     let mut trials = workshop.suite.cases.iter().filter_map(|case| case.trial());
@@ -218,6 +233,13 @@ fn build(workshop: &Workshop, mut blueprint: Blueprint, fallback: Option<usize>)
         let program =
             program.map(|program| Program { provenance: Some(origin.clone()), ..program });
         let mut notes = workshop.notes();
+        if let (None, Some(asked)) = (&workshop.suite.build, &workshop.suite.binary)
+            && *asked != origin.recipe.product
+            && program.is_ok()
+        {
+            notes
+                .push(Renaming { own: origin.recipe.product.clone(), asked: asked.clone() }.note());
+        }
         if !folder.as_os_str().is_empty() {
             notes.push(format!("The project was found in the folder {}.", folder.display()));
         }
@@ -227,7 +249,13 @@ fn build(workshop: &Workshop, mut blueprint: Blueprint, fallback: Option<usize>)
 }
 
 fn doubted(workshop: &Workshop, failure: BuildFailure) -> BuildFailure {
-    let BuildFailure::Command(run) = failure else { return failure };
+    let run = match failure {
+        BuildFailure::Command(run) => run,
+        BuildFailure::Lacks { .. } => {
+            return documents::instead(workshop.suite, &workshop.project()).unwrap_or(failure);
+        }
+        _ => return failure,
+    };
     match blame::doubt(&run, workshop.copy.path(), &workshop.copied) {
         Some(review) => BuildFailure::Doubtful(review, Some(run.into())),
         None => BuildFailure::Command(run),
@@ -240,6 +268,9 @@ fn as_submitted(suite: &Suite, project: &Path) -> Result<Recipe, BuildFailure> {
     let product = match (&suite.binary, &files[..]) {
         (None, _) if suite.runs_only_commands() => String::new(),
         (Some(name), _) if project.join(name).is_file() => name.clone(),
+        (Some(name), [only]) if Language::of_file(name.as_ref()).is_some() && is_document(only) => {
+            return Err(absent(name, project));
+        }
         (_, [only]) if only.is_file() => {
             only.strip_prefix(project).unwrap_or(only).display().to_string()
         }

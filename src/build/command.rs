@@ -14,7 +14,7 @@ const BUILD_TOOLS: &[&str] = &[
 ];
 
 /// A shell command that was run in a project.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct CommandRun {
     pub command: String,
     pub end: End,

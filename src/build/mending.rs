@@ -8,6 +8,7 @@ use std::{fs, io};
 use encoding_rs::{Encoding, UTF_8};
 use regex::bytes::Regex;
 
+use super::misnamed::Renaming;
 use crate::files::{Inventory, name_of};
 use crate::model::{Language, Suite, Text, fixed_pattern, is_header, without_mark};
 use crate::sys::files;
@@ -21,6 +22,9 @@ pub struct Mends {
     /// Whether a file that builds as it is was recoded on a guess, so that both are worth a try.
     pub has_guessed: bool,
     pub respelled: Vec<String>,
+    pub renamed: Vec<Renaming>,
+    /// From the project: the student's files that staff's took the place of.
+    pub replaced: Vec<String>,
 }
 
 fn source_bytes(path: &Path) -> Option<Vec<u8>> {

@@ -3,9 +3,11 @@
 mod attempts;
 mod blame;
 mod command;
+mod documents;
 mod language;
 mod make_rule;
 mod mending;
+mod misnamed;
 mod outcome;
 mod prepare;
 mod program;

@@ -49,7 +49,7 @@ impl Candidate {
 }
 
 /// Why there is no program to run.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum BuildFailure {
     /// The submission lacks this file, and holds those instead.
     Lacks {
@@ -91,4 +91,6 @@ pub struct BuildNotes {
     pub left_out: Vec<String>,
     /// The place among the suite's fallbacks of the one that worked.
     pub fallback: Option<usize>,
+    /// Why that was needed.
+    pub usual_failure: Option<BuildFailure>,
 }

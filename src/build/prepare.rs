@@ -3,11 +3,13 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use super::misnamed::Renaming;
 use super::outcome::{BuildFailure, Candidate};
 use super::program::program;
 use super::projects::candidates;
 use crate::exec::{Program, REFERENCE_ARGUMENT, Sandbox, Target};
-use crate::model::{Fault, Suite};
+use crate::files::name_of;
+use crate::model::{Fault, Language, Suite};
 use crate::sys::own;
 
 /// Builds the target if it needs that. There is always a candidate that leads.
@@ -22,7 +24,17 @@ pub fn prepare(sandbox: &Sandbox, suite: &Suite, target: &Target) -> Vec<Candida
             built_in_reference(sandbox, suite, name).map_err(Into::into)
         }
     };
-    vec![Candidate::only(only)]
+    let mut only = Candidate::only(only);
+    if let (Ok(program), Some(asked)) = (&only.program, &suite.binary)
+        && program.home.is_some()
+        && Language::of_file(asked.as_ref()).is_some()
+        && program.names[0] != name_of(asked.as_ref())
+    {
+        only.said
+            .notes
+            .push(Renaming { own: program.names[0].clone(), asked: asked.clone() }.note());
+    }
+    vec![only]
 }
 
 fn with_latest_first(mut candidates: Vec<Candidate>, latest: &str) -> Vec<Candidate> {

@@ -5,8 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::documents;
 use super::outcome::BuildFailure;
-use crate::exec::{Habits, Program, SHELL, Sandbox, toolchain};
+use crate::exec::{Habits, Program, SHELL, Sandbox, ScriptHome, old_data, toolchain};
 use crate::model::Suite;
 use crate::sys::{FileKind, Folder, executable, files};
 
@@ -23,6 +24,7 @@ pub fn program(
     let is_only_for_commands =
         !suite_names_it && kind.flaw().is_some() && suite.runs_only_commands();
     let mut argv = if suite_names_it {
+        documents::check(suite, interpreter, &file)?;
         let base = suite.folder.as_deref().unwrap_or(Path::new("/"));
         let tool = toolchain::find(&interpreter[0], base)?;
         [tool.into()].into_iter().chain(interpreter[1..].iter().map(OsString::from)).collect()
@@ -45,6 +47,7 @@ pub fn program(
     }
     read.extend(copy.iter().map(|(folder, _)| folder.path().into()).chain([file.clone()]));
     let mut policy = sandbox.policy(read, &tools);
+    let mut neighbours = Vec::new();
     if copy.is_none()
         && !tools.is_empty()
         && let Some(folder) = file.parent()
@@ -57,6 +60,13 @@ pub fn program(
         }
         // Interpreters list the script's folder to find its modules.
         policy.listed.push(folder.into());
+        let is_readable = |path: &PathBuf| {
+            (policy.read.contains(path) || policy.read.iter().any(|it| it == folder))
+                && !policy.hidden.contains(path)
+        };
+        if sandbox.engine().folder_around(folder).is_none() {
+            neighbours = entries_of(folder).filter(is_readable).collect();
+        }
     }
     let started_by = if is_only_for_commands {
         // Commands may start any of the project's files, as a script may.
@@ -66,6 +76,13 @@ pub fn program(
         tools.first().map(AsRef::as_ref)
     };
     let habits = Habits::of(&file, started_by, copy.as_ref().map(|(folder, _)| folder.path()));
+    // Java runs classes, which know nothing of their folder.
+    let is_script = tools.first().is_some_and(|tool| !tool.ends_with("java"));
+    let home = if is_script {
+        Some(ScriptHome { neighbours, old_data: old_data(suite, &file) })
+    } else {
+        None
+    };
     let names = [Some(&*file), suite.binary.as_ref().map(Path::new)]
         .into_iter()
         .filter_map(|path| Some(path?.file_name()?.to_string_lossy().into()))
@@ -84,6 +101,7 @@ pub fn program(
         habits,
         file,
         copy,
+        home,
         ..Program::default()
     })
 }
@@ -97,12 +115,15 @@ fn surroundings(script: &Path, folder: &Path) -> Vec<PathBuf> {
     if !holds_home && temporary.iter().all(|shared| files::resolve(shared) != folder) {
         return vec![folder.into()];
     }
-    let siblings = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    siblings
+    entries_of(folder)
         .filter(|path| {
             path.extension().is_some()
                 && path.extension() == script.extension()
                 && !path.is_symlink()
         })
         .collect()
+}
+
+fn entries_of(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

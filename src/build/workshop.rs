@@ -7,10 +7,13 @@ use std::sync::Arc;
 use super::WORK;
 use super::command::{CommandRun, run_build_command};
 use super::mending::{self, Mends};
+use super::misnamed::{self, Renaming};
 use super::outcome::BuildFailure;
 use super::program::program;
 use crate::exec::{BuildSite, Flavour, Program, Sandbox};
-use crate::files::{Copied, Products, copy, file_within, listing, overlay, place_fixtures};
+use crate::files::{
+    Copied, Products, copy, file_within, listing, overlay, place_fixtures, would_replace,
+};
 use crate::model::{Content, End, Fault, Language, Recipe, Suite};
 use crate::sys::{Folder, files};
 
@@ -35,7 +38,10 @@ impl<'a> Workshop<'a> {
         let mut copied = copy(&site.sources, folder.path(), &left_out, site.products)?;
         let project: PathBuf = folder.path().join(&site.project).components().collect();
         let failing = || Fault::while_trying("get the sources ready");
-        let mut mends = mending::recode(folder.path(), suite, site.recodes).map_err(failing())?;
+        let renamed = misnamed::find(suite, &project, site.respells);
+        renamed.iter().try_for_each(|one| one.apply(&project)).map_err(failing())?;
+        let mends = mending::recode(folder.path(), suite, site.recodes).map_err(failing())?;
+        let mut mends = Mends { renamed, ..mends };
         if let Some(build) = &suite.build {
             if let Some(binary) = &suite.binary
                 && !build.require.contains(binary)
@@ -48,6 +54,7 @@ impl<'a> Workshop<'a> {
             if work.is_dir() && !work.is_symlink() {
                 files::remove_folder(&work).map_err(failing())?;
             }
+            mends.replaced = would_replace(&project, &build.files);
             place_fixtures(&project, &build.files, false)?;
         }
         mends.respelled = mending::link_other_spellings(folder.path(), site.respells);
@@ -132,10 +139,15 @@ impl<'a> Workshop<'a> {
             ("Committed programs are not graded, and were left out", &self.copied.executables),
             ("Links that lead outside the submission were left out", &self.copied.escaping_links),
             ("These were turned into plain UTF-8 text in the copy", &self.mends.recoded),
+            (
+                "Staff's own files replaced these, so your changes to them do not count",
+                &self.mends.replaced,
+            ),
             ("These were also found by another spelling, as on Windows", &self.mends.respelled),
         ];
         let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
-        lists.map(|(what, names)| format!("{what}: {}.", listing(names))).collect()
+        let lists = lists.map(|(what, names)| format!("{what}: {}.", listing(names)));
+        self.mends.renamed.iter().map(Renaming::note).chain(lists).collect()
     }
 }
 

@@ -12,4 +12,4 @@ pub use document::document;
 pub use literal::{block, inline, one_line, rows, table, text, words};
 pub use new_case::{append_case, names_in};
 pub use slots::{key_of, label, side_ending};
-pub use values::exit;
+pub use values::{call_ending, exit};

@@ -81,9 +81,10 @@ impl CaseWriter<'_> {
     }
 
     fn invocation(&mut self, own: &Invocation, usual: &Invocation) {
-        match &own.run {
-            Some(command) => self.line(key::RUN, values::command(command)),
-            None => self.line(key::ARGS, words(&own.args)),
+        match (&own.run, &own.call) {
+            (Some(command), _) => self.line(key::RUN, values::command(command)),
+            (None, Some(call)) => self.line(key::CALL, literal::block(&call.text)),
+            (None, None) => self.line(key::ARGS, words(&own.args)),
         }
         if own.in_project != usual.in_project && own.run.is_none() {
             self.line(key::IN_PROJECT, own.in_project);
@@ -164,7 +165,11 @@ impl CaseWriter<'_> {
             };
             self.line(key::RESULTS, table([source, ("tests", words(&results.tests))]));
         }
+        if let Some((key, value)) = trial.call_ending().map(values::call_ending) {
+            self.line(key, text(&value));
+        }
         match trial.referee() {
+            None if trial.invocation.call.is_some() && !trial.exit().allows_waiting() => {}
             None if trial.results().is_some() && trial.written_exit().is_none() => {}
             None => self.line(key::EXIT, values::exit(&trial.exit())),
             Some(Judge::Validator(validator)) => {

@@ -7,8 +7,10 @@ use toml_edit::Value;
 
 use super::changes::Changes;
 use super::literal::{inline, table, text, words};
+use crate::load::key;
 use crate::model::{
-    Clock, CommandLine, Content, Exit, Fixture, Leniency, Matcher, Rule, Setting, Validator,
+    CallEnding, Clock, CommandLine, Content, Exit, Fixture, Leniency, Matcher, Rule, Setting,
+    Validator,
 };
 
 type Pair = (&'static str, Value);
@@ -151,5 +153,15 @@ fn setting(value: &Setting) -> Value {
         Setting::Number(number) => (*number).into(),
         Setting::Text(own) => text(own),
         Setting::List(items) => items.iter().map(setting).collect(),
+    }
+}
+
+/// The key, and the text that it has.
+pub fn call_ending(ending: &CallEnding) -> (&'static str, String) {
+    match ending {
+        CallEnding::Returns(value) => {
+            (key::RETURNS, value.as_ref().map(ToString::to_string).unwrap_or_default())
+        }
+        CallEnding::Raises(kind) => (key::RAISES, kind.clone()),
     }
 }

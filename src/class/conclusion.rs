@@ -196,7 +196,7 @@ impl<'a> Assessor<'a> {
             work.as_deref(),
             &mut report.cases,
         );
-        let of_cases = report.cases.iter().find_map(CaseResult::review);
+        let of_cases = report.review_of_cases();
         // Waiting for staff must not hide that the grader failed.
         let has_failed = of_cases.is_none() && report.has(Verdict::GraderError);
         let (first, later) = if doubt == Some(stale_fix()) { (doubt, None) } else { (None, doubt) };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::args::{self, Init};
 use super::{App, Failure, Outcome};
-use crate::author::init::Start;
+use crate::author::init::{LABS, Start, USUAL_TEMPLATE};
 use crate::author::{self, bless, check, prepare_reference, record};
 use crate::load::Gaps;
 use crate::model::visible::{counted, escape, shell_word};
@@ -125,7 +125,7 @@ impl record::Teacher for Keyboard {
 pub fn record(
     app: &App,
     id: &str,
-    arguments: Vec<String>,
+    given: (Vec<String>, &[PathBuf]),
     reference: &args::ReferenceArg,
 ) -> Result<Outcome, Failure> {
     let suite = reference.suite(app, Gaps::Allow)?;
@@ -137,7 +137,7 @@ pub fn record(
         "Recording. Ctrl-D ends the input, a line of {STOP} saves and stops here, Ctrl-C \
          discards.\n"
     ));
-    record::record(&grader, &program, (&path, name), arguments, &mut Keyboard { ended: false })?
+    record::record(&grader, &program, (&path, name), given, &mut Keyboard { ended: false })?
         .write()?;
     app.console.print("\n")?;
     app.console.say(Tone::Good, &format!("Saved the case {name} in {}.", path.display()))?;
@@ -200,6 +200,7 @@ pub fn check(app: &App, reference: &args::ReferenceArg) -> Result<Outcome, Failu
 
 pub fn init(app: &App, Init { dir, from, import, reference }: &Init) -> Result<Outcome, Failure> {
     let start = match (from, import) {
+        (Some(name), _) if LABS.contains(&&**name) => Start::Template(name),
         (Some(name), _) => match app.built_in(name) {
             Some(built_in) => Start::Copy(built_in),
             None if Path::new(name).is_dir() => {
@@ -207,13 +208,14 @@ pub fn init(app: &App, Init { dir, from, import, reference }: &Init) -> Result<O
             }
             None => {
                 return Err(Failure::Usage(format!(
-                    "there is no built-in suite {name}; use one of: {}",
+                    "there is no built-in suite {name}; use one of: {}, {}",
+                    LABS.join(", "),
                     app.suites().built_in_names()
                 )));
             }
         },
         (_, Some(source)) => Start::Import { source, reference: reference.as_deref() },
-        _ => Start::Template,
+        _ => Start::Template(USUAL_TEMPLATE),
     };
     let started = author::init::init(dir, &start)?;
     started.notes.iter().for_each(|note| app.console.warn(note));

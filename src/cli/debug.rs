@@ -44,7 +44,7 @@ pub fn debug(app: &App, args: &Debug) -> Result<Outcome, Failure> {
         None => Some("gdb can follow only one compiled program, started directly"),
     };
     match obstacle {
-        _ if args.no_gdb => {}
+        _ if args.no_gdb || trial.invocation.call.is_some() => {}
         Some(why) => app.console.warn(&format!("{why}, so this case is run without it")),
         None => {
             app.console.say(tone, &verdict)?;

@@ -76,7 +76,9 @@ fn dispatch(app: &App, command: Action) -> Result<Outcome, Failure> {
         Action::Batch(args) => batch::batch(app, &args),
         Action::Merge(args) => batch::merge(app, &args),
         Action::Bless { check, reference } => author::bless(app, check, &reference),
-        Action::Record { name, args, reference } => author::record(app, &name, args, &reference),
+        Action::Record { name, files, args, reference } => {
+            author::record(app, &name, (args, &files), &reference)
+        }
         Action::Hunt(args) => hunt::hunt(app, &args),
         Action::Check { reference } => author::check(app, &reference),
         Action::Init(args) => author::init(app, &args),

@@ -34,7 +34,7 @@ pub struct BuildSite {
     pub products: Products,
     /// Whether sources in an encoding that must be guessed are turned into UTF-8.
     pub recodes: bool,
-    /// Whether headers are also found as Windows spells them.
+    /// Whether headers are also found as Windows spells them, and a build's source under another name.
     pub respells: bool,
 }
 

@@ -1,5 +1,7 @@
 //! Starts programs, offers wait and send, and records what happened.
 
+mod beside;
+mod calling;
 mod command;
 mod debugger;
 mod dialogue;
@@ -27,6 +29,7 @@ mod variables;
 mod waiting;
 mod workspace;
 
+pub use beside::old_data;
 pub use command::{SHELL, check_commands};
 pub use debugger::{arguments_for_gdb, debug};
 pub use dialogue::Dialogue;
@@ -36,7 +39,7 @@ pub use helper::{ExternalReferee, generate};
 pub use log::{Frame, Location, LogLine};
 pub use patience::OutputStatus;
 pub use probe::{Inspection, Probe};
-pub use program::{Program, REFERENCE_ARGUMENT, Target};
+pub use program::{Program, REFERENCE_ARGUMENT, ScriptHome, Target};
 pub use run::{inspect, run};
 pub use sandbox::Sandbox;
 pub use validator::validate;

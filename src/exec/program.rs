@@ -40,9 +40,20 @@ pub struct Program {
     pub file: PathBuf,
     /// The copy of its sources, and the project's folder within that.
     pub copy: Option<(Arc<Folder>, PathBuf)>,
+    /// Set for a script.
+    pub home: Option<ScriptHome>,
     pub provenance: Option<Provenance>,
     /// Set if it was built again, to look into a failure.
     pub flavour: Option<Flavour>,
+}
+
+/// What lies beside a script.
+#[derive(Debug)]
+pub struct ScriptHome {
+    /// Only for one that was named by itself, and so has no copy of its sources.
+    pub neighbours: Vec<PathBuf>,
+    /// From its folder, the student's own copies of files that cases supply.
+    pub old_data: Vec<String>,
 }
 
 impl Program {

@@ -6,7 +6,7 @@ use super::program::Program;
 use super::sandbox::Sandbox;
 use super::stage::{Stage, is_launched, stage};
 use super::waiting::{InputHabit, Watched};
-use super::{command, leavings, memory, shortfall, symbols};
+use super::{calling, command, leavings, memory, shortfall, symbols};
 use crate::model::{
     Breach, End, Exchange, Fault, Observation, Reply, Ruling, Shortfall, Signal, Slot, Trial,
 };
@@ -120,6 +120,8 @@ fn play(
         (_, false) if given.memory_check => memory::sanitizer_report(&stderr),
         (_, false) => None,
     };
+    let call = if given.call.is_some() { calling::report(given, place, &home) } else { Ok(None) };
+    let (end, call) = call.map_or_else(|breach| (End::Exceeded(breach), None), |it| (end, it));
     let can = sandbox.engine().abilities();
     let is_cut = |exchange: &Exchange| shortfall::is_too_long(&can, &exchange.reply);
     let shortfall = if let Some(need) = process.denied {
@@ -145,6 +147,7 @@ fn play(
         cpu: process.cpu,
         peak_memory: process.peak_memory,
         ruling,
+        call,
         memory_report,
         guessed: process.guessed,
         shortfall,

@@ -14,7 +14,7 @@ use super::sandbox::Sandbox;
 use super::start::{self, Opening, Venue};
 use super::variables::{is_sanitized, variables};
 use super::waiting::{Finished, run_to_end};
-use super::{leavings, memory, shortfall, toolchain};
+use super::{calling, leavings, memory, shortfall, toolchain};
 use crate::files::place_fixtures;
 use crate::model::{CommandLine, End, Fault, Limits, Trial, shuts_out_owner};
 use crate::sys::{Audience, Chance, Command, Engine, Input, Lease, Policy, Role, files};
@@ -57,7 +57,7 @@ pub fn stage<T>(
     let home = lease.folder_inside().to_owned();
     let place = start::place(engine, program, trial, &lease)?;
     leavings::remove_old_reports(&place.folder, trial)?;
-    place_fixtures(&place.folder, &given.files, place.workspace.is_none())?;
+    place_fixtures(&place.folder, &given.files, !given.starts_in_project())?;
 
     let uses_valgrind = given.memory_check && !is_sanitized(program, trial);
     let launcher = match probe {
@@ -68,8 +68,13 @@ pub fn stage<T>(
         None => Vec::new(),
     };
     let has_launcher = !launcher.is_empty();
-    let Opening { executable, argv, has_link } =
-        start::start(engine, program, trial, &place, has_launcher)?;
+    let Opening { executable, argv, has_link } = match &given.call {
+        Some(call) => {
+            let argv = calling::command_line(engine, program, call, (&lease, &place))?;
+            Opening { executable: argv[0].clone().into(), argv, has_link: false }
+        }
+        None => start::start(engine, program, trial, &place, has_launcher)?,
+    };
     let executable = launcher.first().map_or(executable, Into::into);
     let outside_tools = command::outside_tools(given);
     let policy = policy_with(sandbox, program, &outside_tools);

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::beside;
 use super::command::SHELL;
 use super::program::Program;
 use super::short_name::{self, Spelling};
@@ -16,6 +17,8 @@ pub struct Venue<'a> {
     /// As the program sees it.
     pub inside: PathBuf,
     pub workspace: Option<Workspace<'a>>,
+    /// The copy of a script that has the case's data beside it.
+    pub script: Option<PathBuf>,
     spelling: Option<Spelling>,
 }
 
@@ -25,13 +28,16 @@ pub fn place<'p>(
     trial: &Trial,
     lease: &Lease,
 ) -> Result<Venue<'p>, Fault> {
-    if !trial.invocation.starts_in_project() {
-        return Ok(Venue {
-            folder: lease.folder().into(),
-            inside: lease.folder_inside().into(),
-            workspace: None,
-            spelling: None,
-        });
+    let mut venue = Venue {
+        folder: lease.folder().into(),
+        inside: lease.folder_inside().into(),
+        workspace: None,
+        script: None,
+        spelling: None,
+    };
+    let needs_a_copy = beside::needs_a_copy(program, trial);
+    if !trial.invocation.starts_in_project() && !needs_a_copy {
+        return Ok(venue);
     }
     let failing = || Fault::while_trying("copy the project");
     let (source, project) = match &program.copy {
@@ -42,10 +48,18 @@ pub fn place<'p>(
         None => (Some((&*program.file, Path::new(&program.name_in_project))), None),
     };
     let workspace = program.workspaces.take(engine, source).map_err(failing())?;
-    let folder: PathBuf =
-        workspace.path().join(project.unwrap_or(Path::new(""))).components().collect();
-    let spelling = short_name::provide(program, &folder).map_err(failing())?;
-    Ok(Venue { inside: engine.seen_as(&folder), folder, workspace: Some(workspace), spelling })
+    if trial.invocation.starts_in_project() {
+        venue.folder =
+            workspace.path().join(project.unwrap_or(Path::new(""))).components().collect();
+        venue.inside = engine.seen_as(&venue.folder);
+        venue.spelling = short_name::provide(program, &venue.folder).map_err(failing())?;
+    }
+    if needs_a_copy {
+        let script =
+            beside::furnish(program, trial, workspace.path(), [&venue.folder, &venue.inside]);
+        venue.script = Some(script.map_err(failing())?);
+    }
+    Ok(Venue { workspace: Some(workspace), ..venue })
 }
 
 /// The scratch folder that the run is shown.
@@ -97,7 +111,7 @@ pub fn start(
     }
     let mut argv = program.argv.clone();
     let own = if program.tools.is_empty() { 0 } else { argv.len() - 1 };
-    let copy = own_copy(engine, program, place);
+    let copy = place.script.clone().or_else(|| own_copy(engine, program, place));
     if let Some(copy) = &copy {
         argv[own] = engine.seen_as(copy).into();
     }
@@ -107,7 +121,7 @@ pub fn start(
         short_names.iter().find(|name| trial.texts().any(|(_, matcher)| matcher.mentions(name)));
     let needs_real_path = program.habits.symbols.may_find_itself || is_started_by_another;
     let has_link = needs_real_path
-        && copy.is_none()
+        && (copy.is_none() || !trial.invocation.starts_in_project())
         && expected.is_some_and(|name| files::symlink(&argv[own], place.folder.join(name)).is_ok());
     if let Some(inner) = copy.as_ref().and_then(|copy| copy.strip_prefix(&place.folder).ok()) {
         argv[own] = Path::new(".").join(inner).into();

@@ -32,10 +32,10 @@ pub fn variables(
         let passed = if is_passed_on { std::env::var("PYTHONPATH").ok() } else { None };
         let own =
             variables.remove("PYTHONPATH").or(passed).map(|path| path + ":").unwrap_or_default();
-        variables.insert(
-            "PYTHONPATH".into(),
-            format!("{own}{}", python_path(sandbox.engine())?.display()),
-        );
+        let source = include_bytes!("sitecustomize.py");
+        let mut folder = python_file(sandbox.engine(), "sitecustomize.py", source)?;
+        folder.pop();
+        variables.insert("PYTHONPATH".into(), format!("{own}{}", folder.display()));
     }
     Ok(variables)
 }
@@ -44,13 +44,13 @@ pub fn is_sanitized(program: &Program, trial: &Trial) -> bool {
     program.habits.is_sanitized || command::builds_with_a_sanitizer(&trial.invocation)
 }
 
-/// The folder to put on `PYTHONPATH`, as a program sees it.
-fn python_path(engine: &Engine) -> Result<PathBuf, Fault> {
-    let folder = engine.support_folder().join("python");
-    let module = folder.join("sitecustomize.py");
-    if !module.exists() {
-        files::write_atomically(&module, include_bytes!("sitecustomize.py"))
+/// One of the grader's own Python files, as a program sees it.
+pub fn python_file(engine: &Engine, name: &str, source: &[u8]) -> Result<PathBuf, Fault> {
+    // Each has a folder to itself, so that none is imported by chance.
+    let file = engine.support_folder().join(name.trim_end_matches(".py")).join(name);
+    if !file.exists() {
+        files::write_atomically(&file, source)
             .map_err(Fault::while_trying("write to its scratch folder"))?;
     }
-    Ok(engine.seen_as(&folder))
+    Ok(engine.seen_as(&file))
 }

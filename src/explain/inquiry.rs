@@ -10,9 +10,9 @@ use super::literal::{self, Piece};
 use super::sources::Call;
 use super::wording::{add_warnings, describe};
 use super::workbench::{Repeater, Replay, Workbench};
-use super::{sanitizer, trace, traceback, valgrind};
+use super::{declaration, sanitizer, trace, traceback, valgrind};
 use crate::exec::{Flavour, Inspection, Probe, Program, Sandbox};
-use crate::model::{CaseResult, End, Explanation, Lead, Slip, Suite, Trial, Verdict};
+use crate::model::{CaseResult, End, Explanation, Lead, Place, Slip, Suite, Trial, Verdict};
 
 // The effort is bounded by counts and not by the clock, so that a report does not depend on the load.
 const MOST_CRASHES: usize = 100;
@@ -95,7 +95,7 @@ impl<'a> Inquiry<'a> {
             _ if failure.trial.results().is_some() => None,
             Verdict::MemoryError if failure.is_first => self.wrong_result(run, group, true),
             Verdict::WrongOutput | Verdict::WrongExit | Verdict::RuleBroken => {
-                let found = self.without_a_run(failure.result, lead);
+                let found = self.without_a_run(failure, lead);
                 let is_layout =
                     failure.result.evidence.slip.as_deref().is_some_and(Slip::is_only_spacing);
                 if found.is_some() || !failure.is_first || is_layout {
@@ -122,14 +122,24 @@ impl<'a> Inquiry<'a> {
         self.bench.build_logs().for_each(|log| add_warnings(&self.bench.sources, log, explanation));
     }
 
-    fn without_a_run(&self, result: &CaseResult, lead: &Lead) -> Option<Explanation> {
-        let sources = &self.bench.sources;
-        if matches!(lead.end, End::Exited(1..))
-            && let Some(uncaught) = traceback::explain(sources, &lead.stderr)
+    fn without_a_run(&self, failure: &FailedRun, lead: &Lead) -> Option<Explanation> {
+        let (sources, is_a_call) = (&self.bench.sources, failure.trial.invocation.call.is_some());
+        if (is_a_call || matches!(lead.end, End::Exited(1..)))
+            && let Some(mut uncaught) = traceback::explain(sources, &lead.stderr)
         {
+            let is_told = |place: &Place| {
+                let file = place.file.rsplit('/').next().unwrap_or_default();
+                failure.result.message.contains(&format!("ine {} of {file}", place.line))
+            };
+            if uncaught.place().is_some_and(is_told) {
+                uncaught.sentence.clear();
+            }
             return Some(uncaught);
         }
-        let slip = result.evidence.slip.as_deref()?;
+        if let (Verdict::WrongExit, End::Exited(code)) = (failure.result.verdict, lead.end) {
+            return declaration::explain(&self.bench, code);
+        }
+        let slip = failure.result.evidence.slip.as_deref()?;
         literal::explain(sources, self.strings.get_or_init(|| literal::pieces(sources)), slip)
     }
 

@@ -5,6 +5,7 @@
 //! `Inquiry` decides which of the errors that it sees is the cause.
 
 mod controls;
+mod declaration;
 mod defect;
 mod hang;
 mod inquiry;
@@ -18,5 +19,6 @@ mod valgrind;
 mod wording;
 mod workbench;
 
+pub use declaration::CARELESS_MAIN;
 pub use inquiry::{FailedRun, Inquiry};
 pub use workbench::Repeater;

@@ -59,7 +59,9 @@ pub fn explain(sources: &OwnSources, stderr: &str) -> Option<Explanation> {
     let calls = sources.calls(&stack);
     let message = if message.is_empty() { message } else { format!(" ({message})") };
     let sentence = format!("{} ends the program with `{name}`{message}.", calls.first()?.subject());
-    Some(explanation(sources, &format!("an uncaught {name}"), &sentence, &calls))
+    let is_syntax = matches!(&*name, "SyntaxError" | "IndentationError" | "TabError");
+    let kind = if is_syntax { "a syntax error".into() } else { format!("an uncaught {name}") };
+    Some(explanation(sources, &kind, &sentence, &calls))
 }
 
 /// Of the main thread, from a running Python or Java that was asked where it is.

@@ -18,7 +18,7 @@ pub use listing::{
 pub use litter::{
     ENVIRONMENT_PARTS, is_backup, is_dependency_folder, is_litter, may_be_environment,
 };
-pub use names::{is_document, name_of};
-pub use placing::{overlay, place_fixtures};
+pub use names::{is_document, is_notebook, name_of};
+pub use placing::{overlay, place_fixtures, would_replace};
 pub use project::{Inventory, is_below, required_file};
 pub use save::save;

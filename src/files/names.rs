@@ -1,5 +1,7 @@
 //! What a file is called, and whether that makes it a mere document.
 
+use std::fs::File;
+use std::io::BufReader;
 use std::path::Path;
 
 use crate::model::composed;
@@ -28,4 +30,16 @@ pub fn is_document(path: &Path) -> bool {
                     && executable::kind(path).flaw().is_some()
             }
         }
+}
+
+/// By its contents, as it may have been given a script's name.
+pub fn is_notebook(path: &Path) -> bool {
+    #[derive(serde::Deserialize)]
+    struct Notebook {
+        #[expect(dead_code, reason = "it only has to be there")]
+        nbformat: u32,
+    }
+    let file = if path.is_file() { File::open(path).ok() } else { None };
+    path.extension() == Some("ipynb".as_ref())
+        || file.is_some_and(|it| serde_json::from_reader::<_, Notebook>(BufReader::new(it)).is_ok())
 }

@@ -5,7 +5,8 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::model::{Content, Fault, Fixture};
+use super::listing::file_within;
+use crate::model::{Content, Fault, Fixture, with_plain_line_ends};
 use crate::sys::files;
 
 /// Unless the folder `is_empty`, each takes the place of what is there, and a folder is added to.
@@ -30,6 +31,20 @@ pub fn place_fixtures(
         files::set_mode(&folder.join(name), mode).map_err(failing(name))?;
     }
     Ok(())
+}
+
+/// The files in `folder` that these would take the place of, and that say something else.
+pub fn would_replace(folder: &Path, fixtures: &BTreeMap<String, Fixture>) -> Vec<String> {
+    let differs = |name: &String, content: &Content| {
+        let Some(own) = file_within(folder, &folder.join(name)) else { return false };
+        let theirs = content.bytes();
+        // With CRLF it is at most twice as long.
+        files::head(&own, 2 * theirs.len() as u64 + 1)
+            .is_ok_and(|own| with_plain_line_ends(&own) != with_plain_line_ends(&theirs))
+    };
+    let replaced =
+        fixtures.iter().filter(|(name, it)| it.content().is_some_and(|it| differs(name, it)));
+    replaced.map(|(name, _)| name.clone()).collect()
 }
 
 fn make(path: &Path, fixture: &Fixture) -> io::Result<()> {

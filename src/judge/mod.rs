@@ -1,5 +1,6 @@
 //! From what a program did to a verdict and its grounds. No input or output, and no clock.
 
+mod call;
 mod causes;
 mod diff;
 mod ending;
@@ -9,6 +10,7 @@ mod matching;
 mod mismatch;
 mod normalize;
 pub mod project;
+mod python_error;
 mod replay;
 mod results;
 mod screen;
@@ -18,6 +20,7 @@ mod session;
 mod streams;
 mod test_report;
 mod trial;
+mod values;
 
 pub use causes::{Cause, causes};
 pub use diff::{changes, diff};
@@ -28,3 +31,4 @@ pub use replay::replay;
 pub use results::test_names;
 pub use screen::{Screen, screens};
 pub use trial::{accepts_end, judge};
+pub use values::is_same_value;

@@ -210,15 +210,12 @@ fn numbers(text: &[u8]) -> Vec<Number<'_>> {
 
 impl Number<'_> {
     fn is_close_to(&self, other: &Self, tolerance: Tolerance) -> bool {
-        let tolerance = tolerance.around(self.value.unwrap_or(0.0));
-        if let (Some(wanted), Some(found)) = (self.whole, other.whole) {
-            return wanted.abs_diff(found) as f64 <= tolerance;
+        match (self.whole.zip(other.whole), self.value.zip(other.value)) {
+            (Some((wanted, found)), _) => {
+                wanted.abs_diff(found) as f64 <= tolerance.around(wanted as f64)
+            }
+            (None, Some((wanted, found))) => tolerance.allows(wanted, found),
+            (None, None) => self.text == other.text,
         }
-        let (Some(wanted), Some(found)) = (self.value, other.value) else {
-            return self.text == other.text;
-        };
-        // 1.1 - 1.0 is a little more than 0.1 in binary.
-        let rounding = 2.0 * f64::EPSILON * wanted.abs().max(found.abs()).max(tolerance);
-        (wanted - found).abs() <= tolerance + rounding
     }
 }

@@ -1,8 +1,10 @@
 //! Judges one run of a case.
 
+use super::call::{interruption, value_fault};
 use super::diff::lines;
 use super::ending::{abnormal_end, with_circumstances};
 use super::excerpt::{head, tail, transcript};
+use super::python_error::{syntax_fault, uncaught};
 use super::results::judge_tests;
 use super::session::{last_screen, session_fault};
 use super::streams::stream_fault;
@@ -14,7 +16,8 @@ const OUTPUT_LINES: usize = 10;
 
 /// A finding for each of the case's results, in the order of their ids.
 pub fn judge(trial: &Trial, seen: &Observation) -> Vec<Finding> {
-    let shown = |finding| with_evidence(finding, trial, seen);
+    // The input and the output say nothing about a program that Python would not start.
+    let shown = |finding| syntax_fault(seen).unwrap_or_else(|| with_evidence(finding, trial, seen));
     let Some(results) = trial.results().filter(|results| !results.tests.is_empty()) else {
         return vec![first_fault(trial, seen).map_or_else(Finding::pass, shown)];
     };
@@ -49,7 +52,21 @@ fn with_evidence(mut finding: Finding, trial: &Trial, seen: &Observation) -> Fin
         seen.ended_by
             .map(|signal| format!("The program was ended by the {signal} that this case sends.")),
     );
-    finding = finding.showing(inputs(trial)).showing(dialogue);
+    if trial.invocation.call.is_some()
+        && seen.call.is_none()
+        && matches!(seen.end, End::Exceeded(_))
+    {
+        let note = "That happened before the call, in the lines outside every function.";
+        finding.evidence.notes.push(note.into());
+    }
+    let call = trial
+        .invocation
+        .call
+        .as_ref()
+        .filter(|call| !finding.message.contains(&format!("`{}`", call.text)));
+    finding =
+        finding.showing(call.and_then(|call| head("call", call.text.as_bytes(), INPUT_LINES)));
+    finding = finding.showing(inputs(trial, seen)).showing(dialogue);
     if !shows_output {
         finding = finding.showing(part_of_stdout("stdout", &seen.stdout, OUTPUT_LINES));
     }
@@ -69,6 +86,11 @@ fn blame_early_exit(finding: &mut Finding, trial: &Trial, seen: &Observation) {
         && trial.referee().is_none()
         && !accepts_end(&trial.exit(), &seen.end)
     {
+        if let Some(error) = uncaught(&seen.stderr) {
+            finding.evidence.cause = format!("The program stopped with an error: \"{error}\".");
+            finding.message = format!("{} {}", finding.evidence.cause, finding.message);
+            return;
+        }
         let gave_up = format!(
             "The program exited with {code}, and its last line on stderr is \"{}\".",
             clipped(said, 120)
@@ -101,7 +123,9 @@ fn first_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
             let said = if said.is_empty() { "The referee gave no reason.".into() } else { said };
             Finding { credit: ruling.credit, ..Finding::new(ruling.verdict, said) }
         });
-    let fault = session_fault(trial, seen)
+    let fault = interruption(trial, seen)
+        .or_else(|| session_fault(trial, seen))
+        .or_else(|| value_fault(trial, seen))
         .or_else(|| stream_fault(trial, seen))
         .or_else(|| end_fault(trial, seen));
     ruling.into_iter().chain(fault).min_by_key(|finding| finding.verdict)
@@ -147,17 +171,21 @@ fn end_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
     Some(finding)
 }
 
-fn inputs(trial: &Trial) -> Vec<Excerpt> {
+fn inputs(trial: &Trial, seen: &Observation) -> Vec<Excerpt> {
     let given = &trial.invocation;
     let command = given
         .run
         .iter()
         .map(CommandLine::text)
         .chain(given.args.clone())
+        .chain(given.call.iter().map(|call| call.text.clone()))
         .collect::<Vec<_>>()
         .join(" ");
     let mut files: Vec<_> =
         given.files.iter().filter_map(|(name, fixture)| Some((name, fixture.content()?))).collect();
+    if let Some(call) = &seen.call {
+        files.retain(|(name, _)| call.may_depend_on(name) || command.contains(*name));
+    }
     // Of many files, or a test runner's, only those that the command names tell much.
     if files.len() > 3 && files.iter().any(|(name, _)| command.contains(*name))
         || files.len() > 10

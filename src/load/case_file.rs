@@ -6,7 +6,7 @@ use super::context::Context;
 use super::needs::{self, Need};
 use super::node::Node;
 use super::table::Table;
-use super::{Gaps, MOST_CASES, each, key, matcher, origins, project_check, trial};
+use super::{Gaps, MOST_CASES, call, each, key, matcher, origins, project_check, trial};
 use crate::model::{Case, Group, Origin, Points, Suite, Task, Trial};
 
 const LABELS: [&str; 10] = [
@@ -235,7 +235,8 @@ impl<'a> CaseReader<'a> {
         let leniency = matcher::compare(own, self.base.leniency.clone());
         // A case's `compare` reaches the matchers that it inherits too.
         let reread = own.and(self.defaults).map(|it| trial::overlay(&self.base, &it, &leniency));
-        let trial = trial::overlay(reread.as_ref().unwrap_or(&self.base), table, &leniency);
+        let mut trial = trial::overlay(reread.as_ref().unwrap_or(&self.base), table, &leniency);
+        call::settle(&mut trial, table);
         trial::validate(&trial, table);
         trial
     }

@@ -168,8 +168,9 @@ impl Match {
 
     /// Puts the file in the working folder, if a command names it. `table` is as it was written.
     pub fn supply(&self, table: &Table, trial: &mut Trial) -> Option<()> {
-        let mut commands =
-            [key::ARGS, key::RUN, key::SETUP].into_iter().filter_map(|key| table.get(key));
+        let mut commands = [key::ARGS, key::RUN, key::CALL, key::SETUP]
+            .into_iter()
+            .filter_map(|key| table.get(key));
         let node = commands.find(|command| mentions(command.value(), FILE))?;
         let name = inner_path(&node, &self.path)?;
         let (_, bytes, runnable) = side_file_at(&node, resolve(node.file.path, &self.path), false)?;

@@ -9,12 +9,14 @@ macro_rules! keys {
 
 keys! {
     INVOCATION:
-        RUN = "run", ARGS = "args", IN_PROJECT = "in_project", SETUP = "setup", ENV = "env",
-        FILES = "files", STDIN = "stdin", TERMINAL = "terminal", LIMITS = "limits", CLOCK = "clock",
-        RUNS = "runs", SEED = "seed", MEMORY_CHECK = "memory_check", COMPARE = "compare";
+        RUN = "run", ARGS = "args", CALL = "call", IN_PROJECT = "in_project", SETUP = "setup",
+        ENV = "env", FILES = "files", STDIN = "stdin", TERMINAL = "terminal", LIMITS = "limits",
+        CLOCK = "clock", RUNS = "runs", SEED = "seed", MEMORY_CHECK = "memory_check",
+        COMPARE = "compare";
     EXPECTATIONS:
         STDOUT = "stdout", STDERR = "stderr", OUTPUT = "output", OUTPUT_FILES = "output_files",
-        EXIT = "exit", SESSION = "session", REFEREE = "referee", RESULTS = "results";
+        EXIT = "exit", SESSION = "session", REFEREE = "referee", RESULTS = "results",
+        RETURNS = "returns", RAISES = "raises";
     STEP:
         EXPECT = "expect", SCREEN = "screen", SEND = "send", EOF = "eof", KEYS = "keys",
         SIGNAL = "signal";

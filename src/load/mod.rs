@@ -1,6 +1,7 @@
 //! Finds, parses and validates suites. Every error is collected, with its place in the source.
 
 mod build;
+mod call;
 mod case_file;
 mod choice;
 mod clock;
@@ -26,7 +27,7 @@ mod table;
 mod trial;
 
 pub use choice::{ChoiceError, Chosen, SuiteOptions};
-pub use problem::{SuiteError, closest};
+pub use problem::SuiteError;
 pub use recorded::{Ingredients, Origins};
 pub use selection::{named_cases, select};
 pub use source::{SUITE_FILE, Source, decode, is_case_file, resolve};
@@ -37,7 +38,7 @@ use context::Context;
 /// Far above real use; a suite past these is a mistake, and is refused before it is read.
 const MOST_CASES: usize = 100_000;
 const LARGEST_TOML_FILE: u64 = 16 << 20;
-const LARGEST_INPUT: u64 = 256 << 20;
+pub const LARGEST_INPUT: u64 = 256 << 20;
 const LARGEST_SUITE: u64 = 2 << 30;
 const DEEPEST_NESTING: usize = 16;
 

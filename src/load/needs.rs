@@ -6,7 +6,7 @@ use globset::Glob;
 
 use super::context::Context;
 use super::node::{Bookmark, Node};
-use super::problem::closest;
+use crate::model::closest;
 use crate::model::{Case, Suite, some_of};
 
 /// One entry of a `needs`, as it was written.

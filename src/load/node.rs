@@ -143,6 +143,17 @@ impl<'a> Node<'a> {
         }
     }
 
+    pub fn argument(&self) -> Option<String> {
+        /// What the system lets one hold.
+        const LONGEST: usize = 131_071;
+        let word = self.word()?;
+        if word.len() > LONGEST {
+            self.mistyped("shorter than 128 KiB; pass it in a file")
+        } else {
+            Some(word)
+        }
+    }
+
     pub fn flag(&self) -> Option<bool> {
         self.value().as_bool().or_else(|| self.mistyped("true or false, without quotes"))
     }

@@ -9,11 +9,12 @@ use super::node::Node;
 use super::recorded::Ingredients;
 use super::source::resolve;
 use super::table::Table;
-use crate::model::Case;
+use crate::model::{CallEnding, Case};
 
 /// The defaults whose entries a case adds to, where it replaces any other.
 const MERGED: [&str; 4] = [key::FILES, key::ENV, key::LIMITS, key::COMPARE];
-const SPOKEN: [&str; 6] = [key::RUN, key::ARGS, key::SETUP, key::ENV, key::STDIN, key::SESSION];
+const SPOKEN: [&str; 7] =
+    [key::RUN, key::ARGS, key::CALL, key::SETUP, key::ENV, key::STDIN, key::SESSION];
 
 pub fn note_build(build: &Node) {
     if let Some(origins) = &build.file.context.origins {
@@ -55,7 +56,10 @@ fn has_a_use_for(case: &Case, name: &str) -> bool {
     };
     match name {
         key::RUN => trial.invocation.run.is_some(),
-        key::ARGS => trial.invocation.run.is_none(),
+        key::ARGS => trial.invocation.run.is_none() && trial.invocation.call.is_none(),
+        key::CALL => trial.invocation.call.is_some(),
+        key::RETURNS => matches!(trial.call_ending(), Some(CallEnding::Returns(_))),
+        key::RAISES => matches!(trial.call_ending(), Some(CallEnding::Raises(_))),
         key::STDIN => trial.invocation.stdin.is_some(),
         key::SESSION => trial.has_session(),
         key::REFEREE => trial.referee().is_some(),

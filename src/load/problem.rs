@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use crate::model::closest;
+
 const MOST_SHOWN: usize = 200;
 const WIDEST_SOURCE_LINE: usize = 100;
 
@@ -74,24 +76,6 @@ impl fmt::Display for SuiteError {
 /// Whether finding the places of any more problems is worth its time.
 pub fn is_enough(problems: &[Problem]) -> bool {
     problems.len() > MOST_SHOWN
-}
-
-/// The known word that `word` is most likely a misspelling of.
-pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word: String = word.to_lowercase().chars().take(200).collect();
-    let distance = |candidate: &str| {
-        let edits = strsim::damerau_levenshtein(&word, &candidate.to_lowercase());
-        let extends = candidate.len() > 2
-            && word.len() > 2
-            && (word.starts_with(candidate) || candidate.starts_with(&word));
-        let most = word.chars().count().max(candidate.chars().count()).div_ceil(3);
-        if edits <= most || extends { Some(edits) } else { None }
-    };
-    known
-        .into_iter()
-        .filter_map(|candidate| Some((distance(candidate)?, candidate)))
-        .min()
-        .map(|(_, best)| best)
 }
 
 /// "did you mean", or else the whole list.

@@ -2,7 +2,7 @@
 
 use globset::Glob;
 
-use super::problem::closest;
+use crate::model::closest;
 use crate::model::{Case, CommandError, Suite};
 
 /// For each case, whether a pattern names it. Each must name at least one, and none at all is all.

@@ -64,6 +64,9 @@ pub fn read(context: &Context) -> Option<Suite> {
     if !context.has_problems() {
         super::needs::resolve(context, &mut suite, &needs);
     }
+    if suite.interpreter.is_empty() && !suite.picks_a_language() && suite.has_calls() {
+        suite.interpreter = vec!["python3".into()];
+    }
     check_binary(context, &suite);
     if is_sound && case_files.is_empty() && context.gaps == Gaps::Refuse {
         context.complain(

@@ -4,20 +4,18 @@ use toml::de::DeValue;
 
 use super::node::Node;
 use super::table::Table;
-use super::{Gaps, clock, content, fixture, helper, key, limits, matcher, session};
+use super::{Gaps, call, clock, content, fixture, helper, key, limits, matcher, session};
 use crate::model::{
     Check, CommandLine, Exit, Helper, Invocation, Judge, Leniency, RefereeSetup, ResultSource,
     Results, Slot, Trial,
 };
-
-/// What the system lets one argument hold.
-const LONGEST_ARGUMENT: usize = 131_071;
 
 /// `inherited`, with what `table` overrides. Its matchers get `leniency`.
 pub fn overlay(inherited: &Trial, table: &Table, leniency: &Leniency) -> Trial {
     let mut trial = inherited.clone();
     trial.leniency = leniency.clone();
     overlay_invocation(&mut trial.invocation, table);
+    call::overlay(&mut trial, table);
     trial.runs =
         table.read(key::RUNS, |node| node.whole(1..=1000)).map_or(trial.runs, |runs| runs as u32);
     trial.seed = table
@@ -52,7 +50,7 @@ fn overlay_invocation(own: &mut Invocation, table: &Table) {
         }
         (Some(run), None) => (own.run, own.args) = (command_line(&run), Vec::new()),
         (None, Some(args)) => {
-            (own.run, own.args) = (None, args.list(|item| argument(&item)).unwrap_or_default())
+            (own.run, own.args) = (None, args.list(|item| item.argument()).unwrap_or_default())
         }
         (None, None) => {}
     }
@@ -136,15 +134,6 @@ pub fn validate(trial: &Trial, table: &Table) {
     }
 }
 
-fn argument(node: &Node) -> Option<String> {
-    let word = node.word()?;
-    if word.len() > LONGEST_ARGUMENT {
-        node.mistyped("shorter than 128 KiB; pass it in a file")
-    } else {
-        Some(word)
-    }
-}
-
 fn exit(node: &Node) -> Option<Exit> {
     let code = |node: Node| node.whole(0..=255).map(|code| code as i32);
     match node.value() {
@@ -159,9 +148,9 @@ fn exit(node: &Node) -> Option<Exit> {
 
 fn command_line(node: &Node) -> Option<CommandLine> {
     match node.value() {
-        DeValue::String(text) if !text.trim().is_empty() => argument(node).map(CommandLine::Shell),
+        DeValue::String(text) if !text.trim().is_empty() => node.argument().map(CommandLine::Shell),
         DeValue::Array(words) if !words.is_empty() => {
-            node.list(|word| argument(&word)).map(CommandLine::Words)
+            node.list(|word| word.argument()).map(CommandLine::Words)
         }
         _ => node.mistyped("a command for sh, or a list of words such as [\"./zip\", \"a.txt\"]"),
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Content, Matcher, Points};
+use super::{CallEnding, Content, Matcher, Points};
 
 #[derive(Clone, Debug, Serialize)]
 pub enum Check {
@@ -12,6 +12,7 @@ pub enum Check {
     Exit(Exit),
     Referee(Judge),
     Results(Results),
+    Call(CallEnding),
 }
 
 /// A text that a run leaves. The order is that in which faults are told.
@@ -94,6 +95,7 @@ impl Check {
             Self::Exit(_) => (1, None),
             Self::Referee(_) => (2, None),
             Self::Results(_) => (3, None),
+            Self::Call(_) => (4, None),
         }
     }
 }

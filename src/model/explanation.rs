@@ -15,6 +15,8 @@ pub struct Lead {
     pub inputs: usize,
     /// The start and the end of it.
     pub stderr: String,
+    /// Whether it was a call with only the statements that it needs.
+    pub is_lean: bool,
 }
 
 /// The first line that differs, each with its newline if it has one.
@@ -29,6 +31,7 @@ pub struct Slip {
 pub struct Explanation {
     /// A few words that are the same for all who made this mistake, such as "a null pointer".
     pub kind: String,
+    /// Empty where the finding has given the line already.
     pub sentence: String,
     /// The line at fault first, then any other that the sentence names.
     pub listings: Vec<Listing>,

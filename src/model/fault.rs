@@ -1,7 +1,7 @@
 //! What goes wrong through no fault of a student's.
 
 /// A fault of the grader, the suite or the machine: never the student's, and never a zero.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Fault(pub String);
 

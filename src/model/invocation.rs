@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Content, Fixture, Keys, Limits, Random, Signal};
+use super::{Content, Fixture, Keys, Limits, PythonCall, Random, Signal};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Invocation {
     /// What is started, if not the suite's program with `args`.
     pub run: Option<CommandLine>,
     pub args: Vec<String>,
+    /// In place of both.
+    pub call: Option<PythonCall>,
     pub in_project: bool,
     pub setup: Option<CommandLine>,
     pub env: BTreeMap<String, String>,
@@ -71,6 +73,7 @@ impl Invocation {
         Self {
             run: None,
             args: Vec::new(),
+            call: None,
             in_project: false,
             setup: None,
             env: BTreeMap::new(),

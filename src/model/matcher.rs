@@ -28,6 +28,13 @@ impl Tolerance {
         self != Self::default()
     }
 
+    pub fn allows(self, expected: f64, found: f64) -> bool {
+        let allowed = self.around(expected);
+        // 1.1 - 1.0 is a little more than 0.1 in binary.
+        let rounding = 2.0 * f64::EPSILON * expected.abs().max(found.abs()).max(allowed);
+        rounding.is_finite() && (expected - found).abs() <= allowed + rounding
+    }
+
     pub fn around(self, expected: f64) -> f64 {
         let size = if expected.is_finite() { expected.abs() } else { 0.0 };
         self.absolute.unwrap_or(0.0).max(self.relative.unwrap_or(0.0) * size)

@@ -1,6 +1,7 @@
 //! Plain data: suites, what a program did, and what came of it.
 
 mod build;
+mod call;
 mod case;
 mod check;
 mod class;
@@ -19,6 +20,7 @@ mod overview;
 mod pattern;
 mod plugin;
 mod points;
+mod python_value;
 mod random;
 pub mod shell;
 mod signal;
@@ -33,6 +35,7 @@ pub use fault::{CommandError, Fault};
 pub use folding::{composed, folded, without_accents};
 
 pub use build::{Build, Fallback, Language, Method, Recipe, is_header};
+pub use call::{CallEnding, CallOutcome, CallReport, GivenUp, PythonCall, Raised, UnknownName};
 pub use case::{Case, Group, MakeRule, Origin, ProjectCheck, Task, group_and_name};
 pub use check::{Check, Exit, Helper, Judge, ResultSource, Results, Setting, Slot, Validator};
 pub use class::*;
@@ -52,13 +55,14 @@ pub use overview::*;
 pub use pattern::fixed_pattern;
 pub use plugin::{Answer, BuiltIn, Referee, RefereeSetup, Ruling};
 pub use points::Points;
+pub use python_value::PythonValue;
 pub use random::Random;
 pub use signal::Signal;
 pub use suite::{Access, Hunt, HuntInput, KnownWrong, Reference, Suite};
 pub use text::{BYTE_ORDER_MARK, Text, is_windows_text, with_plain_line_ends, without_mark};
 pub use trial::Trial;
 pub use verdict::Verdict;
-pub use words::{seconds, size, some_of};
+pub use words::{closest, seconds, size, some_of};
 
 /// The same few hundred inputs in every run.
 #[cfg(test)]

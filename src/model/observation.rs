@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Breach, Reply, Ruling, Signal};
+use super::{Breach, CallOutcome, CallReport, Reply, Ruling, Signal};
 
 #[derive(Clone, Debug)]
 pub struct Observation {
@@ -23,6 +23,8 @@ pub struct Observation {
     /// Of the largest single process.
     pub peak_memory: u64,
     pub ruling: Option<Ruling>,
+    /// For a call, once the top level has run.
+    pub call: Option<CallReport>,
     /// What a memory checker complained of.
     pub memory_report: Option<String>,
     /// True if the host hid whether the program was waiting for input.
@@ -95,10 +97,15 @@ impl Observation {
             cpu,
             peak_memory,
             ruling,
+            call: None,
             memory_report,
             guessed,
             shortfall: None,
         }
+    }
+
+    pub fn call_outcome(&self) -> Option<&CallOutcome> {
+        self.call.as_ref()?.outcome.as_ref()
     }
 
     pub fn both_streams(&self) -> Vec<u8> {

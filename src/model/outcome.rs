@@ -291,6 +291,9 @@ impl CaseResult {
 
     pub fn review(&self) -> Option<Review> {
         match self.evidence.halt.clone()? {
+            Halt::Held { next_step } if self.hidden && self.evidence.has_run => {
+                Some(Review { reason: "A hidden case could not be judged.".into(), next_step })
+            }
             Halt::Held { next_step } => Some(Review { reason: self.message.clone(), next_step }),
             Halt::Blocked { .. } => None,
         }
@@ -310,7 +313,7 @@ impl CaseResult {
         if self.hidden {
             (shown.description, shown.hint) = Default::default();
             if !matches!(self.verdict, Verdict::BuildFailed | Verdict::Blocked)
-                && self.review().is_none()
+                && (self.review().is_none() || self.evidence.has_run)
             {
                 (shown.message, shown.evidence) = Default::default();
             }
@@ -344,6 +347,12 @@ impl Report {
             }
         }
         shown
+    }
+
+    /// Why a case is held, if one is. A visible case may say more.
+    pub fn review_of_cases(&self) -> Option<Review> {
+        let visible = self.cases.iter().filter(|case| !case.hidden);
+        visible.chain(&self.cases).find_map(CaseResult::review)
     }
 
     pub fn has(&self, verdict: Verdict) -> bool {

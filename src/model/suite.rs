@@ -71,6 +71,17 @@ impl Suite {
             && trials.all(|trial| trial.invocation.run.is_some())
     }
 
+    /// The files that the build or a case puts in place.
+    pub fn supplied_names(&self) -> BTreeSet<&str> {
+        let of_cases = self.cases.iter().filter_map(Case::trial).map(|it| &it.invocation.files);
+        let lists = self.build.iter().map(|build| &build.files).chain(of_cases);
+        lists.flat_map(|files| files.keys().map(String::as_str)).collect()
+    }
+
+    pub fn has_calls(&self) -> bool {
+        self.cases.iter().filter_map(Case::trial).any(|trial| trial.invocation.call.is_some())
+    }
+
     /// The cases that are wanted, by their places, with all that they need.
     pub fn with_prerequisites(&self, mut wanted: Vec<bool>) -> Vec<&Case> {
         let mut unvisited: Vec<usize> = (0..wanted.len()).filter(|&place| wanted[place]).collect();

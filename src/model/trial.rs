@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::{
-    Check, Clock, Exit, Invocation, Judge, Leniency, Limits, Matcher, Random, Reply, Results, Slot,
+    CallEnding, Check, Clock, Exit, Invocation, Judge, Leniency, Limits, Matcher, Random, Reply,
+    Results, Slot,
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -76,7 +77,9 @@ impl Trial {
     /// A test runner exits with an error if any test fails, and that must not cost the others.
     pub fn exit(&self) -> Exit {
         let usual = || if self.results().is_some() { Exit::Any } else { Exit::OneOf(vec![0]) };
-        self.written_exit().cloned().unwrap_or_else(usual)
+        // A call has no exit code of its own.
+        let applies = |exit: &&Exit| self.invocation.call.is_none() || exit.allows_waiting();
+        self.written_exit().filter(applies).cloned().unwrap_or_else(usual)
     }
 
     pub fn referee(&self) -> Option<&Judge> {
@@ -89,6 +92,21 @@ impl Trial {
         self.others().iter().find_map(|check| {
             if let Check::Results(results) = check { Some(results) } else { None }
         })
+    }
+
+    pub fn call_ending(&self) -> Option<&CallEnding> {
+        self.others()
+            .iter()
+            .find_map(|check| if let Check::Call(ending) = check { Some(ending) } else { None })
+    }
+
+    /// The same call, after only those statements of the top level that it needs.
+    pub fn lean(&self) -> Self {
+        let mut lean = self.clone();
+        if let Some(call) = &mut lean.invocation.call {
+            call.is_lean = true;
+        }
+        lean
     }
 
     pub fn has_session(&self) -> bool {

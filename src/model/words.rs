@@ -25,3 +25,21 @@ pub fn some_of(names: impl ExactSizeIterator<Item = String>, most: usize) -> Str
     let shown = names.take(most).collect::<Vec<_>>().join(", ");
     if more > 0 { format!("{shown} and {more} more") } else { shown }
 }
+
+/// The known word that `word` is most likely a misspelling of.
+pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word: String = word.to_lowercase().chars().take(200).collect();
+    let distance = |candidate: &str| {
+        let edits = strsim::damerau_levenshtein(&word, &candidate.to_lowercase());
+        let extends = candidate.len() > 2
+            && word.len() > 2
+            && (word.starts_with(candidate) || candidate.starts_with(&word));
+        let most = word.chars().count().max(candidate.chars().count()).div_ceil(3);
+        if edits <= most || extends { Some(edits) } else { None }
+    };
+    known
+        .into_iter()
+        .filter_map(|candidate| Some((distance(candidate)?, candidate)))
+        .min()
+        .map(|(_, best)| best)
+}

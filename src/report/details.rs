@@ -18,8 +18,10 @@ pub fn details(case: &CaseResult, command: &str, look: Appearance) -> String {
         |text: &String| if is_about_the_case(case) { escape_lines(text) } else { String::new() };
     let mut text = look.paragraph(Tone::Faint, 2, &own(&case.description));
     text += &look.paragraph(Tone::Strong, 2, message(case));
-    if let Some(explanation) = &evidence.explanation {
-        text += &format!("\n{}", explained(explanation, look));
+    let explanation =
+        evidence.explanation.as_ref().map(|it| explained(it, look)).unwrap_or_default();
+    if !explanation.is_empty() {
+        text += &format!("\n{explanation}");
     }
     if !evidence.diff.is_empty() {
         text += &format!("\n{}", diff(&evidence.diff, ["expected", "actual"], look));

@@ -3,7 +3,7 @@
 use super::{Appearance, Tone};
 use crate::judge::screens;
 use crate::model::visible::escape;
-use crate::model::{End, Observation, Reply, Trial};
+use crate::model::{CallOutcome, End, Observation, Reply, Trial};
 
 /// Each line as text that does nothing.
 fn visible(output: &[u8]) -> String {
@@ -20,6 +20,9 @@ fn visible(output: &[u8]) -> String {
 pub fn render(trial: &Trial, seen: &Observation, look: Appearance) -> String {
     let screens = if trial.has_screen() { Some(screens(seen)) } else { None };
     let mut text = String::new();
+    for line in trial.invocation.call.iter().flat_map(|call| call.text.lines()) {
+        text += &format!("{} {}\n", look.paint(Tone::Faint, ">>>"), escape(line));
+    }
     for index in 0..=seen.exchanges.len() {
         let printed = screens
             .as_ref()
@@ -40,6 +43,14 @@ pub fn render(trial: &Trial, seen: &Observation, look: Appearance) -> String {
     if !seen.stderr.is_empty() {
         text +=
             &format!("{}\n{}", look.paint(Tone::Faint, "[stderr]"), ended(visible(&seen.stderr)));
+    }
+    match seen.call_outcome() {
+        Some(CallOutcome::Returned(value)) => {
+            let label = look.paint(Tone::Faint, "[returned]");
+            return format!("{text}{label} {}\n", escape(value.to_string()));
+        }
+        Some(CallOutcome::Raised(raised)) => return text + &visible(raised.traceback().as_bytes()),
+        Some(CallOutcome::Invalid(_)) | None => {}
     }
     let end = match seen.end {
         End::Exited(code) => format!("[exited with {code}]"),

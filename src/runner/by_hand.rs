@@ -6,7 +6,7 @@ use super::Submission;
 use crate::exec::Program;
 use crate::judge::replay;
 use crate::model::visible::shell_word;
-use crate::model::{CommandLine, Method, Observation, Suite, Trial};
+use crate::model::{CommandLine, Language, Method, Observation, Suite, Trial};
 
 /// `None` where it would not do as the run did. Reports then give `grader debug`.
 pub fn by_hand(
@@ -22,6 +22,9 @@ pub fn by_hand(
         || habits.reads_unbuffered && seen.exchanges.len() > 1;
     if is_unrepeatable {
         return None;
+    }
+    if trial.invocation.call.is_some() {
+        return call_by_hand(submission, program, trial, seen);
     }
     let Some((copy, project)) = program.sources() else {
         return replay(trial, seen, &submission.command);
@@ -55,6 +58,50 @@ pub fn by_hand(
         }
         None => run,
     })
+}
+
+/// An `import` serves only where it would leave out nothing that the grader did.
+fn call_by_hand(
+    submission: &Submission,
+    program: &Program,
+    trial: &Trial,
+    seen: &Observation,
+) -> Option<String> {
+    let (given, report) = (&trial.invocation, seen.call.as_ref()?);
+    let is_altered = program.provenance.as_ref().is_some_and(|origin| origin.is_altered);
+    // The case's files would be written over the student's own.
+    let needs_files = given
+        .files
+        .keys()
+        .any(|name| report.may_depend_on(name) || Language::of_file(name.as_ref()).is_some());
+    if !report.can_be_imported || is_altered || needs_files || given.in_project {
+        return None;
+    }
+    let script = match program.sources() {
+        Some((copy, project)) if program.file == project.join(&program.name_in_project) => {
+            submission.folder.as_ref()?.join(program.file.strip_prefix(copy).ok()?)
+        }
+        Some(_) => return None,
+        None => shlex::split(&submission.command)?.pop()?.into(),
+    };
+    let module = script.file_name()?.to_str()?.strip_suffix(".py")?;
+    if !module.chars().all(|it| it.is_alphanumeric() || it == '_')
+        || module.starts_with(char::is_numeric)
+    {
+        return None;
+    }
+    let first = given.call.as_ref()?.text.strip_suffix(&report.last)?;
+    let gap = if first.contains('\n') { "\n" } else { "; " };
+    let code = format!("from {module} import *{gap}{first}print(repr({}))", report.last);
+    let mut start =
+        format!("{} -c {}", shell_word(program.interpreter_words().first()?), shell_word(&code));
+    let folder = tidy(script.parent()?);
+    if !matches!(&*folder, "" | ".") {
+        start = format!("PYTHONPATH={} {start}", shell_word(&folder));
+    }
+    let mut bare = trial.clone();
+    bare.invocation.files.clear();
+    replay(&bare, seen, &start)
 }
 
 /// `Some(None)` if there is nothing to build, and `None` if only the grader can build it.

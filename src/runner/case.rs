@@ -8,11 +8,13 @@ use super::drive::observe;
 use super::host_blame::{self, undisturbed};
 use super::project::check_project;
 use super::scope::skip;
-use super::{Grader, Submission, grader_error};
+use super::{Grader, Submission, grader_error, libraries};
 use crate::exec::{Program, check_commands, shortfall};
+use crate::judge::excerpt::head;
 use crate::judge::{judge, replay};
 use crate::model::{
-    Case, CaseResult, Fault, Finding, Lead, Observation, ProjectCheck, Shortfall, Task, Trial,
+    CallOutcome, Case, CaseResult, CommandLine, Excerpt, Fault, Finding, Lead, Observation,
+    ProjectCheck, Shortfall, Task, Trial,
 };
 use crate::sys::halt_if_interrupted;
 
@@ -94,7 +96,13 @@ fn try_every_run(
         note(&seen);
         let findings =
             judge_each(grader, trial, &seen, &|| by_hand(grader.suite, submission, trial, &seen));
-        if findings.iter().any(|finding| finding.verdict.is_failure()) {
+        let has_failed = findings.iter().any(|finding| finding.verdict.is_failure());
+        if (has_failed || given.call.is_some())
+            && let Some(held) = libraries::lacking(program, given, &seen)
+        {
+            return Ok(vec![held]);
+        }
+        if has_failed {
             match seen.shortfall.clone() {
                 Some(Shortfall::BeyondTheHost(reason)) => {
                     return Ok(vec![grader.beyond_the_host(case, reason)]);
@@ -161,17 +169,40 @@ fn judge_each(
         }
         evidence.notes.extend(denial.clone());
         evidence.replay = by_hand.clone().unwrap_or_default();
+        if evidence.replay.is_empty() {
+            evidence.excerpts.splice(..0, command(grader, trial));
+        }
         evidence.has_run = true;
         evidence.lead = Some(lead(grader, seen).into());
     }
     findings
 }
 
+/// What the case starts, if it is more than the program alone.
+fn command(grader: &Grader, trial: &Trial) -> Option<Excerpt> {
+    let given = &trial.invocation;
+    let text = match &given.run {
+        Some(command) => command.text(),
+        None if given.args.is_empty() => return None,
+        None => {
+            let program = format!("./{}", grader.suite.binary.as_deref().unwrap_or("program"));
+            let arguments = CommandLine::Words(given.args.clone()).text();
+            format!("{} {arguments}", grader.command_for(&program))
+        }
+    };
+    head("command", text.as_bytes(), 20)
+}
+
 fn lead(grader: &Grader, seen: &Observation) -> Lead {
     /// Java's trace starts with the line at fault, and Python's ends with it.
     const KEPT_AT_EACH_END: usize = 4096;
-    let (start, rest) = seen.stderr.split_at(seen.stderr.len().min(KEPT_AT_EACH_END));
+    let said = match seen.call_outcome() {
+        Some(CallOutcome::Raised(raised)) => &raised.traceback().into_bytes(),
+        _ => &seen.stderr,
+    };
+    let (start, rest) = said.split_at(said.len().min(KEPT_AT_EACH_END));
     let stderr = [start, &rest[rest.len().saturating_sub(KEPT_AT_EACH_END)..]].concat();
     let stderr = String::from_utf8_lossy(&grader.sandbox.shorten_paths(&stderr)).into();
-    Lead { seed: seen.seed, end: seen.end, inputs: seen.exchanges.len(), stderr }
+    let is_lean = seen.call.as_ref().is_some_and(|call| call.is_lean);
+    Lead { seed: seen.seed, end: seen.end, inputs: seen.exchanges.len(), stderr, is_lean }
 }

@@ -5,13 +5,42 @@ use std::cell::RefCell;
 use super::Grader;
 use super::submission::built_validator;
 use crate::exec::{self, Dialogue, ExternalReferee, OutputStatus, Program};
-use crate::judge::{Screen, matches};
+use crate::judge::{Screen, judge, matches};
 use crate::model::{
-    Answer, End, Fault, Helper, Judge, Observation, Referee, RefereeSetup, Reply, Rule, Ruling,
-    Signal, Slot, Trial,
+    Answer, Breach, CallOutcome, CallReport, End, Fault, Helper, Judge, Observation, Referee,
+    RefereeSetup, Reply, Rule, Ruling, Signal, Slot, Trial, Verdict,
 };
 
+/// A top level may hang, spoil the data or reuse a function's name, and none of that is the
+/// function's fault. So a call that fails is made again after only the statements that it needs.
 pub fn observe(
+    grader: &Grader,
+    program: &Program,
+    trial: &Trial,
+    seed: u64,
+) -> Result<Observation, Fault> {
+    let whole = observe_once(grader, program, trial, seed)?;
+    let is_beyond_help = |call: &CallReport| {
+        call.only_defines
+            || matches!(whole.end, End::Exceeded(Breach::Time { .. } | Breach::Wall { .. }))
+                && !call.is_slow
+    };
+    if trial.invocation.call.is_none() || whole.call.as_ref().is_some_and(is_beyond_help) {
+        return Ok(whole);
+    }
+    let progress = |seen: &Observation| {
+        let passes = judge(trial, seen).iter().all(|finding| finding.verdict == Verdict::Pass);
+        (passes, matches!(seen.call_outcome(), Some(CallOutcome::Returned(_))), seen.call.is_some())
+    };
+    let before = progress(&whole);
+    if before.0 {
+        return Ok(whole);
+    }
+    let lean = observe_once(grader, program, &trial.lean(), seed)?;
+    Ok(if progress(&lean) > before { lean } else { whole })
+}
+
+fn observe_once(
     grader: &Grader,
     program: &Program,
     trial: &Trial,

@@ -6,7 +6,7 @@ use super::by_hand::by_hand;
 use super::drive::drive;
 use super::{Grader, Submission, first_failure, observe};
 use crate::exec::{self, Inspection, Probe, Program};
-use crate::explain::{FailedRun, Inquiry, Repeater};
+use crate::explain::{CARELESS_MAIN, FailedRun, Inquiry, Repeater};
 use crate::judge::causes;
 use crate::model::{Case, CaseResult, Finding, Observation, Points, Report, Trial, Verdict};
 use crate::score;
@@ -37,7 +37,9 @@ pub fn explain(grader: &Grader, submission: &Submission, cases: &[&Case], report
     let mut inquiry = Inquiry::new(&grader.sandbox, grader.suite, program, grader, &report.cases);
     let mut found = HashMap::new();
     for (result, is_first) in firsts.chain(others) {
-        let failure = FailedRun { trial: trials[&result.id], result, is_first };
+        let is_lean = result.evidence.lead.as_ref().is_some_and(|lead| lead.is_lean);
+        let trial = if is_lean { &trials[&result.id].lean() } else { trials[&result.id] };
+        let failure = FailedRun { trial, result, is_first };
         found.extend(inquiry.explain(&failure).map(|explanation| (result.id.clone(), explanation)));
     }
     for aside in inquiry.asides() {
@@ -48,6 +50,10 @@ pub fn explain(grader: &Grader, submission: &Submission, cases: &[&Case], report
     for result in &mut report.cases {
         result.evidence.explanation =
             found.remove(&result.id).or(result.evidence.explanation.take());
+        // Each case may end with another code, and yet it is one mistake.
+        if result.evidence.explanation.as_ref().is_some_and(|it| it.kind == CARELESS_MAIN) {
+            result.evidence.cause = CARELESS_MAIN.into();
+        }
     }
 }
 

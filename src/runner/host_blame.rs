@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use crate::exec::{Program, Sandbox};
+use crate::files::{listing, would_replace};
 use crate::judge::{denial_note, lacks_memory, missing_paths, path_denial_note};
-use crate::model::visible::clipped;
-use crate::model::{End, Fault, Finding, Invocation, Limits, Observation, Verdict, size};
+use crate::model::visible::{clipped, escape};
+use crate::model::{End, Fault, Finding, Invocation, Language, Limits, Observation, Verdict, size};
 use crate::sys::{self, host};
 
 /// What a program needs besides its own data: its code, its libraries and their reserves.
@@ -85,6 +86,20 @@ pub fn annotate(
         notes.push(format!(
             "It had used as much memory as its whole stack of {}, so recursion that never ends is a likely cause.",
             size(stack)
+        ));
+    }
+    let beside = if program.home.is_some() { program.file.parent() } else { None };
+    let project = program.sources().filter(|_| given.starts_in_project()).map(|(_, it)| it);
+    let mut replaced =
+        project.or(beside).map(|it| would_replace(it, &given.files)).unwrap_or_default();
+    replaced.retain(|name| {
+        project.is_some() || given.call.is_some() || Language::of_file(name.as_ref()).is_none()
+    });
+    replaced.retain(|name| seen.call.as_ref().is_none_or(|call| call.may_depend_on(name)));
+    if !replaced.is_empty() {
+        notes.push(format!(
+            "This case uses its own {}, in place of yours.",
+            escape(listing(&replaced))
         ));
     }
     if program.habits.has_windows_line_ends {

@@ -11,6 +11,7 @@ mod explaining;
 mod exposure;
 mod grader;
 mod host_blame;
+mod libraries;
 mod preparing;
 mod project;
 mod schedule;

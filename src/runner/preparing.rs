@@ -76,17 +76,24 @@ fn contender(grader: &Grader, target: &Target, candidate: Candidate) -> Contende
         }
         _ => grader.suite.binary.clone().unwrap_or_else(|| "program".into()),
     };
-    let BuildNotes { mut notes, left_out, fallback } = said;
+    let BuildNotes { mut notes, left_out, fallback, usual_failure } = said;
     if !left_out.is_empty() {
         let names = some_of(left_out.into_iter(), MOST_NAMED);
         notes
             .push(format!("These sources are no part of the program, and were left out: {names}."));
     }
+    let mut notes: Vec<String> = notes.iter().map(escape).collect();
+    if let Some(failure) = usual_failure {
+        notes.push(format!(
+            "The usual build did not work. {}",
+            build_finding(grader, failure).message
+        ));
+    }
     let program = program.map_err(|failure| build_finding(grader, failure));
     let submission = Submission {
         command: grader.command_for(&format!("./{file}")),
         folder: if is_folder { Some(".".into()) } else { None },
-        notes: notes.iter().map(escape).collect(),
+        notes,
         fallback: fallback.and_then(|index| grader.fallback(index)),
         copy,
         ..Submission::unbuilt(program, is_folder && grader.suite.build.is_some())

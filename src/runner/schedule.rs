@@ -9,7 +9,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use super::scope::skip;
 use super::{Agenda, Grader, Submission, grade_case};
 use crate::model::visible::escape;
-use crate::model::{Case, CaseResult, Event, Fault, Report, Verdict, some_of};
+use crate::model::{Case, Event, Fault, Report, Verdict, some_of};
 use crate::score::{self, Scheme};
 use crate::sys::own;
 
@@ -68,7 +68,7 @@ pub fn grade(
             .notes
             .push(format!("Skipped on this machine, and not in the score: {ids}. {reason}"));
     }
-    report.review = report.cases.iter().find_map(CaseResult::review);
+    report.review = report.review_of_cases();
     score::conclude(report);
 }
 

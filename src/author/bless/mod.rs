@@ -99,5 +99,9 @@ fn updates(case: &Case, old: &Trial, fresh: &Refreshed) -> Vec<Update> {
         .tests
         .iter()
         .map(|tests| update("tests".into(), b"", (tests.join("\n") + "\n").as_bytes()));
-    texts.chain(exit).chain(tests).collect()
+    let ending = fresh.ending.iter().map(case_text::call_ending).map(|(key, after)| {
+        let before = old.call_ending().map(case_text::call_ending).unwrap_or_default().1;
+        update(key.into(), before.as_bytes(), after.as_bytes())
+    });
+    ending.chain(texts).chain(exit).chain(tests).collect()
 }

@@ -5,7 +5,10 @@ use crate::author::program_of;
 use crate::case_text::{self, label};
 use crate::exec::{Program, check_commands};
 use crate::judge::excerpt::tail;
-use crate::model::{Case, Fault, Finding, Observation, Rule, Slot, Trial, Verdict};
+use crate::model::visible::escape;
+use crate::model::{
+    CallEnding, CallOutcome, Case, Fault, Finding, Observation, Rule, Slot, Trial, Verdict,
+};
 use crate::runner::{Grader, Submission, first_failure, grader_error, observe};
 
 /// Why a case cannot be blessed.
@@ -54,7 +57,12 @@ impl Blessing<'_> {
     fn check_as_it_stands(&self) -> Result<(), Refusal> {
         let Self { grader, program, case, trial, .. } = *self;
         let lacks_tests = trial.results().is_some_and(|results| results.tests.is_empty());
-        if !case.origin.has_expectation || trial.gaps().next().is_some() || lacks_tests {
+        let lacks_a_value = matches!(trial.call_ending(), Some(CallEnding::Returns(None)));
+        if !case.origin.has_expectation
+            || trial.gaps().next().is_some()
+            || lacks_tests
+            || lacks_a_value
+        {
             return Err(refusal(
                 "The case has a gap, but bless leaves it alone.",
                 "It is pinned or has a referee. Write its expectation yourself.",
@@ -119,6 +127,19 @@ impl Blessing<'_> {
             );
             return Err(Box::new(refused.showing(said.into_iter().flatten())));
         }
+        let wants_a_value = !self.case.origin.has_expectation
+            || matches!(self.trial.call_ending(), Some(CallEnding::Returns(_)));
+        if let Some(CallOutcome::Returned(value)) = seen.call_outcome()
+            && let Some(object) = value.object().filter(|_| wants_a_value)
+        {
+            return Err(refusal(
+                format!(
+                    "The reference returns {}, which no literal can stand for.",
+                    escape(object.to_string())
+                ),
+                "End the call with a plain value, as in `list(…)`, `str(…)` or `account.balance`.",
+            ));
+        }
         if self.case.origin.is_shared
             && let Some(what) = unshareable(self.trial, fresh)
         {
@@ -142,5 +163,6 @@ fn unshareable(trial: &Trial, fresh: &Refreshed) -> Option<String> {
     };
     let text = fresh.texts.iter().find(|(slot, _)| is_inline(slot)).map(|(slot, _)| label(slot));
     let exit = fresh.exit.as_ref().map(|exit| format!("exit, {},", case_text::exit(exit)));
-    text.or(exit).or(fresh.tests.as_ref().map(|_| "list of tests".into()))
+    let ending = fresh.ending.as_ref().map(|_| "returned value".into());
+    text.or(exit).or(ending).or(fresh.tests.as_ref().map(|_| "list of tests".into()))
 }

@@ -22,6 +22,9 @@ pub fn rewrite(
         let table = document.get_mut("case").and_then(|list| list.get_mut(case.origin.index));
         let table = table.and_then(Item::as_table_like_mut).ok_or(ChangedMeanwhile)?;
 
+        if let Some((key, value)) = fresh.ending.as_ref().map(case_text::call_ending) {
+            replace(table, key, case_text::text(&value));
+        }
         for (slot, bytes) in &fresh.texts {
             inherit(table, defaults.as_ref(), key_of(slot));
             let side_file = || changes.add_side_file(path, case.name(), &side_ending(slot), bytes);

@@ -8,7 +8,7 @@ use super::directory::{Directory, is_called, labels_of};
 use super::enrolment::Enrolment;
 use super::register::{Register, share_a_word};
 use crate::class::entry::{Entry, agree, team_letters, words};
-use crate::load::closest;
+use crate::model::closest;
 use crate::model::{Student, some_of};
 use crate::sheet::Whom;
 

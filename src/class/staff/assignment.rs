@@ -8,7 +8,7 @@ use toml_edit::{Document, DocumentMut, Item, Value};
 use super::deadline::{Terms, grace};
 use super::folder::{Options, StaffFolder, Topic};
 use super::given::{Brought, Giver};
-use crate::load::closest;
+use crate::model::closest;
 use crate::model::{CommandError, Text};
 use crate::sheet::Moment;
 

@@ -117,6 +117,9 @@ pub enum Action {
     Record {
         /// NAME, which goes in recorded.toml, or GROUP/NAME
         name: String,
+        /// Give the program this data file or folder, and save it with the case; repeatable
+        #[arg(long = "file", value_name = "PATH")]
+        files: Vec<PathBuf>,
         /// The program's arguments
         #[arg(last = true)]
         args: Vec<String>,
@@ -226,8 +229,8 @@ pub struct HuntArgs {
 pub struct Init {
     /// The new suite's folder
     pub dir: PathBuf,
-    /// Copy this built-in suite
-    #[arg(long, value_name = "BUILT_IN", conflicts_with = "import")]
+    /// Start from a first-year lab, `python` or `c`, or from a built-in suite
+    #[arg(long, value_name = "NAME", conflicts_with = "import")]
     pub from: Option<String>,
     /// Convert a problem package, a vpl_evaluate.cases, an autograding.json, OSTEP's tests, or a
     /// folder of NAME.in and NAME.out (or .ans) files

@@ -10,14 +10,14 @@ use crate::score::{Scheme, offered};
 
 pub struct Worth<'a> {
     suite: &'a Suite,
-    /// What the visible cases add to the maximum.
-    visible: Points,
-    /// What all of them do.
+    /// What the visible cases that run add to the maximum. A student's run leaves out the manual ones.
+    at_stake: Points,
+    /// What all cases do.
     whole: Points,
     /// Whether no visible case that runs earns a point, as with a contest's samples. Left so, no
     /// failure would fail a student's run.
     has_no_stakes: bool,
-    /// For each group that has hidden cases, its visible ones' share of its points.
+    /// For each group that has hidden or manual cases, the share of its points that the others have.
     shares: HashMap<&'a str, Points>,
 }
 
@@ -27,10 +27,12 @@ impl<'a> Worth<'a> {
             suite.memory_check || !case.trial().is_some_and(|trial| trial.invocation.memory_check)
         };
         let all: Vec<&Case> = suite.cases.iter().collect();
-        let (hidden, shown): (Vec<&Case>, Vec<&Case>) = all.iter().partition(|case| case.hidden);
-        let scheme = Scheme::new(suite, &shown, &applies);
+        let shown: Vec<&Case> = suite.cases.iter().filter(|case| !case.hidden).collect();
+        let (unrun, run): (Vec<&Case>, Vec<&Case>) =
+            all.iter().partition(|case| case.hidden || case.is_manual());
+        let scheme = Scheme::new(suite, &run, &applies);
         let mut shares: HashMap<&str, Points> =
-            hidden.iter().map(|case| (case.group(), Points::ZERO)).collect();
+            unrun.iter().map(|case| (case.group(), Points::ZERO)).collect();
         for line in scheme.lines() {
             let group = group_and_name(&line.id).0;
             // A bonus case in an ordinary group is worth its own points, on top of the group's.
@@ -39,17 +41,16 @@ impl<'a> Worth<'a> {
                 *share = *share + line.points;
             }
         }
-        let (visible, _) = offered(scheme.lines());
+        let (at_stake, _) = offered(scheme.lines());
         let (whole, _) = offered(Scheme::new(suite, &all, &applies).lines());
-        let run: Vec<&Case> = shown.iter().copied().filter(|case| !case.is_manual()).collect();
-        let (at_stake, _) = offered(Scheme::new(suite, &run, &applies).lines());
+        let (visible, _) = offered(Scheme::new(suite, &shown, &applies).lines());
         let has_no_stakes = at_stake == Points::ZERO && whole > visible;
         if has_no_stakes {
             warnings.push(
                 "only hidden cases earn points, so each visible case that runs is worth 1 in this copy".into(),
             );
         }
-        Self { suite, visible, whole, has_no_stakes, shares }
+        Self { suite, at_stake, whole, has_no_stakes, shares }
     }
 
     pub fn restate_total(&self, header: &mut Table) {
@@ -58,19 +59,22 @@ impl<'a> Worth<'a> {
             header.remove("scoring");
         } else if let Some(total) = self.suite.total
             && !self.suite.deducts
-            && self.visible != self.whole
+            && self.at_stake != self.whole
         {
             let least = Points::nearest(0.01);
             header.insert(
                 "total".into(),
-                number(self.visible.rescaled(self.whole, total).max(least)),
+                number(self.at_stake.rescaled(self.whole, total).max(least)),
             );
         }
     }
 
     /// `shown` are the file's visible cases.
     pub fn restate_group(&self, file: &mut Table, shown: &[&Case]) {
-        if self.has_no_stakes && !shown.iter().all(|case| case.is_manual()) {
+        if shown.iter().all(|case| case.is_manual()) {
+            return;
+        }
+        if self.has_no_stakes {
             for table in tables_in(file) {
                 if table.get("manual") != Some(&Value::Boolean(true)) {
                     table.remove("points");

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::import::draft::{Draft, at_line, refusal};
-use crate::load::closest;
 use crate::model::CommandError;
+use crate::model::closest;
 
 #[derive(Clone, Default)]
 pub struct Yaml {

@@ -45,7 +45,7 @@ impl<'a> FailureView<'a> {
 }
 
 pub struct Explained<'a> {
-    pub sentence: Prose,
+    pub sentence: Option<Prose>,
     pub listings: Vec<Quotation<'a>>,
     pub calls: Option<Prose>,
     pub warnings: Vec<Prose>,
@@ -62,7 +62,7 @@ impl<'a> Explained<'a> {
         let calls = &explanation.calls;
         let quote = |listing| Quotation { listing, anchor: sources.anchor(listing) };
         Self {
-            sentence: quoting_prose(&explanation.sentence),
+            sentence: Some(&*explanation.sentence).filter(|it| !it.is_empty()).map(quoting_prose),
             listings: explanation.listings.iter().map(quote).collect(),
             calls: if calls.is_empty() {
                 None

@@ -1,0 +1,2 @@
+def average(amounts: list[float]) -> None:
+    print(sum(amounts) / len(amounts))
