@@ -81,6 +81,15 @@ def session_rows(table: Table, work: Path, program: Path) -> None:
         table.time(name, (failing, passing), goal, 21)
 
 
+def call_row(table: Table, work: Path) -> None:
+    lab = workloads.call_suite(work / "calls", 200)
+    calls = grading(lab / "work", lab / "suite", 200)
+    one_job = Side([*calls.command, "--jobs", "1"], calls.proof)
+    loop = 'for n in $(seq 200); do "$0" -c pass || exit; done; echo started'
+    starts = Side(["sh", "-c", loop, sys.executable], "started")
+    table.time("200 calls on one job, against starting Python 200 times", (one_job, starts), 1.5, 5)
+
+
 def batch_rows(table: Table, work: Path, program: Path) -> None:
     suite = workloads.piped_suite(work / "small", CASES_A_STUDENT)
 
@@ -170,6 +179,7 @@ def main() -> int:
         program = workloads.compile_c("double", work)
         piped_rows(table, work, program)
         session_rows(table, work, program)
+        call_row(table, work)
         batch_rows(table, work, program)
         sheets_row(table, work, program)
         class_rows(table, work, "The example class", ROOT / "examples/class", 3)

@@ -134,3 +134,15 @@ def largest_game(path: Path) -> Path:
     table = [draw(-5, 5) for _ in range(100_000)]
     hands = [draw(-(2**31), 2**31 - 1) for _ in range(200_000)]
     return write(path, "100000 100000\n" + "".join(f"{card}\n" for card in table + hands))
+
+
+def call_suite(folder: Path, count: int) -> Path:
+    """Writes `suite`, and in `work` ten functions with a menu below them."""
+    functions = (f"def add_{n}(xs):\n    return [x + {n} for x in xs]\n" for n in range(10))
+    menu = "while input('Choice: ') != 'q':\n    print(add_1([1]))\n"
+    write(folder / "work/lab.py", "".join(functions) + menu)
+    cases = [f'call = "add_1([{n}])"\nreturns = "[{n + 1}]"' for n in range(count)]
+    suite(folder / "suite", cases)
+    with (folder / "suite/suite.toml").open("a") as settings:
+        settings.write(f'binary = "lab.py"\ninterpreter = [{json.dumps(sys.executable)}]\n')
+    return folder

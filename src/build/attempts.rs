@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::language::{self, Blueprint};
 use super::misnamed::Renaming;
-use super::outcome::{BuildFailure, BuildNotes, Candidate};
+use super::outcome::{BuildFailure, BuildNotes, Candidate, MOST_CANDIDATES};
 use super::workshop::Workshop;
 use super::{WORK, blame, documents, make_rule, mending, misnamed};
 use crate::exec::{BuildSite, Program, Provenance, Sandbox};
@@ -160,12 +160,37 @@ impl Builder<'_> {
         Round { candidates, objects, has_guessed, may_respell, may_rename }
     }
 
+    /// The script that was asked for leads. Without it, its other versions all do.
+    fn as_submitted(&self, project: &Path) -> Vec<Blueprint> {
+        let usual = Blueprint::of_project(self.project, submitted_file(self.suite, project));
+        let others = misnamed::other_versions(self.suite, project);
+        let (Some(asked), false) = (&self.suite.binary, others.is_empty()) else {
+            return vec![usual];
+        };
+        let named = |name: &str| self.project.join(name).display().to_string();
+        let mut all = Vec::new();
+        if usual.recipe.is_ok() {
+            all.push(Blueprint { name: named(asked), ..usual });
+        }
+        let leads = all.is_empty();
+        for (name, recipe) in others {
+            let recipe =
+                if all.len() < MOST_CANDIDATES { Ok(recipe) } else { Err(BuildFailure::Untried) };
+            all.push(Blueprint {
+                name: named(&name),
+                leads,
+                ..Blueprint::of_project(self.project, recipe)
+            });
+        }
+        all
+    }
+
     /// Never none.
     fn blueprints(&self, workshop: &Workshop, fallback: Option<usize>) -> Vec<Blueprint> {
         let whole_project = |recipe| vec![Blueprint::of_project(self.project, recipe)];
         let project = workshop.project();
         let Some(build) = &self.suite.build else {
-            return whole_project(as_submitted(self.suite, &project));
+            return self.as_submitted(&project);
         };
         if fallback.is_none()
             && let Some(name) =
@@ -221,7 +246,8 @@ fn build(workshop: &Workshop, mut blueprint: Blueprint, fallback: Option<usize>)
     let Workshop { copied, mends, site, .. } = workshop;
     let is_altered =
         [&copied.objects, &mends.recoded, &mends.respelled].iter().any(|list| !list.is_empty())
-            || !mends.renamed.is_empty();
+            || !mends.renamed.is_empty()
+            || workshop.suite.build.is_none() && !recipe.files.is_empty();
     let origin =
         Provenance { site: site.clone(), recipe, is_fallback: fallback.is_some(), is_altered };
     let mut trials = workshop.suite.cases.iter().filter_map(|case| case.trial());
@@ -263,7 +289,7 @@ fn doubted(workshop: &Workshop, failure: BuildFailure) -> BuildFailure {
 }
 
 /// Without a build, the program is the file that the suite names, or else the only one there is.
-fn as_submitted(suite: &Suite, project: &Path) -> Result<Recipe, BuildFailure> {
+fn submitted_file(suite: &Suite, project: &Path) -> Result<Recipe, BuildFailure> {
     let files = Inventory::of(project, &[]).files;
     let product = match (&suite.binary, &files[..]) {
         (None, _) if suite.runs_only_commands() => String::new(),

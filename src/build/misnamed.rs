@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::{fs, io};
 
-use crate::files::{Inventory, is_document, is_notebook, name_of, overlay, required_file};
-use crate::model::{Content, Language, Method, Suite, shell};
+use crate::files::{
+    Inventory, is_document, is_notebook, name_of, names_in, overlay, required_file,
+};
+use crate::model::{Content, Fixture, Language, Method, Recipe, Suite, shell};
 use crate::sys::{FileKind, executable, files};
 
 /// Both are from the project's folder.
@@ -70,6 +72,13 @@ pub fn find(suite: &Suite, project: &Path, after_a_failure: bool) -> Vec<Renamin
         let found = match (&twins[..], &sources[..], &own[..]) {
             ([twin], ..) => *twin,
             (_, [lone], _) if is_only_one_asked => *lone,
+            _ if let [lone] = sources
+                .iter()
+                .filter(|it| !asked.contains(***it) && is_named_after(it, name))
+                .collect::<Vec<_>>()[..] =>
+            {
+                *lone
+            }
             (_, [], [only]) if is_only_one_asked && is_nameless_text(&project.join(only)) => only,
             _ => return None,
         };
@@ -84,6 +93,36 @@ pub fn find(suite: &Suite, project: &Path, after_a_failure: bool) -> Vec<Renamin
     };
     let missing = asked.iter().filter(|name| project.join(name).symlink_metadata().is_err());
     missing.filter_map(stand_in).collect()
+}
+
+/// As `rain (1).py` and `Rain_final.py` are after `rain.py`, but not `rain2.py` or `rainbow.py`.
+fn is_named_after(name: &str, asked: &str) -> bool {
+    let stem = Path::new(asked).with_extension("").to_string_lossy().to_lowercase();
+    name.to_lowercase()
+        .strip_prefix(&stem)
+        .is_some_and(|rest| !rest.starts_with(char::is_alphanumeric) && !rest.contains('/'))
+}
+
+/// In a suite with no build, each other version of its script, laid in that one's place.
+pub fn other_versions(suite: &Suite, project: &Path) -> Vec<(String, Recipe)> {
+    let Some(asked) = suite.binary.as_ref().filter(|it| language_of(it).is_some()) else {
+        return Vec::new();
+    };
+    let is_a_version = |name: &String| {
+        name != asked && is_named_after(name, asked) && language_of(name) == language_of(asked)
+    };
+    let recipe = |name: String| {
+        let path = Some(project.join(&name)).filter(|path| !path.is_symlink())?;
+        let files = [(asked.clone(), Fixture::file(Content::plain(fs::read(path).ok()?)))].into();
+        Some((name, Recipe { files, product: asked.clone(), ..Recipe::default() }))
+    };
+    let mut names = names_in(project);
+    names.retain(is_a_version);
+    if !names.is_empty() {
+        let staffs = suite.supplied_names();
+        names.retain(|name| !staffs.contains(&**name));
+    }
+    names.into_iter().filter_map(recipe).collect()
 }
 
 /// Notepad adds an ending of its own.

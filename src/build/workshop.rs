@@ -75,10 +75,10 @@ impl<'a> Workshop<'a> {
     /// Places the recipe's files and runs its command, however that ends.
     pub fn run(&self, recipe: &Recipe, flavour: Option<Flavour>) -> Result<CommandRun, Fault> {
         let (command, project) = (recipe.label.clone(), self.project());
+        place_fixtures(&project, &recipe.files, false)?;
         let (Some(build), false) = (&self.suite.build, recipe.command.is_empty()) else {
             return Ok(CommandRun { command, end: End::Exited(0), log: Vec::new() });
         };
-        place_fixtures(&project, &recipe.files, false)?;
         let top = self.copy.path();
         let run = run_build_command(self.sandbox, build, &recipe.command, top, &project, flavour)?;
         Ok(CommandRun { command, ..run })

@@ -12,6 +12,9 @@ use super::program::{Program, ScriptHome};
 use crate::model::{Language, Slot, Suite, Trial};
 use crate::sys::files;
 
+/// Where a script that was named by itself lies, in a case that starts in the project.
+pub const APART: &str = ".grader-script";
+
 /// The student's own copies, beside `script`, of files that visible cases supply or check.
 pub fn old_data(suite: &Suite, script: &Path) -> Vec<String> {
     let visible = suite.cases.iter().filter(|case| !case.hidden).filter_map(|case| case.trial());
@@ -88,11 +91,14 @@ pub fn furnish(
 fn own_script(program: &Program, trial: &Trial, top: &Path) -> io::Result<PathBuf> {
     let Some((copy, project)) = program.sources() else {
         let named = top.join(&program.name_in_project);
-        // An interpreter may go by its ending, so it keeps its own name too.
-        let own = named.with_file_name(program.file.file_name().unwrap_or_default());
+        // Its neighbours are the student's real files, and stay out of the working folder.
+        let folder = top.join(if trial.invocation.in_project { APART } else { "" });
+        // An interpreter may go by its ending, so it keeps its own name.
+        let own = folder.join(program.file.file_name().unwrap_or_default());
         if trial.invocation.run.is_some() {
             return Ok(named);
         } else if !own.exists() {
+            fs::create_dir_all(folder)?;
             fs::copy(&named, &own)?;
         }
         return Ok(own);

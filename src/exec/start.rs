@@ -123,7 +123,9 @@ pub fn start(
     let has_link = needs_real_path
         && (copy.is_none() || !trial.invocation.starts_in_project())
         && expected.is_some_and(|name| files::symlink(&argv[own], place.folder.join(name)).is_ok());
-    if let Some(inner) = copy.as_ref().and_then(|copy| copy.strip_prefix(&place.folder).ok()) {
+    if let Some(inner) = copy.as_ref().and_then(|copy| copy.strip_prefix(&place.folder).ok())
+        && !inner.starts_with(beside::APART)
+    {
         argv[own] = Path::new(".").join(inner).into();
     } else if (has_link || !needs_real_path)
         && let Some(name) = expected.or(short_names.first())

@@ -128,6 +128,11 @@ fn exception(trial: &Trial, raised: &Raised) -> Finding {
     if raised.kind() == "EOFError" && !has_input {
         notes.push("Nothing is typed here: a function gets its values as arguments.".into());
     }
+    if raised.frames.is_empty() && raised.message.ends_with("object is not callable") {
+        notes.push("A variable with the same name as a function or a method hides it.".into());
+    } else if raised.frames.is_empty() && raised.message.ends_with("() takes no arguments") {
+        notes.push("The class has no `__init__`, with two underscores on each side.".into());
+    }
     if let Some(UnknownName { name, given_up: Some(given_up), .. }) = &raised.lack {
         notes.push(format!("{} is not set, because {}.", code(name), why_unset(given_up)));
     }
@@ -136,6 +141,11 @@ fn exception(trial: &Trial, raised: &Raised) -> Finding {
 
 pub fn value_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
     let report = seen.call.as_ref()?;
+    if report.outcome.is_none() && trial.call_ending().is_some() {
+        let message =
+            format!("{} is waiting for more input{}.", code(&report.last), but_should(trial));
+        return Some(Finding::new(Verdict::NeedsInput, message));
+    }
     let CallOutcome::Returned(actual) = report.outcome.as_ref()? else { return None };
     let (call, function) = (code(&report.last), code(report.last.split('(').next()?));
     let plain = format!("{call} returned {}{}.", brief(actual), but_should(trial));

@@ -23,7 +23,10 @@ pub enum ValueFlaw<'a> {
 }
 
 pub fn brief(value: &PythonValue) -> String {
-    clipped(value.to_string().as_bytes(), 60)
+    match value {
+        Object(kind) => format!("an object of type `{}`", clipped(kind.as_bytes(), 60)),
+        _ => clipped(value.to_string().as_bytes(), 60),
+    }
 }
 
 /// Each with its kind, if those differ and the eye could miss that.
@@ -31,8 +34,8 @@ pub fn side_by_side(actual: &PythonValue, expected: &PythonValue) -> [String; 2]
     let is_plain =
         actual.kind() == expected.kind() || [actual, expected].contains(&&PythonValue::None);
     [actual, expected].map(|value| match value {
-        Object(kind) => format!("an object of type `{}`", clipped(kind.as_bytes(), 60)),
-        _ if is_plain || value.kind() == "bool" => brief(value),
+        Object(_) | PythonValue::Bool(_) => brief(value),
+        _ if is_plain => brief(value),
         _ => format!("the {} {}", value.kind(), brief(value)),
     })
 }

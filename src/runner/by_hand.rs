@@ -26,6 +26,10 @@ pub fn by_hand(
     if trial.invocation.call.is_some() {
         return call_by_hand(submission, program, trial, seen);
     }
+    // It would write over the student's own data, or read that in place of the case's.
+    if program.home.as_ref().is_some_and(|home| !home.old_data.is_empty()) {
+        return None;
+    }
     let Some((copy, project)) = program.sources() else {
         return replay(trial, seen, &submission.command);
     };

@@ -11,9 +11,11 @@
 mod authoring;
 mod batch_input;
 mod batch_state;
+mod beginners;
 mod blessing;
 mod bonus;
 mod building;
+mod calls;
 mod candidates;
 mod commands;
 #[cfg(not(portable))]
@@ -32,6 +34,7 @@ mod handouts;
 mod hosts;
 mod importing;
 mod lab;
+mod leniency;
 mod lifetime;
 mod limits;
 #[cfg(target_os = "linux")]

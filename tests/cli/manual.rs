@@ -115,6 +115,7 @@ fn every_link_leads_to_a_file_and_every_option_exists() {
         "batch",
         "bless",
         "hunt",
+        "record",
         "init",
         "export feedback",
         "export gradescope",
