@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::language::{self, Blueprint};
-use super::misnamed::Renaming;
+use super::misnamed::{Renaming, StandIn};
 use super::outcome::{BuildFailure, BuildNotes, Candidate, MOST_CANDIDATES};
 use super::workshop::Workshop;
 use super::{WORK, blame, documents, make_rule, mending, misnamed};
@@ -160,27 +160,26 @@ impl Builder<'_> {
         Round { candidates, objects, has_guessed, may_respell, may_rename }
     }
 
-    /// The script that was asked for leads. Without it, its other versions all do.
+    /// The script that was asked for leads. Without it, those named after it do, or else all.
     fn as_submitted(&self, project: &Path) -> Vec<Blueprint> {
         let usual = Blueprint::of_project(self.project, submitted_file(self.suite, project));
-        let others = misnamed::other_versions(self.suite, project);
-        let (Some(asked), false) = (&self.suite.binary, others.is_empty()) else {
+        let asked = self.suite.binary.as_deref().unwrap_or_default();
+        let others = misnamed::stand_ins(self.suite, project, asked);
+        if others.is_empty() {
             return vec![usual];
-        };
+        }
         let named = |name: &str| self.project.join(name).display().to_string();
-        let mut all = Vec::new();
-        if usual.recipe.is_ok() {
+        let (mut all, is_there) = (Vec::new(), project.join(asked).is_file());
+        if is_there {
             all.push(Blueprint { name: named(asked), ..usual });
         }
-        let leads = all.is_empty();
-        for (name, recipe) in others {
+        let has_namesakes = others[0].is_named_after_it;
+        for StandIn { name, is_named_after_it, recipe } in others {
+            let leads = !is_there && is_named_after_it == has_namesakes;
             let recipe =
                 if all.len() < MOST_CANDIDATES { Ok(recipe) } else { Err(BuildFailure::Untried) };
-            all.push(Blueprint {
-                name: named(&name),
-                leads,
-                ..Blueprint::of_project(self.project, recipe)
-            });
+            let whole = Blueprint::of_project(self.project, recipe);
+            all.push(Blueprint { name: named(&name), leads, ..whole });
         }
         all
     }
@@ -259,12 +258,13 @@ fn build(workshop: &Workshop, mut blueprint: Blueprint, fallback: Option<usize>)
         let program =
             program.map(|program| Program { provenance: Some(origin.clone()), ..program });
         let mut notes = workshop.notes();
+        let Recipe { label, product, .. } = &origin.recipe;
+        let own = if label.is_empty() { product } else { label };
         if let (None, Some(asked)) = (&workshop.suite.build, &workshop.suite.binary)
-            && *asked != origin.recipe.product
+            && own != asked
             && program.is_ok()
         {
-            notes
-                .push(Renaming { own: origin.recipe.product.clone(), asked: asked.clone() }.note());
+            notes.push(Renaming { own: own.clone(), asked: asked.clone() }.note());
         }
         if !folder.as_os_str().is_empty() {
             notes.push(format!("The project was found in the folder {}.", folder.display()));
@@ -275,13 +275,12 @@ fn build(workshop: &Workshop, mut blueprint: Blueprint, fallback: Option<usize>)
 }
 
 fn doubted(workshop: &Workshop, failure: BuildFailure) -> BuildFailure {
-    let run = match failure {
-        BuildFailure::Command(run) => run,
-        BuildFailure::Lacks { .. } => {
-            return documents::instead(workshop.suite, &workshop.project()).unwrap_or(failure);
-        }
-        _ => return failure,
-    };
+    let may_lack_a_source =
+        matches!(failure, BuildFailure::Command(_) | BuildFailure::Lacks { .. });
+    if may_lack_a_source && let Some(held) = documents::instead(workshop, &failure) {
+        return held;
+    }
+    let BuildFailure::Command(run) = failure else { return failure };
     match blame::doubt(&run, workshop.copy.path(), &workshop.copied) {
         Some(review) => BuildFailure::Doubtful(review, Some(run.into())),
         None => BuildFailure::Command(run),
@@ -293,7 +292,10 @@ fn submitted_file(suite: &Suite, project: &Path) -> Result<Recipe, BuildFailure>
     let files = Inventory::of(project, &[]).files;
     let product = match (&suite.binary, &files[..]) {
         (None, _) if suite.runs_only_commands() => String::new(),
-        (Some(name), _) if project.join(name).is_file() => name.clone(),
+        (Some(name), _) if project.join(name).is_file() => {
+            documents::check_blank(suite, &project.join(name), &files)?;
+            name.clone()
+        }
         (Some(name), [only]) if Language::of_file(name.as_ref()).is_some() && is_document(only) => {
             return Err(absent(name, project));
         }

@@ -1,15 +1,23 @@
 //! Work that came as a notebook or a document. Run as a script it would earn a zero, though it
 //! may be right.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::outcome::BuildFailure;
-use crate::files::{Inventory, is_document, is_notebook, name_of};
-use crate::model::{Language, Method, Review, Suite};
+use super::workshop::Workshop;
+use super::{blame, misnamed};
+use crate::files::{is_document, is_notebook, listing, name_of};
+use crate::model::{Language, Review, Suite};
 use crate::sys::files;
 
+const NOTEBOOK: &str = "a notebook";
+
 fn held(name: &str, kind: &str, suite: &Suite) -> BuildFailure {
-    let wanted = suite.binary.as_deref().unwrap_or("a source file");
+    let wanted = suite
+        .binary
+        .as_deref()
+        .filter(|it| Language::of_file(it.as_ref()).is_some())
+        .unwrap_or("a source file");
     let review = Review {
         reason: format!("{name} is {kind}, which cannot be run as a program."),
         next_step: format!(
@@ -26,7 +34,7 @@ fn kind_of(path: &Path) -> Option<&'static str> {
     let formats =
         [doc::is_doc, doc::is_docx, odf::is_odt, archive::is_pdf, archive::is_rtf, text::is_html];
     if is_notebook(path) {
-        Some("a notebook")
+        Some(NOTEBOOK)
     } else if path.extension().is_some() && is_document(path)
         || formats.iter().any(|is_it| is_it(&head))
     {
@@ -53,22 +61,54 @@ pub fn check(suite: &Suite, interpreter: &[String], file: &Path) -> Result<(), B
     }
 }
 
-/// For a project that lacks its script: the file that may hold the work instead.
-pub fn instead(suite: &Suite, project: &Path) -> Option<BuildFailure> {
-    let takes_python = match suite.build.as_ref().map(|build| &build.method) {
-        Some(Method::Languages(languages)) => languages.contains(&Language::Python),
-        Some(Method::Command(_)) => return None,
-        None => Language::of_file(suite.binary.as_ref()?.as_ref())? == Language::Python,
+/// Fails if the script is empty, and a notebook beside it may have the work.
+pub fn check_blank(suite: &Suite, script: &Path, all: &[PathBuf]) -> Result<(), BuildFailure> {
+    let is_blank = files::head(script, 4096).is_ok_and(|head| head.trim_ascii().is_empty());
+    match all.iter().find(|path| is_blank && is_notebook(path)) {
+        Some(notebook) => Err(held(&name_of(notebook), NOTEBOOK, suite)),
+        None => Ok(()),
+    }
+}
+
+/// For a project that has failed for want of a source: why another file may be that source.
+pub fn instead(workshop: &Workshop, failure: &BuildFailure) -> Option<BuildFailure> {
+    let (suite, project) = (workshop.suite, &workshop.project());
+    let lacking = misnamed::lacking(suite, project, true);
+    let is_lacking = match (suite.build.as_ref(), failure) {
+        // A fallback is staff's own way of dealing with it.
+        (Some(build), _) if !build.fallbacks.is_empty() => return None,
+        (_, BuildFailure::Command(run)) => blame::missed_file(run, &lacking).is_some(),
+        _ => !lacking.is_empty() || suite.picks_a_language(),
     };
-    let (files, supplied) = (Inventory::of(project, &[]).files, suite.supplied_names());
-    let has_a_source = files.iter().any(|path| Language::of_file(path).is_some());
-    let may_be_the_work = |path: &&std::path::PathBuf| {
-        let name = name_of(path);
-        let is_a_readme = name.to_lowercase().starts_with("readme") || name.ends_with(".md");
-        takes_python && is_notebook(path)
-            || suite.build.is_none() && !has_a_source && !is_a_readme && !supplied.contains(&*name)
-    };
-    let mut found: Vec<_> = files.iter().filter(may_be_the_work).collect();
-    found.sort_by_key(|path| !is_notebook(path));
-    found.iter().find_map(|path| Some(held(&name_of(path), kind_of(path)?, suite)))
+    if !is_lacking {
+        let asked = misnamed::asked_for(suite, project, true);
+        return asked
+            .iter()
+            .find_map(|name| Some(held(name, kind_of(&project.join(name))?, suite)));
+    }
+    let mut spare = misnamed::unasked(suite, project);
+    spare.retain(|name| !name.to_lowercase().contains("readme") && !name.ends_with(".md"));
+    spare.sort_by_key(|name| !is_notebook(&project.join(name)));
+    let sources: Vec<_> =
+        spare.iter().filter(|it| Language::of_file(it.as_ref()).is_some()).cloned().collect();
+    let document = spare.iter().find_map(|name| Some((name, kind_of(&project.join(name))?)));
+    match (document, lacking.first()) {
+        (Some((name, kind)), _)
+            if kind == NOTEBOOK || sources.is_empty() && !lacking.is_empty() =>
+        {
+            Some(held(name, kind, suite))
+        }
+        (_, Some(asked))
+            if suite.build.is_some() && !suite.picks_a_language() && !sources.is_empty() =>
+        {
+            let review = Review {
+                reason: format!("The submission has no {asked}, but has {}.", listing(&sources)),
+                next_step: format!(
+                    "Name the right one {asked}; staff can use --fixes, or set a score with --adjust."
+                ),
+            };
+            Some(BuildFailure::Doubtful(review, None))
+        }
+        _ => None,
+    }
 }

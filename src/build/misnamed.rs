@@ -19,7 +19,7 @@ pub struct Renaming {
 
 /// The sources that the suite asks for by name. A build may make a source itself, so those that it
 /// names count only `after_a_failure`.
-fn asked_for(suite: &Suite, project: &Path, after_a_failure: bool) -> BTreeSet<String> {
+pub fn asked_for(suite: &Suite, project: &Path, after_a_failure: bool) -> BTreeSet<String> {
     let words = |command: &str| Vec::from_iter(shell::names(command).map(str::to_owned));
     let trials = suite.cases.iter().filter_map(|case| case.trial());
     let mut names = Vec::new();
@@ -51,48 +51,54 @@ fn asked_for(suite: &Suite, project: &Path, after_a_failure: bool) -> BTreeSet<S
     names.filter(|name| is_plain(name) && is_source(name)).collect()
 }
 
+/// Those that the project lacks, and that staff do not supply.
+pub fn lacking(suite: &Suite, project: &Path, after_a_failure: bool) -> Vec<String> {
+    let mut names = Vec::from_iter(asked_for(suite, project, after_a_failure));
+    names.retain(|name| project.join(name).symlink_metadata().is_err());
+    if !names.is_empty() {
+        let staffs = suite.supplied_names();
+        names.retain(|name| !staffs.contains(&**name));
+    }
+    names
+}
+
+/// The student's files that the suite neither asks for nor supplies.
+pub fn unasked(suite: &Suite, project: &Path) -> Vec<String> {
+    let (asked, staffs) = (asked_for(suite, project, true), suite.supplied_names());
+    let all = Inventory::of(project, &[]).files;
+    let real = all.iter().filter(|path| !path.is_symlink());
+    let names = real.filter_map(|path| path.strip_prefix(project).ok()?.to_str());
+    names.filter(|name| !asked.contains(*name) && !staffs.contains(name)).map(Into::into).collect()
+}
+
 pub fn find(suite: &Suite, project: &Path, after_a_failure: bool) -> Vec<Renaming> {
-    let mut asked = asked_for(suite, project, after_a_failure);
-    if asked.iter().all(|name| project.join(name).symlink_metadata().is_ok()) {
+    let lacking = lacking(suite, project, after_a_failure);
+    if lacking.is_empty() {
         return Vec::new();
     }
-    let staffs = suite.supplied_names();
-    asked.retain(|name| !staffs.contains(&**name));
-    let inventory = Inventory::of(project, &[]).files;
-    let own: Vec<&str> = (inventory.iter().filter(|path| !path.is_symlink()))
-        .filter_map(|path| path.strip_prefix(project).ok()?.to_str())
-        .filter(|name| !staffs.contains(name))
-        .collect();
+    let (asked, spare) = (asked_for(suite, project, after_a_failure), unasked(suite, project));
     let stand_in = |name: &String| {
-        let language = Language::of_file(name.as_ref());
-        let is_alike = |other: &str| language_of(other) == language;
-        let twins: Vec<_> = own.iter().filter(|it| it.eq_ignore_ascii_case(name)).collect();
-        let sources: Vec<_> = own.iter().filter(|it| is_alike(it)).collect();
-        let is_only_one_asked = asked.iter().filter(|it| is_alike(it)).count() == 1;
-        let found = match (&twins[..], &sources[..], &own[..]) {
-            ([twin], ..) => *twin,
-            (_, [lone], _) if is_only_one_asked => *lone,
-            _ if let [lone] = sources
-                .iter()
-                .filter(|it| !asked.contains(***it) && is_named_after(it, name))
-                .collect::<Vec<_>>()[..] =>
-            {
-                *lone
-            }
-            (_, [], [only]) if is_only_one_asked && is_nameless_text(&project.join(only)) => only,
-            _ => return None,
-        };
-        // A build finds its own way into folders.
-        let is_in_place = Path::new(found).parent() == Path::new(name).parent();
-        if suite.build.is_some() && !is_in_place
-            || !is_in_place && name_of(found.as_ref()) == name_of(name.as_ref())
-        {
-            return None;
+        let is_alike = |other: &&String| language_of(other) == language_of(name);
+        let twin = only(spare.iter().filter(|it| it.eq_ignore_ascii_case(name)));
+        let lone = only(spare.iter().filter(is_alike));
+        let nameless = only(spare.iter()).filter(|it| is_nameless_text(&project.join(it)));
+        // Where several are asked for, a spare one could be meant for any.
+        let is_clear = only(asked.iter().filter(is_alike)).is_some();
+        let own = if is_clear { twin.or(lone).or(nameless) } else { twin }?;
+        // A build finds its own way into folders, and a namesake in one is a project of its own.
+        let may_move = suite.build.is_none() && name_of(own.as_ref()) != name_of(name.as_ref());
+        if may_move || Path::new(own).parent() == Path::new(name).parent() {
+            Some(Renaming { own: own.clone(), asked: name.clone() })
+        } else {
+            None
         }
-        Some(Renaming { own: (*found).into(), asked: name.clone() })
     };
-    let missing = asked.iter().filter(|name| project.join(name).symlink_metadata().is_err());
-    missing.filter_map(stand_in).collect()
+    lacking.iter().filter_map(stand_in).collect()
+}
+
+fn only<T>(mut all: impl Iterator<Item = T>) -> Option<T> {
+    let first = all.next()?;
+    if all.next().is_none() { Some(first) } else { None }
 }
 
 /// As `rain (1).py` and `Rain_final.py` are after `rain.py`, but not `rain2.py` or `rainbow.py`.
@@ -103,26 +109,37 @@ fn is_named_after(name: &str, asked: &str) -> bool {
         .is_some_and(|rest| !rest.starts_with(char::is_alphanumeric) && !rest.contains('/'))
 }
 
-/// In a suite with no build, each other version of its script, laid in that one's place.
-pub fn other_versions(suite: &Suite, project: &Path) -> Vec<(String, Recipe)> {
-    let Some(asked) = suite.binary.as_ref().filter(|it| language_of(it).is_some()) else {
-        return Vec::new();
-    };
-    let is_a_version = |name: &String| {
-        name != asked && is_named_after(name, asked) && language_of(name) == language_of(asked)
-    };
-    let recipe = |name: String| {
-        let path = Some(project.join(&name)).filter(|path| !path.is_symlink())?;
-        let files = [(asked.clone(), Fixture::file(Content::plain(fs::read(path).ok()?)))].into();
-        Some((name, Recipe { files, product: asked.clone(), ..Recipe::default() }))
-    };
+/// Another script, laid in the place of the one that was asked for.
+pub struct StandIn {
+    pub name: String,
+    pub is_named_after_it: bool,
+    pub recipe: Recipe,
+}
+
+/// The other versions of a suite's script or, if the project lacks that, all that could be it.
+pub fn stand_ins(suite: &Suite, project: &Path, asked: &str) -> Vec<StandIn> {
+    let (language, is_there) = (language_of(asked), project.join(asked).is_file());
     let mut names = names_in(project);
-    names.retain(is_a_version);
+    names.retain(|name| {
+        name != asked
+            && language.is_some()
+            && language_of(name) == language
+            && (!is_there || is_named_after(name, asked))
+    });
     if !names.is_empty() {
         let staffs = suite.supplied_names();
         names.retain(|name| !staffs.contains(&**name));
     }
-    names.into_iter().filter_map(recipe).collect()
+    let stand_in = |name: String| {
+        let path = Some(project.join(&name)).filter(|path| !path.is_symlink())?;
+        let files = [(asked.into(), Fixture::file(Content::plain(fs::read(path).ok()?)))].into();
+        let recipe =
+            Recipe { files, product: asked.into(), label: name.clone(), ..Recipe::default() };
+        Some(StandIn { is_named_after_it: is_named_after(&name, asked), name, recipe })
+    };
+    let mut all: Vec<StandIn> = names.into_iter().filter_map(stand_in).collect();
+    all.sort_by_key(|one| !one.is_named_after_it);
+    all
 }
 
 /// Notepad adds an ending of its own.

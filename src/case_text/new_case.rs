@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use toml_edit::{Item, Table, Value};
+use toml_edit::{DocumentMut, Item, Table, Value};
 
-use super::changes::Changes;
+use super::changes::{ChangedMeanwhile, Changes};
 use super::literal::{self, rows, table, text, words};
 use super::slots::{key_of, label, side_ending};
 use super::values::{self, Values};
@@ -43,6 +43,13 @@ pub fn append_case(
         writer.session(trial);
         writer.expectations(trial);
         writer.limits(&trial.invocation.limits, &inherited.invocation.limits);
+        let mut document: DocumentMut = source.parse().map_err(|_| ChangedMeanwhile)?;
+        // The cases may be written as one list, a line each.
+        if let Some(list) = document.get_mut("case").and_then(Item::as_array_mut) {
+            list.push_formatted(Value::from(writer.case.into_inline_table()).decorated("\n  ", ""));
+            list.set_trailing_comma(true);
+            return Ok(document.to_string());
+        }
         let gap = match source.chars().last() {
             None => "",
             Some('\n') => "\n",

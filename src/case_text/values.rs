@@ -92,6 +92,11 @@ impl Values<'_> {
 /// Those that `usual` does not have already.
 fn options(own: &Matcher, usual: &Matcher) -> Vec<Pair> {
     let mut options = Vec::new();
+    let says_exact = own.ignore.is_empty()
+        && (!usual.ignore.is_empty() || usual.tolerance.is_given() && !own.tolerance.is_given());
+    // With `ignore = []`, nothing is inherited.
+    let plain = Matcher::new(Rule::Any);
+    let usual = if says_exact { &plain } else { usual };
     options.extend(own.shown.as_ref().map(|shown| ("shown", text(shown))));
     for (name, own, usual) in [
         ("tolerance", own.tolerance.absolute, usual.tolerance.absolute),
@@ -108,7 +113,7 @@ fn options(own: &Matcher, usual: &Matcher) -> Vec<Pair> {
     {
         options.push(("drop_lines", text(&pattern.source)));
     }
-    if own.ignore != usual.ignore {
+    if says_exact || own.ignore != usual.ignore {
         options.push(("ignore", own.ignore.iter().map(ToString::to_string).collect()));
     }
     options

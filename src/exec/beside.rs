@@ -2,13 +2,14 @@
 //!
 //! On its student's computer a script lies in the folder that it runs in, and may look for a file
 //! by either. Here the two are apart, so the script runs from a copy in which each of the case's
-//! files is a link into the working folder.
+//! files is a link into the working folder, and what it writes there counts too.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::program::{Program, ScriptHome};
+use crate::files::file_within;
 use crate::model::{Language, Slot, Suite, Trial};
 use crate::sys::files;
 
@@ -28,20 +29,23 @@ pub fn old_data(suite: &Suite, script: &Path) -> Vec<String> {
 
 /// A case that does not supply a file may be about its being missing, so no old copy stays.
 fn names<'a>(home: &'a ScriptHome, trial: &'a Trial) -> impl Iterator<Item = &'a String> {
-    let old = if trial.invocation.starts_in_project() { &[] } else { &home.old_data[..] };
+    let is_among_them = trial.invocation.starts_in_project() && home.neighbours.is_empty();
+    let old =
+        if is_among_them || trial.invocation.run.is_some() { &[] } else { &home.old_data[..] };
     data_names(trial).chain(old)
 }
 
 /// A source that a program is given as input must not be taken for one of its modules.
+fn is_data(trial: &Trial, name: &str) -> bool {
+    trial.invocation.call.is_some() || Language::of_file(name.as_ref()).is_none()
+}
+
 fn data_names(trial: &Trial) -> impl Iterator<Item = &String> {
     let checked = trial.texts().filter_map(|(slot, _)| match slot {
         Slot::File(name) => Some(name),
         _ => None,
     });
-    let is_data = |name: &&String| {
-        trial.invocation.call.is_some() || Language::of_file(name.as_ref()).is_none()
-    };
-    trial.invocation.files.keys().chain(checked).filter(is_data)
+    trial.invocation.files.keys().chain(checked).filter(|name| is_data(trial, name))
 }
 
 pub fn needs_a_copy(program: &Program, trial: &Trial) -> bool {
@@ -67,25 +71,52 @@ pub fn furnish(
             }
         }
     }
-    let mut linked = HashSet::new();
     if folder == working {
         return Ok(script);
     }
+    let mut linked = HashSet::new();
     for name in names(home, trial) {
         // The first part that is no real folder, so that no link is followed and no source hidden.
-        let mut starts = name.match_indices('/').map(|(at, _)| &name[..at]).chain([&**name]);
-        let is_folder =
-            |start: &str| folder.join(start).symlink_metadata().is_ok_and(|it| it.is_dir());
-        if let Some(start) = starts.find(|start| !is_folder(start))
-            && let link = folder.join(start)
-            && link != script
-            && linked.insert(start)
-        {
-            let _ = fs::remove_file(&link);
-            files::symlink(inside.join(start), link)?;
+        for start in name.match_indices('/').map(|(at, _)| &name[..at]).chain([&**name]) {
+            let path = folder.join(start);
+            if linked.contains(start) || path == script {
+                break;
+            } else if path.is_symlink() && path.is_dir() && program.copy.is_none() {
+                unfold(&path)?;
+            } else if path.is_symlink() || !path.is_dir() {
+                let is_supplied = trial.invocation.files.contains_key(name);
+                if is_supplied || start == name {
+                    let _ = fs::remove_file(&path);
+                }
+                if is_supplied {
+                    files::symlink(inside.join(start), path)?;
+                    linked.insert(start);
+                }
+                break;
+            }
         }
     }
     Ok(script)
+}
+
+/// Turns a link to a folder into a folder of links, in which one can be changed.
+fn unfold(link: &Path) -> io::Result<()> {
+    let real = fs::read_link(link)?;
+    fs::remove_file(link)?;
+    fs::create_dir(link)?;
+    let mut entries = fs::read_dir(real).into_iter().flatten().flatten();
+    entries.try_for_each(|entry| files::symlink(entry.path(), link.join(entry.file_name())))
+}
+
+/// The script's folder, if the program has written or removed the file there.
+pub fn written_beside<'a>(script: &'a Path, trial: &Trial, name: &String) -> Option<&'a Path> {
+    let folder = script.parent()?;
+    let path = folder.join(name);
+    let was_removed = trial.invocation.files.contains_key(name)
+        && !name.contains('/')
+        && path.symlink_metadata().is_err();
+    let is_there = was_removed || file_within(folder, &path).is_some();
+    if is_there && is_data(trial, name) && path != script { Some(folder) } else { None }
 }
 
 fn own_script(program: &Program, trial: &Trial, top: &Path) -> io::Result<PathBuf> {

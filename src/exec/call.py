@@ -92,14 +92,29 @@ def names_set(statement: ast.stmt) -> set[str]:
     return names
 
 
-def names_used(code: CodeType) -> set[str]:
-    inner = (names_used(it) for it in code.co_consts if isinstance(it, type(code)))
+def names_in(code: CodeType) -> set[str]:
+    inner = (names_in(it) for it in code.co_consts if isinstance(it, type(code)))
     return set(code.co_names).union(*inner)
+
+
+def globals_used(statement: ast.stmt) -> set[str]:
+    """The code's names leave out the locals, and the tree's leave out the attributes."""
+    written = nodes(statement, enters_definitions=True)
+    return names_in(compiled(statement, SCRIPT)) & {
+        it.id for it in written if isinstance(it, ast.Name)
+    }
 
 
 def compiled(statement: ast.stmt, path: str, flags: int = 0) -> CodeType:
     code: CodeType = compile(ast.Module([statement], []), path, "exec", flags, dont_inherit=True)
     return code
+
+
+def parsed(path: str) -> tuple[ast.Module, int]:
+    """With the flags for its statements. Some syntax errors show only when it is compiled."""
+    with open(path, "rb") as file:
+        tree: Any = compile(file.read(), path, "exec", ast.PyCF_ONLY_AST)
+    return tree, compile(tree, path, "exec", dont_inherit=True).co_flags & FUTURE_ANNOTATIONS
 
 
 def message_of(error: BaseException) -> str:
@@ -140,6 +155,8 @@ class Caller:
         self.tree, self.flags = self.parse_script()
         self.unrun = iter(self.needed() if IS_LEAN else self.tree.body)
         self.names = self.make_module()
+        if IS_LEAN:
+            self.forgive_own_modules()
 
     def unmute(self) -> None:
         flush()
@@ -175,20 +192,18 @@ class Caller:
             ]
             for it in [*first, last]
         ]
+        self.statements = [*first, last]
         self.report["last"] = texts[-1].decode()
         return [(texts[index].decode(), code) for index, code in enumerate(codes)]
 
     def parse_script(self) -> tuple[ast.Module, int]:
         try:
-            with open(SCRIPT, "rb") as file:
-                tree: Any = compile(file.read(), SCRIPT, "exec", ast.PyCF_ONLY_AST)
-            whole = compile(tree, SCRIPT, "exec", dont_inherit=True)
+            return parsed(SCRIPT)
         except (SyntaxError, ValueError) as error:
             self.unmute()
             sys.excepthook(type(error), error.with_traceback(None), None)
             flush()
             os._exit(1)
-        return tree, whole.co_flags & FUTURE_ANNOTATIONS
 
     def needed(self) -> list[ast.stmt]:
         """The definitions, and whatever else sets a name that they or the call use."""
@@ -196,13 +211,16 @@ class Caller:
         chosen = {it for it in body if isinstance(it, DEFINITIONS)}
         defined = set(vars(builtins)).union(*map(names_set, chosen))
         others = {it: names_set(it) - defined for it in body if it not in chosen}
-        unread = [code for _, code in self.steps]
-        unread += [compiled(it, SCRIPT, self.flags) for it in chosen]
+        of_the_call = self.statements
+        unread = [
+            set().union(*map(globals_used, of_the_call)).difference(*map(names_set, of_the_call))
+        ]
+        unread += map(globals_used, chosen)
         while unread:
-            used = names_used(unread.pop())
+            used = unread.pop()
             for statement in [it for it, names in others.items() if names & used]:
                 del others[statement]
-                unread.append(compiled(statement, SCRIPT, self.flags))
+                unread.append(globals_used(statement))
         return [it for it in body if it not in others]
 
     def make_module(self) -> dict[str, Any]:
@@ -212,7 +230,8 @@ class Caller:
         sys.modules[MODULE] = sys.modules[module.__name__] = module
         sys.argv[:] = [SCRIPT]
         sys.path[:] = [FOLDER, *(it for it in sys.path if it != os.path.dirname(__file__))]
-        top, package = FOLDER, list[str]()
+        top = FOLDER
+        package: list[str] = []
         while os.path.exists(top + "/__init__.py"):
             top, name = os.path.split(top)
             package.insert(0, name)
@@ -223,6 +242,30 @@ class Caller:
         vars(builtins).update(input=self.input, exit=sys.exit, quit=sys.exit)
         vars(time).update(sleep=self.sleep)
         return vars(module)
+
+    def forgive_own_modules(self) -> None:
+        """The functions may be imported from another file, which has the menu."""
+        from importlib.machinery import SourceFileLoader
+
+        usual = SourceFileLoader.exec_module
+
+        def exec_module(loader: Any, module: Any) -> None:
+            if not (self.is_at_top_level and loader.path.startswith(FOLDER + "/")):
+                return usual(loader, module)
+            tree, flags = parsed(loader.path)
+            for statement in tree.body:
+                self.attempt(compiled(statement, loader.path, flags), vars(module))
+
+        SourceFileLoader.exec_module = exec_module  # type: ignore[assignment]
+
+    def attempt(self, code: CodeType, names: dict[str, Any]) -> BaseException | None:
+        self.has_asked = False
+        try:
+            exec(code, names)
+        except BaseException as error:
+            self.note_library(error)
+            return error
+        return None
 
     def input(self, prompt: object = "", /) -> str:
         if not self.is_at_top_level:
@@ -248,14 +291,12 @@ class Caller:
     def run(self) -> NoReturn:
         for statement in self.unrun:
             self.statement: ast.stmt = statement
-            self.has_asked = False
-            try:
-                exec(compiled(statement, SCRIPT, self.flags), self.names)
-            except BaseException as error:
+            error = self.attempt(compiled(statement, SCRIPT, self.flags), self.names)
+            if error is not None:
                 self.given_up.append((statement, error))
-                self.note_library(error)
         self.write(
-            only_defines=all(isinstance(it, DEFINITIONS) for it in self.tree.body),
+            only_defines=not self.given_up
+            and all(isinstance(it, DEFINITIONS) for it in self.tree.body),
             is_slow=time.process_time() > 0.2,
             can_be_imported=not (IS_LEAN or self.given_up),
         )
@@ -319,7 +360,7 @@ class Caller:
             "defined_at": next(lines, None),
         }
         for statement, why in self.given_up:
-            if not is_own and name in names_set(statement):
+            if not is_own and names_set(statement) & {name, "*"}:
                 kind = None if isinstance(why, AskedForInput) else type(why).__name__
                 lack["given_up"] = {
                     "line": statement.lineno,
@@ -329,4 +370,10 @@ class Caller:
         return lack
 
 
-Caller().run()
+try:
+    caller = Caller()
+except Exception as fault:
+    with open(REPORT, "w") as last_words:
+        last_words.write(json({"outcome": {"invalid": f"this Python fails with {fault!r}"}}))
+    os._exit(0)
+caller.run()

@@ -8,19 +8,27 @@ use std::path::Path;
 use globset::GlobBuilder;
 use walkdir::WalkDir;
 
+use super::beside::written_beside;
 use crate::files::{file_within, names_in};
 use crate::model::{Fault, LeftFile, Slot, Trial};
 use crate::sys::files;
 
 const MOST_REPORTS: usize = 1000;
 
-pub fn checked_files(folder: &Path, trial: &Trial) -> Result<BTreeMap<String, LeftFile>, Fault> {
+pub fn checked_files(
+    folder: &Path,
+    script: Option<&Path>,
+    trial: &Trial,
+) -> Result<BTreeMap<String, LeftFile>, Fault> {
     let names = trial
         .texts()
         .filter_map(|(slot, _)| if let Slot::File(name) = slot { Some(name) } else { None });
-    names
-        .map(|name| Ok((name.clone(), left_file(folder, name, trial.invocation.limits.output)?)))
-        .collect()
+    let read = |name: &String| {
+        let beside = script.and_then(|script| written_beside(script, trial, name));
+        let folder = beside.unwrap_or(folder);
+        Ok((name.clone(), left_file(folder, name, trial.invocation.limits.output)?))
+    };
+    names.map(read).collect()
 }
 
 pub fn reports(folder: &Path, trial: &Trial) -> Result<Vec<LeftFile>, Fault> {

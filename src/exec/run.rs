@@ -142,7 +142,7 @@ fn play(
         exchanges,
         end,
         ended_by,
-        files: leavings::checked_files(&place.folder, trial)?,
+        files: leavings::checked_files(&place.folder, place.script.as_deref(), trial)?,
         reports: leavings::reports(&place.folder, trial)?,
         cpu: process.cpu,
         peak_memory: process.peak_memory,

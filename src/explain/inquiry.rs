@@ -12,7 +12,7 @@ use super::wording::{add_warnings, describe};
 use super::workbench::{Repeater, Replay, Workbench};
 use super::{declaration, sanitizer, trace, traceback, valgrind};
 use crate::exec::{Flavour, Inspection, Probe, Program, Sandbox};
-use crate::model::{CaseResult, End, Explanation, Lead, Place, Slip, Suite, Trial, Verdict};
+use crate::model::{CaseResult, End, Explanation, Lead, Slip, Suite, Trial, Verdict};
 
 // The effort is bounded by counts and not by the clock, so that a report does not depend on the load.
 const MOST_CRASHES: usize = 100;
@@ -127,11 +127,8 @@ impl<'a> Inquiry<'a> {
         if (is_a_call || matches!(lead.end, End::Exited(1..)))
             && let Some(mut uncaught) = traceback::explain(sources, &lead.stderr)
         {
-            let is_told = |place: &Place| {
-                let file = place.file.rsplit('/').next().unwrap_or_default();
-                failure.result.message.contains(&format!("ine {} of {file}", place.line))
-            };
-            if uncaught.place().is_some_and(is_told) {
+            // The finding of these has the error and its line already.
+            if is_a_call || uncaught.kind == traceback::PYTHONS_SYNTAX {
                 uncaught.sentence.clear();
             }
             return Some(uncaught);

@@ -30,6 +30,8 @@ static RUST_PANIC: LazyLock<Regex> = LazyLock::new(|| {
     fixed_pattern(r"(?m)panicked at (?<path>.+):(?<line>\d+):\d+:\n(?<message>.*)")
 });
 
+pub const PYTHONS_SYNTAX: &str = "a syntax error";
+
 struct Uncaught {
     name: String,
     message: String,
@@ -59,8 +61,9 @@ pub fn explain(sources: &OwnSources, stderr: &str) -> Option<Explanation> {
     let calls = sources.calls(&stack);
     let message = if message.is_empty() { message } else { format!(" ({message})") };
     let sentence = format!("{} ends the program with `{name}`{message}.", calls.first()?.subject());
-    let is_syntax = matches!(&*name, "SyntaxError" | "IndentationError" | "TabError");
-    let kind = if is_syntax { "a syntax error".into() } else { format!("an uncaught {name}") };
+    let is_syntax = matches!(&*name, "SyntaxError" | "IndentationError" | "TabError")
+        && PYTHON_FRAME.is_match(stderr);
+    let kind = if is_syntax { PYTHONS_SYNTAX.into() } else { format!("an uncaught {name}") };
     Some(explanation(sources, &kind, &sentence, &calls))
 }
 

@@ -1,5 +1,9 @@
 //! Judges what a call returned or raised, in the words that a teacher would use.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::matching::matches;
 use super::mismatch::explain;
 use super::values::{
@@ -9,11 +13,28 @@ use super::values::{
 use crate::model::visible::{clipped, quoted};
 use crate::model::{
     CallEnding, CallOutcome, End, Finding, GivenUp, Leniency, Observation, PythonValue, Raised,
-    Rule, Trial, UnknownName, Verdict, closest,
+    Rule, Trial, UnknownName, Verdict, closest, fixed_pattern,
 };
 
 /// Up to this length, two values are told apart at a glance.
 const SHORT: usize = 40;
+
+/// As Python says that a call does not fit what is called.
+static BAD_CALL: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_pattern(
+        r"(?<hidden>object is not callable)|^\S+\(\) (?:(?<class>takes no arguments)|takes (?<taken>\d+) \D+(?<given>\d+)|takes|missing|got)",
+    )
+});
+
+/// "returned" and "return", unless the call ends with a value to look at, as in `account.balance`.
+fn verbs(trial: &Trial) -> [&'static str; 2] {
+    match &trial.invocation.call {
+        Some(call) if !call.text.contains(')') || call.text.ends_with(char::is_alphanumeric) => {
+            ["is", "be"]
+        }
+        _ => ["returned", "return"],
+    }
+}
 
 fn code(text: &str) -> String {
     format!("`{}`", clipped(text.as_bytes(), 100))
@@ -28,7 +49,9 @@ fn wrong(message: String, cause: String) -> Finding {
 /// Completes a sentence about what the call did.
 fn but_should(trial: &Trial) -> String {
     match trial.call_ending() {
-        Some(CallEnding::Returns(Some(value))) => format!(", but should return {}", brief(value)),
+        Some(CallEnding::Returns(Some(value))) => {
+            format!(", but should {} {}", verbs(trial)[1], brief(value))
+        }
         Some(CallEnding::Raises(kind)) => {
             format!(", but should raise {}", clipped(kind.as_bytes(), 80))
         }
@@ -43,7 +66,7 @@ pub fn interruption(trial: &Trial, seen: &Observation) -> Option<Finding> {
         (Some((Some(CallOutcome::Raised(raised)), _)), _) => raised,
         (Some((Some(CallOutcome::Invalid(reason)), _)), _) => {
             let reason = clipped(reason.as_bytes(), 200);
-            let message = format!("The case's `call` cannot be run: {reason}. Mend the suite.");
+            let message = format!("The case's `call` cannot be run: {reason}.");
             return Some(Finding::new(Verdict::GraderError, message));
         }
         (Some((None, last)), End::Exited(_)) => {
@@ -56,11 +79,10 @@ pub fn interruption(trial: &Trial, seen: &Observation) -> Option<Finding> {
         }
         _ => return None,
     };
-    let is_missing = raised.frames.is_empty() && raised.kind() == "NameError";
     if let Some(CallEnding::Raises(kind)) = trial.call_ending()
         && raised.kinds.iter().any(|own| Some(&**own) == kind.rsplit('.').next())
         && raised.is_last
-        && !is_missing
+        && !never_ran(raised, kind)
     {
         return None;
     }
@@ -71,6 +93,35 @@ pub fn interruption(trial: &Trial, seen: &Observation) -> Option<Finding> {
         }
         _ => exception(trial, raised),
     })
+}
+
+/// Whether the exception only says that the function is missing, or takes other arguments.
+fn never_ran(raised: &Raised, wanted: &str) -> bool {
+    let is_asked_for = raised.kind() == wanted;
+    match raised.kind() {
+        "NameError" => raised.frames.is_empty() || !is_asked_for,
+        "AttributeError" => raised.frames.is_empty() && !is_asked_for,
+        "TypeError" => raised.frames.is_empty() && BAD_CALL.is_match(&raised.message),
+        _ => false,
+    }
+}
+
+/// What Python's own words leave a beginner to guess.
+fn likely_slip(raised: &Raised) -> Option<&'static str> {
+    if !raised.frames.is_empty() {
+        return None;
+    }
+    let found = BAD_CALL.captures(&raised.message)?;
+    let count = |name| found.name(name)?.as_str().parse::<u64>().ok();
+    if found.name("hidden").is_some() {
+        Some("A variable with the same name as a function or a method hides it.")
+    } else if found.name("class").is_some() {
+        Some("The class has no `__init__`, with two underscores on each side.")
+    } else if count("given")?.checked_sub(1) == count("taken") && found[0].contains('.') {
+        Some("A method's first parameter must be `self`.")
+    } else {
+        None
+    }
 }
 
 fn absence(lack: &UnknownName) -> String {
@@ -121,17 +172,13 @@ fn exception(trial: &Trial, raised: &Raised) -> Finding {
         kind => format!("raised {}", described(kind, &raised.message)),
     };
     let due = if raised.is_last { but_should(trial) } else { String::new() };
-    let message = format!("{} {deed}{place}{due}.", code(&raised.statement));
+    let slip = likely_slip(raised).map(|words| format!(" {words}")).unwrap_or_default();
+    let message = format!("{} {deed}{place}{due}.{slip}", code(&raised.statement));
     let cause =
         if place.is_empty() { deed } else { format!("{}{place}", described(raised.kind(), "")) };
     let mut notes = Vec::new();
     if raised.kind() == "EOFError" && !has_input {
         notes.push("Nothing is typed here: a function gets its values as arguments.".into());
-    }
-    if raised.frames.is_empty() && raised.message.ends_with("object is not callable") {
-        notes.push("A variable with the same name as a function or a method hides it.".into());
-    } else if raised.frames.is_empty() && raised.message.ends_with("() takes no arguments") {
-        notes.push("The class has no `__init__`, with two underscores on each side.".into());
     }
     if let Some(UnknownName { name, given_up: Some(given_up), .. }) = &raised.lack {
         notes.push(format!("{} is not set, because {}.", code(name), why_unset(given_up)));
@@ -148,7 +195,8 @@ pub fn value_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
     }
     let CallOutcome::Returned(actual) = report.outcome.as_ref()? else { return None };
     let (call, function) = (code(&report.last), code(report.last.split('(').next()?));
-    let plain = format!("{call} returned {}{}.", brief(actual), but_should(trial));
+    let [returned, should] = verbs(trial);
+    let plain = format!("{call} {returned} {}{}.", brief(actual), but_should(trial));
     let CallEnding::Returns(Some(expected)) = trial.call_ending()? else {
         return Some(wrong(plain, format!("{function} raises nothing")));
     };
@@ -156,7 +204,7 @@ pub fn value_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
     let is_short = [expected, actual].iter().all(|value| value.to_string().len() <= SHORT);
     let whose = if path.is_empty() { "that".into() } else { format!("whose {path}") };
     let message = match flaw {
-        _ if *actual == PythonValue::None => {
+        _ if *actual == PythonValue::None && should == "return" => {
             let advice = why_nothing(expected, &seen.stdout, &trial.leniency);
             return Some(wrong(format!("{plain} {advice}"), format!("{function} returns None")));
         }
@@ -164,10 +212,10 @@ pub fn value_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
             let cause = format!("{function} gives {} for {}", own.kind(), due.kind());
             let [own, due] = side_by_side(own, due);
             let message = if path.is_empty() {
-                format!("{call} returned {own}, but should return {due}.")
+                format!("{call} {returned} {own}, but should {should} {due}.")
             } else {
                 format!(
-                    "{call} returned a {} {whose} is {own}, but should be {due}.",
+                    "{call} {returned} a {} {whose} is {own}, but should be {due}.",
                     actual.kind()
                 )
             };
@@ -188,10 +236,10 @@ pub fn value_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
         ValueFlaw::Other { .. } if path.is_empty() => plain,
         ValueFlaw::Other { expected: due, actual: own } => {
             let [own, due] = side_by_side(own, due);
-            format!("{call} returned a {} {whose} is {own}, but should be {due}.", actual.kind())
+            format!("{call} {returned} a {} {whose} is {own}, but should be {due}.", actual.kind())
         }
         ValueFlaw::Contents(words) => {
-            format!("{call} returned a {} {whose} {words}.", actual.kind())
+            format!("{call} {returned} a {} {whose} {words}.", actual.kind())
         }
     };
     let mut finding = wrong(message.clone(), message);

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use super::loose;
 use super::normalize::{normalize, without_lines};
 use super::search::{Anchor, Search};
-use crate::model::{Ignore, Matcher, Rule, is_windows_text, with_plain_line_ends};
+use crate::model::{Matcher, Rule, is_windows_text, with_plain_line_ends};
 
 pub fn matches(matcher: &Matcher, text: &[u8]) -> bool {
     let kept = || without_lines(text, matcher.drop_lines.as_ref());
@@ -24,11 +24,7 @@ pub fn matches(matcher: &Matcher, text: &[u8]) -> bool {
         Rule::Contains(expected) => literal(expected.as_bytes(), Anchor::Anywhere),
         Rule::Regex(pattern) | Rule::Search(pattern) => {
             let kept = kept();
-            let mut text = normalize(&kept, &matcher.ignore);
-            // A pattern says for itself where a number ends.
-            if matcher.ignore.contains(&Ignore::AllSpace) {
-                text.to_mut().retain(|&byte| byte != b' ');
-            }
+            let text = normalize(&kept, &matcher.ignore);
             pattern.is_match(&text) || pattern.may_match_as_printed && pattern.is_match(&kept)
         }
         Rule::OneOf(choices) => choices.iter().any(|choice| matches(choice, text)),
@@ -78,7 +74,7 @@ mod tests {
     use strum::VariantArray;
 
     use super::*;
-    use crate::model::{Random, Tolerance};
+    use crate::model::{Ignore, Random, Tolerance};
 
     fn absolute(amount: Option<f64>) -> Tolerance {
         Tolerance { absolute: amount, relative: None }
@@ -115,6 +111,7 @@ mod tests {
             (Ignore::AllSpace, "a b\n", "ab", "ba"),
             (Ignore::Case, "été", "ÉTÉ", "ete"),
             (Ignore::Control, "a\n", "\x1b[31ma\0\r\n", "a"),
+            (Ignore::Control, "12", "1\x1b[0m2", "1\r2"),
             (Ignore::NonNumbers, "3\n", "Bin: 3.", "-3\n"),
             (Ignore::LineOrder, "a\nb\nb\n", "b\na\nb", "a\na\nb\n"),
             (Ignore::Punctuation, "Sum: -7.5!", "Sum -7.5", "Sum 7.5"),

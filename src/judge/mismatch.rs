@@ -73,6 +73,10 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
     let mut finding = Finding::new(Verdict::WrongOutput, sentence_case(&sentence) + ".");
     (finding.evidence.cause, finding.evidence.diff) = (cause, diff);
     finding.evidence.slip = slip;
+    let wrong_part = finding.evidence.slip.as_ref().map_or(text, |slip| slip.actual.as_bytes());
+    if !wrong_part.iter().any(u8::is_ascii_digit) {
+        return finding;
+    }
     let Tolerance { absolute, relative } = matcher.tolerance;
     finding
         .noting(absolute.map(|amount| format!("Numbers may be off by {amount}.")))

@@ -13,13 +13,13 @@ pub static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 /// A minus of any spelling, the currency symbol that may follow it, and the start of its number.
 static SIGN: LazyLock<Regex> =
     LazyLock::new(|| fixed_pattern(r"[-−–](\(?(?:[A-Za-z]{0,3}\p{Sc}\s?)?)(\.?[0-9])"));
-static CONTROL: LazyLock<Regex> =
-    LazyLock::new(|| fixed_pattern(r"(?-u)\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]"));
+static ESCAPE: LazyLock<Regex> = LazyLock::new(|| fixed_pattern(r"(?-u)\x1b\[[0-?]*[ -/]*[@-~]"));
 
 /// Without terminal escape sequences, and without control characters other than tab and newline.
 pub fn without_control(text: &[u8]) -> Cow<'_, [u8]> {
-    if text.iter().any(|&byte| byte.is_ascii_control() && byte != b'\n') {
-        CONTROL.replace_all(text, &b""[..])
+    let is_control = |byte: &u8| byte.is_ascii_control() && !b"\t\n".contains(byte);
+    if text.iter().any(is_control) {
+        closed_up(ESCAPE.replace_all(text, &b""[..]).split(is_control)).into()
     } else {
         text.into()
     }

@@ -81,16 +81,22 @@ fn with_evidence(mut finding: Finding, trial: &Trial, seen: &Observation) -> Fin
 fn blame_early_exit(finding: &mut Finding, trial: &Trial, seen: &Observation) {
     let last_words =
         lines(&seen.stderr).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).last();
-    if let (Verdict::WrongOutput, End::Exited(code @ 1..), Some(said)) =
-        (finding.verdict, &seen.end, last_words)
-        && trial.referee().is_none()
-        && !accepts_end(&trial.exit(), &seen.end)
+    let (End::Exited(code @ 1..), Some(said), None) = (seen.end, last_words, trial.referee())
+    else {
+        return;
+    };
+    let is_wrong_output = finding.verdict == Verdict::WrongOutput;
+    if let Some(error) = uncaught(&seen.stderr)
+        && (is_wrong_output || finding.verdict == Verdict::WrongExit)
     {
-        if let Some(error) = uncaught(&seen.stderr) {
+        // It may have gone wrong long before it ran out of input.
+        if error.starts_with("EOFError") {
+            finding.message += " The program asked for more input than this case gives.";
+        } else {
             finding.evidence.cause = format!("The program stopped with an error: \"{error}\".");
             finding.message = format!("{} {}", finding.evidence.cause, finding.message);
-            return;
         }
+    } else if is_wrong_output && !accepts_end(&trial.exit(), &seen.end) {
         let gave_up = format!(
             "The program exited with {code}, and its last line on stderr is \"{}\".",
             clipped(said, 120)

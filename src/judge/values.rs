@@ -41,7 +41,8 @@ pub fn side_by_side(actual: &PythonValue, expected: &PythonValue) -> [String; 2]
 }
 
 pub fn string_matcher(expected: &str, leniency: &Leniency) -> Matcher {
-    let mut leniency = leniency.clone();
+    // In a string, how a number is written is the point: `'09:05'` is not `'9:5'`.
+    let mut leniency = Leniency { tolerance: Tolerance::default(), ..leniency.clone() };
     // Or `'yes'` would be `'no'`.
     if !expected.contains(|letter: char| letter.is_ascii_digit()) {
         leniency.heed(Ignore::NonNumbers);
@@ -214,6 +215,7 @@ mod tests {
             ("{'Ada': {0.5}}", "{'ADA': {0.501}}", "{'Bo': {0.5}}"),
             ("{'a': 1, 'A': 2}", "{'A': 2, 'a': 1}", "{'A': 1, 'a': 2}"),
             ("'yes'", "'Yes'", "'no'"),
+            ("'09:05'", "'09:05'", "'9:5'"),
             ("15511210043330985984000000", "15511210043330985984000000", "1.5511210043330986e25"),
             (&huge, &huge, &format!("{huge}1")),
         ] {

@@ -32,7 +32,9 @@ pub fn overlay(trial: &mut Trial, table: &Table) {
 /// For a case's own table, once its defaults are known.
 pub fn settle(trial: &mut Trial, table: &Table) {
     if trial.invocation.call.is_some() {
-        if let Some(exit) = table.get(key::EXIT).filter(|_| !trial.exit().allows_waiting()) {
+        if let Some(exit) = table.get(key::EXIT)
+            && !trial.exit().allows_waiting()
+        {
             exit.complain("a call has no exit code", "say what it `returns` or `raises`");
         }
         if trial.referee().is_some() || trial.results().is_some() {

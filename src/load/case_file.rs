@@ -190,8 +190,13 @@ impl<'a> CaseReader<'a> {
                 "add stdout.file = \"{base}.out\", and run `grader bless` to write those files",
             );
         } else if !has_expectation && file.context.gaps == Gaps::Refuse {
+            let keys = if table.get(key::CALL).is_some() {
+                "`returns` or `raises`"
+            } else {
+                "`stdout` or `exit`"
+            };
             let help =
-                "run `grader bless` to fill it in from the reference, or write `stdout` or `exit`";
+                format!("run `grader bless` to fill it in from the reference, or write {keys}");
             table.lacks::<()>(format!("the case {id} states no expectation of its own"), help);
         }
         let mut case = Case {

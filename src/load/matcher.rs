@@ -139,7 +139,11 @@ fn read_within(node: &Node, around: Surroundings) -> Option<Matcher> {
         "search" => Rule::Search(compiled(false)?),
         "one_of" => Rule::OneOf(several()?),
         "all_of" => Rule::AllOf(several()?),
-        "not" => Rule::Not(inner(rule)?.into()),
+        "not" => {
+            let around =
+                Surroundings { usual: &usual.negated(), outer: &own, depth: depth + 1, is_file };
+            Rule::Not(read_within(&rule, around)?.into())
+        }
         "last_words" => Rule::LastWords(rule.text()?.into()),
         "vpl_numbers" => Rule::VplNumbers(rule.text()?.into()),
         "sha256" => Rule::Sha256(digest(&rule)?),

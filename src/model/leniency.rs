@@ -19,8 +19,11 @@ impl Leniency {
 
     /// With what it leaves unsaid taken from `outer`.
     pub fn over(&self, mut outer: Self) -> Self {
-        // Lines cannot be sorted when their numbers may be off.
-        if self.ignores(Ignore::LineOrder) {
+        if self.ignore.as_ref().is_some_and(Vec::is_empty) {
+            // That is how one asks for an exact comparison.
+            outer = Self::default();
+        } else if self.ignores(Ignore::LineOrder) {
+            // Lines cannot be sorted when their numbers may be off.
             outer.tolerance = Tolerance::default();
         } else if self.tolerance.is_given() {
             outer.heed(Ignore::LineOrder);
@@ -52,6 +55,9 @@ impl Leniency {
                 if !part.contains(|letter: char| letter.is_ascii_digit()) {
                     suited.heed(Ignore::NonNumbers);
                 }
+                if !part.contains(char::is_alphanumeric) {
+                    suited.ignore = None;
+                }
                 part.as_bytes()
             }
             Rule::Regex(_) | Rule::Search(_) | Rule::Sha256(_) => {
@@ -71,6 +77,17 @@ impl Leniency {
             suited.heed(Ignore::Punctuation);
         }
         suited
+    }
+
+    /// For text that must not be there, which more leniency would find where it is not.
+    pub fn negated(&self) -> Self {
+        let mut ignore = self.ignore.clone();
+        if let Some(all) = &mut ignore {
+            all.retain(|option| {
+                matches!(option, Ignore::Case | Ignore::Control | Ignore::TrailingSpace)
+            });
+        }
+        Self { tolerance: Tolerance::default(), ignore, drop_lines: self.drop_lines.clone() }
     }
 
     /// For a rule that has no options of its own.

@@ -291,9 +291,11 @@ impl CaseResult {
 
     pub fn review(&self) -> Option<Review> {
         match self.evidence.halt.clone()? {
-            Halt::Held { next_step } if self.hidden && self.evidence.has_run => {
-                Some(Review { reason: "A hidden case could not be judged.".into(), next_step })
-            }
+            Halt::Held { next_step } if self.hidden && self.evidence.has_run => Some(Review {
+                reason: "In a hidden case, the program needs a library that this machine lacks."
+                    .into(),
+                next_step,
+            }),
             Halt::Held { next_step } => Some(Review { reason: self.message.clone(), next_step }),
             Halt::Blocked { .. } => None,
         }

@@ -89,8 +89,11 @@ impl LiteralReader<'_> {
 
     fn takes(&mut self, sign: &str) -> bool {
         self.rest = self.rest.trim_start();
-        let rest = self.rest.strip_prefix(sign).filter(|rest| !sign.is_empty() || rest.is_empty());
-        rest.map(|rest| self.rest = rest).is_some()
+        match self.rest.strip_prefix(sign) {
+            Some(rest) if !sign.is_empty() || rest.is_empty() => self.rest = rest,
+            _ => return false,
+        }
+        true
     }
 
     /// Up to `end`, where an empty one is the end of the text.

@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 use std::time::{Duration, Instant};
 
+use super::annotating::annotate;
 use super::by_hand::by_hand;
 use super::drive::observe;
 use super::host_blame::{self, undisturbed};
@@ -118,7 +119,7 @@ fn try_every_run(
             .zip(findings)
             .filter(|(worst, finding)| standing(finding) < standing(worst))
         {
-            *worst = host_blame::annotate(finding, program, given, &seen);
+            *worst = annotate(finding, program, given, &seen);
             if trial.runs > 1 {
                 let rule = if worst.credit > 0.0 { "the worst counts" } else { "all must pass" };
                 worst.evidence.notes.push(format!(

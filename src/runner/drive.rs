@@ -28,16 +28,34 @@ pub fn observe(
     if trial.invocation.call.is_none() || whole.call.as_ref().is_some_and(is_beyond_help) {
         return Ok(whole);
     }
-    let progress = |seen: &Observation| {
-        let passes = judge(trial, seen).iter().all(|finding| finding.verdict == Verdict::Pass);
-        (passes, matches!(seen.call_outcome(), Some(CallOutcome::Returned(_))), seen.call.is_some())
-    };
-    let before = progress(&whole);
-    if before.0 {
+    let before = Headway::of(trial, &whole);
+    if before == Headway::Passed {
         return Ok(whole);
     }
     let lean = observe_once(grader, program, &trial.lean(), seed)?;
-    Ok(if progress(&lean) > before { lean } else { whole })
+    Ok(if Headway::of(trial, &lean) > before { lean } else { whole })
+}
+
+/// How far a call came, the least first.
+#[derive(PartialEq, PartialOrd)]
+enum Headway {
+    NotMade,
+    Made,
+    Returned,
+    Passed,
+}
+
+impl Headway {
+    fn of(trial: &Trial, seen: &Observation) -> Self {
+        if judge(trial, seen).iter().all(|finding| finding.verdict == Verdict::Pass) {
+            return Self::Passed;
+        }
+        match (&seen.call, seen.call_outcome()) {
+            (_, Some(CallOutcome::Returned(_))) => Self::Returned,
+            (Some(_), _) => Self::Made,
+            (None, _) => Self::NotMade,
+        }
+    }
 }
 
 fn observe_once(

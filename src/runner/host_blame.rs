@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use crate::exec::{Program, Sandbox};
-use crate::files::{listing, would_replace};
+use crate::exec::Sandbox;
 use crate::judge::{denial_note, lacks_memory, missing_paths, path_denial_note};
-use crate::model::visible::{clipped, escape};
-use crate::model::{End, Fault, Finding, Invocation, Language, Limits, Observation, Verdict, size};
+use crate::model::visible::clipped;
+use crate::model::{End, Fault, Finding, Limits, Observation, Verdict, size};
 use crate::sys::{self, host};
 
 /// What a program needs besides its own data: its code, its libraries and their reserves.
@@ -71,41 +70,4 @@ pub fn denial(sandbox: &Sandbox, output: &[u8]) -> Option<String> {
     } else {
         None
     }
-}
-
-/// Adds to a failure what may lie behind it, where the output does not say.
-pub fn annotate(
-    mut finding: Finding,
-    program: &Program,
-    given: &Invocation,
-    seen: &Observation,
-) -> Finding {
-    let (stack, notes) = (given.limits.stack_size(), &mut finding.evidence.notes);
-    // In a command, the memory may have been a compiler's.
-    if finding.verdict == Verdict::Crash && given.run.is_none() && seen.peak_memory >= stack {
-        notes.push(format!(
-            "It had used as much memory as its whole stack of {}, so recursion that never ends is a likely cause.",
-            size(stack)
-        ));
-    }
-    let beside = if program.home.is_some() { program.file.parent() } else { None };
-    let project = program.sources().filter(|_| given.starts_in_project()).map(|(_, it)| it);
-    let mut replaced =
-        project.or(beside).map(|it| would_replace(it, &given.files)).unwrap_or_default();
-    replaced.retain(|name| {
-        project.is_some() || given.call.is_some() || Language::of_file(name.as_ref()).is_none()
-    });
-    replaced.retain(|name| seen.call.as_ref().is_none_or(|call| call.may_depend_on(name)));
-    if !replaced.is_empty() {
-        notes.push(format!(
-            "This case uses its own {}, in place of yours.",
-            escape(listing(&replaced))
-        ));
-    }
-    if program.habits.has_windows_line_ends {
-        let note = "The script has Windows line ends (CRLF), and a shell takes each CR for part of \
-                    a command. Save it with Unix line ends (LF).";
-        notes.push(note.into());
-    }
-    finding
 }

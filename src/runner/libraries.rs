@@ -50,7 +50,7 @@ pub fn lacking(program: &Program, given: &Invocation, seen: &Observation) -> Opt
     let library = clipped(missing.iter().find(|module| !is_own(module))?.as_bytes(), 100);
     let mut finding = Finding::held(Review {
         reason: format!(
-            "The program imports `{library}`, which is neither on this machine nor in the submission."
+            "The program needs the library `{library}`, which is neither on this machine nor in the submission."
         ),
         next_step: "If the assignment allows it, install it for every user or in a virtual \
                     environment, and grade again. Otherwise the program must do without it; staff \

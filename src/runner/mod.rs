@@ -1,6 +1,7 @@
 //! Drives cases to their results, in parallel, and tells of them in order. Never prints.
 
 mod agenda;
+mod annotating;
 mod by_hand;
 mod case;
 mod choice;

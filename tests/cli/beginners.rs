@@ -35,7 +35,8 @@ fn of_several_versions_none_is_chosen_where_the_mark_depends_on_it() {
         ([("lab.sh", 2), ("lab FINAL.sh", 1)], "grader-error"),
         ([("lab (1).sh", 1), ("lab (2).sh", 1)], "pass"),
         ([("lab (1).sh", 1), ("lab (2).sh", 2)], "grader-error"),
-        ([("lab1.sh", 1), ("lab2.sh", 1)], "build-failed"),
+        ([("week4.sh", 1), ("try.sh", 2)], "grader-error"),
+        ([("lab1.sh", 2), ("lab2.sh", 3)], "wrong-output"),
     ] {
         let lab = Lab::new();
         for (name, number) in files {
@@ -56,6 +57,16 @@ fn a_lone_c_source_is_renamed_only_where_the_build_fails_without_that() {
         SAYS_ONE,
     );
     lab.grade("work").is("pass").never_says("graded as");
+    lab.suite("binary = \"lab\"\nbuild.command = \"cc -o lab lab.c\"", SAYS_ONE);
+    lab.write("work/Week4 (1).c", C_PROGRAM)
+        .grade("work")
+        .is("grader-error")
+        .says("has no lab.c, but has");
+    lab.write("work/lab.c", "{\\rtf1 int main")
+        .grade("work")
+        .is("grader-error")
+        .says("lab.c is a document");
+    lab.write("work/lab.c", "int main").grade("work").is("build-failed");
 }
 
 #[test]
@@ -65,7 +76,8 @@ fn data_is_found_beside_the_script_and_an_old_copy_never_is() {
                  [[case]]\nname = \"missing\"\nstdout = \"none\"\n\
                  [[case]]\nname = \"in-project\"\nin_project = true\nfiles.\"data/in.txt\" = \"own\"\nstdout = \"own\"\n";
     for lab in Lab::for_each_host() {
-        lab.write("work/lab.sh", "cd \"$(dirname \"$0\")\"; . ./helper.sh; cat data/in.txt || printf none; printf x > out.txt");
+        lab.write("work/lab.sh", "cd \"$(dirname \"$0\")\"; . ./helper.sh; cat data/own.txt data/in.txt || printf none; printf x > new; mv new out.txt");
+        lab.write("work/data/own.txt", "");
         lab.write("work/helper.sh", ":")
             .write("work/data/in.txt", "old")
             .write("work/out.txt", "kept");
@@ -107,7 +119,7 @@ fn a_missing_library_holds_the_student_until_it_is_there() {
     lab.write("class/ada/lab.py", "import plotlib\ndef one(): return 1\nprint(1)");
     lab.write("class/bo/lab.py", "import Helper\ndef one(): return 1\nprint(1)")
         .write("class/bo/helper.py", "");
-    lab.grade("class/ada").is("grader-error").says("imports `plotlib`, which is neither");
+    lab.grade("class/ada").is("grader-error").says("the library `plotlib`, which is neither");
     lab.grade("class/bo").are(&["wrong-output", "pass"]).says("The program stopped with an error");
     lab.grader("batch class --suite suite --out out").says("needs-review");
     lab.write("site/plotlib.py", "")

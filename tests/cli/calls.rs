@@ -72,6 +72,9 @@ def lazy(): return range(2)
         ),
         ("call = \"inner()\"\nreturns = \"1\"", "the one on line 12 is inside something else"),
         ("call = \"tax()\"\nreturns = \"1\"", "`rate` is not set, because line 13 asks for input"),
+        ("call = \"text(1)\"\nraises = \"TypeError\"", "takes 0 positional arguments"),
+        ("call = \"Stack().push()\"\nraises = \"Exception\"", "has no `push`"),
+        ("call = \"xs = [1]; xs\"\nreturns = \"[]\"", "`xs` is [1], but should be []."),
         ("call = \"lazy()\"\nreturns = \"[0, 1]\"", "returned an object of type `range`"),
         (
             "call = \"import os; os._exit(0)\"\nreturns = \"None\"",
@@ -110,6 +113,13 @@ fn nothing_at_the_top_level_costs_a_function_its_points() {
     }
     graded(&format!("{function}if __name__ == '__main__':\n    START = 0\n    input()"), &cases)
         .is("pass");
+    let counter = "class Account:\n    count = 0\n    def __init__(self): Account.count += 1\naccount = Account()\n";
+    graded(counter, &["call = \"account = Account(); account.count\"\nreturns = \"1\""]).is("pass");
+    let lab = Lab::new();
+    suite(&lab, &["call = \"one()\"\nreturns = \"1\""]);
+    lab.write("work/lab.py", "from menu import *")
+        .write("work/menu.py", "def one(): return 1\ninput()");
+    lab.grade("work").is("pass");
     // What stands after a menu still runs, even if it sets no name.
     let table = "ROWS = []\nwhile True:\n    try: input()\n    except: pass\nROWS.append(1)\n";
     graded(table, &["call = \"ROWS\"\nreturns = \"[1]\""]).is("pass");

@@ -15,6 +15,9 @@ fn it_reaches_every_kind_of_text_and_the_nearest_option_counts() {
         ("stdout.regex = 'CHOICE:total 1.05\\n'", "pass"),
         ("stdout.one_of = [\"x\", { contains = \"Total 1\" }]", "pass"),
         (&format!("stdout = {{ equals = {whole}, ignore = [] }}"), "wrong-output"),
+        ("stdout = \"choice:total 1\\n\"\ncompare.ignore = []", "wrong-output"),
+        ("stdout.not.contains = \"e:t o\"\ncompare.ignore = [\"all-space\"]", "pass"),
+        ("stdout.not.contains = \"TOTAL\"", "wrong-output"),
         (&format!("stdout = {{ equals = {whole}, ignore = [\"case\"] }}"), "pass"),
         (&format!("stdout = {whole}\ncompare.tolerance = 0.01"), "wrong-output"),
         (&format!("stdout = {whole}\ncompare.tolerance = 0.06"), "pass"),
@@ -46,16 +49,13 @@ fn a_recording_takes_its_data_files_and_does_not_repeat_the_options() {
     lab.write("data/rain.txt", "Mon 2\n")
         .write("more/a.txt", "a\n")
         .write("data/big", "x\n".repeat(50));
-    lab.suite(LENIENT, "");
+    lab.suite(LENIENT, "case = [\n  { name = \"first\", exit = \"any\" },\n]\n");
     let record = "echo y | $GRADER record g/one --suite suite --reference p";
     lab.shell(&format!("{record} --file nowhere.txt")).exits(2).says("--file nowhere.txt");
     lab.shell(&format!("{record} --file data/rain.txt --file more --file data/big -- data/big"))
         .exits(0);
     let saved = lab.read("suite/g.toml");
-    assert!(
-        saved.contains("files.\"rain.txt\" = \"Mon 2\\n\"") && !saved.contains("ignore"),
-        "{saved}"
-    );
+    assert!(saved.contains("\"rain.txt\" = \"Mon 2\\n\"") && !saved.contains("ignore"), "{saved}");
     lab.shell("rm -r data more").exits(0);
     lab.script("p", "cat rain.txt more/a.txt \"$1\"; printf 'go:'; read -r a; echo Bye")
         .grade("p")

@@ -129,8 +129,9 @@ impl Blessing<'_> {
         }
         let wants_a_value = !self.case.origin.has_expectation
             || matches!(self.trial.call_ending(), Some(CallEnding::Returns(_)));
-        if let Some(CallOutcome::Returned(value)) = seen.call_outcome()
-            && let Some(object) = value.object().filter(|_| wants_a_value)
+        if wants_a_value
+            && let Some(CallOutcome::Returned(value)) = seen.call_outcome()
+            && let Some(object) = value.object()
         {
             return Err(refusal(
                 format!(

@@ -143,6 +143,12 @@ fn replace(table: &mut dyn TableLike, key: &str, mut value: Value) {
             *old = value;
         }
         None => {
+            // In braces, the space before the closing one belongs to the last value.
+            if let Some(last) = table.iter_mut().last().and_then(|(_, item)| item.as_value_mut())
+                && last.decor().suffix().and_then(|suffix| suffix.as_str()) == Some(" ")
+            {
+                last.decor_mut().set_suffix("");
+            }
             value.decor_mut().clear();
             table.insert(key, value.into());
         }

@@ -1,0 +1,78 @@
+//! Notes on a failure, from what the grader knows of the program and its files.
+
+use crate::exec::Program;
+use crate::files::{listing, would_replace};
+use crate::model::visible::escape;
+use crate::model::{CallOutcome, End, Finding, Invocation, Language, Observation, Verdict, size};
+
+/// Adds to a failure what may lie behind it, where the output does not say.
+pub fn annotate(
+    mut finding: Finding,
+    program: &Program,
+    given: &Invocation,
+    seen: &Observation,
+) -> Finding {
+    let (stack, notes) = (given.limits.stack_size(), &mut finding.evidence.notes);
+    // In a command, the memory may have been a compiler's.
+    if finding.verdict == Verdict::Crash && given.run.is_none() && seen.peak_memory >= stack {
+        notes.push(format!(
+            "It had used as much memory as its whole stack of {}, so recursion that never ends is a likely cause.",
+            size(stack)
+        ));
+    }
+    notes.extend(about_data(program, given, seen));
+    let is_python = Language::of_file(&program.file) == Some(Language::Python);
+    let did_nothing =
+        seen.end == End::Exited(0) && seen.stdout.is_empty() && seen.exchanges.is_empty();
+    if is_python
+        && did_nothing
+        && given.call.is_none()
+        && given.run.is_none()
+        && !finding.evidence.diff.is_empty()
+    {
+        let note = "The program printed nothing at all. If its work is in a function, check that \
+                    the function is called, as with `main()`.";
+        notes.push(note.into());
+    }
+    if program.habits.has_windows_line_ends {
+        let note = "The script has Windows line ends (CRLF), and a shell takes each CR for part of \
+                    a command. Save it with Unix line ends (LF).";
+        notes.push(note.into());
+    }
+    finding
+}
+
+/// The student's own files that the case has replaced or hidden.
+fn about_data(program: &Program, given: &Invocation, seen: &Observation) -> Vec<String> {
+    let mut replaced = match (program.sources(), &program.home) {
+        (Some((_, project)), _) if given.starts_in_project() => {
+            would_replace(project, &given.files)
+        }
+        (_, Some(_)) => {
+            let mut all = would_replace(&program.file.with_file_name(""), &given.files);
+            all.retain(|name| given.call.is_some() || Language::of_file(name.as_ref()).is_none());
+            all
+        }
+        _ => Vec::new(),
+    };
+    replaced.retain(|name| seen.call.as_ref().is_none_or(|call| call.may_depend_on(name)));
+    let mut notes = Vec::new();
+    if !replaced.is_empty() {
+        notes.push(format!(
+            "This case uses its own {}, in place of yours.",
+            escape(listing(&replaced))
+        ));
+    }
+    let said = match seen.call_outcome() {
+        Some(CallOutcome::Raised(raised)) => raised.message.as_bytes(),
+        _ => &seen.stderr,
+    };
+    for name in program.home.iter().flat_map(|home| &home.old_data) {
+        if !given.files.contains_key(name) && memchr::memmem::find(said, name.as_bytes()).is_some()
+        {
+            notes
+                .push(format!("This case runs without {}, so your copy was hidden.", escape(name)));
+        }
+    }
+    notes
+}
