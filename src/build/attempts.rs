@@ -291,7 +291,10 @@ fn doubted(workshop: &Workshop, failure: BuildFailure) -> BuildFailure {
 fn submitted_file(suite: &Suite, project: &Path) -> Result<Recipe, BuildFailure> {
     let files = Inventory::of(project, &[]).files;
     let product = match (&suite.binary, &files[..]) {
-        (None, _) if suite.runs_only_commands() => String::new(),
+        (None, _) if suite.runs_only_commands() => {
+            documents::check_commands(suite, project)?;
+            String::new()
+        }
         (Some(name), _) if project.join(name).is_file() => {
             documents::check_blank(suite, &project.join(name), &files)?;
             name.clone()

@@ -7,7 +7,7 @@ use super::outcome::BuildFailure;
 use super::workshop::Workshop;
 use super::{blame, misnamed};
 use crate::files::{is_document, is_notebook, listing, name_of};
-use crate::model::{Language, Review, Suite};
+use crate::model::{Language, Method, Review, Suite};
 use crate::sys::files;
 
 const NOTEBOOK: &str = "a notebook";
@@ -88,19 +88,50 @@ pub fn instead(workshop: &Workshop, failure: &BuildFailure) -> Option<BuildFailu
     }
     let mut spare = misnamed::unasked(suite, project);
     spare.retain(|name| !name.to_lowercase().contains("readme") && !name.ends_with(".md"));
-    spare.sort_by_key(|name| !is_notebook(&project.join(name)));
-    let sources: Vec<_> =
-        spare.iter().filter(|it| Language::of_file(it.as_ref()).is_some()).cloned().collect();
-    let document = spare.iter().find_map(|name| Some((name, kind_of(&project.join(name))?)));
-    match (document, lacking.first()) {
-        (Some((name, kind)), _)
-            if kind == NOTEBOOK || sources.is_empty() && !lacking.is_empty() =>
-        {
+    let Some(asked) = lacking.first() else {
+        let method = suite.build.as_ref().map(|build| &build.method);
+        let takes_python =
+            matches!(method, Some(Method::Languages(all)) if all.contains(&Language::Python));
+        let notebook =
+            spare.iter().find(|name| takes_python && is_notebook(&project.join(name)))?;
+        return Some(held(notebook, NOTEBOOK, suite));
+    };
+    // Beside other sources that were asked for, one that is missing may just not be written yet.
+    let is_all_missing = misnamed::asked_for(suite, project, true).len() == lacking.len();
+    spare.retain(|name| is_all_missing || misnamed::is_named_after(name, asked));
+    in_place_of(asked, &spare, project, suite)
+}
+
+/// For a suite that has only commands, whose cases would each fail for want of a script.
+pub fn check_commands(suite: &Suite, project: &Path) -> Result<(), BuildFailure> {
+    for asked in misnamed::lacking(suite, project, false) {
+        let mut spare = misnamed::unasked(suite, project);
+        spare.retain(|name| misnamed::is_named_after(name, &asked) && !name.ends_with(".md"));
+        spare.retain(|name| {
+            Language::of_file(name.as_ref()).is_some() || is_notebook(&project.join(name))
+        });
+        if let Some(held) = in_place_of(&asked, &spare, project, suite) {
+            return Err(held);
+        }
+    }
+    Ok(())
+}
+
+fn in_place_of(
+    asked: &str,
+    spare: &[String],
+    project: &Path,
+    suite: &Suite,
+) -> Option<BuildFailure> {
+    let (sources, others): (Vec<String>, _) =
+        spare.iter().cloned().partition(|it| Language::of_file(it.as_ref()).is_some());
+    let documents = others.iter().filter_map(|name| Some((name, kind_of(&project.join(name))?)));
+    match documents.min_by_key(|&(_, kind)| kind != NOTEBOOK) {
+        Some((name, kind)) if kind == NOTEBOOK || sources.is_empty() => {
             Some(held(name, kind, suite))
         }
-        (_, Some(asked))
-            if suite.build.is_some() && !suite.picks_a_language() && !sources.is_empty() =>
-        {
+        _ if sources.is_empty() => None,
+        _ => {
             let review = Review {
                 reason: format!("The submission has no {asked}, but has {}.", listing(&sources)),
                 next_step: format!(
@@ -109,6 +140,5 @@ pub fn instead(workshop: &Workshop, failure: &BuildFailure) -> Option<BuildFailu
             };
             Some(BuildFailure::Doubtful(review, None))
         }
-        _ => None,
     }
 }

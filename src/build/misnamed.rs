@@ -77,14 +77,24 @@ pub fn find(suite: &Suite, project: &Path, after_a_failure: bool) -> Vec<Renamin
         return Vec::new();
     }
     let (asked, spare) = (asked_for(suite, project, after_a_failure), unasked(suite, project));
+    let has_a_notebook = spare.iter().any(|name| is_notebook(&project.join(name)));
     let stand_in = |name: &String| {
         let is_alike = |other: &&String| language_of(other) == language_of(name);
         let twin = only(spare.iter().filter(|it| it.eq_ignore_ascii_case(name)));
-        let lone = only(spare.iter().filter(is_alike));
+        let namesake = only(spare.iter().filter(is_alike).filter(|it| is_named_after(it, name)));
+        let lone = if has_a_notebook { None } else { only(spare.iter().filter(is_alike)) };
         let nameless = only(spare.iter()).filter(|it| is_nameless_text(&project.join(it)));
         // Where several are asked for, a spare one could be meant for any.
         let is_clear = only(asked.iter().filter(is_alike)).is_some();
-        let own = if is_clear { twin.or(lone).or(nameless) } else { twin }?;
+        let mut own = twin;
+        // Where `stand_ins` tries each script, the cases have their say first.
+        if suite.build.is_some() || suite.binary.is_none() {
+            own = own.or(namesake);
+        }
+        if is_clear {
+            own = own.or(lone).or(nameless);
+        }
+        let own = own?;
         // A build finds its own way into folders, and a namesake in one is a project of its own.
         let may_move = suite.build.is_none() && name_of(own.as_ref()) != name_of(name.as_ref());
         if may_move || Path::new(own).parent() == Path::new(name).parent() {
@@ -102,7 +112,7 @@ fn only<T>(mut all: impl Iterator<Item = T>) -> Option<T> {
 }
 
 /// As `rain (1).py` and `Rain_final.py` are after `rain.py`, but not `rain2.py` or `rainbow.py`.
-fn is_named_after(name: &str, asked: &str) -> bool {
+pub fn is_named_after(name: &str, asked: &str) -> bool {
     let stem = Path::new(asked).with_extension("").to_string_lossy().to_lowercase();
     name.to_lowercase()
         .strip_prefix(&stem)
@@ -139,6 +149,15 @@ pub fn stand_ins(suite: &Suite, project: &Path, asked: &str) -> Vec<StandIn> {
     };
     let mut all: Vec<StandIn> = names.into_iter().filter_map(stand_in).collect();
     all.sort_by_key(|one| !one.is_named_after_it);
+    // The work may as well be in a notebook or in a folder below, which cannot be tried.
+    let is_out_of_reach = |name: &String| {
+        name.contains('/') && language_of(name) == language || is_notebook(&project.join(name))
+    };
+    if all.first().is_some_and(|first| !first.is_named_after_it)
+        && unasked(suite, project).iter().any(is_out_of_reach)
+    {
+        all.clear();
+    }
     all
 }
 

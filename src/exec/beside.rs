@@ -67,7 +67,7 @@ pub fn furnish(
         for neighbour in &home.neighbours {
             let link = folder.join(neighbour.file_name().unwrap_or_default());
             if link.symlink_metadata().is_err() {
-                files::symlink(neighbour, link)?;
+                bring(neighbour, &link)?;
             }
         }
     }
@@ -84,11 +84,11 @@ pub fn furnish(
             } else if path.is_symlink() && path.is_dir() && program.copy.is_none() {
                 unfold(&path)?;
             } else if path.is_symlink() || !path.is_dir() {
-                let is_supplied = trial.invocation.files.contains_key(name);
-                if is_supplied || start == name {
-                    let _ = fs::remove_file(&path);
-                }
-                if is_supplied {
+                let _ = fs::remove_file(&path);
+                // The program may make the folder of a file that is only checked.
+                let is_checked =
+                    start == name && trial.matcher(&Slot::File(name.clone())).is_some();
+                if is_checked || trial.invocation.files.contains_key(name) {
                     files::symlink(inside.join(start), path)?;
                     linked.insert(start);
                 }
@@ -99,13 +99,24 @@ pub fn furnish(
     Ok(script)
 }
 
-/// Turns a link to a folder into a folder of links, in which one can be changed.
+/// The program may write to its data, so that is copied unless it is large.
+fn bring(real: &Path, place: &Path) -> io::Result<()> {
+    const LARGEST_COPIED: u64 = 1 << 20;
+    let is_small =
+        real.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_COPIED);
+    if is_small && Language::of_file(real).is_none() && fs::copy(real, place).is_ok() {
+        return Ok(());
+    }
+    files::symlink(real, place)
+}
+
+/// Turns a link to a folder into a real one, in which an entry can be changed.
 fn unfold(link: &Path) -> io::Result<()> {
     let real = fs::read_link(link)?;
     fs::remove_file(link)?;
     fs::create_dir(link)?;
     let mut entries = fs::read_dir(real).into_iter().flatten().flatten();
-    entries.try_for_each(|entry| files::symlink(entry.path(), link.join(entry.file_name())))
+    entries.try_for_each(|entry| bring(&entry.path(), &link.join(entry.file_name())))
 }
 
 /// The script's folder, if the program has written or removed the file there.

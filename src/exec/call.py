@@ -27,6 +27,8 @@ DEFINITIONS = (*NAMED, ast.Import, ast.ImportFrom)
 FUTURE_ANNOTATIONS = 0x1000000
 SIMPLE = {int, float, str, bytes, bool, type(None)}
 DEEPEST = 100
+# No student would choose this one, so a limit of their own can be told from it.
+RAISED_RECURSION_LIMIT = 9_973
 ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), 34, 92]}
 
 
@@ -150,13 +152,16 @@ class Caller:
         self.streams = (sys.stdin, sys.stdout, sys.stderr)
         self.descriptors = [os.dup(number) for number in range(3)]
         self.real_input, self.real_sleep = builtins.input, time.sleep
+        # A tree, unlike a text, is compiled within this limit.
+        self.recursion_limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(RAISED_RECURSION_LIMIT)
         mute()
         self.steps = self.parse_call()
         self.tree, self.flags = self.parse_script()
         self.unrun = iter(self.needed() if IS_LEAN else self.tree.body)
-        self.names = self.make_module()
         if IS_LEAN:
             self.forgive_own_modules()
+        self.names = self.make_module()
 
     def unmute(self) -> None:
         flush()
@@ -211,10 +216,12 @@ class Caller:
         chosen = {it for it in body if isinstance(it, DEFINITIONS)}
         defined = set(vars(builtins)).union(*map(names_set, chosen))
         others = {it: names_set(it) - defined for it in body if it not in chosen}
-        of_the_call = self.statements
-        unread = [
-            set().union(*map(globals_used, of_the_call)).difference(*map(names_set, of_the_call))
-        ]
+        wanted: set[str] = set()
+        for step in reversed(self.statements):
+            read = (it for it in nodes(step, enters_definitions=True) if isinstance(it, ast.Name))
+            wanted -= names_set(step)
+            wanted |= {it.id for it in read if isinstance(it.ctx, ast.Load)}
+        unread = [wanted]
         unread += map(globals_used, chosen)
         while unread:
             used = unread.pop()
@@ -302,6 +309,8 @@ class Caller:
         )
         self.unmute()
         self.is_at_top_level = False
+        if sys.getrecursionlimit() == RAISED_RECURSION_LIMIT:
+            sys.setrecursionlimit(self.recursion_limit)
         sys.addaudithook(self.note_opening)
         outcome = self.call()
         mute()

@@ -29,7 +29,9 @@ static BAD_CALL: LazyLock<Regex> = LazyLock::new(|| {
 /// "returned" and "return", unless the call ends with a value to look at, as in `account.balance`.
 fn verbs(trial: &Trial) -> [&'static str; 2] {
     match &trial.invocation.call {
-        Some(call) if !call.text.contains(')') || call.text.ends_with(char::is_alphanumeric) => {
+        Some(call)
+            if !call.text.split('#').next().unwrap_or_default().trim_end().ends_with(')') =>
+        {
             ["is", "be"]
         }
         _ => ["returned", "return"],
@@ -171,7 +173,13 @@ fn exception(trial: &Trial, raised: &Raised) -> Finding {
         "EOFError" => "asked for input".into(),
         kind => format!("raised {}", described(kind, &raised.message)),
     };
-    let due = if raised.is_last { but_should(trial) } else { String::new() };
+    let due = match trial.call_ending() {
+        _ if !raised.is_last => String::new(),
+        Some(CallEnding::Raises(kind)) if kind == raised.kind() => {
+            ", before the function could start".into()
+        }
+        _ => but_should(trial),
+    };
     let slip = likely_slip(raised).map(|words| format!(" {words}")).unwrap_or_default();
     let message = format!("{} {deed}{place}{due}.{slip}", code(&raised.statement));
     let cause =

@@ -47,6 +47,23 @@ fn of_several_versions_none_is_chosen_where_the_mark_depends_on_it() {
 }
 
 #[test]
+fn a_script_that_only_a_command_names_is_found_too_and_what_cannot_be_tried_holds() {
+    let by_command = "[[case]]\nname = \"a\"\nrun = \"sh lab.sh\"\nstdout = \"1\\n\"\n";
+    for (settings, cases, files, verdict) in [
+        ("", by_command, ["lab (1).sh", "helper.sh"], "pass"),
+        ("", by_command, ["lab (1).sh", "lab (2).sh"], "grader-error"),
+        (SHELL, SAYS_ONE, ["Lab.ipynb", "helper.sh"], "grader-error"),
+        (SHELL, SAYS_ONE, ["inner/main.sh", "try.sh"], "grader-error"),
+    ] {
+        let lab = Lab::new();
+        for name in files {
+            lab.write(&format!("work/{name}"), "echo 1");
+        }
+        lab.suite(settings, cases).grade("work").is(verdict);
+    }
+}
+
+#[test]
 fn a_lone_c_source_is_renamed_only_where_the_build_fails_without_that() {
     let lab = Lab::new();
     lab.write("work/Week4.c", C_PROGRAM);

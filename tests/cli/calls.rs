@@ -120,6 +120,8 @@ fn nothing_at_the_top_level_costs_a_function_its_points() {
     lab.write("work/lab.py", "from menu import *")
         .write("work/menu.py", "def one(): return 1\ninput()");
     lab.grade("work").is("pass");
+    let spoilt = "stock = [1]\ndef add(xs): return xs + [2]\nadd = 0\n";
+    graded(spoilt, &["call = \"stock = add(stock); stock\"\nreturns = \"[1, 2]\""]).is("pass");
     // What stands after a menu still runs, even if it sets no name.
     let table = "ROWS = []\nwhile True:\n    try: input()\n    except: pass\nROWS.append(1)\n";
     graded(table, &["call = \"ROWS\"\nreturns = \"[1]\""]).is("pass");
