@@ -90,6 +90,18 @@ def call_row(table: Table, work: Path) -> None:
     table.time("200 calls on one job, against starting Python 200 times", (one_job, starts), 1.5, 5)
 
 
+def pytest_row(table: Table, work: Path) -> None:
+    name = "100 passing pytest tests, against pytest by itself"
+    if not table.wants(name):
+        return
+    python = workloads.install_python_peers(TARGET / "bench") / "python"
+    lab = workloads.pytest_suite(work / "pytest", python, 100)
+    # Like a submission that is graded, it starts with no compiled files.
+    fresh = ["-B", "-m", "pytest", f"--junitxml={lab / 'report.xml'}", lab / "work/test_lab.py"]
+    sides = grading(lab / "work", lab / "suite", 100), Side([python, *fresh], "100 passed")
+    table.time(name, sides, 1.1, 21)
+
+
 def batch_rows(table: Table, work: Path, program: Path) -> None:
     suite = workloads.piped_suite(work / "small", CASES_A_STUDENT)
 
@@ -180,6 +192,7 @@ def main() -> int:
         piped_rows(table, work, program)
         session_rows(table, work, program)
         call_row(table, work)
+        pytest_row(table, work)
         batch_rows(table, work, program)
         sheets_row(table, work, program)
         class_rows(table, work, "The example class", ROOT / "examples/class", 3)

@@ -60,9 +60,10 @@ def install_trycmd(cache: Path) -> Path:
 
 def install_python_peers(cache: Path) -> Path:
     programs = cache / "venv/bin"
-    if not (programs / "check50").exists():
+    if not all((programs / name).exists() for name in ["check50", "pytest"]):
         subprocess.run([sys.executable, "-m", "venv", cache / "venv"], check=True)
-        subprocess.run([programs / "pip", "install", "--quiet", "pexpect", "check50"], check=True)
+        peers = ["pexpect", "check50", "pytest"]
+        subprocess.run([programs / "pip", "install", "--quiet", *peers], check=True)
     return programs
 
 
@@ -145,4 +146,23 @@ def call_suite(folder: Path, count: int) -> Path:
     suite(folder / "suite", cases)
     with (folder / "suite/suite.toml").open("a") as settings:
         settings.write(f'binary = "lab.py"\ninterpreter = [{json.dumps(sys.executable)}]\n')
+    return folder
+
+
+def pytest_suite(folder: Path, python: Path, count: int) -> Path:
+    """Writes `suite`, and in `work` a module with its tests, for pytest by itself too."""
+    tests = (f"def test_{n}():\n    assert lab.double({n}) == {2 * n}\n" for n in range(count))
+    source = "import lab\n" + "".join(tests)
+    write(folder / "work/lab.py", "def double(n):\n    return 2 * n\n")
+    write(folder / "work/test_lab.py", source)
+    pytest = f"{python} -m pytest --junitxml=report.xml test_lab.py"
+    lines = [
+        f'files."test_lab.py" = {json.dumps(source)}',
+        f'run = "{pytest}"',
+        'results.junit = "report.xml"',
+        f'results.alone = "{pytest}::{{test}}"',
+        f"results.tests = {json.dumps([f'test_{n}' for n in range(count)])}",
+        f"points = {count}",
+    ]
+    suite(folder / "suite", ["\n".join(lines)])
     return folder

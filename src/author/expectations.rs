@@ -1,10 +1,10 @@
 //! What a case should expect, going by what the reference did.
 
 use crate::exec::Program;
-use crate::judge::{accepts_end, digest, is_same_value, matches, screens, test_names};
+use crate::judge::{accepts_end, digest, is_same_value, matches, screens};
 use crate::model::{
     CallEnding, CallOutcome, Check, End, Exit, Fault, LeftFile, Matcher, Observation, PythonValue,
-    Results, Rule, Shortfall, Slot, Trial,
+    Rule, Shortfall, Slot, Trial,
 };
 use crate::runner::{Grader, observe};
 
@@ -47,7 +47,7 @@ pub struct Refreshed {
     pub texts: Vec<(Slot, Vec<u8>)>,
     /// The exit, if it must be written.
     pub exit: Option<Exit>,
-    /// The tests, if they must be.
+    /// The tests to add to its list.
     pub tests: Option<Vec<String>>,
     /// What the call returns or raises, if that must be.
     pub ending: Option<CallEnding>,
@@ -132,12 +132,6 @@ pub fn refresh(trial: &Trial, is_blank: bool, seen: &Observation) -> Refreshed {
         };
         fresh.trial.set(Check::Text(slot.clone(), matcher));
         fresh.texts.push((slot, text));
-    }
-    // A list that is there is the teacher's choice of the tests that count.
-    if let Some(results) = trial.results().filter(|results| results.tests.is_empty()) {
-        let tests = test_names(&results.source, seen);
-        fresh.trial.set(Check::Results(Results { tests: tests.clone(), ..results.clone() }));
-        fresh.tests = Some(tests);
     }
     let exit = trial.exit();
     let is_exact = matches!(&exit, Exit::OneOf(codes) if codes.len() == 1);

@@ -8,8 +8,8 @@ use super::AuthorError;
 use crate::case_text::one_line;
 use crate::files::save;
 use crate::import::{Draft, DraftFile, import};
-use crate::load::{self, Gaps, SUITE_FILE, Source};
-use crate::model::{BuiltIn, Fault};
+use crate::load::{self, Gaps, SUITE_FILE, SchemaOf, Source, is_case_file};
+use crate::model::{BuiltIn, Fault, Suite};
 use crate::sys::files;
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/author/template");
@@ -35,6 +35,8 @@ pub fn init(folder: &Path, start: &Start) -> Result<Started, AuthorError> {
     let name =
         one_line(&absolute.file_name().map_or("assignment".into(), |name| name.to_string_lossy()));
     let (mut draft, mut has_reference) = (Draft::default(), true);
+    // An imported suite may hold data that is TOML too.
+    let mut case_files = None;
     match start {
         Start::Template(template) => {
             let mut folders = Vec::from_iter(TEMPLATES.get_dir(template));
@@ -67,9 +69,12 @@ pub fn init(folder: &Path, start: &Start) -> Result<Started, AuthorError> {
                 SUITE_FILE,
                 format!("format = 1\nname = {name}\n{reference}\n{}", draft.settings),
             );
-            check_it_loads(&draft, source)?;
+            case_files = Some(load_draft(&draft, source)?.defaults);
         }
     }
+    point_at_schemas(&mut draft, |path| {
+        case_files.as_ref().map_or(is_case_file(path), |all| all.contains_key(path))
+    });
     if let Some(path) = draft
         .files
         .keys()
@@ -95,6 +100,21 @@ pub fn init(folder: &Path, start: &Start) -> Result<Started, AuthorError> {
     Ok(Started { notes: draft.notes, has_reference })
 }
 
+/// In the first line, where editors look for it.
+fn point_at_schemas(draft: &mut Draft, has_cases: impl Fn(&str) -> bool) {
+    const OF_THE_SUITE: &str = "suite.schema.json";
+    const OF_CASES: &str = "cases.schema.json";
+    for (path, file) in &mut draft.files {
+        if path == SUITE_FILE || has_cases(path) {
+            let schema = if path == SUITE_FILE { OF_THE_SUITE } else { OF_CASES };
+            let up = "../".repeat(path.matches('/').count());
+            file.bytes = [format!("#:schema ./{up}{schema}\n").as_bytes(), &file.bytes].concat();
+        }
+    }
+    draft.write(OF_THE_SUITE, load::schema(SchemaOf::Suite));
+    draft.write(OF_CASES, load::schema(SchemaOf::Cases));
+}
+
 fn write(draft: &Draft, folder: &Path) -> Result<(), Fault> {
     for (name, DraftFile { bytes, is_runnable }) in &draft.files {
         save(&folder.join(name), bytes)?;
@@ -107,10 +127,10 @@ fn write(draft: &Draft, folder: &Path) -> Result<(), Fault> {
 }
 
 /// A source may hold what no importer foresaw, such as a limit out of range.
-fn check_it_loads(draft: &Draft, source: &Path) -> Result<(), AuthorError> {
+fn load_draft(draft: &Draft, source: &Path) -> Result<Suite, AuthorError> {
     let trial = tempfile::tempdir().map_err(Fault::while_trying("make a scratch folder"))?;
     write(draft, trial.path())?;
-    load::load(&Source::Folder(trial.path().into()), Gaps::Refuse, &[]).map(drop).map_err(|error| {
+    load::load(&Source::Folder(trial.path().into()), Gaps::Refuse, &[]).map_err(|error| {
         let problems = error.to_string().replace(&format!("{}/", trial.path().display()), "");
         AuthorError::Unusable(format!(
             "{} makes no usable suite, so nothing was written: {problems}",

@@ -6,6 +6,7 @@ mod expectations;
 pub mod hunt;
 pub mod init;
 pub mod record;
+mod selecting;
 mod shrink;
 
 use crate::exec::{Program, Target};

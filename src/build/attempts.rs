@@ -6,7 +6,7 @@ use super::language::{self, Blueprint};
 use super::misnamed::{Renaming, StandIn};
 use super::outcome::{BuildFailure, BuildNotes, Candidate, MOST_CANDIDATES};
 use super::workshop::Workshop;
-use super::{WORK, blame, documents, make_rule, mending, misnamed};
+use super::{WORK, blame, documents, make_rule, mending, misnamed, notebook};
 use crate::exec::{BuildSite, Program, Provenance, Sandbox};
 use crate::files::{Inventory, Products, is_document, names_in, required_file};
 use crate::model::{Fault, Language, Method, Recipe, Suite};
@@ -162,6 +162,9 @@ impl Builder<'_> {
 
     /// The script that was asked for leads. Without it, those named after it do, or else all.
     fn as_submitted(&self, project: &Path) -> Vec<Blueprint> {
+        if let Some(asked) = notebook::asked_for(self.suite) {
+            return vec![Blueprint::of_project(self.project, notebook::recipe(asked, project))];
+        }
         let usual = Blueprint::of_project(self.project, submitted_file(self.suite, project));
         let asked = self.suite.binary.as_deref().unwrap_or_default();
         let others = misnamed::stand_ins(self.suite, project, asked);

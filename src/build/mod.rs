@@ -8,6 +8,7 @@ mod language;
 mod make_rule;
 mod mending;
 mod misnamed;
+pub mod notebook;
 mod outcome;
 mod prepare;
 mod program;

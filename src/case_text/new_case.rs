@@ -169,8 +169,20 @@ impl CaseWriter<'_> {
             let source = match &results.source {
                 ResultSource::Junit(files) => ("junit", text(files)),
                 ResultSource::Tap(slot) => ("tap", text(&label(slot))),
+                ResultSource::Passes(printed) => ("passes", text(printed)),
             };
-            self.line(key::RESULTS, table([source, ("tests", words(&results.tests))]));
+            let tests = match &results.weights {
+                Some(weights) => table(
+                    results
+                        .tests
+                        .iter()
+                        .zip(weights)
+                        .map(|(test, it)| (&**test, it.value().into())),
+                ),
+                None => words(&results.tests),
+            };
+            let alone = results.alone.as_ref().map(|command| ("alone", values::command(command)));
+            self.line(key::RESULTS, table([source, ("tests", tests)].into_iter().chain(alone)));
         }
         if let Some((key, value)) = trial.call_ending().map(values::call_ending) {
             self.line(key, text(&value));
@@ -204,6 +216,11 @@ impl CaseWriter<'_> {
                 ("processes", Value::from(limits.processes as i64)),
             ]
         };
+        if let Some(count) = own.instructions
+            && own.instructions != usual.instructions
+        {
+            self.entry(key::LIMITS, "instructions", (count as i64).into());
+        }
         for ((name, value), (_, usual)) in spelt(own).into_iter().zip(spelt(usual)) {
             if value.to_string() != usual.to_string() {
                 self.entry(key::LIMITS, name, value);

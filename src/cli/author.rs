@@ -180,8 +180,8 @@ pub fn check(app: &App, reference: &args::ReferenceArg) -> Result<Outcome, Failu
         verdict(false, &format!("The reference fails {}.", counted(failed, "case")))?;
         console.print_untrusted(&(terminal::failures(&proof.reference, look) + "\n"))?;
     }
-    for outcome in &proof.wrong {
-        verdict(outcome.is_caught, &outcome.sentence)?;
+    for outcome in &proof.verifications {
+        verdict(outcome.holds, &outcome.sentence)?;
     }
     for warning in &proof.warnings {
         console.say(Tone::Warning, &format!("warning: {warning}"))?;
@@ -190,7 +190,7 @@ pub fn check(app: &App, reference: &args::ReferenceArg) -> Result<Outcome, Failu
         proof.reference.notes.iter().try_for_each(|note| console.say(Tone::Warning, note))?;
         return Ok(Outcome::GraderFailed);
     }
-    let has_gap = failed > 0 || proof.wrong.iter().any(|wrong| !wrong.is_caught);
+    let has_gap = failed > 0 || proof.verifications.iter().any(|wrong| !wrong.holds);
     Ok(Outcome::of(&proof.reference.cases).max(if has_gap {
         Outcome::Failed
     } else {

@@ -24,6 +24,7 @@ pub fn debug(app: &App, args: &Debug) -> Result<Outcome, Failure> {
             Verdict::GraderError => crate::model::Fault(failure.message.clone()).into(),
             _ => Failure::Refused(failure.clone().into()),
         })?;
+    let trial = &runner::trial_to_repeat(&grader, program, (case, trial), &app.common.cases)?;
     let run = runner::failing_run(&grader, program, case, trial)?;
 
     let which = if trial.runs > 1 {

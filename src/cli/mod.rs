@@ -21,6 +21,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::exec::REFERENCE_ARGUMENT;
+use crate::load::{self, SchemaOf};
 use crate::{builtin, sys};
 use app::App;
 use args::{Action, Arguments, Export, Exported};
@@ -82,6 +83,14 @@ fn dispatch(app: &App, command: Action) -> Result<Outcome, Failure> {
         Action::Hunt(args) => hunt::hunt(app, &args),
         Action::Check { reference } => author::check(app, &reference),
         Action::Init(args) => author::init(app, &args),
+        Action::Schema { files } => {
+            let files = match files.as_deref() {
+                Some("suite") => SchemaOf::Suite,
+                Some(_) => SchemaOf::Cases,
+                None => SchemaOf::Either,
+            };
+            app.console.print(&load::schema(files)).map(|()| Outcome::Success)
+        }
         Action::List => list::list(app),
         Action::Export(args) => export(app, &args),
         Action::Completions { shell } => {

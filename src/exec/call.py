@@ -27,6 +27,7 @@ DEFINITIONS = (*NAMED, ast.Import, ast.ImportFrom)
 FUTURE_ANNOTATIONS = 0x1000000
 SIMPLE = {int, float, str, bytes, bool, type(None)}
 DEEPEST = 100
+CELL = b"# %% Cell "
 # No student would choose this one, so a limit of their own can be told from it.
 RAISED_RECURSION_LIMIT = 9_973
 ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), 34, 92]}
@@ -112,10 +113,25 @@ def compiled(statement: ast.stmt, path: str, flags: int = 0) -> CodeType:
     return code
 
 
+def sound_cell(cell: bytes) -> bytes:
+    """As in a notebook, a cell that does not parse spoils no other. It fails when its turn comes."""
+    try:
+        compile(cell, "", "exec", dont_inherit=True)
+    except SyntaxError as error:
+        lines = cell.count(b"\n")
+        before = min(error.lineno or 1, lines) - 1
+        failure = f"raise SyntaxError({error.msg!r})".encode()
+        return b"\n" * before + failure + b"\n" * (lines - before)
+    return cell
+
+
 def parsed(path: str) -> tuple[ast.Module, int]:
     """With the flags for its statements. Some syntax errors show only when it is compiled."""
     with open(path, "rb") as file:
-        tree: Any = compile(file.read(), path, "exec", ast.PyCF_ONLY_AST)
+        source = file.read()
+    if source.startswith(CELL):
+        source = b"".join(sound_cell(CELL + cell) for cell in source.split(CELL)[1:])
+    tree: Any = compile(source, path, "exec", ast.PyCF_ONLY_AST)
     return tree, compile(tree, path, "exec", dont_inherit=True).co_flags & FUTURE_ANNOTATIONS
 
 
@@ -369,7 +385,8 @@ class Caller:
             "defined_at": next(lines, None),
         }
         for statement, why in self.given_up:
-            if not is_own and names_set(statement) & {name, "*"}:
+            may_set_any = isinstance(statement, ast.Raise) and isinstance(why, SyntaxError)
+            if not is_own and (may_set_any or names_set(statement) & {name, "*"}):
                 kind = None if isinstance(why, AskedForInput) else type(why).__name__
                 lack["given_up"] = {
                     "line": statement.lineno,

@@ -40,6 +40,9 @@ pub fn debug(
     let failing = || Fault::while_trying("start gdb");
     let folder = sandbox.folder()?;
     let engine = sandbox.engine();
+    let mut uncounted = trial.clone();
+    uncounted.invocation.limits.instructions = None;
+    let trial = &uncounted;
     stage(sandbox, program, trial, seen.seed, None, |stage| {
         stage.lease.end_turn();
         let starter = rerun(&stage, program, seen)

@@ -3,6 +3,7 @@
 mod beside;
 mod calling;
 mod command;
+pub mod counting;
 mod debugger;
 mod dialogue;
 mod flavour;

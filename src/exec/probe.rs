@@ -8,7 +8,7 @@ use std::path::Path;
 use super::log::LogLine;
 use super::program::Program;
 use crate::files::file_within;
-use crate::model::{Fault, Observation, Signal};
+use crate::model::{CommandLine, Fault, Invocation, Observation, Signal, shell};
 use crate::sys::{Engine, files, host};
 
 /// Every log's name starts with this.
@@ -65,11 +65,13 @@ impl Probe {
     }
 
     /// What makes the program say where it is.
-    pub(super) fn last_signal(self, program: &Program) -> Option<Signal> {
-        let interpreter =
-            program.interpreter().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+    pub(super) fn last_signal(self, program: &Program, given: &Invocation) -> Option<Signal> {
+        let command = given.run.as_ref().map(CommandLine::text).unwrap_or_default();
+        let started = shell::programs(&command).last().filter(|word| !word.starts_with("./"));
+        let tool = started.map(Path::new).or(program.interpreter());
+        let interpreter = tool.and_then(Path::file_name).unwrap_or_default().to_string_lossy();
         match self {
-            Self::Whereabouts if interpreter.starts_with("python") => Some(Signal::Abort),
+            Self::Whereabouts if interpreter.starts_with("py") => Some(Signal::Abort),
             Self::Whereabouts if interpreter == "java" => Some(Signal::Quit),
             Self::Whereabouts => Some(TRACE_QUESTION),
             Self::Errors | Self::Valgrind { .. } => None,

@@ -5,8 +5,9 @@ use super::probe::{self, Inspection, Probe};
 use super::program::Program;
 use super::sandbox::Sandbox;
 use super::stage::{Stage, is_launched, stage};
+use super::start::parting_signal;
 use super::waiting::{InputHabit, Watched};
-use super::{calling, command, leavings, memory, shortfall, symbols};
+use super::{calling, command, counting, leavings, memory, shortfall, symbols};
 use crate::model::{
     Breach, End, Exchange, Fault, Observation, Reply, Ruling, Shortfall, Signal, Slot, Trial,
 };
@@ -27,7 +28,7 @@ pub fn run(
             let without = |chance| Chance { needs_library: false, ..chance };
             let chance = stage.command.chance.map(|it| if has_library { it } else { without(it) });
             let mut stage = Stage { command: &Command { chance, ..*stage.command }, ..stage };
-            play(sandbox, &mut stage, program, trial, (None, habit), &mut drive)
+            play(sandbox, &mut stage, program, trial, (parting_signal(trial), habit), &mut drive)
         })
     };
     let mut once = |habit| match attempt(habit, true)? {
@@ -57,7 +58,7 @@ pub fn inspect(
     drive: impl FnOnce(&mut Dialogue) -> Result<Option<Ruling>, Fault>,
 ) -> Result<Inspection, Fault> {
     stage(sandbox, program, trial, seed, Some(probe), |mut stage| {
-        let manner = (probe.last_signal(program), InputHabit::Blocks);
+        let manner = (probe.last_signal(program, &trial.invocation), InputHabit::Blocks);
         let (seen, _) =
             play(sandbox, &mut stage, program, trial, manner, drive)?.ok_or_else(unloadable)?;
         let log = probe::read_logs(stage.lease.folder(), &seen);
@@ -68,7 +69,7 @@ pub fn inspect(
 /// `None` if the loader refused the library of chance, and so has spoilt the output.
 fn play(
     sandbox: &Sandbox,
-    Stage { lease, place, command, uses_valgrind }: &mut Stage,
+    Stage { lease, place, command, uses_valgrind, is_counted }: &mut Stage,
     program: &Program,
     trial: &Trial,
     (last_signal, habit): (Option<Signal>, InputHabit),
@@ -122,6 +123,10 @@ fn play(
     };
     let call = if given.call.is_some() { calling::report(given, place, &home) } else { Ok(None) };
     let (end, call) = call.map_or_else(|breach| (End::Exceeded(breach), None), |it| (end, it));
+    let (end, instructions) = match given.limits.instructions {
+        Some(limit) if *is_counted => counting::judged(&home, limit, end),
+        _ => (end, None),
+    };
     let can = sandbox.engine().abilities();
     let is_cut = |exchange: &Exchange| shortfall::is_too_long(&can, &exchange.reply);
     let shortfall = if let Some(need) = process.denied {
@@ -148,6 +153,7 @@ fn play(
         peak_memory: process.peak_memory,
         ruling,
         call,
+        instructions,
         memory_report,
         guessed: process.guessed,
         shortfall,

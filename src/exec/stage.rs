@@ -14,7 +14,7 @@ use super::sandbox::Sandbox;
 use super::start::{self, Opening, Venue};
 use super::variables::{is_sanitized, variables};
 use super::waiting::{Finished, run_to_end};
-use super::{calling, leavings, memory, shortfall, toolchain};
+use super::{calling, counting, leavings, memory, shortfall, toolchain};
 use crate::files::place_fixtures;
 use crate::model::{CommandLine, End, Fault, Limits, Trial, shuts_out_owner};
 use crate::sys::{Audience, Chance, Command, Engine, Input, Lease, Policy, Role, files};
@@ -26,6 +26,7 @@ pub struct Stage<'a, 'e> {
     pub command: &'a Command<'a>,
     /// Whether the case's memory check is valgrind's.
     pub uses_valgrind: bool,
+    pub is_counted: bool,
 }
 
 fn role(sandbox: &Sandbox) -> Result<Role, Fault> {
@@ -60,11 +61,13 @@ pub fn stage<T>(
     place_fixtures(&place.folder, &given.files, !given.starts_in_project())?;
 
     let uses_valgrind = given.memory_check && !is_sanitized(program, trial);
+    let is_counted = given.limits.instructions.is_some() && probe.is_none();
     let launcher = match probe {
         Some(probe) => probe.launcher(&home)?,
         None if uses_valgrind => {
             memory::valgrind_command(&home, program, is_launched(program, trial))?
         }
+        None if is_counted => counting::launcher(&home, &given.limits)?,
         None => Vec::new(),
     };
     let has_launcher = !launcher.is_empty();
@@ -113,14 +116,20 @@ pub fn stage<T>(
             (true, true) if trial.has_screen() => Input::Screen,
             (true, true) => Input::Terminal,
         },
-        limits: if has_launcher { memory::valgrind_limits(given.limits) } else { given.limits },
+        limits: if is_counted {
+            counting::with_room(given.limits)
+        } else if has_launcher {
+            memory::valgrind_limits(given.limits)
+        } else {
+            given.limits
+        },
         policy: Some(&policy),
     };
     if let Some(setup) = &given.setup {
         set_up(&mut lease, setup, &command)?;
         command.obeys_modes |= [lease.folder(), &place.folder].into_iter().any(holds_a_locked_file);
     }
-    play(Stage { lease: &mut lease, place: &place, command: &command, uses_valgrind })
+    play(Stage { lease: &mut lease, place: &place, command: &command, uses_valgrind, is_counted })
 }
 
 /// The program's policy, with the tools that a case's commands name.

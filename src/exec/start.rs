@@ -8,7 +8,7 @@ use super::command::SHELL;
 use super::program::Program;
 use super::short_name::{self, Spelling};
 use super::workspace::Workspace;
-use crate::model::{Fault, Reply, Trial};
+use crate::model::{Fault, Reply, Signal, Trial};
 use crate::sys::{Engine, Lease, Project, files};
 
 /// The folder that a run starts in.
@@ -95,7 +95,8 @@ pub fn start(
     is_started_by_another: bool,
 ) -> Result<Opening, Fault> {
     if let Some(command) = &trial.invocation.run {
-        let is_signalled = trial.invocation.steps.iter().flatten().any(Reply::may_interrupt);
+        let is_signalled = trial.invocation.steps.iter().flatten().any(Reply::may_interrupt)
+            || parting_signal(trial).is_some();
         let mut argv = match &place.spelling {
             Some(spelling) => spelling.apply(command).argv(is_signalled),
             None => command.argv(is_signalled),
@@ -141,6 +142,20 @@ pub fn start(
     }
     argv.extend(trial.invocation.args.iter().map(Into::into));
     Ok(Opening { executable, argv, has_link })
+}
+
+/// What a run is sent before it is killed at a limit. Valgrind then gives its count, and a runner
+/// such as pytest writes the results that it has.
+pub fn parting_signal(trial: &Trial) -> Option<Signal> {
+    let has_a_report =
+        trial.results().is_some_and(|it| !it.is_alone && it.source.files().is_some());
+    if trial.invocation.limits.instructions.is_some() {
+        Some(Signal::Terminate)
+    } else if has_a_report && !trial.is_dialogue() {
+        Some(Signal::Interrupt)
+    } else {
+        None
+    }
 }
 
 pub struct Opening {

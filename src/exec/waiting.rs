@@ -22,6 +22,8 @@ const TRICKLE: usize = 2048;
 const ORPHANS_SLEEP: Duration = Duration::from_millis(500);
 /// For a program that has been asked where it is. In its own time, not the clock's.
 const TIME_TO_ANSWER: Duration = Duration::from_millis(120);
+/// For one that has been asked to end.
+const TIME_TO_WIND_UP: Duration = Duration::from_secs(2);
 /// The most that a program which polls for input is taken to sleep, or to work, between two looks.
 const SLEEP_BETWEEN_LOOKS: Duration = Duration::from_millis(1100);
 const WORK_BETWEEN_LOOKS: Duration = Duration::from_millis(400);
@@ -346,9 +348,30 @@ impl<'a> Watched<'a> {
 
     fn stop_for(&mut self, reason: End) -> io::Result<End> {
         let Some(signal) = self.last_signal.take() else { return self.kill(reason) };
-        self.ask_threads(signal);
+        let patience = match (signal, reason) {
+            // It would go on taking more.
+            (
+                Signal::Interrupt | Signal::Terminate,
+                End::Exceeded(
+                    Breach::Memory { .. }
+                    | Breach::Disk { .. }
+                    | Breach::Processes { .. }
+                    | Breach::Threads { .. },
+                ),
+            ) => {
+                return self.kill(reason);
+            }
+            (Signal::Interrupt | Signal::Terminate, _) => {
+                self.signal(signal);
+                TIME_TO_WIND_UP
+            }
+            _ => {
+                self.ask_threads(signal);
+                TIME_TO_ANSWER
+            }
+        };
         self.resume();
-        let until = self.lived() + TIME_TO_ANSWER;
+        let until = self.lived() + patience;
         while self.end().is_none() && self.lived() < until {
             self.pause(TIME_TO_ANSWER / 12, false)?;
             self.measure();

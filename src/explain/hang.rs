@@ -120,7 +120,10 @@ impl Hangs {
 }
 
 fn is_busy(lead: &Lead) -> bool {
-    matches!(lead.end, End::Exceeded(Breach::Time { .. } | Breach::Output { .. }))
+    matches!(
+        lead.end,
+        End::Exceeded(Breach::Time { .. } | Breach::Output { .. } | Breach::Instructions { .. })
+    )
 }
 
 /// Whether it had to be stopped too, and after as many inputs.

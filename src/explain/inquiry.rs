@@ -12,7 +12,7 @@ use super::wording::{add_warnings, describe};
 use super::workbench::{Repeater, Replay, Workbench};
 use super::{declaration, sanitizer, trace, traceback, valgrind};
 use crate::exec::{Flavour, Inspection, Probe, Program, Sandbox};
-use crate::model::{CaseResult, End, Explanation, Lead, Slip, Suite, Trial, Verdict};
+use crate::model::{Breach, CaseResult, End, Explanation, Lead, Slip, Suite, Trial, Verdict};
 
 // The effort is bounded by counts and not by the clock, so that a report does not depend on the load.
 const MOST_CRASHES: usize = 100;
@@ -88,6 +88,21 @@ impl<'a> Inquiry<'a> {
             (Replay { trial: failure.trial, seed: lead.seed }, failure.result.place().0);
         let mut explanation = match failure.result.verdict {
             Verdict::Crash => self.crash(run, group, lead),
+            // It ran to its end, so no one line was holding it.
+            _ if matches!(
+                lead.end,
+                End::Exceeded(Breach::Instructions { was_stopped: false, .. })
+            ) =>
+            {
+                None
+            }
+            Verdict::Blocked if failure.is_first => match lead.end {
+                End::Crashed(_) => self.crash(run, group, lead),
+                End::Exceeded(Breach::Time { .. } | Breach::Wall { .. }) => {
+                    self.hang(run, group, lead)
+                }
+                _ => None,
+            },
             Verdict::Timeout | Verdict::OutputLimit | Verdict::NeedsInput => {
                 self.hang(run, group, lead)
             }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::UTF_8;
 
 use crate::exec::{Frame, Location, Program, Sandbox};
-use crate::files::{file_within, own_files};
+use crate::files::{file_within, is_dependency_folder, name_of, own_files};
 use crate::model::visible::clipped;
 use crate::model::{Fixture, Language, Listing, Place, Suite, is_header};
 use crate::sys::{executable, files};
@@ -21,6 +21,8 @@ pub struct OwnSources<'a> {
     root: PathBuf,
     /// From the root. `None` for a program that was graded where it lies.
     files: Option<BTreeSet<String>>,
+    /// For a script that was named by itself: the name that its copy runs under, and its own.
+    script_names: Option<[String; 2]>,
 }
 
 /// A frame of the student's own code.
@@ -33,7 +35,17 @@ pub struct Call {
 impl<'a> OwnSources<'a> {
     pub fn of(sandbox: &'a Sandbox<'a>, suite: &Suite, program: &Program) -> Self {
         let Some((root, project)) = program.sources() else {
-            return Self { sandbox, root: program.file.with_file_name(""), files: None };
+            let script_names = if program.home.is_some() {
+                Some([program.name_in_project.clone(), name_of(&program.file)])
+            } else {
+                None
+            };
+            return Self {
+                sandbox,
+                root: program.file.with_file_name(""),
+                files: None,
+                script_names,
+            };
         };
         // Staff's files are laid over the student's, and may be secret.
         let of_cases = suite
@@ -55,7 +67,12 @@ impl<'a> OwnSources<'a> {
         });
         let names = sources
             .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.into()));
-        Self { sandbox, root: root.into(), files: Some(names.take(MOST_FILES).collect()) }
+        Self {
+            sandbox,
+            root: root.into(),
+            files: Some(names.take(MOST_FILES).collect()),
+            script_names: None,
+        }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &String> {
@@ -71,6 +88,18 @@ impl<'a> OwnSources<'a> {
     /// The student's file that a tool means by `path`.
     pub fn find(&self, path: &str) -> Option<String> {
         let tidy = path_clean::clean(path);
+        if let Some([in_the_copy, own]) = &self.script_names {
+            let inner = tidy.strip_prefix(&self.root).unwrap_or(&tidy);
+            let is_own = inner.is_relative() && self.root.join(inner).is_file();
+            let is_a_library = inner.iter().any(|part| {
+                is_dependency_folder(&part.to_string_lossy()) || part == "site-packages"
+            });
+            return match inner.to_str()? {
+                name if name == in_the_copy => Some(own.clone()),
+                name if is_own && !is_a_library => Some(name.into()),
+                _ => None,
+            };
+        }
         let Some(files) = &self.files else {
             let is_own = tidy.is_absolute() && !executable::is_system_code(path)
                 || self.root.join(&tidy).is_file();

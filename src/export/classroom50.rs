@@ -55,8 +55,7 @@ fn has_only_whole_marks(suite: &Suite) -> bool {
     let is_whole = |points: Points| points.value().fract() == 0.0;
     let earns_whole_points = |case: &Case| {
         let may_earn_a_share = case.trial().is_some_and(|trial| trial.referee().is_some());
-        let for_each_test = case.points.value() / case.tests().len().max(1) as f64;
-        !may_earn_a_share && for_each_test.fract() == 0.0
+        !may_earn_a_share && case.shares_of(case.points).into_iter().all(is_whole)
     };
     let mut fallbacks = suite.build.iter().flat_map(|build| &build.fallbacks);
     suite.cases.iter().all(earns_whole_points)

@@ -51,6 +51,6 @@ pub fn causes(cases: &[CaseResult]) -> Vec<Cause<'_>> {
             None => found.push(Cause { example: case, others: Vec::new() }),
         }
     }
-    found.sort_by_key(|cause| cause.example.verdict == Verdict::Blocked);
+    found.sort_by_key(|cause| cause.example.was_kept_back());
     found
 }

@@ -8,7 +8,7 @@ use super::matching::matches;
 use crate::model::visible::clipped;
 use crate::model::{
     Breach, End, Finding, Matcher, Observation, Signal, Slot, Trial, Verdict, fixed_pattern,
-    seconds, size,
+    seconds, size, thousands,
 };
 
 /// `who` starts the sentence: "The program", "The build".
@@ -43,6 +43,11 @@ pub fn abnormal_end(who: &str, end: &End) -> Option<Finding> {
             Verdict::Timeout,
             format!("used {} of CPU time; the limit is {}", seconds(used), seconds(limit)),
         ),
+        End::Exceeded(Breach::Instructions { used, limit, was_stopped }) => {
+            let (used, limit) = (thousands(used), thousands(limit));
+            let verb = if was_stopped { "was stopped after" } else { "executed" };
+            (Verdict::Timeout, format!("{verb} {used} instructions; the limit is {limit}"))
+        }
         End::Exceeded(Breach::Wall { used, limit }) => {
             let (used, limit) = (seconds(used), seconds(limit));
             (
@@ -54,6 +59,9 @@ pub fn abnormal_end(who: &str, end: &End) -> Option<Finding> {
     let mut finding = Finding::new(verdict, format!("{who} {what}."));
     if !matches!(verdict, Verdict::Crash | Verdict::Timeout) {
         finding.evidence.cause = who.into();
+    }
+    if let End::Exceeded(Breach::Instructions { .. }) = end {
+        finding.evidence.cause = "too many instructions".into();
     }
     Some(finding)
 }

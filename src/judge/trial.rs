@@ -5,9 +5,10 @@ use super::diff::lines;
 use super::ending::{abnormal_end, with_circumstances};
 use super::excerpt::{head, tail, transcript};
 use super::python_error::{syntax_fault, uncaught};
-use super::results::judge_tests;
+use super::sanitizer::sanitizer_fault;
 use super::session::{last_screen, session_fault};
 use super::streams::stream_fault;
+use super::unit_tests::judge_each_test;
 use crate::model::visible::{clipped, escape};
 use crate::model::{CommandLine, End, Excerpt, Exit, Finding, Observation, Trial, Verdict};
 
@@ -17,23 +18,14 @@ const OUTPUT_LINES: usize = 10;
 /// A finding for each of the case's results, in the order of their ids.
 pub fn judge(trial: &Trial, seen: &Observation) -> Vec<Finding> {
     // The input and the output say nothing about a program that Python would not start.
-    let shown = |finding| syntax_fault(seen).unwrap_or_else(|| with_evidence(finding, trial, seen));
+    let shown = |finding| match syntax_fault(seen) {
+        Some(fault) => fault,
+        None => with_evidence(finding, trial, seen),
+    };
     let Some(results) = trial.results().filter(|results| !results.tests.is_empty()) else {
         return vec![first_fault(trial, seen).map_or_else(Finding::pass, shown)];
     };
-    // What passed before a crash still stands, unless the case has other checks that it spoils.
-    let is_cut_short = matches!(seen.end, End::Crashed(_) | End::Exceeded(_));
-    let has_other_checks = trial.checks().len() > 1 || trial.invocation.memory_check;
-    let overall =
-        if has_other_checks || !is_cut_short { first_fault(trial, seen).map(shown) } else { None };
-    let (tests, missing) = judge_tests(results, seen);
-    let missing = std::cell::LazyCell::new(|| shown(missing));
-    let decide = |test: Option<Finding>| match (test, &overall) {
-        (None, _) => Finding::clone(&missing),
-        (Some(test), Some(overall)) if test.verdict == Verdict::Pass => overall.clone(),
-        (Some(test), _) => test,
-    };
-    tests.into_iter().map(decide).collect()
+    judge_each_test((trial, results), seen, first_fault(trial, seen), &shown)
 }
 
 fn with_evidence(mut finding: Finding, trial: &Trial, seen: &Observation) -> Finding {
@@ -70,7 +62,7 @@ fn with_evidence(mut finding: Finding, trial: &Trial, seen: &Observation) -> Fin
     if !shows_output {
         finding = finding.showing(part_of_stdout("stdout", &seen.stdout, OUTPUT_LINES));
     }
-    if seen.memory_report.is_none() {
+    if finding.verdict != Verdict::MemoryError {
         finding = finding.showing(tail("stderr", &seen.stderr, OUTPUT_LINES));
     }
     finding
@@ -122,6 +114,9 @@ fn first_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
     }
     if let Some(report) = &seen.memory_report {
         return Some(memory_fault(report));
+    }
+    if let Some(finding) = sanitizer_fault(trial, seen) {
+        return Some(finding);
     }
     let ruling =
         seen.ruling.as_ref().filter(|ruling| ruling.verdict != Verdict::Pass).map(|ruling| {

@@ -5,12 +5,10 @@ use std::collections::BTreeMap;
 use strum::VariantArray;
 
 use super::node::Node;
+use super::shapes;
 use super::table::Table;
 use super::{content, limits};
-use crate::model::{Adjustment, Build, Fallback, Language, Limits, Method, Points};
-
-const KEYS: &[&str] =
-    &["command", "language", "folder", "require", "files", "env", "limits", "fallback"];
+use crate::model::{Adjustment, Build, Fallback, Language, Method, Points};
 
 pub fn project_folder(build: &Node) -> Option<String> {
     let node = build.peek("folder")?;
@@ -18,7 +16,7 @@ pub fn project_folder(build: &Node) -> Option<String> {
 }
 
 pub fn read(node: &Node) -> Option<Build> {
-    let table = node.table(KEYS)?;
+    let table = node.table(&shapes::BUILD)?;
     // A suite of scripts has a folder to name too, and nothing to build.
     if matches!(&node.entries()[..], [only] if only.key == "folder") {
         return None;
@@ -28,7 +26,7 @@ pub fn read(node: &Node) -> Option<Build> {
     content::add_variables(&mut env, table.get("env"));
     let required = |list: &Node| list.list(|item| content::inner_path(&item, item.text()?));
     let require = table.read("require", required).unwrap_or_default();
-    let limits = limits::read(table.get("limits"), Limits::BUILD);
+    let limits = limits::of_a_build(table.get("limits"));
     let fallbacks = table.read("fallback", fallbacks).unwrap_or_default();
     super::origins::note_build(node);
     Some(Build { method: method(&table)?, require, files, env, limits, fallbacks })
@@ -66,7 +64,7 @@ fn fallbacks(list: &Node) -> Option<Vec<Fallback>> {
         );
     }
     list.list(|item| {
-        let table = item.table(&["command", "language", "penalty", "reason"])?;
+        let table = item.table(&shapes::FALLBACK)?;
         let (points, percent) = table.read("penalty", penalty).unwrap_or_default();
         let reason =
             table.read("reason", Node::text).unwrap_or("The usual build failed.").trim().into();

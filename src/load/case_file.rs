@@ -5,22 +5,10 @@ use std::collections::HashMap;
 use super::context::Context;
 use super::needs::{self, Need};
 use super::node::Node;
+use super::shapes;
 use super::table::Table;
-use super::{Gaps, MOST_CASES, call, each, key, matcher, origins, project_check, trial};
+use super::{Gaps, MOST_CASES, call, each, key, matcher, origins, project_check, results, trial};
 use crate::model::{Case, Group, Origin, Points, Suite, Task, Trial};
-
-const LABELS: [&str; 10] = [
-    "description",
-    "hint",
-    "public_hint",
-    "points",
-    "bonus",
-    "needs",
-    "hidden",
-    "pinned",
-    "probe",
-    "manual",
-];
 
 /// What the cases of one file share.
 struct CaseReader<'a> {
@@ -36,10 +24,8 @@ struct CaseReader<'a> {
 /// Adds the file's cases to the suite, and what each needs to `needs`.
 pub fn read(context: &Context, path: &str, suite: &mut Suite, needs: &mut Vec<Vec<Need>>) {
     context.read_toml(path, |top| {
-        let top = top.table(&["group", "defaults", "limits", "case"])?;
-        let shared_keys = [&LABELS[..], key::INVOCATION, key::EXPECTATIONS].concat();
-        let case_keys = [&shared_keys[..], &["name", "check", each::KEY]].concat();
-        let defaults = top.read("defaults", |node| node.table(&shared_keys));
+        let top = top.table(&shapes::CASE_FILE)?;
+        let defaults = top.read("defaults", |node| node.table(&shapes::DEFAULTS));
         let limits = super::limits::read(top.get("limits"), suite.limits);
         let usual = defaults.and_then(|table| table.get(key::COMPARE));
         let base = Trial::new(limits, suite.clock, matcher::compare(usual, suite.leniency.clone()));
@@ -64,7 +50,7 @@ pub fn read(context: &Context, path: &str, suite: &mut Suite, needs: &mut Vec<Ve
         list.list(|item| {
             index += 1;
             for (case, own_needs) in
-                reader.cases(item.table(&case_keys)?, index - 1, suite.cases.len())?
+                reader.cases(item.table(&shapes::CASE)?, index - 1, suite.cases.len())?
             {
                 suite.cases.push(case);
                 needs.push(own_needs);
@@ -86,7 +72,7 @@ fn check_count(node: &Node, count: usize) -> Option<()> {
 }
 
 fn group(node: &Node) -> Option<(Group, Vec<Need>)> {
-    let table = node.table(&["points", "scoring", "needs", "bonus"])?;
+    let table = node.table(&shapes::GROUP)?;
     let group = Group {
         points: table.read("points", Node::points),
         is_all_or_nothing: table
@@ -106,14 +92,23 @@ fn check_shares(node: &Node, group: Group, cases: &[Case]) -> Option<()> {
     let weights: Vec<Points> = sharing.iter().map(|case| case.points).collect();
     let shares = group.points.map_or(weights.clone(), |points| points.shared(&weights));
     let is_too_fine = |(case, share): &(&Case, Points)| {
-        case.points > Points::ZERO
-            && *share < Points::nearest(case.tests().len().max(1) as f64 / 100.0)
+        case.points > Points::ZERO && *share < Points::nearest(finest_parts(case) / 100.0)
     };
     let (case, _) = sharing.into_iter().zip(shares).find(is_too_fine)?;
     node.refuse(
         format!("shared out, the points leave {} or one of its tests less than 0.01", case.id),
         "give more `points`; `total` in suite.toml scales the score back",
     )
+}
+
+/// How many times the share of its lightest test goes into the case.
+fn finest_parts(case: &Case) -> f64 {
+    let weights = case.trial().and_then(Trial::results).and_then(|it| it.weights.as_deref());
+    let counting = || weights.unwrap_or_default().iter().copied().filter(|&it| it > Points::ZERO);
+    match counting().min() {
+        Some(least) => (counting().sum::<Points>().value() / least.value()).ceil(),
+        None => case.tests().len().max(1) as f64,
+    }
 }
 
 impl<'a> CaseReader<'a> {
@@ -183,7 +178,9 @@ impl<'a> CaseReader<'a> {
         let is_shared = table.get(each::KEY).is_some();
         let manual = label("manual").filter(|node| node.flag() == Some(true));
         let has_expectation = manual.is_some()
-            || key::EXPECTATIONS.iter().chain(&["check"]).any(|key| table.get(key).is_some());
+            || shapes::names(&shapes::EXPECTATIONS)
+                .chain(["check"])
+                .any(|key| table.get(key).is_some());
         if !has_expectation && is_shared {
             return table.lacks(
                 "the case states no expectation",
@@ -230,8 +227,7 @@ impl<'a> CaseReader<'a> {
             trial.invocation.is_hidden = case.hidden;
         }
         // One point has only a hundred parts to share among tests.
-        case.points =
-            points.unwrap_or(Points::nearest(case.tests().len().div_ceil(100).max(1) as f64));
+        case.points = points.unwrap_or(Points::nearest((finest_parts(&case) / 100.0).ceil()));
         Some((case, [self.group_needs.clone(), own_needs.unwrap_or_default()].concat()))
     }
 
@@ -242,13 +238,14 @@ impl<'a> CaseReader<'a> {
         let reread = own.and(self.defaults).map(|it| trial::overlay(&self.base, &it, &leniency));
         let mut trial = trial::overlay(reread.as_ref().unwrap_or(&self.base), table, &leniency);
         call::settle(&mut trial, table);
+        results::settle(&mut trial);
         trial::validate(&trial, table);
         trial
     }
 }
 
 fn manual_task(manual: &Node, table: &Table, group: Group) -> Option<Task> {
-    let unused = key::INVOCATION.iter().chain(key::EXPECTATIONS).chain(&["check", "needs"]);
+    let unused = shapes::of_a_run().chain(["check", "needs"]);
     for other in unused.filter_map(|key| table.get(key)) {
         other.complain(
             format!("`{}` does nothing in a case that staff mark by hand", other.key),

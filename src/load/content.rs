@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::context::NamedPath;
 use super::node::Node;
+use super::shapes;
 use super::source::resolve;
 use super::table::Table;
 use super::{LARGEST_INPUT, LARGEST_SUITE};
@@ -16,7 +17,7 @@ pub fn read(node: &Node) -> Option<Content> {
     } else if !node.value().is_table() {
         return node.mistyped("a string, { file = \"NAME\" } or { parts = [...] }");
     }
-    of_form(&node.table(&["file", "parts"])?.one_of(&["file", "parts"])?)
+    of_form(&node.table(&shapes::CONTENT)?.one_of(&["file", "parts"])?)
 }
 
 /// `form` is a `file` or `parts`.
@@ -40,23 +41,21 @@ fn part(node: &Node) -> Option<Part> {
         return Some(Part::Repeat { text: text.into(), times: 1 });
     }
     let any = |node: Node| node.whole(i64::MIN..=i64::MAX);
-    let form = node
-        .table(&["repeat", "random", "from", "to", "times", "seed"])?
-        .one_of(&["repeat", "random", "from"])?;
+    let form = node.table(&shapes::PART)?.one_of(&["repeat", "random", "from"])?;
     let times = |table: Table| {
         Some(table.require("times", "1000")?.whole(0..=LARGEST_INPUT as i64)? as u64)
     };
     match form.key {
         "repeat" => Some(Part::Repeat {
             text: form.text()?.into(),
-            times: times(node.table(&["repeat", "times"])?)?,
+            times: times(node.table(&shapes::REPEATED_PART)?)?,
         }),
         "from" => Some(Part::Count {
             from: any(form)?,
-            to: any(node.table(&["from", "to"])?.require("to", "1000")?)?,
+            to: any(node.table(&shapes::COUNTED_PART)?.require("to", "1000")?)?,
         }),
         _ => {
-            let table = node.table(&["random", "times", "seed"])?;
+            let table = node.table(&shapes::RANDOM_PART)?;
             let (times, seed) =
                 (times(table)?, table.require("seed", "1")?.whole(0..=i64::MAX)? as u64);
             match form.list(any)?[..] {

@@ -11,7 +11,7 @@ use super::node::Node;
 use super::source::resolve;
 use super::table::Table;
 use super::{MOST_CASES, fixture, key};
-use crate::model::{Content, Fixture, Trial};
+use crate::model::{Content, Fixture, Trial, shell};
 
 pub const KEY: &str = "each";
 const FILE: &str = "{file}";
@@ -109,19 +109,6 @@ fn mentions(value: &DeValue, mark: &str) -> bool {
     }
 }
 
-/// As one word, also inside quotes that `before` has opened.
-fn for_the_shell(before: &str, value: &str) -> String {
-    let quoted = shlex::try_quote(value).unwrap_or_default();
-    if quoted == value {
-        return value.into();
-    }
-    let open = ["", "\"", "'"]
-        .into_iter()
-        .find(|quote| shlex::split(&format!("{before}{quote}")).is_some());
-    let quote = open.unwrap_or_default();
-    format!("{quote}{quoted}{quote}")
-}
-
 impl Match {
     /// The table's value as it would have been written for this file alone.
     pub fn fill<'a>(&self, value: &Spanned<DeValue<'a>>, key: &str) -> Spanned<DeValue<'a>> {
@@ -151,7 +138,7 @@ impl Match {
         let base = without_ending(&self.path);
         let values = [&self.path, &base, base.rsplit('/').next().unwrap_or_default()];
         let spell = |before: &str, value: &str| match key {
-            key::RUN | key::SETUP => for_the_shell(before, value),
+            key::RUN | key::SETUP | "alone" => shell::as_one_word(before, value),
             "regex" | "search" | "drop_lines" => regex::escape(value),
             _ => value.to_owned(),
         };

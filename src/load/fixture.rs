@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 use super::content::{self, inner_path, side_file_at};
 use super::context::NamedPath;
 use super::node::Node;
+use super::shapes;
 use super::source::resolve;
 use crate::model::{Content, Fixture};
 use crate::sys::files;
@@ -62,7 +63,7 @@ fn read(node: &Node) -> Option<Fixture> {
     if !node.value().is_table() {
         return content::read(node).map(Fixture::file);
     }
-    let table = node.table(&[&FORMS[..], &["mode"]].concat())?;
+    let table = node.table(&shapes::FIXTURE)?;
     let (mode, form) = (table.read("mode", mode), table.one_of(&FORMS)?);
     Some(match form.key {
         "link" if mode.is_some() => return form.refuse("a link has no mode", "remove `mode`"),

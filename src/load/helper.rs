@@ -4,6 +4,7 @@ use toml::de::DeValue;
 
 use super::content;
 use super::node::Node;
+use super::shapes;
 use super::source::resolve;
 use crate::model::{BuiltIn, Content, Helper, Judge, Points, Setting, Validator};
 
@@ -11,7 +12,7 @@ pub fn referee(node: &Node) -> Option<Judge> {
     let Some(command) = node.peek("kattis") else {
         return read(node, |built_in| built_in.referee.is_some()).map(Judge::Helper);
     };
-    let table = node.table(&["kattis", "answer", "interactive", "out_of"])?;
+    let table = node.table(&shapes::VALIDATOR)?;
     let answer = match table.get("answer") {
         Some(file) if file.value().is_str() => Content::plain(content::side_file(&file, false)?.1),
         Some(other) => content::read(&other)?,
@@ -35,7 +36,7 @@ pub fn read(node: &Node, offers: fn(&BuiltIn) -> bool) -> Option<Helper> {
             .collect::<Option<_>>()?;
         return Some(Helper::BuiltIn { name: built_in(&name, offers)?, settings });
     }
-    let command = node.table(&["command", "builtin"])?.one_of(&["command", "builtin"])?;
+    let command = node.table(&shapes::HELPER)?.one_of(&["command", "builtin"])?;
     words(&command).map(Helper::Command)
 }
 

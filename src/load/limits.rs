@@ -6,6 +6,8 @@ use bytesize::ByteSize;
 use jiff::SignedDuration;
 
 use super::node::Node;
+use super::shapes;
+use super::table::Table;
 use crate::model::Limits;
 
 /// With less, a program cannot even be loaded.
@@ -13,8 +15,16 @@ const SMALLEST_STACK: u64 = 128 << 10;
 
 /// `inherited`, with what `node` overrides.
 pub fn read(node: Option<Node>, inherited: Limits) -> Limits {
-    let known = ["time", "wall", "memory", "output", "disk", "processes", "stack"];
-    let Some(table) = node.and_then(|node| node.table(&known)) else { return inherited };
+    node.and_then(|node| node.table(&shapes::LIMITS))
+        .map_or(inherited, |it| overlay(&it, inherited))
+}
+
+pub fn of_a_build(node: Option<Node>) -> Limits {
+    let table = node.and_then(|node| node.table(&shapes::BUILD_LIMITS));
+    table.map_or(Limits::BUILD, |table| overlay(&table, Limits::BUILD))
+}
+
+fn overlay(table: &Table, inherited: Limits) -> Limits {
     let time = |key| {
         let wanted = "a time with its unit, such as \"2s\" or \"500ms\", up to \"24h\"";
         table
@@ -39,6 +49,10 @@ pub fn read(node: Option<Node>, inherited: Limits) -> Limits {
         output: size("output", 1.0).unwrap_or(inherited.output),
         disk: size("disk", 1024.0).unwrap_or(inherited.disk),
         stack: size("stack", 64.0).map(|bytes| bytes.max(SMALLEST_STACK)).or(inherited.stack),
+        instructions: table
+            .read("instructions", |node| node.whole(1..=1_000_000_000_000))
+            .map(|count| count as u64)
+            .or(inherited.instructions),
         processes: table
             .read("processes", |node| node.whole(1..=4000))
             .map_or(inherited.processes, |count| count as u64),

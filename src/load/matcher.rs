@@ -4,28 +4,10 @@ use strum::VariantArray;
 
 use super::content::side_file;
 use super::node::Node;
+use super::shapes;
 use super::table::Table;
 use super::{DEEPEST_NESTING, Gaps};
 use crate::model::{Ignore, Leniency, Matcher, Pattern, Rule, Tolerance};
-
-const RULES: [&str; 15] = [
-    "equals",
-    "file",
-    "starts_with",
-    "ends_with",
-    "contains",
-    "regex",
-    "search",
-    "one_of",
-    "all_of",
-    "not",
-    "sha256",
-    "last_words",
-    "vpl_numbers",
-    "absent",
-    "any",
-];
-const OPTIONS: [&str; 4] = ["tolerance", "relative_tolerance", "ignore", "drop_lines"];
 
 /// What a matcher has from around it.
 #[derive(Clone, Copy)]
@@ -48,7 +30,7 @@ pub fn read_for_file(node: &Node, usual: &Leniency) -> Option<Matcher> {
 
 /// A `compare` table, over the one further out.
 pub fn compare(node: Option<Node>, outer: Leniency) -> Leniency {
-    match node.and_then(|node| node.table(&OPTIONS)) {
+    match node.and_then(|node| node.table(&shapes::COMPARE)) {
         Some(table) => options(&table, &Leniency::default()).over(outer),
         None => outer,
     }
@@ -89,11 +71,11 @@ fn read_within(node: &Node, around: Surroundings) -> Option<Matcher> {
             "put the choices in one list",
         );
     }
-    let table = node.table(&[&RULES[..], &["shown"], &OPTIONS].concat())?;
+    let table = node.table(&shapes::MATCHER)?;
     let shown = table.read("shown", Node::text).map(Into::into);
     let own = options(&table, outer);
 
-    let rule = table.one_of(&RULES)?;
+    let rule = table.one_of(&Vec::from_iter(shapes::names(&shapes::RULES)))?;
     let tolerance = table.get("tolerance").or(table.get("relative_tolerance"));
     if let (
         Some(tolerance),

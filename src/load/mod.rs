@@ -19,8 +19,11 @@ mod origins;
 mod problem;
 mod project_check;
 mod recorded;
+mod results;
 mod selection;
 mod session;
+mod shape;
+mod shapes;
 mod source;
 mod suite_file;
 mod table;
@@ -47,6 +50,24 @@ const DEEPEST_NESTING: usize = 16;
 pub enum Gaps {
     Refuse,
     Allow,
+}
+
+/// Which files a schema is for.
+#[derive(Clone, Copy)]
+pub enum SchemaOf {
+    Suite,
+    Cases,
+    Either,
+}
+
+/// A JSON Schema, for editors.
+pub fn schema(files: SchemaOf) -> String {
+    let sets: &[_] = match files {
+        SchemaOf::Suite => &[&shapes::SUITE],
+        SchemaOf::Cases => &[&shapes::CASE_FILE],
+        SchemaOf::Either => &[&shapes::SUITE, &shapes::CASE_FILE],
+    };
+    format!("{:#}\n", shape::schema(sets))
 }
 
 pub fn load(source: &Source, gaps: Gaps, built_ins: &[BuiltIn]) -> Result<Suite, SuiteError> {

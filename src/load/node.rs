@@ -11,7 +11,7 @@ use super::LARGEST_TOML_FILE;
 use super::context::{Context, NamedPath, TomlFile};
 use super::problem::{Position, suggest};
 use super::source::decode;
-use crate::model::Points;
+use crate::model::{CommandLine, Points};
 
 impl Context<'_> {
     /// Parses a file and hands its top table to `read`.
@@ -151,6 +151,20 @@ impl<'a> Node<'a> {
             self.mistyped("shorter than 128 KiB; pass it in a file")
         } else {
             Some(word)
+        }
+    }
+
+    pub fn command_line(&self) -> Option<CommandLine> {
+        match self.value() {
+            DeValue::String(text) if !text.trim().is_empty() => {
+                self.argument().map(CommandLine::Shell)
+            }
+            DeValue::Array(words) if !words.is_empty() => {
+                self.list(|word| word.argument()).map(CommandLine::Words)
+            }
+            _ => {
+                self.mistyped("a command for sh, or a list of words such as [\"./zip\", \"a.txt\"]")
+            }
         }
     }
 

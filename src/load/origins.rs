@@ -7,14 +7,15 @@ use super::context::NamedPath;
 use super::key;
 use super::node::Node;
 use super::recorded::Ingredients;
+use super::shapes;
 use super::source::resolve;
 use super::table::Table;
 use crate::model::{CallEnding, Case};
 
 /// The defaults whose entries a case adds to, where it replaces any other.
 const MERGED: [&str; 4] = [key::FILES, key::ENV, key::LIMITS, key::COMPARE];
-const SPOKEN: [&str; 7] =
-    [key::RUN, key::ARGS, key::CALL, key::SETUP, key::ENV, key::STDIN, key::SESSION];
+const SPOKEN: [&str; 8] =
+    [key::RUN, key::ARGS, key::CALL, key::SETUP, key::ENV, key::STDIN, key::SESSION, key::RESULTS];
 
 pub fn note_build(build: &Node) {
     if let Some(origins) = &build.file.context.origins {
@@ -52,7 +53,7 @@ pub fn note_case(case: &Case, own: &Table, defaults: Option<Table>) {
 /// False where another key of the case has taken this one's place.
 fn has_a_use_for(case: &Case, name: &str) -> bool {
     let Some(trial) = case.trial() else {
-        return !key::INVOCATION.contains(&name) && !key::EXPECTATIONS.contains(&name);
+        return shapes::of_a_run().all(|key| key != name);
     };
     match name {
         key::RUN => trial.invocation.run.is_some(),

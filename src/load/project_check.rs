@@ -2,9 +2,10 @@
 
 use globset::Glob;
 
+use super::content;
 use super::node::Node;
+use super::shapes;
 use super::table::Table;
-use super::{content, key};
 use crate::model::{MakeRule, ProjectCheck};
 
 const MAKE_RULES: [(&str, MakeRule); 4] = [
@@ -15,13 +16,13 @@ const MAKE_RULES: [(&str, MakeRule); 4] = [
 ];
 
 pub fn read(node: &Node, case: &Table) -> Option<ProjectCheck> {
-    for other in key::INVOCATION.iter().chain(key::EXPECTATIONS).filter_map(|key| case.get(key)) {
+    for other in shapes::of_a_run().filter_map(|key| case.get(key)) {
         other.complain(
             format!("`{}` does nothing in a project check", other.key),
             "remove it, or make it a case of its own",
         );
     }
-    let check = node.table(&["make", "allowed_functions", "product", "removes"])?;
+    let check = node.table(&shapes::PROJECT_CHECK)?;
     let kind = check.one_of(&["make", "allowed_functions"])?;
     match (kind.key, check.get("product"), check.get("removes")) {
         ("make", Some(product), Some(_)) => product

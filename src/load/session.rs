@@ -2,6 +2,7 @@
 
 use super::node::Node;
 use super::problem::suggest;
+use super::shapes;
 use super::table::Table;
 use super::{Gaps, key, matcher};
 use crate::model::{Check, Ignore, Keys, Leniency, Matcher, Reply, Rule, Signal, Slot, Trial};
@@ -13,7 +14,7 @@ pub fn read(node: &Node, trial: &mut Trial) {
     let (mut number, mut input_closed, mut checks) = (0, false, Vec::new());
     let steps = node.list(|item| {
         number += 1;
-        let table = item.table(key::STEP)?;
+        let table = item.table(&shapes::STEP)?;
         let expected = expectations(&table, number - 1, &trial.leniency);
         let reply = reply(&table, terminal)?;
         checks.extend(expected?);

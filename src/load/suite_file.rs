@@ -8,6 +8,7 @@ use strum::VariantArray;
 
 use super::context::Context;
 use super::node::Node;
+use super::shapes;
 use super::source::{SUITE_FILE, is_case_file, resolve};
 use super::table::Table;
 use super::{Gaps, build, case_file, content, helper, limits, matcher};
@@ -16,25 +17,6 @@ use crate::model::{
     Points, ProjectCheck, Reference, Suite, Task, Verdict,
 };
 
-const KEYS: &[&str] = &[
-    "format",
-    "total",
-    "scoring",
-    "clock",
-    "compare",
-    "name",
-    "binary",
-    "interpreter",
-    "reference",
-    "exclude",
-    "memory_check",
-    "limits",
-    "build",
-    "isolation",
-    "hunt",
-    "wrong",
-];
-
 pub fn read(context: &Context) -> Option<Suite> {
     let mut is_newer = false;
     let header = context.read_toml(SUITE_FILE, |top| {
@@ -42,7 +24,7 @@ pub fn read(context: &Context) -> Option<Suite> {
         if is_newer {
             return None;
         }
-        let table = top.table(KEYS)?;
+        let table = top.table(&shapes::SUITE)?;
         Some((settings(context, Some(table)), table.read("exclude", globs)))
     });
     // A newer format may mean anything, so nothing more can be said of it.
@@ -221,7 +203,7 @@ fn path(node: &Node) -> Option<PathBuf> {
 
 fn reference(node: &Node) -> Option<Reference> {
     if node.value().is_table() {
-        let name = node.table(&["builtin"])?.one_of(&["builtin"])?;
+        let name = node.table(&shapes::BUILT_IN)?.one_of(&["builtin"])?;
         return helper::built_in(&name, |_| true).map(Reference::BuiltIn);
     }
     // The reference's sources lie beside it.
@@ -232,7 +214,7 @@ fn reference(node: &Node) -> Option<Reference> {
 }
 
 fn access(node: &Node) -> Option<Access> {
-    let table = node.table(&["read", "write", "pass_env", "chmod", "network"])?;
+    let table = node.table(&shapes::ISOLATION)?;
     // Stored suites may have it. Programs can now always change modes in their own folders.
     table.read("chmod", Node::flag);
     let paths = |key| table.read(key, |list| list.list(|item| path(&item))).unwrap_or_default();
@@ -247,7 +229,7 @@ fn access(node: &Node) -> Option<Access> {
 }
 
 fn hunt(node: &Node) -> Option<Hunt> {
-    let table = node.table(&["generator", "like", "input", "max_size"])?;
+    let table = node.table(&shapes::HUNT)?;
     let input = table.read("input", |node| match node.text()? {
         "stdin" => Some(HuntInput::Stdin),
         "args" => Some(HuntInput::Args),
@@ -259,7 +241,7 @@ fn hunt(node: &Node) -> Option<Hunt> {
     let written = table.require("generator", "{ command = [\"./generate.py\"] }")?;
     let generator = helper::read(&written, |_| true)?;
     if matches!(&generator, Helper::BuiltIn { settings, .. } if !settings.is_empty()) {
-        written.table(&["builtin"]);
+        written.table(&shapes::BUILT_IN);
     }
     Some(Hunt { generator, like, input, max_size })
 }
@@ -268,7 +250,7 @@ fn known_wrong(node: &Node) -> Option<KnownWrong> {
     if node.value().is_str() {
         return Some(KnownWrong { program: path(node)?, verdicts: Vec::new() });
     }
-    let table = node.table(&["program", "verdict"])?;
+    let table = node.table(&shapes::WRONG)?;
     let mut failures = Verdict::VARIANTS.to_vec();
     failures.retain(|&verdict| verdict.is_failure() && verdict != Verdict::GraderError);
     let one = |node: Node| node.variant(&failures);

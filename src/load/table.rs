@@ -1,25 +1,26 @@
 //! TOML tables whose keys are fixed.
 
 use super::node::Node;
-use super::problem::suggest;
+use super::shape::KeySet;
 
 impl<'a> Node<'a> {
     /// A table with fixed keys. Any other is reported.
-    pub fn table(&self, known: &[&str]) -> Option<Table<'a>> {
+    pub fn table(&self, known: &KeySet) -> Option<Table<'a>> {
         let table =
             self.value().as_table().or_else(|| self.mistyped("a table: { key = value }"))?;
-        let top_keys =
-            self.file.top_keys.get_or_init(|| known.iter().map(|&key| key.into()).collect());
+        let top_keys = self.file.top_keys.get_or_init(|| known.names().map(Into::into).collect());
         let has_header =
             self.file.text.get(self.spanned().span()).is_some_and(|text| text.starts_with('['));
         let mut has_unknown_keys = false;
-        for key in table.keys().filter(|key| !known.contains(&key.get_ref().as_ref())) {
+        for key in table.keys().filter(|key| known.names().all(|name| name != key.get_ref())) {
             let name = key.get_ref();
             // A key added at the end of a file falls into its last table.
             let help = if has_header && top_keys.iter().any(|top_key| top_key == name) {
                 format!("here it is part of `{}`; move it above the first [header]", self.key)
+            } else if let Some(meant) = known.meant_by(name) {
+                format!("did you mean `{meant}`?")
             } else {
-                suggest(name, known)
+                format!("use one of: {}", Vec::from_iter(known.names()).join(", "))
             };
             self.file.complain(key.span(), format!("unknown key `{}`", name.escape_debug()), help);
             has_unknown_keys = true;

@@ -4,11 +4,8 @@ use toml::de::DeValue;
 
 use super::node::Node;
 use super::table::Table;
-use super::{Gaps, call, clock, content, fixture, helper, key, limits, matcher, session};
-use crate::model::{
-    Check, CommandLine, Exit, Helper, Invocation, Judge, Leniency, RefereeSetup, ResultSource,
-    Results, Slot, Trial,
-};
+use super::{call, clock, content, fixture, helper, key, limits, matcher, results, session};
+use crate::model::{Check, Exit, Helper, Invocation, Judge, Leniency, RefereeSetup, Slot, Trial};
 
 /// `inherited`, with what `table` overrides. Its matchers get `leniency`.
 pub fn overlay(inherited: &Trial, table: &Table, leniency: &Leniency) -> Trial {
@@ -48,14 +45,14 @@ fn overlay_invocation(own: &mut Invocation, table: &Table) {
         (Some(_), Some(args)) => {
             args.complain("`args` cannot go with `run`", "put the arguments in the command")
         }
-        (Some(run), None) => (own.run, own.args) = (command_line(&run), Vec::new()),
+        (Some(run), None) => (own.run, own.args) = (run.command_line(), Vec::new()),
         (None, Some(args)) => {
             (own.run, own.args) = (None, args.list(|item| item.argument()).unwrap_or_default())
         }
         (None, None) => {}
     }
     own.in_project = table.read(key::IN_PROJECT, Node::flag).unwrap_or(own.in_project);
-    own.setup = table.read(key::SETUP, command_line).or(own.setup.take());
+    own.setup = table.read(key::SETUP, Node::command_line).or(own.setup.take());
     content::add_variables(&mut own.env, table.get(key::ENV));
     fixture::add_all(&mut own.files, table.get(key::FILES));
     own.terminal = table.read(key::TERMINAL, Node::flag).unwrap_or(own.terminal);
@@ -80,7 +77,7 @@ fn checks(table: &Table, usual: &Leniency) -> impl Iterator<Item = Check> {
     let others = [
         table.read(key::EXIT, exit).map(Check::Exit),
         table.read(key::REFEREE, helper::referee).map(Check::Referee),
-        table.read(key::RESULTS, results).map(Check::Results),
+        table.read(key::RESULTS, results::read).map(Check::Results),
     ];
     streams.into_iter().chain(files).chain(others).flatten()
 }
@@ -115,6 +112,12 @@ pub fn validate(trial: &Trial, table: &Table) {
             "look for the text with `screen`",
         );
     }
+    if trial.invocation.memory_check && trial.invocation.limits.instructions.is_some() {
+        place(key::MEMORY_CHECK).complain(
+            "`memory_check` cannot go with `limits.instructions`",
+            "make them two cases, and set the limit only on the one that counts",
+        );
+    }
     if trial.invocation.run.is_some() && table.read(key::IN_PROJECT, Node::flag) == Some(false) {
         place(key::IN_PROJECT)
             .complain("`run` always starts in the project", "remove `in_project`, or use `args`");
@@ -144,53 +147,4 @@ fn exit(node: &Node) -> Option<Exit> {
         DeValue::String(word) if word == "any" => Some(Exit::Any),
         _ => node.mistyped("a code, a list of codes, \"nonzero\", \"waiting\" or \"any\""),
     }
-}
-
-fn command_line(node: &Node) -> Option<CommandLine> {
-    match node.value() {
-        DeValue::String(text) if !text.trim().is_empty() => node.argument().map(CommandLine::Shell),
-        DeValue::Array(words) if !words.is_empty() => {
-            node.list(|word| word.argument()).map(CommandLine::Words)
-        }
-        _ => node.mistyped("a command for sh, or a list of words such as [\"./zip\", \"a.txt\"]"),
-    }
-}
-
-fn results(node: &Node) -> Option<Results> {
-    let table = node.table(&["junit", "tap", "tests"])?;
-    let form = table.one_of(&["junit", "tap"])?;
-    let files = |written| {
-        let path = content::inner_path(&form, written)?;
-        globset::Glob::new(&path)
-            .map_err(|error| form.complain(error.to_string(), "mend the pattern"))
-            .ok()?;
-        Some(path)
-    };
-    let source = match (form.key, form.text()?) {
-        ("tap", "stdout") => ResultSource::Tap(Slot::Stdout),
-        ("tap", "stderr") => ResultSource::Tap(Slot::Stderr),
-        ("tap", path) => ResultSource::Tap(Slot::File(files(path)?)),
-        (_, "stdout" | "stderr") => {
-            return form.mistyped("the name of a file, such as \"report.xml\"");
-        }
-        (_, path) => ResultSource::Junit(files(path)?),
-    };
-    let mut listed = std::collections::HashSet::new();
-    let test = |item: Node| match item.text()? {
-        name if name.trim().is_empty() || name.contains(char::is_control) => {
-            item.mistyped("a test's name")
-        }
-        name if !listed.insert(name.to_owned()) => {
-            item.refuse(format!("the test {name:?} is listed twice"), "remove one")
-        }
-        name => Some(name.to_owned()),
-    };
-    let tests = table.get("tests").map_or(Some(Vec::new()), |list| list.list(test))?;
-    if tests.is_empty() && node.file.context.gaps == Gaps::Refuse {
-        return table.lacks(
-            "`results` lists no `tests`",
-            "run `grader bless` to fill them in from the reference, or write tests = [\"NAME\"]",
-        );
-    }
-    Some(Results { source, tests })
 }

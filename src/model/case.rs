@@ -86,8 +86,12 @@ pub enum MakeRule {
 
 /// The two parts of a result's id. A group may hold slashes, and so may a test; a name may not.
 pub fn group_and_name(id: &str) -> (&str, &str) {
-    let case = id.split(TEST_MARK).next().unwrap_or(id);
-    case.rfind('/').or(id.rfind('/')).map_or(("", id), |at| (&id[..at], &id[at + 1..]))
+    case_id(id).rfind('/').or(id.rfind('/')).map_or(("", id), |at| (&id[..at], &id[at + 1..]))
+}
+
+/// A result's id, without the name of its test.
+pub fn case_id(id: &str) -> &str {
+    id.split(TEST_MARK).next().unwrap_or(id)
 }
 
 impl Case {
@@ -112,6 +116,14 @@ impl Case {
 
     pub fn tests(&self) -> &[String] {
         self.trial().and_then(Trial::results).map_or(&[], |results| &results.tests)
+    }
+
+    /// Of its results, each one's part of these points.
+    pub fn shares_of(&self, points: Points) -> Vec<Points> {
+        match self.trial().and_then(Trial::results).and_then(|results| results.weights.as_ref()) {
+            Some(weights) if !weights.is_empty() => points.shared(weights),
+            _ => points.shared(&vec![Points::ONE; self.tests().len().max(1)]),
+        }
     }
 
     /// Its own id or, if it has tests, one for each.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{CallEnding, Content, Matcher, Points};
+use super::{CallEnding, CommandLine, Content, Matcher, Points};
 
 #[derive(Clone, Debug, Serialize)]
 pub enum Check {
@@ -44,6 +44,24 @@ pub struct Results {
     pub source: ResultSource,
     /// Empty only in a suite loaded for `bless`.
     pub tests: Vec<String>,
+    /// One for each test, if they are not all alike. A change to them needs no new run.
+    #[serde(skip)]
+    pub weights: Option<Vec<Points>>,
+    /// Runs one test, whose name takes the place of `TEST_PLACE`.
+    pub alone: Option<CommandLine>,
+    /// Whether there is no run of them all.
+    pub is_only_alone: bool,
+    /// Whether this is that command's run, of one test.
+    pub is_alone: bool,
+}
+
+pub const TEST_PLACE: &str = "{test}";
+
+impl Results {
+    pub fn new(source: ResultSource) -> Self {
+        let (tests, weights, alone) = Default::default();
+        Self { source, tests, weights, alone, is_only_alone: false, is_alone: false }
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -51,6 +69,8 @@ pub enum ResultSource {
     /// A path or a glob, from the working folder.
     Junit(String),
     Tap(Slot),
+    /// What a test that passes prints.
+    Passes(String),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -117,7 +137,7 @@ impl ResultSource {
     pub fn files(&self) -> Option<&str> {
         match self {
             Self::Junit(files) | Self::Tap(Slot::File(files)) => Some(files),
-            Self::Tap(_) => None,
+            Self::Tap(_) | Self::Passes(_) => None,
         }
     }
 }

@@ -15,8 +15,17 @@ pub struct Lead {
     pub inputs: usize,
     /// The start and the end of it.
     pub stderr: String,
-    /// Whether it was a call with only the statements that it needs.
-    pub is_lean: bool,
+    pub variation: Variation,
+}
+
+/// How a run differed from its case's usual one.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Variation {
+    None,
+    /// It was a call with only the statements that it needs.
+    Lean,
+    /// It was this test by itself.
+    Alone(String),
 }
 
 /// The first line that differs, each with its newline if it has one.

@@ -94,6 +94,23 @@ impl Invocation {
 }
 
 impl CommandLine {
+    /// With `value`, as one word, wherever `mark` stands.
+    pub fn filled(&self, mark: &str, value: &str) -> Self {
+        match self {
+            Self::Shell(text) => {
+                let mut pieces = text.split(mark);
+                let start = pieces.next().unwrap_or_default().to_owned();
+                Self::Shell(pieces.fold(start, |done, piece| {
+                    let word = super::shell::as_one_word(&done, value);
+                    done + &word + piece
+                }))
+            }
+            Self::Words(words) => {
+                Self::Words(words.iter().map(|it| it.replace(mark, value)).collect())
+            }
+        }
+    }
+
     /// As a shell would take it.
     pub fn text(&self) -> String {
         match self {

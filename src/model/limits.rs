@@ -16,6 +16,8 @@ pub struct Limits {
     pub processes: u64,
     /// None for the default, which follows `memory`.
     pub stack: Option<u64>,
+    /// If set, it decides in place of the times.
+    pub instructions: Option<u64>,
 }
 
 impl Limits {
@@ -27,6 +29,7 @@ impl Limits {
         disk: 64 * MIB,
         processes: 64,
         stack: None,
+        instructions: None,
     };
 
     pub const BUILD: Self = Self {
@@ -37,6 +40,7 @@ impl Limits {
         disk: 512 * MIB,
         processes: 256,
         stack: Some(8 * MIB),
+        instructions: None,
     };
 
     /// Deep recursion is sound where memory allows it. Endless recursion must still overflow the stack
@@ -55,5 +59,6 @@ pub enum Breach {
     Threads { used: u64, limit: u64 },
     Disk { used: u64, limit: u64 },
     Time { used: Duration, limit: Duration },
+    Instructions { used: u64, limit: u64, was_stopped: bool },
     Wall { used: Duration, limit: Duration },
 }

@@ -36,11 +36,13 @@ pub use folding::{composed, folded, without_accents};
 
 pub use build::{Build, Fallback, Language, Method, Recipe, is_header};
 pub use call::{CallEnding, CallOutcome, CallReport, GivenUp, PythonCall, Raised, UnknownName};
-pub use case::{Case, Group, MakeRule, Origin, ProjectCheck, Task, group_and_name};
-pub use check::{Check, Exit, Helper, Judge, ResultSource, Results, Setting, Slot, Validator};
+pub use case::{Case, Group, MakeRule, Origin, ProjectCheck, Task, case_id, group_and_name};
+pub use check::{
+    Check, Exit, Helper, Judge, ResultSource, Results, Setting, Slot, TEST_PLACE, Validator,
+};
 pub use class::*;
 pub use content::{Content, Fixture, Part, shuts_out_owner};
-pub use explanation::{Explanation, Lead, Listing, Place, Slip};
+pub use explanation::{Explanation, Lead, Listing, Place, Slip, Variation};
 pub use invocation::{Clock, CommandLine, Invocation, Reply};
 pub use keys::Keys;
 pub use leniency::Leniency;
@@ -62,7 +64,7 @@ pub use suite::{Access, Hunt, HuntInput, KnownWrong, Reference, Suite};
 pub use text::{BYTE_ORDER_MARK, Text, is_windows_text, with_plain_line_ends, without_mark};
 pub use trial::Trial;
 pub use verdict::Verdict;
-pub use words::{closest, seconds, size, some_of};
+pub use words::{closest, seconds, size, some_of, thousands};
 
 /// The same few hundred inputs in every run.
 #[cfg(test)]

@@ -22,6 +22,8 @@ pub struct Observation {
     pub cpu: Duration,
     /// Of the largest single process.
     pub peak_memory: u64,
+    /// Where they were counted, for every process.
+    pub instructions: Option<u64>,
     pub ruling: Option<Ruling>,
     /// For a call, once the top level has run.
     pub call: Option<CallReport>,
@@ -98,6 +100,7 @@ impl Observation {
             peak_memory,
             ruling,
             call: None,
+            instructions: None,
             memory_report,
             guessed,
             shortfall: None,

@@ -155,6 +155,9 @@ pub struct Evidence {
     /// Whether a run of the program failed, which `grader debug` can repeat.
     #[serde(skip_serializing_if = "is_default")]
     pub has_run: bool,
+    /// What a run that passed executed, where that is limited.
+    #[serde(skip_serializing_if = "is_default")]
+    pub instructions: Option<u64>,
     #[serde(skip)]
     pub lead: Option<Box<Lead>>,
     #[serde(skip)]
@@ -301,6 +304,11 @@ impl CaseResult {
         }
     }
 
+    /// Whether it never ran for want of another case. A test is also blocked if its run left no result.
+    pub fn was_kept_back(&self) -> bool {
+        self.verdict == Verdict::Blocked && !self.evidence.has_run
+    }
+
     /// The id of the case that kept this one from running.
     pub fn blocker(&self) -> Option<&str> {
         match self.evidence.halt.as_ref()? {
@@ -314,7 +322,8 @@ impl CaseResult {
         let mut shown = self.clone();
         if self.hidden {
             (shown.description, shown.hint) = Default::default();
-            if !matches!(self.verdict, Verdict::BuildFailed | Verdict::Blocked)
+            if self.verdict != Verdict::BuildFailed
+                && !self.was_kept_back()
                 && (self.review().is_none() || self.evidence.has_run)
             {
                 (shown.message, shown.evidence) = Default::default();

@@ -22,6 +22,19 @@ pub fn programs(command: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// As one word, also inside quotes that `before` has opened.
+pub fn as_one_word(before: &str, value: &str) -> String {
+    let quoted = shlex::try_quote(value).unwrap_or_default();
+    if quoted == value {
+        return value.into();
+    }
+    let open = ["", "\"", "'"]
+        .into_iter()
+        .find(|quote| shlex::split(&format!("{before}{quote}")).is_some());
+    let quote = open.unwrap_or_default();
+    format!("{quote}{quoted}{quote}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

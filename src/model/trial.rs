@@ -1,10 +1,12 @@
 //! An invocation and the checks on it.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
 use super::{
     CallEnding, Check, Clock, Exit, Invocation, Judge, Leniency, Limits, Matcher, Random, Reply,
-    Results, Slot,
+    Results, Slot, TEST_PLACE, Variation,
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -107,6 +109,36 @@ impl Trial {
             call.is_lean = true;
         }
         lean
+    }
+
+    /// The run of one test by `results.alone`. What the whole run must print is not asked of it.
+    pub fn alone(&self, test: &str) -> Self {
+        let mut alone = self.clone();
+        if let Some(results) = self.results()
+            && let Some(command) = &results.alone
+        {
+            (alone.invocation.run, alone.invocation.args) =
+                (Some(command.filled(TEST_PLACE, test)), Vec::new());
+            if !results.is_only_alone {
+                alone
+                    .remove(|check| matches!(check, Check::Text(slot, _) if !slot.is_in_session()));
+            }
+            let one = Results {
+                tests: vec![test.into()],
+                is_alone: true,
+                ..Results::new(results.source.clone())
+            };
+            alone.set(Check::Results(one));
+        }
+        alone
+    }
+
+    pub fn varied(&self, variation: &Variation) -> Cow<'_, Self> {
+        match variation {
+            Variation::None => Cow::Borrowed(self),
+            Variation::Lean => Cow::Owned(self.lean()),
+            Variation::Alone(test) => Cow::Owned(self.alone(test)),
+        }
     }
 
     pub fn has_session(&self) -> bool {

@@ -36,7 +36,7 @@ pub enum Verdict {
     NeedsInput,
     WrongExit,
     GoalMissed,
-    /// Not run, because a case that it needs has failed.
+    /// Not run, because a case that it needs has failed; or a test whose run left no result.
     Blocked,
     Skipped,
     Pass,

@@ -30,7 +30,7 @@ pub fn ranked(cases: &[CaseResult]) -> Vec<Ranked<'_>> {
         let verdict = cause.example.verdict;
         (
             verdict != Verdict::GraderError,
-            verdict == Verdict::Blocked,
+            cause.example.was_kept_back(),
             -*stake,
             -score::bonus(cause.cases()),
         )

@@ -8,12 +8,14 @@ use super::remarks::remarks;
 use super::{Appearance, Tone, phrases};
 use crate::judge::Cause;
 use crate::model::visible::{counted, escape};
-use crate::model::{CaseResult, Points, Report, Verdict};
+use crate::model::{CaseResult, Points, Report, Verdict, case_id};
 use crate::score;
 
 /// A brief report shows this many causes in full, or fewer if they would take more lines than this.
 const MOST_IN_FULL: usize = 3;
 const ROOM_FOR_DETAILS: usize = 90;
+/// Of a group's cases that passed under a limit on instructions.
+const MOST_COUNTS: usize = 5;
 const MOST_LISTED: usize = 25;
 
 pub fn render(report: &Report, look: Appearance) -> String {
@@ -47,6 +49,8 @@ fn conclusion(report: &Report, ranked: &[Ranked], look: Appearance) -> String {
                 case.evidence.explanation.as_ref().and_then(|explanation| explanation.place());
             let what = if case.verdict == Verdict::BuildFailed {
                 "the build".into()
+            } else if case.verdict == Verdict::Blocked {
+                format!("what stops {}", escape(case_id(&case.id)))
             } else {
                 escape(&case.id)
             };
@@ -57,7 +61,7 @@ fn conclusion(report: &Report, ranked: &[Ranked], look: Appearance) -> String {
 }
 
 fn can_be_mended(case: &CaseResult) -> bool {
-    !matches!(case.verdict, Verdict::GraderError | Verdict::Blocked) && !phrases::is_withheld(case)
+    case.verdict != Verdict::GraderError && !case.was_kept_back() && !phrases::is_withheld(case)
 }
 
 /// The first few in full, and the rest as a line each.
@@ -196,7 +200,13 @@ fn groups(report: &Report, look: Appearance) -> String {
         };
         let reason =
             look.paragraph(Tone::Faint, 4, if all_skipped { &cases[0].message } else { "" });
-        format!("  {mark} {name}{padding}  {score:>score_width$}{tally}\n{below}{reason}")
+        let counted = cases.iter().filter(|case| case.evidence.instructions.is_some());
+        let count = |case: &CaseResult| {
+            look.paragraph(Tone::Faint, 4, &format!("{}: {}", escape(case.place().1), case.message))
+        };
+        let counts: String =
+            counted.take(if look.is_brief { MOST_COUNTS } else { usize::MAX }).map(count).collect();
+        format!("  {mark} {name}{padding}  {score:>score_width$}{tally}\n{below}{reason}{counts}")
     };
     report.groups().map(line).collect()
 }

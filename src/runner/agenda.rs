@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::model::visible::escape;
-use crate::model::{Case, CaseResult, Finding, Halt, Suite, Verdict};
+use crate::model::{Case, CaseResult, Finding, Halt, Suite, Verdict, case_id};
 
 pub struct Agenda<'a> {
     suite: &'a Suite,
@@ -45,17 +45,19 @@ impl<'a> Agenda<'a> {
         {
             let case = self.cases[place];
             stage = case.stage;
-            let known = self.results[place].as_ref().map(|results| results[0].verdict);
+            let first = self.results[place].as_ref().map(|results| &results[0]);
+            let known = first.filter(|result| !result.was_kept_back()).map(|result| result.verdict);
+            let was_blocked = first.is_some_and(CaseResult::was_kept_back);
             match (known, self.blocker(case)) {
                 (Some(Verdict::Skipped | Verdict::BuildFailed), _) => {}
-                (Some(_), Some(blocker)) => {
+                (_, Some(blocker)) if known.is_some() || was_blocked => {
                     self.results[place] = Some(CaseResult::for_all(case, &blocker))
                 }
-                (None | Some(Verdict::Blocked), blocker) => {
+                (None, blocker) => {
                     self.results[place] = None;
                     wave.push((place, blocker));
                 }
-                (Some(_), None) => {}
+                (Some(_), _) => {}
             }
         }
         wave
@@ -84,9 +86,11 @@ impl<'a> Agenda<'a> {
 }
 
 fn passed_on(failed: &CaseResult) -> Finding {
-    let id = escape(&failed.id);
+    // A test without a result is not known to be the one at fault.
+    let id =
+        escape(if failed.verdict == Verdict::Blocked { case_id(&failed.id) } else { &failed.id });
     let mut finding = match failed.verdict {
-        Verdict::Blocked => return failed.finding(),
+        Verdict::Blocked if failed.was_kept_back() => return failed.finding(),
         Verdict::GraderError => Finding::new(
             Verdict::GraderError,
             format!("This needs {id}, which the grader could not judge."),

@@ -3,15 +3,25 @@
 use crate::exec::Program;
 use crate::files::{listing, would_replace};
 use crate::model::visible::escape;
-use crate::model::{CallOutcome, End, Finding, Invocation, Language, Observation, Verdict, size};
+use crate::model::{
+    CallOutcome, End, Finding, Invocation, Language, Observation, Verdict, size, thousands,
+};
 
-/// Adds to a failure what may lie behind it, where the output does not say.
+/// Adds to a failure what may lie behind it, and to a pass its count of instructions.
 pub fn annotate(
     mut finding: Finding,
     program: &Program,
     given: &Invocation,
     seen: &Observation,
 ) -> Finding {
+    if !finding.verdict.is_failure() {
+        if let Some((used, limit)) = seen.instructions.zip(given.limits.instructions) {
+            finding.message =
+                format!("{} instructions; the limit is {}.", thousands(used), thousands(limit));
+            finding.evidence.instructions = Some(used);
+        }
+        return finding;
+    }
     let (stack, notes) = (given.limits.stack_size(), &mut finding.evidence.notes);
     // In a command, the memory may have been a compiler's.
     if finding.verdict == Verdict::Crash && given.run.is_none() && seen.peak_memory >= stack {

@@ -15,7 +15,7 @@ use crate::judge::excerpt::head;
 use crate::judge::{judge, replay};
 use crate::model::{
     CallOutcome, Case, CaseResult, CommandLine, Excerpt, Fault, Finding, Lead, Observation,
-    ProjectCheck, Shortfall, Task, Trial,
+    ProjectCheck, Shortfall, Task, Trial, Variation, Verdict,
 };
 use crate::sys::halt_if_interrupted;
 
@@ -37,8 +37,9 @@ pub fn grade_case(
     let mut attempt = |program| match &case.task {
         Task::Project(check) => vec![check_project(grader, program, check)],
         Task::Manual => unreachable!("a manual case is always skipped"),
-        Task::Run(trial) => try_every_run(grader, program, submission, case, trial, &mut note)
-            .unwrap_or_else(|fault| vec![grader_error(fault)]),
+        Task::Run(trial) => Sitting { grader, program, submission, case, note: &mut note }
+            .every_run(trial)
+            .unwrap_or_else(|for_all| vec![*for_all]),
     };
     let gravest = |findings: &Vec<Finding>| {
         findings.iter().map(|finding| finding.verdict).min().unwrap_or_default()
@@ -81,59 +82,90 @@ fn out_of_reach(grader: &Grader, case: &Case) -> Option<String> {
     }
 }
 
-/// Each result is that of its worst run.
-fn try_every_run(
-    grader: &Grader,
-    program: &Program,
-    submission: &Submission,
-    case: &Case,
-    trial: &Trial,
-    mut note: impl FnMut(&Observation),
-) -> Result<Vec<Finding>, Fault> {
-    let given = &trial.invocation;
-    let mut worst = vec![Finding::pass(); case.tests().len().max(1)];
-    for run in 0..trial.runs {
-        let seen = observe(grader, program, trial, trial.seed_for(&case.id, run))?;
-        note(&seen);
+/// One case on one program. An error is a finding that stands for all its results.
+struct Sitting<'a, N> {
+    grader: &'a Grader<'a>,
+    program: &'a Program,
+    submission: &'a Submission,
+    case: &'a Case,
+    note: N,
+}
+
+impl<N: FnMut(&Observation)> Sitting<'_, N> {
+    /// Each result is that of its worst run.
+    fn every_run(&mut self, trial: &Trial) -> Result<Vec<Finding>, Box<Finding>> {
+        let mut worst: Vec<Finding> = Vec::new();
+        for run in 0..trial.runs {
+            let mut findings = self.with_each_test(trial, trial.seed_for(&self.case.id, run))?;
+            for finding in
+                findings.iter_mut().filter(|it| it.verdict.is_failure() && trial.runs > 1)
+            {
+                let rule = if finding.credit > 0.0 { "the worst counts" } else { "all must pass" };
+                finding.evidence.notes.push(format!(
+                    "This was run {} of {}; {rule}.",
+                    run + 1,
+                    trial.runs
+                ));
+            }
+            if worst.is_empty() {
+                worst = findings;
+            } else {
+                let pairs = worst.iter_mut().zip(findings);
+                pairs
+                    .filter(|(old, new)| standing(new) < standing(old))
+                    .for_each(|(old, new)| *old = new);
+            }
+            if worst.iter().all(|finding| standing(finding) == 0.0) {
+                break;
+            }
+        }
+        Ok(worst)
+    }
+
+    /// The tests that the whole run leaves without a result are run alone.
+    fn with_each_test(&mut self, trial: &Trial, seed: u64) -> Result<Vec<Finding>, Box<Finding>> {
+        let Some(results) = trial.results().filter(|results| results.alone.is_some()) else {
+            return self.one_run(trial, seed);
+        };
+        let mut findings = if results.is_only_alone {
+            vec![Finding::new(Verdict::Blocked, ""); results.tests.len()]
+        } else {
+            self.one_run(trial, seed)?
+        };
+        for (test, finding) in results.tests.iter().zip(&mut findings) {
+            if finding.verdict == Verdict::Blocked {
+                *finding = self.one_run(&trial.alone(test), seed)?.swap_remove(0);
+            }
+        }
+        Ok(findings)
+    }
+
+    fn one_run(&mut self, trial: &Trial, seed: u64) -> Result<Vec<Finding>, Box<Finding>> {
+        let Self { grader, program, submission, case, .. } = *self;
+        let given = &trial.invocation;
+        let seen = observe(grader, program, trial, seed).map_err(grader_error)?;
+        (self.note)(&seen);
         let findings =
             judge_each(grader, trial, &seen, &|| by_hand(grader.suite, submission, trial, &seen));
         let has_failed = findings.iter().any(|finding| finding.verdict.is_failure());
         if (has_failed || given.call.is_some())
             && let Some(held) = libraries::lacking(program, given, &seen)
         {
-            return Ok(vec![held]);
+            return Err(held.into());
         }
         if has_failed {
             match seen.shortfall.clone() {
                 Some(Shortfall::BeyondTheHost(reason)) => {
-                    return Ok(vec![grader.beyond_the_host(case, reason)]);
+                    return Err(grader.beyond_the_host(case, reason).into());
                 }
-                Some(Shortfall::Denied(reason)) => return Err(Fault(reason)),
+                Some(Shortfall::Denied(reason)) => return Err(grader_error(Fault(reason)).into()),
                 None => {}
             }
-            host_blame::check_host_limits(&given.limits, Some(&seen))?;
-            check_commands(given, &seen)?;
+            host_blame::check_host_limits(&given.limits, Some(&seen)).map_err(grader_error)?;
+            check_commands(given, &seen).map_err(grader_error)?;
         }
-        for (worst, finding) in worst
-            .iter_mut()
-            .zip(findings)
-            .filter(|(worst, finding)| standing(finding) < standing(worst))
-        {
-            *worst = annotate(finding, program, given, &seen);
-            if trial.runs > 1 {
-                let rule = if worst.credit > 0.0 { "the worst counts" } else { "all must pass" };
-                worst.evidence.notes.push(format!(
-                    "This was run {} of {}; {rule}.",
-                    run + 1,
-                    trial.runs
-                ));
-            }
-        }
-        if worst.iter().all(|finding| standing(finding) == 0.0) {
-            break;
-        }
+        Ok(findings.into_iter().map(|finding| annotate(finding, program, given, &seen)).collect())
     }
-    Ok(worst)
 }
 
 /// The lower, the worse.
@@ -174,7 +206,7 @@ fn judge_each(
             evidence.excerpts.splice(..0, command(grader, trial));
         }
         evidence.has_run = true;
-        evidence.lead = Some(lead(grader, seen).into());
+        evidence.lead = Some(lead(grader, trial, seen).into());
     }
     findings
 }
@@ -194,7 +226,7 @@ fn command(grader: &Grader, trial: &Trial) -> Option<Excerpt> {
     head("command", text.as_bytes(), 20)
 }
 
-fn lead(grader: &Grader, seen: &Observation) -> Lead {
+fn lead(grader: &Grader, trial: &Trial, seen: &Observation) -> Lead {
     /// Java's trace starts with the line at fault, and Python's ends with it.
     const KEPT_AT_EACH_END: usize = 4096;
     let said = match seen.call_outcome() {
@@ -204,6 +236,10 @@ fn lead(grader: &Grader, seen: &Observation) -> Lead {
     let (start, rest) = said.split_at(said.len().min(KEPT_AT_EACH_END));
     let stderr = [start, &rest[rest.len().saturating_sub(KEPT_AT_EACH_END)..]].concat();
     let stderr = String::from_utf8_lossy(&grader.sandbox.shorten_paths(&stderr)).into();
-    let is_lean = seen.call.as_ref().is_some_and(|call| call.is_lean);
-    Lead { seed: seen.seed, end: seen.end, inputs: seen.exchanges.len(), stderr, is_lean }
+    let variation = match trial.results() {
+        Some(results) if results.is_alone => Variation::Alone(results.tests[0].clone()),
+        _ if seen.call.as_ref().is_some_and(|call| call.is_lean) => Variation::Lean,
+        _ => Variation::None,
+    };
+    Lead { seed: seen.seed, end: seen.end, inputs: seen.exchanges.len(), stderr, variation }
 }

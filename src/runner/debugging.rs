@@ -12,6 +12,33 @@ pub struct Repetition {
     pub finding: Finding,
 }
 
+/// For a case whose tests can run alone: that of the test named or, where there is no run of
+/// them all, of the first that fails.
+pub fn trial_to_repeat(
+    grader: &Grader,
+    program: &Program,
+    (case, trial): (&Case, &Trial),
+    patterns: &[String],
+) -> Result<Trial, Fault> {
+    let Some(results) = trial.results().filter(|results| results.alone.is_some()) else {
+        return Ok(trial.clone());
+    };
+    let mut tests = results.tests.iter().zip(case.result_ids());
+    if let Some((test, _)) = tests.find(|(_, id)| patterns.contains(id)) {
+        return Ok(trial.alone(test));
+    }
+    let mut chosen = trial.clone();
+    if results.is_only_alone {
+        for test in &results.tests {
+            chosen = trial.alone(test);
+            if failing_run(grader, program, case, &chosen)?.finding.verdict.is_failure() {
+                break;
+            }
+        }
+    }
+    Ok(chosen)
+}
+
 /// The first run that fails, or else the last.
 pub fn failing_run(
     grader: &Grader,

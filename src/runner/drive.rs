@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use super::Grader;
+use super::counted::observe_counted;
 use super::submission::built_validator;
 use crate::exec::{self, Dialogue, ExternalReferee, OutputStatus, Program};
 use crate::judge::{Screen, judge, matches};
@@ -59,6 +60,19 @@ impl Headway {
 }
 
 fn observe_once(
+    grader: &Grader,
+    program: &Program,
+    trial: &Trial,
+    seed: u64,
+) -> Result<Observation, Fault> {
+    let plainly = |trial: &Trial| run_and_drive(grader, program, trial, seed);
+    match trial.invocation.limits.instructions {
+        Some(limit) => observe_counted(trial, limit, &plainly),
+        None => plainly(trial),
+    }
+}
+
+fn run_and_drive(
     grader: &Grader,
     program: &Program,
     trial: &Trial,

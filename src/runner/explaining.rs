@@ -37,8 +37,8 @@ pub fn explain(grader: &Grader, submission: &Submission, cases: &[&Case], report
     let mut inquiry = Inquiry::new(&grader.sandbox, grader.suite, program, grader, &report.cases);
     let mut found = HashMap::new();
     for (result, is_first) in firsts.chain(others) {
-        let is_lean = result.evidence.lead.as_ref().is_some_and(|lead| lead.is_lean);
-        let trial = if is_lean { &trials[&result.id].lean() } else { trials[&result.id] };
+        let Some(lead) = &result.evidence.lead else { continue };
+        let trial = &trials[&result.id].varied(&lead.variation);
         let failure = FailedRun { trial, result, is_first };
         found.extend(inquiry.explain(&failure).map(|explanation| (result.id.clone(), explanation)));
     }

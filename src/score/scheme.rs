@@ -54,7 +54,7 @@ impl Scheme {
             let shared = cases.iter().zip(shares(group, cases, applies));
             for (case, points) in shared.filter(|(case, _)| selected.contains(&case.id)) {
                 let ids = case.result_ids();
-                let parts = points.shared(&vec![Points::ONE; ids.len()]);
+                let parts = case.shares_of(points);
                 let bundle = if group.is_all_or_nothing && case.bonus == group.bonus {
                     Some(place)
                 } else {

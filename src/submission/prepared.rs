@@ -7,6 +7,7 @@ use super::git;
 use super::nested::is_archive;
 use super::parts::{Files, Obstacle, Revision, StagingError};
 use super::staging::{Staged, copy_file, stage};
+use crate::build::notebook;
 use crate::exec::Target;
 use crate::files::name_of;
 use crate::model::visible::clipped;
@@ -71,7 +72,7 @@ pub fn is_sources(target: &Path, suite: &Suite) -> bool {
         FileKind::Script(_) => suite.picks_a_language(),
         kind => kind == FileKind::Text && target.extension().is_some() && suite.builds_one_file(),
     };
-    target.is_dir() || is_archive(target) || is_built()
+    target.is_dir() || is_archive(target) || notebook::asked_for(suite).is_some() || is_built()
 }
 
 /// The one of `suites` that what a user names was written for, and the reason.

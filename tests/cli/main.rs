@@ -20,9 +20,11 @@ mod candidates;
 mod commands;
 #[cfg(not(portable))]
 mod confinement;
+mod cookbook;
 mod course_sites;
 mod deadlines;
 mod dice;
+mod efficiency;
 mod explaining;
 mod fairness;
 mod fallbacks;

@@ -89,7 +89,7 @@ fn every_toml_example_loads() {
                 .write("driver.c", "")
                 .write("g.toml", "[[case]]\nname = \"c\"\nexit = 0"),
             "toml cases" => {
-                for name in ["fixtures/a", "tests/a.in", "tests/a.out"] {
+                for name in ["fixtures/a", "tests/a.in", "tests/a.out", "test_lab.py"] {
                     lab.write(name, "");
                 }
                 lab.write("suite.toml", HEADER).write("g.toml", text)

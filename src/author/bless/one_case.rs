@@ -2,12 +2,15 @@
 
 use crate::author::expectations::{Refreshed, observe_freely, refresh};
 use crate::author::program_of;
+use crate::author::selecting::names_to_list;
 use crate::case_text::{self, label};
 use crate::exec::{Program, check_commands};
 use crate::judge::excerpt::tail;
+use crate::judge::unlisted_tests;
 use crate::model::visible::escape;
 use crate::model::{
-    CallEnding, CallOutcome, Case, Fault, Finding, Observation, Rule, Slot, Trial, Verdict,
+    CallEnding, CallOutcome, Case, Check, Fault, Finding, Observation, Results, Rule, Slot, Trial,
+    Verdict,
 };
 use crate::runner::{Grader, Submission, first_failure, grader_error, observe};
 
@@ -29,7 +32,8 @@ pub fn bless(
     let mut trial = trial.clone();
     trial.invocation.memory_check = false;
     let blessing = Blessing { grader, program, command: &reference.command, case, trial: &trial };
-    if case.pinned || trial.referee().is_some() {
+    let is_only_alone = trial.results().is_some_and(|results| results.is_only_alone);
+    if case.pinned || trial.referee().is_some() || is_only_alone {
         blessing.check_as_it_stands()?;
         return Ok(None);
     }
@@ -65,12 +69,17 @@ impl Blessing<'_> {
         {
             return Err(refusal(
                 "The case has a gap, but bless leaves it alone.",
-                "It is pinned or has a referee. Write its expectation yourself.",
+                "It is pinned, has a referee, or has no `run` to list its tests. Write its expectation yourself.",
             ));
         }
-        let advice =
-            "The case is pinned or has a referee, so the reference must pass it as it stands.";
-        for run in 0..trial.runs {
+        let advice = "Bless leaves this case alone, so the reference must pass it as it stands.";
+        let trials = match trial.results() {
+            Some(results) if results.is_only_alone => {
+                results.tests.iter().map(|it| trial.alone(it)).collect()
+            }
+            _ => vec![trial.clone()],
+        };
+        for (trial, run) in trials.iter().flat_map(|it| (0..it.runs).map(move |run| (it, run))) {
             let seen = observe(grader, program, trial, trial.seed_for(&case.id, run));
             self.must_pass(trial, &seen.map_err(grader_error)?, advice)?;
         }
@@ -83,6 +92,7 @@ impl Blessing<'_> {
             .map_err(grader_error)?;
         check_commands(&trial.invocation, &first).map_err(grader_error)?;
         let mut fresh = refresh(trial, !case.origin.has_expectation, &first);
+        self.add_tests(&mut fresh, &first)?;
         self.check_it_can_be_written(&fresh, &first)?;
         let advice = "Bless rewrites exact texts and codes only. Mend the reference or the case.";
         self.must_pass(&fresh.trial, &first, advice)?;
@@ -112,6 +122,24 @@ impl Blessing<'_> {
             }
         }
         Ok(fresh)
+    }
+
+    /// A plain list that is there is the teacher's choice of the tests that count. In a table of
+    /// weights, one that is not to count has 0.
+    fn add_tests(&self, fresh: &mut Refreshed, seen: &Observation) -> Result<(), Refusal> {
+        let Some(results) = self.trial.results() else { return Ok(()) };
+        if !results.tests.is_empty() && results.weights.is_none() {
+            return Ok(());
+        }
+        let found = unlisted_tests(results, seen);
+        let new = names_to_list(self.grader, self.program, (self.trial, seen.seed), found);
+        let new = new.map_err(grader_error)?;
+        if results.tests.is_empty() || !new.is_empty() {
+            let tests = [&*results.tests, &new].concat();
+            fresh.trial.set(Check::Results(Results { tests, ..results.clone() }));
+            fresh.tests = Some(new);
+        }
+        Ok(())
     }
 
     fn check_it_can_be_written(

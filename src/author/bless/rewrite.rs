@@ -33,12 +33,7 @@ pub fn rewrite(
         if let Some(tests) = &fresh.tests {
             inherit(table, defaults.as_ref(), key::RESULTS);
             let results = table.get_mut(key::RESULTS).ok_or(ChangedMeanwhile)?;
-            let list = if tests.len() > 3 {
-                case_text::rows(tests.iter().map(|test| case_text::text(test)))
-            } else {
-                case_text::words(tests)
-            };
-            replace(results.as_table_like_mut().ok_or(ChangedMeanwhile)?, "tests", list);
+            add_tests(results.as_table_like_mut().ok_or(ChangedMeanwhile)?, tests);
             if let Some(inline) = results.as_inline_table_mut().filter(|table| !table.is_dotted()) {
                 inline.fmt();
             }
@@ -48,6 +43,18 @@ pub fn rewrite(
         }
     }
     Ok(document.to_string())
+}
+
+fn add_tests(results: &mut dyn TableLike, tests: &[String]) {
+    let Some(weights) = results.get_mut("tests").and_then(Item::as_table_like_mut) else {
+        let rows = case_text::rows(tests.iter().map(|test| case_text::text(test)));
+        return replace(
+            results,
+            "tests",
+            if tests.len() > 3 { rows } else { case_text::words(tests) },
+        );
+    };
+    tests.iter().for_each(|test| replace(weights, test, 1.into()));
 }
 
 /// Gives the case its own copy of an inherited expectation, options and all.

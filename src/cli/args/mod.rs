@@ -140,6 +140,13 @@ pub enum Action {
         after_help = "Examples:\n  grader init my-suite\n  grader init my-suite --from matchstick\n  grader init my-suite --import tests --reference solution.py"
     )]
     Init(Init),
+    /// Print a JSON Schema of a suite's files, for an editor
+    #[command(after_help = "Example:\n  grader schema cases > cases.schema.json")]
+    Schema {
+        /// For suite.toml or for case files; by default for either
+        #[arg(value_parser = ["suite", "cases"])]
+        files: Option<String>,
+    },
     /// Show suites, groups, cases and points
     #[command(after_help = "Example:\n  grader list --suite matchstick")]
     List,

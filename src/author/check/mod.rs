@@ -1,12 +1,16 @@
 //! Proves a suite: its reference passes, its known-wrong solutions fail, and it has no weak spots.
 
+mod tests_and_counts;
+
 use std::path::Path;
 
 use rayon::ThreadPool;
 
-use super::AuthorError;
+use self::tests_and_counts::{prove_alone, prove_count, what_alone_would_save};
+use super::{AuthorError, program_of};
 use crate::build;
 use crate::exec::Target;
+use crate::judge::abnormal_end;
 use crate::model::visible::{counted, escape};
 use crate::model::{
     CallEnding, Case, CaseResult, Fault, KnownWrong, Points, PythonValue, Reply, Report, Slot,
@@ -22,12 +26,13 @@ pub struct Proof {
     pub reference: Report,
     /// How many cases this host could not try it on.
     pub beyond_the_host: usize,
-    pub wrong: Vec<WrongSolution>,
+    pub verifications: Vec<Verification>,
     pub warnings: Vec<String>,
 }
 
-pub struct WrongSolution {
-    pub is_caught: bool,
+/// Something that was tried, and how it came out.
+pub struct Verification {
+    pub holds: bool,
     pub sentence: String,
 }
 
@@ -38,7 +43,7 @@ pub fn prove(
     cases: &[&Case],
 ) -> Result<Proof, AuthorError> {
     let report = grade_quietly(grader, pool, reference, cases);
-    let wrong = grader
+    let mut verifications: Vec<Verification> = grader
         .suite
         .wrong
         .iter()
@@ -49,6 +54,12 @@ pub fn prove(
     for case in cases {
         let Some(own) = results.split_off(..case.result_ids().len()) else { break };
         warnings.extend(tight_limit(case, own));
+        if own.iter().all(|result| result.verdict == Verdict::Pass) {
+            let program = program_of(reference)?;
+            warnings.extend(what_alone_would_save(case, own));
+            verifications.extend(pool.install(|| prove_alone(grader, program, case))?);
+            verifications.extend(pool.install(|| prove_count(grader, program, case, &own[0]))?);
+        }
         if own[0].verdict == Verdict::Skipped
             && skip(grader.suite, case, reference.is_project).is_none()
         {
@@ -61,7 +72,7 @@ pub fn prove(
     if reference.fallback.is_some() {
         warnings.push("The reference builds only by a fallback. Mend it, or the build.".into());
     }
-    Ok(Proof { reference: report, beyond_the_host, wrong, warnings })
+    Ok(Proof { reference: report, beyond_the_host, verifications, warnings })
 }
 
 fn try_wrong(
@@ -69,7 +80,7 @@ fn try_wrong(
     pool: &ThreadPool,
     known: &KnownWrong,
     cases: &[&Case],
-) -> Result<WrongSolution, AuthorError> {
+) -> Result<Verification, AuthorError> {
     let folder = grader.suite.folder.clone().unwrap_or_default();
     let shown = known.program.strip_prefix(folder).unwrap_or(&known.program);
     let name = escape(shown.display().to_string());
@@ -92,8 +103,8 @@ fn try_wrong(
     let loses_points = failed.iter().any(|case| case.costs_points() || case.bonus > Points::ZERO);
     let failed = if loses_points { failed } else { Vec::new() };
     let as_meant = failed.iter().find(|case| match known.verdicts[..] {
-        [] => !matches!(case.verdict, Verdict::BuildFailed | Verdict::Blocked),
-        _ => known.verdicts.contains(&case.verdict),
+        [] => case.verdict != Verdict::BuildFailed && !case.was_kept_back(),
+        _ => known.verdicts.contains(&case.verdict) || known.verdicts.contains(&of_its_run(case)),
     });
     let sentence = match (as_meant, failed.first()) {
         (Some(case), _) => format!(
@@ -111,7 +122,17 @@ fn try_wrong(
             format!("{name} should get {meant}, but gets {}: {}", case.verdict, case.message)
         }
     };
-    Ok(WrongSolution { is_caught: as_meant.is_some(), sentence })
+    Ok(Verification { holds: as_meant.is_some(), sentence })
+}
+
+/// A test that was left without a result is blocked, whatever ended the run.
+fn of_its_run(result: &CaseResult) -> Verdict {
+    match (&result.evidence.lead, result.verdict) {
+        (Some(lead), Verdict::Blocked) => {
+            abnormal_end("", &lead.end).map_or(Verdict::WrongOutput, |it| it.verdict)
+        }
+        (_, verdict) => verdict,
+    }
 }
 
 fn passed_by_silence(
@@ -148,9 +169,11 @@ fn passed_by_silence(
 
 fn tight_limit(case: &Case, results: &[CaseResult]) -> Option<String> {
     let result = results.first()?;
-    let trial = case
-        .trial()
-        .filter(|trial| !trial.invocation.memory_check && result.verdict == Verdict::Pass)?;
+    let trial = case.trial().filter(|trial| {
+        !trial.invocation.memory_check
+            && trial.invocation.limits.instructions.is_none()
+            && result.verdict == Verdict::Pass
+    })?;
     let measures = [
         ("time", result.cpu, trial.invocation.limits.time),
         ("wall", result.elapsed * results.len() as u32 / trial.runs, trial.invocation.limits.wall),
@@ -202,6 +225,7 @@ fn unused_files(suite: &Suite) -> impl Iterator<Item = String> {
     let is_for_people = |path: &&String| {
         let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         name.ends_with(".md")
+            || name.ends_with(".schema.json")
             || ["readme", "license", "makefile"].iter().any(|start| name.starts_with(start))
     };
     suite.unused_files.iter().filter(move |path| !is_for_people(path)).map(|path| {

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <vector>
+
+// Throws std::invalid_argument if there are no values.
+double median(std::vector<double> values);

@@ -1,0 +1,2 @@
+/** @param {string} title @returns {string} */
+exports.slug = (title) => title.toLowerCase().split(" ").join("-");

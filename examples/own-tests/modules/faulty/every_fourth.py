@@ -1,0 +1,2 @@
+def is_leap(year: int) -> bool:
+    return year % 4 == 0

@@ -1,0 +1,9 @@
+from leap import is_leap
+
+
+def test_ordinary_years():
+    assert is_leap(2024) and not is_leap(2023)
+
+
+def test_centuries():
+    assert is_leap(2000) and not is_leap(1900)

@@ -1,0 +1,5 @@
+def digit_sum(number: int) -> int:
+    total = 0
+    while number != 0:
+        number, total = number // 10, total + number % 10
+    return total

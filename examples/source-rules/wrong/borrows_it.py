@@ -1,0 +1,5 @@
+import statistics
+
+
+def mean(values: list[float]) -> float:
+    return statistics.fmean(values)
