@@ -97,8 +97,9 @@ def pytest_row(table: Table, work: Path) -> None:
     python = workloads.install_python_peers(TARGET / "bench") / "python"
     lab = workloads.pytest_suite(work / "pytest", python, 100)
     # Like a submission that is graded, it starts with no compiled files.
-    fresh = ["-B", "-m", "pytest", f"--junitxml={lab / 'report.xml'}", lab / "work/test_lab.py"]
-    sides = grading(lab / "work", lab / "suite", 100), Side([python, *fresh], "100 passed")
+    fresh: list[str | Path] = [python, "-B", "-m", "pytest", lab / "work/test_lab.py"]
+    by_itself = Side([*fresh, f"--junitxml={lab / 'report.xml'}"], "100 passed")
+    sides = grading(lab / "work", lab / "suite", 100), by_itself
     table.time(name, sides, 1.1, 21)
 
 

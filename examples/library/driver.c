@@ -44,10 +44,11 @@ int main(int count, char **words)
         if (count > 1 && strcmp(words[1], TESTS[at].name) != 0)
             continue;
         struct stack *stack = stack_new();
+        /* The first line break ends whatever the library has printed. */
         if (TESTS[at].passes(stack))
-            printf("ok - %s\n", TESTS[at].name);
+            printf("\nok - %s\n", TESTS[at].name);
         else
-            printf("not ok - %s\n# %s\n", TESTS[at].name, TESTS[at].wanted);
+            printf("\nnot ok - %s\n# %s\n", TESTS[at].name, TESTS[at].wanted);
         /* So that a crash in a later test does not lose the line. */
         fflush(stdout);
         stack_free(stack);

@@ -5,7 +5,7 @@ use crate::judge::{TestNames, count_unlisted, judge};
 use crate::model::{Fault, Trial, Verdict};
 use crate::runner::{Grader, observe};
 
-pub enum Selection {
+pub enum Selected {
     Alone,
     WithOthers,
     /// What was said of the run.
@@ -17,14 +17,14 @@ pub fn try_alone(
     program: &Program,
     trial: &Trial,
     (name, seed): (&str, u64),
-) -> Result<Selection, Fault> {
+) -> Result<Selected, Fault> {
     let alone = trial.alone(name);
     let seen = observe(grader, program, &alone, seed)?;
     let finding = judge(&alone, &seen).swap_remove(0);
     Ok(match alone.results().map_or(0, |results| count_unlisted(results, &seen)) {
-        _ if finding.verdict != Verdict::Pass => Selection::Missed(finding.message),
-        0 => Selection::Alone,
-        _ => Selection::WithOthers,
+        _ if finding.verdict != Verdict::Pass => Selected::Missed(finding.message),
+        0 => Selected::Alone,
+        _ => Selected::WithOthers,
     })
 }
 
@@ -45,12 +45,12 @@ pub fn names_to_list(
                 continue;
             }
             match try_alone(grader, program, trial, (&name, seed))? {
-                Selection::Alone => {
+                Selected::Alone => {
                     (best, last_way) = (Some(name), way);
                     break;
                 }
-                Selection::WithOthers => best = best.or(Some(name.clone())),
-                Selection::Missed(_) => {}
+                Selected::WithOthers => best = best.or(Some(name.clone())),
+                Selected::Missed(_) => {}
             }
             tried.push(name);
         }

@@ -280,7 +280,9 @@ fn build(workshop: &Workshop, mut blueprint: Blueprint, fallback: Option<usize>)
 fn doubted(workshop: &Workshop, failure: BuildFailure) -> BuildFailure {
     let may_lack_a_source =
         matches!(failure, BuildFailure::Command(_) | BuildFailure::Lacks { .. });
-    if may_lack_a_source && let Some(held) = documents::instead(workshop, &failure) {
+    if may_lack_a_source
+        && let Some(held) = documents::instead(workshop.suite, &workshop.project(), &failure)
+    {
         return held;
     }
     let BuildFailure::Command(run) = failure else { return failure };

@@ -4,7 +4,6 @@
 use std::path::{Path, PathBuf};
 
 use super::outcome::BuildFailure;
-use super::workshop::Workshop;
 use super::{blame, misnamed};
 use crate::files::{is_document, is_notebook, listing, name_of};
 use crate::model::{Language, Method, Review, Suite};
@@ -71,8 +70,7 @@ pub fn check_blank(suite: &Suite, script: &Path, all: &[PathBuf]) -> Result<(), 
 }
 
 /// For a project that has failed for want of a source: why another file may be that source.
-pub fn instead(workshop: &Workshop, failure: &BuildFailure) -> Option<BuildFailure> {
-    let (suite, project) = (workshop.suite, &workshop.project());
+pub fn instead(suite: &Suite, project: &Path, failure: &BuildFailure) -> Option<BuildFailure> {
     let lacking = misnamed::lacking(suite, project, true);
     let is_lacking = match (suite.build.as_ref(), failure) {
         // A fallback is staff's own way of dealing with it.

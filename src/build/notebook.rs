@@ -12,7 +12,20 @@ use crate::model::{Content, Fixture, Recipe, Suite, fixed_pattern, without_mark}
 
 /// A line for Jupyter or for the shell, and not for Python.
 static MAGIC: LazyLock<Regex> =
-    LazyLock::new(|| fixed_pattern(r"(?m)^([ \t]*)(%%?[a-z].*|![^=\n].*)$"));
+    LazyLock::new(|| fixed_pattern(r"(?m)^([ \t]*)((?:[\w, ]+= *)?(?:%%?[a-z].*|![^=\n].*))$"));
+static TIMED: LazyLock<Regex> =
+    LazyLock::new(|| fixed_pattern(r"(?m)^([ \t]*(?:[\w, ]+= *)?)%time +"));
+
+/// The script that runs calls puts the lines back if the cell is sound Python with them.
+fn as_python(cell: &str) -> String {
+    let kind = cell.trim_start().strip_prefix("%%").and_then(|it| it.split_whitespace().next());
+    // Any other, such as `%%writefile`, makes its cell text.
+    if !matches!(kind, None | Some("time" | "capture")) {
+        return String::new();
+    }
+    let cell = if kind.is_some() { cell.replacen("%%", "# %%", 1) } else { cell.into() };
+    MAGIC.replace_all(&TIMED.replace_all(&cell, "$1"), "${1}pass  # Jupyter: $2").into()
+}
 
 /// The name of the notebook that the suite asks for, if it does.
 pub fn asked_for(suite: &Suite) -> Option<&str> {
@@ -42,8 +55,7 @@ pub fn recipe(asked: &str, project: &Path) -> Result<Recipe, BuildFailure> {
             Value::Array(lines) => lines.iter().filter_map(Value::as_str).collect(),
             whole => whole.as_str().unwrap_or_default().into(),
         };
-        script +=
-            &format!("# %% Cell {number}\n{}\n", MAGIC.replace_all(&source, "${1}pass  # $2"));
+        script += &format!("# %% Cell {number}\n{}\n", as_python(&source));
     }
     let product = format!("{}_cells.py", asked.trim_end_matches(".ipynb"));
     let files = [(product.clone(), Fixture::file(Content::plain(script.into_bytes())))].into();

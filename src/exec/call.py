@@ -114,15 +114,17 @@ def compiled(statement: ast.stmt, path: str, flags: int = 0) -> CodeType:
 
 
 def sound_cell(cell: bytes) -> bytes:
-    """As in a notebook, a cell that does not parse spoils no other. It fails when its turn comes."""
-    try:
-        compile(cell, "", "exec", dont_inherit=True)
-    except SyntaxError as error:
-        lines = cell.count(b"\n")
-        before = min(error.lineno or 1, lines) - 1
-        failure = f"raise SyntaxError({error.msg!r})".encode()
-        return b"\n" * before + failure + b"\n" * (lines - before)
-    return cell
+    """As in a notebook, a cell that does not parse spoils no other. It fails in its turn."""
+    # What looks like a line for Jupyter may be Python: `%base` can go on from the line before.
+    for text in cell.replace(b"pass  # Jupyter: ", b""), cell:
+        try:
+            compile(text, "", "exec", dont_inherit=True)
+            return text
+        except SyntaxError as error:
+            line, message = error.lineno or 1, error.msg
+    lines = cell.count(b"\n")
+    before = min(line, lines) - 1
+    return b"\n" * before + f"raise SyntaxError({message!r})".encode() + b"\n" * (lines - before)
 
 
 def parsed(path: str) -> tuple[ast.Module, int]:

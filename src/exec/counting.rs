@@ -1,5 +1,6 @@
 //! Counts a run's instructions with cachegrind, which gives the same number under any load.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
@@ -44,19 +45,41 @@ pub fn allowance(limit: u64) -> Duration {
     Duration::from_secs((5 + limit / A_SECOND).min(86_400))
 }
 
-/// The end as the count makes it, and that count if every process has left one.
-pub fn judged(folder: &Path, limit: u64, end: End) -> (End, Option<u64>) {
-    let listing = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let logs = listing.filter(|entry| entry.file_name().to_string_lossy().starts_with(LOG));
-    let counted = |entry: std::fs::DirEntry| {
-        let log = files::head(&file_within(folder, &entry.path())?, 1 << 20).ok()?;
-        let log = String::from_utf8_lossy(&log);
-        let (_, number) = log.rsplit_once("refs:")?;
-        number.lines().next()?.trim().replace(',', "").parse::<u64>().ok()
+/// What valgrind wrote of one process.
+struct ProcessLog {
+    command: String,
+    parent: String,
+    count: Option<u64>,
+}
+
+/// By the process's id.
+fn logs(folder: &Path) -> HashMap<String, ProcessLog> {
+    let read = |entry: std::fs::DirEntry| {
+        let id = entry.file_name().to_str()?.strip_prefix(LOG)?.to_owned();
+        let bytes =
+            file_within(folder, &entry.path()).and_then(|it| files::head(&it, 1 << 20).ok());
+        let text = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
+        let after = |label| Some(text.rsplit_once(label)?.1.lines().next()?.trim().to_owned());
+        let count = after("refs:").and_then(|number| number.replace(',', "").parse().ok());
+        let [command, parent] = ["Command:", "Parent PID:"].map(|it| after(it).unwrap_or_default());
+        Some((id, ProcessLog { command, parent, count }))
     };
-    let counts: Vec<Option<u64>> = logs.map(counted).collect();
-    let used = counts.iter().flatten().copied().fold(0, u64::saturating_add);
-    let is_whole = !counts.is_empty() && !counts.contains(&None);
+    std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(read).collect()
+}
+
+/// The end as the count makes it, and that count if it shows on which side of the limit the run is.
+pub fn judged(folder: &Path, limit: u64, end: End) -> (End, Option<u64>) {
+    let logs = logs(folder);
+    let sum = |logs: &mut dyn Iterator<Item = &ProcessLog>| {
+        logs.filter_map(|log| log.count).fold(0, u64::saturating_add)
+    };
+    // A fork that starts no other program counts on from its parent's number, which is not logged.
+    let is_a_fork =
+        |log: &&ProcessLog| logs.get(&log.parent).is_some_and(|it| it.command == log.command);
+    let largest = logs.values().filter_map(|log| log.count).max().unwrap_or(0);
+    let used = sum(&mut logs.values().filter(|log| !is_a_fork(log))).max(largest);
+    let at_most = sum(&mut logs.values());
+    let is_whole = !logs.is_empty() && logs.values().all(|log| log.count.is_some());
     let end = match end {
         _ if used <= limit => end,
         End::Exceeded(Breach::Time { .. } | Breach::Wall { .. }) => {
@@ -65,5 +88,11 @@ pub fn judged(folder: &Path, limit: u64, end: End) -> (End, Option<u64>) {
         End::Exceeded(_) => end,
         _ => End::Exceeded(Breach::Instructions { used, limit, was_stopped: false }),
     };
-    (end, if is_whole { Some(used) } else { None })
+    if is_whole && at_most <= limit {
+        (end, Some(at_most))
+    } else if is_whole && used > limit {
+        (end, Some(used))
+    } else {
+        (end, None)
+    }
 }

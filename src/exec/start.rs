@@ -148,7 +148,7 @@ pub fn start(
 /// such as pytest writes the results that it has.
 pub fn parting_signal(trial: &Trial) -> Option<Signal> {
     let has_a_report =
-        trial.results().is_some_and(|it| !it.is_alone && it.source.files().is_some());
+        trial.results().is_some_and(|it| !it.is_alone() && it.source.files().is_some());
     if trial.invocation.limits.instructions.is_some() {
         Some(Signal::Terminate)
     } else if has_a_report && !trial.is_dialogue() {

@@ -7,9 +7,18 @@ use regex::bytes::Regex;
 use super::matching::matches;
 use crate::model::visible::clipped;
 use crate::model::{
-    Breach, End, Finding, Matcher, Observation, Signal, Slot, Trial, Verdict, fixed_pattern,
+    Breach, End, Exit, Finding, Matcher, Observation, Signal, Slot, Trial, Verdict, fixed_pattern,
     seconds, size, thousands,
 };
+
+pub fn accepts_end(exit: &Exit, end: &End) -> bool {
+    match (exit, end) {
+        (Exit::OneOf(codes), End::Exited(code)) => codes.contains(code),
+        (Exit::Nonzero, End::Exited(code)) => *code != 0,
+        (Exit::Waiting | Exit::Any, End::Waiting) | (Exit::Any, End::Exited(_)) => true,
+        _ => false,
+    }
+}
 
 /// `who` starts the sentence: "The program", "The build".
 pub fn abnormal_end(who: &str, end: &End) -> Option<Finding> {

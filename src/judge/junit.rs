@@ -109,7 +109,7 @@ impl JunitReader {
         let class = tidy(&attribute(tag, "classname").unwrap_or_default());
         let outer = self.suites.iter().flatten().filter(|it| !it.is_empty() && **it != class);
         let mut test = Test { path: outer.cloned().collect(), name, ..Test::default() };
-        if class == "test" {
+        if class == "test" && test.path != ["pytest"] {
             // Node gives that to every test, and only the blocks around them differ.
             test.alias = Some(format!("test.{}", test.name));
         } else if !class.is_empty() {

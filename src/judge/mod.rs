@@ -10,6 +10,7 @@ mod loose;
 mod matching;
 mod mismatch;
 mod normalize;
+mod passes;
 pub mod project;
 mod python_error;
 mod replay;
@@ -28,11 +29,13 @@ mod values;
 
 pub use causes::{Cause, causes};
 pub use diff::{changes, diff};
-pub use ending::{abnormal_end, denial_note, lacks_memory, missing_paths, path_denial_note};
+pub use ending::{
+    abnormal_end, accepts_end, denial_note, lacks_memory, missing_paths, path_denial_note,
+};
 pub use loose::is_only_numbers;
 pub use matching::{digest, matches};
 pub use replay::replay;
-pub use results::{TestNames, count_unlisted, unlisted_tests};
+pub use results::{TestNames, count_unlisted, shared_names, unlisted_tests};
 pub use screen::{Screen, screens};
-pub use trial::{accepts_end, judge};
+pub use trial::judge;
 pub use values::is_same_value;

@@ -1,19 +1,16 @@
 //! A finding for each listed test, from a test runner's report.
 
-use std::borrow::Cow;
-use std::collections::HashSet;
-
-use regex::Regex;
+use std::collections::{HashMap, HashSet};
+use std::ptr;
 
 use super::excerpt::{head, tail};
 use super::junit::junit;
-use super::normalize::without_control;
+use super::passes::{announced, by_text, passes_printed, printed};
 use super::tap::{tap, without_time};
 use super::test_name::{Fit, Test, TestFailure, TestIndex};
-use crate::model::visible::{clipped, escape, quoted};
+use crate::model::visible::{clipped, escape};
 use crate::model::{
-    End, Excerpt, Finding, LeftFile, Observation, ResultSource, Results, Slot, TEST_PLACE, Verdict,
-    size,
+    End, Excerpt, Finding, LeftFile, Observation, ResultSource, Results, Slot, Verdict, size,
 };
 
 const DETAIL_LINES: usize = 20;
@@ -47,42 +44,22 @@ fn read(source: &ResultSource, seen: &Observation) -> (Vec<Test>, Option<String>
     (tests, problem)
 }
 
-fn printed(seen: &Observation) -> String {
-    String::from_utf8_lossy(&without_control(&seen.both_streams())).into()
-}
-
-/// The tests that a run says have passed, as far as their names can be told from the text around them.
-fn announced(text: &str, seen: &Observation) -> Vec<Test> {
-    let Some((before, after)) = text.split_once(TEST_PLACE) else { return Vec::new() };
-    let name = match (before, after) {
-        ("", _) => r"([^\s(]\S*)",
-        (_, "") => r"(\S(?:.*\S)?)",
-        _ => r"([^\s(].*?)",
+/// The listed names that mean several of a run's tests.
+pub fn shared_names<'a>(results: &'a Results, seen: &Observation) -> Vec<&'a String> {
+    let (output, (tests, _)) = (printed(seen), read(&results.source, seen));
+    let index = TestIndex::new(&tests);
+    let count = |name: &str| match &results.source {
+        ResultSource::Passes(text) => passes_printed(results, text, name, &output),
+        _ => find(&index, name).map_or(0, |(_, found)| found.len()),
     };
-    let after = regex::escape(after).replace(&regex::escape(TEST_PLACE), r".+?");
-    let Ok(line) = Regex::new(&format!("{}{name}{after}", regex::escape(before))) else {
-        return Vec::new();
-    };
-    let test = |found: regex::Captures| Test { name: found[1].into(), ..Test::default() };
-    line.captures_iter(&printed(seen)).map(test).collect()
-}
-
-/// Whether `text` stands there by itself, and not as a part of a longer name.
-fn has_printed(output: &str, text: &str) -> bool {
-    let is_in_a_name = |letter: char| letter.is_alphanumeric() || letter == '_';
-    output.match_indices(text).any(|(at, _)| {
-        let (before, after) = (&output[..at], &output[at + text.len()..]);
-        !(text.starts_with(is_in_a_name)
-            && (before.ends_with(is_in_a_name) || before.ends_with("::"))
-            || text.ends_with(is_in_a_name) && after.starts_with(is_in_a_name))
-    })
+    results.tests.iter().filter(|name| count(name) > 1).collect()
 }
 
 /// The names that `bless` could list one test by.
 pub struct TestNames {
     /// The shortest that means it alone.
     pub usual: String,
-    /// Those that do too, and that its runner may select it by, each with its way of spelling.
+    /// Those that its runner may select it by, each with its way of spelling.
     pub selectors: Vec<(usize, String)>,
 }
 
@@ -91,15 +68,29 @@ pub fn unlisted_tests(results: &Results, seen: &Observation) -> Vec<TestNames> {
     let (tests, _) = read(&results.source, seen);
     let index = TestIndex::new(&tests);
     let listed = results.tests.iter().filter_map(|name| find(&index, name)).flat_map(|(_, it)| it);
-    let mut known: HashSet<_> = listed.map(|test| (&test.path, &test.name)).collect();
+    let listed: HashSet<_> = listed.map(ptr::from_ref).collect();
     let names = |test: &Test| {
-        let mut selectors = if results.alone.is_some() { test.selectors() } else { Vec::new() };
-        selectors.retain(|(_, name)| index.means_only(name, test));
         let usual = test.usual_names().find(|name| index.means_only(name, test));
-        TestNames { usual: usual.unwrap_or_else(|| test.full_name()), selectors }
+        let mut usual = usual.unwrap_or_else(|| test.full_name());
+        let twins = index.find(&usual).map(|(_, twins)| twins).unwrap_or_default();
+        let place = twins.iter().position(|&twin| ptr::eq(twin, test)).unwrap_or(0);
+        let mut selectors = Vec::new();
+        if results.alone.is_some() {
+            selectors = test.selectors();
+            selectors.retain(|(_, name)| index.is_nearest(name, test));
+        }
+        // Only a report tells apart tests that have the same path.
+        let can_number =
+            results.alone.is_none() && !matches!(results.source, ResultSource::Passes(_));
+        if twins.len() > 1 && can_number {
+            usual += &format!(" ({})", place + 1);
+        } else if twins[..place].iter().any(|twin| twin.is_same(test) && twin.has_run()) {
+            return None;
+        }
+        Some(TestNames { usual, selectors })
     };
     let ran = tests.iter().filter(|test| test.has_run() && !test.name.is_empty());
-    ran.filter(|test| known.insert((&test.path, &test.name))).map(names).collect()
+    ran.filter(|&test| !listed.contains(&ptr::from_ref(test))).filter_map(names).collect()
 }
 
 /// How many tests ran that no listed name means.
@@ -107,9 +98,15 @@ pub fn count_unlisted(results: &Results, seen: &Observation) -> usize {
     unlisted_tests(&Results { alone: None, ..results.clone() }, seen).len()
 }
 
-/// An earlier `bless` may have listed a name with the time that its test took.
+/// An earlier `bless` may have listed a name with the time that its test took. `name (2)` is the
+/// second test of that name.
 fn find<'a>(index: &TestIndex<'a>, listed: &str) -> Option<(Fit, Vec<&'a Test>)> {
-    index.find(listed).or_else(|| index.find(without_time(listed)?))
+    let numbered = || {
+        let (name, number) = listed.strip_suffix(')')?.rsplit_once(" (")?;
+        let (fit, twins) = index.find(name)?;
+        Some((fit, vec![*twins.get(number.parse::<usize>().ok()?.checked_sub(1)?)?]))
+    };
+    index.find(listed).or_else(|| index.find(without_time(listed)?)).or_else(numbered)
 }
 
 pub struct TestFindings {
@@ -130,23 +127,41 @@ pub fn judge_tests(results: &Results, seen: &Observation) -> TestFindings {
     }
     let (tests, why_unknown) = read(&results.source, seen);
     let index = TestIndex::new(&tests);
-    let mut meant = HashSet::new();
-    let judge = |name: &String| {
-        let (fit, found) = find(&index, name)?;
-        meant.extend(found.iter().map(|test| (&test.path, &test.name)));
+    let found: Vec<_> = results.tests.iter().map(|name| find(&index, name)).collect();
+    // For each test that is meant, the length of the longest name that means it.
+    let mut meant = HashMap::new();
+    for (name, found) in results.tests.iter().zip(&found) {
+        for &test in found.iter().flat_map(|(_, tests)| tests) {
+            let longest = meant.entry(ptr::from_ref(test)).or_insert(0);
+            *longest = name.len().max(*longest);
+        }
+    }
+    let is_cut_short = matches!(seen.end, End::Exceeded(_) | End::Crashed(_));
+    let judge = |(name, found): (&String, Option<(Fit, Vec<&Test>)>)| {
+        let (fit, found) = found?;
+        let is_taken = |&test: &&Test| meant[&ptr::from_ref(test)] > name.len();
         // A runner that is told to run one test may report its namesakes as skipped.
-        let has_others = results.is_alone && found.iter().any(|test| test.has_run());
+        let has_others = results.is_alone() && found.iter().any(|test| test.has_run());
         let failures = found.iter().filter_map(|test| test.failure.as_ref());
+        let has_namesakes = found.iter().any(|it| !it.is_same(found[0]));
         match failures.filter(|it| !(has_others && it.is_skip)).min_by_key(|it| it.is_skip) {
-            Some(failure) => Some(failed(name, failure)),
+            // Its own run tells a crash from a failure, and which of them `alone` means.
+            Some(_) if results.alone.is_some() && (is_cut_short || has_namesakes) => None,
+            // That is the grader's own Ctrl-C, which may come in any test.
+            Some(it) if is_cut_short && (it.message.clone() + &it.details).contains("SIGINT") => {
+                None
+            }
+            Some(failure) => Some(failed(name, failure, seen)),
+            // Beside `stack > pop`, the name `pop` is another test's, which has not reported.
+            None if fit == Fit::Part && found.iter().all(is_taken) => None,
             // A report that cannot be read may hold a failure by the same name.
             None if why_unknown.is_some() && fit != Fit::Whole => None,
             None => Some(Finding::pass()),
         }
     };
-    let each = results.tests.iter().map(judge).collect();
+    let each = results.tests.iter().zip(found).map(judge).collect();
     let mut strays =
-        tests.iter().filter(|it| it.has_run() && !meant.contains(&(&it.path, &it.name)));
+        tests.iter().filter(|&it| it.has_run() && !meant.contains_key(&ptr::from_ref(it)));
     let stray = strays.find_map(|test| {
         let details = test.failure.as_ref()?.details.trim_end();
         tail(&escape(test.full_name()), details.as_bytes(), DETAIL_LINES)
@@ -154,35 +169,8 @@ pub fn judge_tests(results: &Results, seen: &Observation) -> TestFindings {
     TestFindings { each, why_unknown, stray }
 }
 
-/// For a runner that writes no report. A run of many tests that fails does not say which did.
-fn by_text(results: &Results, text: &str, name: &str, output: &str, end: End) -> Option<Finding> {
-    let wanted = text.replace(TEST_PLACE, name);
-    // `ok - push twice` says nothing of `push`.
-    let longer = results.tests.iter().filter(|other| *other != name && other.contains(name));
-    let own = longer.fold(Cow::Borrowed(output), |rest, other| {
-        rest.replace(&text.replace(TEST_PLACE, other), "\n").into()
-    });
-    let is_printed = has_printed(&own, &wanted);
-    let failure = |message: String| {
-        let mut finding = Finding::new(Verdict::WrongOutput, message);
-        finding.evidence.cause = format!("test {}", escape(name));
-        Some(finding.showing(tail("the test's output", output.as_bytes(), DETAIL_LINES)))
-    };
-    match end {
-        End::Exited(0) if is_printed => Some(Finding::pass()),
-        End::Exited(code @ 1..) if results.is_alone => {
-            failure(format!("The test failed: its run exited with {code}."))
-        }
-        _ if results.is_alone || results.alone.is_some() => None,
-        _ if is_printed => Some(Finding::pass()),
-        End::Exited(1..) if has_printed(output, name) => {
-            failure(format!("The test did not pass: the run did not print {}.", quoted(wanted)))
-        }
-        _ => None,
-    }
-}
-
-fn failed(name: &str, TestFailure { is_skip, message, details }: &TestFailure) -> Finding {
+fn failed(name: &str, failure: &TestFailure, seen: &Observation) -> Finding {
+    let TestFailure { is_skip, message, details } = failure;
     let what = if *is_skip { "The test was skipped" } else { "The test failed" };
     let mut lines = message.trim().lines().chain(details.trim().lines());
     // Googletest's first line is only the place.
@@ -202,6 +190,10 @@ fn failed(name: &str, TestFailure { is_skip, message, details }: &TestFailure) -
     };
     // Two tests that fail in the same words are seldom one mistake.
     finding.evidence.cause = format!("test {}", escape(name));
+    // Perl gives its reasons there.
+    if said.is_empty() && !is_skip {
+        return finding.showing(tail("the run's stderr", &seen.stderr, DETAIL_LINES));
+    }
     let details = if details.trim() == said.trim() { "" } else { details.trim_matches('\n') };
     finding.showing(head("the test's report", details.as_bytes(), DETAIL_LINES))
 }
@@ -209,6 +201,7 @@ fn failed(name: &str, TestFailure { is_skip, message, details }: &TestFailure) -
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Signal;
 
     fn results(source: ResultSource, tests: &[&str]) -> Results {
         Results { tests: tests.iter().map(|&it| it.into()).collect(), ..Results::new(source) }
@@ -247,11 +240,42 @@ mod tests {
     }
 
     #[test]
+    fn a_test_that_did_not_report_borrows_no_namesake_s_pass() {
+        let source = || ResultSource::Tap(Slot::Stdout);
+        let nested = "    ok 1 - pop\nok 1 - stack\n";
+        assert_eq!(outcomes(source(), nested, &["stack > pop", "pop"]), "+?");
+        let seen = Observation::of("ok 1 - a\nok 2 - a\nok 3 - a\n", End::Exited(0));
+        let listed = unlisted_tests(&results(source(), &[]), &seen);
+        let listed = Vec::from_iter(listed.iter().map(|it| &*it.usual));
+        assert_eq!(outcomes(source(), "ok 1 - a\nnot ok 2 - a\n", &listed), "+-?");
+    }
+
+    #[test]
+    fn the_grader_s_own_interruption_fails_no_test() {
+        let mut seen = Observation::of("", End::Crashed(Signal::Interrupt));
+        let xml = "<testsuite><testcase name='a'><error>SIGINT - interrupt</error></testcase></testsuite>";
+        seen.reports = vec![LeftFile::Bytes(xml.into())];
+        assert!(
+            judge_tests(&results(ResultSource::Junit("r".into()), &["a"]), &seen).each[0].is_none()
+        );
+    }
+
+    #[test]
     fn a_text_passes_only_the_test_that_it_names() {
         let output = "readd ok\nm::sub ok\nmul FAILED\ndiv ok\n";
         let source = ResultSource::Passes("{test} ok".into());
         assert_eq!(outcomes(source, output, &["add", "sub", "mul", "div", "m::sub"]), "??-++");
         let source = ResultSource::Passes("PASS {test}".into());
         assert_eq!(outcomes(source, "FAIL push\nPASS push twice\n", &["push", "push twice"]), "-+");
+        for (text, output) in [
+            ("ok - {test}", "not ok - a\nok - b\n"),
+            ("{test}) ... ok", "a (m.C.a)\nIt adds. ... FAIL\nb (m.C.b)\nIt halves. ... ok\n"),
+            (
+                "test {test} ... ok",
+                "test a - should panic ... FAILED\ntest b - should panic ... ok\n",
+            ),
+        ] {
+            assert_eq!(outcomes(ResultSource::Passes(text.into()), output, &["a", "b"]), "-+");
+        }
     }
 }

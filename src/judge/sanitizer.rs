@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::bytes::{Captures, Regex};
 
+use super::ending::accepts_end;
 use super::excerpt::head;
 use crate::model::visible::clipped;
 use crate::model::{End, Exit, Finding, Observation, Trial, Verdict, fixed_pattern};
@@ -17,15 +18,31 @@ static HEADING: LazyLock<Regex> = LazyLock::new(|| {
 static SUMMARY: LazyLock<Regex> =
     LazyLock::new(|| fixed_pattern(r"SUMMARY: \w+Sanitizer: [^\n/]*?[ /](?:\S*/)?([^\s/]+:\d+)"));
 
-pub fn sanitizer_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
+/// The first finding, unless the case expects it.
+fn heading<'a>(trial: &Trial, seen: &'a Observation) -> Option<Captures<'a>> {
     let found = HEADING.captures(&seen.stderr)?;
+    let expects = |words| trial.texts().any(|(_, matcher)| matcher.mentions(words));
+    let expects_its_code = matches!((trial.exit(), seen.end), (Exit::OneOf(codes), End::Exited(code @ 1..)) if codes.contains(&code));
+    // An interpreter may word its own errors so. That line only names what else has gone wrong.
+    let is_only_text = found.name("undefined").is_some()
+        && (seen.end == End::Exited(0)
+            || expects("runtime error")
+            || trial.results().is_none() && accepts_end(&trial.exit(), &seen.end));
+    if expects("Sanitizer") || expects_its_code || is_only_text { None } else { Some(found) }
+}
+
+/// As a bad access does. After a race or a leak, the program runs to its end.
+pub fn has_ended_a_process(trial: &Trial, seen: &Observation) -> bool {
+    let is_fatal = |found: Captures| match found.name("tool") {
+        Some(tool) => matches!(tool.as_bytes(), b"Address" | b"Memory"),
+        None => found.name("undefined").is_some(),
+    };
+    !trial.invocation.memory_check && heading(trial, seen).is_some_and(is_fatal)
+}
+
+pub fn sanitizer_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
+    let found = heading(trial, seen)?;
     let part = |name| found.name(name).map(|part| clipped(part.as_bytes(), 160));
-    let is_expected = trial.texts().any(|(_, matcher)| matcher.mentions("Sanitizer"))
-        || matches!((trial.exit(), seen.end), (Exit::OneOf(codes), End::Exited(code @ 1..)) if codes.contains(&code));
-    // Unless it was built to stop there, that one lets the program go on, and is only a warning.
-    if is_expected || found.name("undefined").is_some() && seen.end == End::Exited(0) {
-        return None;
-    }
     let report = &seen.stderr[found.get(0)?.start()..];
     let place = SUMMARY.captures(report).map(|summary| clipped(&summary[1], 100)).or(part("place"));
     let at = place.map(|place| format!(" at {place}")).unwrap_or_default();

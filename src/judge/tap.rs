@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::normalize::without_control;
 use super::test_name::{Test, TestFailure, tidy};
@@ -15,7 +15,7 @@ static TEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// The code under test may print, and leave its line unfinished.
 static GLUED_LINE: LazyLock<Regex> =
-    LazyLock::new(|| fixed_pattern(r"^[^#\s].*?((?:not )?ok [0-9]+ - .*)"));
+    LazyLock::new(|| fixed_pattern(r"^[^#\s].*?((?:not )?ok (?:(?:[0-9]+ )?- |([0-9]+) ).*)"));
 static TIME: LazyLock<Regex> =
     LazyLock::new(|| fixed_pattern(r"\s+(?:\([0-9.]+ ?m?s\)|in [0-9]+ ?(?:ms|sec))$"));
 
@@ -30,6 +30,8 @@ struct TapReader {
     tests: Vec<(usize, Test)>,
     /// The blocks that have been announced and have not ended, with their indents.
     open: Vec<(usize, String)>,
+    /// The tests whose lines end with a brace. Vitest writes a block's line first, in that way.
+    braced: Vec<usize>,
     /// The indent of the YAML that is being read.
     yaml: Option<usize>,
     is_criterion: bool,
@@ -43,9 +45,6 @@ pub fn tap(stream: &[u8]) -> Vec<Test> {
         reader.enclose(indent, &name);
     }
     let mut tests: Vec<Test> = reader.tests.into_iter().map(|(_, test)| test).collect();
-    tests.retain(|test| {
-        !test.failure.as_ref().is_some_and(|it| it.details.contains("'cancelledByParent'"))
-    });
     // A time that every name ends with is the runner's, and varies.
     let is_timed =
         tests.iter().filter(|it| it.has_run()).all(|it| without_time(&it.name).is_some());
@@ -60,6 +59,9 @@ pub fn tap(stream: &[u8]) -> Vec<Test> {
         }
     }
     share_blocks_failures(&mut tests);
+    tests.retain(|test| {
+        !test.failure.as_ref().is_some_and(|it| it.details.contains("'cancelledByParent'"))
+    });
     tests
 }
 
@@ -100,12 +102,27 @@ impl TapReader {
         let (text, indent) = (line.trim(), line.len() - line.trim_start().len());
         // YAML may quote anything, and ends at the latest where its indent does.
         self.yaml = self.yaml.filter(|&least| text.is_empty() || indent >= least);
-        let glued = || TEST_LINE.captures(GLUED_LINE.captures(line)?.get(1)?.as_str());
+        let next_number = (self.tests.len() + 1).to_string();
+        let glued = || {
+            // Without a dash, only its number tells it from prose.
+            let is_a_test = |it: &Captures| it.get(2).is_none_or(|it| it.as_str() == next_number);
+            TEST_LINE.captures(GLUED_LINE.captures(line).filter(is_a_test)?.get(1)?.as_str())
+        };
         match self.yaml {
             Some(least) if text == "..." && indent == least => self.yaml = None,
             Some(least) => self.add_yaml(line.get(least..).unwrap_or_default()),
             None if let Some(found) = TEST_LINE.captures(line).or_else(glued) => {
-                self.add_test(&found, indent)
+                self.add_test(&found, indent);
+                if text.ends_with(" {") {
+                    self.braced.push(self.tests.len() - 1);
+                }
+            }
+            None if text == "}"
+                && let Some(at) =
+                    self.braced.iter().rposition(|&it| self.tests[it].0 == indent) =>
+            {
+                let place = self.braced.split_off(at)[0];
+                self.close_brace(place);
             }
             None if text == "---" && indent > 0 => self.yaml = Some(indent),
             None if let Some(name) = text.strip_prefix("# Subtest:") => {
@@ -114,12 +131,16 @@ impl TapReader {
             }
             None if text.starts_with("# Criterion v") => self.is_criterion = true,
             None if let Some(comment) = text.strip_prefix('#') => self.add_comment(comment.trim()),
+            // Mocha's way of giving a message.
+            None if indent > 0 && !text.is_empty() && !text.starts_with("1..") => {
+                self.add_comment(text)
+            }
             None => {}
         }
     }
 
     /// A test without a description is named by its number.
-    fn add_test(&mut self, found: &regex::Captures, indent: usize) {
+    fn add_test(&mut self, found: &Captures, indent: usize) {
         let part = |index| found.get(index).map_or("", |part| part.as_str());
         let name = match (tidy(&part(3).replace("\\#", "#")), part(2)) {
             (name, _) if !name.is_empty() => name,
@@ -129,11 +150,22 @@ impl TapReader {
         let is_skip = part(4).eq_ignore_ascii_case("skip");
         let mut test = Test { is_block: self.enclose(indent, &name), name, ..Test::default() };
         if is_skip || !part(1).is_empty() {
-            let message = if is_skip { part(5).into() } else { String::new() };
+            let message = if is_skip { part(5).trim_matches('-').into() } else { String::new() };
             test.failure = Some(TestFailure { is_skip, message, details: String::new() });
         }
         self.open.retain(|&(outer, _)| outer < indent);
         self.tests.push((indent, test));
+    }
+
+    fn close_brace(&mut self, place: usize) {
+        let (indent, inside) = (self.tests[place].0, &self.tests[place + 1..]);
+        if inside.is_empty() || inside.iter().any(|(depth, _)| *depth <= indent) {
+            return;
+        }
+        let (_, mut block) = self.tests.remove(place);
+        block.name = block.name.trim_end_matches(" {").into();
+        block.is_block = self.enclose(indent, &block.name);
+        self.tests.push((indent, block));
     }
 
     /// Puts the tests that lie deeper in a block of this name. False if there are none.
@@ -153,7 +185,7 @@ impl TapReader {
         let is_announced = ["message: |", "error: |"].iter().any(|key| {
             failure.details.lines().next_back().is_some_and(|last| last.starts_with(key))
         });
-        let stated = line.strip_prefix("message:").or(line.strip_prefix("error:"));
+        let stated = line.trim_start().strip_prefix("message:").or(line.strip_prefix("error:"));
         if failure.message.is_empty()
             && let Some(said) = if is_announced { Some(line) } else { stated }
             && !said.trim().starts_with(['|', '>'])
@@ -221,7 +253,7 @@ mod tests {
                 .collect();
             assert_eq!(read, written, "{stream}");
         }
-        let glued = tap(b"debugok 1 - a\nx=1not ok 2 - b\n");
+        let glued = tap(b"debugok 1 - a\nx=1not ok - b\n");
         assert_eq!(Vec::from_iter(glued.iter().map(|test| test.failure.is_none())), [true, false]);
     }
 
@@ -235,7 +267,16 @@ mod tests {
             ("# Subtest: a\n    # Subtest: b\n    ok 1 - b\n    # Subtest: c\n", "a > b"),
             ("ok 1 - a\n  ---\n  type: 'suite'\n  ...\n", ""),
             ("    ok 1 - b\nnot ok 1 - a\n", "!a > b"),
+            (
+                "    ok 1 - b\n    not ok 2 - c\n      ---\n      failureType: 'cancelledByParent'\nnot ok 1 - a\n",
+                "a > b",
+            ),
             ("ok 1 a (12ms)\nok 2 b in 3ms\nok 3 c # SKIP\n", "a, b"),
+            (
+                "not ok 1 - a # time=5ms {\n    not ok 1 - x\n    ok 2 - y\n}\nok 2 - b {\n    ok 1 - x\n}\nok 3 - {\n}\n",
+                "!a > x, a > y, b > x, {",
+            ),
+            ("value: ok 1 a\nstatus ok 200 bytes\nok 2 b\n", "a, b"),
             ("ok 1 waits (5s)\nok 2 ends\n", "waits (5s), ends"),
             (
                 "# Criterion v2\nok - s::a words (0.01s)\nnot ok - s::b unexpected signal\n",

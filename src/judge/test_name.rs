@@ -142,6 +142,14 @@ impl<'a> TestIndex<'a> {
         ))
     }
 
+    /// Whether all else that the name fits lies deeper, as a method does beside a function.
+    pub fn is_nearest(&self, listed: &str, test: &Test) -> bool {
+        let is_behind = |other: &&Test| other.is_same(test) || other.path.len() > test.path.len();
+        self.find(listed).is_some_and(|(_, found)| {
+            found.iter().any(|other| other.is_same(test)) && found.iter().all(is_behind)
+        })
+    }
+
     pub fn means_only(&self, listed: &str, test: &Test) -> bool {
         self.find(listed).is_some_and(|(_, found)| found.iter().all(|other| other.is_same(test)))
     }

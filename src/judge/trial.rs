@@ -2,7 +2,7 @@
 
 use super::call::{interruption, value_fault};
 use super::diff::lines;
-use super::ending::{abnormal_end, with_circumstances};
+use super::ending::{abnormal_end, accepts_end, with_circumstances};
 use super::excerpt::{head, tail, transcript};
 use super::python_error::{syntax_fault, uncaught};
 use super::sanitizer::sanitizer_fault;
@@ -95,15 +95,6 @@ fn blame_early_exit(finding: &mut Finding, trial: &Trial, seen: &Observation) {
         );
         finding.message = format!("{} {gave_up}", finding.message);
         finding.evidence.cause = gave_up;
-    }
-}
-
-pub fn accepts_end(exit: &Exit, end: &End) -> bool {
-    match (exit, end) {
-        (Exit::OneOf(codes), End::Exited(code)) => codes.contains(code),
-        (Exit::Nonzero, End::Exited(code)) => *code != 0,
-        (Exit::Waiting | Exit::Any, End::Waiting) | (Exit::Any, End::Exited(_)) => true,
-        _ => false,
     }
 }
 

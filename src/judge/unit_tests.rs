@@ -4,7 +4,8 @@ use std::cell::LazyCell;
 
 use super::ending::abnormal_end;
 use super::results::{TestFindings, judge_tests};
-use crate::model::{Finding, Observation, Results, Trial, Verdict};
+use super::sanitizer::has_ended_a_process;
+use crate::model::{Breach, End, Finding, Observation, Results, Trial, Verdict};
 
 /// `overall` is the run's first fault by the case's other checks, and `shown` adds the run's output.
 pub fn judge_each_test(
@@ -13,59 +14,63 @@ pub fn judge_each_test(
     overall: Option<Finding>,
     shown: &dyn Fn(Finding) -> Finding,
 ) -> Vec<Finding> {
-    let TestFindings { each, why_unknown, stray } = judge_tests(results, seen);
-    let unknown_count = each.iter().filter(|test| test.is_none()).count();
-    let all_pass =
-        each.iter().all(|test| test.as_ref().is_some_and(|it| it.verdict == Verdict::Pass));
-    let (is_shared, can_be_parted) =
-        (!results.is_alone, !results.is_alone && results.alone.is_some());
+    let TestFindings { mut each, why_unknown, stray } = judge_tests(results, seen);
+    let who = if results.is_alone() { "The test" } else { "The test run" };
     let sanitizer = overall.clone().filter(|fault| fault.verdict == Verdict::MemoryError);
-    let cut = abnormal_end(if is_shared { "The test run" } else { "The test" }, &seen.end);
-    let is_cut_short = cut.is_some();
+    let ending = abnormal_end(who, &seen.end).or(sanitizer);
     let unknown = LazyCell::new(|| {
-        let finding = match cut.or(sanitizer) {
-            // Every other test has its result, so it happened in this one.
-            Some(ending)
-                if unknown_count == 1 && !can_be_parted && (is_cut_short || !is_shared) =>
-            {
-                ending
-            }
-            Some(ending) => no_result(&ending.message),
-            None => no_result(why_unknown.as_deref().unwrap_or("The run did not report on it.")),
-        };
-        shown(finding.showing(stray))
+        let why = ending.as_ref().map(|ending| &*ending.message).or(why_unknown.as_deref());
+        shown(no_result(why.unwrap_or("The run did not report on it.")).showing(stray))
     });
-    let has_other_checks = trial.checks().len() > 1 || trial.invocation.memory_check;
-    let for_those_that_passed = match overall {
-        // A run that ends early is not checked to its end.
-        _ if is_cut_short && trial.invocation.memory_check && is_shared => {
-            Some(no_result("The memory check did not come to its end."))
-        }
-        Some(_) if is_cut_short && is_shared && (unknown_count > 0 || !has_other_checks) => None,
-        Some(fault) if can_be_parted && fault.verdict != Verdict::WrongOutput => {
-            Some(no_result(&fault.message))
-        }
-        // A runner may give each test a process, and then one that has failed accounts for this.
-        Some(fault)
-            if fault.verdict == Verdict::MemoryError
-                && !all_pass
-                && !trial.invocation.memory_check =>
-        {
-            None
-        }
-        other => other,
-    };
-    let for_those_that_passed = for_those_that_passed.map(shown);
+    if results.is_alone() {
+        // A runner that reports a crash as a failure says less than the crash does.
+        return vec![match (ending.clone(), each.swap_remove(0), overall) {
+            (Some(ending), ..) => shown(ending),
+            (None, None, _) => Finding::clone(&unknown),
+            (None, Some(test), Some(fault)) if test.verdict == Verdict::Pass => shown(fault),
+            (None, Some(test), _) => test,
+        }];
+    }
+    let for_those_that_passed =
+        overall.and_then(|fault| charge((trial, results), seen, &each, fault, &ending)).map(shown);
     let decide = |test: Option<Finding>| match (test, &for_those_that_passed) {
         (None, _) => Finding::clone(&unknown),
-        (Some(test), Some(overall)) if test.verdict == Verdict::Pass => overall.clone(),
-        // A runner that reports a crash as a failure says less than the crash does.
-        (Some(_), Some(overall)) if !is_shared && overall.verdict < Verdict::WrongOutput => {
-            overall.clone()
-        }
+        (Some(test), Some(charge)) if test.verdict == Verdict::Pass => charge.clone(),
         (Some(test), _) => test,
     };
     each.into_iter().map(decide).collect()
+}
+
+/// What a fault of the whole run means for the tests that passed in it. `None` if they stand.
+fn charge(
+    (trial, results): (&Trial, &Results),
+    seen: &Observation,
+    each: &[Option<Finding>],
+    fault: Finding,
+    ending: &Option<Finding>,
+) -> Option<Finding> {
+    let in_doubt = || Some(no_result(&ending.as_ref().unwrap_or(&fault).message));
+    let has_unknown = each.iter().any(Option::is_none);
+    let has_failure = each.iter().flatten().any(|test| test.verdict != Verdict::Pass);
+    let can_run_alone = results.alone.is_some();
+    match seen.end {
+        // Any of them may have used the instructions.
+        End::Exceeded(Breach::Instructions { .. }) if can_run_alone => in_doubt(),
+        End::Exceeded(Breach::Instructions { .. }) => Some(fault),
+        End::Exceeded(_) | End::Crashed(_) if trial.invocation.memory_check => {
+            Some(no_result("The memory check did not come to its end."))
+        }
+        // It happened in a test that has no result.
+        End::Exceeded(_) | End::Crashed(_) if has_unknown => None,
+        // The Ctrl-C that asks for a report may have freed a test from its loop.
+        End::Exceeded(_) if results.source.files().is_some() => in_doubt(),
+        End::Exceeded(_) | End::Crashed(_) if can_run_alone => in_doubt(),
+        End::Exceeded(_) | End::Crashed(_) if trial.checks().len() == 1 => None,
+        _ if can_run_alone && fault.verdict != Verdict::WrongOutput => in_doubt(),
+        // The same, or in one that failed, where the runner gives each test a process.
+        _ if (has_unknown || has_failure) && has_ended_a_process(trial, seen) => None,
+        _ => Some(fault),
+    }
 }
 
 fn no_result(why: &str) -> Finding {

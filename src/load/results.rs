@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::node::Node;
 use super::{Gaps, content, shapes};
-use crate::model::{Check, Points, ResultSource, Results, Slot, TEST_PLACE, Trial};
+use crate::model::{Check, Points, ResultSource, Results, RunScope, Slot, TEST_PLACE, Trial};
 
 pub fn read(node: &Node) -> Option<Results> {
     let table = node.table(&shapes::RESULTS)?;
@@ -41,7 +41,7 @@ pub fn settle(trial: &mut Trial) {
         && trial.invocation.run.is_none()
         && trial.invocation.args.is_empty()
     {
-        let results = Results { is_only_alone: true, ..results.clone() };
+        let results = Results { scope: RunScope::EachAlone, ..results.clone() };
         trial.invocation.run.clone_from(&results.alone);
         trial.set(Check::Results(results));
     }

@@ -49,10 +49,17 @@ pub struct Results {
     pub weights: Option<Vec<Points>>,
     /// Runs one test, whose name takes the place of `TEST_PLACE`.
     pub alone: Option<CommandLine>,
-    /// Whether there is no run of them all.
-    pub is_only_alone: bool,
-    /// Whether this is that command's run, of one test.
-    pub is_alone: bool,
+    pub scope: RunScope,
+}
+
+/// Which tests the command of a trial runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum RunScope {
+    All,
+    /// It only stands for `alone`, which runs each.
+    EachAlone,
+    /// It is `alone`, with one test's name.
+    One,
 }
 
 pub const TEST_PLACE: &str = "{test}";
@@ -60,7 +67,15 @@ pub const TEST_PLACE: &str = "{test}";
 impl Results {
     pub fn new(source: ResultSource) -> Self {
         let (tests, weights, alone) = Default::default();
-        Self { source, tests, weights, alone, is_only_alone: false, is_alone: false }
+        Self { source, tests, weights, alone, scope: RunScope::All }
+    }
+
+    pub fn is_alone(&self) -> bool {
+        self.scope == RunScope::One
+    }
+
+    pub fn is_only_alone(&self) -> bool {
+        self.scope == RunScope::EachAlone
     }
 }
 

@@ -38,7 +38,8 @@ pub use build::{Build, Fallback, Language, Method, Recipe, is_header};
 pub use call::{CallEnding, CallOutcome, CallReport, GivenUp, PythonCall, Raised, UnknownName};
 pub use case::{Case, Group, MakeRule, Origin, ProjectCheck, Task, case_id, group_and_name};
 pub use check::{
-    Check, Exit, Helper, Judge, ResultSource, Results, Setting, Slot, TEST_PLACE, Validator,
+    Check, Exit, Helper, Judge, ResultSource, Results, RunScope, Setting, Slot, TEST_PLACE,
+    Validator,
 };
 pub use class::*;
 pub use content::{Content, Fixture, Part, shuts_out_owner};

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{
     CallEnding, Check, Clock, Exit, Invocation, Judge, Leniency, Limits, Matcher, Random, Reply,
-    Results, Slot, TEST_PLACE, Variation,
+    Results, RunScope, Slot, TEST_PLACE, Variation,
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -119,13 +119,13 @@ impl Trial {
         {
             (alone.invocation.run, alone.invocation.args) =
                 (Some(command.filled(TEST_PLACE, test)), Vec::new());
-            if !results.is_only_alone {
+            if !results.is_only_alone() {
                 alone
                     .remove(|check| matches!(check, Check::Text(slot, _) if !slot.is_in_session()));
             }
             let one = Results {
                 tests: vec![test.into()],
-                is_alone: true,
+                scope: RunScope::One,
                 ..Results::new(results.source.clone())
             };
             alone.set(Check::Results(one));

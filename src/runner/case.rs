@@ -127,7 +127,7 @@ impl<N: FnMut(&Observation)> Sitting<'_, N> {
         let Some(results) = trial.results().filter(|results| results.alone.is_some()) else {
             return self.one_run(trial, seed);
         };
-        let mut findings = if results.is_only_alone {
+        let mut findings = if results.is_only_alone() {
             vec![Finding::new(Verdict::Blocked, ""); results.tests.len()]
         } else {
             self.one_run(trial, seed)?
@@ -237,7 +237,7 @@ fn lead(grader: &Grader, trial: &Trial, seen: &Observation) -> Lead {
     let stderr = [start, &rest[rest.len().saturating_sub(KEPT_AT_EACH_END)..]].concat();
     let stderr = String::from_utf8_lossy(&grader.sandbox.shorten_paths(&stderr)).into();
     let variation = match trial.results() {
-        Some(results) if results.is_alone => Variation::Alone(results.tests[0].clone()),
+        Some(results) if results.is_alone() => Variation::Alone(results.tests[0].clone()),
         _ if seen.call.as_ref().is_some_and(|call| call.is_lean) => Variation::Lean,
         _ => Variation::None,
     };

@@ -51,8 +51,9 @@ fn unless_valgrinds_fault(
         return Ok(plain);
     }
     Err(Fault(
-        "The program works, but not under valgrind, so its instructions cannot be counted. Build \
-         it without a sanitizer or -march=native, and let it end all its processes."
+        "The program works, but valgrind cannot count its instructions. That comes of a sanitizer, \
+         -march=native, or a process that is killed or only forked. Give the case `limits.time` \
+         instead, or set a score with --adjust."
             .into(),
     ))
 }

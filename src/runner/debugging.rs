@@ -28,7 +28,7 @@ pub fn trial_to_repeat(
         return Ok(trial.alone(test));
     }
     let mut chosen = trial.clone();
-    if results.is_only_alone {
+    if results.is_only_alone() {
         for test in &results.tests {
             chosen = trial.alone(test);
             if failing_run(grader, program, case, &chosen)?.finding.verdict.is_failure() {

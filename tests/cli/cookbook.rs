@@ -74,7 +74,9 @@ const UNITTEST: &str = r#"files."tests/test_a.py" = """
 import unittest, lab
 class A(unittest.TestCase):
     def test_one(self): assert lab.f(1) == 1
-    def test_two(self): assert lab.f(2) == 2
+    def test_two(self):
+        "A docstring."
+        assert lab.f(2) == 2
 class B(unittest.TestCase):
     def test_one(self): assert lab.f(3) == 3
     @unittest.skip("no")
@@ -102,11 +104,30 @@ fn pytest_s_tests_are_listed_as_it_selects_them_and_a_hang_has_its_line() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn a_function_and_a_method_of_one_name_are_two_tests() {
+    let case = r#"files."test.py" = """
+import lab
+def test_one(): assert lab.f(1) == 1
+class TestB:
+    def test_one(self): assert lab.f(3) == 3
+"""
+run = "python3 -m pytest test.py --junitxml=r.xml"
+results.junit = "r.xml"
+"#;
+    for selector in ["test.py::{test}", "{test}"] {
+        let case = format!("{case}results.alone = 'python3 -m pytest {selector} --junitxml=r.xml'");
+        let files = ("lab.py", RIGHT_PYTHON, "def f(n): return n % 3\n");
+        blessed_and_graded("", &case, files).1.are(&["pass", "wrong-output"]);
+    }
+}
+
+#[test]
 #[ignore = "needs python3 and xmlrunner"]
 fn unittest_is_read_by_its_text_or_by_its_report() {
     let files = ("lab.py", RIGHT_PYTHON, "def f(n): return n % 3\n");
-    let by_text = "run = \"python3 -m unittest -v tests.test_a\"\nresults.passes = \"{test}) ... ok\"\n\
-                   results.alone = \"python3 -m unittest -v {test}\"";
+    let by_text = "run = \"python3 -m unittest -vb tests.test_a\"\nresults.passes = \"{test}) ... ok\"\n\
+                   results.alone = \"python3 -m unittest -vb {test}\"";
     let by_report =
         "run = \"python3 -m xmlrunner tests.test_a -o out\"\nresults.junit = \"out/*.xml\"";
     for case in [by_text, by_report] {
@@ -167,7 +188,13 @@ fn a_notebook_s_cells_fail_one_at_a_time() {
     let lab = Lab::new();
     let calls = "[[case]]\nname = \"a\"\ncall = \"a\"\nreturns = \"1\"\n[[case]]\nname = \"b\"\ncall = \"b\"\nreturns = \"1\"\n";
     let cell = |source: &str| serde_json::json!({ "cell_type": "code", "source": source });
-    let notebook = serde_json::json!({ "nbformat": 4, "cells": [cell("\nb = (1"), cell("!ls\na = 1\ndisplay(a)")] });
+    let sources = [
+        "\nb = (1",
+        "!ls\nnames = !ls\n%time base = 2\ndisplay(base)",
+        "%%time\na = (3\n    %base)",
+        "%%writefile other.py\na = 5",
+    ];
+    let notebook = serde_json::json!({ "nbformat": 4, "cells": sources.map(cell) });
     lab.suite("binary = \"lab.ipynb\"", calls).write("work/Untitled.ipynb", notebook.to_string());
     for target in ["work", "work/Untitled.ipynb"] {
         lab.grade(target)

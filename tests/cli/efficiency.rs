@@ -5,7 +5,8 @@ use crate::lab::Lab;
 const BUILD: &str = "binary = \"p\"\nreference = \"../right\"\nbuild.command = \"cc -o p p.c\"";
 
 fn program(lab: &Lab, folder: &str, body: &str) {
-    let head = "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n";
+    let head =
+        "#include <stdio.h>\n#include <stdlib.h>\n#include <sys/wait.h>\n#include <unistd.h>\n";
     lab.write(
         &format!("{folder}/p.c"),
         format!("{head}int main(void) {{ {body} puts(\"1\"); }}\n"),
@@ -51,7 +52,15 @@ fn what_valgrind_cannot_run_or_count_steadily_gets_no_verdict() {
     let case = "[[case]]\nname = \"a\"\nstdout = \"1\\n\"\nlimits.instructions = 100_000_000\n";
     program(&lab, "right", "");
     lab.suite(&BUILD.replace("cc ", "cc -fsanitize=address "), case);
-    lab.grade("right").is("grader-error").says("not under valgrind");
+    lab.grade("right").is("grader-error").says("valgrind cannot count");
+    // Each child would be charged again for its parent's work.
+    let forking = "for (int n = 0; n < 4; n++) if (fork() == 0) _exit(0); while (wait(0) > 0);";
+    lab.suite(BUILD, &case.replace("100_000_000", "10_000_000"));
+    for (times, verdict) in [("1000", "pass"), ("1000000", "grader-error"), ("5000000", "timeout")]
+    {
+        program(&lab, "right", &(counting_to(times) + forking));
+        lab.grade("right").is(verdict);
+    }
     // Each run does more than the last.
     let tally = lab.write("shared/tally", "").absolute("shared/tally");
     let longer = format!(
@@ -80,11 +89,40 @@ fn a_sanitizer_s_finding_is_named_whatever_the_exit_code() {
             "undefined behaviour at b.c:3: signed integer overflow",
         ),
         (overflow, 0, "exit = 0", "pass", ""),
+        (overflow, 70, "exit = \"nonzero\"", "pass", ""),
     ] {
         lab.script("p", &format!("printf '{said}' >&2; exit {code}"));
         lab.suite("", &format!("[[case]]\nname = \"a\"\n{case}"))
             .grade("p")
             .is(verdict)
             .says(sentence);
+    }
+}
+
+#[test]
+#[ignore = "needs valgrind"]
+fn the_count_holds_for_unit_tests_too() {
+    let lab = Lab::new();
+    let case = "[[case]]\nname = 'u'\nrun = 'SLOW=b ./p; ./p'\nlimits.instructions = 10_000_000\n\
+                results.tap = 'stdout'\nresults.tests = ['a', 'b']\n";
+    let slow =
+        format!("if (getenv(\"SLOW\") && *getenv(\"SLOW\") == 'b') {}", counting_to("5000000"));
+    program(&lab, "wrong", &format!("{slow} puts(\"ok - a\\nok - b\");"));
+    lab.suite(BUILD, case).grade("wrong").is("timeout");
+    lab.suite(BUILD, &format!("{case}results.alone = 'SLOW={{test}} ./p'"));
+    lab.grade("wrong").are(&["pass", "timeout"]);
+}
+
+#[test]
+fn a_race_costs_the_tests_that_passed_whether_or_not_another_failed() {
+    let lab = Lab::new();
+    let case = "[[case]]\nname = 'u'\nresults = { tap = 'stdout', tests = ['a', 'b'] }";
+    for (said, verdict) in [
+        ("WARNING: ThreadSanitizer: data race", "memory-error"),
+        // That ends a process, so it was the one of the test that failed.
+        ("ERROR: AddressSanitizer: heap-buffer-overflow", "pass"),
+    ] {
+        lab.script("p", &format!("echo 'ok - a'; echo 'not ok - b'; echo '{said}' >&2; exit 1"));
+        lab.suite("", case).grade("p").are(&[verdict, "wrong-output"]);
     }
 }

@@ -52,7 +52,7 @@ fn a_crash_halfway_keeps_what_passed_and_the_maximum() {
         "{}",
         lab.read("suite/g.toml")
     );
-    lab.grade("class/ada").are(&["pass", "crash"]).says("5/10");
+    lab.grade("class/ada").are(&["pass", "blocked"]).says("5/10").says("run crashed");
     lab.script("class/ada/other", "")
         .grader("batch class --suite suite --out out")
         .exits(0)
@@ -166,6 +166,28 @@ fn bless_keeps_the_weights_and_check_refuses_a_name_that_selects_nothing() {
         );
         lab.grader("check --suite suite").exits(1).says(said);
     }
+}
+
+#[test]
+fn a_test_that_passes_only_after_the_limit_earns_nothing() {
+    let lab = Lab::new();
+    let body = "trap 'free=1' INT\nfor t; do [ $t = b ] && until [ $free ]; do :; done; echo ok - $t; done > r";
+    lab.script("wrong/test", body).script("right/test", "").write("starts/log", "");
+    let case = "run = 'exec ./test a b'\nresults.tap = 'r'\nresults.tests = ['a', 'b']\n";
+    with_alone(&lab, case);
+    lab.grade("wrong --explain off").is("blocked");
+    with_alone(&lab, &format!("{case}{ALONE}"));
+    lab.grade("wrong --explain off").are(&["pass", "timeout"]);
+}
+
+#[test]
+fn check_refuses_a_text_that_two_tests_print() {
+    let lab = Lab::new();
+    lab.script("right/test", "echo 'A.one ok'; echo 'B.one ok'");
+    unit(&lab, "passes = '{test} ok', tests = ['one']");
+    lab.grader("check --suite suite").exits(1).says("more than one test passes as one");
+    unit(&lab, "passes = '{test} ok', tests = ['A.one', 'B.one']");
+    lab.grader("check --suite suite").exits(0);
 }
 
 #[test]

@@ -32,7 +32,7 @@ pub fn bless(
     let mut trial = trial.clone();
     trial.invocation.memory_check = false;
     let blessing = Blessing { grader, program, command: &reference.command, case, trial: &trial };
-    let is_only_alone = trial.results().is_some_and(|results| results.is_only_alone);
+    let is_only_alone = trial.results().is_some_and(|results| results.is_only_alone());
     if case.pinned || trial.referee().is_some() || is_only_alone {
         blessing.check_as_it_stands()?;
         return Ok(None);
@@ -72,9 +72,9 @@ impl Blessing<'_> {
                 "It is pinned, has a referee, or has no `run` to list its tests. Write its expectation yourself.",
             ));
         }
-        let advice = "Bless leaves this case alone, so the reference must pass it as it stands.";
+        let advice = "Bless leaves alone a case that is pinned, has a referee or runs each test alone. The reference must pass it.";
         let trials = match trial.results() {
-            Some(results) if results.is_only_alone => {
+            Some(results) if results.is_only_alone() => {
                 results.tests.iter().map(|it| trial.alone(it)).collect()
             }
             _ => vec![trial.clone()],

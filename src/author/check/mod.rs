@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rayon::ThreadPool;
 
-use self::tests_and_counts::{prove_alone, prove_count, what_alone_would_save};
+use self::tests_and_counts::{find_namesakes, prove_alone, prove_count, what_alone_would_save};
 use super::{AuthorError, program_of};
 use crate::build;
 use crate::exec::Target;
@@ -58,6 +58,10 @@ pub fn prove(
             let program = program_of(reference)?;
             warnings.extend(what_alone_would_save(case, own));
             verifications.extend(pool.install(|| prove_alone(grader, program, case))?);
+            match find_namesakes(grader, program, case)? {
+                Some(Verification { holds: true, sentence }) => warnings.push(sentence),
+                other => verifications.extend(other),
+            }
             verifications.extend(pool.install(|| prove_count(grader, program, case, &own[0]))?);
         }
         if own[0].verdict == Verdict::Skipped

@@ -4,10 +4,11 @@
 use rayon::prelude::*;
 
 use super::Verification;
-use crate::author::selecting::{Selection, try_alone};
+use crate::author::selecting::{Selected, try_alone};
 use crate::exec::Program;
+use crate::judge::shared_names;
 use crate::model::visible::{counted, escape};
-use crate::model::{Case, CaseResult, Fault, Points, some_of, thousands};
+use crate::model::{Case, CaseResult, Fault, Points, ResultSource, some_of, thousands};
 use crate::runner::{Grader, observe};
 
 /// `None` for a case without `alone`.
@@ -27,9 +28,9 @@ pub fn prove_alone(
     let (mut missed, mut crowded) = (Vec::new(), Vec::new());
     for (test, selection) in tried {
         match selection {
-            Selection::Missed(why) => missed.push((test, why)),
-            Selection::WithOthers => crowded.push(test),
-            Selection::Alone => {}
+            Selected::Missed(why) => missed.push((test, why)),
+            Selected::WithOthers => crowded.push(test),
+            Selected::Alone => {}
         }
     }
     let holds = missed.is_empty() && crowded.is_empty();
@@ -37,7 +38,7 @@ pub fn prove_alone(
         let tests = some_of(missed.iter().map(|(test, _)| test.clone()), 4);
         format!(
             "{id}: run alone, the reference does not pass {tests}. {why} List each test as its runner \
-             selects it, or remove `tests` and bless."
+             selects it, or give it a plainer name."
         )
     } else if !crowded.is_empty() {
         let tests = some_of(crowded.into_iter(), 4);
@@ -48,6 +49,32 @@ pub fn prove_alone(
         format!("{id}: `alone` selects each of its {}.", counted(case.tests().len(), "test"))
     };
     Ok(Some(Verification { holds, sentence }))
+}
+
+/// Without `alone`, a test that passes hides a namesake that never reports.
+pub fn find_namesakes(
+    grader: &Grader,
+    program: &Program,
+    case: &Case,
+) -> Result<Option<Verification>, Fault> {
+    let Some((trial, results)) = case.trial().and_then(|it| Some((it, it.results()?))) else {
+        return Ok(None);
+    };
+    if results.alone.is_some() {
+        return Ok(None);
+    }
+    let seen = observe(grader, program, trial, trial.seed_for(&case.id, 0))?;
+    let shared = shared_names(results, &seen);
+    if shared.is_empty() {
+        return Ok(None);
+    }
+    let sentence = format!(
+        "{}: more than one test passes as {}, so one could hide that another did not. List each by a name of its own.",
+        escape(&case.id),
+        some_of(shared.into_iter().map(escape), 4)
+    );
+    // A report does show a namesake that fails.
+    Ok(Some(Verification { holds: !matches!(results.source, ResultSource::Passes(_)), sentence }))
 }
 
 /// `own` are the reference's results of the case.
@@ -77,7 +104,7 @@ pub fn prove_count(
         return Ok(None);
     };
     let trial = match case.tests().first() {
-        Some(test) if trial.results().is_some_and(|it| it.is_only_alone) => &trial.alone(test),
+        Some(test) if trial.results().is_some_and(|it| it.is_only_alone()) => &trial.alone(test),
         _ => trial,
     };
     let again = |_| Ok(observe(grader, program, trial, trial.seed_for(&case.id, 0))?.instructions);

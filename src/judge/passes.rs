@@ -1,0 +1,92 @@
+//! `results.passes`: the results of a runner that writes no report, from what it prints.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::excerpt::tail;
+use super::normalize::without_control;
+use super::test_name::Test;
+use crate::model::visible::{escape, quoted};
+use crate::model::{End, Finding, Observation, Results, TEST_PLACE, Verdict, fixed_pattern};
+
+const OUTPUT_LINES: usize = 20;
+
+/// What unittest and cargo put between a name and its result: a docstring, and a test's kind.
+static REMARK: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_pattern(r"(?m)^(?:(\w+ \([\w.]+\))\n.*?|(test \S+) - should panic) \.\.\. ")
+});
+
+pub fn printed(seen: &Observation) -> String {
+    let output = without_control(&seen.both_streams()).into_owned();
+    REMARK.replace_all(&String::from_utf8_lossy(&output), "$1$2 ... ").into()
+}
+
+/// The tests that a run says have passed, as far as their names can be told from the text around them.
+pub fn announced(text: &str, seen: &Observation) -> Vec<Test> {
+    let Some((before, after)) = text.split_once(TEST_PLACE) else { return Vec::new() };
+    let name = match (before, after) {
+        ("", _) => r"([^\s(]\S*)",
+        (_, "") => r"(\S(?:.*\S)?)",
+        _ => r"([^\s(].*?)",
+    };
+    let after = regex::escape(after).replace(&regex::escape(TEST_PLACE), r".+?");
+    let Ok(line) = Regex::new(&format!("{}{name}{after}", regex::escape(before))) else {
+        return Vec::new();
+    };
+    let test = |found: regex::Captures| Test { name: found[1].into(), ..Test::default() };
+    line.captures_iter(&printed(seen)).map(test).collect()
+}
+
+/// How often `text` stands there by itself: not denied, and not as a part of a longer name.
+fn times_printed(output: &str, text: &str) -> usize {
+    let is_in_a_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let stands = |&(at, _): &(usize, &str)| {
+        let (before, after) = (&output[..at], &output[at + text.len()..]);
+        !(text.starts_with(is_in_a_name)
+            && (before.ends_with(is_in_a_name)
+                || before.ends_with("::")
+                || before.ends_with("not "))
+            || text.ends_with(is_in_a_name) && after.starts_with(is_in_a_name))
+    };
+    output.match_indices(text).filter(stands).count()
+}
+
+pub fn passes_printed(results: &Results, text: &str, name: &str, output: &str) -> usize {
+    // `ok - push twice` says nothing of `push`.
+    let longer = results.tests.iter().filter(|other| *other != name && other.contains(name));
+    let own = longer.fold(Cow::Borrowed(output), |rest, other| {
+        rest.replace(&text.replace(TEST_PLACE, other), "\n").into()
+    });
+    times_printed(&own, &text.replace(TEST_PLACE, name))
+}
+
+/// For a runner that writes no report. A run of many tests that fails does not say which did.
+pub fn by_text(
+    results: &Results,
+    text: &str,
+    name: &str,
+    output: &str,
+    end: End,
+) -> Option<Finding> {
+    let wanted = text.replace(TEST_PLACE, name);
+    let is_printed = passes_printed(results, text, name, output) > 0;
+    let failure = |message: String| {
+        let mut finding = Finding::new(Verdict::WrongOutput, message);
+        finding.evidence.cause = format!("test {}", escape(name));
+        Some(finding.showing(tail("the test's output", output.as_bytes(), OUTPUT_LINES)))
+    };
+    match end {
+        End::Exited(0) if is_printed => Some(Finding::pass()),
+        End::Exited(code @ 1..) if results.is_alone() => {
+            failure(format!("The test failed: its run exited with {code}."))
+        }
+        _ if results.is_alone() || results.alone.is_some() => None,
+        _ if is_printed => Some(Finding::pass()),
+        End::Exited(1..) if times_printed(output, name) > 0 => {
+            failure(format!("The test did not pass: the run did not print {}.", quoted(wanted)))
+        }
+        _ => None,
+    }
+}
