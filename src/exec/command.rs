@@ -12,7 +12,7 @@ impl CommandLine {
     /// A list is handed to the shell whole, only to have its first word looked up. With
     /// `is_signalled`, the shell outlives a signal, so that the program's answer to it is judged.
     pub(super) fn argv(&self, is_signalled: bool) -> Vec<std::ffi::OsString> {
-        let trap = if is_signalled { "trap : INT QUIT TERM HUP USR1 USR2 ALRM; " } else { "" };
+        let trap = if is_signalled { "trap : INT QUIT TERM HUP USR1 USR2 ALRM ABRT; " } else { "" };
         match self {
             Self::Shell(text) => ["sh", "-c", &format!("{trap}{text}")].map(Into::into).into(),
             Self::Words(words) => ["sh", "-c", "exec \"$@\"", "sh"]

@@ -76,7 +76,7 @@ pub fn stage<T>(
             let argv = calling::command_line(engine, program, call, (&lease, &place))?;
             Opening { executable: argv[0].clone().into(), argv, has_link: false }
         }
-        None => start::start(engine, program, trial, &place, has_launcher)?,
+        None => start::start(engine, program, trial, &place, (has_launcher, probe))?,
     };
     let executable = launcher.first().map_or(executable, Into::into);
     let outside_tools = command::outside_tools(given);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::beside;
 use super::command::SHELL;
+use super::probe::Probe;
 use super::program::Program;
 use super::short_name::{self, Spelling};
 use super::workspace::Workspace;
@@ -92,11 +93,12 @@ pub fn start(
     program: &Program,
     trial: &Trial,
     place: &Venue,
-    is_started_by_another: bool,
+    (is_started_by_another, probe): (bool, Option<Probe>),
 ) -> Result<Opening, Fault> {
     if let Some(command) = &trial.invocation.run {
         let is_signalled = trial.invocation.steps.iter().flatten().any(Reply::may_interrupt)
-            || parting_signal(trial).is_some();
+            || parting_signal(trial).is_some()
+            || probe == Some(Probe::Whereabouts);
         let mut argv = match &place.spelling {
             Some(spelling) => spelling.apply(command).argv(is_signalled),
             None => command.argv(is_signalled),
