@@ -82,11 +82,13 @@ def session_rows(table: Table, work: Path, program: Path) -> None:
 
 
 def call_row(table: Table, work: Path) -> None:
-    lab = workloads.call_suite(work / "calls", 200)
+    # A Python with few packages starts soonest, which is the harder comparison.
+    python = workloads.install_python_peers(TARGET / "bench") / "python"
+    lab = workloads.call_suite(work / "calls", python, 200)
     calls = grading(lab / "work", lab / "suite", 200)
     one_job = Side([*calls.command, "--jobs", "1"], calls.proof)
     loop = 'for n in $(seq 200); do "$0" -c pass || exit; done; echo started'
-    starts = Side(["sh", "-c", loop, sys.executable], "started")
+    starts = Side(["sh", "-c", loop, python], "started")
     table.time("200 calls on one job, against starting Python 200 times", (one_job, starts), 1.5, 5)
 
 

@@ -137,7 +137,7 @@ def largest_game(path: Path) -> Path:
     return write(path, "100000 100000\n" + "".join(f"{card}\n" for card in table + hands))
 
 
-def call_suite(folder: Path, count: int) -> Path:
+def call_suite(folder: Path, python: Path, count: int) -> Path:
     """Writes `suite`, and in `work` ten functions with a menu below them."""
     functions = (f"def add_{n}(xs):\n    return [x + {n} for x in xs]\n" for n in range(10))
     menu = "while input('Choice: ') != 'q':\n    print(add_1([1]))\n"
@@ -145,7 +145,7 @@ def call_suite(folder: Path, count: int) -> Path:
     cases = [f'call = "add_1([{n}])"\nreturns = "[{n + 1}]"' for n in range(count)]
     suite(folder / "suite", cases)
     with (folder / "suite/suite.toml").open("a") as settings:
-        settings.write(f'binary = "lab.py"\ninterpreter = [{json.dumps(sys.executable)}]\n')
+        settings.write(f'binary = "lab.py"\ninterpreter = [{json.dumps(str(python))}]\n')
     return folder
 
 
