@@ -3,28 +3,31 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::outcome::BuildFailure;
 use crate::files::{Inventory, is_notebook, names_in};
 use crate::model::{Content, Fixture, Recipe, Suite, fixed_pattern, without_mark};
 
-/// A line for Jupyter or for the shell, and not for Python.
-static MAGIC: LazyLock<Regex> =
-    LazyLock::new(|| fixed_pattern(r"(?m)^([ \t]*)((?:[\w, ]+= *)?(?:%%?[a-z].*|![^=\n].*))$"));
-static TIMED: LazyLock<Regex> =
-    LazyLock::new(|| fixed_pattern(r"(?m)^([ \t]*(?:[\w, ]+= *)?)%time +"));
+/// A line for Jupyter or for the shell, and not for Python. `%time` has a statement after it.
+static MAGIC: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_pattern(r"(?m)^([ \t]*)([\w, ]+= *)?(?:%time +(.*)|%%?[a-z].*|![^=\n].*)$")
+});
 
-/// The script that runs calls puts the lines back if the cell is sound Python with them.
+/// Each changed line keeps its original. The script that runs calls puts back those that are Python.
 fn as_python(cell: &str) -> String {
     let kind = cell.trim_start().strip_prefix("%%").and_then(|it| it.split_whitespace().next());
     // Any other, such as `%%writefile`, makes its cell text.
     if !matches!(kind, None | Some("time" | "capture")) {
         return String::new();
     }
-    let cell = if kind.is_some() { cell.replacen("%%", "# %%", 1) } else { cell.into() };
-    MAGIC.replace_all(&TIMED.replace_all(&cell, "$1"), "${1}pass  # Jupyter: $2").into()
+    let rewritten = |line: &Captures| {
+        let target = line.get(2).map_or("", |it| it.as_str());
+        let statement = line.get(3).map_or("pass".into(), |it| format!("{target}{}", it.as_str()));
+        format!("{}{statement}  # Jupyter: {}", &line[1], &line[0])
+    };
+    MAGIC.replace_all(&cell.replace("\r\n", "\n"), rewritten).into()
 }
 
 /// The name of the notebook that the suite asks for, if it does.

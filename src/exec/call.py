@@ -115,16 +115,23 @@ def compiled(statement: ast.stmt, path: str, flags: int = 0) -> CodeType:
 
 def sound_cell(cell: bytes) -> bytes:
     """As in a notebook, a cell that does not parse spoils no other. It fails in its turn."""
-    # What looks like a line for Jupyter may be Python: `%base` can go on from the line before.
-    for text in cell.replace(b"pass  # Jupyter: ", b""), cell:
+    # What looks like a line for Jupyter may be Python, as `%base` after a line that goes on. So
+    # only those that Python refuses are changed.
+    changed = cell.split(b"\n")
+    lines = [line.rpartition(b"  # Jupyter: ")[2] for line in changed]
+    while True:
         try:
-            compile(text, "", "exec", dont_inherit=True)
-            return text
+            compile(b"\n".join(lines), "", "exec", dont_inherit=True)
+            return b"\n".join(lines)
         except SyntaxError as error:
-            line, message = error.lineno or 1, error.msg
-    lines = cell.count(b"\n")
-    before = min(line, lines) - 1
-    return b"\n" * before + f"raise SyntaxError({message!r})".encode() + b"\n" * (lines - before)
+            at = min(error.lineno or 1, len(lines) - 1) - 1
+            if lines[at] != changed[at]:
+                lines[at] = changed[at]
+            elif lines != changed:
+                lines = changed
+            else:
+                failure = f"raise SyntaxError({error.msg!r})".encode()
+                return b"\n" * at + failure + b"\n" * (len(lines) - 1 - at)
 
 
 def parsed(path: str) -> tuple[ast.Module, int]:

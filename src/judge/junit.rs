@@ -37,6 +37,12 @@ fn attribute(tag: &BytesStart, name: &str) -> Option<String> {
     Some(unescaped(&found.value))
 }
 
+/// Pytest leaves a test with no name where it was interrupted.
+fn interrupted() -> Test {
+    let failure = TestFailure { is_skip: true, message: "SIGINT".into(), details: String::new() };
+    Test { failure: Some(failure), ..Test::default() }
+}
+
 #[derive(Default)]
 struct JunitReader {
     tests: Vec<Test>,
@@ -83,8 +89,7 @@ impl JunitReader {
         let name = attribute(tag, "name").map(|name| tidy(&name));
         match tag.local_name().as_ref() {
             "testsuite" => self.suites.push(name.map(|it| TIMESTAMP.replace(&it, "").into())),
-            // Pytest leaves one with no name where it was interrupted.
-            "testcase" => self.open = name.map(|name| self.test(tag, name)),
+            "testcase" => self.open = Some(name.map_or_else(interrupted, |it| self.test(tag, it))),
             kind @ ("failure" | "error" | "skipped") => {
                 // Node says this of tests that it never finished.
                 if attribute(tag, "type").is_some_and(|it| it.starts_with("cancelled")) {

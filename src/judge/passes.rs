@@ -1,6 +1,7 @@
 //! `results.passes`: the results of a runner that writes no report, from what it prints.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -15,7 +16,7 @@ const OUTPUT_LINES: usize = 20;
 
 /// What unittest and cargo put between a name and its result: a docstring, and a test's kind.
 static REMARK: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_pattern(r"(?m)^(?:(\w+ \([\w.]+\))\n.*?|(test \S+) - should panic) \.\.\. ")
+    fixed_pattern(r"(?m)^(?:(\w+ \([\w.]+\))\n.*|(test \S+) - should panic) \.\.\. ")
 });
 
 pub fn printed(seen: &Observation) -> String {
@@ -24,7 +25,7 @@ pub fn printed(seen: &Observation) -> String {
 }
 
 /// The tests that a run says have passed, as far as their names can be told from the text around them.
-pub fn announced(text: &str, seen: &Observation) -> Vec<Test> {
+pub fn announced(results: &Results, text: &str, seen: &Observation) -> Vec<Test> {
     let Some((before, after)) = text.split_once(TEST_PLACE) else { return Vec::new() };
     let name = match (before, after) {
         ("", _) => r"([^\s(]\S*)",
@@ -35,8 +36,18 @@ pub fn announced(text: &str, seen: &Observation) -> Vec<Test> {
     let Ok(line) = Regex::new(&format!("{}{name}{after}", regex::escape(before))) else {
         return Vec::new();
     };
-    let test = |found: regex::Captures| Test { name: found[1].into(), ..Test::default() };
-    line.captures_iter(&printed(seen)).map(test).collect()
+    let output = printed(seen);
+    let names = || line.captures_iter(&output).filter_map(|found| Some(found.get(1)?.as_str()));
+    // Go reports `A/x` and then `A`, which is only its block unless the suite lists it.
+    let blocks: HashSet<&str> = names().flat_map(blocks_of).collect();
+    let listed: HashSet<&str> = results.tests.iter().map(String::as_str).collect();
+    let is_a_test =
+        |name: &&str| !blocks.contains(name) && !blocks_of(name).any(|it| listed.contains(it));
+    names().filter(is_a_test).map(|name| Test { name: name.into(), ..Test::default() }).collect()
+}
+
+fn blocks_of(name: &str) -> impl Iterator<Item = &str> {
+    name.match_indices('/').map(|(at, _)| &name[..at])
 }
 
 /// How often `text` stands there by itself: not denied, and not as a part of a longer name.

@@ -14,13 +14,16 @@ use crate::model::{
 };
 
 const DETAIL_LINES: usize = 20;
+/// `name (occurrence 2)` is the second test of that name.
+const OCCURRENCE: &str = " (occurrence ";
 
 /// The tests in a run's report, and why some may be missing from it.
-fn read(source: &ResultSource, seen: &Observation) -> (Vec<Test>, Option<String>) {
+fn read(results: &Results, seen: &Observation) -> (Vec<Test>, Option<String>) {
+    let source = &results.source;
     let name = match source {
         ResultSource::Tap(Slot::Stdout) => return (tap(&seen.stdout), None),
         ResultSource::Tap(Slot::Stderr) => return (tap(&seen.stderr), None),
-        ResultSource::Passes(text) => return (announced(text, seen), None),
+        ResultSource::Passes(text) => return (announced(results, text, seen), None),
         _ => escape(source.files().unwrap_or_default()),
     };
     let mut problem =
@@ -46,7 +49,7 @@ fn read(source: &ResultSource, seen: &Observation) -> (Vec<Test>, Option<String>
 
 /// The listed names that mean several of a run's tests.
 pub fn shared_names<'a>(results: &'a Results, seen: &Observation) -> Vec<&'a String> {
-    let (output, (tests, _)) = (printed(seen), read(&results.source, seen));
+    let (output, (tests, _)) = (printed(seen), read(results, seen));
     let index = TestIndex::new(&tests);
     let count = |name: &str| match &results.source {
         ResultSource::Passes(text) => passes_printed(results, text, name, &output),
@@ -65,7 +68,7 @@ pub struct TestNames {
 
 /// Of each test that ran, and that no listed name means.
 pub fn unlisted_tests(results: &Results, seen: &Observation) -> Vec<TestNames> {
-    let (tests, _) = read(&results.source, seen);
+    let (tests, _) = read(results, seen);
     let index = TestIndex::new(&tests);
     let listed = results.tests.iter().filter_map(|name| find(&index, name)).flat_map(|(_, it)| it);
     let listed: HashSet<_> = listed.map(ptr::from_ref).collect();
@@ -83,13 +86,13 @@ pub fn unlisted_tests(results: &Results, seen: &Observation) -> Vec<TestNames> {
         let can_number =
             results.alone.is_none() && !matches!(results.source, ResultSource::Passes(_));
         if twins.len() > 1 && can_number {
-            usual += &format!(" ({})", place + 1);
+            usual += &format!("{OCCURRENCE}{})", place + 1);
         } else if twins[..place].iter().any(|twin| twin.is_same(test) && twin.has_run()) {
             return None;
         }
         Some(TestNames { usual, selectors })
     };
-    let ran = tests.iter().filter(|test| test.has_run() && !test.name.is_empty());
+    let ran = tests.iter().filter(|test| test.has_run() && !test.is_todo && !test.name.is_empty());
     ran.filter(|&test| !listed.contains(&ptr::from_ref(test))).filter_map(names).collect()
 }
 
@@ -98,17 +101,17 @@ pub fn count_unlisted(results: &Results, seen: &Observation) -> usize {
     unlisted_tests(&Results { alone: None, ..results.clone() }, seen).len()
 }
 
-/// An earlier `bless` may have listed a name with the time that its test took. `name (2)` is the
-/// second test of that name.
+/// An earlier `bless` may have listed a name with the time that its test took.
 fn find<'a>(index: &TestIndex<'a>, listed: &str) -> Option<(Fit, Vec<&'a Test>)> {
     let numbered = || {
-        let (name, number) = listed.strip_suffix(')')?.rsplit_once(" (")?;
+        let (name, number) = listed.strip_suffix(')')?.rsplit_once(OCCURRENCE)?;
         let (fit, twins) = index.find(name)?;
         Some((fit, vec![*twins.get(number.parse::<usize>().ok()?.checked_sub(1)?)?]))
     };
     index.find(listed).or_else(|| index.find(without_time(listed)?)).or_else(numbered)
 }
 
+#[derive(Default)]
 pub struct TestFindings {
     /// `None` for a test whose result is unknown.
     pub each: Vec<Option<Finding>>,
@@ -116,6 +119,8 @@ pub struct TestFindings {
     pub why_unknown: Option<String>,
     /// A failure that is no listed test's, as when a module cannot be imported.
     pub stray: Option<Excerpt>,
+    /// Whether the report shows that the run was stopped within a test.
+    pub was_interrupted: bool,
 }
 
 /// Where several tests have the listed name, all must pass.
@@ -123,9 +128,9 @@ pub fn judge_tests(results: &Results, seen: &Observation) -> TestFindings {
     if let ResultSource::Passes(text) = &results.source {
         let output = printed(seen);
         let each = results.tests.iter().map(|name| by_text(results, text, name, &output, seen.end));
-        return TestFindings { each: each.collect(), why_unknown: None, stray: None };
+        return TestFindings { each: each.collect(), ..TestFindings::default() };
     }
-    let (tests, why_unknown) = read(&results.source, seen);
+    let (tests, why_unknown) = read(results, seen);
     let index = TestIndex::new(&tests);
     let found: Vec<_> = results.tests.iter().map(|name| find(&index, name)).collect();
     // For each test that is meant, the length of the longest name that means it.
@@ -137,20 +142,22 @@ pub fn judge_tests(results: &Results, seen: &Observation) -> TestFindings {
         }
     }
     let is_cut_short = matches!(seen.end, End::Exceeded(_) | End::Crashed(_));
+    // The grader's own Ctrl-C may come in any test.
+    let is_interruption = |failure: &TestFailure| {
+        is_cut_short && [&failure.message, &failure.details].iter().any(|it| it.contains("SIGINT"))
+    };
+    let was_interrupted = tests.iter().filter_map(|it| it.failure.as_ref()).any(is_interruption);
     let judge = |(name, found): (&String, Option<(Fit, Vec<&Test>)>)| {
         let (fit, found) = found?;
         let is_taken = |&test: &&Test| meant[&ptr::from_ref(test)] > name.len();
         // A runner that is told to run one test may report its namesakes as skipped.
         let has_others = results.is_alone() && found.iter().any(|test| test.has_run());
         let failures = found.iter().filter_map(|test| test.failure.as_ref());
-        let has_namesakes = found.iter().any(|it| !it.is_same(found[0]));
+        let is_another_s = found.iter().filter(|it| it.failure.is_some()).all(is_taken);
         match failures.filter(|it| !(has_others && it.is_skip)).min_by_key(|it| it.is_skip) {
-            // Its own run tells a crash from a failure, and which of them `alone` means.
-            Some(_) if results.alone.is_some() && (is_cut_short || has_namesakes) => None,
-            // That is the grader's own Ctrl-C, which may come in any test.
-            Some(it) if is_cut_short && (it.message.clone() + &it.details).contains("SIGINT") => {
-                None
-            }
+            Some(failure) if is_interruption(failure) => None,
+            // Pytest's `test_one` means a function alone, beside `TestB::test_one`.
+            Some(_) if results.alone.is_some() && is_another_s && !is_cut_short => None,
             Some(failure) => Some(failed(name, failure, seen)),
             // Beside `stack > pop`, the name `pop` is another test's, which has not reported.
             None if fit == Fit::Part && found.iter().all(is_taken) => None,
@@ -166,7 +173,7 @@ pub fn judge_tests(results: &Results, seen: &Observation) -> TestFindings {
         let details = test.failure.as_ref()?.details.trim_end();
         tail(&escape(test.full_name()), details.as_bytes(), DETAIL_LINES)
     });
-    TestFindings { each, why_unknown, stray }
+    TestFindings { each, why_unknown, stray, was_interrupted }
 }
 
 fn failed(name: &str, failure: &TestFailure, seen: &Observation) -> Finding {
@@ -248,6 +255,25 @@ mod tests {
         let listed = unlisted_tests(&results(source(), &[]), &seen);
         let listed = Vec::from_iter(listed.iter().map(|it| &*it.usual));
         assert_eq!(outcomes(source(), "ok 1 - a\nnot ok 2 - a\n", &listed), "+-?");
+        assert_eq!(outcomes(source(), "ok 1 - fact\n", &["fact", "fact (1)"]), "+?");
+    }
+
+    #[test]
+    fn bless_lists_no_test_that_is_still_to_do_or_that_holds_others() {
+        let listed = |source, output, tests: &[&str]| {
+            let seen = Observation::of(output, End::Exited(0));
+            Vec::from_iter(
+                unlisted_tests(&results(source, tests), &seen).into_iter().map(|it| it.usual),
+            )
+        };
+        let stream = "ok 1 - a\nok 2 - b # TODO\nnot ok 3 - c # TODO\n";
+        assert_eq!(listed(ResultSource::Tap(Slot::Stdout), stream, &[]), ["a"]);
+        let (go, output) = (
+            || ResultSource::Passes("PASS: {test} (".into()),
+            "PASS: A (\n  PASS: A/x (\nPASS: B (\n",
+        );
+        assert_eq!(listed(go(), output, &[]), ["A/x", "B"]);
+        assert_eq!(listed(go(), output, &["A"]), ["B"]);
     }
 
     #[test]
@@ -269,7 +295,10 @@ mod tests {
         assert_eq!(outcomes(source, "FAIL push\nPASS push twice\n", &["push", "push twice"]), "-+");
         for (text, output) in [
             ("ok - {test}", "not ok - a\nok - b\n"),
-            ("{test}) ... ok", "a (m.C.a)\nIt adds. ... FAIL\nb (m.C.b)\nIt halves. ... ok\n"),
+            (
+                "{test}) ... ok",
+                "a (m.C.a)\nIt adds. ... FAIL\nb (m.C.b)\nIt sums 1 ... n. ... ok\n",
+            ),
             (
                 "test {test} ... ok",
                 "test a - should panic ... FAILED\ntest b - should panic ... ok\n",

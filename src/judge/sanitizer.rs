@@ -18,9 +18,10 @@ static HEADING: LazyLock<Regex> = LazyLock::new(|| {
 static SUMMARY: LazyLock<Regex> =
     LazyLock::new(|| fixed_pattern(r"SUMMARY: \w+Sanitizer: [^\n/]*?[ /](?:\S*/)?([^\s/]+:\d+)"));
 
-/// The first finding, unless the case expects it.
+/// The first finding that has a heading, or else the first of all, unless the case expects it.
 fn heading<'a>(trial: &Trial, seen: &'a Observation) -> Option<Captures<'a>> {
-    let found = HEADING.captures(&seen.stderr)?;
+    let found =
+        HEADING.captures_iter(&seen.stderr).min_by_key(|it| it.name("undefined").is_some())?;
     let expects = |words| trial.texts().any(|(_, matcher)| matcher.mentions(words));
     let expects_its_code = matches!((trial.exit(), seen.end), (Exit::OneOf(codes), End::Exited(code @ 1..)) if codes.contains(&code));
     // An interpreter may word its own errors so. That line only names what else has gone wrong.

@@ -14,8 +14,9 @@ static TEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 /// The code under test may print, and leave its line unfinished.
-static GLUED_LINE: LazyLock<Regex> =
-    LazyLock::new(|| fixed_pattern(r"^[^#\s].*?((?:not )?ok (?:(?:[0-9]+ )?- |([0-9]+) ).*)"));
+static GLUED_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_pattern(r"^[^#\s].*?((?:not )?ok (?:[0-9]+ - |([0-9]+) ).*|((?:not |\b)ok - ).*)")
+});
 static TIME: LazyLock<Regex> =
     LazyLock::new(|| fixed_pattern(r"\s+(?:\([0-9.]+ ?m?s\)|in [0-9]+ ?(?:ms|sec))$"));
 
@@ -34,12 +35,16 @@ struct TapReader {
     braced: Vec<usize>,
     /// The indent of the YAML that is being read.
     yaml: Option<usize>,
+    is_numbered: bool,
     is_criterion: bool,
 }
 
 pub fn tap(stream: &[u8]) -> Vec<Test> {
     let mut reader = TapReader::default();
-    String::from_utf8_lossy(&without_control(stream)).lines().for_each(|line| reader.read(line));
+    // A progress bar ends its line with a carriage return alone.
+    let text = String::from_utf8_lossy(stream).replace("\r\n", "\n").replace('\r', "\n");
+    let text = without_control(text.as_bytes());
+    String::from_utf8_lossy(&text).lines().for_each(|line| reader.read(line));
     // A run that was cut short leaves blocks open.
     for (indent, name) in std::mem::take(&mut reader.open).into_iter().rev() {
         reader.enclose(indent, &name);
@@ -104,8 +109,11 @@ impl TapReader {
         self.yaml = self.yaml.filter(|&least| text.is_empty() || indent >= least);
         let next_number = (self.tests.len() + 1).to_string();
         let glued = || {
-            // Without a dash, only its number tells it from prose.
-            let is_a_test = |it: &Captures| it.get(2).is_none_or(|it| it.as_str() == next_number);
+            // With no dash or no number, it must fit the other lines, or it is prose.
+            let is_a_test = |it: &Captures| {
+                it.get(2).is_none_or(|it| it.as_str() == next_number)
+                    && (it.get(3).is_none() || !self.is_numbered)
+            };
             TEST_LINE.captures(GLUED_LINE.captures(line).filter(is_a_test)?.get(1)?.as_str())
         };
         match self.yaml {
@@ -117,13 +125,7 @@ impl TapReader {
                     self.braced.push(self.tests.len() - 1);
                 }
             }
-            None if text == "}"
-                && let Some(at) =
-                    self.braced.iter().rposition(|&it| self.tests[it].0 == indent) =>
-            {
-                let place = self.braced.split_off(at)[0];
-                self.close_brace(place);
-            }
+            None if text == "}" => self.close_brace(indent),
             None if text == "---" && indent > 0 => self.yaml = Some(indent),
             None if let Some(name) = text.strip_prefix("# Subtest:") => {
                 self.open.retain(|&(outer, _)| outer < indent);
@@ -149,6 +151,8 @@ impl TapReader {
         };
         let is_skip = part(4).eq_ignore_ascii_case("skip");
         let mut test = Test { is_block: self.enclose(indent, &name), name, ..Test::default() };
+        test.is_todo = part(4).eq_ignore_ascii_case("todo");
+        self.is_numbered |= !part(2).is_empty();
         if is_skip || !part(1).is_empty() {
             let message = if is_skip { part(5).trim_matches('-').into() } else { String::new() };
             test.failure = Some(TestFailure { is_skip, message, details: String::new() });
@@ -157,12 +161,17 @@ impl TapReader {
         self.tests.push((indent, test));
     }
 
-    fn close_brace(&mut self, place: usize) {
-        let (indent, inside) = (self.tests[place].0, &self.tests[place + 1..]);
+    fn close_brace(&mut self, indent: usize) {
+        while self.braced.pop_if(|place| self.tests[*place].0 > indent).is_some() {}
+        let Some(place) = self.braced.pop_if(|place| self.tests[*place].0 == indent) else {
+            return;
+        };
+        let inside = &self.tests[place + 1..];
         if inside.is_empty() || inside.iter().any(|(depth, _)| *depth <= indent) {
             return;
         }
         let (_, mut block) = self.tests.remove(place);
+        block.alias = Some(block.name.clone());
         block.name = block.name.trim_end_matches(" {").into();
         block.is_block = self.enclose(indent, &block.name);
         self.tests.push((indent, block));
@@ -239,7 +248,7 @@ mod tests {
                     .unwrap();
                 let (middle, end) = (
                     random.pick(&[" 7 - ", " 7 ", " - ", " "]).unwrap(),
-                    random.pick(&["\n", "\r\n"]).unwrap(),
+                    random.pick(&["\n", "\r\n", "\r"]).unwrap(),
                 );
                 stream += &format!(
                     "{start}{middle}t{number}{directive}{end}{}",
@@ -253,7 +262,7 @@ mod tests {
                 .collect();
             assert_eq!(read, written, "{stream}");
         }
-        let glued = tap(b"debugok 1 - a\nx=1not ok - b\n");
+        let glued = tap(b"debugok 1 - a\nx=1not ok 2 - b\n");
         assert_eq!(Vec::from_iter(glued.iter().map(|test| test.failure.is_none())), [true, false]);
     }
 
@@ -277,6 +286,8 @@ mod tests {
                 "!a > x, a > y, b > x, {",
             ),
             ("value: ok 1 a\nstatus ok 200 bytes\nok 2 b\n", "a, b"),
+            ("    ok 1 - b\nAll ok - Dune\nok 1 - a\n", "a > b"),
+            ("Added book - Dune\nnew ok - a\nx=1not ok - b\n", "a, !b"),
             ("ok 1 waits (5s)\nok 2 ends\n", "waits (5s), ends"),
             (
                 "# Criterion v2\nok - s::a words (0.01s)\nnot ok - s::b unexpected signal\n",

@@ -16,6 +16,8 @@ pub struct Test {
     pub alias: Option<String>,
     /// It only holds other tests.
     pub is_block: bool,
+    /// Its runner does not expect it to pass yet.
+    pub is_todo: bool,
     pub failure: Option<TestFailure>,
 }
 

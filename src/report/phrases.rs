@@ -209,5 +209,5 @@ pub fn hint(case: &CaseResult) -> String {
 
 /// What keeps a case from running lies elsewhere, so the case's description and hint would mislead.
 pub fn is_about_the_case(case: &CaseResult) -> bool {
-    !matches!(case.verdict, Verdict::BuildFailed | Verdict::GraderError | Verdict::Blocked)
+    !matches!(case.verdict, Verdict::BuildFailed | Verdict::GraderError) && !case.was_kept_back()
 }

@@ -101,6 +101,9 @@ fn pytest_s_tests_are_listed_as_it_selects_them_and_a_hang_has_its_line() {
     let (listed, graded) = blessed_and_graded("", &format!("{UNITTEST}{run}"), files);
     assert!(listed.contains(r#"["A.test_one", "test_two", "B.test_one"]"#), "{listed}");
     graded.are(&["pass", "blocked", "blocked"]).says("Mend first: what stops g/u, at lab.py:2");
+
+    let only_one = format!("{UNITTEST}{run}\nresults.tests = ['A.test_one']");
+    blessed_and_graded("", &only_one, files).1.is("pass");
 }
 
 #[test]
@@ -191,7 +194,7 @@ fn a_notebook_s_cells_fail_one_at_a_time() {
     let sources = [
         "\nb = (1",
         "!ls\nnames = !ls\n%time base = 2\ndisplay(base)",
-        "%%time\na = (3\n    %base)",
+        "%%time\n%pwd\ntime = len('''\nn = %d''')\na = (3\n    %base) * (8\n %time )",
         "%%writefile other.py\na = 5",
     ];
     let notebook = serde_json::json!({ "nbformat": 4, "cells": sources.map(cell) });

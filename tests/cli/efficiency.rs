@@ -89,6 +89,7 @@ fn a_sanitizer_s_finding_is_named_whatever_the_exit_code() {
             "undefined behaviour at b.c:3: signed integer overflow",
         ),
         (overflow, 0, "exit = 0", "pass", ""),
+        (&[overflow, race].concat(), 66, "exit = \"any\"", "memory-error", "a data race"),
         (overflow, 70, "exit = \"nonzero\"", "pass", ""),
     ] {
         lab.script("p", &format!("printf '{said}' >&2; exit {code}"));

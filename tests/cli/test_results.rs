@@ -130,6 +130,7 @@ fn a_test_with_no_result_is_blocked_and_tells_nothing_of_a_hidden_case() {
     lab.grade("class/ada")
         .are(&["pass", "blocked", "blocked", "blocked"])
         .says("The test run crashed")
+        .says("g/u::d")
         .says("Not run until g/u passes")
         .says("Mend first: what stops g/u");
     lab.grader("check --suite suite")
@@ -178,6 +179,8 @@ fn a_test_that_passes_only_after_the_limit_earns_nothing() {
     lab.grade("wrong --explain off").is("blocked");
     with_alone(&lab, &format!("{case}{ALONE}"));
     lab.grade("wrong --explain off").are(&["pass", "timeout"]);
+    lab.script("wrong/test", &body.replace("echo ok", "[ $t = a ] && printf 'not '; echo ok"));
+    lab.grade("wrong --explain off").are(&["wrong-output", "timeout"]);
 }
 
 #[test]
