@@ -12,7 +12,7 @@ use crate::model::{Content, Fixture, Recipe, Suite, fixed_pattern, without_mark}
 
 /// A line for Jupyter or for the shell, and not for Python. `%time` has a statement after it.
 static MAGIC: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_pattern(r"(?m)^([ \t]*)([\w, ]+= *)?(?:%time +(.*)|%%?[a-z].*|![^=\n].*)$")
+    fixed_pattern(r"(?m)^([ \t]*)([\w, ]+= *)?(?:%time +([^!%\s].*)|%%?[a-z].*|![^=\n].*)$")
 });
 
 /// Each changed line keeps its original. The script that runs calls puts back those that are Python.
@@ -22,10 +22,11 @@ fn as_python(cell: &str) -> String {
     if !matches!(kind, None | Some("time" | "capture")) {
         return String::new();
     }
+    let cell = if kind.is_some() { cell.trim_start() } else { cell };
     let rewritten = |line: &Captures| {
         let target = line.get(2).map_or("", |it| it.as_str());
         let statement = line.get(3).map_or("pass".into(), |it| format!("{target}{}", it.as_str()));
-        format!("{}{statement}  # Jupyter: {}", &line[1], &line[0])
+        format!("{}{statement}  # Line as written: {}", &line[1], &line[0])
     };
     MAGIC.replace_all(&cell.replace("\r\n", "\n"), rewritten).into()
 }

@@ -117,8 +117,8 @@ def sound_cell(cell: bytes) -> bytes:
     """As in a notebook, a cell that does not parse spoils no other. It fails in its turn."""
     # What looks like a line for Jupyter may be Python, as `%base` after a line that goes on. So
     # only those that Python refuses are changed.
-    changed = cell.split(b"\n")
-    lines = [line.rpartition(b"  # Jupyter: ")[2] for line in changed]
+    versions = [line.split(b"  # Line as written: ") for line in cell.split(b"\n")]
+    changed, lines = [it[0] for it in versions], [it[-1] for it in versions]
     while True:
         try:
             compile(b"\n".join(lines), "", "exec", dont_inherit=True)

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Match, Regex};
 
 use super::excerpt::tail;
 use super::normalize::without_control;
@@ -37,13 +37,18 @@ pub fn announced(results: &Results, text: &str, seen: &Observation) -> Vec<Test>
         return Vec::new();
     };
     let output = printed(seen);
-    let names = || line.captures_iter(&output).filter_map(|found| Some(found.get(1)?.as_str()));
-    // Go reports `A/x` and then `A`, which is only its block unless the suite lists it.
-    let blocks: HashSet<&str> = names().flat_map(blocks_of).collect();
-    let listed: HashSet<&str> = results.tests.iter().map(String::as_str).collect();
-    let is_a_test =
-        |name: &&str| !blocks.contains(name) && !blocks_of(name).any(|it| listed.contains(it));
-    names().filter(is_a_test).map(|name| Test { name: name.into(), ..Test::default() }).collect()
+    let found = || line.captures_iter(&output).filter_map(|it| Some((it.get(0)?, it.get(1)?)));
+    // Go reports `A`, and under it `A/x`. The first counts for both, unless the suite lists the second.
+    let all: HashSet<&str> = found().map(|(_, name)| name.as_str()).collect();
+    let opened: HashSet<&str> = results.tests.iter().flat_map(|name| blocks_of(name)).collect();
+    let is_a_test = |(whole, name): &(Match, Match)| {
+        let is_indented = output[..whole.start()].ends_with("  ");
+        let is_covered =
+            blocks_of(name.as_str()).any(|it| all.contains(it) && !opened.contains(it));
+        !(opened.contains(name.as_str()) || is_indented && is_covered)
+    };
+    let test = |(_, name): (Match, Match)| Test { name: name.as_str().into(), ..Test::default() };
+    found().filter(is_a_test).map(test).collect()
 }
 
 fn blocks_of(name: &str) -> impl Iterator<Item = &str> {

@@ -47,13 +47,17 @@ fn read(results: &Results, seen: &Observation) -> (Vec<Test>, Option<String>) {
     (tests, problem)
 }
 
-/// The listed names that mean several of a run's tests.
+/// The listed names that mean several of a run's tests, less those that a longer name means.
 pub fn shared_names<'a>(results: &'a Results, seen: &Observation) -> Vec<&'a String> {
     let (output, (tests, _)) = (printed(seen), read(results, seen));
     let index = TestIndex::new(&tests);
+    let meant = longest_names(results, &index);
     let count = |name: &str| match &results.source {
         ResultSource::Passes(text) => passes_printed(results, text, name, &output),
-        _ => find(&index, name).map_or(0, |(_, found)| found.len()),
+        _ => {
+            let found = find(&index, name).into_iter().flat_map(|(_, tests)| tests);
+            found.filter(|&test| meant[&ptr::from_ref(test)] == name.len()).count()
+        }
     };
     results.tests.iter().filter(|name| count(name) > 1).collect()
 }
@@ -111,6 +115,18 @@ fn find<'a>(index: &TestIndex<'a>, listed: &str) -> Option<(Fit, Vec<&'a Test>)>
     index.find(listed).or_else(|| index.find(without_time(listed)?)).or_else(numbered)
 }
 
+/// For each test that is listed, the length of the longest name that means it.
+fn longest_names(results: &Results, index: &TestIndex) -> HashMap<*const Test, usize> {
+    let mut lengths = HashMap::new();
+    for name in &results.tests {
+        for test in find(index, name).into_iter().flat_map(|(_, tests)| tests) {
+            let longest = lengths.entry(ptr::from_ref(test)).or_insert(0);
+            *longest = name.len().max(*longest);
+        }
+    }
+    lengths
+}
+
 #[derive(Default)]
 pub struct TestFindings {
     /// `None` for a test whose result is unknown.
@@ -132,23 +148,16 @@ pub fn judge_tests(results: &Results, seen: &Observation) -> TestFindings {
     }
     let (tests, why_unknown) = read(results, seen);
     let index = TestIndex::new(&tests);
-    let found: Vec<_> = results.tests.iter().map(|name| find(&index, name)).collect();
-    // For each test that is meant, the length of the longest name that means it.
-    let mut meant = HashMap::new();
-    for (name, found) in results.tests.iter().zip(&found) {
-        for &test in found.iter().flat_map(|(_, tests)| tests) {
-            let longest = meant.entry(ptr::from_ref(test)).or_insert(0);
-            *longest = name.len().max(*longest);
-        }
-    }
+    let meant = longest_names(results, &index);
     let is_cut_short = matches!(seen.end, End::Exceeded(_) | End::Crashed(_));
     // The grader's own Ctrl-C may come in any test.
     let is_interruption = |failure: &TestFailure| {
-        is_cut_short && [&failure.message, &failure.details].iter().any(|it| it.contains("SIGINT"))
+        let mut lines = failure.message.lines().chain(failure.details.lines());
+        is_cut_short && lines.any(|line| line.trim_start().starts_with("SIGINT"))
     };
     let was_interrupted = tests.iter().filter_map(|it| it.failure.as_ref()).any(is_interruption);
-    let judge = |(name, found): (&String, Option<(Fit, Vec<&Test>)>)| {
-        let (fit, found) = found?;
+    let judge = |name: &String| {
+        let (fit, found) = find(&index, name)?;
         let is_taken = |&test: &&Test| meant[&ptr::from_ref(test)] > name.len();
         // A runner that is told to run one test may report its namesakes as skipped.
         let has_others = results.is_alone() && found.iter().any(|test| test.has_run());
@@ -166,7 +175,7 @@ pub fn judge_tests(results: &Results, seen: &Observation) -> TestFindings {
             None => Some(Finding::pass()),
         }
     };
-    let each = results.tests.iter().zip(found).map(judge).collect();
+    let each = results.tests.iter().map(judge).collect();
     let mut strays =
         tests.iter().filter(|&it| it.has_run() && !meant.contains_key(&ptr::from_ref(it)));
     let stray = strays.find_map(|test| {
@@ -259,7 +268,7 @@ mod tests {
     }
 
     #[test]
-    fn bless_lists_no_test_that_is_still_to_do_or_that_holds_others() {
+    fn bless_lists_no_test_that_is_still_to_do_and_counts_none_twice() {
         let listed = |source, output, tests: &[&str]| {
             let seen = Observation::of(output, End::Exited(0));
             Vec::from_iter(
@@ -272,8 +281,8 @@ mod tests {
             || ResultSource::Passes("PASS: {test} (".into()),
             "PASS: A (\n  PASS: A/x (\nPASS: B (\n",
         );
-        assert_eq!(listed(go(), output, &[]), ["A/x", "B"]);
-        assert_eq!(listed(go(), output, &["A"]), ["B"]);
+        assert_eq!(listed(go(), output, &[]), ["A", "B"]);
+        assert_eq!(listed(go(), output, &["A/x"]), ["B"]);
     }
 
     #[test]

@@ -15,7 +15,7 @@ static TEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// The code under test may print, and leave its line unfinished.
 static GLUED_LINE: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_pattern(r"^[^#\s].*?((?:not )?ok (?:[0-9]+ - |([0-9]+) ).*|((?:not |\b)ok - ).*)")
+    fixed_pattern(r"^[^#\s].*?((?:not )?ok (?:[0-9]+ - |([0-9]+) ).*|((?:not )?ok - ).*)")
 });
 static TIME: LazyLock<Regex> =
     LazyLock::new(|| fixed_pattern(r"\s+(?:\([0-9.]+ ?m?s\)|in [0-9]+ ?(?:ms|sec))$"));
@@ -41,10 +41,10 @@ struct TapReader {
 
 pub fn tap(stream: &[u8]) -> Vec<Test> {
     let mut reader = TapReader::default();
-    // A progress bar ends its line with a carriage return alone.
-    let text = String::from_utf8_lossy(stream).replace("\r\n", "\n").replace('\r', "\n");
-    let text = without_control(text.as_bytes());
-    String::from_utf8_lossy(&text).lines().for_each(|line| reader.read(line));
+    let line_end = if stream.contains(&b'\n') { b'\n' } else { b'\r' };
+    for line in stream.split(|&byte| byte == line_end) {
+        reader.read(&String::from_utf8_lossy(&without_control(line)));
+    }
     // A run that was cut short leaves blocks open.
     for (indent, name) in std::mem::take(&mut reader.open).into_iter().rev() {
         reader.enclose(indent, &name);
@@ -112,7 +112,11 @@ impl TapReader {
             // With no dash or no number, it must fit the other lines, or it is prose.
             let is_a_test = |it: &Captures| {
                 it.get(2).is_none_or(|it| it.as_str() == next_number)
-                    && (it.get(3).is_none() || !self.is_numbered)
+                    && it.get(3).is_none_or(|start| {
+                        let ends_a_word = start.as_str().starts_with("ok")
+                            && line[..start.start()].ends_with(char::is_alphabetic);
+                        self.is_criterion || !self.is_numbered && !ends_a_word
+                    })
             };
             TEST_LINE.captures(GLUED_LINE.captures(line).filter(is_a_test)?.get(1)?.as_str())
         };
@@ -248,7 +252,7 @@ mod tests {
                     .unwrap();
                 let (middle, end) = (
                     random.pick(&[" 7 - ", " 7 ", " - ", " "]).unwrap(),
-                    random.pick(&["\n", "\r\n", "\r"]).unwrap(),
+                    random.pick(&["\n", "\r\n"]).unwrap(),
                 );
                 stream += &format!(
                     "{start}{middle}t{number}{directive}{end}{}",
@@ -287,7 +291,9 @@ mod tests {
             ),
             ("value: ok 1 a\nstatus ok 200 bytes\nok 2 b\n", "a, b"),
             ("    ok 1 - b\nAll ok - Dune\nok 1 - a\n", "a > b"),
-            ("Added book - Dune\nnew ok - a\nx=1not ok - b\n", "a, !b"),
+            ("Added book - Dune\nsum is 5ok - a\nx=1not ok - b\n", "a, !b"),
+            ("ok 1 - a\rnot ok 2 - b\r", "a, !b"),
+            ("ok 1 - a\r # SKIP\n", ""),
             ("ok 1 waits (5s)\nok 2 ends\n", "waits (5s), ends"),
             (
                 "# Criterion v2\nok - s::a words (0.01s)\nnot ok - s::b unexpected signal\n",

@@ -193,8 +193,8 @@ fn a_notebook_s_cells_fail_one_at_a_time() {
     let cell = |source: &str| serde_json::json!({ "cell_type": "code", "source": source });
     let sources = [
         "\nb = (1",
-        "!ls\nnames = !ls\n%time base = 2\ndisplay(base)",
-        "%%time\n%pwd\ntime = len('''\nn = %d''')\na = (3\n    %base) * (8\n %time )",
+        "!ls\nnames = !ls\n%time !ls\n%time base = 0 + \\\n 2\ndisplay(base)",
+        " %%time\n%pwd\ntime = len('''\nn = %d''')\na = (3\n    %base) * (8\n %time )",
         "%%writefile other.py\na = 5",
     ];
     let notebook = serde_json::json!({ "nbformat": 4, "cells": sources.map(cell) });

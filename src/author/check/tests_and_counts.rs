@@ -51,7 +51,7 @@ pub fn prove_alone(
     Ok(Some(Verification { holds, sentence }))
 }
 
-/// Without `alone`, a test that passes hides a namesake that never reports.
+/// A test that passes hides a namesake that never reports, and `alone` may select only one of them.
 pub fn find_namesakes(
     grader: &Grader,
     program: &Program,
@@ -60,7 +60,8 @@ pub fn find_namesakes(
     let Some((trial, results)) = case.trial().and_then(|it| Some((it, it.results()?))) else {
         return Ok(None);
     };
-    if results.alone.is_some() {
+    let is_by_text = matches!(results.source, ResultSource::Passes(_));
+    if results.is_only_alone() || is_by_text && results.alone.is_some() {
         return Ok(None);
     }
     let seen = observe(grader, program, trial, trial.seed_for(&case.id, 0))?;
@@ -69,12 +70,12 @@ pub fn find_namesakes(
         return Ok(None);
     }
     let sentence = format!(
-        "{}: more than one test passes as {}, so one could hide that another did not. List each by a name of its own.",
+        "{}: more than one test passes as {}, so one's result may stand for another's. List each by a name of its own.",
         escape(&case.id),
         some_of(shared.into_iter().map(escape), 4)
     );
     // A report does show a namesake that fails.
-    Ok(Some(Verification { holds: !matches!(results.source, ResultSource::Passes(_)), sentence }))
+    Ok(Some(Verification { holds: !is_by_text, sentence }))
 }
 
 /// `own` are the reference's results of the case.
