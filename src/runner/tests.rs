@@ -34,7 +34,7 @@ fn the_gravest_fault_gives_the_verdict() {
         ("session = [{ expect = '> ' }]\nexit = 'waiting'", "> ", End::Waiting, "pass"),
         ("session = [{ expect = '> ' }]\nexit = 'waiting'", "? ", End::Waiting, "wrong-output"),
         (tests, "ok 1 - a\nnot ok 2 - b\n", End::Exited(1), "pass wrong-output"),
-        (tests, "ok 1 - a\n", CRASH, "pass crash"),
+        (tests, "ok 1 - a\n", CRASH, "pass blocked"),
     ] {
         assert_eq!(
             verdicts(case, &Observation::of(stdout, end)),
