@@ -43,7 +43,11 @@ pub fn tap(stream: &[u8]) -> Vec<Test> {
     let mut reader = TapReader::default();
     let line_end = if stream.contains(&b'\n') { b'\n' } else { b'\r' };
     for line in stream.split(|&byte| byte == line_end) {
-        reader.read(&String::from_utf8_lossy(&without_control(line)));
+        // A progress bar goes back to the start of its line, where a result may then follow.
+        let text = |part| String::from_utf8_lossy(&without_control(part)).into_owned();
+        let parts: Vec<String> = line.split(|&byte| byte == b'\r').map(text).collect();
+        let start = parts.iter().position(|part| TEST_LINE.is_match(part)).unwrap_or(0);
+        reader.read(&parts[start..].concat());
     }
     // A run that was cut short leaves blocks open.
     for (indent, name) in std::mem::take(&mut reader.open).into_iter().rev() {
@@ -294,6 +298,7 @@ mod tests {
             ("Added book - Dune\nsum is 5ok - a\nx=1not ok - b\n", "a, !b"),
             ("ok 1 - a\rnot ok 2 - b\r", "a, !b"),
             ("ok 1 - a\r # SKIP\n", ""),
+            (" 50%\rok 1 - a\n## 9%\r    \rnot ok 2 - b\n", "a, !b"),
             ("ok 1 waits (5s)\nok 2 ends\n", "waits (5s), ends"),
             (
                 "# Criterion v2\nok - s::a words (0.01s)\nnot ok - s::b unexpected signal\n",
