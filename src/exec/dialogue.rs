@@ -103,6 +103,7 @@ impl<'a> Dialogue<'a> {
         status_of: &dyn Fn(&[u8]) -> OutputStatus,
         may_be_busy: bool,
     ) -> Result<End, Fault> {
+        self.process.new_stderr = self.stderr_before;
         loop {
             let questions = &self.questions;
             let status_of = |stdout: &[u8]| {

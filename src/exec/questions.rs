@@ -10,6 +10,10 @@ use crate::model::fixed_pattern;
 static QUESTION: LazyLock<Regex> = LazyLock::new(|| fixed_pattern(r"\x1b\[(?:6n|5n|0?c|>0?c|18t)"));
 const LONGEST_QUESTION: usize = 5;
 
+pub fn has_a_question(output: &[u8]) -> bool {
+    memchr::memchr(0x1b, output).is_some() && QUESTION.is_match(output)
+}
+
 #[derive(Default)]
 pub struct Questions {
     /// Made when the cursor is first asked for, with how much of the output it has been given.
@@ -20,8 +24,7 @@ pub struct Questions {
 
 impl Questions {
     pub fn is_one_open(&self, output: &[u8]) -> bool {
-        let new = output.get(self.answered..).unwrap_or_default();
-        memchr::memchr(0x1b, new).is_some() && QUESTION.is_match(new)
+        has_a_question(output.get(self.answered..).unwrap_or_default())
     }
 
     /// Empty if nothing new was asked.

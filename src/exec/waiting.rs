@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::time::{Duration, Instant};
 
 use super::patience::{self, OutputStatus};
+use super::questions::has_a_question;
 use crate::model::{Breach, End, Signal};
 use crate::sys::{Activity, Amenity, Command, Lease, Process};
 
@@ -47,6 +48,8 @@ pub struct Watched<'a> {
     pub guessed: bool,
     /// Sent before the program is stopped, so that it can say where it is.
     pub last_signal: Option<Signal>,
+    /// From here on, a question to the terminal on stderr has not been answered.
+    pub new_stderr: usize,
     pub habit: InputHabit,
     /// How long it was left to look for input that was held back for want of a sign.
     pub kept_waiting: Duration,
@@ -120,6 +123,7 @@ impl<'a> Watched<'a> {
             process,
             guessed,
             last_signal,
+            new_stderr: 0,
             habit,
             kept_waiting,
             has_run_out,
@@ -244,7 +248,9 @@ impl<'a> Watched<'a> {
         if matches!(wait.activity, Activity::Busy | Activity::Waiting) {
             return wait.activity == Activity::Waiting;
         }
-        let status = status_of(self.stdout());
+        let is_asking = has_a_question(self.stderr().get(self.new_stderr..).unwrap_or_default())
+            && self.takes_single_keys();
+        let status = if is_asking { OutputStatus::Complete } else { status_of(self.stdout()) };
         if wait.activity == Activity::WaitingBesideATimer {
             let new = self.stdout().get(wait.printed_before..).unwrap_or_default();
             let is_silent =

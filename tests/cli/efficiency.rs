@@ -38,6 +38,8 @@ fn the_count_decides_and_no_time_limit_does() {
         (counting_to("5000000"), "timeout", "The program executed"),
         ("for (;;);".into(), "timeout", "The program was stopped after"),
         ("puts(\"2\");".into(), "wrong-output", "should be \"1\""),
+        // The portable engine does not see a crash in the middle of a pipeline.
+        #[cfg(not(portable))]
         ("abort();".into(), "crash", "SIGABRT"),
     ] {
         program(&lab, "wrong", &body);
