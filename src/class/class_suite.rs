@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::entry::fingerprint;
 use super::staff::ManualCase;
 use super::store::SuiteOutline;
-use crate::model::{Case, CommandError, Trial};
+use crate::model::{Case, CommandError};
 use crate::runner::{Grader, class_scheme};
 use crate::score;
 
@@ -54,10 +54,9 @@ impl<'a> ClassSuite<'a> {
         let manual: HashSet<&String> =
             cases.iter().filter(|case| case.is_manual()).map(|case| &case.id).collect();
         let manual_lines = scheme.lines().iter().filter(|line| manual.contains(&line.id));
-        let worth = cases.iter().map(|case| {
-            let weights = case.trial().and_then(Trial::results).map(|results| &results.weights);
-            (case.points, weights, case.hidden, case.bonus, &case.needs)
-        });
+        let worth = cases
+            .iter()
+            .map(|case| (case.points, case.weights(), case.hidden, case.bonus, &case.needs));
         let fallbacks = suite.build.iter().flat_map(|build| &build.fallbacks);
         let penalties =
             fallbacks.map(|fallback| (fallback.penalty.points, fallback.penalty.percent));

@@ -190,7 +190,7 @@ pub fn check(app: &App, reference: &args::ReferenceArg) -> Result<Outcome, Failu
         proof.reference.notes.iter().try_for_each(|note| console.say(Tone::Warning, note))?;
         return Ok(Outcome::GraderFailed);
     }
-    let has_gap = failed > 0 || proof.verifications.iter().any(|wrong| !wrong.holds);
+    let has_gap = failed > 0 || proof.verifications.iter().any(|outcome| !outcome.holds);
     Ok(Outcome::of(&proof.reference.cases).max(if has_gap {
         Outcome::Failed
     } else {

@@ -35,17 +35,12 @@ fn names<'a>(home: &'a ScriptHome, trial: &'a Trial) -> impl Iterator<Item = &'a
     data_names(trial).chain(old)
 }
 
-/// A source that a program is given as input must not be taken for one of its modules.
-fn is_data(trial: &Trial, name: &str) -> bool {
-    trial.invocation.call.is_some() || Language::of_file(name.as_ref()).is_none()
-}
-
 fn data_names(trial: &Trial) -> impl Iterator<Item = &String> {
     let checked = trial.texts().filter_map(|(slot, _)| match slot {
         Slot::File(name) => Some(name),
         _ => None,
     });
-    trial.invocation.files.keys().chain(checked).filter(|name| is_data(trial, name))
+    trial.invocation.files.keys().chain(checked).filter(|name| trial.invocation.is_data(name))
 }
 
 pub fn needs_a_copy(program: &Program, trial: &Trial) -> bool {
@@ -127,7 +122,7 @@ pub fn written_beside<'a>(script: &'a Path, trial: &Trial, name: &String) -> Opt
         && !name.contains('/')
         && path.symlink_metadata().is_err();
     let is_there = was_removed || file_within(folder, &path).is_some();
-    if is_there && is_data(trial, name) && path != script { Some(folder) } else { None }
+    if is_there && trial.invocation.is_data(name) && path != script { Some(folder) } else { None }
 }
 
 fn own_script(program: &Program, trial: &Trial, top: &Path) -> io::Result<PathBuf> {

@@ -1,6 +1,6 @@
 //! A finding for each listed test, from a test runner's report.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ptr;
 
 use super::excerpt::{head, tail};
@@ -49,17 +49,19 @@ fn read(results: &Results, seen: &Observation) -> (Vec<Test>, Option<String>) {
 
 /// The listed names that mean several of a run's tests, less those that a longer name means.
 pub fn shared_names<'a>(results: &'a Results, seen: &Observation) -> Vec<&'a String> {
-    let (output, (tests, _)) = (printed(seen), read(results, seen));
+    let names = results.tests.iter();
+    if let ResultSource::Passes(text) = &results.source {
+        let output = printed(seen);
+        return names.filter(|name| passes_printed(results, text, name, &output) > 1).collect();
+    }
+    let (tests, _) = read(results, seen);
     let index = TestIndex::new(&tests);
     let meant = longest_names(results, &index);
-    let count = |name: &str| match &results.source {
-        ResultSource::Passes(text) => passes_printed(results, text, name, &output),
-        _ => {
-            let found = find(&index, name).into_iter().flat_map(|(_, tests)| tests);
-            found.filter(|&test| meant[&ptr::from_ref(test)] == name.len()).count()
-        }
+    let is_shared = |name: &&String| {
+        let found = find(&index, name).into_iter().flat_map(|(_, tests)| tests);
+        found.filter(|&test| meant[&ptr::from_ref(test)] == name.len()).count() > 1
     };
-    results.tests.iter().filter(|name| count(name) > 1).collect()
+    names.filter(is_shared).collect()
 }
 
 /// The names that `bless` could list one test by.
@@ -74,8 +76,7 @@ pub struct TestNames {
 pub fn unlisted_tests(results: &Results, seen: &Observation) -> Vec<TestNames> {
     let (tests, _) = read(results, seen);
     let index = TestIndex::new(&tests);
-    let listed = results.tests.iter().filter_map(|name| find(&index, name)).flat_map(|(_, it)| it);
-    let listed: HashSet<_> = listed.map(ptr::from_ref).collect();
+    let listed = longest_names(results, &index);
     let names = |test: &Test| {
         let usual = test.usual_names().find(|name| index.means_only(name, test));
         let mut usual = usual.unwrap_or_else(|| test.full_name());
@@ -97,7 +98,7 @@ pub fn unlisted_tests(results: &Results, seen: &Observation) -> Vec<TestNames> {
         Some(TestNames { usual, selectors })
     };
     let ran = tests.iter().filter(|test| test.has_run() && !test.is_todo && !test.name.is_empty());
-    ran.filter(|&test| !listed.contains(&ptr::from_ref(test))).filter_map(names).collect()
+    ran.filter(|&test| !listed.contains_key(&ptr::from_ref(test))).filter_map(names).collect()
 }
 
 /// How many tests ran that no listed name means.

@@ -9,6 +9,8 @@ use super::excerpt::head;
 use crate::model::visible::clipped;
 use crate::model::{End, Exit, Finding, Observation, Trial, Verdict, fixed_pattern};
 
+pub const LEAK: &str = "The program leaks memory: it lost track of blocks that it never freed.";
+
 /// The last is Go's. Undefined behaviour is printed without a heading.
 static HEADING: LazyLock<Regex> = LazyLock::new(|| {
     fixed_pattern(
@@ -49,9 +51,7 @@ pub fn sanitizer_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
     let at = place.map(|place| format!(" at {place}")).unwrap_or_default();
     let message = match (part("tool").as_deref(), part("what").as_deref(), part("undefined")) {
         (.., Some(what)) => format!("The program has undefined behaviour{at}: {what}."),
-        (Some("Leak"), ..) => {
-            "The program leaks memory: it lost track of blocks that it never freed.".into()
-        }
+        (Some("Leak"), ..) => LEAK.into(),
         (_, Some("data race") | None, _) => format!(
             "The program has a data race{at}: two threads use the same memory, one of them writes, and nothing keeps them apart."
         ),

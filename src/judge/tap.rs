@@ -111,11 +111,10 @@ impl TapReader {
         let (text, indent) = (line.trim(), line.len() - line.trim_start().len());
         // YAML may quote anything, and ends at the latest where its indent does.
         self.yaml = self.yaml.filter(|&least| text.is_empty() || indent >= least);
-        let next_number = (self.tests.len() + 1).to_string();
         let glued = || {
             // With no dash or no number, it must fit the other lines, or it is prose.
             let is_a_test = |it: &Captures| {
-                it.get(2).is_none_or(|it| it.as_str() == next_number)
+                it.get(2).is_none_or(|it| it.as_str() == (self.tests.len() + 1).to_string())
                     && it.get(3).is_none_or(|start| {
                         let ends_a_word = start.as_str().starts_with("ok")
                             && line[..start.start()].ends_with(char::is_alphabetic);

@@ -5,7 +5,7 @@ use super::diff::lines;
 use super::ending::{abnormal_end, accepts_end, with_circumstances};
 use super::excerpt::{head, tail, transcript};
 use super::python_error::{syntax_fault, uncaught};
-use super::sanitizer::sanitizer_fault;
+use super::sanitizer::{LEAK, sanitizer_fault};
 use super::session::{last_screen, session_fault};
 use super::streams::stream_fault;
 use super::unit_tests::judge_each_test;
@@ -127,7 +127,7 @@ fn memory_fault(report: &str) -> Finding {
     let message = if report.contains(" lost in loss record") && !report.contains("Invalid ")
         || report.contains("LeakSanitizer")
     {
-        "The program leaks memory: it lost track of blocks that it never freed."
+        LEAK
     } else {
         "The program used memory that was not its own, was freed or was never set."
     };

@@ -103,8 +103,8 @@ fn check_shares(node: &Node, group: Group, cases: &[Case]) -> Option<()> {
 
 /// How many times the share of its lightest test goes into the case.
 fn finest_parts(case: &Case) -> f64 {
-    let weights = case.trial().and_then(Trial::results).and_then(|it| it.weights.as_deref());
-    let counting = || weights.unwrap_or_default().iter().copied().filter(|&it| it > Points::ZERO);
+    let counting =
+        || case.weights().unwrap_or_default().iter().copied().filter(|&it| it > Points::ZERO);
     match counting().min() {
         Some(least) => (counting().sum::<Points>().value() / least.value()).ceil(),
         None => case.tests().len().max(1) as f64,

@@ -118,9 +118,14 @@ impl Case {
         self.trial().and_then(Trial::results).map_or(&[], |results| &results.tests)
     }
 
+    /// Of its tests, if the suite gives them as a table.
+    pub fn weights(&self) -> Option<&[Points]> {
+        self.trial()?.results()?.weights.as_deref()
+    }
+
     /// Of its results, each one's part of these points.
     pub fn shares_of(&self, points: Points) -> Vec<Points> {
-        match self.trial().and_then(Trial::results).and_then(|results| results.weights.as_ref()) {
+        match self.weights() {
             Some(weights) if !weights.is_empty() => points.shared(weights),
             _ => points.shared(&vec![Points::ONE; self.tests().len().max(1)]),
         }

@@ -44,7 +44,7 @@ pub struct Results {
     pub source: ResultSource,
     /// Empty only in a suite loaded for `bless`.
     pub tests: Vec<String>,
-    /// One for each test, if they are not all alike. A change to them needs no new run.
+    /// One for each test, if the suite gives them. A change to them needs no new run.
     #[serde(skip)]
     pub weights: Option<Vec<Points>>,
     /// Runs one test, whose name takes the place of `TEST_PLACE`.

@@ -69,6 +69,11 @@ impl Clock {
 }
 
 impl Invocation {
+    /// A source that a program is given as input must not be taken for one of its modules.
+    pub fn is_data(&self, name: &str) -> bool {
+        self.call.is_some() || super::Language::of_file(name.as_ref()).is_none()
+    }
+
     pub fn new(limits: Limits, clock: Clock) -> Self {
         Self {
             run: None,

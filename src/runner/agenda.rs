@@ -47,10 +47,10 @@ impl<'a> Agenda<'a> {
             stage = case.stage;
             let first = self.results[place].as_ref().map(|results| &results[0]);
             let known = first.filter(|result| !result.was_kept_back()).map(|result| result.verdict);
-            let was_blocked = first.is_some_and(CaseResult::was_kept_back);
+            let has_results = first.is_some();
             match (known, self.blocker(case)) {
                 (Some(Verdict::Skipped | Verdict::BuildFailed), _) => {}
-                (_, Some(blocker)) if known.is_some() || was_blocked => {
+                (_, Some(blocker)) if has_results => {
                     self.results[place] = Some(CaseResult::for_all(case, &blocker))
                 }
                 (None, blocker) => {

@@ -60,7 +60,7 @@ fn about_data(program: &Program, given: &Invocation, seen: &Observation) -> Vec<
         }
         (_, Some(_)) => {
             let mut all = would_replace(&program.file.with_file_name(""), &given.files);
-            all.retain(|name| given.call.is_some() || Language::of_file(name.as_ref()).is_none());
+            all.retain(|name| given.is_data(name));
             all
         }
         _ => Vec::new(),

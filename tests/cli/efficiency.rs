@@ -64,13 +64,13 @@ fn what_valgrind_cannot_run_or_count_steadily_gets_no_verdict() {
         lab.grade("right").is(verdict);
     }
     // Each run does more than the last.
-    let tally = lab.write("shared/tally", "").absolute("shared/tally");
+    let tally = lab.write("runs/tally", "").absolute("runs/tally");
     let longer = format!(
         "FILE *f = fopen({tally:?}, \"a\"); fputc(0, f); long runs = ftell(f); {}",
         counting_to("runs * 10000")
     );
     program(&lab, "right", &longer);
-    lab.suite(&format!("{BUILD}\nisolation.write = [\"../shared\"]"), case);
+    lab.suite(&format!("{BUILD}\nisolation.write = [\"../runs\"]"), case);
     lab.grader("check --suite suite").exits(1).says("count is not steady");
 }
 
