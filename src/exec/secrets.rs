@@ -31,16 +31,15 @@ impl SuitePlaces {
             Some(Reference::Path(path)) => path.canonicalize().ok(),
             _ => None,
         };
-        let wrong =
-            Vec::from_iter(suite.wrong.iter().flat_map(|known| known.program.canonicalize()));
+        let known = suite.known_solutions();
         files.extend(
-            backups.into_iter().chain(wrong.iter().filter(|it| it.starts_with(folder)).cloned()),
+            backups.into_iter().chain(known.iter().filter(|it| it.starts_with(folder)).cloned()),
         );
         files.sort();
         Self {
             folder: Some(folder.clone()),
             files,
-            solutions: wrong.into_iter().chain(reference.clone()).collect(),
+            solutions: known.into_iter().chain(reference.clone()).collect(),
             reference: reference.filter(|path| !path.starts_with("/usr/bin")),
         }
     }

@@ -41,6 +41,7 @@ pub static SUITE: KeySet = KeySet { name: "suite", required: &["format", "name"]
     K("build", Keys(&BUILD), "How sources become a program"),
     K("isolation", Keys(&ISOLATION), "What programs may reach beyond the defaults"),
     K("hunt", Keys(&HUNT), "How `grader hunt` makes inputs"),
+    K("right", TEXTS, "Other sound solutions, which must get full marks in `grader check`"),
     K("wrong", List(&Either(&[Text, Keys(&WRONG)])), "Solutions that must lose points in `grader check`"),
 ]] };
 
@@ -106,6 +107,7 @@ pub static HUNT: KeySet = set("hunt", &[&[
 pub static WRONG: KeySet = set("wrong", &[&[
     K("program", Text, "A program, or a folder of sources"),
     K("verdict", Either(&[VERDICT, List(&VERDICT)]), "Some case must give it one of these"),
+    K("score", Number, "Just what it must get"),
 ]]);
 
 const BUILT_IN_NAME: &[K] = &[K("builtin", Text, "One of the grader's own")];

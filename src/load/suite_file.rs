@@ -151,6 +151,7 @@ fn settings(context: &Context, table: Option<Table>) -> Suite {
         access: get("isolation").and_then(|node| access(&node)).unwrap_or_default(),
         memory_check: get("memory_check").and_then(|node| node.flag()).unwrap_or(false),
         hunt: get("hunt").and_then(|node| hunt(&node)),
+        right: get("right").and_then(|node| node.list(|item| path(&item))).unwrap_or_default(),
         wrong: get("wrong")
             .and_then(|node| node.list(|item| known_wrong(&item)))
             .unwrap_or_default(),
@@ -248,7 +249,7 @@ fn hunt(node: &Node) -> Option<Hunt> {
 
 fn known_wrong(node: &Node) -> Option<KnownWrong> {
     if node.value().is_str() {
-        return Some(KnownWrong { program: path(node)?, verdicts: Vec::new() });
+        return Some(KnownWrong { program: path(node)?, verdicts: Vec::new(), score: None });
     }
     let table = node.table(&shapes::WRONG)?;
     let mut failures = Verdict::VARIANTS.to_vec();
@@ -260,5 +261,6 @@ fn known_wrong(node: &Node) -> Option<KnownWrong> {
     Some(KnownWrong {
         program: path(&table.require("program", "\"wrong/off_by_one.py\"")?)?,
         verdicts: verdicts.unwrap_or_default(),
+        score: table.read("score", Node::points),
     })
 }

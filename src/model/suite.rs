@@ -27,6 +27,8 @@ pub struct Suite {
     /// Whether the cases marked for it run under a memory checker, or are skipped.
     pub memory_check: bool,
     pub hunt: Option<Hunt>,
+    /// Other sound solutions than the reference.
+    pub right: Vec<PathBuf>,
     pub wrong: Vec<KnownWrong>,
     pub cases: Vec<Case>,
     /// By name, those that have a `[group]`.
@@ -61,6 +63,12 @@ impl Suite {
             }
             _ => build.require.clone(),
         }
+    }
+
+    /// The solutions that are listed as right or wrong, and that exist. Canonical.
+    pub fn known_solutions(&self) -> Vec<PathBuf> {
+        let listed = self.right.iter().chain(self.wrong.iter().map(|known| &known.program));
+        listed.flat_map(|path| path.canonicalize()).collect()
     }
 
     /// Whether every case gives its own command, so that there need be no one program.
@@ -167,4 +175,6 @@ pub struct KnownWrong {
     pub program: PathBuf,
     /// Some case must give it one of these. If there are none, any failed run will do.
     pub verdicts: Vec<Verdict>,
+    /// Just what it must get.
+    pub score: Option<Points>,
 }

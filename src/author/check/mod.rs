@@ -1,5 +1,6 @@
-//! Proves a suite: its reference passes, its known-wrong solutions fail, and it has no weak spots.
+//! Proves a suite: its right solutions pass, its wrong ones fail, and it has no weak spots.
 
+mod known;
 mod tests_and_counts;
 
 use std::path::Path;
@@ -10,13 +11,12 @@ use self::tests_and_counts::{find_namesakes, prove_alone, prove_count, what_alon
 use super::{AuthorError, program_of};
 use crate::build;
 use crate::exec::Target;
-use crate::judge::abnormal_end;
-use crate::model::visible::{counted, escape};
+use crate::model::visible::escape;
 use crate::model::{
-    CallEnding, Case, CaseResult, Fault, KnownWrong, Points, PythonValue, Reply, Report, Slot,
+    CallEnding, Case, CaseResult, Fault, Points, PythonValue, Reply, Report, Slot,
     Suite, Verdict, seconds,
 };
-use crate::runner::{Grader, Submission, grade_quietly, prepare, skip};
+use crate::runner::{Grader, Submission, grade_quietly, skip};
 use crate::sys::files;
 
 /// Students' programs and CI machines are easily this many times slower than the reference.
@@ -43,12 +43,7 @@ pub fn prove(
     cases: &[&Case],
 ) -> Result<Proof, AuthorError> {
     let report = grade_quietly(grader, pool, reference, cases);
-    let mut verifications: Vec<Verification> = grader
-        .suite
-        .wrong
-        .iter()
-        .map(|known| try_wrong(grader, pool, known, cases))
-        .collect::<Result<_, _>>()?;
+    let mut verifications = known::try_all(grader, pool, cases)?;
     let mut warnings = passed_by_silence(grader, pool, cases)?;
     let (mut results, mut beyond_the_host) = (&report.cases[..], 0);
     for case in cases {
@@ -77,66 +72,6 @@ pub fn prove(
         warnings.push("The reference builds only by a fallback. Mend it, or the build.".into());
     }
     Ok(Proof { reference: report, beyond_the_host, verifications, warnings })
-}
-
-fn try_wrong(
-    grader: &Grader,
-    pool: &ThreadPool,
-    known: &KnownWrong,
-    cases: &[&Case],
-) -> Result<Verification, AuthorError> {
-    let folder = grader.suite.folder.clone().unwrap_or_default();
-    let shown = known.program.strip_prefix(folder).unwrap_or(&known.program);
-    let name = escape(shown.display().to_string());
-    if !known.program.exists() {
-        return Err(AuthorError::Unusable(format!(
-            "the known-wrong solution {name} does not exist; mend `wrong` in suite.toml"
-        )));
-    }
-    let report = grade_quietly(
-        grader,
-        pool,
-        &prepare(grader, &Target::Path(known.program.clone()), None),
-        cases,
-    );
-    if let Some(error) = report.cases.iter().find(|case| case.verdict == Verdict::GraderError) {
-        return Err(Fault(format!("{name}: {}", error.message)).into());
-    }
-    let failed: Vec<&CaseResult> =
-        report.cases.iter().filter(|case| case.verdict.is_failure()).collect();
-    let loses_points = failed.iter().any(|case| case.costs_points() || case.bonus > Points::ZERO);
-    let failed = if loses_points { failed } else { Vec::new() };
-    let as_meant = failed.iter().find(|case| match known.verdicts[..] {
-        [] => case.verdict != Verdict::BuildFailed && !case.was_kept_back(),
-        _ => known.verdicts.contains(&case.verdict) || known.verdicts.contains(&of_its_run(case)),
-    });
-    let sentence = match (as_meant, failed.first()) {
-        (Some(case), _) => format!(
-            "{name} fails {}, such as {} ({}).",
-            counted(failed.len(), "case"),
-            escape(&case.id),
-            case.verdict
-        ),
-        (None, None) => format!(
-            "{name} is listed as wrong, but passes every case. `grader hunt` may find one that it fails."
-        ),
-        (None, Some(case)) => {
-            let meant: Vec<String> = known.verdicts.iter().map(Verdict::to_string).collect();
-            let meant = if meant.is_empty() { "a failed run".into() } else { meant.join(" or ") };
-            format!("{name} should get {meant}, but gets {}: {}", case.verdict, case.message)
-        }
-    };
-    Ok(Verification { holds: as_meant.is_some(), sentence })
-}
-
-/// A test that was left without a result is blocked, whatever ended the run.
-fn of_its_run(result: &CaseResult) -> Verdict {
-    match (&result.evidence.lead, result.verdict) {
-        (Some(lead), Verdict::Blocked) => {
-            abnormal_end("", &lead.end).map_or(Verdict::WrongOutput, |it| it.verdict)
-        }
-        (_, verdict) => verdict,
-    }
 }
 
 fn passed_by_silence(

@@ -52,7 +52,7 @@ fn suite_files(suite: &Suite, folder: &Path, out: &Path) -> Result<Bundle, Autho
         }
     }
     let mut left_out: Vec<PathBuf> = reference_path(suite).into_iter().collect();
-    left_out.extend(suite.wrong.iter().flat_map(|known| known.program.canonicalize()));
+    left_out.extend(suite.known_solutions());
     left_out.extend(out.canonicalize());
     left_out
         .retain(|path| !suite.side_files.iter().any(|used| folder.join(used).starts_with(path)));

@@ -26,7 +26,7 @@ use crate::model::{BuiltIn, Case, Fault, Suite};
 use uses::Uses;
 
 /// The keys of `suite.toml` that are for staff alone, or that are written anew.
-const STAFF_KEYS: [&str; 4] = ["reference", "wrong", "hunt", "exclude"];
+const STAFF_KEYS: [&str; 5] = ["reference", "right", "wrong", "hunt", "exclude"];
 
 pub struct Handout {
     pub files: Bundle,

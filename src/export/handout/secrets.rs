@@ -50,7 +50,7 @@ impl Secrets {
         paths.retain(|path| !holds_public.contains(path.as_path()));
 
         let mut solutions: Vec<PathBuf> = reference_path(suite).into_iter().collect();
-        solutions.extend(suite.wrong.iter().flat_map(|known| known.program.canonicalize()));
+        solutions.extend(suite.known_solutions());
         solutions.retain(|path| !folder.starts_with(path));
         paths.extend(solutions.iter().flat_map(|solution| sources_beside(solution, folder)));
 
