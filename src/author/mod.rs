@@ -2,15 +2,20 @@
 
 pub mod bless;
 pub mod check;
+pub mod exam;
 mod expectations;
 pub mod hunt;
 pub mod init;
+pub mod mutants;
+pub mod pool;
 pub mod record;
 mod selecting;
-mod shrink;
+
+use std::collections::HashSet;
+use std::time::Duration;
 
 use crate::exec::{Program, Target};
-use crate::model::{CommandError, Fault, Finding, Reference, Verdict};
+use crate::model::{Case, CommandError, Fault, Finding, Points, Reference, Suite, Verdict};
 use crate::runner::{self, Grader, Submission};
 use crate::sys::{FileKind, executable};
 
@@ -42,6 +47,36 @@ impl From<Finding> for AuthorError {
             _ => Self::Refused(Box::new(finding)),
         }
     }
+}
+
+/// How much a search may try.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub seed: u64,
+    pub tries: u64,
+    pub time: Duration,
+}
+
+fn failed_on_every_input(last: Finding) -> AuthorError {
+    let advice = "The reference failed on every generated input. Check the generator, and `like` \
+                  under [hunt].";
+    last.noting([advice.into()]).into()
+}
+
+/// Those of the cases that run something, and whose failure costs points.
+fn cases_that_count<'a>(suite: &Suite, cases: &[&'a Case]) -> Vec<&'a Case> {
+    let costs = |case: &Case| {
+        case.points > Points::ZERO
+            || suite.groups.get(case.group()).is_some_and(|group| group.is_all_or_nothing)
+    };
+    let is_in_a_free_group = |case: &Case| {
+        suite.groups.get(case.group()).is_some_and(|group| group.points == Some(Points::ZERO))
+    };
+    let wanted = suite.cases.iter().map(|case| costs(case) && !is_in_a_free_group(case));
+    let counting: HashSet<&String> =
+        suite.with_prerequisites(wanted.collect()).into_iter().map(|case| &case.id).collect();
+    let counts = |case: &&Case| counting.is_empty() || counting.contains(&case.id);
+    cases.iter().copied().filter(|case| case.trial().is_some()).filter(counts).collect()
 }
 
 /// The suite's reference, built if it needs that.

@@ -1,5 +1,6 @@
 //! From files to a program, or to each program that the files could be.
 
+mod altering;
 mod attempts;
 mod blame;
 mod command;
@@ -17,6 +18,7 @@ mod rebuild;
 mod validator;
 mod workshop;
 
+pub use altering::{Altered, Original};
 pub use command::CommandRun;
 pub use make_rule::{has_built_with_make, try_make};
 pub use outcome::{BuildFailure, BuildNotes, Candidate, MOST_CANDIDATES};

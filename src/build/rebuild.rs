@@ -1,5 +1,6 @@
 //! Builds a submission again in its own way, with compilers that add debugging information.
 
+use super::outcome::BuildFailure;
 use super::workshop::Workshop;
 use crate::exec::{Flavour, Program, Sandbox};
 use crate::model::Suite;
@@ -33,12 +34,33 @@ pub fn rebuild(
     program: &Program,
     flavour: Flavour,
 ) -> Option<Rebuilt> {
-    let origin = program.provenance.as_ref()?;
-    let (built_in, started_in) = program.sources()?;
-    let workshop = Workshop::set_up(sandbox, suite, origin.site.clone()).ok()?;
-    let (file, log) = workshop.follow(&origin.recipe, Some(flavour)).ok()?;
-    let start_in = workshop.copy.path().join(started_in.strip_prefix(built_in).ok()?);
-    let mut program = workshop.program(&origin.recipe, file, start_in).ok()?;
-    program.flavour = Some(flavour);
-    Some(Rebuilt { program, log: String::from_utf8_lossy(&log).into() })
+    let workshop = workshop_of(sandbox, suite, program)?;
+    build_in(&workshop, program, Some(flavour)).ok()
+}
+
+/// A fresh copy of the program's sources, as its own build found them.
+pub fn workshop_of<'a>(
+    sandbox: &'a Sandbox,
+    suite: &'a Suite,
+    program: &Program,
+) -> Option<Workshop<'a>> {
+    Workshop::set_up(sandbox, suite, program.provenance.as_ref()?.site.clone()).ok()
+}
+
+/// Builds what the workshop holds as `program` was built.
+pub fn build_in(
+    workshop: &Workshop,
+    program: &Program,
+    flavour: Option<Flavour>,
+) -> Result<Rebuilt, BuildFailure> {
+    let (Some(origin), Some((built_in, started_in))) = (&program.provenance, program.sources())
+    else {
+        return Err(BuildFailure::Untried);
+    };
+    let (file, log) = workshop.follow(&origin.recipe, flavour)?;
+    let start_in =
+        workshop.copy.path().join(started_in.strip_prefix(built_in).unwrap_or(started_in));
+    let mut program = workshop.program(&origin.recipe, file, start_in)?;
+    program.flavour = flavour;
+    Ok(Rebuilt { program, log: String::from_utf8_lossy(&log).into() })
 }

@@ -27,6 +27,8 @@ use crate::model::BuiltIn;
 
 static CARD_GAME: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases/card_game");
 static MATCHSTICK: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases/matchstick");
+static CARD_GAME_SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/reference/card_game");
+static MATCHSTICK_SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/reference/matchstick");
 
 pub fn all() -> Vec<BuiltIn> {
     vec![
@@ -34,6 +36,7 @@ pub fn all() -> Vec<BuiltIn> {
             name: "card_game",
             files: files(&CARD_GAME),
             reference: card_game::program::run,
+            sources: files(&CARD_GAME_SOURCES),
             referee: None,
             generator: generators::card_game,
         },
@@ -41,6 +44,7 @@ pub fn all() -> Vec<BuiltIn> {
             name: "matchstick",
             files: files(&MATCHSTICK),
             reference: matchstick::program::run,
+            sources: files(&MATCHSTICK_SOURCES),
             referee: Some(referee::new),
             generator: generators::matchstick,
         },

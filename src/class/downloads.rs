@@ -14,8 +14,6 @@ use super::site::{Contents, Download, Site};
 use super::staff::{Arrangements, Options, StaffFolder};
 use super::store::{FOLDER_FORMAT, Manifest, Store, now};
 use crate::model::CommandError;
-use crate::runner::Grader;
-use crate::sys::files;
 
 /// What an output folder holds, before a run adds to it.
 pub struct Remembered<'a> {
@@ -103,26 +101,7 @@ impl<'a> Request<'a> {
         known: &super::site::Known,
         pool: &ThreadPool,
     ) -> Result<Contents, CommandError> {
-        let grader: &Grader = self.setting.grader;
-        if self.own_files.contains(&files::resolve(&download.path)) {
-            return Err(CommandError::Unusable(
-                "the class's folder cannot be the suite's, --fixes or --out as well; keep them apart".into(),
-            ));
-        }
-        let mut contents = download.contents(&[grader.suite], self.own_files, known)?;
-        if contents.entries.is_empty() {
-            let found = contents
-                .ignored
-                .iter()
-                .take(10)
-                .fold(String::new(), |list, line| list + "\n  " + line);
-            return Err(CommandError::Unusable(format!(
-                "{} holds no submissions: each must be a folder, an archive or a program{found}",
-                download.path.display()
-            )));
-        }
-        pool.install(|| intake::survey(&mut contents.entries, grader));
-        Ok(contents)
+        pool.install(|| intake::contents(download, self.setting.grader, self.own_files, known))
     }
 
     /// The inner error says that the suite is another assignment's.

@@ -2,20 +2,20 @@
 //! other stays.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::entry::{Arrival, Handover, fingerprint, free_id, slug, team_letters, words};
 use super::people::{Person, Register};
-use super::site::Known;
+use super::site::{Contents, Download, Known};
 use super::store::Manifest;
 use crate::files::{name_of, source_files};
 use crate::model::visible::escape;
-use crate::model::{Review, Student};
+use crate::model::{CommandError, Review, Student};
 use crate::runner::Grader;
 use crate::submission::{Files, Obstacle, git, lone_program, submitted_files};
-use crate::sys::{FileKind, executable};
+use crate::sys::{FileKind, executable, files};
 
 /// `listed` are those on the roster and on the gradebook.
 pub fn known(earlier: &Manifest, register: &Register, listed: &[Student]) -> Known {
@@ -36,8 +36,34 @@ pub fn repository_of(files: &Files) -> Option<&Path> {
     if git::is_repository(folder) { Some(folder) } else { None }
 }
 
+/// `own_files` are the grader's, which may lie among the submissions.
+pub fn contents(
+    download: &Download,
+    grader: &Grader,
+    own_files: &[PathBuf],
+    known: &Known,
+) -> Result<Contents, CommandError> {
+    if own_files.contains(&files::resolve(&download.path)) {
+        return Err(CommandError::Unusable(
+            "the class's folder cannot be the suite's, --fixes or --out as well; keep them apart"
+                .into(),
+        ));
+    }
+    let mut contents = download.contents(&[grader.suite], own_files, known)?;
+    if contents.entries.is_empty() {
+        let found =
+            contents.ignored.iter().take(10).fold(String::new(), |list, line| list + "\n  " + line);
+        return Err(CommandError::Unusable(format!(
+            "{} holds no submissions: each must be a folder, an archive or a program{found}",
+            download.path.display()
+        )));
+    }
+    survey(&mut contents.entries, grader);
+    Ok(contents)
+}
+
 /// Notes what each submission holds, by which it is known again.
-pub fn survey(arrivals: &mut [Arrival], grader: &Grader) {
+fn survey(arrivals: &mut [Arrival], grader: &Grader) {
     arrivals.par_iter_mut().for_each(|Arrival { origin, files, .. }| {
         let Some(files) = files else { return };
         if !origin.is_from_site

@@ -25,6 +25,7 @@ mod staff;
 mod store;
 mod summary;
 mod versions;
+mod work_in;
 mod workflow;
 
 pub use class_suite::ClassSuite;
@@ -37,4 +38,5 @@ pub use selection::vote;
 pub use site::{Download, Feedback, MoodleVersion};
 pub use staff::{Amount, LateRule, MARKS, Options, RunOptions, Topic, grace};
 pub use store::{Movement, Scored, Store, is_kept};
+pub use work_in::work_in;
 pub use workflow::{News, Workflow};

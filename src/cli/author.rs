@@ -1,4 +1,4 @@
-//! The teacher's commands: bless, record, check and init.
+//! The teacher's commands: bless, record and init.
 
 use std::io::{self, BufRead, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::args::{self, Init};
 use super::{App, Failure, Outcome};
 use crate::author::init::{LABS, Start, USUAL_TEMPLATE};
-use crate::author::{self, bless, check, prepare_reference, record};
+use crate::author::{self, bless, prepare_reference, record};
 use crate::load::Gaps;
 use crate::model::visible::{counted, escape, shell_word};
 use crate::model::{Reference, Reply, Suite};
@@ -24,7 +24,7 @@ impl args::ReferenceArg {
         Ok(())
     }
 
-    fn suite(&self, app: &App, gaps: Gaps) -> Result<Suite, Failure> {
+    pub fn suite(&self, app: &App, gaps: Gaps) -> Result<Suite, Failure> {
         let mut suite = app.suites().required(gaps)?.suite;
         self.apply(&mut suite).map(|()| suite)
     }
@@ -142,60 +142,6 @@ pub fn record(
     app.console.print("\n")?;
     app.console.say(Tone::Good, &format!("Saved the case {name} in {}.", path.display()))?;
     Ok(Outcome::Success)
-}
-
-pub fn check(app: &App, reference: &args::ReferenceArg) -> Result<Outcome, Failure> {
-    let suite = reference.suite(app, Gaps::Refuse)?;
-    let cases = app.select(&suite)?;
-    let (console, look) = (&app.console, app.console.look);
-    let verdict = |is_good: bool, sentence: &str| {
-        let (tone, mark) = if is_good { (Tone::Good, "✓") } else { (Tone::Bad, "✗") };
-        console.print(&format!(
-            "{} {}",
-            look.paint(tone, mark),
-            look.paragraph(Tone::Plain, 2, sentence).trim_start()
-        ))
-    };
-    verdict(
-        true,
-        &format!("{} is valid, with {}.", escape(&suite.name), counted(suite.cases.len(), "case")),
-    )?;
-    let (engine, pool) = app.start_engine()?;
-    let grader = Grader::new(&engine, &suite, &app.built_ins, &[]);
-    let proof = check::prove(&grader, &pool, &prepare_reference(&grader)?, &cases)?;
-
-    let failed = proof.reference.cases.iter().filter(|case| case.verdict.is_failure()).count();
-    let untried = proof.beyond_the_host;
-    if failed == 0 && untried == 0 {
-        verdict(true, "The reference passes.")?;
-    } else if failed == 0 {
-        verdict(
-            false,
-            &format!(
-                "The reference is not proved: {} cannot be judged here.",
-                counted(untried, "case")
-            ),
-        )?;
-    } else {
-        verdict(false, &format!("The reference fails {}.", counted(failed, "case")))?;
-        console.print_untrusted(&(terminal::failures(&proof.reference, look) + "\n"))?;
-    }
-    for outcome in &proof.verifications {
-        verdict(outcome.holds, &outcome.sentence)?;
-    }
-    for warning in &proof.warnings {
-        console.say(Tone::Warning, &format!("warning: {warning}"))?;
-    }
-    if untried > 0 {
-        proof.reference.notes.iter().try_for_each(|note| console.say(Tone::Warning, note))?;
-        return Ok(Outcome::GraderFailed);
-    }
-    let has_gap = failed > 0 || proof.verifications.iter().any(|outcome| !outcome.holds);
-    Ok(Outcome::of(&proof.reference.cases).max(if has_gap {
-        Outcome::Failed
-    } else {
-        Outcome::Success
-    }))
 }
 
 pub fn init(app: &App, Init { dir, from, import, reference }: &Init) -> Result<Outcome, Failure> {

@@ -2,14 +2,13 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
-use indicatif::{HumanDuration, ProgressBar};
 use rayon::ThreadPool;
 
 use super::args::{self, BatchArgs, Common, Isolation};
 use super::class_reports::ClassReports;
+use super::progress::ProgressLog;
 use super::{App, Failure, Outcome};
 use crate::class::{
     ClassSuite, Download, Graded, News, Options, Remembered, Request, RunOptions, Shards, Store,
@@ -21,9 +20,6 @@ use crate::model::visible::counted;
 use crate::runner::{self, Grader, shared_exposures};
 use crate::sys::{Engine, files, host};
 
-/// Without a terminal to draw a bar on, a line this often.
-const LOG_INTERVAL: Duration = Duration::from_secs(10);
-
 /// What a run did.
 struct Done {
     graded: Graded,
@@ -34,26 +30,19 @@ struct Done {
 }
 
 fn run(app: &App, workflow: Workflow, pool: &ThreadPool) -> Result<Done, Failure> {
-    let (mut bar, mut last_logged) = (ProgressBar::hidden(), Instant::now());
-    let (mut ran, mut named) = (HashSet::new(), Vec::new());
-    let graded = workflow.run(pool, &mut |news| match news {
-        News::Warning(warning) => bar.suspend(|| app.console.warn(warning)),
-        News::Starting(total, ids) => {
-            bar.finish_and_clear();
-            (bar, named) = (app.console.progress(total, "students"), ids);
+    let (mut progress, mut ran, mut named) = (None::<ProgressLog>, HashSet::new(), Vec::new());
+    let graded = workflow.run(pool, &mut |news| match (news, &progress) {
+        (News::Warning(warning), Some(log)) => log.bar.suspend(|| app.console.warn(warning)),
+        (News::Warning(warning), None) => app.console.warn(warning),
+        (News::Starting(total, ids), _) => {
+            progress = None;
+            (progress, named) = (Some(ProgressLog::new(&app.console, total, "students")), ids);
         }
-        News::Entered(id) => {
+        (News::Entered(id), log) => {
             ran.extend(id.map(String::from));
-            bar.inc(1);
-            if bar.is_hidden() && last_logged.elapsed() >= LOG_INTERVAL {
-                let (done, total, left) =
-                    (bar.position(), bar.length().unwrap_or(0), HumanDuration(bar.eta()));
-                app.console.remark(&format!("{done}/{total} students, {left} left\n"));
-                last_logged = Instant::now();
-            }
+            log.iter().for_each(ProgressLog::step);
         }
     });
-    bar.finish_and_clear();
     Ok(Done { graded: graded?, ran: ran.len(), named })
 }
 
@@ -235,7 +224,7 @@ fn grade(
 }
 
 /// Where the links in a class's folder lead, unless programs need something there.
-fn linked_work(class: &Path, suite: &Suite) -> Vec<PathBuf> {
+pub fn linked_work(class: &Path, suite: &Suite) -> Vec<PathBuf> {
     let system = ["/usr", "/etc", "/lib", "/lib64", "/dev", "/proc", "/sys"].map(PathBuf::from);
     let allowed = suite.access.read.iter().chain(&suite.access.write).cloned();
     let needed = system.into_iter().chain(allowed).chain(host::search_path());

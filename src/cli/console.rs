@@ -63,6 +63,13 @@ impl Console {
         self.print(&self.look.paragraph(tone, 0, &escape_lines(sentence)))
     }
 
+    /// With a tick or a cross before it.
+    pub fn conclude(&self, is_good: bool, sentence: &str) -> Result<(), Failure> {
+        let (tone, mark) = if is_good { (Tone::Good, "✓") } else { (Tone::Bad, "✗") };
+        let text = self.look.paragraph(Tone::Plain, 2, sentence);
+        self.print_untrusted(&format!("{} {}", self.look.paint(tone, mark), text.trim_start()))
+    }
+
     /// To stderr, where a failure to write has nowhere left to be told.
     pub fn remark(&self, text: &str) {
         let _ = io::stderr().write_all(text.as_bytes());

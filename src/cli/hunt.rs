@@ -1,44 +1,41 @@
 //! `grader hunt`.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::args::HuntArgs;
 use super::run::{check_exists, check_runnable, prepare};
-use super::{App, Failure, Outcome};
-use crate::author::hunt::{Budget, Hunter};
-use crate::case_text::append_case;
-use crate::load::is_case_file;
+use super::{App, Failure, Outcome, found_cases};
+use crate::author::Budget;
+use crate::author::exam::Examiner;
+use crate::author::hunt::Hunter;
 use crate::model::visible::counted;
 use crate::report::Tone;
 use crate::report::details::details;
 use crate::runner::{self, Grader};
-use crate::sys::files;
 
-pub fn hunt(app: &App, args: &HuntArgs) -> Result<Outcome, Failure> {
-    check_exists(&args.target)?;
+const USUAL_TRIES: u64 = 1000;
+
+pub fn hunt(app: &App, target: &Path, args: &HuntArgs) -> Result<Outcome, Failure> {
+    check_exists(target)?;
     if let Some(path) = &args.save {
-        if !is_case_file(&path.to_string_lossy()) {
-            app.console.warn(&format!(
-                "no suite will load {}: a case file is a .toml file other than suite.toml",
-                path.display()
-            ));
-        }
-        files::check_writable(path).map_err(|error| {
-            Failure::Usage(format!("cannot save to {}: {error}", path.display()))
-        })?;
+        found_cases::check_destination(app, path)?;
     }
     let (engine, pool) = app.start_engine()?;
-    let mut suite = app.suite_for(&engine, &args.target)?.suite;
+    let mut suite = app.suite_for(&engine, target)?.suite;
     args.reference.apply(&mut suite)?;
-    check_runnable(&args.target, &suite)?;
+    check_runnable(target, &suite)?;
     let grader = Grader::new(&engine, &suite, &app.built_ins, &[]).explaining(app.explains());
-    let hunter = Hunter::new(&grader)?;
-    let target = prepare(&grader, &args.target);
+    let examiner = Examiner::new(&grader)?;
+    let reference = examiner.prepare_reference()?;
+    let examiner = examiner.with_reference(reference.as_ref());
+    let target = prepare(&grader, target);
 
-    let (started, bar) = (Instant::now(), app.console.progress(args.tries as usize, "inputs"));
-    let budget =
-        Budget { seed: args.seed, tries: args.tries, time: Duration::from_secs(args.seconds) };
-    let outcome = hunter.hunt(&pool, &target.submission, &budget, || bar.inc(1));
+    let tries = args.tries.unwrap_or(USUAL_TRIES);
+    let (started, bar) = (Instant::now(), app.console.progress(tries as usize, "inputs"));
+    let budget = Budget { seed: args.seed, tries, time: Duration::from_secs(args.seconds) };
+    let hunter = Hunter { examiner: &examiner, pool: &pool, target: &target.submission };
+    let outcome = hunter.hunt(&budget, || bar.inc(1));
     bar.finish_and_clear();
     let outcome = outcome?;
 
@@ -48,7 +45,7 @@ pub fn hunt(app: &App, args: &HuntArgs) -> Result<Outcome, Failure> {
         outcome.largest_size,
         started.elapsed().as_secs_f64(),
         args.seed,
-        counted(args.tries as usize, "input"),
+        counted(tries as usize, "input"),
         args.seconds,
     );
     if outcome.unusable > 0 {
@@ -70,7 +67,7 @@ pub fn hunt(app: &App, args: &HuntArgs) -> Result<Outcome, Failure> {
     let result = runner::conclude_alone(
         &grader,
         &target.submission,
-        &catch.trial,
+        &catch.exam.trial,
         catch.finding,
         &catch.seen,
     );
@@ -79,15 +76,8 @@ pub fn hunt(app: &App, args: &HuntArgs) -> Result<Outcome, Failure> {
         .say(Tone::Plain, &format!("{effort} Shrinking tried {} more.", outcome.shrinks_tried))?;
     match &args.save {
         Some(path) => {
-            append_case(
-                path,
-                "found",
-                &format!("Found by `grader hunt`, as {verdict}."),
-                &catch.trial,
-                &suite.defaults_for(&files::resolve(path)),
-            )?
-            .write()?;
-            app.console.say(Tone::Plain, &format!("Saved as a case in {}.", path.display()))?;
+            let description = format!("Found by `grader hunt`, as {verdict}.");
+            found_cases::save(app, &suite, path, &[(&catch.exam.trial, description)])?;
         }
         None => app.console.say(Tone::Faint, "--save FILE keeps it as a case.")?,
     }

@@ -4,14 +4,19 @@ mod app;
 mod args;
 mod author;
 mod batch;
+mod check;
 mod class_export;
+mod class_hunt;
 mod class_reports;
 mod console;
 mod debug;
 mod failure;
+mod found_cases;
 mod hunt;
 mod list;
+mod mutants;
 mod outputs;
+mod progress;
 mod run;
 mod suite_export;
 
@@ -80,8 +85,11 @@ fn dispatch(app: &App, command: Action) -> Result<Outcome, Failure> {
         Action::Record { name, files, args, reference } => {
             author::record(app, &name, (args, &files), &reference)
         }
-        Action::Hunt(args) => hunt::hunt(app, &args),
-        Action::Check { reference } => author::check(app, &reference),
+        Action::Hunt(args) => match (&args.class, &args.target) {
+            (Some(download), _) => class_hunt::hunt(app, download, &args),
+            (None, target) => hunt::hunt(app, &target.clone().unwrap_or_default(), &args),
+        },
+        Action::Check(args) => check::check(app, &args),
         Action::Init(args) => author::init(app, &args),
         Action::Schema { files } => {
             let files = match files.as_deref() {

@@ -43,6 +43,8 @@ pub enum Flavour {
     /// The same code as was graded.
     Faithful,
     Unoptimised,
+    /// Sources that mean the same mostly give the same code this way.
+    Optimised,
     Sanitized,
     /// It calls just the functions that its source does.
     Literal,
@@ -60,6 +62,7 @@ pub fn use_stand_ins(
     let own = match flavour {
         Flavour::Faithful => String::new(),
         Flavour::Unoptimised => "-O0".into(),
+        Flavour::Optimised => "-O2 -g0".into(),
         Flavour::Literal => "-O0 -fno-builtin -U_FORTIFY_SOURCE -frecord-gcc-switches".into(),
         // It goes on after an error, since the first may be one that passing cases have too.
         Flavour::Sanitized => {

@@ -20,5 +20,6 @@ pub use litter::{
 };
 pub use names::{is_document, is_notebook, name_of};
 pub use placing::{overlay, place_fixtures, would_replace};
+pub use products::compiled;
 pub use project::{Inventory, is_below, required_file};
 pub use save::save;

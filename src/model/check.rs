@@ -88,7 +88,7 @@ pub enum ResultSource {
     Passes(String),
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Judge {
     /// One that speaks the grader's own protocol.
     Helper(Helper),
@@ -96,7 +96,7 @@ pub enum Judge {
 }
 
 /// A problem package's output validator. The case's `stdin` is its input file.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Validator {
     /// A program or a folder of sources, and then its flags.
     pub command: Vec<String>,
@@ -108,13 +108,13 @@ pub struct Validator {
 }
 
 /// A referee or a generator.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Helper {
     Command(Vec<String>),
     BuiltIn { name: String, settings: BTreeMap<String, Setting> },
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Setting {
     Flag(bool),
     Number(i64),

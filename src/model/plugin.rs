@@ -11,6 +11,8 @@ pub struct BuiltIn {
     /// The suite's files, by their paths from its folder.
     pub files: Vec<(&'static str, &'static [u8])>,
     pub reference: fn(&[OsString]) -> u8,
+    /// The reference's, in Rust, which start at `main.rs`.
+    pub sources: Vec<(&'static str, &'static [u8])>,
     pub referee: Option<MakeReferee>,
     /// Takes a seed and a size.
     pub generator: fn(u64, u64) -> String,

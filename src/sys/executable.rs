@@ -82,6 +82,22 @@ pub fn is_a_part(path: &Path) -> bool {
     is_a_part.unwrap_or(false)
 }
 
+/// Of all that decides what a native file does, and so not of the names and lines of its source.
+pub fn code_digest(path: &Path) -> Option<blake3::Hash> {
+    const FOR_TOOLS: [&str; 5] = ["debug", ".note", ".comment", ".symtab", ".strtab"];
+    inspect(path, |file| {
+        let mut hasher = blake3::Hasher::new();
+        for section in file.sections() {
+            let name = section.name().unwrap_or_default();
+            if !FOR_TOOLS.iter().any(|part| name.contains(part)) {
+                hasher.update(&section.size().to_le_bytes());
+                hasher.update(section.data().unwrap_or_default());
+            }
+        }
+        hasher.finalize()
+    })
+}
+
 /// What an object file means by one of its global names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Linkage {

@@ -13,8 +13,8 @@ use crate::build;
 use crate::exec::Target;
 use crate::model::visible::escape;
 use crate::model::{
-    CallEnding, Case, CaseResult, Fault, Points, PythonValue, Reply, Report, Slot,
-    Suite, Verdict, seconds,
+    CallEnding, Case, CaseResult, Fault, Points, PythonValue, Reply, Report, Slot, Suite, Verdict,
+    seconds,
 };
 use crate::runner::{Grader, Submission, grade_quietly, skip};
 use crate::sys::files;

@@ -1,6 +1,7 @@
 //! The commands and their options.
 
 mod class;
+mod proving;
 mod reports;
 
 use std::path::PathBuf;
@@ -10,6 +11,7 @@ use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, value_parser};
 use super::class_export::ClassExport;
 use super::suite_export::SuiteExport;
 pub use class::{BatchArgs, ClassOutputs, MergeArgs};
+pub use proving::{CheckArgs, HuntArgs, ReferenceArg};
 pub use reports::Reports;
 
 /// Grades programming assignments against cases written in TOML.
@@ -126,15 +128,16 @@ pub enum Action {
         #[command(flatten)]
         reference: ReferenceArg,
     },
-    /// Find a small input on which a program goes wrong
-    #[command(after_help = "Example:\n  grader hunt ./card_game --save found.toml")]
+    /// Find a small input on which a program goes wrong, or the faults in a class that the suite misses
+    #[command(
+        after_help = "Examples:\n  grader hunt ./card_game --save found.toml\n  grader hunt --class download.zip --suite my-suite"
+    )]
     Hunt(HuntArgs),
-    /// Prove a suite: valid, passed by its reference, failed by its known-wrong solutions
-    #[command(after_help = "Example:\n  grader check --suite my-suite")]
-    Check {
-        #[command(flatten)]
-        reference: ReferenceArg,
-    },
+    /// Prove a suite: valid, passed by its right solutions, failed by its wrong ones
+    #[command(
+        after_help = "Examples:\n  grader check --suite my-suite\n  grader check --mutants --save found.toml"
+    )]
+    Check(CheckArgs),
     /// Start a suite
     #[command(
         after_help = "Examples:\n  grader init my-suite\n  grader init my-suite --from matchstick\n  grader init my-suite --import tests --reference solution.py"
@@ -181,13 +184,6 @@ pub enum Exported {
 }
 
 #[derive(Args)]
-pub struct ReferenceArg {
-    /// The solution to use, in place of the suite's
-    #[arg(long = "reference", value_name = "PROGRAM")]
-    pub path: Option<PathBuf>,
-}
-
-#[derive(Args)]
 pub struct RunArgs {
     /// An executable, a script, a folder of sources, an archive of one, or one source file
     #[arg(default_value = ".")]
@@ -210,26 +206,6 @@ pub struct Debug {
     /// For staff: allow a hidden case
     #[arg(long)]
     pub show_hidden: bool,
-}
-
-#[derive(Args)]
-pub struct HuntArgs {
-    /// An executable, a script, or a folder of sources
-    pub target: PathBuf,
-    /// Another seed tries other inputs
-    #[arg(long, value_name = "N", default_value = "1")]
-    pub seed: u64,
-    /// Stop after this many inputs
-    #[arg(long, value_name = "N", default_value = "1000", value_parser = value_parser!(u64).range(1..))]
-    pub tries: u64,
-    /// Stop searching after this long; shrinking gets as long again
-    #[arg(long, value_name = "N", default_value = "30", value_parser = value_parser!(u64).range(1..=1_000_000))]
-    pub seconds: u64,
-    /// Add what is found to this case file
-    #[arg(long, value_name = "FILE")]
-    pub save: Option<PathBuf>,
-    #[command(flatten)]
-    pub reference: ReferenceArg,
 }
 
 #[derive(Args)]
