@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use rayon::ThreadPool;
+use unicode_width::UnicodeWidthStr;
 
 use super::args::CheckArgs;
 use super::progress::ProgressLog;
@@ -58,7 +59,7 @@ pub fn try_all(
     }
     if !others.is_empty() {
         let doubt = match &report.pool {
-            Some(pool) => format!("None of {} tells them from the reference, so they may be harmless:", counted(pool.inputs.len(), "generated input")),
+            Some(pool) => format!("None of {} shows a difference, so what follows may be harmless:", counted(pool.inputs.len(), "generated input")),
             None => "Some may be harmless; a generator under [hunt] in suite.toml would prove which are not:".into(),
         };
         let more = if proved.is_empty() { "" } else { " more" };
@@ -128,18 +129,24 @@ fn listing(report: &MutantReport, survivors: &[&Survivor], look: Appearance) -> 
             );
             text += &format!("{gutter}{}\n", look.paint(Tone::Good, &format!("- {line}")));
         }
+        let (start, mut pointer) = (escape(start), String::new());
         let changed = if mistake.drops_a_statement && start.is_empty() {
             look.paint(Tone::Bad, "(without this statement)")
         } else if mistake.drops_a_statement {
             look.paint(Tone::Bad, &format!("(without {})", clipped(first_line(old), CONTEXT)))
         } else {
-            let [start, end] = [start, end].map(|part| look.paint(Tone::Bad, &escape(part)));
-            start + &look.paint(Tone::ChangedBad, &escape(&mistake.replacement)) + &end
+            if !look.colour {
+                pointer = " ".repeat(start.width()) + &"^".repeat(mistake.replacement.len().max(1));
+            }
+            let new = look.paint(Tone::ChangedBad, &escape(&mistake.replacement));
+            look.paint(Tone::Bad, &start) + &new + &look.paint(Tone::Bad, &escape(end))
         };
         text += &format!("{gutter}{}{changed}\n", look.paint(Tone::Bad, "+ "));
         if let Some((place, pool)) = proof.zip(report.pool.as_ref()) {
-            let input = format!("    is wrong on {}", quoted(&pool.inputs[place].bytes));
-            text += &format!("{gutter}{}\n", look.paint(Tone::Faint, &input));
+            pointer += &format!("  wrong on {}", quoted(&pool.inputs[place].bytes));
+        }
+        if !pointer.is_empty() {
+            text += &format!("{gutter}  {}\n", look.paint(Tone::Faint, &pointer));
         }
     }
     if survivors.len() > most {

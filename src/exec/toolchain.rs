@@ -1,8 +1,13 @@
 //! Finds interpreters and compilers, and the folders they need, wherever they are installed.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
+use parking_lot::Mutex;
+
+use crate::files::name_of;
 use crate::model::Fault;
 use crate::sys::{FileKind, executable, files, host};
 
@@ -85,11 +90,30 @@ pub fn find(name: &str, base: &Path) -> Result<PathBuf, Fault> {
     let found = if name.contains('/') {
         Some(base.join(name)).filter(|path| path.is_file())
     } else {
-        host::find_tool(name)
+        host::find_tool(name).map(past_a_shim)
     };
     found.ok_or_else(|| {
         Fault(format!("{name:?} was not found on this machine. Install it, or put it on the PATH."))
     })
+}
+
+/// A version manager's stand-in takes several times as long to start as the interpreter behind it,
+/// so that is asked once where it is.
+fn past_a_shim(tool: PathBuf) -> PathBuf {
+    static KNOWN: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
+    let question = match name_of(&tool) {
+        _ if !tool.with_file_name("").ends_with("shims") => return tool,
+        name if name.starts_with("python") => ["-c", "import sys; print(sys.executable)"],
+        name if name == "node" => ["-p", "process.execPath"],
+        _ => return tool,
+    };
+    let ask = || {
+        // Not in the current folder, which may be a student's, and may name a version of its own.
+        let answer = Command::new(&tool).args(question).current_dir("/").output().ok()?;
+        let real = PathBuf::from(String::from_utf8(answer.stdout).ok()?.trim_end());
+        if real.is_absolute() && real.is_file() { Some(real) } else { None }
+    };
+    KNOWN.lock().entry(tool.clone()).or_insert_with(|| ask().unwrap_or(tool.clone())).clone()
 }
 
 /// The interpreter and its arguments, for the words of a `#!` line.

@@ -101,7 +101,7 @@ impl<'a> Gauntlet<'a> {
         fails(&hasty) && fails(&input.case) && self.worst(self.control, &input.case).is_none()
     }
 
-    /// The place of the smallest input that does. The error says that the time ran out.
+    /// The place of the first input that does. The error says that the time ran out.
     pub fn first_proof(
         &self,
         mutant: &Submission,
@@ -119,16 +119,17 @@ impl<'a> Gauntlet<'a> {
     }
 
     /// The places of a few inputs that catch all these mutants, each of which comes with its
-    /// smallest proof. The largest of those is needed anyway, and tends to catch the most.
+    /// first proof. The latest of those was the hardest to find, so it is taken first.
     pub fn cover(&self, mut uncaught: Vec<(usize, &Submission)>, pool: &InputPool) -> Vec<usize> {
         let mut chosen = Vec::new();
-        while let Some(largest) = uncaught.iter().map(|&(proof, _)| proof).max() {
+        while let Some(latest) = uncaught.iter().map(|&(proof, _)| proof).max() {
             let escapes = |&(proof, mutant): &(usize, &Submission)| {
-                proof != largest && !self.tells_apart(mutant, &pool.inputs[largest])
+                proof != latest && !self.tells_apart(mutant, &pool.inputs[latest])
             };
             uncaught = uncaught.into_par_iter().filter(escapes).collect();
-            chosen.insert(0, largest);
+            chosen.push(latest);
         }
+        chosen.sort_by_key(|&place| pool.inputs[place].bytes.len());
         chosen
     }
 }

@@ -44,7 +44,7 @@ pub struct MutantReport {
 pub struct Survivor {
     /// Its place among the sources, and among that one's mistakes.
     pub place: (usize, usize),
-    /// The place in the pool of the smallest input that shows it to be wrong.
+    /// The place in the pool of an input that shows it to be wrong.
     pub proof: Option<usize>,
 }
 
@@ -95,16 +95,7 @@ impl MutantRun<'_> {
         }?;
         let control = subject.build(None).map_err(cannot_rebuild)?;
         let gauntlet = Gauntlet::new(grader, &control.submission, self.cases)?;
-        let pool = if grader.suite.hunt.is_some() {
-            let examiner = Examiner::new(grader)?.with_reference(Some(self.reference));
-            Some(InputPool::fill(
-                &examiner,
-                &Budget { time: self.budget.time / 3, ..*self.budget },
-                &|| {},
-            )?)
-        } else {
-            None
-        };
+        let pool = if grader.suite.hunt.is_some() { Some(self.inputs_to_search()?) } else { None };
         let bench = Bench {
             subject: &subject,
             control: &control,
@@ -159,6 +150,18 @@ impl MutantRun<'_> {
         }
         report.cover = pool.as_ref().map(|pool| gauntlet.cover(proved, pool)).unwrap_or_default();
         Ok(MutantReport { sources, pool, ..report })
+    }
+
+    /// An input of middling size tries far more of a program than a tiny one, and is still easy to
+    /// read. So after the very smallest, the smaller half is taken from the top down.
+    fn inputs_to_search(&self) -> Result<InputPool, AuthorError> {
+        const SMALLEST: usize = 4;
+        let examiner = Examiner::new(self.grader)?.with_reference(Some(self.reference));
+        let budget = Budget { time: self.budget.time / 3, ..*self.budget };
+        let mut pool = InputPool::fill(&examiner, &budget, &|| {})?;
+        let half = pool.inputs.len() / 2;
+        pool.inputs[SMALLEST.min(half)..half].reverse();
+        Ok(pool)
     }
 }
 
