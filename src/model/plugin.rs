@@ -32,6 +32,11 @@ pub trait Referee {
     /// `output` is what is new; `exit` is `None` while the program waits for input.
     /// An error is a fault of the referee's.
     fn answer(&mut self, output: &[u8], exit: Option<i32>) -> Result<Answer, String>;
+
+    /// What stands if the program crashes or meets a limit. Without one, that is its verdict.
+    fn ruling_if_cut_short(&self) -> Option<Ruling> {
+        None
+    }
 }
 
 #[derive(Clone, Debug)]

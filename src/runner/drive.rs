@@ -216,7 +216,7 @@ fn play(
         let exit = match end {
             End::Waiting => None,
             End::Exited(code) => Some(code),
-            End::Crashed(_) | End::Exceeded(_) => return Ok(None),
+            End::Crashed(_) | End::Exceeded(_) => return Ok(referee.ruling_if_cut_short()),
         };
         match referee.answer(dialogue.new_output(), exit).map_err(|reason| fault(&reason))? {
             Answer::Ruling(ruling) => return Ok(Some(ruling)),

@@ -10,7 +10,7 @@ fn grade(suite: &str, habits: &str) -> Graded {
 
 /// No slip of wording or layout may cost more, and no one missed check of the input.
 const DEAREST_SLIP: f64 = 6.0;
-const CHEAPEST_FOUL: f64 = 10.0;
+const CHEAPEST_FOUL: f64 = 30.0;
 
 #[test]
 fn right_programs_get_full_marks_however_they_are_written() {
@@ -88,7 +88,7 @@ fn each_broken_rule_is_named_and_a_foul_costs_more_than_a_missed_check() {
         let graded = grade("matchstick", fault);
         let fair_cost = match fault {
             _ if fault.starts_with("accepts-") => 0.01..=DEAREST_SLIP,
-            "wrong-winner" | "always-exits-one" | "asks-matches-again" => DEAREST_SLIP..=100.0,
+            "always-exits-one" | "asks-matches-again" => DEAREST_SLIP..=100.0,
             _ => CHEAPEST_FOUL..=100.0,
         };
         assert!(
@@ -98,6 +98,28 @@ fn each_broken_rule_is_named_and_a_foul_costs_more_than_a_missed_check() {
         );
         graded.output.says("rule-broken").says(words);
     }
+}
+
+#[test]
+fn a_foul_at_an_edge_or_after_bad_input_ranks_below_every_slip_at_once() {
+    let slips = "random-ai+crash-at-eof+spaced-prompt+match-prompt+no-blank-line+missing-bang+\
+                 no-last-newline+nul+trailing-space+frome+shouted-errors";
+    let sloppy = grade("matchstick", slips).percent();
+    assert!(sloppy < 85.0, "{sloppy}");
+    for foul in
+        ["at-max-one", "on-one-line", "on-one-line-at-max-one", "on-last-matches", "after-an-error"]
+    {
+        let graded = grade("matchstick", &format!("foul-{foul}+other-moves"));
+        assert!(graded.percent() <= 100.0 - CHEAPEST_FOUL, "{foul}: {}", graded.output.text());
+        assert!(graded.percent() < sloppy);
+    }
+}
+
+#[test]
+fn a_crash_on_bad_input_is_no_foul() {
+    let graded = grade("matchstick", "crash-on-error");
+    let fair_play = graded.cases().iter().find(|case| case["id"] == "games/fair-play").cloned();
+    assert_eq!(fair_play.unwrap()["verdict"], "pass", "{}", graded.output.says("crash").text());
 }
 
 #[test]

@@ -12,7 +12,7 @@ mod turn;
 
 use mistake::Blunder;
 use reading::Transcript;
-use settings::{Goal, Settings};
+use settings::{Ending, Goal, Settings};
 use side::Side;
 use turn::Umpire;
 
@@ -64,9 +64,19 @@ enum Sent {
 
 impl Referee for Game {
     fn answer(&mut self, output: &[u8], exit: Option<i32>) -> Result<Answer, String> {
-        Ok(self
-            .respond(&Transcript::read(output), exit)
-            .unwrap_or_else(|broken| ruling(Verdict::RuleBroken, broken)))
+        self.table.has_come_to_the_ai = false;
+        Ok(match self.respond(&Transcript::read(output), exit) {
+            Ok(answer) => answer,
+            Err(_) if self.settings.only_ai && !self.table.has_come_to_the_ai => {
+                ruling(Verdict::Pass, String::new())
+            }
+            Err(broken) => ruling(Verdict::RuleBroken, broken),
+        })
+    }
+
+    fn ruling_if_cut_short(&self) -> Option<Ruling> {
+        let pass = Ruling { came_first: true, ..Ruling::new(Verdict::Pass, String::new()) };
+        if self.settings.only_ai { Some(pass) } else { None }
     }
 }
 
@@ -229,8 +239,7 @@ impl Game {
                     loser.name()
                 ));
             }
-            (Some(loser), Some(code)) if self.settings.ending => check_ending(loser, screen, code)?,
-            (Some(_), Some(_)) => {}
+            (Some(loser), Some(code)) => check_ending(self.settings.ending, loser, screen, code)?,
         }
         Ok(match missed {
             Some(message) if self.settings.judge_goal => ruling(Verdict::GoalMissed, message),
@@ -239,15 +248,15 @@ impl Game {
     }
 }
 
-fn check_ending(loser: Side, screen: &Transcript, code: i32) -> Result<(), String> {
+fn check_ending(judged: Ending, loser: Side, screen: &Transcript, code: i32) -> Result<(), String> {
     let (winner, wanted) = match loser {
         Side::Player => ("the AI", AI_WON),
         Side::Ai => ("the player", PLAYER_WON),
     };
     let situation = format!("{} took the last match, so {winner} won", loser.name());
-    if screen.names_as_loser().is_some_and(|named| named != loser) {
+    if judged != Ending::Free && screen.names_as_loser().is_some_and(|named| named != loser) {
         Err(format!("{situation}, but the last message says the opposite."))
-    } else if code != i32::from(wanted) {
+    } else if judged == Ending::Whole && code != i32::from(wanted) {
         Err(format!("{situation}: the exit code must be {wanted}, not {code}."))
     } else {
         Ok(())

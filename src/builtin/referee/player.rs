@@ -39,6 +39,11 @@ pub fn choose(settings: &Settings, turn: usize, board: &Board, random: &mut Rand
         (Some(Goal::Win), _) if turn == 0 => usize::from(!mover_wins(after)),
         (Some(Goal::Win), _) | (None, Play::Win) => usize::from(mover_wins(after)),
         (None, Play::Lose) => usize::from(can_force_a_loss(after)),
+        (None, Play::OneLine | Play::LastMatches) if after.is_empty() => usize::MAX,
+        (None, Play::OneLine) => after.lines.iter().filter(|&&left| left > 0).count(),
+        (None, Play::LastMatches) => {
+            after.lines.iter().filter(|left| !matches!(left, 1 | 2)).map(|left| left + 1).sum()
+        }
         (None, Play::Random) => 0,
     };
     let ranked: Vec<(usize, Move)> =

@@ -13,6 +13,20 @@ pub enum Play {
     Random,
     Win,
     Lose,
+    /// Leave the AI as few lines as can be.
+    OneLine,
+    /// Leave it lines of one or two matches.
+    LastMatches,
+}
+
+/// What is judged of how a game ends.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Ending {
+    /// The exit code, and who is said to have lost.
+    #[default]
+    Whole,
+    Message,
+    Free,
 }
 
 /// What the AI must achieve, beyond playing legally.
@@ -35,22 +49,29 @@ pub struct Settings {
     pub bad_input: bool,
     /// A kind of mistake to make after `moves`. Its refusal ends the case.
     pub refuse: Option<&'static str>,
-    /// Whether the exit code and the last message are judged.
-    pub ending: bool,
+    pub ending: Ending,
+    /// Whether anything else that goes wrong only ends the game.
+    pub only_ai: bool,
     /// Stop after this many turns.
     pub turns: Option<usize>,
 }
 
 impl Settings {
     pub fn read(written: &BTreeMap<String, Setting>, board: &Board) -> Result<Self, String> {
-        let mut settings = Self { ending: true, judge_goal: true, ..Self::default() };
+        let mut settings = Self { judge_goal: true, ..Self::default() };
         for (key, value) in written {
             let text = if let Setting::Text(text) = value { text.as_str() } else { "" };
             match (key.as_str(), text, value) {
                 ("play", "random", _) => settings.play = Play::Random,
                 ("play", "win", _) => settings.play = Play::Win,
                 ("play", "lose", _) => settings.play = Play::Lose,
-                ("play", ..) => return Err("`play` must be \"random\", \"win\" or \"lose\"".into()),
+                ("play", "one-line", _) => settings.play = Play::OneLine,
+                ("play", "last-matches", _) => settings.play = Play::LastMatches,
+                ("play", ..) => {
+                    return Err(
+                        "`play` must be one of: random, win, lose, one-line, last-matches".into()
+                    );
+                }
                 ("goal", "finish", _) => settings.goal = Some(Goal::Finish),
                 ("goal", "win", _) => settings.goal = Some(Goal::Win),
                 ("goal", ..) => return Err("`goal` must be \"finish\" or \"win\"".into()),
@@ -62,9 +83,13 @@ impl Settings {
                         })?);
                 }
                 ("bad_input", _, &Setting::Flag(flag)) => settings.bad_input = flag,
-                ("ending", _, &Setting::Flag(flag)) => settings.ending = flag,
+                ("ending", _, Setting::Flag(true)) => settings.ending = Ending::Whole,
+                ("ending", _, Setting::Flag(false)) => settings.ending = Ending::Free,
+                ("ending", "message", _) => settings.ending = Ending::Message,
+                ("ending", ..) => return Err("`ending` must be true, false or \"message\"".into()),
+                ("only_ai", _, &Setting::Flag(flag)) => settings.only_ai = flag,
                 ("judge_goal", _, &Setting::Flag(flag)) => settings.judge_goal = flag,
-                ("bad_input" | "ending" | "judge_goal", ..) => {
+                ("bad_input" | "only_ai" | "judge_goal", ..) => {
                     return Err(format!("`{key}` must be true or false"));
                 }
                 ("turns", _, &Setting::Number(count @ 1..)) => {
@@ -77,7 +102,7 @@ impl Settings {
                 }
                 _ => {
                     return Err(format!(
-                        "unknown key `{key}`; use play, goal, judge_goal, moves, bad_input, refuse, ending or \
+                        "unknown key `{key}`; use play, goal, judge_goal, moves, bad_input, refuse, only_ai, ending or \
                          turns"
                     ));
                 }

@@ -14,13 +14,21 @@ pub struct Umpire {
     pub missed_finish: Option<String>,
     /// The first time the AI turned a won position into a lost one.
     pub thrown_win: Option<String>,
+    /// Whether all was right up to the AI's move, in the turn that was last checked.
+    pub has_come_to_the_ai: bool,
 }
 
 type Items<'a> = std::iter::Peekable<std::slice::Iter<'a, Item>>;
 
 impl Umpire {
     pub fn new(board: Board) -> Self {
-        Self { board, opening: Vec::new(), missed_finish: None, thrown_win: None }
+        Self {
+            board,
+            opening: Vec::new(),
+            missed_finish: None,
+            thrown_win: None,
+            has_come_to_the_ai: false,
+        }
     }
 
     /// The errors of this and the next method are the rule that was broken.
@@ -68,6 +76,7 @@ impl Umpire {
         let loser = if self.board.is_empty() {
             Some(Side::Player)
         } else {
+            self.has_come_to_the_ai = true;
             self.check_reply(&mut items, exit)?
         };
         match (items.any(|item| matches!(item, Item::Move { .. })), loser) {
