@@ -171,12 +171,16 @@ fn proven_handout(
     out: &Path,
 ) -> Result<Handout, Failure> {
     check_folder_is_new(out)?;
-    let mut handout = handout::build(suite, &app.built_ins, &more.include)?;
-    let (engine, pool) = app.start_engine()?;
-    let proof = handout::prove(&mut handout, suite, (&engine, &pool), &app.built_ins);
-    handout.warnings.iter().for_each(|warning| app.console.warn(warning));
-    proof?;
-    Ok(handout)
+    let ((engine, pool), mut warnings) = (app.start_engine()?, Vec::new());
+    let rehearsal = handout::Rehearsal {
+        original: suite,
+        engine: &engine,
+        pool: &pool,
+        built_ins: &app.built_ins,
+    };
+    let handout = handout::build(&rehearsal, &more.include, &mut warnings);
+    warnings.iter().for_each(|warning| app.console.warn(warning));
+    Ok(handout?)
 }
 
 fn warn_of_manual_cases(app: &App, suite: &Suite) {

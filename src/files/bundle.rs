@@ -17,6 +17,7 @@ const PROGRAM_MODE: u32 = 0o755;
 const TEXT_MODE: u32 = 0o644;
 const LINK_MODE: u32 = 0o777;
 
+#[derive(Clone)]
 pub enum Packed {
     File { bytes: Vec<u8>, mode: u32 },
     Folder { mode: u32 },
@@ -61,7 +62,7 @@ fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> Fault {
 }
 
 /// The entries by their paths, so that each folder comes before what it holds.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Bundle(BTreeMap<String, Packed>);
 
 impl Bundle {
@@ -69,10 +70,18 @@ impl Bundle {
         self.0.insert(path.into(), entry);
     }
 
+    pub fn add_all(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
     pub fn add_below(&mut self, folder: &str, other: Self) {
         for (path, entry) in other.0 {
             self.add(format!("{folder}/{path}"), entry);
         }
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.0.contains_key(path)
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &String> {

@@ -382,3 +382,55 @@ fn a_hidden_case_s_data_stays_back_however_its_name_must_be_quoted() {
     lab.grader("export student --suite suite --out copy").exits(0);
     assert_eq!(lab.shell("ls copy/data").stdout, "in-a.txt\n");
 }
+
+/// Both cases copy `data`. The hidden one spells its files as no pattern would guess.
+fn sharing_a_folder(visible: &str) -> Lab {
+    let cases = format!(
+        "[defaults]\nfiles.data.dir = 'data'\n[[case]]\nname = 'a'\n{visible}\n[[case]]\nname = 'b'\n\
+         hidden = true\nargs = ['cat $PWD/data/k[e]y d\"a\"ta/more/$(echo two)']\nexit = 0"
+    );
+    let lab = suite("", &cases);
+    lab.write("suite/data/key", "SECRET one").write("suite/data/more/two", "SECRET two");
+    lab.write("suite/data/more/words", "open\n").write("suite/data/spare", "SECRET, though unused");
+    lab
+}
+
+#[test]
+fn of_a_shared_folder_only_what_the_reference_fails_without_goes_out() {
+    for check in ["stdout = \"open\\n\"", "exit = 0"] {
+        let lab = sharing_a_folder(&format!("args = ['cd data; cat m*/w*s']\n{check}"));
+        export(&lab, "").exits(0).says("no visible case was seen to need them").says("data/spare");
+        assert_eq!(handed_out(&lab), ["data/more/words", "g.toml", "suite.toml"]);
+        assert_eq!(lab.read("out/data/more/words"), "open\n");
+        assert_eq!(worth(&lab).0, ["g/a 1"]);
+    }
+}
+
+#[test]
+fn a_file_that_is_only_listed_goes_out_empty() {
+    let lab = sharing_a_folder("args = ['ls data']\nstdout = \"key\\nmore\\nspare\\n\"");
+    export(&lab, "").exits(0).says("need only their names: data/key");
+    assert_eq!(handed_out(&lab), ["data/key", "data/spare", "g.toml", "suite.toml"]);
+    assert_eq!(worth(&lab).0, ["g/a 1"]);
+}
+
+#[test]
+fn where_any_file_would_do_none_is_picked() {
+    let lab = sharing_a_folder("args = ['cat data/[ks]*']\nexit = 0");
+    export(&lab, "").exits(2).says("--include");
+    export(lab.write("suite/data/sample", "s"), "--include data/sample").exits(0);
+    assert_eq!(handed_out(&lab), ["data/sample", "g.toml", "suite.toml"]);
+}
+
+#[test]
+fn the_build_s_folder_is_shared_with_hidden_cases_too() {
+    let cases = "[[case]]\nname = 'a'\nrun = './prog true'\nexit = 0\n\
+                 [[case]]\nname = 'b'\nhidden = true\nrun = 'cat s*/k*'\nexit = 0";
+    let build = "binary = 'prog'\nreference = 'solution'\n[build]\n\
+                 command = 'cat staff/start main > prog'\nfiles.staff.dir = 'staff'";
+    let lab = Lab::new();
+    lab.suite(build, cases).write("suite/solution/main", "eval \"$1\" # SECRET");
+    lab.write("suite/staff/start", "#!/bin/sh\n").write("suite/staff/key", "SECRET");
+    export(&lab, "").exits(0);
+    assert_eq!(handed_out(&lab), ["g.toml", "staff/start", "suite.toml"]);
+}

@@ -1,11 +1,12 @@
 //! Gathers the files that the visible cases use.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::needed::Doubtful;
 use super::secrets::Secrets;
 use super::uses::{Uses, is_inside};
 use crate::author::AuthorError;
@@ -19,7 +20,14 @@ struct Gatherer<'a> {
     secrets: Secrets,
     /// What the teacher has said may go out, from the suite's folder.
     included: Vec<String>,
-    bundle: Bundle,
+    gathered: Gathered,
+}
+
+#[derive(Default)]
+pub struct Gathered {
+    pub certain: Bundle,
+    /// What else lies in the folders that hidden cases use too.
+    pub doubtful: Vec<Doubtful>,
     withheld: BTreeSet<String>,
     taken_whole: BTreeSet<String>,
 }
@@ -29,8 +37,7 @@ pub fn gather(
     folder: &Path,
     (visible, hidden): (&Uses, &Uses),
     included: &[PathBuf],
-    warnings: &mut Vec<String>,
-) -> Result<Bundle, AuthorError> {
+) -> Result<Gathered, AuthorError> {
     let included: Vec<String> =
         included.iter().map(|path| included_path(suite, folder, path)).collect::<Result<_, _>>()?;
     let mut gatherer = Gatherer {
@@ -38,9 +45,7 @@ pub fn gather(
         visible,
         secrets: Secrets::new(suite, folder, visible, hidden),
         included: included.clone(),
-        bundle: Bundle::default(),
-        withheld: BTreeSet::new(),
-        taken_whole: BTreeSet::new(),
+        gathered: Gathered::default(),
     };
     for (path, work_names) in &visible.folders {
         gatherer.add_named(path, work_names)?;
@@ -56,27 +61,58 @@ pub fn gather(
         gatherer.add_named(path, &BTreeSet::new())?;
     }
     for path in visible.writable.iter().filter(|path| folder.join(path).is_dir()) {
-        gatherer.bundle.add(path, Packed::folder());
+        gatherer.gathered.certain.add(path, Packed::folder());
     }
+    let Gatherer { mut gathered, .. } = gatherer;
+    let certain = &gathered.certain;
+    let holds_certain: HashSet<&Path> =
+        certain.paths().flat_map(|it| Path::new(it).ancestors()).collect();
+    let (around, doubtful): (Vec<_>, _) =
+        gathered.doubtful.into_iter().partition(|one| holds_certain.contains(Path::new(&one.path)));
+    for one in around {
+        if !gathered.certain.has(&one.path) {
+            gathered.certain.add(one.path, one.packed);
+        }
+    }
+    Ok(Gathered { doubtful, ..gathered })
+}
 
-    let Gatherer { bundle, mut withheld, taken_whole, .. } = gatherer;
-    for path in bundle.paths() {
-        withheld.remove(path);
+impl Gathered {
+    /// `copy` is what goes out.
+    pub fn warnings(&self, copy: &Bundle, emptied: &[String]) -> Vec<String> {
+        let withheld = self.withheld.iter().filter(|path| !copy.has(path));
+        let unneeded =
+            self.doubtful.iter().filter(|one| !matches!(one.packed, Packed::Folder { .. }));
+        let unneeded = unneeded.map(|one| &one.path).filter(|path| !copy.has(path));
+        let include = ". --include PATH hands one out";
+        let lists: [(&str, BTreeSet<&String>, &str); 4] = [
+            (
+                "left out of the folders that visible cases use, as hidden cases' files, solutions or backups",
+                withheld.collect(),
+                include,
+            ),
+            (
+                "left out, since hidden cases use their folder too and no visible case was seen to need them",
+                unneeded.collect(),
+                include,
+            ),
+            (
+                "emptied, since hidden cases use their folder too and the visible ones need only their names",
+                emptied.iter().collect(),
+                include,
+            ),
+            (
+                "visible cases use these folders whole, so look through them before you hand them out",
+                self.taken_whole.iter().collect(),
+                "",
+            ),
+        ];
+        let lists = lists.into_iter().filter(|(_, paths, _)| !paths.is_empty());
+        let line = |(what, paths, advice): (&str, BTreeSet<&String>, &str)| {
+            format!("{what}: {}{advice}", some_of(paths.into_iter().cloned(), 12))
+        };
+        lists.map(line).collect()
     }
-    if !withheld.is_empty() {
-        warnings.push(format!(
-            "left out of the folders that visible cases use, as hidden cases' files, solutions or \
-             backups: {}. --include PATH hands one out",
-            some_of(withheld.into_iter(), 12)
-        ));
-    }
-    if !taken_whole.is_empty() {
-        warnings.push(format!(
-            "visible cases use these folders whole, so look through them before you hand them out: {}",
-            some_of(taken_whole.into_iter(), 12)
-        ));
-    }
-    Ok(bundle)
 }
 
 /// Takes a path from the suite's folder, or from the current one.
@@ -117,7 +153,7 @@ impl Gatherer<'_> {
             )));
         }
         if !path.is_empty() {
-            self.bundle.add(path, Packed::read(&on_disk)?);
+            self.gathered.certain.add(path, Packed::read(&on_disk)?);
         }
         if on_disk.is_dir() {
             self.add_contents(path, work_names)?;
@@ -126,11 +162,12 @@ impl Gatherer<'_> {
     }
 
     fn add_contents(&mut self, top: &str, work_names: &BTreeSet<String>) -> Result<(), Fault> {
-        if !self.is_included(top) {
-            self.taken_whole.insert(if top.is_empty() { "." } else { top }.into());
-        }
         let on_disk = self.folder.join(top);
-        let mut walk = WalkDir::new(&on_disk).min_depth(1).into_iter();
+        let is_shared = self.secrets.is_shared(&on_disk);
+        if !self.is_included(top) && !is_shared {
+            self.gathered.taken_whole.insert(if top.is_empty() { "." } else { top }.into());
+        }
+        let mut walk = WalkDir::new(&on_disk).min_depth(1).sort_by_file_name().into_iter();
         while let Some(entry) = walk.next() {
             let entry = entry
                 .map_err(|error| Fault(format!("The grader could not read {top}: {error}.")))?;
@@ -142,15 +179,18 @@ impl Gatherer<'_> {
             let is_wanted = self.is_included(&path)
                 || work_paths.iter().any(|own| self.visible.mentions.contains(own))
                     && !self.secrets.is_solution(entry.path());
-            let is_secret = self.secrets.holds(entry.path())
-                || work_paths.iter().any(|own| self.secrets.is_mentioned(own));
-            if is_wanted || !is_secret {
-                self.bundle.add(path, Packed::read_as_it_is(entry.path())?);
+            if !is_wanted && self.secrets.holds(entry.path()) {
+                self.gathered.withheld.insert(path);
+                if entry.file_type().is_dir() {
+                    walk.skip_current_dir();
+                }
                 continue;
             }
-            self.withheld.insert(path);
-            if entry.file_type().is_dir() {
-                walk.skip_current_dir();
+            let packed = Packed::read_as_it_is(entry.path())?;
+            if is_wanted || !is_shared {
+                self.gathered.certain.add(path, packed);
+            } else {
+                self.gathered.doubtful.push(Doubtful { path, packed, work_paths });
             }
         }
         Ok(())
@@ -167,7 +207,7 @@ impl Gatherer<'_> {
             if (name.ends_with(".h") || name.ends_with(".hpp"))
                 && !self.secrets.holds(&entry.path())
             {
-                self.bundle.add(resolve(source, &name), Packed::read(&entry.path())?);
+                self.gathered.certain.add(resolve(source, &name), Packed::read(&entry.path())?);
             }
         }
         Ok(())

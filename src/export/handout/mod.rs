@@ -5,12 +5,13 @@
 
 mod cases;
 mod files;
+mod needed;
 mod proof;
 mod secrets;
 mod uses;
 mod worth;
 
-pub use proof::prove;
+pub use proof::Rehearsal;
 
 use std::path::{Path, PathBuf};
 
@@ -20,9 +21,10 @@ use toml::Value;
 use crate::author::AuthorError;
 use crate::case_text::document;
 use crate::files::{Bundle, Packed};
-use crate::load::{self, Gaps, SUITE_FILE, Source, is_case_file};
+use crate::load::{self, SUITE_FILE, Source, is_case_file};
 use crate::model::visible::counted;
 use crate::model::{BuiltIn, Case, Fault, Suite};
+use needed::NeedSearch;
 use uses::Uses;
 
 /// The keys of `suite.toml` that are for staff alone, or that are written anew.
@@ -33,18 +35,18 @@ pub struct Handout {
     /// What those files load as.
     pub suite: Suite,
     pub hidden_cases: usize,
-    /// What the teacher should know before handing it out.
-    pub warnings: Vec<String>,
     /// Where `suite` lies until the export ends.
     _scratch: TempDir,
 }
 
-/// `included` are more files or folders to hand out, whatever they are.
+/// `included` are more files or folders to hand out, whatever they are. `warnings` get what the
+/// teacher should know, also if there is no copy.
 pub fn build(
-    suite: &Suite,
-    built_ins: &[BuiltIn],
+    rehearsal: &Rehearsal,
     included: &[PathBuf],
+    warnings: &mut Vec<String>,
 ) -> Result<Handout, AuthorError> {
+    let (suite, built_ins) = (rehearsal.original, rehearsal.built_ins);
     let hidden_cases = suite.cases.iter().filter(|case| case.hidden).count();
     if hidden_cases == suite.cases.len() {
         return Err(AuthorError::Unusable(format!(
@@ -63,13 +65,16 @@ pub fn build(
     if !loaded.cases.iter().map(outline).eq(suite.cases.iter().map(outline)) {
         return Err(changed_meanwhile().into());
     }
-    let mut warnings = Vec::new();
-    let worth = worth::Worth::of(suite, &mut warnings);
+    let worth = worth::Worth::of(suite, warnings);
     let (mut visible, mut hidden) = (Uses::default(), Uses::default());
     let mut header = origins.values.remove(SUITE_FILE).unwrap_or_default();
     header.retain(|key, _| !STAFF_KEYS.contains(&key));
     worth.restate_total(&mut header);
     visible.add_settings(&header, &origins.build);
+
+    if hidden_cases > 0 {
+        hidden.add_folders(&origins.build);
+    }
 
     let all: Vec<_> = loaded.cases.iter().zip(&origins.cases).collect();
     for &(case, ingredients) in &all {
@@ -89,25 +94,33 @@ pub fn build(
         case_files.push((path, file));
     }
 
-    let mut files = files::gather(suite, &folder, (&visible, &hidden), included, &mut warnings)?;
-    // Data that happens to be TOML must not be read as cases.
-    let data: Vec<Value> = files
-        .paths()
-        .filter(|path| is_case_file(path) && !suite.defaults.contains_key(*path))
-        .map(|path| globset::escape(path).into())
-        .collect();
-    if !data.is_empty() {
-        header.insert("exclude".into(), data.into());
-    }
+    let gathered = files::gather(suite, &folder, (&visible, &hidden), included)?;
     let line_end = if origins.has_windows_line_ends { "\r\n" } else { "\n" };
-    let settings = preface(hidden_cases) + &document(&header);
-    files.add(SUITE_FILE, Packed::text(settings.replace('\n', line_end)));
-    for (path, file) in case_files {
-        files.add(path, Packed::text(document(&file).trim_start()));
-    }
-
-    let copy = load_copy(&files, &scratch.path().join("copy"), built_ins)?;
-    Ok(Handout { files, suite: copy, hidden_cases, warnings, _scratch: scratch })
+    let copy_with = |mut files: Bundle| {
+        files.add_all(gathered.certain.clone());
+        let mut header = header.clone();
+        // Data that happens to be TOML must not be read as cases.
+        let data: Vec<Value> = files
+            .paths()
+            .filter(|path| is_case_file(path) && !suite.defaults.contains_key(*path))
+            .map(|path| globset::escape(path).into())
+            .collect();
+        if !data.is_empty() {
+            header.insert("exclude".into(), data.into());
+        }
+        let settings = preface(hidden_cases) + &document(&header);
+        files.add(SUITE_FILE, Packed::text(settings.replace('\n', line_end)));
+        for (path, file) in &case_files {
+            files.add(*path, Packed::text(document(file).trim_start()));
+        }
+        files
+    };
+    let needed = NeedSearch::run(rehearsal, &copy_with, &gathered.doubtful)?;
+    let files = copy_with(needed.files);
+    warnings.extend(gathered.warnings(&files, &needed.emptied));
+    let (copy, scratch) = rehearsal.load(&files)?;
+    proof::prove(rehearsal, &copy, warnings)?;
+    Ok(Handout { files, suite: copy, hidden_cases, _scratch: scratch })
 }
 
 fn preface(hidden_cases: usize) -> String {
@@ -130,14 +143,4 @@ fn unpack_built_in(suite: &Suite, built_ins: &[BuiltIn], folder: &Path) -> Resul
 
 fn changed_meanwhile() -> Fault {
     Fault("The suite changed while it was being exported. Try again.".into())
-}
-
-fn load_copy(files: &Bundle, folder: &Path, built_ins: &[BuiltIn]) -> Result<Suite, AuthorError> {
-    files.write_into(folder).map_err(Fault::while_trying("write the students' copy"))?;
-    load::load(&Source::Folder(folder.into()), Gaps::Refuse, built_ins).map_err(|error| {
-        let problems = error.to_string().replace(&format!("{}/", folder.display()), "");
-        AuthorError::Unusable(format!(
-            "the visible cases make no usable suite by themselves, so nothing was written: {problems}"
-        ))
-    })
 }

@@ -1,11 +1,9 @@
 //! What must stay at home although it lies in a folder that visible cases take whole.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobSet};
 use walkdir::WalkDir;
 
 use super::uses::Uses;
@@ -19,18 +17,13 @@ const SHORTEST_COPY: usize = 16;
 
 /// Its paths are canonical, so that no link leads round them.
 pub struct Secrets {
-    /// The reference and the wrong solutions, files or folders.
+    /// The reference and the other solutions, files or folders.
     solutions: Vec<PathBuf>,
     /// The other files and folders that only staff and hidden cases use.
     paths: HashSet<PathBuf>,
-    /// Those files without their endings: `7.desc` tells of `7.in`.
-    stems: HashSet<PathBuf>,
-    /// The names that only hidden cases have: `7.run` tells of the case `7`.
-    case_names: HashSet<OsString>,
     contents: HashSet<blake3::Hash>,
-    /// What only hidden cases give to a program, as the ends of paths.
-    mentions: HashSet<String>,
-    mentioned_globs: GlobSet,
+    /// Their data, which visible cases may use as well.
+    used_by_hidden_cases: Vec<PathBuf>,
 }
 
 impl Secrets {
@@ -41,6 +34,9 @@ impl Secrets {
         };
         let public = on_disk(visible);
         let mut paths = on_disk(hidden);
+        let hidden_data = hidden.files.iter().chain(hidden.folders.keys());
+        let used_by_hidden_cases =
+            hidden_data.flat_map(|it| folder.join(it).canonicalize()).collect();
         if let Some(Helper::Command(words)) = suite.hunt.as_ref().map(|hunt| &hunt.generator) {
             paths.extend(words.iter().flat_map(|word| folder.join(word).canonicalize()));
         }
@@ -54,10 +50,6 @@ impl Secrets {
         solutions.retain(|path| !folder.starts_with(path));
         paths.extend(solutions.iter().flat_map(|solution| sources_beside(solution, folder)));
 
-        let public_stems: HashSet<PathBuf> = public.iter().map(|path| stem(path)).collect();
-        let files = paths.iter().chain(&solutions).filter(|path| path.is_file());
-        let stems =
-            files.map(|path| stem(path)).filter(|own| !public_stems.contains(own)).collect();
         let toml_files = suite.defaults.keys().map(String::as_str).chain([SUITE_FILE]);
         paths.extend(toml_files.flat_map(|path| folder.join(path).canonicalize()));
 
@@ -70,14 +62,15 @@ impl Secrets {
                 contents.remove(&own);
             }
         }
-        let mentions: HashSet<String> =
-            hidden.mentions.difference(&visible.mentions).cloned().collect();
-        let globs =
-            mentions.iter().filter(|word| word.contains(['*', '?']) && word.contains(['/', '.']));
-        let globs = globs.flat_map(|word| GlobBuilder::new(word).literal_separator(true).build());
-        let mentioned_globs = GlobSet::new(globs).unwrap_or_else(|_| GlobSet::empty());
-        let case_names = hidden_names(suite);
-        Self { solutions, paths, stems, case_names, contents, mentions, mentioned_globs }
+        Self { solutions, paths, contents, used_by_hidden_cases }
+    }
+
+    /// Whether hidden cases use this folder too, or something in it.
+    pub fn is_shared(&self, folder: &Path) -> bool {
+        let real = folder.canonicalize().unwrap_or_default();
+        self.used_by_hidden_cases
+            .iter()
+            .any(|path| path.starts_with(&real) || real.starts_with(path))
     }
 
     pub fn is_solution(&self, path: &Path) -> bool {
@@ -93,26 +86,8 @@ impl Secrets {
             || is_backup(&name)
             || self.is_solution(path)
             || self.paths.contains(&real)
-            || real.is_file() && self.stems.contains(&stem(&real))
-            || path.file_prefix().is_some_and(|start| self.case_names.contains(start))
             || digest(path).is_some_and(|digest| self.contents.contains(&digest))
     }
-
-    /// Whether only hidden cases speak of this path in a working folder. They may have changed
-    /// into one of its folders first.
-    pub fn is_mentioned(&self, work_path: &str) -> bool {
-        let ends = work_path.match_indices('/').map(|(at, _)| &work_path[at + 1..]);
-        ends.chain([work_path])
-            .any(|end| self.mentions.contains(end) || self.mentioned_globs.is_match(end))
-    }
-}
-
-fn hidden_names(suite: &Suite) -> HashSet<OsString> {
-    let names = |hidden: bool| -> HashSet<OsString> {
-        let cases = suite.cases.iter().filter(|case| case.hidden == hidden);
-        cases.map(|case| case.name().into()).collect()
-    };
-    &names(true) - &names(false)
 }
 
 /// The sources of a built solution lie beside it, unless that is the suite's own folder.
@@ -120,10 +95,6 @@ fn sources_beside(solution: &Path, suite_folder: &Path) -> Vec<PathBuf> {
     let parent = solution.parent().filter(|parent| solution.is_file() && *parent != suite_folder);
     let entries = parent.into_iter().flat_map(fs::read_dir).flatten().flatten();
     entries.map(|entry| entry.path()).filter(|path| Language::of_file(path).is_some()).collect()
-}
-
-fn stem(path: &Path) -> PathBuf {
-    path.with_file_name(path.file_prefix().unwrap_or_default())
 }
 
 fn digest(path: &Path) -> Option<blake3::Hash> {

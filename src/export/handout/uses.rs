@@ -49,24 +49,18 @@ impl Uses {
         self.command_words.extend(words.iter().map(|word| resolve("", word)));
     }
 
-    fn add(&mut self, Ingredients { files, folders, spoken, .. }: &Ingredients) {
-        self.files.extend(files.iter().cloned());
-        for (folder, work_names) in folders {
+    pub fn add_folders(&mut self, ingredients: &Ingredients) {
+        for (folder, work_names) in &ingredients.folders {
             self.folders.entry(folder.clone()).or_default().extend(work_names.iter().cloned());
         }
-        for text in spoken {
-            // An argument with a space in it is one name, and so is a word with quoted parts.
-            let unquoted = shlex::split(text).unwrap_or_default();
-            let whole = unquoted.iter().chain([text]);
-            let whole = whole.flat_map(|word| word.split(['<', '>', '|', ';', '&', '(', ')']));
-            let whole = whole.chain(unquoted.iter().chain([text]).map(String::as_str));
-            let values = whole.clone().filter_map(|word| Some(word.split_once('=')?.1));
-            let names = shell::names(text).flat_map(|name| name.split(','));
-            for word in names.chain(whole).chain(values) {
-                let path = word.trim_start_matches("./").trim_end_matches('/');
-                if !path.is_empty() && path.len() < 4096 {
-                    self.mentions.insert(path.into());
-                }
+    }
+
+    fn add(&mut self, ingredients: &Ingredients) {
+        self.files.extend(ingredients.files.iter().cloned());
+        self.add_folders(ingredients);
+        for text in &ingredients.spoken {
+            for word in shell::names(text).chain([text.as_str()]) {
+                self.mentions.insert(word.trim_start_matches("./").trim_end_matches('/').into());
             }
         }
     }
