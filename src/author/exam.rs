@@ -113,9 +113,9 @@ impl<'a> Examiner<'a> {
         matches!(self.model.referee(), Some(Judge::Helper(_)))
     }
 
-    /// `progress` is from 0 to 1. Sizes grow slowly at first, as most faults show on tiny inputs.
+    /// `progress` is from 0 to 1. Each doubling of the size gets as many inputs.
     pub fn size(&self, progress: f64) -> u64 {
-        (self.settings.max_size as f64).powf(progress.powf(1.5)).round() as u64
+        (self.settings.max_size as f64).powf(progress).round() as u64
     }
 
     pub fn generate(&self, seed: u64, size: u64) -> Result<Vec<u8>, Fault> {

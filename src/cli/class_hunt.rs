@@ -119,8 +119,11 @@ fn show(app: &App, findings: &ClassFindings) -> Result<(), Failure> {
     let (console, look) = (&app.console, app.console.look);
     for fault in &findings.faults {
         let students: Vec<String> = fault.students.iter().map(escape).collect();
-        let heading =
-            format!("The suite misses this {} in: {}", fault.example.verdict, students.join(", "));
+        let heading = format!(
+            "The suite misses this fault ({}) in: {}",
+            fault.example.verdict,
+            students.join(", ")
+        );
         console.conclude(false, &heading)?;
         console.print_untrusted(&(details(&fault.example, "", look) + "\n"))?;
     }

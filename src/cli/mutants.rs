@@ -59,7 +59,7 @@ pub fn try_all(
     }
     if !others.is_empty() {
         let doubt = match &report.pool {
-            Some(pool) => format!("None of {} shows a difference, so what follows may be harmless:", counted(pool.inputs.len(), "generated input")),
+            Some(pool) => format!("None of {} shows a difference. Each may be harmless, or need an input that the generator does not make:", counted(pool.inputs.len(), "generated input")),
             None => "Some may be harmless; a generator under [hunt] in suite.toml would prove which are not:".into(),
         };
         let more = if proved.is_empty() { "" } else { " more" };

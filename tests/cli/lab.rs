@@ -285,7 +285,10 @@ pub fn accepting_the_risk(command: &str) -> String {
     }
     let starts =
         regex::Regex::new(r"(?m)(^|(?i:grader) )(batch|export gradescope|export classroom50) ");
-    starts.unwrap().replace_all(command, "$1$2 --isolation off ").into()
+    starts
+        .unwrap()
+        .replace_all(command, "$1$2 --isolation off ")
+        .replace("hunt --class", "hunt --isolation off --class")
 }
 
 fn words(text: &str) -> String {

@@ -17,6 +17,7 @@ mod bonus;
 mod building;
 mod calls;
 mod candidates;
+mod class_hunts;
 mod commands;
 #[cfg(not(portable))]
 mod confinement;
@@ -43,6 +44,7 @@ mod limits;
 mod machine;
 mod manual;
 mod marks;
+mod mutants;
 mod our_faults;
 mod pages;
 mod platforms;

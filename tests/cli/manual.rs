@@ -27,8 +27,8 @@ fn blocks(name: &str) -> Vec<(String, String)> {
     page(name).split("\n```").skip(1).step_by(2).map(split).collect()
 }
 
-/// Writes the page's `file=` blocks and runs its `sh` blocks, in order.
-fn follow(lab: &Lab, name: &str) -> usize {
+/// Writes the page's `file=` blocks and runs its `sh` blocks, in order, in this folder of the lab.
+fn follow(lab: &Lab, folder: &str, name: &str) -> usize {
     let path = format!(
         "{}:{}",
         Path::new(GRADER).parent().unwrap().display(),
@@ -37,7 +37,7 @@ fn follow(lab: &Lab, name: &str) -> usize {
     let mut commands = 0;
     for (label, text) in blocks(name) {
         if let Some((_, file)) = label.split_once(" file=") {
-            lab.write(file, text);
+            lab.write(&format!("{folder}/{file}"), text);
         } else if label == "sh" || label == "sh exit=1" {
             // `.ci/run` runs the other Cargo commands; from here they would build or test again.
             for line in text
@@ -45,10 +45,9 @@ fn follow(lab: &Lab, name: &str) -> usize {
                 .lines()
                 .filter(|line| !line.starts_with("cargo "))
             {
-                Output::of(
-                    lab.command("sh").args(["-c", &accepting_the_risk(line)]).env("PATH", &path),
-                )
-                .exits(i32::from(label != "sh"));
+                let mut command = lab.command("sh");
+                command.args(["-c", &accepting_the_risk(line)]).current_dir(lab.path(folder));
+                Output::of(command.env("PATH", &path)).exits(i32::from(label != "sh"));
                 commands += 1;
             }
         }
@@ -60,17 +59,17 @@ fn follow(lab: &Lab, name: &str) -> usize {
 fn the_commands_in_the_readme_and_the_platform_page_work() {
     let lab = Lab::new();
     lab.copy(format!("{REPOSITORY}/examples"), "examples");
-    assert_eq!(follow(&lab, "README.md"), 4);
+    assert_eq!(follow(&lab, ".", "README.md"), 4);
     // Only the Linux engine for x86-64 can pack itself for a platform.
     if cfg!(all(not(portable), target_arch = "x86_64")) {
-        assert_eq!(follow(&lab, "docs/ci.md"), 1);
+        assert_eq!(follow(&lab, ".", "docs/ci.md"), 1);
     }
 }
 
 #[test]
 #[ignore = "needs python3"]
 fn the_teacher_s_walk_through_works_from_an_empty_folder() {
-    assert_eq!(follow(&Lab::new(), "docs/suites.md"), 5);
+    assert_eq!(follow(&Lab::new(), "words", "docs/suites.md"), 8);
 }
 
 #[test]
@@ -115,6 +114,7 @@ fn every_link_leads_to_a_file_and_every_option_exists() {
         "batch",
         "bless",
         "hunt",
+        "check",
         "record",
         "init",
         "export feedback",

@@ -93,11 +93,12 @@ impl Hunter<'_> {
         }
     }
 
+    /// Grows slowly at first, as most faults show on tiny inputs.
     fn size(&self, number: u64, elapsed: Duration, budget: &Budget) -> u64 {
         // Slow programs run out of time before tries, and must meet large inputs too. The first
         // third is left alone, so that a seed repeats itself wherever the time is ample.
         let by_time = (elapsed.div_duration_f64(budget.time) * 1.6 - 0.55).min(1.0);
-        self.examiner.size(((number + 1) as f64 / budget.tries as f64).max(by_time))
+        self.examiner.size(((number + 1) as f64 / budget.tries as f64).max(by_time).powf(1.5))
     }
 
     /// A referee allows more than one.
