@@ -199,14 +199,18 @@ impl<'a> Session<'a> {
         under_way: UnderWay<'a>,
         wave: Vec<Assignment>,
     ) -> Result<(), CommandError> {
-        let shared = Arc::new(under_way);
-        for (index, blocker) in wave {
-            let (run, shared) = (Arc::clone(self), Arc::clone(&shared));
+        let (shared, count) = (Arc::new(under_way), wave.len());
+        // Rayon takes the last task first, but a lost group stops only if its cases start in order.
+        let wave = Arc::new(Mutex::new(wave.into_iter()));
+        for _ in 0..count {
+            let (run, shared, wave) = (Arc::clone(self), Arc::clone(&shared), Arc::clone(&wave));
             scope.spawn(move |scope| {
-                let results = shared.template.grade_case(&shared.prepared, index, blocker);
-                let mut draft = shared.draft.lock();
-                draft.agenda.results[index] = Some(results);
-                drop(draft);
+                let next = wave.lock().next();
+                if let Some((index, blocker)) = next {
+                    let blocker = blocker.or_else(|| shared.draft.lock().agenda.loss(index));
+                    let results = shared.template.grade_case(&shared.prepared, index, blocker);
+                    shared.draft.lock().agenda.record(index, results);
+                }
                 run.report_failure(run.go_on_if_last(scope, shared));
             });
         }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::flavour::{Flavour, Provenance};
 use super::habits::Habits;
+use super::leftovers::Leftovers;
 use super::workspace::Workspaces;
 use crate::sys::{Folder, Policy};
 
@@ -33,6 +34,7 @@ pub struct Program {
     pub name_in_project: String,
     pub is_built_in: bool,
     pub workspaces: Workspaces,
+    pub leftovers: Leftovers,
     /// Its interpreter, if it has one.
     pub tools: Vec<PathBuf>,
     pub habits: Habits,

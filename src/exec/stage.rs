@@ -56,7 +56,7 @@ pub fn stage<T>(
         .lease(role(sandbox)?, audience)
         .map_err(Fault::while_trying("start a helper process"))?;
     let home = lease.folder_inside().to_owned();
-    let place = start::place(engine, program, trial, &lease)?;
+    let mut place = start::place(engine, program, trial, &lease)?;
     leavings::remove_old_reports(&place.folder, trial)?;
     place_fixtures(&place.folder, &given.files, !given.starts_in_project())?;
 
@@ -96,6 +96,7 @@ pub fn stage<T>(
         variables.extend(probe_variables(engine, probe, &home));
     }
     let stdin = given.stdin.as_ref().map(|content| content.bytes()).unwrap_or_default();
+    let may_find_anything = given.setup.is_some() || given.turn.is_some();
     let mut command = Command {
         executable: &executable,
         argv: &[launcher, argv].concat(),
@@ -108,7 +109,7 @@ pub fn stage<T>(
             needs_library: program.habits.symbols.may_use_chance || given.run.is_some(),
             is_shell: matches!(given.run, Some(CommandLine::Shell(_))) && !has_launcher,
         }),
-        has_files: has_link || !given.files.is_empty() || given.setup.is_some(),
+        has_files: has_link || !given.files.is_empty() || may_find_anything,
         obeys_modes: shortfall::locks_files(given),
         input: match (trial.is_dialogue(), given.terminal) {
             (false, _) => Input::Fixed(&stdin),
@@ -127,9 +128,17 @@ pub fn stage<T>(
     };
     if let Some(setup) = &given.setup {
         set_up(&mut lease, setup, &command)?;
+    }
+    if may_find_anything {
         command.obeys_modes |= [lease.folder(), &place.folder].into_iter().any(holds_a_locked_file);
     }
-    play(Stage { lease: &mut lease, place: &place, command: &command, uses_valgrind, is_counted })
+    let played = play(Stage { lease: &mut lease, place: &place, command: &command, uses_valgrind, is_counted })?;
+    if let (Some(turn), Some(workspace), None) = (&given.turn, &mut place.workspace, probe) {
+        // A run that is stopped at its limit has gone past it, and a setup has a limit of its own.
+        let room = 2 * given.limits.disk + Limits::BUILD.disk;
+        program.leftovers.keep(engine, turn, (workspace, lease.folder()), room)?;
+    }
+    Ok(played)
 }
 
 /// The program's policy, with the tools that a case's commands name.

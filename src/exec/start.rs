@@ -8,6 +8,7 @@ use super::command::SHELL;
 use super::probe::Probe;
 use super::program::Program;
 use super::short_name::{self, Spelling};
+use super::snapshot::put_back;
 use super::workspace::Workspace;
 use crate::model::{Fault, Reply, Signal, Trial};
 use crate::sys::{Engine, Lease, Project, files};
@@ -48,7 +49,12 @@ pub fn place<'p>(
         None if program.is_built_in => (None, None),
         None => (Some((&*program.file, Path::new(&program.name_in_project))), None),
     };
-    let workspace = program.workspaces.take(engine, source).map_err(failing())?;
+    let left = program.leftovers.before(&trial.invocation)?;
+    if let Some(left) = &left {
+        put_back(left.home.originals(), lease.folder()).map_err(failing())?;
+    }
+    let (turn, left) = (trial.invocation.turn.as_ref(), left.as_ref().map(|left| &left.project));
+    let workspace = program.workspaces.take(engine, source, turn, left).map_err(failing())?;
     if trial.invocation.starts_in_project() {
         venue.folder =
             workspace.path().join(project.unwrap_or(Path::new(""))).components().collect();

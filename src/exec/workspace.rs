@@ -1,65 +1,69 @@
 //! Copies of a built project for cases to run in.
 //!
 //! A copy is used again, and before each case only what the last one changed is put back. So a case
-//! costs a look at each file, whatever their sizes, and there are no more copies than jobs.
+//! costs a look at each file, whatever their sizes, and there are no more copies than jobs, apart
+//! from one for each group that shares a folder.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File, Metadata};
+use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use walkdir::WalkDir;
 
+use super::snapshot::{Original, Snapshot, put_back};
+use crate::model::Turn;
 use crate::sys::{Engine, Folder, files};
 
 #[derive(Debug, Default)]
 pub struct Workspaces {
-    /// What a copy holds, each folder before its contents.
-    originals: OnceLock<Vec<Original>>,
-    idle: Mutex<Vec<Replica>>,
-}
-
-#[derive(Debug)]
-struct Original {
-    name: PathBuf,
-    source: PathBuf,
-    found: Metadata,
+    /// What a fresh copy holds.
+    fresh: OnceLock<Snapshot>,
+    /// By the first case of the group that shares them. Its files may hold their own paths.
+    idle: Mutex<HashMap<Option<usize>, Vec<Replica>>>,
 }
 
 #[derive(Debug)]
 struct Replica {
     folder: Folder,
-    /// Of each entry, as it was when the copy was last whole.
-    states: HashMap<PathBuf, [i64; 7]>,
+    /// Of each entry, what it is a copy of, and its state when that was last so.
+    states: HashMap<PathBuf, (Arc<Original>, [i64; 7])>,
 }
 
 /// The use of one copy.
 pub struct Workspace<'a> {
     home: &'a Workspaces,
+    shared_by: Option<usize>,
     copy: Option<Replica>,
 }
 
 impl Workspaces {
     /// A copy with `source`, a folder or one file, at `name`. Both are the same in every call.
+    /// It holds what an earlier case `left`, if that is given.
     pub fn take(
         &self,
         engine: &Engine,
         source: Option<(&Path, &Path)>,
+        turn: Option<&Turn>,
+        left: Option<&Snapshot>,
     ) -> io::Result<Workspace<'_>> {
-        let listed = || source.map_or(Ok(Vec::new()), |(source, name)| list(source, name));
-        let originals = match self.originals.get() {
-            Some(known) => known,
-            None => listed().map(|listed| self.originals.get_or_init(|| listed))?,
+        let listed = || match source {
+            Some((source, name)) => Snapshot::of(source, name),
+            None => Ok(Snapshot::default()),
         };
-        let idle = self.idle.lock().pop();
+        let wanted = match left.or(self.fresh.get()) {
+            Some(known) => known,
+            None => listed().map(|listed| self.fresh.get_or_init(|| listed))?,
+        };
+        let shared_by = turn.map(|turn| turn.first);
+        let idle = self.idle.lock().entry(shared_by).or_default().pop();
         let mut copy = match idle {
             Some(copy) => copy,
             None => Replica { folder: engine.folder()?, states: HashMap::new() },
         };
-        copy.restore(originals)?;
-        Ok(Workspace { home: self, copy: Some(copy) })
+        copy.restore(wanted)?;
+        Ok(Workspace { home: self, shared_by, copy: Some(copy) })
     }
 }
 
@@ -67,93 +71,75 @@ impl Workspace<'_> {
     pub fn path(&self) -> &Path {
         self.copy.as_ref().expect("held until dropped").folder.path()
     }
+
+    /// What it holds now, which may be `room` bytes more than it was given.
+    pub fn save(&mut self, engine: &Engine, room: u64) -> io::Result<Snapshot> {
+        let copy = self.copy.as_mut().expect("held until dropped");
+        let given: u64 = copy.states.values().map(|(original, _)| original.found.len()).sum();
+        let unchanged = |name: &Path, now: &Metadata| copy.unchanged(name, now).cloned();
+        let saved = Snapshot::save(engine, copy.folder.path(), given + room, unchanged)?;
+        copy.states.clear();
+        copy.note_states(saved.originals());
+        Ok(saved)
+    }
 }
 
 impl Drop for Workspace<'_> {
     fn drop(&mut self) {
-        self.home.idle.lock().extend(self.copy.take());
+        self.home.idle.lock().entry(self.shared_by).or_default().extend(self.copy.take());
     }
-}
-
-fn list(source: &Path, name: &Path) -> io::Result<Vec<Original>> {
-    let mut originals = Vec::new();
-    for entry in WalkDir::new(source).sort_by_file_name() {
-        let entry = match entry {
-            // What a build has locked is no use to its program either.
-            Err(error) if error.io_error().is_some_and(is_denial) => continue,
-            entry => entry?,
-        };
-        let name = name
-            .join(entry.path().strip_prefix(source).unwrap_or(entry.path()))
-            .components()
-            .collect();
-        originals.push(Original {
-            name,
-            found: fs::symlink_metadata(entry.path())?,
-            source: entry.into_path(),
-        });
-    }
-    Ok(originals)
-}
-
-fn is_denial(error: &io::Error) -> bool {
-    error.kind() == io::ErrorKind::PermissionDenied
 }
 
 impl Replica {
-    fn restore(&mut self, originals: &[Original]) -> io::Result<()> {
-        let folders: HashSet<&Path> =
-            originals.iter().filter(|one| one.found.is_dir()).map(|one| &*one.name).collect();
-        let intact = self.remove_changes(&folders)?;
-        let missing: Vec<&Original> =
-            originals.iter().filter(|one| !intact.contains(&one.name)).collect();
-        for Original { name, source, found } in &missing {
-            let path = self.folder.path().join(name);
-            if found.is_dir() {
-                fs::create_dir_all(&path)?;
-            } else if found.is_symlink() {
-                files::symlink(fs::read_link(source)?, &path)?;
-            } else if found.is_file() {
-                let mut from = match File::open(source) {
-                    Err(error) if is_denial(&error) => continue,
-                    opened => opened?,
-                };
-                let mut to = files::create(&path, files::has_run_bit(found))?;
-                io::copy(&mut from, &mut to)?;
-                to.set_modified(found.modified()?)?;
-            }
-        }
-        // Last, since filling a folder changes its time, which make may look at.
-        for Original { name, found, .. } in missing {
-            let path = self.folder.path().join(name);
-            if found.is_dir() {
-                files::set_mode(&path, 0o755)?;
-                File::open(&path)?.set_modified(found.modified()?)?;
-            }
-            self.states.extend(
-                fs::symlink_metadata(path).ok().map(|now| (name.clone(), files::state(&now))),
-            );
-        }
+    fn restore(&mut self, wanted: &Snapshot) -> io::Result<()> {
+        let by_name = wanted.originals().iter().map(|one| (&*one.name, one)).collect();
+        let intact = self.remove_changes(&by_name)?;
+        let missing = wanted.originals().iter().filter(|one| !intact.contains(&one.name));
+        let missing: Vec<Arc<Original>> = missing.cloned().collect();
+        put_back(&missing, self.folder.path())?;
+        self.note_states(&missing);
         Ok(())
     }
 
-    /// Returns the names of what is as it was. Of the rest, only the original `folders` stay.
-    fn remove_changes(&self, folders: &HashSet<&Path>) -> io::Result<HashSet<PathBuf>> {
+    fn note_states(&mut self, originals: &[Arc<Original>]) {
+        for original in originals {
+            let name = &original.name;
+            // What is locked cannot be looked into, and so is always made again.
+            if !original.is_locked()
+                && let Ok(now) = fs::symlink_metadata(self.folder.path().join(name))
+            {
+                self.states.insert(name.clone(), (Arc::clone(original), files::state(&now)));
+            }
+        }
+    }
+
+    /// What the entry is still a copy of.
+    fn unchanged(&self, name: &Path, now: &Metadata) -> Option<&Arc<Original>> {
+        let (original, state) = self.states.get(name)?;
+        if *state == files::state(now) { Some(original) } else { None }
+    }
+
+    /// Returns the names of what is as it is `wanted`. Of the rest, only the wanted folders stay.
+    fn remove_changes(
+        &self,
+        wanted: &HashMap<&Path, &Arc<Original>>,
+    ) -> io::Result<HashSet<PathBuf>> {
+        let is_as_wanted = |name: &Path, now: &Metadata| {
+            self.unchanged(name, now).zip(wanted.get(name)).is_some_and(|(a, b)| Arc::ptr_eq(a, b))
+        };
         let (mut intact, mut unvisited) = (HashSet::new(), vec![PathBuf::new()]);
         while let Some(folder) = unvisited.pop() {
             let path = self.folder.path().join(&folder);
-            let is_unchanged =
-                |name: &Path, now: &Metadata| self.states.get(name) == Some(&files::state(now));
-            let mut is_intact = is_unchanged(&folder, &fs::symlink_metadata(&path)?);
+            let mut is_intact = is_as_wanted(&folder, &fs::symlink_metadata(&path)?);
             if !is_intact {
                 files::reset_attributes(&path)?;
             }
             for entry in fs::read_dir(&path)? {
                 let entry = entry?;
                 let (name, now) = (folder.join(entry.file_name()), entry.metadata()?);
-                if now.is_dir() && folders.contains(&*name) {
+                if now.is_dir() && wanted.get(&*name).is_some_and(|one| one.found.is_dir()) {
                     unvisited.push(name);
-                } else if is_unchanged(&name, &now) {
+                } else if is_as_wanted(&name, &now) {
                     intact.insert(name);
                 } else {
                     is_intact = false;

@@ -7,7 +7,7 @@ use super::needs::{self, Need};
 use super::node::Node;
 use super::shapes;
 use super::table::Table;
-use super::{Gaps, MOST_CASES, call, each, key, matcher, origins, project_check, results, trial};
+use super::{Gaps, MOST_CASES, call, each, key, matcher, origins, project_check, results, trial, turns};
 use crate::model::{Case, Group, Origin, Points, Suite, Task, Trial};
 
 /// What the cases of one file share.
@@ -57,6 +57,11 @@ pub fn read(context: &Context, path: &str, suite: &mut Suite, needs: &mut Vec<Ve
             }
             Some(())
         })?;
+        if let Some(node) = top.get("group").and_then(|group| group.peek("shared_folder"))
+            && node.flag()?
+        {
+            turns::assign(&node, &mut suite.cases[first..], first)?;
+        }
         check_shares(&top.get("group").unwrap_or(list), group, &suite.cases[first..])
     });
 }

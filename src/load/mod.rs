@@ -28,6 +28,7 @@ mod source;
 mod suite_file;
 mod table;
 mod trial;
+mod turns;
 
 pub use choice::{ChoiceError, Chosen, SuiteOptions};
 pub use problem::SuiteError;

@@ -139,6 +139,7 @@ pub static GROUP: KeySet = set("group", &[&[
     K("scoring", Word(&["sum", "all"]), "\"all\" is all or nothing"),
     K("needs", TEXTS, "Groups or cases that must pass first"),
     K("bonus", Flag, "Earns points, and adds none to the maximum"),
+    K("shared_folder", Flag, "Each case finds the files that those before it left"),
 ]]);
 
 #[rustfmt::skip]

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Points, Trial};
+use super::{Points, Trial, Turn};
 
 /// Stands between a case's id and the name of one of its tests.
 const TEST_MARK: &str = "::";
@@ -100,6 +100,10 @@ impl Case {
             Task::Run(trial) => Some(trial),
             Task::Project(_) | Task::Manual => None,
         }
+    }
+
+    pub fn turn(&self) -> Option<&Turn> {
+        self.trial()?.invocation.turn.as_ref()
     }
 
     pub fn is_manual(&self) -> bool {

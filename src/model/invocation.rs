@@ -14,6 +14,8 @@ pub struct Invocation {
     /// In place of both.
     pub call: Option<PythonCall>,
     pub in_project: bool,
+    /// Set if its group shares a folder.
+    pub turn: Option<Turn>,
     pub setup: Option<CommandLine>,
     pub env: BTreeMap<String, String>,
     pub files: BTreeMap<String, Fixture>,
@@ -27,6 +29,21 @@ pub struct Invocation {
     /// Whether it is a hidden case's, which changes no verdict.
     #[serde(skip)]
     pub is_hidden: bool,
+}
+
+/// A case's turn in the folder that its group shares. The places are among the suite's cases.
+#[derive(Clone, Debug, Serialize)]
+pub struct Turn {
+    /// That of the group's first case.
+    #[serde(skip)]
+    pub first: usize,
+    /// That of the case whose files it finds.
+    #[serde(skip)]
+    pub previous: Option<usize>,
+    #[serde(skip)]
+    pub place: usize,
+    /// A digest of the cases before it, since a change to one of them can change its verdict.
+    pub history: [u8; 32],
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -80,6 +97,7 @@ impl Invocation {
             args: Vec::new(),
             call: None,
             in_project: false,
+            turn: None,
             setup: None,
             env: BTreeMap::new(),
             files: BTreeMap::new(),

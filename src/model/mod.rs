@@ -44,7 +44,7 @@ pub use check::{
 pub use class::*;
 pub use content::{Content, Fixture, Part, shuts_out_owner};
 pub use explanation::{Explanation, Lead, Listing, Place, Slip, Variation};
-pub use invocation::{Clock, CommandLine, Invocation, Reply};
+pub use invocation::{Clock, CommandLine, Invocation, Reply, Turn};
 pub use keys::Keys;
 pub use leniency::Leniency;
 pub use limits::{Breach, Limits};

@@ -86,6 +86,12 @@ impl Suite {
         lists.flat_map(|files| files.keys().map(String::as_str)).collect()
     }
 
+    /// Whether the case earns its points only together with the rest of its group.
+    pub fn is_all_or_nothing(&self, case: &Case) -> bool {
+        let group = self.groups.get(case.group());
+        group.is_some_and(|group| group.is_all_or_nothing && case.bonus == group.bonus)
+    }
+
     pub fn has_calls(&self) -> bool {
         self.cases.iter().filter_map(Case::trial).any(|trial| trial.invocation.call.is_some())
     }

@@ -20,7 +20,9 @@ pub fn by_hand(
     // A referee's inputs answer the moves of that run, and a pipe hands over all lines at once.
     let is_unrepeatable = habits.seeds_itself && trial.referee().is_some()
         || habits.reads_unbuffered && seen.exchanges.len() > 1;
-    if is_unrepeatable {
+    // It would lack what the earlier cases left.
+    let has_a_past = trial.invocation.turn.as_ref().is_some_and(|turn| turn.previous.is_some());
+    if is_unrepeatable || has_a_past {
         return None;
     }
     if trial.invocation.call.is_some() {

@@ -125,9 +125,10 @@ fn earning(grader: &Grader, submission: &mut Submission, to_beat: Option<Points>
         && !wave.is_empty()
     {
         for (place, blocker) in wave {
+            let blocker = blocker.or_else(|| agenda.loss(place));
             let results = grade_case(grader, submission, cases[place], blocker);
             let has_failed = results.iter().any(|result| result.verdict.is_failure());
-            agenda.results[place] = Some(results);
+            agenda.record(place, results);
             failures += u32::from(has_failed);
             // Ever more rarely, since each look adds up the whole suite.
             if has_failed

@@ -20,6 +20,7 @@ pub fn observe(
     trial: &Trial,
     seed: u64,
 ) -> Result<Observation, Fault> {
+    catch_up(grader, program, trial)?;
     let whole = observe_once(grader, program, trial, seed)?;
     let is_beyond_help = |call: &CallReport| {
         call.only_defines
@@ -35,6 +36,28 @@ pub fn observe(
     }
     let lean = observe_once(grader, program, &trial.lean(), seed)?;
     Ok(if Headway::of(trial, &lean) > before { lean } else { whole })
+}
+
+/// Runs the earlier cases of a shared folder that this program has not run, for what they leave.
+/// That is needed where cases were picked, or their results were stored.
+pub fn catch_up(grader: &Grader, program: &Program, trial: &Trial) -> Result<(), Fault> {
+    let Some(turn) = &trial.invocation.turn else { return Ok(()) };
+    let _alone = program.leftovers.catching_up();
+    let (mut unrun, mut previous) = (Vec::new(), turn.previous);
+    while let Some(place) = previous
+        && !program.leftovers.has(place)
+    {
+        let case = &grader.suite.cases[place];
+        unrun.extend(case.trial().map(|trial| (&case.id, trial)));
+        previous = case.turn().and_then(|turn| turn.previous);
+    }
+    for (id, trial) in unrun.into_iter().rev() {
+        let seen = observe_once(grader, program, trial, trial.seed_for(id, 0))?;
+        if judge(trial, &seen).iter().any(|finding| finding.verdict.is_failure()) {
+            exec::check_commands(&trial.invocation, &seen)?;
+        }
+    }
+    Ok(())
 }
 
 /// How far a call came, the least first.

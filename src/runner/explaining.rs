@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::by_hand::by_hand;
-use super::drive::drive;
+use super::drive::{catch_up, drive};
 use super::{Grader, Submission, first_failure, observe};
 use crate::exec::{self, Inspection, Probe, Program};
 use crate::explain::{CARELESS_MAIN, FailedRun, Inquiry, Repeater};
@@ -87,6 +87,7 @@ impl Repeater for Grader<'_> {
         seed: u64,
         probe: Probe,
     ) -> Option<Inspection> {
+        catch_up(self, program, trial).ok()?;
         exec::inspect(&self.sandbox, program, trial, seed, probe, |dialogue| {
             drive(self, dialogue, trial, seed)
         })

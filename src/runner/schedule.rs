@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::mpsc;
 
+use parking_lot::Mutex;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::scope::skip;
-use super::{Agenda, Grader, Submission, grade_case};
+use super::{Agenda, Assignment, Grader, Submission, grade_case};
 use crate::model::visible::escape;
 use crate::model::{Case, Event, Fault, Report, Verdict, some_of};
 use crate::score::{self, Scheme};
@@ -28,28 +29,43 @@ pub fn grade(
     submission: &Submission,
     cases: &[&Case],
     report: &mut Report,
+    tell: impl FnMut(Event),
+) {
+    grade_ending_at(grader, pool, submission, (cases, &|_| true), report, tell);
+}
+
+fn grade_ending_at(
+    grader: &Grader,
+    pool: &ThreadPool,
+    submission: &Submission,
+    (cases, ends_a_group): (&[&Case], &(dyn Fn(Verdict) -> bool + Sync)),
+    report: &mut Report,
     mut tell: impl FnMut(Event),
 ) {
     report.fallback.clone_from(&submission.fallback);
     let mut agenda = Agenda::new(grader.suite, cases, vec![None; cases.len()]);
+    agenda.ends_a_group = ends_a_group;
     let mut reported = 0;
     while let wave = agenda.next_wave()
         && !wave.is_empty()
     {
-        let (sender, graded) = mpsc::channel();
+        let (agenda, (sender, graded)) = (Mutex::new(&mut agenda), mpsc::channel());
+        let grade_one = |sender: &mut mpsc::Sender<()>, (place, blocker): Assignment| {
+            let blocker = blocker.or_else(|| agenda.lock().loss(place));
+            let results = grade_case(grader, submission, cases[place], blocker);
+            agenda.lock().record(place, results);
+            let _ = sender.send(());
+        };
         pool.in_place_scope(|scope| {
             // A bridge deals the cases out one by one, so results arrive nearly in order.
-            scope.spawn(|_| {
-                wave.into_iter().par_bridge().for_each_with(sender, |sender, (place, blocker)| {
-                    let _ =
-                        sender.send((place, grade_case(grader, submission, cases[place], blocker)));
-                });
-            });
-            for (place, results) in graded {
+            scope.spawn(|_| wave.into_iter().par_bridge().for_each_with(sender, grade_one));
+            let settled = |place| agenda.lock().settle(place).map(<[_]>::to_vec);
+            for () in graded {
                 tell(Event::Progress);
-                agenda.results[place] = Some(results);
-                while let Some(Some(results)) = agenda.results.get(reported) {
-                    results.iter().for_each(|result| report.add(result.clone()));
+                while reported < cases.len()
+                    && let Some(results) = settled(reported)
+                {
+                    results.into_iter().for_each(|result| report.add(result));
                     reported += 1;
                     tell(Event::Graded(report));
                 }
@@ -91,15 +107,26 @@ fn skipped_for_the_host<'a>(
     found
 }
 
-/// The results alone, for callers that show no progress.
+/// The results alone, for callers that show no progress. Even a group that is lost runs to its end.
 pub fn grade_quietly(
     grader: &Grader,
     pool: &ThreadPool,
     submission: &Submission,
     cases: &[&Case],
 ) -> Report {
+    grade_until(grader, pool, submission, cases, &|_| false)
+}
+
+/// The same, but an all-or-nothing group stops at its first failure of these verdicts.
+pub fn grade_until(
+    grader: &Grader,
+    pool: &ThreadPool,
+    submission: &Submission,
+    cases: &[&Case],
+    ends_a_group: &(dyn Fn(Verdict) -> bool + Sync),
+) -> Report {
     let mut report = grader.report("", "", cases);
     report.notes.clone_from(&submission.notes);
-    grade(grader, pool, submission, cases, &mut report, |_| {});
+    grade_ending_at(grader, pool, submission, (cases, ends_a_group), &mut report, |_| {});
     report
 }

@@ -67,8 +67,9 @@ fn run_through(suite: &Suite, given: &[Verdict]) -> (String, Vec<CaseResult>) {
     {
         waves.push(wave.iter().map(|&(place, _)| cases[place].name()).collect::<String>());
         for (place, blocker) in wave {
+            let blocker = blocker.or_else(|| agenda.loss(place));
             let finding = blocker.unwrap_or_else(|| Finding::new(given[place], "It happened."));
-            agenda.results[place] = Some(CaseResult::for_all(cases[place], &finding));
+            agenda.record(place, CaseResult::for_all(cases[place], &finding));
         }
     }
     let mut results: Vec<CaseResult> = agenda.results.into_iter().flatten().flatten().collect();

@@ -55,11 +55,7 @@ impl Scheme {
             for (case, points) in shared.filter(|(case, _)| selected.contains(&case.id)) {
                 let ids = case.result_ids();
                 let parts = case.shares_of(points);
-                let bundle = if group.is_all_or_nothing && case.bonus == group.bonus {
-                    Some(place)
-                } else {
-                    None
-                };
+                let bundle = if suite.is_all_or_nothing(case) { Some(place) } else { None };
                 let line = |(id, points)| Stake {
                     id,
                     points,

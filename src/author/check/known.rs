@@ -10,7 +10,7 @@ use crate::exec::Target;
 use crate::judge::abnormal_end;
 use crate::model::visible::{counted, escape};
 use crate::model::{Case, CaseResult, Fault, KnownWrong, Points, Report, Verdict};
-use crate::runner::{Grader, grade_quietly, prepare};
+use crate::runner::{Grader, grade_until, prepare};
 
 pub fn try_all(
     grader: &Grader,
@@ -19,11 +19,11 @@ pub fn try_all(
 ) -> Result<Vec<Verification>, AuthorError> {
     let mut verifications = Vec::new();
     for program in &grader.suite.right {
-        let (name, report) = grade_listed(grader, pool, ("right", program), cases)?;
+        let (name, report) = grade_listed(grader, pool, ("right", program), &[], cases)?;
         verifications.push(gets_full_marks(&name, &report));
     }
     for known in &grader.suite.wrong {
-        let (name, report) = grade_listed(grader, pool, ("wrong", &known.program), cases)?;
+        let (name, report) = grade_listed(grader, pool, ("wrong", &known.program), &known.verdicts, cases)?;
         let mut verification = fails_as_meant(&name, &report, known);
         // A few cases picked out of a suite say nothing of its score.
         if let Some(score) = known.score
@@ -42,6 +42,7 @@ fn grade_listed(
     grader: &Grader,
     pool: &ThreadPool,
     (key, program): (&str, &Path),
+    meant: &[Verdict],
     cases: &[&Case],
 ) -> Result<(String, Report), AuthorError> {
     let folder = grader.suite.folder.clone().unwrap_or_default();
@@ -52,7 +53,9 @@ fn grade_listed(
         )));
     }
     let submission = prepare(grader, &Target::Path(program.into()), None);
-    let report = grade_quietly(grader, pool, &submission, cases);
+    // A slow solution may give a wrong answer before its first timeout.
+    let ends_a_group = |verdict| meant.is_empty() || meant.contains(&verdict);
+    let report = grade_until(grader, pool, &submission, cases, &ends_a_group);
     match report.cases.iter().find(|case| case.verdict == Verdict::GraderError) {
         Some(error) => Err(Fault(format!("{name}: {}", error.message)).into()),
         None => Ok((name, report)),
