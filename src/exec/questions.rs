@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
+use unicode_width::UnicodeWidthChar;
 
 use crate::model::fixed_pattern;
 
@@ -74,7 +75,9 @@ impl Questions {
         let (terminal, taken) = self
             .terminal
             .get_or_insert_with(|| (avt::Terminal::new(80, 24).expect("a fixed size"), 0));
-        terminal.feed(&*String::from_utf8_lossy(output.get(*taken..).unwrap_or_default()));
+        let new = String::from_utf8_lossy(output.get(*taken..).unwrap_or_default());
+        // This terminal would give an accent a column of its own.
+        terminal.feed(&*new.replace(|letter: char| letter.width() == Some(0), ""));
         *taken = output.len();
         let cursor = terminal.cursor();
         format!("\x1b[{};{}R", cursor.row + 1, cursor.col.min(79) + 1)
