@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
+use rayon::ThreadPool;
 
-use super::AuthorError;
+use super::{AuthorError, time_limit};
 use crate::case_text::one_line;
 use crate::files::save;
-use crate::import::{Draft, DraftFile, import};
+use crate::import::{Draft, DraftFile, ImportOptions, import};
 use crate::load::{self, Gaps, SUITE_FILE, SchemaOf, Source, is_case_file};
 use crate::model::{BuiltIn, Fault, Suite};
-use crate::sys::files;
+use crate::sys::{Engine, files};
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/author/template");
 /// For `init` by itself.
@@ -21,7 +22,7 @@ pub const LABS: [&str; 2] = ["python", "c"];
 pub enum Start<'a> {
     Template(&'a str),
     Copy(&'a BuiltIn),
-    Import { source: &'a Path, reference: Option<&'a Path> },
+    Import { source: &'a Path, options: ImportOptions<'a> },
 }
 
 pub struct Started {
@@ -30,7 +31,11 @@ pub struct Started {
     pub has_reference: bool,
 }
 
-pub fn init(folder: &Path, start: &Start) -> Result<Started, AuthorError> {
+pub fn init(
+    folder: &Path,
+    start: &Start,
+    start_engine: &dyn Fn() -> Result<(Engine, ThreadPool), AuthorError>,
+) -> Result<Started, AuthorError> {
     let absolute = files::resolve(folder);
     let name =
         one_line(&absolute.file_name().map_or("assignment".into(), |name| name.to_string_lossy()));
@@ -54,9 +59,9 @@ pub fn init(folder: &Path, start: &Start) -> Result<Started, AuthorError> {
         Start::Copy(built_in) => {
             built_in.files.iter().for_each(|&(path, bytes)| draft.write(path, bytes))
         }
-        Start::Import { source, reference } => {
-            draft = import(source)?;
-            let reference = match reference {
+        Start::Import { source, options } => {
+            draft = import(source, options)?;
+            let reference = match options.reference {
                 Some(path) => Some(path_from(&absolute, path)?),
                 None => draft.reference.take(),
             };
@@ -65,11 +70,17 @@ pub fn init(folder: &Path, start: &Start) -> Result<Started, AuthorError> {
                 Some(path) => format!("reference = {}", one_line(&path)),
                 None => "# reference = \"solution\"   # for bless, check, hunt and record".into(),
             };
-            draft.write(
-                SUITE_FILE,
-                format!("format = 1\nname = {name}\n{reference}\n{}", draft.settings),
-            );
-            case_files = Some(load_draft(&draft, source)?.defaults);
+            let mut settings =
+                format!("format = 1\nname = {name}\n{reference}\n{}", draft.settings);
+            if let Some(rule) = draft.time_rule.take() {
+                draft.write(SUITE_FILE, format!("{settings}time = \"{}\"\n", time_limit::PATIENCE));
+                let (suite, _folder) = load_draft(&draft, source)?;
+                let (seconds, note) = time_limit::measure(&start_engine()?, &suite, &rule)?;
+                settings += &format!("time = \"{seconds}s\"\n");
+                draft.notes.push(note);
+            }
+            draft.write(SUITE_FILE, settings);
+            case_files = Some(load_draft(&draft, source)?.0.defaults);
         }
     }
     point_at_schemas(&mut draft, |path| {
@@ -127,16 +138,18 @@ fn write(draft: &Draft, folder: &Path) -> Result<(), Fault> {
 }
 
 /// A source may hold what no importer foresaw, such as a limit out of range.
-fn load_draft(draft: &Draft, source: &Path) -> Result<Suite, AuthorError> {
+fn load_draft(draft: &Draft, source: &Path) -> Result<(Suite, tempfile::TempDir), AuthorError> {
     let trial = tempfile::tempdir().map_err(Fault::while_trying("make a scratch folder"))?;
     write(draft, trial.path())?;
-    load::load(&Source::Folder(trial.path().into()), Gaps::Refuse, &[]).map_err(|error| {
-        let problems = error.to_string().replace(&format!("{}/", trial.path().display()), "");
-        AuthorError::Unusable(format!(
-            "{} makes no usable suite, so nothing was written: {problems}",
-            source.display()
-        ))
-    })
+    let suite =
+        load::load(&Source::Folder(trial.path().into()), Gaps::Refuse, &[]).map_err(|error| {
+            let problems = error.to_string().replace(&format!("{}/", trial.path().display()), "");
+            AuthorError::Unusable(format!(
+                "{} makes no usable suite, so nothing was written: {problems}",
+                source.display()
+            ))
+        })?;
+    Ok((suite, trial))
 }
 
 /// `file`, written from the suite's folder, so that the two can be moved together.

@@ -10,6 +10,7 @@ pub mod mutants;
 pub mod pool;
 pub mod record;
 mod selecting;
+mod time_limit;
 
 use std::collections::HashSet;
 use std::time::Duration;

@@ -119,6 +119,9 @@ impl CaseWriter<'_> {
         if own.terminal != usual.terminal {
             self.line(key::TERMINAL, own.terminal);
         }
+        if own.has_vpl_terminal != usual.has_vpl_terminal {
+            self.line(key::VPL_TERMINAL, own.has_vpl_terminal);
+        }
         if own.clock != usual.clock {
             self.line(key::CLOCK, values::clock(own.clock));
         }

@@ -48,7 +48,7 @@ impl Values<'_> {
             ("answer", table([self.side_file("answer", &answer.bytes())])),
             ("interactive", (*is_interactive).into()),
         ];
-        entries.extend(out_of.map(|most| ("out_of", most.value().into())));
+        entries.extend(out_of.map(|most| ("out_of", most.into())));
         table(entries)
     }
 
@@ -76,6 +76,7 @@ impl Values<'_> {
             Rule::Contains(part) => ("contains", text(part)),
             Rule::Regex(pattern) => ("regex", text(&pattern.source)),
             Rule::Search(pattern) => ("search", text(&pattern.source)),
+            Rule::ClassroomRegex(pattern) => ("classroom_regex", text(&pattern.source)),
             Rule::OneOf(choices) => ("one_of", all(choices)),
             Rule::AllOf(parts) => ("all_of", all(parts)),
             Rule::Not(inner) => ("not", self.matcher(ending, inner)),
@@ -91,13 +92,16 @@ impl Values<'_> {
 
 /// Those that `usual` does not have already.
 fn options(own: &Matcher, usual: &Matcher) -> Vec<Pair> {
-    let mut options = Vec::new();
+    let mut options = Vec::from_iter(own.shown.as_ref().map(|shown| ("shown", text(shown))));
+    if let Some(rules) = &own.kattis {
+        options.push(("kattis", words(&rules.flags)));
+        return options;
+    }
     let says_exact = own.ignore.is_empty()
         && (!usual.ignore.is_empty() || usual.tolerance.is_given() && !own.tolerance.is_given());
     // With `ignore = []`, nothing is inherited.
     let plain = Matcher::new(Rule::Any);
     let usual = if says_exact { &plain } else { usual };
-    options.extend(own.shown.as_ref().map(|shown| ("shown", text(shown))));
     for (name, own, usual) in [
         ("tolerance", own.tolerance.absolute, usual.tolerance.absolute),
         ("relative_tolerance", own.tolerance.relative, usual.tolerance.relative),

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use super::args::{self, Init};
 use super::{App, Failure, Outcome};
 use crate::author::init::{LABS, Start, USUAL_TEMPLATE};
-use crate::author::{self, bless, prepare_reference, record};
+use crate::author::{self, AuthorError, bless, prepare_reference, record};
+use crate::import::ImportOptions;
 use crate::load::Gaps;
 use crate::model::visible::{counted, escape, shell_word};
 use crate::model::{Reference, Reply, Suite};
@@ -144,14 +145,16 @@ pub fn record(
     Ok(Outcome::Success)
 }
 
-pub fn init(app: &App, Init { dir, from, import, reference }: &Init) -> Result<Outcome, Failure> {
+pub fn init(
+    app: &App,
+    Init { dir, from, import, reference, total }: &Init,
+) -> Result<Outcome, Failure> {
+    let options = ImportOptions { reference: reference.as_deref(), total: *total };
     let start = match (from, import) {
         (Some(name), _) if LABS.contains(&&**name) => Start::Template(name),
         (Some(name), _) => match app.built_in(name) {
             Some(built_in) => Start::Copy(built_in),
-            None if Path::new(name).is_dir() => {
-                Start::Import { source: Path::new(name), reference: None }
-            }
+            None if Path::new(name).is_dir() => Start::Import { source: Path::new(name), options },
             None => {
                 return Err(Failure::Usage(format!(
                     "there is no built-in suite {name}; use one of: {}, {}",
@@ -160,10 +163,11 @@ pub fn init(app: &App, Init { dir, from, import, reference }: &Init) -> Result<O
                 )));
             }
         },
-        (_, Some(source)) => Start::Import { source, reference: reference.as_deref() },
+        (_, Some(source)) => Start::Import { source, options },
         _ => Start::Template(USUAL_TEMPLATE),
     };
-    let started = author::init::init(dir, &start)?;
+    let start_engine = || app.start_engine().map_err(|it| AuthorError::Unusable(it.to_string()));
+    let started = author::init::init(dir, &start, &start_engine)?;
     started.notes.iter().for_each(|note| app.console.warn(note));
     let folder = shell_word(&dir.display().to_string());
     let next = format!(

@@ -132,7 +132,13 @@ pub fn stage<T>(
     if may_find_anything {
         command.obeys_modes |= [lease.folder(), &place.folder].into_iter().any(holds_a_locked_file);
     }
-    let played = play(Stage { lease: &mut lease, place: &place, command: &command, uses_valgrind, is_counted })?;
+    let played = play(Stage {
+        lease: &mut lease,
+        place: &place,
+        command: &command,
+        uses_valgrind,
+        is_counted,
+    })?;
     if let (Some(turn), Some(workspace), None) = (&given.turn, &mut place.workspace, probe) {
         // A run that is stopped at its limit has gone past it, and a setup has a limit of its own.
         let room = 2 * given.limits.disk + Limits::BUILD.disk;

@@ -154,8 +154,9 @@ fn ruling(validator: &Validator, end: End, feedback: &Path) -> Result<Ruling, Fa
     }
     let (written, most) =
         match (read("score_multiplier.txt"), read("score.txt"), validator.out_of) {
+            (.., Some(0.0)) => return Ok(Ruling::new(Verdict::Pass, String::new())),
             (Some(share), ..) => (share, 1.0),
-            (None, Some(score), Some(most)) => (score, most.value()),
+            (None, Some(score), Some(most)) => (score, most),
             (None, Some(_), None) => return Err(Fault(
                 "The validator gave a score. Say which is full marks, with `out_of` in `referee`."
                     .into(),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
@@ -10,7 +11,8 @@ use walkdir::WalkDir;
 
 use crate::case_text::{block, inline, one_line};
 use crate::files::is_litter;
-use crate::model::{CommandError, size};
+use crate::model::visible::escape;
+use crate::model::{CommandError, Points, size};
 use crate::sys::files;
 
 /// What a suite's side files may hold together.
@@ -18,6 +20,14 @@ const LARGEST_IMPORT: u64 = 2 << 30;
 const MOST_FILES: usize = 300_000;
 
 pub const ANY_LANGUAGE: &str = "\n[build]\nlanguage = \"auto\"\n";
+
+/// What the teacher says beside the source.
+#[derive(Clone, Copy)]
+pub struct ImportOptions<'a> {
+    pub reference: Option<&'a Path>,
+    /// A VPL activity's maximum grade.
+    pub total: Option<f64>,
+}
 
 #[derive(Default)]
 pub struct Draft {
@@ -27,8 +37,23 @@ pub struct Draft {
     pub reference: Option<String>,
     pub files: BTreeMap<String, DraftFile>,
     pub notes: Vec<String>,
+    /// Set if `settings` end in a `[limits]` table that still lacks its `time`.
+    pub time_rule: Option<TimeRule>,
+    /// That of the case that was begun last.
+    pub last_name: String,
     names: HashSet<String>,
     bytes_read: u64,
+}
+
+/// How a judge works out a time limit that is not given.
+pub struct TimeRule {
+    /// Where it could be given.
+    pub place: String,
+    /// The solutions that must be in time, from the suite's folder.
+    pub programs: Vec<String>,
+    /// The limit is this many times what the slowest takes, rounded up to the resolution.
+    pub multiplier: f64,
+    pub resolution: f64,
 }
 
 pub struct DraftFile {
@@ -53,9 +78,7 @@ pub fn files_below(folder: &Path, top: &Path) -> Result<Vec<PathBuf>, CommandErr
     for entry in walk.filter_entry(|entry| {
         entry.depth() == 0 || !is_litter(&entry.file_name().to_string_lossy())
     }) {
-        let entry = entry.map_err(|error| {
-            CommandError::Unusable(format!("cannot read {}: {error}", folder.display()))
-        })?;
+        let entry = entry.map_err(|error| unreadable(&error, folder))?;
         if entry.path_is_symlink() && !files::resolve(entry.path()).starts_with(&top) {
             return Err(refusal(
                 entry.path().display(),
@@ -72,6 +95,19 @@ pub fn files_below(folder: &Path, top: &Path) -> Result<Vec<PathBuf>, CommandErr
     }
     paths.sort_by_cached_key(|path| in_counting_order(&path.to_string_lossy()));
     Ok(paths)
+}
+
+fn unreadable(error: &walkdir::Error, folder: &Path) -> CommandError {
+    let path = error.path().unwrap_or(folder);
+    let reason = match (fs::read_link(path), error.io_error()) {
+        (Ok(target), Some(cause)) if cause.kind() == ErrorKind::NotFound => format!(
+            "this link leads to {}, which does not exist; mend or remove it",
+            target.display()
+        ),
+        (_, Some(cause)) => format!("it cannot be read ({cause}); mend or remove it"),
+        (_, None) => "this link leads to a folder that it lies in; remove it".into(),
+    };
+    refusal(path.display(), reason)
 }
 
 /// A key that puts `2` before `009` and `10`. The crates for this read a leading zero as a fraction.
@@ -92,6 +128,10 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
     paths.retain(|path| !below(path, folder).starts_with('.'));
     paths.sort();
     paths
+}
+
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
 }
 
 pub fn below(path: &Path, top: &Path) -> String {
@@ -172,7 +212,22 @@ impl Draft {
         } else {
             format!("description = {}\n", one_line(title))
         };
-        format!("\n[[case]]\nname = {}\n{description}", one_line(&name))
+        self.last_name = name;
+        format!("\n[[case]]\nname = {}\n{description}", one_line(&self.last_name))
+    }
+
+    /// A case that keeps the points of a test which cannot be carried over, until staff settle it.
+    /// `reason` completes "since".
+    pub fn by_hand(
+        &mut self,
+        place: &str,
+        title: &str,
+        points: Points,
+        reason: impl Display,
+    ) -> String {
+        self.note(place, format!("the test {title:?} must be marked by hand, since {reason}"));
+        let why = escape(reason.to_string());
+        format!("{}manual = true   # since {why}\npoints = {points}\n", self.case_header(title))
     }
 
     /// The `stdin` line of the case that was begun last. A long text goes in a side file.

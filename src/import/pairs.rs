@@ -15,14 +15,19 @@ fn has_ending(path: &Path, endings: &[&str]) -> bool {
 
 pub fn read(folder: &Path, draft: &mut Draft) -> Result<(), CommandError> {
     let paths = files_below(folder, Path::new("/"))?;
-    let is_another_tool_s = |path: &&std::path::PathBuf| {
-        has_ending(path, &["run", "cases"]) || path.ends_with(super::package::MARK)
-    };
-    if let Some(path) = paths.iter().find(is_another_tool_s) {
-        return Err(refusal(
-            path.display(),
-            "this belongs to tests that are more than pairs of files; import that one assignment's own folder, where .run files are numbered from 1",
-        ));
+    for path in &paths {
+        let reason = if has_ending(path, &["run"]) {
+            "this is one of OSTEP's tests; import that one assignment's own folder, where .run files are numbered from 1"
+        } else if has_ending(path, &["cases"]) {
+            "this is a VPL activity's; import one activity at a time, by naming this file or its folder"
+        } else if path.ends_with("problem.yaml") {
+            "this is a problem package's; import one package at a time, by naming this file or its folder"
+        } else if path.ends_with("classroom.yml") || path.ends_with("autograding.json") {
+            "this has GitHub Classroom's tests; import one assignment at a time, by naming this file"
+        } else {
+            continue;
+        };
+        return Err(refusal(path.display(), reason));
     }
     let (mut cases, mut cleaned) = (String::new(), 0);
     for path in paths.iter().filter(|path| has_ending(path, &ENDINGS)) {
@@ -61,7 +66,7 @@ pub fn read(folder: &Path, draft: &mut Draft) -> Result<(), CommandError> {
     }
     if cases.is_empty() {
         return Err(CommandError::Unusable(format!(
-            "{} holds no NAME.in with a NAME.out or NAME.ans beside it, and no problem.yaml, vpl_evaluate.cases, autograding.json or tests/1.run",
+            "{} holds no NAME.in with a NAME.out or NAME.ans beside it, and no problem.yaml, vpl_evaluate.cases, classroom.yml, autograding.json or tests/1.run",
             folder.display()
         )));
     }

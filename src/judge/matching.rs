@@ -5,7 +5,10 @@ use sha2::{Digest, Sha256};
 use super::loose;
 use super::normalize::{normalize, without_lines};
 use super::search::{Anchor, Search};
-use crate::model::{Matcher, Rule, is_windows_text, with_plain_line_ends};
+use super::tokens::has_same_tokens;
+use crate::model::{
+    Matcher, Rule, in_units, is_windows_text, trimmed_as_in_javascript, with_plain_line_ends,
+};
 
 pub fn matches(matcher: &Matcher, text: &[u8]) -> bool {
     let kept = || without_lines(text, matcher.drop_lines.as_ref());
@@ -16,9 +19,10 @@ pub fn matches(matcher: &Matcher, text: &[u8]) -> bool {
         Rule::File { is_from_windows: true, bytes, .. } if is_windows_text(text) => {
             matches(&matcher.expecting(bytes), &with_plain_line_ends(text))
         }
-        Rule::Equals(bytes) | Rule::File { bytes, .. } => {
-            literal(&without_lines(bytes, matcher.drop_lines.as_ref()), Anchor::Whole)
-        }
+        Rule::Equals(bytes) | Rule::File { bytes, .. } => match &matcher.kattis {
+            Some(rules) => has_same_tokens(rules, bytes, text),
+            None => literal(&without_lines(bytes, matcher.drop_lines.as_ref()), Anchor::Whole),
+        },
         Rule::StartsWith(expected) => literal(expected.as_bytes(), Anchor::Start),
         Rule::EndsWith(expected) => literal(expected.as_bytes(), Anchor::End),
         Rule::Contains(expected) => literal(expected.as_bytes(), Anchor::Anywhere),
@@ -26,6 +30,10 @@ pub fn matches(matcher: &Matcher, text: &[u8]) -> bool {
             let kept = kept();
             let text = normalize(&kept, &matcher.ignore);
             pattern.is_match(&text) || pattern.may_match_as_printed && pattern.is_match(&kept)
+        }
+        Rule::ClassroomRegex(pattern) => {
+            let text = String::from_utf8_lossy(&normalize(&kept(), &matcher.ignore)).into_owned();
+            pattern.is_match(in_units(trimmed_as_in_javascript(&text)).as_bytes())
         }
         Rule::OneOf(choices) => choices.iter().any(|choice| matches(choice, text)),
         Rule::AllOf(parts) => parts.iter().all(|part| matches(part, text)),

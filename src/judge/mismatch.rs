@@ -50,9 +50,8 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
                 },
                 &text[actual],
             );
-            let lenient = !literal.ignore.is_empty() || literal.tolerance.is_given();
             let same = |one: &[u8], other: &[u8]| {
-                one == other || lenient && matches(&literal.expecting(one), other)
+                one == other || literal.is_lenient() && matches(&literal.expecting(one), other)
             };
             slip = sentence::slip(expected, actual, &same).map(Box::new);
             let difference = first_difference(subject, expected, actual, &same);
@@ -77,7 +76,8 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
     if !wrong_part.iter().any(u8::is_ascii_digit) {
         return finding;
     }
-    let Tolerance { absolute, relative } = matcher.tolerance;
+    let Tolerance { absolute, relative } =
+        matcher.kattis.as_ref().map_or(matcher.tolerance, |rules| rules.tolerance);
     finding
         .noting(absolute.map(|amount| format!("Numbers may be off by {amount}.")))
         .noting(relative.map(|share| format!("Numbers may be off by {share} times their size.")))
@@ -122,7 +122,7 @@ fn wanted(matcher: &Matcher) -> String {
         Rule::Regex(pattern) => {
             format!("match the pattern /{}/", clipped(pattern.source.as_bytes(), 200))
         }
-        Rule::Search(pattern) => {
+        Rule::Search(pattern) | Rule::ClassroomRegex(pattern) => {
             format!("contain the pattern /{}/", clipped(pattern.source.as_bytes(), 200))
         }
         Rule::OneOf(choices) => choices.iter().take(8).map(wanted).collect::<Vec<_>>().join(" or "),

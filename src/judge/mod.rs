@@ -23,6 +23,7 @@ mod session;
 mod streams;
 mod tap;
 mod test_name;
+mod tokens;
 mod trial;
 mod unit_tests;
 mod values;

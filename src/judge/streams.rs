@@ -1,5 +1,7 @@
 //! Judges a run's whole streams and the files that it leaves.
 
+use std::borrow::Cow;
+
 use super::matching::{matches, matches_unread};
 use super::mismatch::explain;
 use crate::model::visible::{clipped, escape};
@@ -51,15 +53,35 @@ fn starts_on_stderr(matcher: &Matcher, stderr: &[u8]) -> bool {
         .is_some_and(|start| memchr::memmem::find(stderr, start).is_some())
 }
 
+/// The whole output, and what follows the last line of input. VPL types its first line before a
+/// program can print, so with only one it overlooks no prompt.
+fn as_vpl_reads<'a>(trial: &Trial, seen: &'a Observation) -> Vec<Cow<'a, [u8]>> {
+    let mut readings = vec![&seen.stdout[..]];
+    let lines = trial.invocation.typed_lines().len();
+    if lines > 1
+        && let Some(last) = seen.exchanges.get(lines - 1)
+    {
+        readings.push(&seen.stdout[last.printed..]);
+    }
+    let without_returns =
+        |text: &[u8]| text.iter().copied().filter(|&byte| byte != b'\r').collect();
+    readings.into_iter().map(without_returns).collect()
+}
+
 pub fn stream_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
     let starved = is_starved(trial, seen);
     let fails = |matcher: &&Matcher, text: &[u8]| {
         !(matches(matcher, text) || starved && may_be_unfinished(matcher, text))
     };
-    if let Some(matcher) =
-        trial.matcher(&Slot::Stdout).filter(|matcher| fails(matcher, &seen.stdout))
+    let readings = if trial.invocation.has_vpl_terminal {
+        as_vpl_reads(trial, seen)
+    } else {
+        vec![Cow::from(&seen.stdout)]
+    };
+    if let Some(matcher) = trial.matcher(&Slot::Stdout)
+        && readings.iter().all(|text| fails(&matcher, text))
     {
-        return Some(stdout_fault("the output", matcher, &seen.stdout, seen));
+        return Some(stdout_fault("the output", matcher, &readings[0], seen));
     }
     if let Some(matcher) =
         trial.matcher(&Slot::Stderr).filter(|matcher| fails(matcher, &seen.stderr))

@@ -7,7 +7,9 @@ use super::needs::{self, Need};
 use super::node::Node;
 use super::shapes;
 use super::table::Table;
-use super::{Gaps, MOST_CASES, call, each, key, matcher, origins, project_check, results, trial, turns};
+use super::{
+    Gaps, MOST_CASES, call, each, key, matcher, origins, project_check, results, trial, turns,
+};
 use crate::model::{Case, Group, Origin, Points, Suite, Task, Trial};
 
 /// What the cases of one file share.

@@ -6,7 +6,7 @@ use super::content;
 use super::node::Node;
 use super::shapes;
 use super::source::resolve;
-use crate::model::{BuiltIn, Content, Helper, Judge, Points, Setting, Validator};
+use crate::model::{BuiltIn, Content, Helper, Judge, Setting, Validator};
 
 pub fn referee(node: &Node) -> Option<Judge> {
     let Some(command) = node.peek("kattis") else {
@@ -18,11 +18,7 @@ pub fn referee(node: &Node) -> Option<Judge> {
         Some(other) => content::read(&other)?,
         None => Content::plain([]),
     };
-    let out_of = table.read("out_of", |node| {
-        node.points().and_then(|most| {
-            if most > Points::ZERO { Some(most) } else { node.mistyped("above 0") }
-        })
-    });
+    let out_of = table.read("out_of", Node::amount);
     let is_interactive = table.read("interactive", Node::flag).unwrap_or(false);
     Some(Judge::Validator(Validator { command: words(&command)?, answer, is_interactive, out_of }))
 }

@@ -9,6 +9,7 @@ pub const ENV: &str = "env";
 pub const FILES: &str = "files";
 pub const STDIN: &str = "stdin";
 pub const TERMINAL: &str = "terminal";
+pub const VPL_TERMINAL: &str = "vpl_terminal";
 pub const LIMITS: &str = "limits";
 pub const CLOCK: &str = "clock";
 pub const RUNS: &str = "runs";

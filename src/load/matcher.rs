@@ -3,11 +3,12 @@
 use strum::VariantArray;
 
 use super::content::side_file;
+use super::dialect::{Dialect, translate};
 use super::node::Node;
 use super::shapes;
 use super::table::Table;
 use super::{DEEPEST_NESTING, Gaps};
-use crate::model::{Ignore, Leniency, Matcher, Pattern, Rule, Tolerance};
+use crate::model::{Ignore, Leniency, Matcher, Pattern, Rule, TokenRules, Tolerance};
 
 /// What a matcher has from around it.
 #[derive(Clone, Copy)]
@@ -79,7 +80,8 @@ fn read_within(node: &Node, around: Surroundings) -> Option<Matcher> {
     let tolerance = table.get("tolerance").or(table.get("relative_tolerance"));
     if let (
         Some(tolerance),
-        "regex" | "search" | "sha256" | "last_words" | "vpl_numbers" | "absent" | "any",
+        "regex" | "search" | "classroom_regex" | "sha256" | "last_words" | "vpl_numbers" | "absent"
+        | "any",
     ) = (tolerance, rule.key)
     {
         tolerance.complain(
@@ -107,6 +109,7 @@ fn read_within(node: &Node, around: Surroundings) -> Option<Matcher> {
         compiled.may_match_as_printed = own.ignore.is_none() && usual.ignore.is_some();
         Some(compiled)
     };
+    let kattis = table.read("kattis", |flags| token_rules(flags, rule.key, &own));
     let rule = match rule.key {
         "equals" => Rule::Equals(rule.text()?.as_bytes().into()),
         "file" => {
@@ -119,6 +122,10 @@ fn read_within(node: &Node, around: Surroundings) -> Option<Matcher> {
         "contains" => Rule::Contains(rule.text()?.into()),
         "regex" => Rule::Regex(compiled(true)?),
         "search" => Rule::Search(compiled(false)?),
+        "classroom_regex" => {
+            let ignores_case = own.over(usual.clone()).ignores(Ignore::Case);
+            Rule::ClassroomRegex(javascript_pattern(&rule, ignores_case)?)
+        }
         "one_of" => Rule::OneOf(several()?),
         "all_of" => Rule::AllOf(several()?),
         "not" => {
@@ -139,7 +146,29 @@ fn read_within(node: &Node, around: Surroundings) -> Option<Matcher> {
         "any" if rule.flag()? => Rule::Any,
         _ => return rule.mistyped("true; to check the text, use another rule"),
     };
-    Some(Matcher { shown, ..matcher(&own, rule) })
+    let plain = if kattis.is_some() { Matcher::new(rule) } else { matcher(&own, rule) };
+    Some(Matcher { shown, kattis, ..plain })
+}
+
+fn token_rules(flags: &Node, rule: &str, own: &Leniency) -> Option<TokenRules> {
+    if !matches!(rule, "equals" | "file") {
+        return flags.refuse(format!("`kattis` cannot go with `{rule}`"), "use `equals` or `file`");
+    } else if own.ignore.is_some() || own.tolerance.is_given() || own.drop_lines.is_some() {
+        return flags.refuse("`kattis` cannot go with other options", "keep one or the other");
+    }
+    match TokenRules::from_flags(&flags.list(|item| item.word())?) {
+        Ok(rules) => Some(rules),
+        Err(reason) => flags.refuse(reason, "mend or remove it"),
+    }
+}
+
+fn javascript_pattern(node: &Node, ignore_case: bool) -> Option<Pattern> {
+    let source = node.text()?;
+    let compile = |translated: String| Ok(Pattern::new(source, &translated, ignore_case)?);
+    match translate(source, Dialect::JavaScript).and_then(compile) {
+        Ok(pattern) => Some(pattern),
+        Err(reason) => node.refuse(format!("invalid pattern: {reason}"), "mend it"),
+    }
 }
 
 fn pattern(node: &Node, whole: bool, ignore_case: bool) -> Option<Pattern> {

@@ -7,6 +7,7 @@ mod choice;
 mod clock;
 mod content;
 mod context;
+mod dialect;
 mod each;
 mod fixture;
 mod helper;
@@ -31,6 +32,7 @@ mod trial;
 mod turns;
 
 pub use choice::{ChoiceError, Chosen, SuiteOptions};
+pub use dialect::{Dialect, PatternError, translate};
 pub use problem::SuiteError;
 pub use recorded::{Ingredients, Origins};
 pub use selection::{named_cases, select};

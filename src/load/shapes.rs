@@ -158,7 +158,7 @@ const LABELS: &[K] = &[
 
 /// How the program is run.
 #[rustfmt::skip]
-pub static INVOCATION: [K; 15] = [
+pub static INVOCATION: [K; 16] = [
     K(key::RUN, COMMAND, "A command to start in the project, in place of the program"),
     K(key::ARGS, TEXTS, "The program's arguments"),
     K(key::CALL, Text, "Python to run among the names of `binary`, ending with an expression"),
@@ -168,6 +168,7 @@ pub static INVOCATION: [K; 15] = [
     K(key::FILES, Named(&Either(&[Text, Keys(&FIXTURE)])), "What the working folder holds"),
     K(key::STDIN, Either(&[Text, Keys(&CONTENT)]), "All the input, at once"),
     K(key::TERMINAL, Flag, "false runs a session over pipes"),
+    K(key::VPL_TERMINAL, Flag, "Type `stdin` a line at a time, and read the output as Moodle's VPL does"),
     K(key::LIMITS, Keys(&LIMITS), "The case's limits"),
     K(key::CLOCK, Text, ABOUT_CLOCK),
     K(key::RUNS, Whole, "Fresh runs, all of which must pass"),
@@ -240,7 +241,7 @@ pub static COMPARE: KeySet = set("compare", &[OPTIONS]);
 
 /// A matcher has one of these.
 #[rustfmt::skip]
-pub static RULES: [K; 15] = [
+pub static RULES: [K; 16] = [
     K("equals", Text, "Exactly this"),
     K("file", Text, "Exactly this file's bytes"),
     K("starts_with", Text, "Starts with this"),
@@ -254,13 +255,15 @@ pub static RULES: [K; 15] = [
     K("sha256", Text, "Has this digest"),
     K("last_words", Text, "Ends with these words"),
     K("vpl_numbers", Text, "Holds these numbers, as Moodle's VPL reads them"),
+    K("classroom_regex", Text, "Matches this JavaScript pattern somewhere, as in GitHub Classroom"),
     K("absent", Flag, "There is no such file"),
     K("any", Flag, "Is anything"),
 ];
-pub static MATCHER: KeySet = set(
-    "matcher",
-    &[&RULES, &[K("shown", Text, "What a student is told in place of the rule")], OPTIONS],
-);
+#[rustfmt::skip]
+pub static MATCHER: KeySet = set("matcher", &[&RULES, OPTIONS, &[
+    K("shown", Text, "What a student is told in place of the rule"),
+    K("kattis", TEXTS, "Compare as a problem package's default validator does with these flags"),
+]]);
 
 #[rustfmt::skip]
 static MADE_OF: [K; 2] = [

@@ -56,6 +56,8 @@ fn overlay_invocation(own: &mut Invocation, table: &Table) {
     content::add_variables(&mut own.env, table.get(key::ENV));
     fixture::add_all(&mut own.files, table.get(key::FILES));
     own.terminal = table.read(key::TERMINAL, Node::flag).unwrap_or(own.terminal);
+    own.has_vpl_terminal =
+        table.read(key::VPL_TERMINAL, Node::flag).unwrap_or(own.has_vpl_terminal);
     own.stdin = table.read(key::STDIN, content::read).or(own.stdin.take());
     own.clock = table.read(key::CLOCK, clock::read).unwrap_or(own.clock);
     own.limits = limits::read(table.get(key::LIMITS), own.limits);
@@ -99,6 +101,14 @@ pub fn validate(trial: &Trial, table: &Table) {
     }
     if is_refereed && trial.results().is_some() {
         place(key::RESULTS).complain("`results` cannot go with `referee`", "keep one of them");
+    }
+    if trial.invocation.has_vpl_terminal
+        && (is_refereed || trial.has_session() || !trial.invocation.terminal)
+    {
+        place(key::VPL_TERMINAL).complain(
+            "`vpl_terminal` cannot go with `session`, `referee` or `terminal = false`",
+            "keep one of them",
+        );
     }
     if trial.has_screen() && !trial.invocation.terminal {
         place(key::TERMINAL)

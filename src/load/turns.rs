@@ -22,7 +22,8 @@ pub fn assign(node: &Node, cases: &mut [Case], start: usize) -> Option<()> {
         }
         follows_a_hidden_case = case.hidden;
         let history_so_far = *history.finalize().as_bytes();
-        trial.invocation.turn = Some(Turn { first: start, previous, place, history: history_so_far });
+        trial.invocation.turn =
+            Some(Turn { first: start, previous, place, history: history_so_far });
         // The id gives the seed.
         history.update(&postcard::to_stdvec(&(&case.id, &trial)).expect("it is plain data"));
         previous = Some(place);

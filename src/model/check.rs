@@ -103,8 +103,8 @@ pub struct Validator {
     pub answer: Content,
     /// Whether it talks with the program, which then gets no other input.
     pub is_interactive: bool,
-    /// The score in its `score.txt` that earns all the points.
-    pub out_of: Option<Points>,
+    /// The score in its `score.txt` that earns all the points. With 0, no score counts.
+    pub out_of: Option<f64>,
 }
 
 /// A referee or a generator.

@@ -23,6 +23,8 @@ pub struct Invocation {
     /// What each step of a session ends with. Only the last may have nothing.
     pub steps: Vec<Option<Reply>>,
     pub terminal: bool,
+    /// Whether `stdin` is typed a line at a time, and the output read as Moodle's VPL reads it.
+    pub has_vpl_terminal: bool,
     pub limits: Limits,
     pub memory_check: bool,
     pub clock: Clock,
@@ -104,11 +106,22 @@ impl Invocation {
             stdin: None,
             steps: Vec::new(),
             terminal: true,
+            has_vpl_terminal: false,
             limits,
             memory_check: false,
             clock,
             is_hidden: false,
         }
+    }
+
+    /// `stdin` as it is typed on VPL's terminal.
+    pub fn typed_lines(&self) -> Vec<Reply> {
+        let bytes = self.stdin.as_ref().map(Content::bytes).unwrap_or_default();
+        let typed = |line: &str| match line.strip_suffix('\n') {
+            Some(whole) => Reply::Line(whole.into()),
+            None => Keys::parse(&line.replace('<', "<lt>")).map_or(Reply::EndOfInput, Reply::Keys),
+        };
+        String::from_utf8_lossy(&bytes).split_inclusive('\n').map(typed).collect()
     }
 
     pub fn starts_in_project(&self) -> bool {

@@ -60,7 +60,7 @@ impl Leniency {
                 }
                 part.as_bytes()
             }
-            Rule::Regex(_) | Rule::Search(_) | Rule::Sha256(_) => {
+            Rule::Regex(_) | Rule::Search(_) | Rule::ClassroomRegex(_) | Rule::Sha256(_) => {
                 return Self { tolerance: Tolerance::default(), ..suited };
             }
             // The first two are lenient in their own way, and the parts of others take their own.
@@ -97,6 +97,6 @@ impl Leniency {
 
     pub fn applied_to(self, rule: Rule) -> Matcher {
         let Self { tolerance, ignore, drop_lines } = self;
-        Matcher { rule, shown: None, tolerance, ignore: ignore.unwrap_or_default(), drop_lines }
+        Matcher { tolerance, ignore: ignore.unwrap_or_default(), drop_lines, ..Matcher::new(rule) }
     }
 }

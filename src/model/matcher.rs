@@ -5,6 +5,8 @@ use std::sync::{Arc, OnceLock};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Serialize;
 
+use super::{TokenRules, Tolerance};
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Matcher {
     pub rule: Rule,
@@ -13,32 +15,8 @@ pub struct Matcher {
     pub tolerance: Tolerance,
     pub ignore: Vec<Ignore>,
     pub drop_lines: Option<Pattern>,
-}
-
-/// A number passes if it is within either.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-pub struct Tolerance {
-    pub absolute: Option<f64>,
-    /// As a share of the expected number.
-    pub relative: Option<f64>,
-}
-
-impl Tolerance {
-    pub fn is_given(self) -> bool {
-        self != Self::default()
-    }
-
-    pub fn allows(self, expected: f64, found: f64) -> bool {
-        let allowed = self.around(expected);
-        // 1.1 - 1.0 is a little more than 0.1 in binary.
-        let rounding = 2.0 * f64::EPSILON * expected.abs().max(found.abs()).max(allowed);
-        rounding.is_finite() && (expected - found).abs() <= allowed + rounding
-    }
-
-    pub fn around(self, expected: f64) -> f64 {
-        let size = if expected.is_finite() { expected.abs() } else { 0.0 };
-        self.absolute.unwrap_or(0.0).max(self.relative.unwrap_or(0.0) * size)
-    }
+    /// In place of those three, for a whole text.
+    pub kattis: Option<TokenRules>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -57,6 +35,8 @@ pub enum Rule {
     Contains(String),
     Regex(Pattern),
     Search(Pattern),
+    /// JavaScript's pattern is found in the trimmed text. It is compiled for `in_units`.
+    ClassroomRegex(Pattern),
     OneOf(Vec<Matcher>),
     AllOf(Vec<Matcher>),
     Not(Box<Matcher>),
@@ -127,6 +107,7 @@ impl Matcher {
             tolerance: Tolerance::default(),
             ignore: Vec::new(),
             drop_lines: None,
+            kattis: None,
         }
     }
 
@@ -138,10 +119,14 @@ impl Matcher {
         }
     }
 
+    /// Whether a line may differ from the expected one.
+    pub fn is_lenient(&self) -> bool {
+        !self.ignore.is_empty() || self.tolerance.is_given() || self.kattis.is_some()
+    }
+
     /// Whether it is sure that no text which starts so will pass.
     pub fn rules_out(&self, start: &[u8]) -> bool {
-        let is_strict =
-            self.ignore.is_empty() && !self.tolerance.is_given() && self.drop_lines.is_none();
+        let is_strict = !self.is_lenient() && self.drop_lines.is_none();
         // An escape may be a question to the terminal, which is taken out of the text.
         is_strict
             && !start.contains(&0x1b)
@@ -163,7 +148,7 @@ impl Matcher {
             Rule::StartsWith(text) | Rule::EndsWith(text) | Rule::Contains(text) => {
                 text.contains(part)
             }
-            Rule::Regex(pattern) | Rule::Search(pattern) => {
+            Rule::Regex(pattern) | Rule::Search(pattern) | Rule::ClassroomRegex(pattern) => {
                 pattern.source.replace('\\', "").contains(part)
             }
             Rule::OneOf(choices) | Rule::AllOf(choices) => {

@@ -26,6 +26,8 @@ pub mod shell;
 mod signal;
 mod suite;
 mod text;
+mod tokens;
+mod tolerance;
 mod trial;
 mod verdict;
 pub mod visible;
@@ -48,14 +50,14 @@ pub use invocation::{Clock, CommandLine, Invocation, Reply, Turn};
 pub use keys::Keys;
 pub use leniency::Leniency;
 pub use limits::{Breach, Limits};
-pub use matcher::{Ignore, Matcher, Pattern, Rule, Tolerance};
+pub use matcher::{Ignore, Matcher, Pattern, Rule};
 pub use observation::{End, Exchange, LeftFile, MakeEffect, Observation, Shortfall};
 pub use outcome::{
     ASSIGNMENT_FILE, BATCH_FILE, CaseResult, DiffLine, Event, Excerpt, FORMAT, FallbackUsed,
     FileChange, Finding, Halt, LineKind, OTHER_USER, PRIVATE_MACHINE, Report, Review, Span,
 };
 pub use overview::*;
-pub use pattern::fixed_pattern;
+pub use pattern::{fixed_pattern, in_units, trimmed_as_in_javascript, unit_as_char};
 pub use plugin::{Answer, BuiltIn, Referee, RefereeSetup, Ruling};
 pub use points::Points;
 pub use python_value::PythonValue;
@@ -63,6 +65,8 @@ pub use random::Random;
 pub use signal::Signal;
 pub use suite::{Access, Hunt, HuntInput, KnownWrong, Reference, Suite};
 pub use text::{BYTE_ORDER_MARK, Text, is_windows_text, with_plain_line_ends, without_mark};
+pub use tokens::TokenRules;
+pub use tolerance::Tolerance;
 pub use trial::Trial;
 pub use verdict::Verdict;
 pub use words::{closest, seconds, size, some_of, thousands};

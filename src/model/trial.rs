@@ -148,7 +148,7 @@ impl Trial {
     /// Whether input is given a line at a time, as the program asks for it.
     pub fn is_dialogue(&self) -> bool {
         match self.referee() {
-            None => self.has_session(),
+            None => self.has_session() || self.invocation.has_vpl_terminal,
             Some(Judge::Helper(_)) => self.invocation.stdin.is_none(),
             Some(Judge::Validator(validator)) => validator.is_interactive,
         }

@@ -72,7 +72,9 @@ pub fn build_for_debugging(
                 == (run.finding.verdict, &run.finding.evidence.cause)
         })
     };
-    plain
+    let rebuilt = plain
         .filter(|plain| !plain.optimises() || fails_alike(plain))
-        .or_else(|| rebuild(&grader.sandbox, grader.suite, program, Flavour::Faithful))
+        .or_else(|| rebuild(&grader.sandbox, grader.suite, program, Flavour::Faithful))?;
+    super::drive::catch_up(grader, &rebuilt.program, trial).ok()?;
+    Some(rebuilt)
 }

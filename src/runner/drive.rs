@@ -124,6 +124,7 @@ pub fn drive(
     seed: u64,
 ) -> Result<Option<Ruling>, Fault> {
     match trial.referee() {
+        None if trial.invocation.has_vpl_terminal => type_lines(dialogue, trial).map(|()| None),
         None if !trial.has_session() => dialogue.wait_for_end().map(|_| None),
         None => follow_steps(dialogue, trial).map(|()| None),
         Some(Judge::Validator(validator)) => {
@@ -160,6 +161,19 @@ pub fn drive(
             )
         }
     }
+}
+
+/// VPL then ends the input again and again, which a program may need more than once.
+fn type_lines(dialogue: &mut Dialogue, trial: &Trial) -> Result<(), Fault> {
+    const ENDS_OF_INPUT: usize = 20;
+    let ends = std::iter::repeat_n(Reply::EndOfInput, ENDS_OF_INPUT);
+    for reply in trial.invocation.typed_lines().into_iter().chain(ends) {
+        if dialogue.wait(&|_| OutputStatus::Nothing, true)? != End::Waiting {
+            return Ok(());
+        }
+        dialogue.send(reply)?;
+    }
+    dialogue.wait(&|_| OutputStatus::ExitDue, true).map(drop)
 }
 
 /// Stops at the first step whose text is wrong: what follows would only confuse.

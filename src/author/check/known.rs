@@ -23,7 +23,8 @@ pub fn try_all(
         verifications.push(gets_full_marks(&name, &report));
     }
     for known in &grader.suite.wrong {
-        let (name, report) = grade_listed(grader, pool, ("wrong", &known.program), &known.verdicts, cases)?;
+        let (name, report) =
+            grade_listed(grader, pool, ("wrong", &known.program), &known.verdicts, cases)?;
         let mut verification = fails_as_meant(&name, &report, known);
         // A few cases picked out of a suite say nothing of its score.
         if let Some(score) = known.score

@@ -215,11 +215,14 @@ pub struct Init {
     /// Start from a first-year lab, `python` or `c`, or from a built-in suite
     #[arg(long, value_name = "NAME", conflicts_with = "import")]
     pub from: Option<String>,
-    /// Convert a problem package, a vpl_evaluate.cases, an autograding.json, OSTEP's tests, or a
+    /// Convert a problem package, a VPL activity, GitHub Classroom's or OSTEP's tests, or a
     /// folder of NAME.in and NAME.out (or .ans) files
     #[arg(long, value_name = "PATH")]
     pub import: Option<PathBuf>,
     /// The solution that the imported cases came from
     #[arg(long, value_name = "PROGRAM", requires = "import")]
     pub reference: Option<PathBuf>,
+    /// The VPL activity's maximum grade, which its file does not give
+    #[arg(long, value_name = "POINTS", requires = "import")]
+    pub total: Option<f64>,
 }

@@ -1,9 +1,10 @@
-//! Makes Classroom's shell commands fit to run with no network, each in a fresh folder.
+//! Makes Classroom's shell commands fit to run with no network.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::case_text::{one_line, words};
 use crate::model::fixed_pattern;
 
 fn command_pattern(commands: &str) -> Regex {
@@ -13,7 +14,7 @@ fn command_pattern(commands: &str) -> Regex {
 /// A step that the grading machine can have taken once, beforehand.
 static INSTALLS: LazyLock<Regex> = LazyLock::new(|| {
     fixed_pattern(
-        r"(^|[;&\n]\s*)(?:sudo\s+(?:-\w+\s+)*)?(?:(?:python3?\s+-m\s+)?pip3?\s+install|apt(?:-get)?\s|npm\s+i(?:nstall)?\s+-g\s)[^;&|\n]*",
+        r"(^|(?:[;&|\n]|\b(?:then|else|do)\s)\s*)((?:sudo\s+(?:-\w+\s+)*)?(?:(?:python3?\s+-m\s+)?pip3?\s+install|apt(?:-get)?\s|npm\s+i(?:nstall)?\s+-g\s)(?:\\\n|[^;&|\n])*)",
     )
 });
 static NEEDS_THE_NETWORK: LazyLock<Regex> = LazyLock::new(|| {
@@ -21,16 +22,10 @@ static NEEDS_THE_NETWORK: LazyLock<Regex> = LazyLock::new(|| {
         r"(?:sudo|curl|wget|gradlew?|mvnw?|dotnet|docker|git|npx|yarn|sbt|stack|cabal|bundle|composer|conda|poetry|flutter)(?:\s|$)|npm\s+(?:i|install|ci)\b|go\s+(?:get|mod)\b",
     )
 });
-/// Such a command leaves files that a later test may use.
-static MAKES_FILES: LazyLock<Regex> = LazyLock::new(|| {
-    command_pattern(
-        r"(?:make|cmake|g?cc|[gc]\+\+|clang\+*|javac|rustc|ghc|nasm|cp|mv|rm|mkdir|touch|chmod|tee|tar|unzip)(?:\s|$)|[^;&|\n]*[^2\s]\s*>\s*[\w.]",
-    )
-});
 
 /// The steps of the command that install something.
 pub fn installs(command: &str) -> impl Iterator<Item = &str> {
-    INSTALLS.find_iter(command).map(|found| found.as_str().trim_start_matches([';', '&']).trim())
+    INSTALLS.captures_iter(command).filter_map(|found| Some(found.get(2)?.as_str().trim()))
 }
 
 pub fn without_installs(command: &str) -> String {
@@ -51,35 +46,22 @@ pub fn online_tool(command: &str) -> Option<&str> {
 /// On its own, as Classroom gave each command a shell of its own.
 pub fn in_own_shell(command: &str) -> String {
     if command.contains(['#', '\n']) || command.starts_with('(') {
-        format!("sh -c {}", shlex::try_quote(command).unwrap_or_default())
+        format!("(\n{command}\n)")
     } else {
         format!("({command})")
     }
 }
 
-/// The commands so far whose files a later test may use, since Classroom's tests share a folder.
-#[derive(Default)]
-pub struct Earlier(Vec<String>);
-
-impl Earlier {
-    pub fn add_test(&mut self, setup: &str, run: &str) {
-        self.add(setup);
-        if MAKES_FILES.is_match(run) {
-            self.add(run);
-        }
-    }
-
-    fn add(&mut self, command: &str) {
-        if !command.is_empty() && online_tool(command).is_none() {
-            self.0.retain(|known| known != command);
-            self.0.push(command.into());
-        }
-    }
-
-    /// One command that repeats them, but for the test's own setup, and never fails.
-    pub fn repeated(&self, own_setup: &str) -> Option<String> {
-        let others = self.0.iter().filter(|command| *command != own_setup);
-        let steps: Vec<String> = others.map(|command| in_own_shell(command)).collect();
-        if steps.is_empty() { None } else { Some(format!("{}; true", steps.join("; "))) }
+/// As the value of `run`. A crash anywhere in a line of shell fails a case, but Classroom sees only
+/// the last exit code, so a command that could hide one gets a shell that is not watched.
+pub fn as_toml(command: &str, is_for_bash: bool) -> String {
+    // After a newline, its first tool is still found when the machine lacks it.
+    let script = format!("\n{command}");
+    if is_for_bash {
+        words(&["bash".into(), "-ec".into(), script]).to_string()
+    } else if command.contains(['|', ';', '\n', '`', '!']) || command.contains("$(") {
+        words(&["sh".into(), "-c".into(), script]).to_string()
+    } else {
+        one_line(command)
     }
 }

@@ -1,153 +1,186 @@
-//! A problem package's `data` folder: a tree of groups, each with its tests and its settings.
+//! A problem package's `data` folder: a tree of folders, each with its tests and its settings.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::yaml::Yaml;
-use crate::import::draft::{Draft, below, refusal};
-use crate::model::{CommandError, Points};
+use super::problem::{Package, PackageVersion};
+use crate::import::draft::{Draft, below, files_below, refusal};
+use crate::import::yaml::Yaml;
+use crate::model::{CommandError, TokenRules};
 
-const KEYS: [&str; 17] = [
-    "on_reject",
-    "grading",
-    "grader_flags",
-    "accept_score",
-    "reject_score",
-    "range",
-    "input_validator_flags",
-    "output_validator_flags",
-    "max_score",
-    "score_aggregation",
-    "require_pass",
-    "input_validator_args",
-    "output_validator_args",
-    "input_visualizer_args",
-    "output_visualizer_args",
-    "full_feedback",
-    "description",
-];
+const TEST_KEYS: &str = "args output_validator_args input_validator_args input_visualizer_args \
+                         output_visualizer_args full_feedback description hint";
+/// A group may have these too.
+const GROUP_KEYS: &str = "on_reject grading grader_flags accept_score reject_score range \
+                          input_validator_flags output_validator_flags max_score \
+                          score_aggregation require_pass";
 
-const KNOWN_WORDS: [(&str, &[&str]); 3] = [
-    ("on_reject", &["break", "continue"]),
-    ("grading", &["default", "custom"]),
+const KNOWN_WORDS: [(&str, &str); 4] = [
+    ("on_reject", "break continue"),
+    ("grading", "default"),
+    ("score_aggregation", "pass-fail sum min"),
     (
         "grader_flags",
-        &[
-            "sum",
-            "avg",
-            "min",
-            "max",
-            "worst_error",
-            "first_error",
-            "always_accept",
-            "ignore_sample",
-            "accept_if_any_accepted",
-        ],
+        "sum avg min max worst_error no_errors first_error always_accept ignore_sample \
+         accept_if_any_accepted",
     ),
 ];
 
 pub struct TestGroup {
-    /// Below `data`, as its case file is named too.
+    pub folder: PathBuf,
+    /// Below `data`.
     pub name: String,
-    /// Its own file, then those of the groups above it.
+    /// Its own file, then those of the folders above it.
     pub files: Vec<Yaml>,
-    pub inputs: Vec<PathBuf>,
+    pub tests: Vec<PackageTest>,
     pub parts: Vec<TestGroup>,
 }
 
+pub struct PackageTest {
+    pub input: PathBuf,
+    pub args: Vec<String>,
+    pub validator_flags: Vec<String>,
+    /// The folder of files that the program finds, if there is one.
+    pub files: Option<PathBuf>,
+}
+
 impl TestGroup {
+    pub fn read_all(package: &Package, draft: &mut Draft) -> Result<Self, CommandError> {
+        let data = package.top.join("data");
+        let paths = if data.is_dir() { files_below(&data, package.top)? } else { Vec::new() };
+        let root = Self::read(package, &data, &paths, &[], draft)?;
+        if root.parts.is_empty() || !root.tests.is_empty() {
+            let reason = "the tests should be NAME.in files in its folders sample and secret; put them there";
+            return Err(refusal(data.display(), reason));
+        }
+        Ok(root)
+    }
+
     /// `paths` are the files below `folder`.
-    pub fn read(
-        data: &Path,
+    fn read(
+        package: &Package,
         folder: &Path,
         paths: &[PathBuf],
         above: &[Yaml],
         draft: &mut Draft,
     ) -> Result<Self, CommandError> {
-        let file = ["test_group.yaml", "testdata.yaml"]
-            .map(|name| folder.join(name))
-            .into_iter()
-            .find(|file| file.exists());
-        let own = Yaml::read(&file.unwrap_or(folder.join("testdata.yaml")), draft)?;
-        if let Some(key) = own.keys().find(|key| !KEYS.contains(&key.as_str())) {
-            return Err(own.unsupported(key));
-        }
-        for (key, known) in KNOWN_WORDS {
-            own.check_words(key, known)?;
-        }
-        let files = [&[own][..], above].concat();
-        let (mut inputs, mut folders) =
-            (Vec::new(), std::collections::BTreeMap::<PathBuf, Vec<PathBuf>>::new());
+        let files = [&[settings_in(package, folder, draft)?][..], above].concat();
+        let (mut inputs, mut folders) = (Vec::new(), BTreeMap::<PathBuf, Vec<PathBuf>>::new());
         for path in paths {
-            let first = folder.join(below(path, folder).split('/').next().unwrap_or_default());
-            let is_a_test_s_own = first.with_extension("in").is_file()
-                && first.extension().is_some_and(|ending| {
-                    ending == "files" || ending == "yaml" && !only_describes(&first, draft)
-                });
-            if is_a_test_s_own {
-                return Err(refusal(
-                    first.display(),
-                    "a test's own files or settings cannot be carried over; write this suite by hand",
-                ));
+            let inner = below(path, folder);
+            let first = folder.join(inner.split('/').next().unwrap_or_default());
+            let is_a_tests_own = first.extension().is_some_and(|ending| ending == "files")
+                && first.with_extension("in").is_file();
+            if inner.starts_with(['.', '-']) || is_a_tests_own {
+                continue;
             } else if first != *path {
                 folders.entry(first).or_default().push(path.clone());
             } else if path.extension().is_some_and(|ending| ending == "in") {
-                inputs.push(path.clone());
+                inputs.push(path);
             }
         }
         inputs.sort();
-        // The others beside these two hold input that is meant to be invalid.
-        folders.retain(|path, _| {
-            folder != data || path.ends_with("sample") || path.ends_with("secret")
-        });
-        let mut parts = folders
-            .iter()
-            .map(|(folder, paths)| Self::read(data, folder, paths, &files, draft))
-            .collect::<Result<Vec<_>, _>>()?;
-        parts.retain(|part| !part.inputs.is_empty() || !part.parts.is_empty());
-        Ok(Self { name: below(folder, data), files, inputs, parts })
+        if above.is_empty() {
+            // The others beside these two are for testing the validators.
+            folders.retain(|path, _| path.ends_with("sample") || path.ends_with("secret"));
+        }
+        let mut group = Self {
+            folder: folder.into(),
+            name: below(folder, &package.top.join("data")),
+            files,
+            tests: Vec::new(),
+            parts: Vec::new(),
+        };
+        for input in inputs {
+            group.tests.push(PackageTest::read(package, input, &group.files, draft)?);
+        }
+        for (folder, paths) in &folders {
+            let part = Self::read(package, folder, paths, &group.files, draft)?;
+            if !part.tests.is_empty() || !part.parts.is_empty() {
+                group.parts.push(part);
+            }
+        }
+        Ok(group)
     }
 
-    /// The nearest file that has one of these keys, and which.
-    pub fn setting<'k>(&self, keys: &[&'k str]) -> Option<(&Yaml, &'k str)> {
-        self.files
-            .iter()
-            .find_map(|file| Some((file, *keys.iter().find(|key| file.get(key).is_some())?)))
+    /// The nearest file that has this key, or else its own.
+    pub fn file_with(&self, key: &str) -> &Yaml {
+        self.files.iter().find(|file| file.get(key).is_some()).unwrap_or(&self.files[0])
     }
 
-    pub fn words(&self, key: &str) -> Vec<String> {
-        self.setting(&[key]).map(|(file, key)| file.words(key)).unwrap_or_default()
+    /// Itself, and every folder below it.
+    pub fn all(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.parts.iter().flat_map(Self::all)).collect()
     }
 
-    pub fn has_flag(&self, flag: &str) -> bool {
-        self.words("grader_flags").iter().any(|word| word == flag)
+    pub fn all_tests(&self) -> Vec<&PackageTest> {
+        self.all().into_iter().flat_map(|group| &group.tests).collect()
     }
 
-    pub fn points(&self, key: &str) -> Result<Option<Points>, CommandError> {
-        let Some((file, _)) = self.setting(&[key]) else { return Ok(None) };
-        file.number(key)?
-            .map(|number| Points::exactly(number).ok_or_else(|| file.unsupported(key)))
-            .transpose()
+    /// The first file in or below it that has one of these keys, and which.
+    pub fn any_of<'k>(&self, keys: &[&'k str]) -> Option<(&Yaml, &'k str)> {
+        first_with(self.all().into_iter().map(|group| &group.files[0]), keys)
     }
 
-    pub fn unsupported(&self, key: &str) -> CommandError {
-        self.setting(&[key]).map_or(&self.files[0], |(file, _)| file).unsupported(key)
-    }
-
-    /// Those that hold tests.
-    pub fn leaves(&self) -> Vec<&Self> {
-        let own = if self.inputs.is_empty() { None } else { Some(self) };
-        own.into_iter().chain(self.parts.iter().flat_map(Self::leaves)).collect()
-    }
-
-    pub fn leaf_names(&self) -> Vec<String> {
-        self.leaves().iter().map(|leaf| leaf.name.clone()).collect()
+    pub fn part(&self, name: &str) -> Option<&Self> {
+        self.parts.iter().find(|part| part.name == name)
     }
 }
 
-fn only_describes(file: &Path, draft: &mut Draft) -> bool {
-    Yaml::read(file, draft).is_ok_and(|file| {
-        file.keys().all(|key| {
-            ["description", "hint", "full_feedback", "input_validator_args"].contains(&key.as_str())
+fn first_with<'a, 'k>(
+    mut files: impl Iterator<Item = &'a Yaml>,
+    keys: &[&'k str],
+) -> Option<(&'a Yaml, &'k str)> {
+    files.find_map(|file| Some((file, *keys.iter().find(|key| file.get(key).is_some())?)))
+}
+
+fn settings_in(package: &Package, folder: &Path, draft: &mut Draft) -> Result<Yaml, CommandError> {
+    let [newer, older] = ["test_group.yaml", "testdata.yaml"].map(|name| folder.join(name));
+    if newer.exists() && package.version == PackageVersion::Legacy {
+        let reason = "a legacy package's judge ignores this file; remove it, or add `problem_format_version: 2025-09` to problem.yaml";
+        return Err(refusal(newer.display(), reason));
+    } else if newer.exists() && older.exists() {
+        return Err(refusal(older.display(), "there is a test_group.yaml too; keep one of them"));
+    }
+    let is_newer = !older.exists() && package.version != PackageVersion::Legacy;
+    let own = Yaml::read(if is_newer { &newer } else { &older }, draft)?;
+    own.check_keys("", &format!("{TEST_KEYS} {GROUP_KEYS}"))?;
+    for (key, known) in KNOWN_WORDS {
+        own.check_words(key, &Vec::from_iter(known.split(' ')))?;
+    }
+    Ok(own)
+}
+
+impl PackageTest {
+    /// `above` are the files of its folders, the nearest first.
+    fn read(
+        package: &Package,
+        input: &Path,
+        above: &[Yaml],
+        draft: &mut Draft,
+    ) -> Result<Self, CommandError> {
+        let own = Yaml::read(&input.with_extension("yaml"), draft)?;
+        own.check_keys("", TEST_KEYS)?;
+        let nearest = |keys| first_with([&own].into_iter().chain(above), keys);
+        let flags = nearest(&["output_validator_flags", "output_validator_args"]);
+        let mut validator_flags = Vec::new();
+        for (file, key) in [(&package.problem, "validator_flags")].into_iter().chain(flags) {
+            if file.get(key).is_some_and(|value| value.is_object()) {
+                return Err(file.unsupported(key));
+            }
+            validator_flags.extend(file.words(key));
+            if !package.has_validator
+                && let Err(reason) = TokenRules::from_flags(&validator_flags)
+            {
+                return Err(file.refuse(key, format!("{reason}; mend `{key}`")));
+            }
+        }
+        let files = input.with_extension("files");
+        Ok(Self {
+            input: input.into(),
+            args: nearest(&["args"]).map(|(file, key)| file.words(key)).unwrap_or_default(),
+            validator_flags,
+            files: if files.is_dir() { Some(files) } else { None },
         })
-    })
+    }
 }

@@ -1,76 +1,68 @@
 //! A problem package, as Kattis, the ICPC and DOMjudge use.
 
+mod by_grader;
+mod by_maximum;
 mod case_file;
 mod groups;
+mod limits;
 mod problem;
-mod scoring;
 mod submissions;
-mod yaml;
+mod worth;
 
 use std::path::Path;
 
-use super::draft::{ANY_LANGUAGE, Draft};
+use super::draft::{Draft, refusal};
+use super::yaml::Yaml;
 use crate::model::CommandError;
-use problem::Package;
-use yaml::Yaml;
+use groups::TestGroup;
+use problem::{Package, PackageVersion};
 
 pub const MARK: &str = "problem.yaml";
-
-/// The keys of `problem.yaml`, in the older format and the newer. Most decide no mark.
-const KEYS: [&str; 24] = [
-    "problem_format_version",
-    "type",
-    "name",
-    "uuid",
-    "version",
-    "author",
-    "credits",
-    "source",
-    "source_url",
-    "license",
-    "rights_owner",
-    "embargo_until",
-    "keywords",
-    "limits",
-    "validation",
-    "validator",
-    "validator_flags",
-    "grading",
-    "scoring",
-    "languages",
-    "libraries",
-    "constants",
-    "allow_file_writing",
-    "short-name",
-];
+pub const DOMJUDGE_MARK: &str = "domjudge-problem.ini";
 
 pub fn read(top: &Path, draft: &mut Draft) -> Result<(), CommandError> {
-    let package = Package::open(top, Yaml::read(&top.join(MARK), draft)?)?;
-    note_unknown_keys(&package.problem, draft);
+    let package = Package::open(top, Yaml::read(&top.join(MARK), draft)?, draft)?;
     if package.has_validator {
         package.copy_validator(draft)?;
     }
-    scoring::write_groups(&package, draft)?;
-    let wrong = submissions::copy_all(&package, draft)?;
-    let limits = package.limits(draft)?;
-    if package.problem.words("languages").iter().any(|word| word != "all") {
-        draft.note(
-            package.problem.place("languages"),
-            "every language is accepted; to narrow that, list them under [build]",
-        );
+    let root = TestGroup::read_all(&package, draft)?;
+    let groups = if !package.is_scored {
+        by_grader::pass_or_fail(&root)?
+    } else if is_scored_by_grader(&package, &root)? {
+        by_grader::score(&package, &root)?
+    } else {
+        by_maximum::score(&package, &root)?
+    };
+    let Some(scale) = worth::Scale::of(&groups) else {
+        let reason = "its tests earn nothing, or more than a million; mend their scores";
+        return Err(refusal(root.folder.display(), reason));
+    };
+    for group in &groups {
+        case_file::write(&package, group, &scale, draft)?;
     }
+    let solutions = submissions::copy_all(&package, draft)?;
     draft.settings = format!(
-        "exclude = [\"submissions\"]\n{wrong}\n[limits]\n{limits}{ANY_LANGUAGE}env = {{ CFLAGS = \"-O2\", CXXFLAGS = \"-O2\" }}\n"
+        "{}exclude = [\"submissions\", \"data\"]\n{}\n[build]\n{}\n[limits]\n{}",
+        scale.total_line(),
+        solutions.lines,
+        limits::of_the_build(&package)?,
+        limits::of_a_run(&package, solutions.in_time, draft)?,
     );
     Ok(())
 }
 
-/// A misspelt key would otherwise change marks without a word.
-fn note_unknown_keys(problem: &Yaml, draft: &mut Draft) {
-    for key in problem.keys().filter(|key| !KEYS.contains(&key.as_str())) {
-        draft.note(
-            problem.place(key),
-            format!("{key:?} is no key of a problem package, so it is ignored"),
-        );
+/// The draft was scored as the legacy version is, until it got the keys of 2025-09.
+fn is_scored_by_grader(package: &Package, root: &TestGroup) -> Result<bool, CommandError> {
+    let (older, newer) = (root.any_of(&by_grader::KEYS), root.any_of(&by_maximum::KEYS));
+    match (package.version, older, newer) {
+        (PackageVersion::Legacy | PackageVersion::Draft, Some(_), None)
+        | (PackageVersion::Legacy, None, None) => Ok(true),
+        (PackageVersion::Legacy, _, Some((file, key))) | (_, Some((file, key)), _) => {
+            let reason = format!(
+                "`{key}` belongs to another version of the format; remove it, or mend `problem_format_version` in {MARK}"
+            );
+            Err(file.refuse(key, reason))
+        }
+        (_, None, _) => Ok(false),
     }
 }

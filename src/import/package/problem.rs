@@ -2,18 +2,14 @@
 
 use std::path::Path;
 
-use super::groups::TestGroup;
-use super::yaml::Yaml;
-use crate::case_text::{one_line, text, words};
-use crate::import::draft::{Draft, at_line, entries, refusal};
-use crate::model::{CommandError, Language};
-
-/// A judge works the limit out by running the solutions, which an import must not.
-const USUAL_SECONDS: f64 = 5.0;
+use crate::import::draft::{Draft, entries, refusal};
+use crate::import::yaml::Yaml;
+use crate::model::{CommandError, Language, closest};
 
 pub struct Package<'a> {
     pub top: &'a Path,
     pub problem: Yaml,
+    pub version: PackageVersion,
     pub is_scored: bool,
     /// Whether the validator gives each test its score.
     pub has_own_scores: bool,
@@ -21,38 +17,54 @@ pub struct Package<'a> {
     pub has_validator: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum PackageVersion {
+    Legacy,
+    /// 2023-07, which became the next.
+    Draft,
+    Of2025,
+}
+
+/// The keys of `problem.yaml`, in any version, that can change a mark and are carried over.
+const DECIDING_KEYS: &str =
+    "problem_format_version type limits validation validator_flags grading scoring languages";
+const OTHER_KEYS: &str = "name uuid version author credits source source_url license rights_owner \
+                          embargo_until keywords allow_file_writing short-name";
+const REFUSED_KEYS: [&str; 3] = ["constants", "libraries", "validator"];
+
 /// The words of `problem.yaml` that a suite has an equal for.
-const KNOWN_WORDS: [(&str, &[&str]); 4] = [
+const KNOWN_WORDS: [(&str, &[&str]); 5] = [
     ("type", &["pass-fail", "scoring", "interactive"]),
     ("validation", &["default", "custom", "interactive", "score"]),
     ("grading/objective", &["max"]),
+    ("grading/on_reject", &["first_error", "worst_error", "grade"]),
     ("scoring/objective", &["max"]),
 ];
 
 impl<'a> Package<'a> {
-    pub fn open(top: &'a Path, problem: Yaml) -> Result<Self, CommandError> {
-        for (key, known) in KNOWN_WORDS {
-            problem.check_words(key, known)?;
-        }
-        for key in ["constants", "libraries"] {
-            if problem.get(key).is_some() {
-                return Err(problem.unsupported(key));
-            }
-        }
-        for folder in ["include", "graders", "static_validator"].map(|name| top.join(name)) {
+    pub fn open(top: &'a Path, problem: Yaml, draft: &mut Draft) -> Result<Self, CommandError> {
+        check_keys(&problem, draft)?;
+        for folder in ["include", "static_validator"].map(|name| top.join(name)) {
             if !entries(&folder).is_empty() {
                 let reason =
                     "what this folder does cannot be carried over; write this suite by hand";
                 return Err(refusal(folder.display(), reason));
             }
         }
+        let version = match &*problem.words("problem_format_version").join(" ") {
+            "" | "legacy" | "legacy-icpc" => PackageVersion::Legacy,
+            "2023-07" | "2023-07-draft" => PackageVersion::Draft,
+            "2025-09" | "2025-09-draft" => PackageVersion::Of2025,
+            _ => return Err(problem.unsupported("problem_format_version")),
+        };
         let kinds = [problem.words("type"), problem.words("validation")].concat();
         let is = |kind: &str| kinds.iter().any(|word| word == kind);
-        let versions = problem.words("problem_format_version");
-        let is_legacy = versions.iter().all(|version| version.starts_with("legacy"));
-        let has_validator_folder = !is_legacy && top.join("output_validator").is_dir();
+        // Without a `validation`, the legacy version ignores its folder of validators.
+        let has_validator_folder = version != PackageVersion::Legacy
+            && ["output_validator", "output_validators"].iter().any(|it| top.join(it).is_dir());
         Ok(Self {
             top,
+            version,
             is_scored: is("scoring"),
             has_own_scores: is("score"),
             is_interactive: is("interactive"),
@@ -89,102 +101,32 @@ impl<'a> Package<'a> {
             _ => draft.copy_folder(&folder, self.top, "validator"),
         }
     }
-
-    /// The keys that judge a test of this group, whose answer is `answer` from the case file.
-    pub fn checks(
-        &self,
-        group: &TestGroup,
-        answer: &str,
-        more: &str,
-    ) -> Result<String, CommandError> {
-        let common = self.problem.words("validator_flags");
-        let (source, key) = group
-            .setting(&["output_validator_flags", "output_validator_args"])
-            .unwrap_or((&self.problem, "none"));
-        let flags = [common.clone(), source.words(key)].concat();
-        if self.has_validator {
-            let command = words(&[vec!["./validator".into()], flags].concat());
-            let interactive = if self.is_interactive { ", interactive = true" } else { "" };
-            return Ok(format!(
-                "referee = {{ kattis = {command}, answer = {}{interactive}{more} }}\n",
-                one_line(answer)
-            ));
-        }
-        let (mut ignore, mut absolute, mut relative) = (vec!["case", "space-amount"], None, None);
-        let mut flags = flags.iter();
-        while let Some(flag) = flags.next() {
-            let wrong = || {
-                if common.contains(flag) {
-                    self.problem.unsupported("validator_flags")
-                } else {
-                    source.unsupported(key)
-                }
-            };
-            let mut amount = || {
-                flags
-                    .next()
-                    .and_then(|word| word.parse::<f64>().ok())
-                    .filter(|amount| amount.is_finite() && *amount >= 0.0)
-                    .ok_or_else(wrong)
-                    .map(Some)
-            };
-            match &**flag {
-                "case_sensitive" => ignore.retain(|&option| option != "case"),
-                "space_change_sensitive" => ignore.retain(|&option| option != "space-amount"),
-                "float_absolute_tolerance" => absolute = amount()?,
-                "float_relative_tolerance" => relative = amount()?,
-                "float_tolerance" => [absolute, relative] = [amount()?; 2],
-                _ => return Err(wrong()),
-            }
-        }
-        let tolerances =
-            [("tolerance", absolute), ("relative_tolerance", relative)].map(|(key, amount)| {
-                amount.map(|amount| format!(", {key} = {amount:?}")).unwrap_or_default()
-            });
-        Ok(format!(
-            "stdout = {{ file = {}, ignore = {}{} }}\n",
-            one_line(answer),
-            ignore.iter().map(|option| text(option)).collect::<toml_edit::Value>(),
-            tolerances.concat()
-        ))
-    }
-
-    /// The lines of `[limits]`.
-    pub fn limits(&self, draft: &mut Draft) -> Result<String, CommandError> {
-        let mut seconds = self.problem.number("limits/time_limit")?;
-        for path in [".timelimit", "domjudge-problem.ini"].map(|name| self.top.join(name)) {
-            if path.is_file() {
-                seconds = seconds.or(time_limit_in(&path, &draft.read_text(&path)?)?);
-            }
-        }
-        if seconds.is_none() {
-            draft.note(self.problem.place("limits"), format!("no time limit is given, so it is {USUAL_SECONDS} s; change `time` under [limits] to your judge's"));
-        }
-        let (memory, output) = (
-            self.problem.number("limits/memory")?.unwrap_or(2048.0),
-            self.problem.number("limits/output")?.unwrap_or(8.0),
-        );
-        Ok(format!(
-            "time = \"{}s\"\nmemory = \"{memory}MiB\"\nstack = \"{}MiB\"\noutput = \"{output}MiB\"\n",
-            seconds.unwrap_or(USUAL_SECONDS),
-            memory.min(1024.0)
-        ))
-    }
 }
 
-/// DOMjudge keeps it as a `timelimit = 2` line, or alone in a file of its own.
-fn time_limit_in(path: &Path, text: &str) -> Result<Option<f64>, CommandError> {
-    for (number, line) in (1..).zip(text.lines()) {
-        let value = match line.split_once('=') {
-            Some((key, value)) if key.trim() == "timelimit" => value,
-            None if path.ends_with(".timelimit") && !line.trim().is_empty() => line,
-            _ => continue,
-        };
-        let Ok(seconds) = value.trim().trim_matches(['\'', '"']).parse() else {
-            let reason = format!("{value:?} is not a number of seconds; mend it");
-            return Err(refusal(at_line(path, number), reason));
-        };
-        return Ok(Some(seconds));
+fn check_keys(problem: &Yaml, draft: &mut Draft) -> Result<(), CommandError> {
+    for (key, known) in KNOWN_WORDS {
+        problem.check_words(key, known)?;
     }
-    Ok(None)
+    if let Some(key) = REFUSED_KEYS.iter().find(|key| problem.get(key).is_some()) {
+        return Err(problem.unsupported(key));
+    }
+    let graders_keys = "objective show_test_data_groups accept_score reject_score range on_reject";
+    problem.check_keys("grading", graders_keys)?;
+    problem.check_keys("scoring", "objective show_test_data_groups")?;
+    for key in problem.keys("") {
+        let mut known = DECIDING_KEYS.split(' ').chain(OTHER_KEYS.split(' ')).chain(REFUSED_KEYS);
+        if known.any(|known| known == key) {
+            continue;
+        }
+        // Many packages have keys for their own tools. A misspelt one would change marks.
+        let unknown = format!("{key:?} is no key of a problem package");
+        match closest(key, DECIDING_KEYS.split(' ')) {
+            Some(near) => {
+                let reason = format!("{unknown}; remove it, or did you mean {near}?");
+                return Err(problem.refuse(key, reason));
+            }
+            None => draft.note(problem.place(key), format!("{unknown}, so it is ignored")),
+        }
+    }
+    Ok(())
 }

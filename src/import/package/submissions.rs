@@ -1,36 +1,65 @@
-//! A package's solutions, which become the suite's reference and its known-wrong ones.
+//! A package's solutions, which become the suite's reference and its right and wrong ones.
 
 use std::path::Path;
 
-use super::problem::Package;
+use super::problem::{Package, PackageVersion};
 use crate::case_text::one_line;
 use crate::import::draft::{Draft, at_line, below, entries, files_below};
+use crate::import::yaml::Yaml;
 use crate::model::{CommandError, Language};
 
-/// Sets the draft's reference, and returns the `wrong` line.
-pub fn copy_all(package: &Package, draft: &mut Draft) -> Result<String, CommandError> {
+pub struct PackageSolutions {
+    /// `right` and `wrong`, for `suite.toml`.
+    pub lines: String,
+    /// Those from which the judge works out a time limit.
+    pub in_time: Vec<String>,
+}
+
+/// Sets the draft's reference too.
+pub fn copy_all(package: &Package, draft: &mut Draft) -> Result<PackageSolutions, CommandError> {
     let top = package.top.join("submissions");
-    let (mut wrong, mut accepted) = (String::new(), Vec::new());
+    let (mut wrong, mut accepted, mut in_time) = (Vec::new(), Vec::new(), Vec::new());
     for folder in entries(&top).iter().filter(|folder| folder.is_dir()) {
         let filed_as = below(folder, &top);
         let Some(verdict) = verdict_key(&filed_as, package.has_validator) else {
-            draft.note(
-                folder.display(),
-                "these are left out, since the folder's name is no verdict",
-            );
+            let reason = "these are left out, since the folder's name is no verdict";
+            draft.note(folder.display(), reason);
             continue;
         };
+        let must_be_in_time = filed_as == "accepted"
+            || package.version != PackageVersion::Legacy
+                && matches!(&*filed_as, "wrong_answer" | "run_time_error");
         for path in entries(folder) {
             let name = format!("submissions/{filed_as}/{}", below(&path, folder).replace('.', "-"));
-            match copy(&path, package.top, &name, draft)? {
-                Some(language) if filed_as == "accepted" => accepted.push((language as u8, name)),
-                Some(_) => wrong += &format!("  {{ program = {}{verdict} }},\n", one_line(&name)),
-                None => {}
+            let Some(language) = copy(&path, package.top, &name, draft)? else { continue };
+            if must_be_in_time {
+                in_time.push(name.clone());
+            }
+            if filed_as == "accepted" {
+                accepted.push((language as u8, name));
+            } else {
+                wrong.push(format!("{{ program = {}{verdict} }}", one_line(&name)));
             }
         }
     }
-    draft.reference = accepted.into_iter().min().map(|(_, name)| name);
-    Ok(if wrong.is_empty() { wrong } else { format!("wrong = [\n{wrong}]\n") })
+    // With that key, a package picks solutions and tests of its own to work the limit out from.
+    let rules = Yaml::read(&top.join("submissions.yaml"), draft)?;
+    if accepted.is_empty() || rules.line_of("use_for_time_limit").is_some() {
+        in_time.clear();
+    }
+    accepted.sort();
+    let mut accepted = accepted.into_iter().map(|(_, name)| name);
+    draft.reference = accepted.next();
+    let right: Vec<String> = accepted.map(|name| one_line(&name)).collect();
+    Ok(PackageSolutions { lines: list("right", &right) + &list("wrong", &wrong), in_time })
+}
+
+fn list(key: &str, items: &[String]) -> String {
+    if items.is_empty() {
+        String::new()
+    } else {
+        format!("{key} = [\n  {},\n]\n", items.join(",\n  "))
+    }
 }
 
 /// What follows `program` in `wrong`, for the solutions in a folder of this name.

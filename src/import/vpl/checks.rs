@@ -2,16 +2,16 @@
 
 use super::parse::{Output, VplCase};
 use crate::case_text::one_line;
-use crate::import::pattern::{Dialect, PatternError, translate};
 use crate::judge::is_only_numbers;
+use crate::load::{Dialect, PatternError, translate};
 
-const WITHOUT_RETURNS: &str = r" | tr -d '\r'";
-
-/// Completes "the case is left out, since". Each has the line to blame.
+/// Completes "the case cannot be carried over, since". Each has the line to blame.
 #[derive(Debug, thiserror::Error)]
-pub enum LeftOut {
+pub enum Uncarried {
     #[error("it runs a program of the VPL server's")]
     OtherProgram { line: usize },
+    #[error("it is for one variation, and a suite has none")]
+    Variation { line: usize },
     #[error("it has no output, so nothing could pass it")]
     NoOutput { line: usize },
     #[error("its pattern has the flag {flag:?}")]
@@ -20,10 +20,11 @@ pub enum LeftOut {
     Pattern { line: usize, reason: PatternError },
 }
 
-impl LeftOut {
+impl Uncarried {
     pub fn line(&self) -> usize {
         match *self {
             Self::OtherProgram { line }
+            | Self::Variation { line }
             | Self::NoOutput { line }
             | Self::Flag { line, .. }
             | Self::Pattern { line, .. } => line,
@@ -31,34 +32,33 @@ impl LeftOut {
     }
 }
 
-/// The command of a test with no arguments.
-pub fn usual_run() -> String {
-    format!("./program 2>&1{WITHOUT_RETURNS}")
+pub fn run_line(command: &str) -> String {
+    format!("run = {}\n", one_line(command))
 }
 
-pub fn checks(test: &VplCase) -> Result<String, LeftOut> {
+pub fn checks(test: &VplCase) -> Result<String, Uncarried> {
     if let Some(line) = test.other_program {
-        return Err(LeftOut::OtherProgram { line });
+        return Err(Uncarried::OtherProgram { line });
+    } else if let Some(line) = test.variation {
+        return Err(Uncarried::Variation { line });
     }
     let mut choices = Vec::new();
     for output in &test.outputs {
         choices.extend(matchers(output)?);
     }
     let program = format!("./program{} 2>&1", arguments(&test.arguments));
-    let run_line = |command: &str| format!("run = {}\n", one_line(command));
     let run = match test.exit {
-        None if choices.is_empty() => return Err(LeftOut::NoOutput { line: test.line }),
+        None if choices.is_empty() => return Err(Uncarried::NoOutput { line: test.line }),
         Some(code) if choices.is_empty() => {
             return Ok(format!("{}exit = {code}\n", run_line(&program)));
         }
         Some(code) => {
             choices.push(format!("{{ ends_with = \"[exit {code}]\" }}"));
-            let command =
-                format!("({program}; [ $? != {code} ] || printf '[exit {code}]'){WITHOUT_RETURNS}");
+            let command = format!("{program}; [ $? != {code} ] || printf '[exit {code}]'");
             format!("# VPL passes either the output or the exit code.\n{}", run_line(&command))
         }
         None if test.arguments.is_empty() => String::new(),
-        None => run_line(&(program + WITHOUT_RETURNS)),
+        None => run_line(&(program + " || true")),
     };
     Ok(match &choices[..] {
         [only] => format!("{run}stdout = {only}\n"),
@@ -67,7 +67,7 @@ pub fn checks(test: &VplCase) -> Result<String, LeftOut> {
 }
 
 /// The matchers of which any one passes.
-fn matchers(output: &Output) -> Result<Vec<String>, LeftOut> {
+fn matchers(output: &Output) -> Result<Vec<String>, Uncarried> {
     let trimmed = output.text.trim_ascii();
     let quoted_after = |start: &str| trimmed.strip_prefix(start)?.strip_suffix('"');
     if let Some(text) = quoted_after("\"") {
@@ -101,12 +101,12 @@ fn with_and_without_newline(text: &str) -> Vec<String> {
     }
 }
 
-fn search(source: &str, flags: &str, line: usize) -> Result<String, LeftOut> {
+fn search(source: &str, flags: &str, line: usize) -> Result<String, Uncarried> {
     if let Some(flag) = flags.chars().find(|&flag| !"im ".contains(flag)) {
-        return Err(LeftOut::Flag { line, flag });
+        return Err(Uncarried::Flag { line, flag });
     }
     let pattern = translate(source, Dialect::Posix { by_line: flags.contains('m') })
-        .map_err(|reason| LeftOut::Pattern { line, reason })?;
+        .map_err(|reason| Uncarried::Pattern { line, reason })?;
     Ok(if flags.contains('i') { format!("(?i){pattern}") } else { pattern })
 }
 

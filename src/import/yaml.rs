@@ -1,7 +1,8 @@
-//! A problem package's YAML files, read so that a refusal can name its line.
+//! YAML files, read so that a refusal can name its line.
 
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::import::draft::{Draft, at_line, refusal};
@@ -11,28 +12,27 @@ use crate::model::closest;
 #[derive(Clone, Default)]
 pub struct Yaml {
     path: PathBuf,
+    pub exists: bool,
     text: String,
     top: Value,
+}
+
+pub fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, CommandError> {
+    // Or `no` would be false, and no word.
+    let options = serde_saphyr::options! { strict_booleans: true };
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+        let place = at_line(path, error.location().map_or(1, |place| place.line() as usize));
+        let reason = error.to_string();
+        let reason = reason.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        refusal(place, format!("this is not YAML of the right form ({reason}); mend it"))
+    })
 }
 
 impl Yaml {
     /// A missing file is an empty one.
     pub fn read(path: &Path, draft: &mut Draft) -> Result<Self, CommandError> {
         let text = if path.exists() { draft.read_text(path)? } else { String::new() };
-        let top: Value = serde_saphyr::from_str::<Option<Value>>(&text)
-            .map(Option::unwrap_or_default)
-            .map_err(|error| {
-                let place =
-                    at_line(path, error.location().map_or(1, |place| place.line() as usize));
-                let reason = error.to_string();
-                refusal(
-                    place,
-                    format!(
-                        "this is not YAML ({}); mend it",
-                        reason.lines().next().unwrap_or_default().trim_start_matches("error: ")
-                    ),
-                )
-            })?;
+        let top = parse::<Option<Value>>(path, &text)?.unwrap_or_default();
         if !top.is_object() && !top.is_null() {
             return Err(refusal(
                 at_line(path, 1),
@@ -42,7 +42,7 @@ impl Yaml {
         if path.exists() && text.trim().is_empty() {
             draft.note(path.display(), "the file is empty, so the format's defaults apply");
         }
-        Ok(Self { path: path.into(), text, top })
+        Ok(Self { path: path.into(), exists: path.exists(), text, top })
     }
 
     /// `key` may be `outer/inner`.
@@ -50,8 +50,27 @@ impl Yaml {
         self.top.pointer(&format!("/{key}")).filter(|value| !value.is_null())
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = &String> {
-        self.top.as_object().into_iter().flat_map(|table| table.keys())
+    /// Those of a table, or with "" those at the top.
+    pub fn keys(&self, table: &str) -> impl Iterator<Item = &String> {
+        let table = if table.is_empty() { Some(&self.top) } else { self.get(table) };
+        table.and_then(Value::as_object).into_iter().flat_map(|table| table.keys())
+    }
+
+    /// Refuses a key of the table that is not among the words of `known`.
+    pub fn check_keys(&self, table: &str, known: &str) -> Result<(), CommandError> {
+        if self.get(table).is_some_and(|value| !value.is_object()) {
+            let reason = format!("`{table}` should hold lines of `key: value`; mend it");
+            return Err(self.refuse(table, reason));
+        }
+        let Some(key) = self.keys(table).find(|key| !known.split(' ').any(|it| it == *key)) else {
+            return Ok(());
+        };
+        match closest(key, known.split(' ')) {
+            Some(near) => {
+                Err(self.refuse(key, format!("{key:?} is no key here; did you mean {near}?")))
+            }
+            None => Err(self.unsupported(format!("{table}/{key}").trim_start_matches('/'))),
+        }
     }
 
     /// Of a string, or of each item of a list.
@@ -77,13 +96,15 @@ impl Yaml {
         }
     }
 
-    pub fn place(&self, key: &str) -> String {
+    /// The first that has this key, in any table.
+    pub fn line_of(&self, key: &str) -> Option<usize> {
         let own = format!("{}:", key.rsplit('/').next().unwrap_or(key));
         let has_it = |line: &str| line.split('#').next().is_some_and(|line| line.contains(&own));
-        self.text
-            .lines()
-            .position(has_it)
-            .map_or(self.path.display().to_string(), |index| at_line(&self.path, index + 1))
+        self.text.lines().position(has_it).map(|index| index + 1)
+    }
+
+    pub fn place(&self, key: &str) -> String {
+        self.line_of(key).map_or(self.path.display().to_string(), |line| at_line(&self.path, line))
     }
 
     pub fn refuse(&self, key: &str, reason: impl std::fmt::Display) -> CommandError {
@@ -110,7 +131,8 @@ impl Yaml {
         self.refuse(
             key,
             format!(
-                "`{key}: {}` cannot be carried over; change it, or write this suite by hand",
+                "`{}: {}` cannot be carried over; change it, or write this suite by hand",
+                key.rsplit('/').next().unwrap_or(key),
                 self.words(key).join(" ")
             ),
         )

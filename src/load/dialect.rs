@@ -3,12 +3,13 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
+use crate::model::{in_units, unit_as_char};
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
     /// POSIX extended, as the GNU C library reads it: byte by byte.
-    Posix {
-        by_line: bool,
-    },
+    Posix { by_line: bool },
+    /// For a text that is `in_units`.
     JavaScript,
 }
 
@@ -19,7 +20,7 @@ pub enum PatternError {
     RepeatedRepetition,
     #[error("it has a `{{` that starts no count")]
     StrayBrace,
-    #[error("`(?` means nothing in POSIX")]
+    #[error("it has a `(?` that sets options or looks around")]
     GroupOptions,
     #[error("it ends with a backslash")]
     LastBackslash,
@@ -36,8 +37,8 @@ pub enum PatternError {
 
 /// JavaScript's `.` stops at four line ends.
 const SCRIPT_DOT: &str = r"[^\r\n\x{2028}\x{2029}]";
-/// JavaScript's whitespace has the byte-order mark, and lacks U+0085.
-const SCRIPT_SPACE: &str = r"[\s\x{FEFF}--\x{85}]";
+/// JavaScript's whitespace lacks U+0085, and has the byte-order mark, here as `unit_as_char` gives it.
+const SCRIPT_SPACE: &str = r"[\s\x{106FF}--\x{85}]";
 
 pub fn translate(source: &str, dialect: Dialect) -> Result<String, PatternError> {
     let is_script = dialect == Dialect::JavaScript;
@@ -46,6 +47,7 @@ pub fn translate(source: &str, dialect: Dialect) -> Result<String, PatternError>
         Dialect::Posix { by_line: false } => "(?s-u)",
         Dialect::JavaScript => "",
     });
+    let source = if is_script { in_units(source) } else { source.into() };
     let (mut rest, mut after_repeat, mut depth) = (source.chars().peekable(), false, 0);
     while let Some(letter) = rest.next() {
         let is_count = letter == '{' && count_follows(rest.clone(), is_script);
@@ -62,7 +64,7 @@ pub fn translate(source: &str, dialect: Dialect) -> Result<String, PatternError>
                 pattern += &format!("{{{}{count}}}", if count.starts_with(',') { "0" } else { "" });
             }
             '{' if !is_script => return Err(PatternError::StrayBrace),
-            '(' if rest.peek() == Some(&'?') && !is_script => {
+            '(' if rest.peek() == Some(&'?') && !(is_script && only_groups(rest.clone())) => {
                 return Err(PatternError::GroupOptions);
             }
             '.' if is_script => pattern += SCRIPT_DOT,
@@ -84,6 +86,25 @@ pub fn translate(source: &str, dialect: Dialect) -> Result<String, PatternError>
 
 fn literal(letter: char) -> String {
     regex::escape(&letter.to_string())
+}
+
+/// Whether a JavaScript group that goes on with `?` is a plain or a named one.
+fn only_groups(rest: Peekable<Chars>) -> bool {
+    let start: String = rest.take(3).collect();
+    start.starts_with("?:") || start.starts_with("?<") && !start.ends_with(['=', '!'])
+}
+
+/// What follows JavaScript's `\x` or `\u`, which without its digits is only that letter.
+fn numbered_unit(rest: &mut Peekable<Chars>, letter: char) -> char {
+    let length = if letter == 'x' { 2 } else { 4 };
+    let digits: String = rest.clone().take(length).take_while(char::is_ascii_hexdigit).collect();
+    match u16::from_str_radix(&digits, 16) {
+        Ok(unit) if digits.len() == length => {
+            rest.nth(length - 1);
+            unit_as_char(unit)
+        }
+        _ => letter,
+    }
 }
 
 fn count_follows(rest: Peekable<Chars>, needs_least: bool) -> bool {
@@ -115,7 +136,8 @@ fn escape(
         ('D', true) => "[^0-9]".into(),
         ('s', true) => SCRIPT_SPACE.into(),
         ('S', true) => format!("[^{SCRIPT_SPACE}]"),
-        (same @ ('s' | 'S'), false) | (same @ ('n' | 'r' | 't' | 'f' | 'v' | 'x' | 'u'), true) => {
+        (letter @ ('x' | 'u'), true) => literal(numbered_unit(rest, letter)),
+        (same @ ('s' | 'S'), false) | (same @ ('n' | 'r' | 't' | 'f' | 'v'), true) => {
             format!(r"\{same}")
         }
         (other, _) => literal(other),
@@ -180,15 +202,23 @@ mod tests {
             (script, "^a.*b", "a\u{2027}b", "a \u{2029}b"),
             (script, r"a\sb", "a\u{feff}b", "a\u{85}b"),
             (script, r"a[\S-]b", "a\u{85}b", "a\u{feff}b"),
+            (script, "^a..b$", "a😀b", "a😀😀b"),
+            (script, "^[^a]$", "é", "😀"),
+            (script, "^[😀]{2}😀+$", "😀😀", "😀😀😀"),
+            (script, r"^\uD83D[\ude00-\ude4f][\u0080-\uffff]{2}\xg$", "😀🎉xg", "🎉🎉xg"),
             (script, r"\<[[]\/", "<[/", "[/"),
         ] {
             let pattern = regex::bytes::Regex::new(&translate(source, dialect).unwrap()).unwrap();
+            let [fits, does_not] = [fits, does_not]
+                .map(|text| if dialect == script { in_units(text) } else { text.into() });
             assert!(
                 pattern.is_match(fits.as_bytes()) && !pattern.is_match(does_not.as_bytes()),
                 "{source} as {pattern}"
             );
         }
-        assert!([r"(a)\1", "a(?=b)"].iter().all(|source| translate(source, script).is_err()));
+        assert!(
+            [r"(a)\1", "a(?=b)", "(?i)a"].iter().all(|source| translate(source, script).is_err())
+        );
     }
 
     #[test]
