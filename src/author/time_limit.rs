@@ -30,7 +30,7 @@ pub fn measure(
     };
     let grader = Grader::new(engine, suite, &[], &[]);
     let mut slowest: Option<(Duration, &String)> = None;
-    let mut obstacle = "the solutions do not show which of them to work it out from".to_owned();
+    let mut obstacle = "it is unclear which solution to work it out from".to_owned();
     for name in &rule.programs {
         let path = suite.folder.clone().unwrap_or_default().join(name);
         let submission = prepare(&grader, &Target::Path(path), None);

@@ -100,7 +100,7 @@ enum Parting {
 
 /// Lets each side speak until it waits for the other, so that no race decides who ended first.
 fn converse(validator: &mut Watched, program: &mut Dialogue) -> Result<Parting, Fault> {
-    let (mut heard, mut told) = (0, 0);
+    let (mut heard, mut told, mut is_input_over) = (0, 0, false);
     loop {
         let end = program.wait(&|_| OutputStatus::Nothing, true)?;
         validator.send(&program.new_output()[told..]);
@@ -120,6 +120,11 @@ fn converse(validator: &mut Watched, program: &mut Dialogue) -> Result<Parting, 
                     .send(Reply::EndOfInput)
                     .and_then(|()| program.wait_for_end())
                     .map(Parting::Ended);
+            }
+            // A validator may close its output, so that the program can read to the end.
+            (End::Waiting, End::Waiting) if validator.has_closed_stdout() && !is_input_over => {
+                is_input_over = true;
+                program.send(Reply::EndOfInput)?
             }
             // Where a wait had to be guessed, the program may only be slow.
             (End::Waiting, End::Waiting) if program.has_guessed() || validator.guessed => {

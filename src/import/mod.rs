@@ -54,5 +54,10 @@ pub fn import(source: &Path, options: &ImportOptions) -> Result<Draft, CommandEr
             None => pairs::read(source, &mut draft),
         },
     }?;
+    if let (Some(rule), Some(reference)) = (&mut draft.time_rule, options.reference)
+        && rule.programs.is_empty()
+    {
+        rule.programs.push(crate::sys::files::resolve(reference).display().to_string());
+    }
     Ok(draft)
 }

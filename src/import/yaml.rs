@@ -73,6 +73,17 @@ impl Yaml {
         }
     }
 
+    /// Removes a table, and puts these of its keys at the top under their new names.
+    pub fn unfold(&mut self, table: &str, names: &[(&str, &str)]) {
+        let Some(top) = self.top.as_object_mut() else { return };
+        let inner = top.remove(table).unwrap_or_default();
+        for &(old, new) in names {
+            if let Some(value) = inner.get(old) {
+                top.insert(new.into(), value.clone());
+            }
+        }
+    }
+
     /// Of a string, or of each item of a list.
     pub fn words(&self, key: &str) -> Vec<String> {
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);

@@ -175,6 +175,10 @@ impl<'a> Process<'a> {
         self.orphaned_at.map(|asleep| self.meter.asleep - asleep)
     }
 
+    pub fn has_closed_stdout(&self) -> bool {
+        self.stdout.is_closed()
+    }
+
     pub fn has_closed_its_output(&self) -> bool {
         // The grader holds a terminal open itself, so there only stderr shows who is left.
         self.stderr.is_closed() && (self.stdout.is_closed() || self.stdin.is_terminal)

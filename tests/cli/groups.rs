@@ -129,8 +129,8 @@ fn a_change_of_scoring_or_needs_reruns_only_what_it_unblocks() {
     assert_eq!(batch("points = 10", "needs = ['a']"), (0.0, 1));
     assert_eq!(batch("points = 10", ""), (5.0, 2));
     assert_eq!(batch("scoring = 'all'", ""), (0.0, 2));
-    assert_eq!(batch("", "bonus = true"), (1.0, 2));
-    assert_eq!(batch("", "needs = ['a']"), (0.0, 2));
+    assert_eq!(batch("", "bonus = true"), (1.0, 3));
+    assert_eq!(batch("", "needs = ['a']"), (0.0, 3));
 }
 
 #[test]

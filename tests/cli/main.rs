@@ -67,5 +67,6 @@ mod term;
 mod terms;
 mod test_results;
 mod toolchains;
+mod turns;
 mod verdicts;
 mod workbooks;

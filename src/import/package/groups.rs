@@ -143,12 +143,35 @@ fn settings_in(package: &Package, folder: &Path, draft: &mut Draft) -> Result<Ya
         return Err(refusal(older.display(), "there is a test_group.yaml too; keep one of them"));
     }
     let is_newer = !older.exists() && package.version != PackageVersion::Legacy;
-    let own = Yaml::read(if is_newer { &newer } else { &older }, draft)?;
+    let mut own = Yaml::read(if is_newer { &newer } else { &older }, draft)?;
+    if package.version != PackageVersion::Legacy {
+        rename_the_drafts_keys(&mut own)?;
+    }
     own.check_keys("", &format!("{TEST_KEYS} {GROUP_KEYS}"))?;
     for (key, known) in KNOWN_WORDS {
         own.check_words(key, &Vec::from_iter(known.split(' ')))?;
     }
     Ok(own)
+}
+
+/// For a while, the draft had these under `scoring`.
+fn rename_the_drafts_keys(file: &mut Yaml) -> Result<(), CommandError> {
+    file.check_keys("scoring", "score aggregation require_pass")?;
+    let is_all_or_nothing =
+        matches!(&*file.words("scoring/aggregation").concat(), "min" | "pass-fail");
+    if file.get("scoring/score").is_some() && !is_all_or_nothing {
+        let reason = "in some drafts this `score` is each test's, and in others the group's; write `max_score` and `score_aggregation`, as in 2025-09";
+        return Err(file.refuse("scoring", reason));
+    }
+    file.unfold(
+        "scoring",
+        &[
+            ("score", "max_score"),
+            ("aggregation", "score_aggregation"),
+            ("require_pass", "require_pass"),
+        ],
+    );
+    Ok(())
 }
 
 impl PackageTest {
@@ -174,6 +197,16 @@ impl PackageTest {
             {
                 return Err(file.refuse(key, format!("{reason}; mend `{key}`")));
             }
+        }
+        if let Some((file, key)) = flags
+            .into_iter()
+            .chain(nearest(&["args"]))
+            .find(|(file, key)| file.words(key).concat().contains("{{"))
+        {
+            return Err(file.refuse(
+                key,
+                format!("a constant in `{key}` cannot be carried over; write its value"),
+            ));
         }
         let files = input.with_extension("files");
         Ok(Self {

@@ -3,6 +3,7 @@
 mod by_grader;
 mod by_maximum;
 mod case_file;
+mod constants;
 mod groups;
 mod limits;
 mod problem;
@@ -41,6 +42,7 @@ pub fn read(top: &Path, draft: &mut Draft) -> Result<(), CommandError> {
         case_file::write(&package, group, &scale, draft)?;
     }
     let solutions = submissions::copy_all(&package, draft)?;
+    constants::fill_in(&package, draft)?;
     draft.settings = format!(
         "{}exclude = [\"submissions\", \"data\"]\n{}\n[build]\n{}\n[limits]\n{}",
         scale.total_line(),

@@ -26,11 +26,11 @@ pub enum PackageVersion {
 }
 
 /// The keys of `problem.yaml`, in any version, that can change a mark and are carried over.
-const DECIDING_KEYS: &str =
-    "problem_format_version type limits validation validator_flags grading scoring languages";
+const DECIDING_KEYS: &str = "problem_format_version type limits validation validator_flags grading scoring languages \
+     constants";
 const OTHER_KEYS: &str = "name uuid version author credits source source_url license rights_owner \
                           embargo_until keywords allow_file_writing short-name";
-const REFUSED_KEYS: [&str; 3] = ["constants", "libraries", "validator"];
+const REFUSED_KEYS: [&str; 2] = ["libraries", "validator"];
 
 /// The words of `problem.yaml` that a suite has an equal for.
 const KNOWN_WORDS: [(&str, &[&str]); 5] = [

@@ -26,8 +26,10 @@ pub fn copy_all(package: &Package, draft: &mut Draft) -> Result<PackageSolutions
             draft.note(folder.display(), reason);
             continue;
         };
+        // One that an interactive validator has rejected may well go on for ever.
         let must_be_in_time = filed_as == "accepted"
             || package.version != PackageVersion::Legacy
+                && !package.is_interactive
                 && matches!(&*filed_as, "wrong_answer" | "run_time_error");
         for path in entries(folder) {
             let name = format!("submissions/{filed_as}/{}", below(&path, folder).replace('.', "-"));
