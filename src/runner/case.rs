@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::annotating::annotate;
 use super::by_hand::by_hand;
-use super::drive::observe;
 use super::host_blame::{self, undisturbed};
+use super::observing::observe;
 use super::project::check_project;
 use super::scope::skip;
 use super::{Grader, Submission, grader_error, libraries};

@@ -1,5 +1,6 @@
 //! Finds the run of a case that fails, and the build to debug it in.
 
+use super::observing::catch_up;
 use super::{Grader, first_failure, observe};
 use crate::build::{Rebuilt, rebuild};
 use crate::exec::{Flavour, Program};
@@ -75,6 +76,6 @@ pub fn build_for_debugging(
     let rebuilt = plain
         .filter(|plain| !plain.optimises() || fails_alike(plain))
         .or_else(|| rebuild(&grader.sandbox, grader.suite, program, Flavour::Faithful))?;
-    super::drive::catch_up(grader, &rebuilt.program, trial).ok()?;
+    catch_up(grader, &rebuilt.program, trial).ok()?;
     Some(rebuilt)
 }

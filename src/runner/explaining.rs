@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::by_hand::by_hand;
-use super::drive::{catch_up, drive};
+use super::drive::drive;
+use super::observing::catch_up;
 use super::{Grader, Submission, first_failure, observe};
 use crate::exec::{self, Inspection, Probe, Program};
 use crate::explain::{CARELESS_MAIN, FailedRun, Inquiry, Repeater};

@@ -50,8 +50,9 @@ fn insist_on_every_test(group: &TestGroup) -> Result<(), CommandError> {
 pub fn pass_or_fail(root: &TestGroup) -> Result<Vec<ScoredGroup<'_>>, CommandError> {
     insist_on_every_test(root)?;
     let whole = Earns::AllOrNothing(100.0);
-    let [sample, secret] = &root.parts[..] else {
-        return Ok(vec![ScoredGroup::new(&root.parts[0], whole, &[])]);
+    let secret = root.secret();
+    let Some(sample) = root.part("sample") else {
+        return Ok(vec![ScoredGroup::new(secret, whole, &[])]);
     };
     let goes_on = root.files[0].words("on_reject") == ["continue"];
     let needs: &[&str] = if goes_on && has_flag(root, "ignore_sample") { &[] } else { &["sample"] };

@@ -16,9 +16,7 @@ pub fn score<'a>(
     package: &Package,
     root: &'a TestGroup,
 ) -> Result<Vec<ScoredGroup<'a>>, CommandError> {
-    let Some(secret) = root.part("secret") else {
-        return Err(refusal(root.folder.display(), "only tests in secret earn points; add some"));
-    };
+    let secret = root.secret();
     let groups = groups_in(secret)?;
     let is_a_group = |folder: &TestGroup| {
         folder.name == "secret" || groups.iter().any(|group| group.name == folder.name)

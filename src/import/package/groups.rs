@@ -49,8 +49,8 @@ impl TestGroup {
         let data = package.top.join("data");
         let paths = if data.is_dir() { files_below(&data, package.top)? } else { Vec::new() };
         let root = Self::read(package, &data, &paths, &[], draft)?;
-        if root.parts.is_empty() || !root.tests.is_empty() {
-            let reason = "the tests should be NAME.in files in its folders sample and secret; put them there";
+        if root.part("secret").is_none() || !root.tests.is_empty() {
+            let reason = "the tests should be NAME.in files in its folders sample and secret, with at least one in secret; put them there, or run the package's generators";
             return Err(refusal(data.display(), reason));
         }
         Ok(root)
@@ -98,6 +98,10 @@ impl TestGroup {
             let part = Self::read(package, folder, paths, &group.files, draft)?;
             if !part.tests.is_empty() || !part.parts.is_empty() {
                 group.parts.push(part);
+            } else if part.files[0].exists && package.is_scored && part.name.starts_with("secret/")
+            {
+                let reason = "this group has no tests, so its points would be lost; add them, or run the package's generators";
+                return Err(refusal(folder.display(), reason));
             }
         }
         Ok(group)
@@ -120,6 +124,11 @@ impl TestGroup {
     /// The first file in or below it that has one of these keys, and which.
     pub fn any_of<'k>(&self, keys: &[&'k str]) -> Option<(&Yaml, &'k str)> {
         first_with(self.all().into_iter().map(|group| &group.files[0]), keys)
+    }
+
+    /// Of the root.
+    pub fn secret(&self) -> &Self {
+        self.part("secret").expect("a package without it is refused")
     }
 
     pub fn part(&self, name: &str) -> Option<&Self> {

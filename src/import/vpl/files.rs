@@ -30,7 +30,14 @@ pub fn copy_all(
             continue;
         }
         let mut paths = files_below(&entry, top)?;
-        paths.retain(|path| reference.as_ref().is_none_or(|own| !resolve(path).starts_with(own)));
+        if let Some(reference) = &reference {
+            // Where the solution is the activity's whole folder, the data there is still everyone's.
+            let has_the_data = resolve(top).starts_with(reference);
+            paths.retain(|path| {
+                !resolve(path).starts_with(reference)
+                    || has_the_data && Language::of_file(path).is_none()
+            });
+        }
         // Were it a solution, it would be built with every student's work and earn their marks.
         match paths.iter().find(|path| Language::of_file(path).is_some()) {
             Some(_) if named.is_file() && entry.is_dir() => {

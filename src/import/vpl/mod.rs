@@ -46,7 +46,7 @@ pub fn read(
 
     let total = maximum(path, &tests, options.total)?;
     let is_even = tests.iter().all(|test| test.reduction.is_none());
-    let (mut cases, mut at_stake) = (String::new(), Points::ZERO);
+    let (mut cases, mut at_stake) = (String::new(), 0.0);
     for test in &tests {
         let keys = checks(test).map_err(|reason| {
             let said = format!(
@@ -55,12 +55,14 @@ pub fn read(
             );
             refusal(at_line(path, reason.line()), said)
         })?;
-        let points = Points::nearest(match test.reduction {
+        let before = Points::nearest(at_stake);
+        at_stake += match test.reduction {
             Some(Reduction::Percent(share)) => total * share / 100.0,
             Some(Reduction::Points(amount)) => amount,
             None => total / tests.len() as f64,
-        });
-        at_stake = at_stake + points;
+        };
+        // Rounded one by one, sixths would not add up to the whole.
+        let points = Points::nearest(at_stake) - before;
         cases += &draft.case_header(&test.title);
         cases += &draft.stdin(&test.input);
         cases += &keys;
@@ -74,7 +76,7 @@ pub fn read(
 
     let files = files::copy_all(path, named, options.reference, draft)?;
     draft.settings = format!("binary = \"program\"\ntotal = {total}\n");
-    if !is_even && at_stake != Points::nearest(total) {
+    if !is_even && Points::nearest(at_stake) != Points::nearest(total) {
         draft.settings += "scoring = \"deduct\"   # a failed case takes its points off the total\n";
     }
     if !files.is_empty() {

@@ -56,6 +56,13 @@ fn vpl_s_reductions_come_off_the_maximum() {
     }
 }
 
+#[test]
+fn rounded_reductions_still_add_up_to_the_maximum() {
+    let lab = activity(&"case = a\ngrade reduction = 6.25%\noutput = 1\n".repeat(16));
+    import(&lab, "v --total 1").exits(0);
+    grade_script(&lab, "echo 2").output.says("Score: 0/1");
+}
+
 fn activity(cases: &str) -> Lab {
     let lab = Lab::new();
     lab.write("v/vpl_evaluate.cases", cases);
