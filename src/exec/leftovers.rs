@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::snapshot::Snapshot;
+use super::snapshot::FolderImage;
 use super::workspace::Workspace;
-use crate::model::{Fault, Invocation, Turn};
+use crate::model::{Fault, FolderTurn, Invocation};
 use crate::sys::Engine;
 
 /// Of one program.
@@ -24,8 +24,8 @@ pub struct Leftovers {
 
 #[derive(Debug)]
 pub struct Leftover {
-    pub project: Snapshot,
-    pub home: Snapshot,
+    pub project: FolderImage,
+    pub home: FolderImage,
 }
 
 impl Leftovers {
@@ -53,7 +53,7 @@ impl Leftovers {
     pub(super) fn keep(
         &self,
         engine: &Engine,
-        turn: &Turn,
+        turn: &FolderTurn,
         (workspace, home): (&mut Workspace, &Path),
         room: u64,
     ) -> Result<(), Fault> {
@@ -62,7 +62,7 @@ impl Leftovers {
         let home_room = room + given.map_or(0, |left| left.home.size());
         let left = Leftover {
             project: workspace.save(engine, room).map_err(failing())?,
-            home: Snapshot::save(engine, home, home_room, |_, _| None).map_err(failing())?,
+            home: FolderImage::save(engine, home, home_room, |_, _| None).map_err(failing())?,
         };
         self.kept.lock().insert(turn.place, Arc::new(left));
         Ok(())

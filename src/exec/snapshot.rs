@@ -12,7 +12,7 @@ use crate::sys::{Engine, Folder, files};
 
 /// Each folder comes before its contents.
 #[derive(Clone, Debug, Default)]
-pub struct Snapshot(Arc<[Arc<Original>]>);
+pub struct FolderImage(Arc<[Arc<Original>]>);
 
 #[derive(Debug)]
 pub struct Original {
@@ -29,7 +29,7 @@ impl Original {
     }
 }
 
-impl Snapshot {
+impl FolderImage {
     /// Of a folder or a file that nothing changes, and so needs no copy. It goes by `name`.
     pub fn of(source: &Path, name: &Path) -> io::Result<Self> {
         let mut originals = Vec::new();

@@ -18,6 +18,8 @@ const ACCEPTED: End = End::Exited(42);
 const REJECTED: End = End::Exited(43);
 /// What the package format allows a validator.
 const PATIENCE: Duration = Duration::from_secs(60);
+/// How much an interactive validator still hears from a program that has passed a limit.
+const LAST_WORDS: usize = 4096;
 
 /// Runs the program to its end. `None` if a crash or a limit decided without the validator.
 pub fn validate(
@@ -103,7 +105,10 @@ fn converse(validator: &mut Watched, program: &mut Dialogue) -> Result<Parting, 
     let (mut heard, mut told, mut is_input_over) = (0, 0, false);
     loop {
         let end = program.wait(&|_| OutputStatus::Nothing, true)?;
-        validator.send(&program.new_output()[told..]);
+        let untold = &program.new_output()[told..];
+        // It has failed either way, and a slow validator would take minutes over a flood.
+        let most = if matches!(end, End::Exceeded(_)) { LAST_WORDS } else { untold.len() };
+        validator.send(&untold[..most.min(untold.len())]);
         told = program.new_output().len();
         let state = validator
             .wait(Until::Input(&|_| OutputStatus::Nothing))

@@ -12,14 +12,14 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
-use super::snapshot::{Original, Snapshot, put_back};
-use crate::model::Turn;
+use super::snapshot::{FolderImage, Original, put_back};
+use crate::model::FolderTurn;
 use crate::sys::{Engine, Folder, files};
 
 #[derive(Debug, Default)]
 pub struct Workspaces {
     /// What a fresh copy holds.
-    fresh: OnceLock<Snapshot>,
+    fresh: OnceLock<FolderImage>,
     /// By the first case of the group that shares them. Its files may hold their own paths.
     idle: Mutex<HashMap<Option<usize>, Vec<Replica>>>,
 }
@@ -45,12 +45,12 @@ impl Workspaces {
         &self,
         engine: &Engine,
         source: Option<(&Path, &Path)>,
-        turn: Option<&Turn>,
-        left: Option<&Snapshot>,
+        turn: Option<&FolderTurn>,
+        left: Option<&FolderImage>,
     ) -> io::Result<Workspace<'_>> {
         let listed = || match source {
-            Some((source, name)) => Snapshot::of(source, name),
-            None => Ok(Snapshot::default()),
+            Some((source, name)) => FolderImage::of(source, name),
+            None => Ok(FolderImage::default()),
         };
         let wanted = match left.or(self.fresh.get()) {
             Some(known) => known,
@@ -73,11 +73,11 @@ impl Workspace<'_> {
     }
 
     /// What it holds now, which may be `room` bytes more than it was given.
-    pub fn save(&mut self, engine: &Engine, room: u64) -> io::Result<Snapshot> {
+    pub fn save(&mut self, engine: &Engine, room: u64) -> io::Result<FolderImage> {
         let copy = self.copy.as_mut().expect("held until dropped");
         let given: u64 = copy.states.values().map(|(original, _)| original.found.len()).sum();
         let unchanged = |name: &Path, now: &Metadata| copy.unchanged(name, now).cloned();
-        let saved = Snapshot::save(engine, copy.folder.path(), given + room, unchanged)?;
+        let saved = FolderImage::save(engine, copy.folder.path(), given + room, unchanged)?;
         copy.states.clear();
         copy.note_states(saved.originals());
         Ok(saved)
@@ -91,7 +91,7 @@ impl Drop for Workspace<'_> {
 }
 
 impl Replica {
-    fn restore(&mut self, wanted: &Snapshot) -> io::Result<()> {
+    fn restore(&mut self, wanted: &FolderImage) -> io::Result<()> {
         let by_name = wanted.originals().iter().map(|one| (&*one.name, one)).collect();
         let intact = self.remove_changes(&by_name)?;
         let missing = wanted.originals().iter().filter(|one| !intact.contains(&one.name));

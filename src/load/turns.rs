@@ -1,7 +1,7 @@
 //! `shared_folder`: the cases of a group take turns in one copy of the project.
 
 use super::node::Node;
-use crate::model::{Case, Task, Trial, Turn};
+use crate::model::{Case, FolderTurn, Task, Trial};
 
 /// Gives each case its turn. `start` is the place of the first among the suite's cases.
 pub fn assign(node: &Node, cases: &mut [Case], start: usize) -> Option<()> {
@@ -23,7 +23,7 @@ pub fn assign(node: &Node, cases: &mut [Case], start: usize) -> Option<()> {
         follows_a_hidden_case = case.hidden;
         let history_so_far = *history.finalize().as_bytes();
         trial.invocation.turn =
-            Some(Turn { first: start, previous, place, history: history_so_far });
+            Some(FolderTurn { first: start, previous, place, history: history_so_far });
         // The id gives the seed.
         history.update(&postcard::to_stdvec(&(&case.id, &trial)).expect("it is plain data"));
         previous = Some(place);
@@ -36,8 +36,8 @@ fn obstacle(trial: &Trial) -> Option<(&'static str, &'static str)> {
     const MOVE_IT: &str = "move it to another file";
     if !trial.invocation.starts_in_project() {
         Some(("it does not start in the project", "give it a `run`, or `in_project = true`"))
-    } else if trial.referee().is_some() {
-        Some(("it has a referee", MOVE_IT))
+    } else if trial.referee().is_some() && trial.is_dialogue() {
+        Some(("its input comes from a referee", MOVE_IT))
     } else if trial.invocation.call.is_some() {
         Some(("it has a `call`", MOVE_IT))
     } else if trial.invocation.memory_check {

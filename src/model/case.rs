@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Points, Trial, Turn};
+use super::{FolderTurn, Points, Trial};
 
 /// Stands between a case's id and the name of one of its tests.
 const TEST_MARK: &str = "::";
@@ -102,7 +102,7 @@ impl Case {
         }
     }
 
-    pub fn turn(&self) -> Option<&Turn> {
+    pub fn turn(&self) -> Option<&FolderTurn> {
         self.trial()?.invocation.turn.as_ref()
     }
 

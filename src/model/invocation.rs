@@ -15,7 +15,7 @@ pub struct Invocation {
     pub call: Option<PythonCall>,
     pub in_project: bool,
     /// Set if its group shares a folder.
-    pub turn: Option<Turn>,
+    pub turn: Option<FolderTurn>,
     pub setup: Option<CommandLine>,
     pub env: BTreeMap<String, String>,
     pub files: BTreeMap<String, Fixture>,
@@ -35,7 +35,7 @@ pub struct Invocation {
 
 /// A case's turn in the folder that its group shares. The places are among the suite's cases.
 #[derive(Clone, Debug, Serialize)]
-pub struct Turn {
+pub struct FolderTurn {
     /// That of the group's first case.
     #[serde(skip)]
     pub first: usize,

@@ -46,7 +46,7 @@ pub use check::{
 pub use class::*;
 pub use content::{Content, Fixture, Part, shuts_out_owner};
 pub use explanation::{Explanation, Lead, Listing, Place, Slip, Variation};
-pub use invocation::{Clock, CommandLine, Invocation, Reply, Turn};
+pub use invocation::{Clock, CommandLine, FolderTurn, Invocation, Reply};
 pub use keys::Keys;
 pub use leniency::Leniency;
 pub use limits::{Breach, Limits};

@@ -11,13 +11,11 @@ use crate::model::{CommandError, Points, shell};
 
 const PREFACE: &str = "\
 # Commands run one after another in one copy of the student's repository. To use your own test
-# files and not theirs, add under [defaults]:
+# files and not theirs, add:
+#   [defaults]
 #   files.tests = { dir = \"tests\" }
 [group]
 shared_folder = true
-
-[defaults]
-env.FORCE_COLOR = \"true\"   # as in Classroom
 ";
 
 #[derive(Clone, Default)]
@@ -28,7 +26,7 @@ pub struct ClassroomTest {
     pub setup: String,
     pub run: String,
     pub input: String,
-    pub comparison: Comparison,
+    pub comparison: TestCheck,
     pub minutes: f64,
     pub points: f64,
     pub duty: Duty,
@@ -36,9 +34,11 @@ pub struct ClassroomTest {
 
 /// The texts are trimmed.
 #[derive(Clone, Default)]
-pub enum Comparison {
+pub enum TestCheck {
     #[default]
     ExitCodeAlone,
+    /// The share of the tests that pass, in the report that it leaves.
+    PytestShare,
     Output {
         rule: OutputRule,
         text: String,
@@ -57,8 +57,6 @@ pub enum OutputRule {
 pub enum Duty {
     #[default]
     Test,
-    /// A test that no case is equal to. It completes "since".
-    ByHand(&'static str),
     /// A step of the workflow's own. If it is vital and fails, no points are reported.
     Preparation { is_vital: bool },
 }
@@ -97,7 +95,7 @@ pub fn write(path: &Path, tests: &[ClassroomTest], draft: &mut Draft) -> Result<
         } else if let Some((unrun, reason)) = &unrun {
             return Err(refuse_to_go_on(unrun, reason));
         }
-        match expectation(&test.comparison) {
+        match expectation(&test.comparison, draft) {
             Ok(expected) => {
                 let case = draft.case_header(&test.title) + &invocation(test, draft);
                 if test.duty == (Duty::Preparation { is_vital: true }) {
@@ -168,9 +166,6 @@ fn check_for_shared_tmp(tests: &[ClassroomTest]) -> Result<(), CommandError> {
 
 /// Completes "since".
 fn why_it_cannot_run(test: &ClassroomTest) -> Option<String> {
-    if let Duty::ByHand(reason) = test.duty {
-        return Some(reason.into());
-    }
     let tool = online_tool(&test.setup).or(online_tool(&test.run))?;
     Some(format!("`{tool}` needs the network, a repository or root"))
 }
@@ -197,8 +192,12 @@ fn invocation(test: &ClassroomTest, draft: &mut Draft) -> String {
 }
 
 /// The error completes "since".
-fn expectation(comparison: &Comparison) -> Result<String, String> {
-    let Comparison::Output { rule, text, reads_crlf_as_newline } = comparison else {
+fn expectation(comparison: &TestCheck, draft: &mut Draft) -> Result<String, String> {
+    if let TestCheck::PytestShare = comparison {
+        draft.write("pytest_share.py", include_str!("pytest_share.py"));
+        return Ok("stdin = \"\"\nreferee.command = [\"python3\", \"pytest_share.py\"]\n".into());
+    }
+    let TestCheck::Output { rule, text, reads_crlf_as_newline } = comparison else {
         return Ok("exit = 0\n".into());
     };
     let key = match rule {
@@ -212,7 +211,7 @@ fn expectation(comparison: &Comparison) -> Result<String, String> {
     };
     let as_written = |key| format!("{{ {key} = {} }}", one_line(text));
     let trimming = format!("{{ {key} = {}, ignore = [\"outer-space\"] }}", one_line(text));
-    Ok(match rule {
+    let matcher = match rule {
         _ if *reads_crlf_as_newline => format!("stdout = {trimming}\n"),
         // The option alone would let CRLF pass for a newline.
         OutputRule::Exact if text.contains('\n') => {
@@ -220,5 +219,7 @@ fn expectation(comparison: &Comparison) -> Result<String, String> {
         }
         OutputRule::Exact => format!("stdout = {trimming}\n"),
         OutputRule::Contains | OutputRule::Regex => format!("stdout = {}\n", as_written(key)),
-    })
+    };
+    // Classroom sets it, and Node then prints its numbers in colour.
+    Ok(format!("env.FORCE_COLOR = \"true\"\n{matcher}"))
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::cases::{ClassroomTest, Comparison, Duty, OutputRule};
+use super::cases::{ClassroomTest, Duty, OutputRule, TestCheck};
 use crate::import::draft::{Draft, at_line, refusal};
 use crate::model::{CommandError, trimmed_as_in_javascript};
 
@@ -81,13 +81,13 @@ impl ListedTest {
         } else if run.is_empty() {
             return Err(refusal(place, "this test has no command; give it a `run`, or remove it"));
         }
-        let on_output = |rule, text| Comparison::Output { rule, text, reads_crlf_as_newline: true };
+        let on_output = |rule, text| TestCheck::Output { rule, text, reads_crlf_as_newline: true };
         let comparison = match self.comparison.as_deref() {
             Some("exact") if !input.is_empty() || !output.is_empty() => {
                 on_output(OutputRule::Exact, trimmed(&output))
             }
             Some("regex") if !output.is_empty() => on_output(OutputRule::Regex, output),
-            _ if trimmed(&output).is_empty() => Comparison::ExitCodeAlone,
+            _ if trimmed(&output).is_empty() => TestCheck::ExitCodeAlone,
             _ => on_output(OutputRule::Contains, trimmed(&output)),
         };
         Ok(ClassroomTest {

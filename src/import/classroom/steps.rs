@@ -2,12 +2,15 @@
 
 use serde_json::Value;
 
-use super::cases::{ClassroomTest, Comparison, Duty, OutputRule};
+use super::cases::{ClassroomTest, Duty, OutputRule, TestCheck};
 use crate::import::draft::refusal;
 use crate::model::{CommandError, trimmed_as_in_javascript};
 
-const PYTEST: &str = "Classroom shares its points among the tests that pytest finds, which an import \
-                      cannot know (write a case with `results.junit`, and `grader bless` lists them)";
+/// Where no file has that ending, pytest looks for tests itself.
+const PYTEST: &str = "\
+rm -f .report.xml
+IFS='\n'
+python3 -m pytest -q -o junit_family=xunit1 --junitxml .report.xml $(find . -name '*_test.py') >&2";
 
 pub struct WorkflowStep {
     /// The file and the line.
@@ -142,7 +145,14 @@ impl WorkflowStep {
             ..ClassroomTest::default()
         };
         if self.kind() == StepKind::Pytest {
-            return Ok(ClassroomTest { duty: Duty::ByHand(PYTEST), ..test });
+            // This grader goes on after a setup that fails, and in the same shell.
+            let setup = std::mem::take(&mut test.setup);
+            test.run = if setup.is_empty() {
+                PYTEST.into()
+            } else {
+                format!("{{\n{setup}\n}} >&2\n{PYTEST}")
+            };
+            return Ok(ClassroomTest { comparison: TestCheck::PytestShare, ..test });
         }
         test.run = self.required("command")?;
         if self.kind() == StepKind::InputOutput {
@@ -155,7 +165,7 @@ impl WorkflowStep {
                 ))),
             };
             let text = self.required("expected-output")?;
-            test.comparison = Comparison::Output { rule, text, reads_crlf_as_newline: false };
+            test.comparison = TestCheck::Output { rule, text, reads_crlf_as_newline: false };
             test.input = self.input("input")?;
         }
         Ok(test)

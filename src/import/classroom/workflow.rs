@@ -62,7 +62,9 @@ pub fn tests(path: &Path, draft: &mut Draft) -> Result<Vec<ClassroomTest>, Comma
                 }
                 tests.push(step.preparation([&workflow, job], is_vital)?);
             }
-            StepKind::Checkout if step.input("repository")? + &step.input("path")? != "" => {
+            StepKind::Checkout
+                if !step.input("repository")?.is_empty() || !step.input("path")?.is_empty() =>
+            {
                 return Err(step.refuse("only the student's own repository can be checked out, at the top; remove this step, and supply its files with `files`"));
             }
             StepKind::Install => {

@@ -130,6 +130,20 @@ fn a_workflow_s_own_steps_prepare_the_folder_and_must_succeed() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn the_python_grader_shares_its_points_among_the_tests_that_pytest_finds() {
+    let lab =
+        workflow(&[grader("python", "a", "max-score: 12, setup-command: 'export N=2; false'")]);
+    import(&lab, "r").exits(0);
+    let tests = "import os, pytest\nfrom work import n\ndef test_a(): assert n == int(os.environ['N'])\n\
+                 def test_b(): pytest.skip()\nclass TestC:\n  def test_a(self): assert n\n";
+    lab.write("work/my work_test.py", tests).write("work/test_unseen.py", "def test_d(): assert 0");
+    for (work, score) in [("n = 2", 12), ("n = 1", 8), ("n = 0", 4), ("n =", 0)] {
+        assert_eq!(lab.write("work/work.py", work).grade("work").report["score"], score, "{work}");
+    }
+}
+
+#[test]
 fn a_step_that_cannot_be_the_same_is_refused_with_its_line() {
     let in_tmp = grader("command", "a", "command: ls /tmp/a");
     for (step, said) in [
@@ -138,7 +152,6 @@ fn a_step_that_cannot_be_the_same_is_refused_with_its_line() {
         (io("b", "exact", "'${{ secrets.A }}'", "1"), "yml:5: only GitHub can work out"),
         (io("b", "exact", "x", "many"), "yml:5: `max-score: many`"),
         (io("b", "exact", "x", "1") + ", if: github.ref == 'a'", "yml:5: only GitHub"),
-        (grader("python", "b", "max-score: 5"), "`results.junit`"),
         ("uses: some/action@v1".into(), "yml:5: what \"some/action@v1\" does"),
         ("run: npm ci".into(), "`npm ci` needs the network"),
         (reporter(&["gone"]), "has no GONE_RESULTS"),

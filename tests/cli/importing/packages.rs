@@ -97,6 +97,14 @@ fn a_program_reads_to_the_end_once_an_interactive_validator_closes_its_output() 
 }
 
 #[test]
+fn a_slow_interactive_validator_is_not_made_to_read_a_flood() {
+    let lab = package("validation: custom interactive", &[("secret/1", "", "")]);
+    lab.script("p/output_validators/v.sh", "head -n 5000 > /dev/null; exit 1");
+    import(&lab, "p").exits(0);
+    grade_script(&lab, "yes").is("output-limit");
+}
+
+#[test]
 fn every_accepted_solution_is_checked_and_the_slowest_gives_the_time_limit() {
     let lab = package(
         "limits: { time_multiplier: 1, time_resolution: 30 }",

@@ -87,6 +87,7 @@ fn a_score_that_would_be_another_is_refused() {
             &[("secret", "require_pass: secret/b")],
             "an earlier pass-fail group",
         ),
+        (NEWER, "test_group.yaml", &[("secret/c", "max_score: 5")], "this group has no tests"),
         (NEWER, "testdata.yaml", &[("secret", "scoring: { score: 5 }")], "in some drafts"),
         ("type: scoring", "testdata.yaml", &[("secret", "max_score: 5")], "another version"),
         ("type: scoring", "testdata.yaml", &[("secret", "reject_score: 1")], "`reject_score: 1`"),
@@ -105,6 +106,7 @@ fn a_score_that_would_be_another_is_refused() {
     ] {
         import(&with_settings(problem, file, settings), "p").exits(2).says(said);
     }
+    import(&package("", &[("sample/1", "", "")]), "p").exits(2).says("at least one in secret");
 }
 
 #[test]
