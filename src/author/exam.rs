@@ -135,6 +135,8 @@ impl<'a> Examiner<'a> {
     fn trial_for(&self, input: &[u8], seed: u64) -> Trial {
         let mut trial = self.model.clone();
         (trial.seed, trial.runs, trial.invocation.memory_check) = (Some(seed), 1, false);
+        // Saved, it will not follow the cases that the model does.
+        trial.invocation.turn = None;
         let text = String::from_utf8_lossy(input);
         match &self.place {
             HuntInput::Args => {

@@ -101,6 +101,16 @@ fn maximum(path: &Path, tests: &[VplCase], given: Option<f64>) -> Result<f64, Co
         }
         return Ok(total);
     }
+    // Where every case has its points, and they add up to VPL's maximum or Moodle's, the file says it.
+    let own_points = |test: &VplCase| match test.reduction {
+        Some(Reduction::Points(amount)) => Some(amount),
+        _ => None,
+    };
+    if let Some(sum) = tests.iter().map(own_points).sum::<Option<f64>>()
+        && [USUAL_MAXIMUM, 100.0].contains(&Points::nearest(sum).value())
+    {
+        return Ok(Points::nearest(sum).value());
+    }
     for test in tests {
         if let Some(Reduction::Points(amount)) = test.reduction
             && amount > 0.0

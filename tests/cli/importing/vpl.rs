@@ -57,6 +57,14 @@ fn vpl_s_reductions_come_off_the_maximum() {
 }
 
 #[test]
+fn reductions_that_add_up_to_a_hundred_state_the_maximum() {
+    let case = |points: u8| format!("case = a\ngrade reduction = {points}\noutput = {points}\n");
+    let lab = activity(&(case(30) + &case(70)));
+    import(&lab, "v").exits(0);
+    grade_script(&lab, "echo 70").output.says("Score: 70/100");
+}
+
+#[test]
 fn rounded_reductions_still_add_up_to_the_maximum() {
     let lab = activity(&"case = a\ngrade reduction = 6.25%\noutput = 1\n".repeat(16));
     import(&lab, "v --total 1").exits(0);
