@@ -1,15 +1,18 @@
 //! Makes a case of a generated input, with what the reference does on it.
 
+use std::path::Path;
 use std::time::Duration;
 
 use super::expectations::{observe_freely, refresh};
 use super::{AuthorError, program_of};
 use crate::exec::generate;
+use crate::judge::accepts_end;
+use crate::model::visible::escape;
 use crate::model::{
     Case, Check, Content, End, Exit, Fault, Finding, Fixture, Helper, Hunt, HuntInput, Judge,
     Observation, Reply, Rule, Slot, Suite, Task, Trial, Validator, Verdict,
 };
-use crate::runner::{Grader, Submission, first_failure};
+use crate::runner::{Grader, Submission, first_failure, grade_case};
 
 pub struct Examiner<'a> {
     pub grader: &'a Grader<'a>,
@@ -48,13 +51,23 @@ fn model<'a>(suite: &'a Suite, settings: &Hunt) -> Result<(&'a Case, &'a Trial),
         trial.referee().is_some()
             || trial.matcher(&Slot::Stdout).is_some_and(|matcher| matcher.whole_text().is_some())
     };
-    let mut runs = suite.cases.iter().filter_map(|case| Some((case, case.trial()?)));
+    let runs = suite.cases.iter().filter_map(|case| Some((case, case.trial()?)));
+    let is_about_an_error = |trial: &Trial| {
+        let complaint = trial
+            .matcher(&Slot::Stderr)
+            .map(|it| it.whole_text().is_none_or(|text| !text.is_empty()));
+        trial.referee().is_none() && !accepts_end(&trial.exit(), &End::Exited(0))
+            || complaint == Some(true)
+    };
     let found = match &settings.like {
-        Some(id) => runs.find(|(case, _)| case.id == *id),
+        Some(id) => runs.into_iter().find(|(case, _)| case.id == *id),
         None => runs
-            .clone()
-            .find(|(_, trial)| judges_by_itself(trial))
-            .or_else(|| runs.find(|(_, trial)| trial.has_session() && !trial.has_screen())),
+            .filter(|(_, trial)| {
+                judges_by_itself(trial) || trial.has_session() && !trial.has_screen()
+            })
+            .min_by_key(|(case, trial)| {
+                (is_about_an_error(trial), case.hidden, !judges_by_itself(trial))
+            }),
     };
     found.ok_or_else(|| {
         AuthorError::Unusable(
@@ -72,6 +85,9 @@ fn usual_place(model: &Trial) -> HuntInput {
             HuntInput::File(name.clone())
         }
         _ if model.referee().is_some() && given.stdin.is_none() => HuntInput::Args,
+        None if given.stdin.is_none() && !model.has_session() && !given.args.is_empty() => {
+            HuntInput::Args
+        }
         _ => HuntInput::Stdin,
     }
 }
@@ -113,6 +129,40 @@ impl<'a> Examiner<'a> {
         matches!(self.model.referee(), Some(Judge::Helper(_)))
     }
 
+    /// A sentence, since a model that is too strict would accuse sound programs.
+    pub fn about_the_model(&self) -> String {
+        let place = match &self.place {
+            HuntInput::Stdin => "on stdin".into(),
+            HuntInput::Args => "as arguments".into(),
+            HuntInput::File(name) => format!("in {}", escape(name)),
+        };
+        format!(
+            "Generated inputs are given {place}, and judged as {} is; `input` and `like` under [hunt] change that.",
+            escape(&self.model_case.id)
+        )
+    }
+
+    /// Refuses a case file whose `[defaults]` would add to a saved case what the model lacks.
+    pub fn check_destination(&self, file: &Path) -> Result<(), AuthorError> {
+        let (inherited, model) = (self.grader.suite.defaults_for(file), self.trial_for(b"", 0));
+        let (given, own) = (&inherited.invocation, &model.invocation);
+        let adds_a_check = inherited
+            .texts()
+            .any(|(slot, _)| !slot.is_in_session() && model.matcher(slot).is_none())
+            || inherited.referee().is_some() && model.referee().is_none()
+            || inherited.results().is_some() && model.results().is_none();
+        let adds_input = given.stdin.is_some() && own.stdin.is_none() && !model.has_session()
+            || given.setup.is_some() && own.setup.is_none()
+            || given.env.keys().any(|name| !own.env.contains_key(name));
+        if adds_a_check || adds_input {
+            return Err(AuthorError::Unusable(format!(
+                "the [defaults] of {} would change the saved cases; give --save a new file",
+                file.display()
+            )));
+        }
+        Ok(())
+    }
+
     /// `progress` is from 0 to 1. Each doubling of the size gets as many inputs.
     pub fn size(&self, progress: f64) -> u64 {
         (self.settings.max_size as f64).powf(progress).round() as u64
@@ -142,9 +192,9 @@ impl<'a> Examiner<'a> {
             HuntInput::Args => {
                 trial.invocation.args = text.split_whitespace().map(Into::into).collect()
             }
-            HuntInput::File(name) => drop(
-                trial.invocation.files.insert(name.clone(), Fixture::file(Content::plain(input))),
-            ),
+            HuntInput::File(name) => {
+                trial.invocation.files.insert(name.clone(), Fixture::file(Content::plain(input)));
+            }
             HuntInput::Stdin if !trial.has_session() => {
                 trial.invocation.stdin = Some(Content::plain(input))
             }
@@ -235,6 +285,12 @@ impl<'a> Examiner<'a> {
             trial.set(Check::Referee(Judge::Validator(Validator { answer, ..validator.clone() })));
         }
         Ok(Ok(Exam { input, trial, reference: Some(ReferenceRun::of(&seen)) }))
+    }
+
+    /// False if the reference now fails a case that was made from its own run.
+    pub fn is_steady(&self, case: &Case) -> bool {
+        let results = self.reference.iter().flat_map(|it| grade_case(self.grader, it, case, None));
+        results.into_iter().all(|result| !result.verdict.is_failure())
     }
 
     pub fn case_of(&self, trial: Trial) -> Case {

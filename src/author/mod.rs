@@ -65,7 +65,7 @@ fn failed_on_every_input(last: Finding) -> AuthorError {
 }
 
 /// Those of the cases that run something, and whose failure costs points.
-fn cases_that_count<'a>(suite: &Suite, cases: &[&'a Case]) -> Vec<&'a Case> {
+pub fn cases_that_count<'a>(suite: &Suite, cases: &[&'a Case]) -> Vec<&'a Case> {
     let costs = |case: &Case| case.points > Points::ZERO || suite.is_all_or_nothing(case);
     let is_in_a_free_group = |case: &Case| {
         suite.groups.get(case.group()).is_some_and(|group| group.points == Some(Points::ZERO))

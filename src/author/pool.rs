@@ -23,6 +23,7 @@ pub struct InputPool {
     /// How many were left out, since a solution in `right` disagrees with the reference.
     pub disputed: usize,
     pub is_cut_short: bool,
+    pub about_the_model: String,
     usual: Option<ReferenceRun>,
 }
 
@@ -47,7 +48,11 @@ impl InputPool {
         progress: &(dyn Fn() + Sync),
     ) -> Result<Self, AuthorError> {
         let deadline = Instant::now() + budget.time;
-        let mut pool = Self { usual: examiner.usual_run()?, ..Self::default() };
+        let mut pool = Self {
+            usual: examiner.usual_run()?,
+            about_the_model: examiner.about_the_model(),
+            ..Self::default()
+        };
         let (grader, mut known) = (examiner.grader, HashSet::new());
         let others = grader.suite.right.iter().filter(|path| path.exists());
         let others: Vec<Submission> =

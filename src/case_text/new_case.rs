@@ -38,6 +38,10 @@ pub fn append_case(
         if !description.is_empty() {
             writer.line("description", text(description));
         }
+        // It has a hidden case's arguments and files.
+        if trial.invocation.is_hidden {
+            writer.line("hidden", true);
+        }
         writer.invocation(&trial.invocation, &inherited.invocation);
         writer.repetition(trial, inherited);
         writer.session(trial);

@@ -2,6 +2,7 @@
 
 use super::args::CheckArgs;
 use super::{App, Failure, Outcome, found_cases, mutants};
+use crate::author::exam::Examiner;
 use crate::author::{check, prepare_reference};
 use crate::load::Gaps;
 use crate::model::visible::{counted, escape};
@@ -25,6 +26,9 @@ pub fn check(app: &App, args: &CheckArgs) -> Result<Outcome, Failure> {
     )?;
     let (engine, pool) = app.start_engine()?;
     let grader = Grader::new(&engine, &suite, &app.built_ins, &[]);
+    if let Some(path) = &args.save {
+        found_cases::check_effect(&Examiner::new(&grader)?, path)?;
+    }
     let reference = prepare_reference(&grader)?;
     let proof = check::prove(&grader, &pool, &reference, &cases)?;
 

@@ -42,6 +42,9 @@ pub fn hunt(app: &App, path: &Path, args: &HuntArgs) -> Result<Outcome, Failure>
     shared_exposures(&grader).into_iter().for_each(|warning| app.console.warn(&warning));
     let cases = app.select(&suite)?;
     let examiner = Examiner::new(&grader)?;
+    if let Some(path) = &args.save {
+        found_cases::check_effect(&examiner, path)?;
+    }
     let work = threads.install(|| work_in(&download, &grader, &own_files))?;
     let reference = examiner.prepare_reference()?;
     let examiner = examiner.with_reference(reference.as_ref());
@@ -56,7 +59,6 @@ pub fn hunt(app: &App, path: &Path, args: &HuntArgs) -> Result<Outcome, Failure>
     let findings = threads.install(|| hunt.run(&work, &|| progress.step()));
     drop(progress);
 
-    found_cases::warn_of_unused_inputs(app, &pool);
     warn_of_the_untried(app, &findings);
     let tried = work.len() - findings.unbuilt.len();
     if tried == 0 {
@@ -78,6 +80,7 @@ pub fn hunt(app: &App, path: &Path, args: &HuntArgs) -> Result<Outcome, Failure>
         count => format!(" The suite already charges {count} of them for what they fail."),
     };
     app.console.say(Tone::Plain, &(effort + &charged))?;
+    found_cases::tell_of_the_inputs(app, &pool)?;
     if findings.faults.is_empty() {
         return Ok(if findings.unjudged.is_empty() {
             Outcome::Success

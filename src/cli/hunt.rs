@@ -13,6 +13,7 @@ use crate::model::visible::counted;
 use crate::report::Tone;
 use crate::report::details::details;
 use crate::runner::{self, Grader};
+use crate::sys::files;
 
 const USUAL_TRIES: u64 = 1000;
 
@@ -27,6 +28,9 @@ pub fn hunt(app: &App, target: &Path, args: &HuntArgs) -> Result<Outcome, Failur
     check_runnable(target, &suite)?;
     let grader = Grader::new(&engine, &suite, &app.built_ins, &[]).explaining(app.explains());
     let examiner = Examiner::new(&grader)?;
+    if let Some(path) = &args.save {
+        examiner.check_destination(&files::resolve(path))?;
+    }
     let reference = examiner.prepare_reference()?;
     let examiner = examiner.with_reference(reference.as_ref());
     let target = prepare(&grader, target);

@@ -19,6 +19,7 @@ mod outputs;
 mod progress;
 mod run;
 mod suite_export;
+mod survivors;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

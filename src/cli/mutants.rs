@@ -4,22 +4,17 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use rayon::ThreadPool;
-use unicode_width::UnicodeWidthStr;
 
 use super::args::CheckArgs;
 use super::progress::ProgressLog;
+use super::survivors::listing;
 use super::{App, Failure, found_cases};
 use crate::author::Budget;
 use crate::author::mutants::{MutantReport, MutantRun, Survivor};
 use crate::model::Case;
-use crate::model::visible::{clipped, counted, escape, quoted};
-use crate::report::{Appearance, Tone};
+use crate::model::visible::counted;
+use crate::report::Tone;
 use crate::runner::{Grader, Submission};
-
-/// Of each kind of survivor, unless all are asked for.
-const MOST_SHOWN: usize = 30;
-/// Of the bytes on each side of a mistake.
-const CONTEXT: usize = 80;
 
 /// Whether it has proved a gap.
 pub fn try_all(
@@ -54,8 +49,10 @@ pub fn try_all(
             &format!("{caught} An input proves {} of the others wrong:", proved.len()),
         )?;
         console.print_untrusted(&listing(&report, &proved, console.look))?;
-    } else if tried > 0 {
+    } else if report.untried + report.unjudged.len() == 0 {
         console.conclude(true, &caught)?;
+    } else if tried > 0 {
+        console.say(Tone::Warning, &format!("Not all were tried. {caught}"))?;
     }
     if !others.is_empty() {
         let doubt = match &report.pool {
@@ -94,8 +91,15 @@ fn tell_of_the_rest(app: &App, report: &MutantReport, seconds: u64) -> Result<()
     if !left_out.is_empty() {
         app.console.say(Tone::Faint, &format!("Left out: {}.", left_out.join(", and ")))?;
     }
+    if report.too_slow > 0 {
+        let slow = format!(
+            "Counted as caught: {} that ran over five times as long as the reference, whatever the cases allow.",
+            report.too_slow
+        );
+        app.console.say(Tone::Faint, &slow)?;
+    }
     if let Some(pool) = &report.pool {
-        found_cases::warn_of_unused_inputs(app, pool);
+        found_cases::tell_of_the_inputs(app, pool)?;
     }
     if let Some(reason) = report.unjudged.first() {
         let count = counted(report.unjudged.len(), "mistake");
@@ -107,62 +111,4 @@ fn tell_of_the_rest(app: &App, report: &MutantReport, seconds: u64) -> Result<()
         app.console.say(Tone::Warning, &advice)?;
     }
     Ok(())
-}
-
-/// Each line of source once, with what it was changed to below it.
-fn listing(report: &MutantReport, survivors: &[&Survivor], look: Appearance) -> String {
-    let most = if look.is_brief { MOST_SHOWN } else { usize::MAX };
-    let (mut text, mut last_place, gutter) = (String::new(), None, look.paint(Tone::Faint, "  │ "));
-    for Survivor { place: (index, mistake), proof } in survivors.iter().take(most) {
-        let source = &report.sources[*index];
-        let mistake = &source.mistakes[*mistake];
-        let (before, rest) = source.bytes.split_at(mistake.range.start);
-        let (old, after) = rest.split_at(mistake.range.len());
-        let number = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-        let (start, end) = (last_line(before), first_line(after));
-        if last_place.replace((index, number)) != Some((index, number)) {
-            let line =
-                clipped([last_line(before), first_line(rest)].concat().trim_ascii(), 3 * CONTEXT);
-            text += &format!(
-                "\n  {}\n",
-                look.paint(Tone::Strong, &format!("{}:{number}", escape(&source.name)))
-            );
-            text += &format!("{gutter}{}\n", look.paint(Tone::Good, &format!("- {line}")));
-        }
-        let (start, mut pointer) = (escape(start), String::new());
-        let changed = if mistake.drops_a_statement && start.is_empty() {
-            look.paint(Tone::Bad, "(without this statement)")
-        } else if mistake.drops_a_statement {
-            look.paint(Tone::Bad, &format!("(without {})", clipped(first_line(old), CONTEXT)))
-        } else {
-            if !look.colour {
-                pointer = " ".repeat(start.width()) + &"^".repeat(mistake.replacement.len().max(1));
-            }
-            let new = look.paint(Tone::ChangedBad, &escape(&mistake.replacement));
-            look.paint(Tone::Bad, &start) + &new + &look.paint(Tone::Bad, &escape(end))
-        };
-        text += &format!("{gutter}{}{changed}\n", look.paint(Tone::Bad, "+ "));
-        if let Some((place, pool)) = proof.zip(report.pool.as_ref()) {
-            pointer += &format!("  wrong on {}", quoted(&pool.inputs[place].bytes));
-        }
-        if !pointer.is_empty() {
-            text += &format!("{gutter}  {}\n", look.paint(Tone::Faint, &pointer));
-        }
-    }
-    if survivors.len() > most {
-        let more = format!("… and {} more, which --all shows.", survivors.len() - most);
-        text += &format!("\n  {}\n", look.paint(Tone::Faint, &more));
-    }
-    text + "\n"
-}
-
-/// Without its indentation.
-fn last_line(text: &[u8]) -> &[u8] {
-    let line = text.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-    line[line.len().saturating_sub(CONTEXT)..].trim_ascii_start()
-}
-
-fn first_line(text: &[u8]) -> &[u8] {
-    let line = text.split(|&byte| byte == b'\n').next().unwrap_or_default();
-    line[..line.len().min(CONTEXT)].trim_ascii_end()
 }

@@ -143,3 +143,41 @@ fn submissions_are_confined_as_in_a_batch() {
     lab.suite("", CASES).script("class/ada/double", "");
     hunt(&lab, "").exits(3).says("cannot be kept from the suite");
 }
+
+#[test]
+fn the_model_is_a_visible_case_that_expects_no_error_and_a_hidden_one_is_not_given_away() {
+    let lab = class("", &[("lax", "17) echo 34;;"), ("bo", "7) echo 0;;"), ("mute", "*) ;;")]);
+    let first = "[[case]]\nname = 'error'\nstdin = '13'\nstdout = \"no\\n\"\nexit = 1\n\
+                 [[case]]\nname = 'secret'\nhidden = true\nargs = ['key']\nstdin = '2'\nstdout = \"4\\n\"";
+    lab.write("suite/first.toml", first).script("class/bo/double", &doubling("7) ;;"));
+    hunt(&lab, "--save found.toml")
+        .exits(1)
+        .says("judged as g/one is")
+        .says("in: bo")
+        .never_says("mute")
+        .never_says("lax");
+    assert!(!lab.read("found.toml").contains("key"));
+    lab.shell("rm suite/g.toml found.toml").exits(0);
+    hunt(&lab, "--save found.toml").exits(1);
+    assert!(lab.read("found.toml").contains("hidden = true"));
+}
+
+#[test]
+fn nobody_is_accused_where_the_reference_itself_varies() {
+    let varying = "7) od -An -N8 -tx8 /dev/urandom; date +%N;;";
+    let lab = class("clock = 'real'", &[("copy", varying)]);
+    hunt(lab.script("suite/reference", &doubling(varying)), "").exits(0);
+}
+
+#[test]
+fn a_file_whose_defaults_would_spoil_the_cases_is_refused() {
+    let lab = class("", &[("bo", "7) echo 0;;")]);
+    let case = "[[case]]\nname = 'a'\nstdin = '13'\nexit = 1";
+    for (defaults, reason) in
+        [("stderr = ''", "would change the saved cases"), ("points = 0", "cost no points")]
+    {
+        let text = format!("[defaults]\n{defaults}\n{case}");
+        hunt(lab.write("suite/more.toml", &text), "--save suite/more.toml").exits(2).says(reason);
+        assert_eq!(lab.read("suite/more.toml"), text);
+    }
+}

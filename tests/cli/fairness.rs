@@ -78,6 +78,8 @@ fn each_broken_rule_is_named_and_a_foul_costs_more_than_a_missed_check() {
         ("ends-early", "goes on until the last match is taken"),
         ("never-ends", "the game did not end"),
         ("wrong-winner", "the last message says the opposite"),
+        ("wrong-winner+always-exits-one", "the last message says the opposite"),
+        ("ai-moves-on-error", "a move takes at least one match"),
         ("always-exits-one", "the exit code must be 2, not 1"),
         ("accepts-over-max", "accepted a move of 6 matches when the limit is 5"),
         ("accepts-too-many", "from a line that has"),
@@ -88,7 +90,7 @@ fn each_broken_rule_is_named_and_a_foul_costs_more_than_a_missed_check() {
         let graded = grade("matchstick", fault);
         let fair_cost = match fault {
             _ if fault.starts_with("accepts-") => 0.01..=DEAREST_SLIP,
-            "always-exits-one" | "asks-matches-again" => DEAREST_SLIP..=100.0,
+            "wrong-winner" | "always-exits-one" | "asks-matches-again" => DEAREST_SLIP..=100.0,
             _ => CHEAPEST_FOUL..=100.0,
         };
         assert!(

@@ -399,7 +399,11 @@ fn sharing_a_folder(visible: &str) -> Lab {
 fn of_a_shared_folder_only_what_the_reference_fails_without_goes_out() {
     for check in ["stdout = \"open\\n\"", "exit = 0"] {
         let lab = sharing_a_folder(&format!("args = ['cd data; cat m*/w*s']\n{check}"));
-        export(&lab, "").exits(0).says("no visible case was seen to need them").says("data/spare");
+        export(&lab, "")
+            .exits(0)
+            .says("no visible case was seen to need them")
+            .says("data/spare")
+            .says("reads them in a visible case: data/more/words");
         assert_eq!(handed_out(&lab), ["data/more/words", "g.toml", "suite.toml"]);
         assert_eq!(lab.read("out/data/more/words"), "open\n");
         assert_eq!(worth(&lab).0, ["g/a 1"]);

@@ -200,3 +200,17 @@ fn a_right_solution_must_get_full_marks_and_a_wrong_one_its_score() {
     lab.grader("export student --suite suite --out out").exits(0);
     assert!(!lab.read("out/suite.toml").contains("other") && !lab.path("out/other").exists());
 }
+
+#[test]
+fn a_model_with_only_arguments_gets_its_input_there() {
+    let source = "#include <stdio.h>\n#include <stdlib.h>\n\
+                  int main(int count, char **words) { int n = atoi(words[1]);\nputs(n < 10 ? \"small\" : \"large\"); }";
+    let lab = sorting_sizes("size.c", source);
+    lab.write(
+        "suite/g.toml",
+        THIN.replace("stdin = \"3\\n\"", "args = ['3']")
+            .replace("stdin = \"15\\n\"", "args = ['15']"),
+    );
+    check(&lab, "").says("given as arguments");
+    proves_and_closes_the_boundary(&lab, "size.c:4");
+}

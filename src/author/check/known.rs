@@ -28,7 +28,7 @@ pub fn try_all(
         let mut verification = fails_as_meant(&name, &report, known);
         // A few cases picked out of a suite say nothing of its score.
         if let Some(score) = known.score
-            && verification.holds
+            && (verification.holds || known.verdicts.is_empty())
             && cases.len() == grader.suite.cases.len()
         {
             verification = gets_its_score(&name, &report, score);

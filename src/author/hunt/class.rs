@@ -1,6 +1,7 @@
 //! Tries one pool of inputs on a whole class, and keeps the faults that the suite does not charge for.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
@@ -40,6 +41,7 @@ pub struct MissedFault {
 /// What the pool showed of one program.
 #[derive(Default)]
 struct Outing {
+    tried: usize,
     /// By an input's place, a digest of how it failed.
     failures: BTreeMap<usize, blake3::Hash>,
     /// The first failure of each kind that the suite does not charge for, with its input's place.
@@ -61,10 +63,11 @@ impl ClassHunt<'_> {
     /// Call within a thread pool. `work` is by student id, and `progress` is told of each.
     pub fn run(&self, work: &[(String, Files)], progress: &(dyn Fn() + Sync)) -> ClassFindings {
         let prosecutor = Prosecutor::new(self.examiner, self.pool, self.cases);
+        let steady = vec![OnceLock::new(); self.pool.inputs.len()];
         let try_one = |(_, files): &(String, Files)| {
             let prepared = prepare(files, self.examiner.grader, None);
             let outing = match prepared.submission.program {
-                Ok(_) => Some(self.try_pool(&prepared.submission, &prosecutor)),
+                Ok(_) => Some(self.try_pool(&prepared.submission, &prosecutor, &steady)),
                 Err(_) => None,
             };
             progress();
@@ -90,7 +93,12 @@ impl ClassHunt<'_> {
         findings
     }
 
-    fn try_pool(&self, submission: &Submission, prosecutor: &Prosecutor) -> Outing {
+    fn try_pool(
+        &self,
+        submission: &Submission,
+        prosecutor: &Prosecutor,
+        steady: &[OnceLock<bool>],
+    ) -> Outing {
         let (mut outing, mut timeouts) = (Outing::default(), 0);
         let (mut deadline, mut charges) = (Instant::now() + self.time, None::<Charges>);
         for (place, input) in self.pool.inputs.iter().enumerate() {
@@ -98,6 +106,7 @@ impl ClassHunt<'_> {
                 outing.is_cut_short = true;
                 break;
             }
+            outing.tried += 1;
             let first_failure = || {
                 let results = grade_case(self.examiner.grader, submission, &input.case, None);
                 results.into_iter().find(|result| result.verdict.is_failure())
@@ -116,8 +125,9 @@ impl ClassHunt<'_> {
             let symptom = Symptom::of(&result);
             let is_new = !charges.cover(&result)
                 && outing.uncharged.iter().all(|(_, earlier)| Symptom::of(earlier) != symptom);
-            // A case that it fails only now and then would give it a mark by luck.
-            if is_new && first_failure().is_none() {
+            // If either program varies from run to run, such a case would give marks by luck.
+            let is_steady = || *steady[place].get_or_init(|| self.examiner.is_steady(&input.case));
+            if is_new && (first_failure().is_none() || !is_steady()) {
                 continue;
             }
             if result.verdict == Verdict::Timeout {
@@ -143,8 +153,13 @@ fn likeness(result: &CaseResult) -> blake3::Hash {
 
 /// A program with two faults that both give wrong output shows only one symptom. A classmate who
 /// has just the one tells them apart: it fails wherever that classmate does, and in the same way.
+/// That says nothing of a program that fails most other inputs too.
 fn shares_the_fault(outing: &Outing, classmate: &Outing) -> bool {
+    let others_failed =
+        outing.failures.keys().filter(|it| !classmate.failures.contains_key(it)).count();
+    let others = outing.tried.saturating_sub(classmate.failures.len());
     classmate.failures.keys().all(|place| outing.failures.contains_key(place))
+        && 2 * others_failed < others
 }
 
 fn group(tried: &[(&String, &Outing)]) -> Vec<MissedFault> {

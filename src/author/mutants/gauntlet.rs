@@ -19,6 +19,8 @@ const WALL_MARGIN: Duration = Duration::from_secs(1);
 
 pub enum CaseOutcome {
     Caught,
+    /// It was stopped, perhaps before the case's own limit.
+    TooSlow,
     Passed,
     /// No case failed it, and one could not be judged. With the reason.
     Unjudged(String),
@@ -82,9 +84,10 @@ impl<'a> Gauntlet<'a> {
                 Some(error) if error.verdict == Verdict::GraderError => {
                     outcome = CaseOutcome::Unjudged(error.message)
                 }
-                Some(_) => {
+                Some(failure) => {
                     catches.fetch_add(1, Ordering::Relaxed);
-                    return CaseOutcome::Caught;
+                    let is_slow = failure.verdict == Verdict::Timeout;
+                    return if is_slow { CaseOutcome::TooSlow } else { CaseOutcome::Caught };
                 }
                 None => {}
             }

@@ -168,7 +168,12 @@ impl<'a> MistakeFinder<'a> {
                 && NUMBERS.contains(&kind)
                 && parent.kind() != "field_expression" =>
             {
-                neighbours(text).into_iter().for_each(|other| self.replace(node, other))
+                // A macro's text runs to the end of its line, carriage return and all.
+                let (number, start) = (text.trim_end(), node.start_byte());
+                for replacement in neighbours(number) {
+                    let range = start..start + number.len();
+                    self.found.push(Mistake { range, replacement, drops_a_statement: false });
+                }
             }
             _ if self.may_be_forgotten(node) => {
                 let nothing = if self.language == Language::Python { "pass" } else { ";" };

@@ -29,6 +29,8 @@ pub struct MutantReport {
     /// In the order of the sources.
     pub survivors: Vec<Survivor>,
     pub caught: usize,
+    /// How many of those were stopped for the time that they took.
+    pub too_slow: usize,
     pub unbuilt: usize,
     pub same_code: usize,
     /// How many the time did not suffice for.
@@ -52,6 +54,7 @@ enum Fate {
     Unbuilt,
     SameCode,
     Caught,
+    TooSlow,
     Unjudged(String),
     Untried,
     Unproved,
@@ -139,6 +142,9 @@ impl MutantRun<'_> {
                 Fate::Unbuilt => report.unbuilt += 1,
                 Fate::SameCode => report.same_code += 1,
                 Fate::Caught => report.caught += 1,
+                Fate::TooSlow => {
+                    (report.caught, report.too_slow) = (report.caught + 1, report.too_slow + 1)
+                }
                 Fate::Unjudged(reason) => report.unjudged.push(reason.clone()),
                 Fate::Untried => report.untried += 1,
                 Fate::Unproved => report.survivors.push(Survivor { place: *place, proof: None }),
@@ -175,7 +181,7 @@ impl Bench<'_> {
         };
         match self.gauntlet.try_cases(&spoilt.submission) {
             CaseOutcome::Passed => Intake::Never,
-            CaseOutcome::Caught | CaseOutcome::Unjudged(_) => Intake::AtRunTime,
+            _ => Intake::AtRunTime,
         }
     }
 
@@ -195,6 +201,7 @@ impl Bench<'_> {
         }
         match self.gauntlet.try_cases(&mutant.submission) {
             CaseOutcome::Caught => return Fate::Caught,
+            CaseOutcome::TooSlow => return Fate::TooSlow,
             CaseOutcome::Unjudged(reason) => return Fate::Unjudged(reason),
             CaseOutcome::Passed => {}
         }

@@ -1,5 +1,6 @@
 //! The reference's sources, and how a mutant is built from them.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -50,10 +51,16 @@ impl Unpacked {
             files.add(path, Packed::text(bytes));
         }
         files.write_into(folder.path()).map_err(Fault::while_trying("unpack the reference"))?;
-        let (require, files, env, fallbacks) = Default::default();
         let method =
             Method::Command(format!("rustc --edition 2024 -C opt-level=1 main.rs -o {name}"));
-        let build = Some(Build { method, require, files, env, fallbacks, limits: Limits::BUILD });
+        let build = Some(Build {
+            method,
+            require: Vec::new(),
+            files: BTreeMap::new(),
+            env: BTreeMap::new(),
+            fallbacks: Vec::new(),
+            limits: Limits::BUILD,
+        });
         let suite = Suite { build, binary: Some(name.clone()), ..grader.suite.clone() };
         let built = build::prepare(&grader.sandbox, &suite, &Target::Path(folder.path().into()));
         match built.into_iter().next().map(|candidate| candidate.program) {
@@ -133,7 +140,8 @@ impl<'a> Subject<'a> {
     /// Whether equal code shows that a change to this source does nothing. A case's own command
     /// may compile more of a header than the build did.
     pub fn code_tells_all(&self, source: &SourceText) -> bool {
-        !source.language.is_interpreted() && !(self.runs_commands && is_header(&source.name))
+        let may_be_compiled_later = self.runs_commands && is_header(&source.name);
+        !source.language.is_interpreted() && !may_be_compiled_later
     }
 
     /// For C and C++, whose builds seldom optimise.

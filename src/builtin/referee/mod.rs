@@ -65,10 +65,14 @@ enum Sent {
 impl Referee for Game {
     fn answer(&mut self, output: &[u8], exit: Option<i32>) -> Result<Answer, String> {
         self.table.has_come_to_the_ai = false;
-        Ok(match self.respond(&Transcript::read(output), exit) {
+        let screen = Transcript::read(output);
+        Ok(match self.respond(&screen, exit) {
             Ok(answer) => answer,
             Err(_) if self.settings.only_ai && !self.table.has_come_to_the_ai => {
-                ruling(Verdict::Pass, String::new())
+                match self.table.foul_on_any_board(&screen) {
+                    Some(foul) => ruling(Verdict::RuleBroken, foul),
+                    None => ruling(Verdict::Pass, String::new()),
+                }
             }
             Err(broken) => ruling(Verdict::RuleBroken, broken),
         })
@@ -254,9 +258,16 @@ fn check_ending(judged: Ending, loser: Side, screen: &Transcript, code: i32) -> 
         Side::Ai => ("the player", PLAYER_WON),
     };
     let situation = format!("{} took the last match, so {winner} won", loser.name());
-    if judged != Ending::Free && screen.names_as_loser().is_some_and(|named| named != loser) {
+    let has_wrong_message = screen.names_as_loser().is_some_and(|named| named != loser);
+    let has_wrong_code = code != i32::from(wanted);
+    let is_judged = match judged {
+        Ending::Whole => true,
+        Ending::Winner => has_wrong_message && has_wrong_code,
+        Ending::Free => false,
+    };
+    if is_judged && has_wrong_message {
         Err(format!("{situation}, but the last message says the opposite."))
-    } else if judged == Ending::Whole && code != i32::from(wanted) {
+    } else if is_judged && has_wrong_code {
         Err(format!("{situation}: the exit code must be {wanted}, not {code}."))
     } else {
         Ok(())

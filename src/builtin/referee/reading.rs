@@ -33,6 +33,8 @@ pub struct Transcript {
     pub items: Vec<Item>,
     /// In lower case. Where the program waits, the last word of its prompt.
     pub last_word: String,
+    /// The count and the line of each move that is said to be the AI's.
+    pub ai_moves: Vec<(i64, i64)>,
     pub says_error: bool,
     pub ends_in_a_prompt: bool,
     pub says_more_than_a_prompt: bool,
@@ -103,6 +105,7 @@ impl Transcript {
         self.text_lines += 1;
         self.last_word = words().next_back().unwrap_or_default().into();
         self.closing_words.extend(words().map(String::from));
+        let names_the_ai = words().any(|word| word == "ai") && words().all(|word| word != "player");
         let is_announcement =
             line.ends_with('\n') && (line.contains("removed") || line.contains("took"));
         if let [(before_first, first), (_, second)] = numbers(line)[..]
@@ -111,6 +114,9 @@ impl Transcript {
             let line_comes_first = before_first.trim_end_matches([' ', ':', '#']).ends_with("line");
             let (count, line) = if line_comes_first { (second, first) } else { (first, second) };
             self.possible_move = Some(Item::Move { count, line });
+            if is_announcement && names_the_ai {
+                self.ai_moves.push((count, line));
+            }
             if is_announcement {
                 self.items.extend(self.possible_move.take());
             }

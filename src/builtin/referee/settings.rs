@@ -25,7 +25,8 @@ pub enum Ending {
     /// The exit code, and who is said to have lost.
     #[default]
     Whole,
-    Message,
+    /// Only that the two are not both wrong. One alone is a slip.
+    Winner,
     Free,
 }
 
@@ -85,8 +86,8 @@ impl Settings {
                 ("bad_input", _, &Setting::Flag(flag)) => settings.bad_input = flag,
                 ("ending", _, Setting::Flag(true)) => settings.ending = Ending::Whole,
                 ("ending", _, Setting::Flag(false)) => settings.ending = Ending::Free,
-                ("ending", "message", _) => settings.ending = Ending::Message,
-                ("ending", ..) => return Err("`ending` must be true, false or \"message\"".into()),
+                ("ending", "winner", _) => settings.ending = Ending::Winner,
+                ("ending", ..) => return Err("`ending` must be true, false or \"winner\"".into()),
                 ("only_ai", _, &Setting::Flag(flag)) => settings.only_ai = flag,
                 ("judge_goal", _, &Setting::Flag(flag)) => settings.judge_goal = flag,
                 ("bad_input" | "only_ai" | "judge_goal", ..) => {

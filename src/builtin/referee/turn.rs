@@ -18,6 +18,18 @@ pub struct Umpire {
     pub has_come_to_the_ai: bool,
 }
 
+fn foul(what: &str, illegal: Illegal, before: &Board, reply: Move) -> String {
+    match (illegal, before.matches_on(reply.line)) {
+        (Illegal::NoSuchLine, _) => {
+            format!("{what}, but the lines are 1 to {}.", before.lines.len())
+        }
+        (Illegal::NoMatches, _) => format!("{what}, but a move takes at least one match."),
+        (Illegal::OverMax, _) => format!("{what}, but the limit is {}.", before.max),
+        (Illegal::NotEnough, Ok(left @ 1..)) => format!("{what}, but that line had only {left}."),
+        (Illegal::NotEnough, _) => format!("{what}, but that line was empty."),
+    }
+}
+
 type Items<'a> = std::iter::Peekable<std::slice::Iter<'a, Item>>;
 
 impl Umpire {
@@ -114,22 +126,21 @@ impl Umpire {
         let before = self.board.clone();
         let reply = Move { line: line.max(0) as usize, count: count.max(0) as usize };
         let what = format!("The AI took {count} from line {line}");
-        self.board.take(reply).map_err(|illegal| {
-            match (illegal, before.matches_on(reply.line)) {
-                (Illegal::NoSuchLine, _) => {
-                    format!("{what}, but the lines are 1 to {}.", before.lines.len())
-                }
-                (Illegal::NoMatches, _) => format!("{what}, but a move takes at least one match."),
-                (Illegal::OverMax, _) => format!("{what}, but the limit is {}.", before.max),
-                (Illegal::NotEnough, Ok(left @ 1..)) => {
-                    format!("{what}, but that line had only {left}.")
-                }
-                (Illegal::NotEnough, _) => format!("{what}, but that line was empty."),
-            }
-        })?;
+        self.board.take(reply).map_err(|illegal| foul(&what, illegal, &before, reply))?;
         self.note_weakness(&before, &what);
         self.check_drawing(items, &format!("after the AI said it took {count} from line {line}"))?;
         Ok(if self.board.is_empty() { Some(Side::Ai) } else { None })
+    }
+
+    /// For where a program has mishandled input, so that its board is not known.
+    pub fn foul_on_any_board(&self, screen: &Transcript) -> Option<String> {
+        screen.ai_moves.iter().find_map(|&(count, line)| {
+            let reply = Move { line: line.max(0) as usize, count: count.max(0) as usize };
+            let mut endless = self.board.clone();
+            endless.lines.fill(usize::MAX);
+            let illegal = endless.take(reply).err()?;
+            Some(foul(&format!("The AI took {count} from line {line}"), illegal, &endless, reply))
+        })
     }
 
     fn note_weakness(&mut self, before: &Board, what: &str) {

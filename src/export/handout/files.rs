@@ -81,11 +81,20 @@ impl Gathered {
     /// `copy` is what goes out.
     pub fn warnings(&self, copy: &Bundle, emptied: &[String]) -> Vec<String> {
         let withheld = self.withheld.iter().filter(|path| !copy.has(path));
-        let unneeded =
-            self.doubtful.iter().filter(|one| !matches!(one.packed, Packed::Folder { .. }));
-        let unneeded = unneeded.map(|one| &one.path).filter(|path| !copy.has(path));
+        let files = self
+            .doubtful
+            .iter()
+            .filter(|one| !matches!(one.packed, Packed::Folder { .. }))
+            .map(|one| &one.path);
+        let unneeded = files.clone().filter(|path| !copy.has(path));
         let include = ". --include PATH hands one out";
-        let lists: [(&str, BTreeSet<&String>, &str); 4] = [
+        let is_read = |path: &&String| copy.has(path) && !emptied.contains(path);
+        let lists: [(&str, BTreeSet<&String>, &str); 5] = [
+            (
+                "handed out although hidden cases use their folder too, since your reference reads them in a visible case",
+                files.filter(is_read).collect(),
+                "",
+            ),
             (
                 "left out of the folders that visible cases use, as hidden cases' files, solutions or backups",
                 withheld.collect(),

@@ -14,7 +14,7 @@ fn each_language_gets_its_comparisons_constants_operators_and_statements() {
     use Language::{C, Cpp, Java, JavaScript, Python, Rust};
     for (language, source, expected) in [
         (C, "int f(int a) { return a < 0x1f; }", "<><=  <>>  0x1f>0x20  0x1f>0x1e"),
-        (C, "#define N 3\nvoid f(int a) { a++; }", "3>4  3>2  a++;>;  ++>--"),
+        (C, "#define N 3\r\nvoid f(int a) { a++; }", "3>4  3>2  a++;>;  ++>--"),
         (Cpp, "bool f(bool a) { return !a || true; }", "!>  ||>&&  true>false"),
         (Java, "class A { long f(int a) { return a % 2L; } }", "%>/  2L>3L  2L>1L"),
         (
