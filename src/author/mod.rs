@@ -13,12 +13,16 @@ mod selecting;
 mod time_limit;
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::time::Duration;
 
 use crate::exec::{Program, Target};
-use crate::model::{Case, CommandError, Fault, Finding, Points, Reference, Suite, Verdict};
+use crate::files::name_of;
+use crate::model::{
+    Case, CommandError, Fault, Finding, Language, Points, Reference, Suite, Verdict,
+};
 use crate::runner::{self, Grader, Submission};
-use crate::sys::{FileKind, executable};
+use crate::sys::{FileKind, Folder, executable};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AuthorError {
@@ -79,7 +83,11 @@ pub fn cases_that_count<'a>(suite: &Suite, cases: &[&'a Case]) -> Vec<&'a Case> 
 
 /// The suite's reference, built if it needs that.
 pub fn prepare_reference(grader: &Grader) -> Result<Submission, AuthorError> {
+    let mut staged = None;
     let target = match &grader.suite.reference {
+        Some(Reference::Path(path)) if is_one_source(grader.suite, path) => {
+            Target::Path(staged.insert(in_a_folder(grader, path)?).path().into())
+        }
         Some(Reference::BuiltIn(name)) => Target::BuiltInReference(name.clone()),
         Some(Reference::Path(path))
             if path.is_dir()
@@ -119,11 +127,37 @@ pub fn prepare_reference(grader: &Grader) -> Result<Submission, AuthorError> {
             ));
         }
     };
-    let submission = runner::prepare_solution(grader, &target).map_err(|choice| {
+    let mut submission = runner::prepare_solution(grader, &target).map_err(|choice| {
         AuthorError::Unusable(format!("the reference could be {choice}; remove one of them"))
     })?;
     program_of(&submission)?;
+    submission.staged = staged;
     Ok(submission)
+}
+
+/// One that the suite lists as right or wrong.
+fn prepare_listed(grader: &Grader, path: &Path) -> Result<Submission, Fault> {
+    if !is_one_source(grader.suite, path) {
+        return Ok(runner::prepare(grader, &Target::Path(path.into()), None));
+    }
+    let folder = in_a_folder(grader, path)?;
+    let mut submission = runner::prepare(grader, &Target::Path(folder.path().into()), None);
+    submission.staged = Some(folder);
+    Ok(submission)
+}
+
+/// Such a file is built, as a student's would be.
+fn is_one_source(suite: &Suite, path: &Path) -> bool {
+    suite.builds_one_file()
+        && Language::of_file(path).is_some()
+        && path.is_file()
+        && executable::kind(path) == FileKind::Text
+}
+
+fn in_a_folder(grader: &Grader, source: &Path) -> Result<Folder, Fault> {
+    let folder = grader.sandbox.folder()?;
+    let copy = std::fs::copy(source, folder.path().join(name_of(source)));
+    copy.map(|_| folder).map_err(Fault::while_trying(format!("copy {}", source.display())))
 }
 
 fn program_of(submission: &Submission) -> Result<&Program, AuthorError> {

@@ -9,10 +9,9 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use super::exam::{Exam, Examiner, ReferenceRun};
-use super::{AuthorError, Budget, program_of};
-use crate::exec::Target;
+use super::{AuthorError, Budget, prepare_listed, program_of};
 use crate::model::{Case, End, Exit, Finding, Random};
-use crate::runner::{Submission, grade_case, prepare};
+use crate::runner::{Submission, grade_case};
 
 #[derive(Default)]
 pub struct InputPool {
@@ -56,7 +55,7 @@ impl InputPool {
         let (grader, mut known) = (examiner.grader, HashSet::new());
         let others = grader.suite.right.iter().filter(|path| path.exists());
         let others: Vec<Submission> =
-            others.map(|path| prepare(grader, &Target::Path(path.clone()), None)).collect();
+            others.map(|path| prepare_listed(grader, path)).collect::<Result<_, _>>()?;
         let others: Vec<&Submission> = others.iter().filter(|it| program_of(it).is_ok()).collect();
         let (mut numbers, mut last_failure) = (0..budget.tries, None);
         while !numbers.is_empty() && !pool.is_cut_short {

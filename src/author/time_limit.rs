@@ -6,11 +6,10 @@ use std::time::Duration;
 use rayon::ThreadPool;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
-use super::AuthorError;
-use crate::exec::Target;
+use super::{AuthorError, prepare_listed};
 use crate::import::TimeRule;
 use crate::model::{Case, Suite, Verdict, seconds};
-use crate::runner::{Grader, grade_case, prepare};
+use crate::runner::{Grader, grade_case};
 use crate::sys::Engine;
 
 /// What a solution may take for one test while it is measured.
@@ -33,7 +32,7 @@ pub fn measure(
     let mut obstacle = "it is unclear which solution to work it out from".to_owned();
     for name in &rule.programs {
         let path = suite.folder.clone().unwrap_or_default().join(name);
-        let submission = prepare(&grader, &Target::Path(path), None);
+        let submission = prepare_listed(&grader, &path)?;
         // One that cannot be built here says nothing of what a student's program needs here.
         if let Err(failure) = &submission.program {
             obstacle = format!("{name} does not build ({})", failure.message);

@@ -14,7 +14,7 @@ use crate::files::{Products, compiled, copy, name_of, overlay, own_files};
 use crate::model::{Content, Fault, Suite};
 use crate::sys::{Folder, executable, files};
 
-pub struct Original<'a> {
+pub struct Alterable<'a> {
     sandbox: &'a Sandbox<'a>,
     suite: &'a Suite,
     program: &'a Program,
@@ -27,7 +27,7 @@ pub struct Altered {
     pub folder: Arc<Folder>,
 }
 
-impl<'a> Original<'a> {
+impl<'a> Alterable<'a> {
     /// `None` for a program that came without its sources.
     pub fn of(
         sandbox: &'a Sandbox,

@@ -18,7 +18,7 @@ mod rebuild;
 mod validator;
 mod workshop;
 
-pub use altering::{Altered, Original};
+pub use altering::{Alterable, Altered};
 pub use command::CommandRun;
 pub use make_rule::{has_built_with_make, try_make};
 pub use outcome::{BuildFailure, BuildNotes, Candidate, MOST_CANDIDATES};

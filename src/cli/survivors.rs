@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::author::mutants::{Mistake, MutantReport, Survivor};
+use crate::author::mutants::{MutantReport, Mutation, Survivor};
 use crate::model::visible::{clipped, escape, quoted};
 use crate::report::{Appearance, Tone};
 
@@ -14,7 +14,7 @@ const CONTEXT: usize = 80;
 /// The line on which a mistake starts.
 struct MistakenLine<'a> {
     number: usize,
-    mistake: &'a Mistake,
+    mistake: &'a Mutation,
     /// What stands before the mistake, without the indentation.
     start: String,
     /// The source from the mistake on.
@@ -22,7 +22,7 @@ struct MistakenLine<'a> {
 }
 
 impl<'a> MistakenLine<'a> {
-    fn new(source: &'a [u8], mistake: &'a Mistake) -> Self {
+    fn new(source: &'a [u8], mistake: &'a Mutation) -> Self {
         let (before, rest) = source.split_at(mistake.range.start);
         let line = before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
         let start = escape(line[line.len().saturating_sub(CONTEXT)..].trim_ascii_start());

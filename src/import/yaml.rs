@@ -95,6 +95,20 @@ impl Yaml {
         }
     }
 
+    /// The same, but refuses a number that may have been written in another way, as `007` was.
+    pub fn words_as_written(&self, key: &str) -> Result<Vec<String>, CommandError> {
+        let written =
+            self.text.split(|letter: char| letter.is_whitespace() || "[],".contains(letter));
+        let items = self.get(key).and_then(Value::as_array).into_iter().flatten();
+        for item in items.filter(|item| !item.is_string()).map(Value::to_string) {
+            if written.clone().all(|word| word != item) {
+                let reason = format!("YAML reads an item of `{key}` as {item}; put it in quotes");
+                return Err(self.refuse(key, reason));
+            }
+        }
+        Ok(self.words(key))
+    }
+
     pub fn number(&self, key: &str) -> Result<Option<f64>, CommandError> {
         let read = |word: &String| word.parse().ok().filter(|number| (0.0..=1e6).contains(number));
         match &self.words(key)[..] {

@@ -30,12 +30,14 @@ pub struct Submission {
     pub(super) passed: HashMap<String, Vec<CaseResult>>,
     /// The sources as the build left them.
     pub(super) copy: Option<Arc<Folder>>,
+    /// Where a lone source was put to be built, for as long as it may be built again.
+    pub staged: Option<Folder>,
 }
 
 impl Submission {
     /// One that no build had a part in.
     pub fn unbuilt(program: Result<Program, Finding>, is_project: bool) -> Self {
-        let (command, folder, notes, choices, fallback, passed, copy) = Default::default();
+        let (command, folder, notes, choices, fallback, passed, copy, staged) = Default::default();
         let is_contested = false;
         Self {
             program,
@@ -48,6 +50,7 @@ impl Submission {
             is_contested,
             passed,
             copy,
+            staged,
         }
     }
 }

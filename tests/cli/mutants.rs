@@ -202,6 +202,23 @@ fn a_right_solution_must_get_full_marks_and_a_wrong_one_its_score() {
 }
 
 #[test]
+fn a_solution_may_be_one_source() {
+    let lab = sorting_sizes("size.c", IN_C);
+    let lists = "right = ['other.c']\nwrong = [{ program = 'half.c', score = 1 }]";
+    lab.suite(
+        &format!("reference = 'solution/size.c'\nbuild.language = 'auto'\n{HUNT}\n{lists}"),
+        THIN,
+    );
+    lab.write("suite/other.c", IN_C.replace("< 10", "<= 9"))
+        .write("suite/half.c", IN_C.replace("10", "99"));
+    check(&lab, "")
+        .exits(1)
+        .says("other.c gets full marks")
+        .says("half.c gets 1 of 2")
+        .says("size.c:6");
+}
+
+#[test]
 fn a_model_with_only_arguments_gets_its_input_there() {
     let source = "#include <stdio.h>\n#include <stdlib.h>\n\
                   int main(int count, char **words) { int n = atoi(words[1]);\nputs(n < 10 ? \"small\" : \"large\"); }";

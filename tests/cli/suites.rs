@@ -166,7 +166,7 @@ fn groups_come_in_path_order_and_other_toml_files_are_left_alone() {
     assert_eq!(ids("--case 'g-*' --case a/b"), ["a/b/c", "g-2/c"]);
     lab.grader("run s --suite suite --case g/cc").exits(2).says("did you mean g/c?");
     lab.grader("list --suite suite").exits(0).says("test: 3 cases, 3 points").says("g-2/c 1");
-    lab.grader("list").exits(0).says("card_game:").says("games: 25 cases");
+    lab.grader("list").exits(0).says("card_game:").says("games: 39 cases");
 }
 
 #[test]

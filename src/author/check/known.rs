@@ -5,12 +5,11 @@ use std::path::Path;
 use rayon::ThreadPool;
 
 use super::Verification;
-use crate::author::AuthorError;
-use crate::exec::Target;
+use crate::author::{AuthorError, prepare_listed};
 use crate::judge::abnormal_end;
 use crate::model::visible::{counted, escape};
 use crate::model::{Case, CaseResult, Fault, KnownWrong, Points, Report, Verdict};
-use crate::runner::{Grader, grade_until, prepare};
+use crate::runner::{Grader, grade_until};
 
 pub fn try_all(
     grader: &Grader,
@@ -53,7 +52,7 @@ fn grade_listed(
             "the known-{key} solution {name} does not exist; mend `{key}` in suite.toml"
         )));
     }
-    let submission = prepare(grader, &Target::Path(program.into()), None);
+    let submission = prepare_listed(grader, program)?;
     // A slow solution may give a wrong answer before its first timeout.
     let ends_a_group = |verdict| meant.is_empty() || meant.contains(&verdict);
     let report = grade_until(grader, pool, &submission, cases, &ends_a_group);

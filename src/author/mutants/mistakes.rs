@@ -6,14 +6,14 @@ use tree_sitter::{Node, Parser};
 
 use crate::model::Language;
 
-pub struct Mistake {
+pub struct Mutation {
     /// In bytes.
     pub range: Range<usize>,
     pub replacement: String,
     pub drops_a_statement: bool,
 }
 
-impl Mistake {
+impl Mutation {
     pub fn apply(&self, source: &[u8]) -> Vec<u8> {
         let Range { start, end } = self.range;
         [&source[..start], self.replacement.as_bytes(), &source[end..]].concat()
@@ -105,7 +105,7 @@ fn grammar(language: Language) -> Option<tree_sitter::Language> {
 }
 
 /// In the order of the text.
-pub fn mistakes_in(source: &[u8], language: Language) -> Vec<Mistake> {
+pub fn mistakes_in(source: &[u8], language: Language) -> Vec<Mutation> {
     let mut parser = Parser::new();
     let Some(Ok(())) = grammar(language).map(|grammar| parser.set_language(&grammar)) else {
         return Vec::new();
@@ -132,7 +132,7 @@ pub fn mistakes_in(source: &[u8], language: Language) -> Vec<Mistake> {
 struct MistakeFinder<'a> {
     source: &'a [u8],
     language: Language,
-    found: Vec<Mistake>,
+    found: Vec<Mutation>,
 }
 
 impl<'a> MistakeFinder<'a> {
@@ -149,7 +149,7 @@ impl<'a> MistakeFinder<'a> {
 
     fn replace(&mut self, node: Node, replacement: impl Into<String>) {
         let (range, replacement) = (node.byte_range(), replacement.into());
-        self.found.push(Mistake { range, replacement, drops_a_statement: false });
+        self.found.push(Mutation { range, replacement, drops_a_statement: false });
     }
 
     fn visit(&mut self, node: Node, parent: Node) {
@@ -172,13 +172,13 @@ impl<'a> MistakeFinder<'a> {
                 let (number, start) = (text.trim_end(), node.start_byte());
                 for replacement in neighbours(number) {
                     let range = start..start + number.len();
-                    self.found.push(Mistake { range, replacement, drops_a_statement: false });
+                    self.found.push(Mutation { range, replacement, drops_a_statement: false });
                 }
             }
             _ if self.may_be_forgotten(node) => {
                 let nothing = if self.language == Language::Python { "pass" } else { ";" };
                 let (range, replacement) = (node.byte_range(), nothing.into());
-                self.found.push(Mistake { range, replacement, drops_a_statement: true });
+                self.found.push(Mutation { range, replacement, drops_a_statement: true });
             }
             _ => {}
         }

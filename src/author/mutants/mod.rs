@@ -4,7 +4,7 @@ mod gauntlet;
 mod mistakes;
 mod subject;
 
-pub use mistakes::Mistake;
+pub use mistakes::Mutation;
 pub use subject::SourceText;
 
 use std::time::Instant;
@@ -18,7 +18,7 @@ use crate::build::BuildFailure;
 use crate::model::{Case, Random};
 use crate::runner::{Grader, Submission};
 use gauntlet::{CaseOutcome, Gauntlet, OutOfTime};
-use subject::{Specimen, Subject, Unpacked, cannot_rebuild};
+use subject::{MutantMaker, Specimen, Unpacked, cannot_rebuild};
 
 /// No language reads this, so a program that still works does not use the file.
 const NONSENSE: &[u8] = b") ( nonsense } {\n";
@@ -71,7 +71,7 @@ pub struct MutantRun<'a> {
 
 /// What all mutants are tried with.
 struct Bench<'a> {
-    subject: &'a Subject<'a>,
+    subject: &'a MutantMaker<'a>,
     control: &'a Specimen,
     gauntlet: &'a Gauntlet<'a>,
     pool: Option<&'a InputPool>,
@@ -93,8 +93,8 @@ impl MutantRun<'_> {
         let (grader, deadline) = (self.grader, Instant::now() + self.budget.time);
         let unpacked = Unpacked::of(grader)?;
         let subject = match &unpacked {
-            Some(Unpacked { suite, program, .. }) => Subject::new(grader, suite, program),
-            None => Subject::new(grader, grader.suite, program_of(self.reference)?),
+            Some(Unpacked { suite, program, .. }) => MutantMaker::new(grader, suite, program),
+            None => MutantMaker::new(grader, grader.suite, program_of(self.reference)?),
         }?;
         let control = subject.build(None).map_err(cannot_rebuild)?;
         let gauntlet = Gauntlet::new(grader, &control.submission, self.cases)?;
@@ -185,7 +185,7 @@ impl Bench<'_> {
         }
     }
 
-    fn fate(&self, source: &SourceText, intake: Intake, mistake: &Mistake) -> Fate {
+    fn fate(&self, source: &SourceText, intake: Intake, mistake: &Mutation) -> Fate {
         if Instant::now() > self.deadline {
             return Fate::Untried;
         }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::mistakes::{Mistake, mistakes_in};
+use super::mistakes::{Mutation, mistakes_in};
 use crate::author::AuthorError;
-use crate::build::{self, Altered, BuildFailure, Original};
+use crate::build::{self, Alterable, Altered, BuildFailure};
 use crate::exec::{Flavour, Program, Target};
 use crate::files::{Bundle, Packed, name_of};
 use crate::model::{Build, Fault, Language, Limits, Method, Reference, Suite, is_header};
@@ -18,7 +18,7 @@ pub struct SourceText {
     pub name: String,
     pub bytes: Vec<u8>,
     pub language: Language,
-    pub mistakes: Vec<Mistake>,
+    pub mistakes: Vec<Mutation>,
 }
 
 /// A mutant, or the reference as it is, ready to run.
@@ -28,8 +28,8 @@ pub struct Specimen {
     _folder: Arc<Folder>,
 }
 
-pub struct Subject<'a> {
-    original: Original<'a>,
+pub struct MutantMaker<'a> {
+    original: Alterable<'a>,
     program: &'a Program,
     /// Whether cases start commands of their own, which may use any part of the project.
     runs_commands: bool,
@@ -84,13 +84,13 @@ pub fn cannot_rebuild(failure: BuildFailure) -> AuthorError {
     }
 }
 
-impl<'a> Subject<'a> {
+impl<'a> MutantMaker<'a> {
     pub fn new(
         grader: &'a Grader,
         suite: &'a Suite,
         program: &'a Program,
     ) -> Result<Self, AuthorError> {
-        let original = Original::of(&grader.sandbox, suite, program).map_err(cannot_rebuild)?;
+        let original = Alterable::of(&grader.sandbox, suite, program).map_err(cannot_rebuild)?;
         let original = original.ok_or_else(|| {
             AuthorError::Unusable(format!(
                 "--mutants needs the reference's source, and {} is a built program; name the folder \

@@ -12,7 +12,7 @@ mod turn;
 
 use mistake::Blunder;
 use reading::Transcript;
-use settings::{Ending, Goal, Settings};
+use settings::{Goal, JudgedEnding, Settings};
 use side::Side;
 use turn::Umpire;
 
@@ -252,7 +252,12 @@ impl Game {
     }
 }
 
-fn check_ending(judged: Ending, loser: Side, screen: &Transcript, code: i32) -> Result<(), String> {
+fn check_ending(
+    judged: JudgedEnding,
+    loser: Side,
+    screen: &Transcript,
+    code: i32,
+) -> Result<(), String> {
     let (winner, wanted) = match loser {
         Side::Player => ("the AI", AI_WON),
         Side::Ai => ("the player", PLAYER_WON),
@@ -261,9 +266,9 @@ fn check_ending(judged: Ending, loser: Side, screen: &Transcript, code: i32) -> 
     let has_wrong_message = screen.names_as_loser().is_some_and(|named| named != loser);
     let has_wrong_code = code != i32::from(wanted);
     let is_judged = match judged {
-        Ending::Whole => true,
-        Ending::Winner => has_wrong_message && has_wrong_code,
-        Ending::Free => false,
+        JudgedEnding::Whole => true,
+        JudgedEnding::Winner => has_wrong_message && has_wrong_code,
+        JudgedEnding::Free => false,
     };
     if is_judged && has_wrong_message {
         Err(format!("{situation}, but the last message says the opposite."))

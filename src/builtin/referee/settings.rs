@@ -21,7 +21,7 @@ pub enum Play {
 
 /// What is judged of how a game ends.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Ending {
+pub enum JudgedEnding {
     /// The exit code, and who is said to have lost.
     #[default]
     Whole,
@@ -50,7 +50,7 @@ pub struct Settings {
     pub bad_input: bool,
     /// A kind of mistake to make after `moves`. Its refusal ends the case.
     pub refuse: Option<&'static str>,
-    pub ending: Ending,
+    pub ending: JudgedEnding,
     /// Whether anything else that goes wrong only ends the game.
     pub only_ai: bool,
     /// Stop after this many turns.
@@ -84,9 +84,9 @@ impl Settings {
                         })?);
                 }
                 ("bad_input", _, &Setting::Flag(flag)) => settings.bad_input = flag,
-                ("ending", _, Setting::Flag(true)) => settings.ending = Ending::Whole,
-                ("ending", _, Setting::Flag(false)) => settings.ending = Ending::Free,
-                ("ending", "winner", _) => settings.ending = Ending::Winner,
+                ("ending", _, Setting::Flag(true)) => settings.ending = JudgedEnding::Whole,
+                ("ending", _, Setting::Flag(false)) => settings.ending = JudgedEnding::Free,
+                ("ending", "winner", _) => settings.ending = JudgedEnding::Winner,
                 ("ending", ..) => return Err("`ending` must be true, false or \"winner\"".into()),
                 ("only_ai", _, &Setting::Flag(flag)) => settings.only_ai = flag,
                 ("judge_goal", _, &Setting::Flag(flag)) => settings.judge_goal = flag,

@@ -1,6 +1,6 @@
 //! Writes Classroom's tests, of either form, as cases that share a folder.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use super::commands::{self, in_own_shell, online_tool};
@@ -149,11 +149,20 @@ fn without_installs(tests: &[ClassroomTest], draft: &mut Draft) -> Vec<Classroom
 
 /// Only the repository and the home folder pass from one case to the next.
 fn check_for_shared_tmp(tests: &[ClassroomTest]) -> Result<(), CommandError> {
-    let mut earlier: HashSet<&str> = HashSet::new();
+    let mut earlier: BTreeSet<&Path> = BTreeSet::new();
     for test in tests {
         let names = shell::names(&test.setup).chain(shell::names(&test.run));
-        let own: HashSet<&str> = names.filter(|name| Path::new(name).starts_with("/tmp")).collect();
-        if let Some(path) = own.intersection(&earlier).min() {
+        // It may follow an option, as in `-o/tmp/a`.
+        let own = names.map(|name| {
+            name.trim_start_matches(|it: char| {
+                it == '-' || it.is_alphabetic() && name.starts_with('-')
+            })
+        });
+        let own: BTreeSet<&Path> =
+            own.map(Path::new).filter(|path| path.starts_with("/tmp")).collect();
+        let overlaps =
+            |path: &&&Path| earlier.iter().any(|it| it.starts_with(path) || path.starts_with(it));
+        if let Some(path) = own.iter().find(overlaps).map(|path| path.display()) {
             let reason = format!(
                 "an earlier test uses {path} too, but here each has a /tmp of its own; use a path in the repository, or under ~"
             );

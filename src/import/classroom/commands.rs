@@ -7,19 +7,34 @@ use regex::Regex;
 use crate::case_text::{one_line, words};
 use crate::model::fixed_pattern;
 
-fn command_pattern(commands: &str) -> Regex {
-    fixed_pattern(&format!(r"(?:^|[;&|(\n])\s*(?:\S*/)?(?:{commands})"))
-}
-
 /// A step that the grading machine can have taken once, beforehand.
 static INSTALLS: LazyLock<Regex> = LazyLock::new(|| {
     fixed_pattern(
-        r"(^|(?:[;&|\n]|\b(?:then|else|do)\s)\s*)((?:sudo\s+(?:-\w+\s+)*)?(?:(?:python3?\s+-m\s+)?pip3?\s+install|apt(?:-get)?\s|npm\s+i(?:nstall)?\s+-g\s)(?:\\\n|[^;&|\n])*)",
+        r"(?x)
+        (^ | (?: [;&|(\n] | \b(?:then|else|do)\s ) \s*)
+        (
+            (?: sudo\s+(?:-\w+\s+)* | \w+=\S*\s+ )*
+            (?: [\w./~-]*/ )?
+            (?:
+                (?: python[\d.]*\s+-m\s+ )? pip[\d.]*\s+ (?:-\S+\s+)* install
+                | apt(?:-get)?\s+ (?:-\S+\s+)* (?:install|update|upgrade)
+                | npm\s+i(?:nstall)?\s+-g
+            )\b
+            (?: \\\n | >&\d | &> | [^;&|)\n] )*
+        )",
     )
 });
+/// A path before a name makes it the student's own program, unless that is a build tool's wrapper.
 static NEEDS_THE_NETWORK: LazyLock<Regex> = LazyLock::new(|| {
-    command_pattern(
-        r"(?:sudo|curl|wget|gradlew?|mvnw?|dotnet|docker|git|npx|yarn|sbt|stack|cabal|bundle|composer|conda|poetry|flutter)(?:\s|$)|npm\s+(?:i|install|ci)\b|go\s+(?:get|mod)\b",
+    fixed_pattern(
+        r"(?x)
+        (?:^|[;&|(\n]) \s*
+        (
+            (?:\S*/)? (?:gradlew|mvnw)
+            | (?:/\S*/)? (?:sudo|curl|wget|gradle|mvn|dotnet|docker|git|npx|yarn|sbt|stack|cabal|bundle|composer|conda|poetry|flutter)
+            | npm\s+(?:i|install|ci) | go\s+(?:get|mod)
+        )
+        (?: \s+[^=\s] | \s*$ | [;&|)] )",
     )
 });
 
@@ -40,7 +55,7 @@ pub fn without_installs(command: &str) -> String {
 
 /// The first tool in the command that needs the network, a repository or root.
 pub fn online_tool(command: &str) -> Option<&str> {
-    Some(NEEDS_THE_NETWORK.find(command)?.as_str().trim_start_matches([';', '&', '|', '(']).trim())
+    Some(NEEDS_THE_NETWORK.captures(command)?.get(1)?.as_str())
 }
 
 /// On its own, as Classroom gave each command a shell of its own.
@@ -63,5 +78,37 @@ pub fn as_toml(command: &str, is_for_bash: bool) -> String {
         words(&["sh".into(), "-c".into(), script]).to_string()
     } else {
         one_line(command)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_install_goes_whole_and_nothing_else_does() {
+        for (command, left) in [
+            ("pip install -r r.txt > /dev/null 2>&1 && make", "make"),
+            ("python3.11 -m pip install a; pip3 -q install b &>log", "true"),
+            ("DEBIAN_FRONTEND=noninteractive sudo apt-get -y install g++ && ./a", "./a"),
+            ("make; (v/bin/pip install a)", "make; (true )"),
+            ("./a <<END\napt pear\npip installer\nEND", "./a <<END\napt pear\npip installer\nEND"),
+        ] {
+            assert_eq!(without_installs(command), left);
+        }
+    }
+
+    #[test]
+    fn a_student_s_program_is_not_taken_for_a_tool_of_its_name() {
+        for (command, tool) in [
+            ("gcc stack.c -o stack && ./stack", None),
+            ("python3 -c '\nstack = []\n'", None),
+            ("make; stack test", Some("stack")),
+            ("./gradlew", Some("./gradlew")),
+            ("/usr/bin/git log", Some("/usr/bin/git")),
+            ("npm ci; npm test", Some("npm ci")),
+        ] {
+            assert_eq!(online_tool(command), tool, "{command}");
+        }
     }
 }

@@ -26,6 +26,8 @@ def outcomes(report: bytes) -> dict[str, bool]:
     except ElementTree.ParseError:
         return passed
     for test in tests:
+        if test.find("skipped") is not None and not test.get("classname"):
+            continue  # A whole file was skipped, so pytest found no test in it.
         depth = test.get("file", "").count("/") + 1
         name = ".".join([*test.get("classname", "").split(".")[depth:], test.get("name", "")])
         has_failed = test.find("failure") is not None or test.find("error") is not None

@@ -29,7 +29,11 @@ pub fn write(
         let needs = group.needs.iter().map(|name| globset::escape(&flat_name(name)));
         settings += &format!("needs = {}\n", words(&Vec::from_iter(needs)));
     }
-    if group.name.starts_with("secret") {
+    // A contestant is given those files in place of the sample's own.
+    let is_withheld = |test: &&PackageTest| {
+        ["in.download", "ans.download"].iter().any(|it| test.input.with_extension(it).exists())
+    };
+    if group.name.starts_with("secret") || group.tests.iter().any(is_withheld) {
         labels += "hidden = true\n";
     }
     let mut text = if settings.is_empty() { settings } else { format!("[group]\n{settings}") };

@@ -220,7 +220,8 @@ impl PackageTest {
         let files = input.with_extension("files");
         Ok(Self {
             input: input.into(),
-            args: nearest(&["args"]).map(|(file, key)| file.words(key)).unwrap_or_default(),
+            args: nearest(&["args"])
+                .map_or(Ok(Vec::new()), |(file, key)| file.words_as_written(key))?,
             validator_flags,
             files: if files.is_dir() { Some(files) } else { None },
         })

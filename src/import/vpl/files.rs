@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use crate::case_text::one_line;
+use crate::files::{compiled, is_backup, name_of};
 use crate::import::draft::{Draft, at_line, below, entries, files_below, folder_of, refusal};
-use crate::model::{CommandError, Language, some_of};
-use crate::sys::files::resolve;
+use crate::model::{CommandError, Language, is_header, some_of};
+use crate::sys::files::{head, resolve};
 
 /// With these, an activity builds or judges in its own way.
 const SCRIPTS: [&str; 3] = ["vpl_run.sh", "vpl_evaluate.sh", "pre_vpl_run.sh"];
@@ -30,9 +31,17 @@ pub fn copy_all(
             continue;
         }
         let mut paths = files_below(&entry, top)?;
+        for path in paths.extract_if(.., |path| is_a_leftover(path)) {
+            draft
+                .note(path.display(), "this is left out, since it is compiled, packed or a backup");
+        }
         if let Some(reference) = &reference {
             // Where the solution is the activity's whole folder, the data there is still everyone's.
             let has_the_data = resolve(top).starts_with(reference);
+            if has_the_data && let Some(header) = paths.iter().find(|path| is_header(path)) {
+                let reason = "this may be part of your solution, or be for every submission; move the solution into a folder of its own, and name that with --reference";
+                return Err(refusal(header.display(), reason));
+            }
             paths.retain(|path| {
                 !resolve(path).starts_with(reference)
                     || has_the_data && Language::of_file(path).is_none()
@@ -56,10 +65,18 @@ pub fn copy_all(
         lines += &format!("files.{}.file = {}\n", one_line(&name), one_line(&copy));
     }
     if !supplied.is_empty() {
-        let names = some_of(supplied.iter().map(|path| below(path, top)), 8);
+        let names = some_of(supplied.iter().map(|path| below(path, top)), 50);
         draft.note(top.display(), format!("every program gets, and can read, {names}"));
     }
     Ok(lines)
+}
+
+/// A solution may lie in any of these.
+fn is_a_leftover(path: &Path) -> bool {
+    let kind = infer::get(&head(path, 512).unwrap_or_default());
+    let is_packed =
+        kind.is_some_and(|it| ["zip", "tar", "gz", "7z", "rar"].contains(&it.extension()));
+    is_backup(&name_of(path)) || compiled(path).is_some() || is_packed
 }
 
 fn check_is_idle(script: &Path, draft: &mut Draft) -> Result<(), CommandError> {

@@ -45,6 +45,12 @@ pub fn read(
     warn_of_wordless_outputs(path, &tests, draft);
 
     let total = maximum(path, &tests, options.total)?;
+    if options.total.is_none() {
+        draft.note(
+            path.display(),
+            format!("the maximum grade is taken to be {total}; --total gives another"),
+        );
+    }
     let is_even = tests.iter().all(|test| test.reduction.is_none());
     let (mut cases, mut at_stake) = (String::new(), 0.0);
     for test in &tests {

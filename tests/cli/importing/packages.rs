@@ -154,3 +154,16 @@ fn a_test_keeps_its_own_arguments_files_and_flags_and_programs_get_the_constants
         "blocked",
     ]);
 }
+
+#[test]
+fn an_argument_is_never_respelt_and_a_sample_with_a_stand_in_is_hidden() {
+    let problem = "problem_format_version: 2025-09\nlimits: {time_limit: 1}\n";
+    let lab = package(problem, &[("sample/1", "1\n", "1\n"), ("secret/1", "2\n", "2\n")]);
+    lab.write("p/data/sample/1.in.download", "");
+    import(lab.write("p/data/secret/1.yaml", "args: [7, 0x10]"), "p")
+        .exits(2)
+        .says("as 16; put it in quotes");
+    import(lab.write("p/data/secret/1.yaml", "args: [7, '0x10']"), "p").exits(0);
+    assert!(lab.read("suite/secret.toml").contains(r#"["7", "0x10"]"#));
+    assert!(lab.read("suite/sample.toml").contains("hidden = true"));
+}

@@ -127,3 +127,16 @@ fn what_cannot_be_carried_over_stops_the_import() {
         import(lab.write("v/vpl_run.sh", script), "v").exits(2).says(said);
     }
 }
+
+#[test]
+fn no_part_of_the_solution_is_supplied_and_one_source_is_a_reference() {
+    let lab = activity("case = a\noutput = 7\n");
+    lab.write("v/sol.c", "#include <stdio.h>\nint main(void) { printf(\"%d\\n\", 3 + 4); }");
+    lab.write("v/data.txt", "")
+        .shell("cd v; cc sol.c; cp sol.c sol.c.bak; tar czf all.tgz sol.c")
+        .exits(0);
+    import(lab.write("v/f.h", ""), "v --reference v").exits(2).says("may be part of your solution");
+    import(&lab, "v --reference v/sol.c").exits(0).says("can read, data.txt, f.h.");
+    assert_eq!(lab.shell("ls suite/files").stdout, "data.txt\nf.h\n");
+    lab.grader("check --suite suite --mutants").exits(0).says("catches 6 of 6");
+}

@@ -5,7 +5,7 @@ use crate::model::Random;
 
 /// Each mistake as `old>new`.
 fn listed(source: &str, language: Language) -> String {
-    let one = |it: &Mistake| format!("{}>{}", &source[it.range.clone()], it.replacement);
+    let one = |it: &Mutation| format!("{}>{}", &source[it.range.clone()], it.replacement);
     mistakes_in(source.as_bytes(), language).iter().map(one).collect::<Vec<_>>().join("  ")
 }
 
