@@ -93,7 +93,8 @@ pub fn hunt(app: &App, path: &Path, args: &HuntArgs) -> Result<Outcome, Failure>
         return Ok(Outcome::Failed);
     };
     // A description is for students to read, so it names none of them.
-    let found = findings.faults.iter().filter_map(|fault| {
+    let by_input = findings.faults.chunk_by(|one, next| one.input == next.input);
+    let found = by_input.map(|faults| &faults[0]).filter_map(|fault| {
         let description = format!("Found by `grader hunt`, as {}.", fault.example.verdict);
         Some((pool.inputs[fault.input].case.trial()?, description))
     });

@@ -53,6 +53,13 @@ fn missed_faults_are_grouped_and_saved_and_the_next_batch_charges_for_them() {
 }
 
 #[test]
+fn two_kinds_of_failure_on_one_input_are_two_faults_and_one_case() {
+    let lab = class("", &[("bo", "7) echo 0;;"), ("cy", "7) kill -SEGV $$;;")]);
+    let found = hunt(&lab, "--save found.toml");
+    found.exits(1).says("(wrong-output) in: bo").says("(crash) in: cy").says("Saved as a case");
+}
+
+#[test]
 fn only_what_the_suite_has_not_charged_for_is_reported() {
     let lab = class(
         "",

@@ -162,17 +162,20 @@ fn shares_the_fault(outing: &Outing, classmate: &Outing) -> bool {
         && 2 * others_failed < others
 }
 
+/// A student's id, what the pool showed of their program, and one of its failures.
+type Witness<'a> = (&'a String, &'a Outing, &'a CaseResult);
+
 fn group(tried: &[(&String, &Outing)]) -> Vec<MissedFault> {
-    let mut by_input: BTreeMap<usize, Vec<(&String, &Outing, &CaseResult)>> = BTreeMap::new();
+    let mut alike: BTreeMap<(usize, Verdict), Vec<Witness>> = BTreeMap::new();
     for &(id, outing) in tried {
         for (place, result) in &outing.uncharged {
-            by_input.entry(*place).or_default().push((id, outing, result));
+            alike.entry((*place, result.verdict)).or_default().push((id, outing, result));
         }
     }
-    let fault = |(input, found): (usize, Vec<(&String, &Outing, &CaseResult)>)| {
+    let fault = |((input, _), found): ((usize, Verdict), Vec<Witness>)| {
         let mut students: Vec<String> = found.iter().map(|(id, ..)| (*id).clone()).collect();
         for &(id, outing) in tried {
-            let is_alike = |(_, classmate, _): &(&String, &Outing, &CaseResult)| {
+            let is_alike = |(_, classmate, _): &Witness| {
                 outing.failures.get(&input) == classmate.failures.get(&input)
                     && shares_the_fault(outing, classmate)
             };
@@ -182,5 +185,5 @@ fn group(tried: &[(&String, &Outing)]) -> Vec<MissedFault> {
         }
         MissedFault { input, example: found[0].2.clone(), students }
     };
-    by_input.into_iter().map(fault).collect()
+    alike.into_iter().map(fault).collect()
 }
