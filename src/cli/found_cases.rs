@@ -34,7 +34,7 @@ pub fn check_effect(examiner: &Examiner, path: &Path) -> Result<(), Failure> {
     let cases = Vec::from_iter(suite.cases.iter().filter(is_there));
     if !cases.is_empty() && cases_that_count(suite, &cases).is_empty() {
         return Err(Failure::Usage(format!(
-            "the cases of {} cost no points, so more there would catch nothing; give --save a new file",
+            "the cases of {} cost no points, and more there might not either; give --save a new file",
             path.display()
         )));
     }

@@ -49,9 +49,11 @@ pub fn try_all(
             &format!("{caught} An input proves {} of the others wrong:", proved.len()),
         )?;
         console.print_untrusted(&listing(&report, &proved, console.look))?;
+    } else if tried == 0 {
+        console.say(Tone::Warning, "No mistake could be tried, so this proves nothing.")?;
     } else if report.untried + report.unjudged.len() == 0 {
         console.conclude(true, &caught)?;
-    } else if tried > 0 {
+    } else {
         console.say(Tone::Warning, &format!("Not all were tried. {caught}"))?;
     }
     if !others.is_empty() {

@@ -34,7 +34,7 @@ def test(name: str, passed: bool, score: int = 0, out_of: int = 0) -> dict[str, 
 
 def run_grader(settings: Any, folder: Path) -> tuple[Any, str]:
     """Returns the JSON report and the Markdown one."""
-    unpack = ["tar", "--no-same-owner", "-xpzf", str(HERE / "grader.tar.gz"), "-C", str(folder)]
+    unpack = ["tar", "--no-same-owner", "-xpJf", str(HERE / "grader.tar.xz"), "-C", str(folder)]
     subprocess.run(unpack, check=True)
     reports = ["--report", "json=report.json", "--report", "markdown=report.md"]
     # The platform copies the page to the step summary by itself.

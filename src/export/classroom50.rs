@@ -1,12 +1,15 @@
 //! The autograder folder that a teacher commits to Classroom 50.
 
+use std::io::{self, Cursor, ErrorKind};
+
+use lzma_rust2::{XzOptions, XzWriter};
 use serde_json::json;
 
 use super::handout::Handout;
 use super::launcher::Shipment;
 use crate::author::AuthorError;
 use crate::files::{Bundle, Packed};
-use crate::model::{Case, Fault, Points, Suite, size};
+use crate::model::{Case, Fault, Points, Suite};
 
 const AUTOGRADER: &str = include_str!("autograder.py");
 
@@ -28,14 +31,14 @@ pub fn package(handout: Handout, shipment: &Shipment) -> Result<Autograder, Auth
     let mut packed = Bundle::default();
     packed.add_below("suite", handout.files);
     let command = shipment.pack(&mut packed, "suite")?;
-    let archive = packed.tar_gz().map_err(Fault::while_trying("pack the autograder"))?;
-    if archive.len() > LARGEST_ARCHIVE {
-        return Err(AuthorError::Unusable(format!(
-            "the grader and the suite pack to {}, and Classroom 50 takes 10 MiB; use a release \
-             build of the grader, and `parts` or `sha256` in place of large files",
-            size(archive.len() as u64)
-        )));
-    }
+    let archive = compress(&packed).map_err(|error| match error.kind() {
+        ErrorKind::WriteZero => AuthorError::Unusable(
+            "the grader and the suite pack to too much, as Classroom 50 takes 10 MiB; use a release \
+             build of the grader, and `parts` or `sha256` in place of large files"
+                .into(),
+        ),
+        _ => Fault::while_trying("pack the autograder")(error).into(),
+    })?;
     let settings = json!({
         "command": command,
         "seconds": SECONDS,
@@ -45,8 +48,17 @@ pub fn package(handout: Handout, shipment: &Shipment) -> Result<Autograder, Auth
     let mut files = Bundle::default();
     files.add("autograder.py", Packed::text(AUTOGRADER));
     files.add("settings.json", Packed::text(format!("{settings:#}\n")));
-    files.add("grader.tar.gz", Packed::text(archive));
+    files.add("grader.tar.xz", Packed::text(archive));
     Ok(Autograder { files, is_in_hundredths })
+}
+
+/// With gzip, the grader and its libraries alone are too large. It stops as soon as the room is full.
+fn compress(packed: &Bundle) -> io::Result<Vec<u8>> {
+    let mut room = vec![0; LARGEST_ARCHIVE];
+    let writer = XzWriter::new(Cursor::new(&mut room[..]), XzOptions::with_preset(2))?;
+    let length = packed.tar_into(writer)?.finish()?.position();
+    room.truncate(length as usize);
+    Ok(room)
 }
 
 /// Whether no submission can score a fraction. The platform takes whole numbers only, and

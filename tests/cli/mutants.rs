@@ -216,6 +216,11 @@ fn a_solution_may_be_one_source() {
         .says("other.c gets full marks")
         .says("half.c gets 1 of 2")
         .says("size.c:6");
+    lab.suite("reference = 'solution'\nbuild.language = 'auto'\nwrong = [{ program = 'half.c', score = 0 }]", THIN);
+    lab.write("suite/half.c", "int main( {")
+        .grader("check --suite suite")
+        .exits(1)
+        .says("build-failed");
 }
 
 #[test]

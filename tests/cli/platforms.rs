@@ -239,7 +239,7 @@ fn classroom50_gets_no_hidden_case_and_nothing_above_the_maximum() {
         .exits(0)
         .says("leaves out 1 hidden case")
         .never_says("hundredths");
-    lab.shell("cat bundle/*.py bundle/*.json; tar -xOzf bundle/grader.tar.gz")
+    lab.shell("cat bundle/*.py bundle/*.json; tar -xOJf bundle/grader.tar.xz")
         .says("./tool")
         .never_says("SECRET");
     lab.shell("ln -s kept work/result.json").exits(0);
@@ -271,7 +271,7 @@ fn classroom50_gets_an_error_and_no_mark_where_the_grader_cannot_tell() {
             "echo '#include <absent/library.h>\nint main(void) {}' > work/a.c",
             "staff must look",
         ),
-        ("", passing, "echo damaged > bundle/grader.tar.gz", "could not start"),
+        ("", passing, "echo damaged > bundle/grader.tar.xz", "could not start"),
         ("", slow, "sed -i s/720/1/ bundle/settings.json", "took more than"),
     ] {
         let lab = Lab::new();

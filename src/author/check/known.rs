@@ -27,7 +27,8 @@ pub fn try_all(
         let mut verification = fails_as_meant(&name, &report, known);
         // A few cases picked out of a suite say nothing of its score.
         if let Some(score) = known.score
-            && (verification.holds || known.verdicts.is_empty())
+            && (verification.holds
+                || known.verdicts.is_empty() && !report.has(Verdict::BuildFailed))
             && cases.len() == grader.suite.cases.len()
         {
             verification = gets_its_score(&name, &report, score);

@@ -13,14 +13,14 @@ static INSTALLS: LazyLock<Regex> = LazyLock::new(|| {
         r"(?x)
         (^ | (?: [;&|(\n] | \b(?:then|else|do)\s ) \s*)
         (
-            (?: sudo\s+(?:-\w+\s+)* | \w+=\S*\s+ )*
+            (?: sudo\s+(?:-\w+\s+)* | \w+=[^\s;&|()]*[\ \t]+ )*
             (?: [\w./~-]*/ )?
             (?:
                 (?: python[\d.]*\s+-m\s+ )? pip[\d.]*\s+ (?:-\S+\s+)* install
-                | apt(?:-get)?\s+ (?:-\S+\s+)* (?:install|update|upgrade)
+                | apt(?:-get)?\s+ (?:-\S+\s+(?:\S*=\S*\s+)?)* (?:install|update|[a-z-]*upgrade|[a-z]*clean|autoremove)
                 | npm\s+i(?:nstall)?\s+-g
             )\b
-            (?: \\\n | >&\d | &> | [^;&|)\n] )*
+            (?: \\\n | >&\d | &> | \$\([^()]*\) | '[^'\n]*' | \x22[^\x22\n]*\x22 | [^;&|)\n] )*
         )",
     )
 });
@@ -31,7 +31,7 @@ static NEEDS_THE_NETWORK: LazyLock<Regex> = LazyLock::new(|| {
         (?:^|[;&|(\n]) \s*
         (
             (?:\S*/)? (?:gradlew|mvnw)
-            | (?:/\S*/)? (?:sudo|curl|wget|gradle|mvn|dotnet|docker|git|npx|yarn|sbt|stack|cabal|bundle|composer|conda|poetry|flutter)
+            | (?:[/~$]\S*/)? (?:sudo|curl|wget|gradle|mvn|dotnet|docker|git|npx|yarn|sbt|stack|cabal|bundle|composer|conda|poetry|flutter)
             | npm\s+(?:i|install|ci) | go\s+(?:get|mod)
         )
         (?: \s+[^=\s] | \s*$ | [;&|)] )",
@@ -91,6 +91,8 @@ mod tests {
             ("pip install -r r.txt > /dev/null 2>&1 && make", "make"),
             ("python3.11 -m pip install a; pip3 -q install b &>log", "true"),
             ("DEBIAN_FRONTEND=noninteractive sudo apt-get -y install g++ && ./a", "./a"),
+            ("apt-get -o A=3 install b-$(uname -r | tr a b) 'c;d' && make", "make"),
+            ("N=5; pip install a; echo $N", "N=5; true ; echo $N"),
             ("make; (v/bin/pip install a)", "make; (true )"),
             ("./a <<END\napt pear\npip installer\nEND", "./a <<END\napt pear\npip installer\nEND"),
         ] {
@@ -104,6 +106,7 @@ mod tests {
             ("gcc stack.c -o stack && ./stack", None),
             ("python3 -c '\nstack = []\n'", None),
             ("make; stack test", Some("stack")),
+            ("~/.dotnet/dotnet test", Some("~/.dotnet/dotnet")),
             ("./gradlew", Some("./gradlew")),
             ("/usr/bin/git log", Some("/usr/bin/git")),
             ("npm ci; npm test", Some("npm ci")),
