@@ -4,7 +4,7 @@ use std::process::Command;
 
 use crate::lab::{Graded, Lab, Output, REPOSITORY};
 
-fn with_tools(mut command: Command) -> Command {
+pub fn with_tools(mut command: Command) -> Command {
     let path = format!("{REPOSITORY}/target/tools/python/bin:{}", std::env::var("PATH").unwrap());
     command.env("PATH", path);
     command

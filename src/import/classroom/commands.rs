@@ -7,22 +7,26 @@ use regex::Regex;
 use crate::case_text::{one_line, words};
 use crate::model::fixed_pattern;
 
+/// An escape, a quoted text or a substitution, in which no operator ends a command.
+const ENCLOSED: &str =
+    r"\\(?s:.) | '[^'\n]*' | \x22(?:\\.|[^\x22\\\n])*\x22 | \$\((?:[^()]|\([^()]*\))*\)";
+
 /// A step that the grading machine can have taken once, beforehand.
 static INSTALLS: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_pattern(
+    fixed_pattern(&format!(
         r"(?x)
         (^ | (?: [;&|(\n] | \b(?:then|else|do)\s ) \s*)
         (
-            (?: sudo\s+(?:-\w+\s+)* | \w+=[^\s;&|()]*[\ \t]+ )*
+            (?: sudo\s+(?:-\w+\s+)* | \w+=(?: {ENCLOSED} | [^\s;&|()] )*[\ \t]+ )*
             (?: [\w./~-]*/ )?
             (?:
                 (?: python[\d.]*\s+-m\s+ )? pip[\d.]*\s+ (?:-\S+\s+)* install
                 | apt(?:-get)?\s+ (?:-\S+\s+(?:\S*=\S*\s+)?)* (?:install|update|[a-z-]*upgrade|[a-z]*clean|autoremove)
                 | npm\s+i(?:nstall)?\s+-g
             )\b
-            (?: \\\n | >&\d | &> | \$\([^()]*\) | '[^'\n]*' | \x22[^\x22\n]*\x22 | [^;&|)\n] )*
-        )",
-    )
+            (?: {ENCLOSED} | >&\d | &> | [^;&|)\n] )*
+        )"
+    ))
 });
 /// A path before a name makes it the student's own program, unless that is a build tool's wrapper.
 static NEEDS_THE_NETWORK: LazyLock<Regex> = LazyLock::new(|| {
@@ -31,7 +35,7 @@ static NEEDS_THE_NETWORK: LazyLock<Regex> = LazyLock::new(|| {
         (?:^|[;&|(\n]) \s*
         (
             (?:\S*/)? (?:gradlew|mvnw)
-            | (?:[/~$]\S*/)? (?:sudo|curl|wget|gradle|mvn|dotnet|docker|git|npx|yarn|sbt|stack|cabal|bundle|composer|conda|poetry|flutter)
+            | (?:(?:/|~|\$\{?\w*(?:HOME|ROOT))\S*/)? (?:sudo|curl|wget|gradle|mvn|dotnet|docker|git|npx|yarn|sbt|stack|cabal|bundle|composer|conda|poetry|flutter)
             | npm\s+(?:i|install|ci) | go\s+(?:get|mod)
         )
         (?: \s+[^=\s] | \s*$ | [;&|)] )",
@@ -93,6 +97,7 @@ mod tests {
             ("DEBIAN_FRONTEND=noninteractive sudo apt-get -y install g++ && ./a", "./a"),
             ("apt-get -o A=3 install b-$(uname -r | tr a b) 'c;d' && make", "make"),
             ("N=5; pip install a; echo $N", "N=5; true ; echo $N"),
+            ("A=$(pwd)/b U='c&d' pip install \"e\\\"f\" $(g $(h)) && echo \"i\"", "echo \"i\""),
             ("make; (v/bin/pip install a)", "make; (true )"),
             ("./a <<END\napt pear\npip installer\nEND", "./a <<END\napt pear\npip installer\nEND"),
         ] {
@@ -107,6 +112,7 @@ mod tests {
             ("python3 -c '\nstack = []\n'", None),
             ("make; stack test", Some("stack")),
             ("~/.dotnet/dotnet test", Some("~/.dotnet/dotnet")),
+            ("$PWD/stack < in", None),
             ("./gradlew", Some("./gradlew")),
             ("/usr/bin/git log", Some("/usr/bin/git")),
             ("npm ci; npm test", Some("npm ci")),

@@ -3,6 +3,7 @@
 Every test that pytest finds has an equal share, which it earns unless it fails.
 """
 
+import importlib.util
 import json
 import os
 import sys
@@ -37,6 +38,8 @@ def outcomes(report: bytes) -> dict[str, bool]:
 
 def ruling(passed: dict[str, bool]) -> "dict[str, object]":
     failed = [name for name, has_passed in passed.items() if not has_passed]
+    if not passed and importlib.util.find_spec("pytest") is None:
+        sys.exit("python3 has no pytest; install it where you grade")  # No fault of the student's.
     if not passed:
         return {"verdict": "goal-missed", "message": "pytest ran no test."}
     if not failed:

@@ -1,6 +1,7 @@
 //! GitHub Classroom's tests, in both forms.
 
 use super::{grade_script, import, score_of};
+use crate::cookbook::with_tools;
 use crate::lab::Lab;
 
 fn list(tests: &str) -> Lab {
@@ -139,8 +140,12 @@ fn the_python_grader_shares_its_points_among_the_tests_that_pytest_finds() {
                  def test_b(): pytest.skip()\nclass TestC:\n  def test_a(self): assert n\n";
     lab.write("work/my work_test.py", tests).write("work/test_unseen.py", "def test_d(): assert 0");
     for (work, score) in [("n = 2", 12), ("n = 1", 8), ("n = 0", 4), ("n =", 0)] {
-        assert_eq!(lab.write("work/work.py", work).grade("work").report["score"], score, "{work}");
+        let command = lab.write("work/work.py", work).grader_command("run work --suite suite");
+        assert_eq!(lab.graded(&mut with_tools(command)).report["score"], score, "{work}");
     }
+
+    let bare = "python3 -m venv --without-pip bare && PATH=$PWD/bare/bin:$PATH $GRADER run work --suite suite";
+    lab.shell(bare).exits(3).says("has no pytest");
 }
 
 #[test]
