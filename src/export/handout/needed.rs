@@ -9,8 +9,10 @@ use std::path::Path;
 
 use super::proof::Rehearsal;
 use crate::author::AuthorError;
+use crate::exec::shortfall;
 use crate::files::{Bundle, Packed};
 use crate::model::{Fixture, Suite, Task};
+use crate::sys::Engine;
 
 /// Each runs the reference on every visible case.
 const MOST_TRIALS: usize = 1000;
@@ -115,21 +117,23 @@ impl<'a> NeedSearch<'a> {
         }
         locked.iter().for_each(|one| files.add(&one.path, one.emptied()));
         let (mut suite, _folder) = self.rehearsal.load(&(self.copy_with)(files))?;
-        lock(&mut suite, locked);
+        lock(self.rehearsal.engine, &mut suite, locked);
         Ok(self.rehearsal.failures_on_copy(&suite)?.into_iter().map(|result| result.id).collect())
     }
 }
 
-/// Makes these unreadable wherever they are placed.
-fn lock(suite: &mut Suite, locked: &[&Doubtful]) {
-    let of_cases = suite.cases.iter_mut().filter_map(|case| match &mut case.task {
-        Task::Run(trial) => Some(&mut trial.invocation.files),
-        Task::Project(_) | Task::Manual => None,
-    });
-    for fixtures in of_cases {
+/// Makes these unreadable wherever they are placed. Where no mode keeps a program out, a folder
+/// takes the file's place.
+fn lock(engine: &Engine, suite: &mut Suite, locked: &[&Doubtful]) {
+    for case in &mut suite.cases {
+        let Task::Run(trial) = &mut case.task else { continue };
         for path in locked.iter().flat_map(|one| &one.work_paths) {
-            if let Some(Fixture::File { mode, .. }) = fixtures.get_mut(path) {
-                *mode = Some(0);
+            let Some(Fixture::File { mode, .. }) = trial.invocation.files.get_mut(path) else {
+                continue;
+            };
+            *mode = Some(0);
+            if shortfall::beyond_the_host(engine, false, trial).is_some() {
+                trial.invocation.files.insert(path.clone(), Fixture::Folder { mode: None });
             }
         }
     }

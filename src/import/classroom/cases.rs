@@ -204,7 +204,9 @@ fn invocation(test: &ClassroomTest, draft: &mut Draft) -> String {
 fn expectation(comparison: &TestCheck, draft: &mut Draft) -> Result<String, String> {
     if let TestCheck::PytestShare = comparison {
         draft.write("pytest_share.py", include_str!("pytest_share.py"));
-        return Ok("stdin = \"\"\nreferee.command = [\"python3\", \"pytest_share.py\"]\n".into());
+        return Ok(
+            "stdin = \"\"\nreferee.command = [\"python3\", \"-I\", \"pytest_share.py\"]\n".into()
+        );
     }
     let TestCheck::Output { rule, text, reads_crlf_as_newline } = comparison else {
         return Ok("exit = 0\n".into());

@@ -39,7 +39,8 @@ def outcomes(report: bytes) -> dict[str, bool]:
 def ruling(passed: dict[str, bool]) -> "dict[str, object]":
     failed = [name for name, has_passed in passed.items() if not has_passed]
     if not passed and importlib.util.find_spec("pytest") is None:
-        sys.exit("python3 has no pytest; install it where you grade")  # No fault of the student's.
+        # No fault of the student's. With -I, this Python sees only the packages that theirs does.
+        sys.exit("python3 has no pytest; install it for all users, or in a virtual environment")
     if not passed:
         return {"verdict": "goal-missed", "message": "pytest ran no test."}
     if not failed:
