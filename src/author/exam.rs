@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::expectations::{observe_freely, refresh};
-use super::{AuthorError, program_of};
+use super::{AuthorError, failures, program_of};
 use crate::exec::generate;
 use crate::judge::accepts_end;
 use crate::model::visible::escape;
@@ -12,7 +12,7 @@ use crate::model::{
     Case, Check, Content, End, Exit, Fault, Finding, Fixture, Helper, Hunt, HuntInput, Judge,
     Observation, Reply, Rule, Slot, Suite, Task, Trial, Validator, Verdict,
 };
-use crate::runner::{Grader, Submission, first_failure, grade_case};
+use crate::runner::{Grader, Submission, first_failure};
 
 pub struct Examiner<'a> {
     pub grader: &'a Grader<'a>,
@@ -51,7 +51,7 @@ fn model<'a>(suite: &'a Suite, settings: &Hunt) -> Result<(&'a Case, &'a Trial),
         trial.referee().is_some()
             || trial.matcher(&Slot::Stdout).is_some_and(|matcher| matcher.whole_text().is_some())
     };
-    let runs = suite.cases.iter().filter_map(|case| Some((case, case.trial()?)));
+    let mut runs = suite.cases.iter().filter_map(|case| Some((case, case.trial()?)));
     let is_about_an_error = |trial: &Trial| {
         let complaint = trial
             .matcher(&Slot::Stderr)
@@ -60,7 +60,7 @@ fn model<'a>(suite: &'a Suite, settings: &Hunt) -> Result<(&'a Case, &'a Trial),
             || complaint == Some(true)
     };
     let found = match &settings.like {
-        Some(id) => runs.into_iter().find(|(case, _)| case.id == *id),
+        Some(id) => runs.find(|(case, _)| case.id == *id),
         None => runs
             .filter(|(_, trial)| {
                 judges_by_itself(trial) || trial.has_session() && !trial.has_screen()
@@ -289,8 +289,7 @@ impl<'a> Examiner<'a> {
 
     /// False if the reference now fails a case that was made from its own run.
     pub fn is_steady(&self, case: &Case) -> bool {
-        let results = self.reference.iter().flat_map(|it| grade_case(self.grader, it, case, None));
-        results.into_iter().all(|result| !result.verdict.is_failure())
+        self.reference.is_none_or(|reference| failures(self.grader, reference, case).is_empty())
     }
 
     pub fn case_of(&self, trial: Trial) -> Case {

@@ -19,7 +19,7 @@ use std::time::Duration;
 use crate::exec::{Program, Target};
 use crate::files::name_of;
 use crate::model::{
-    Case, CommandError, Fault, Finding, Language, Points, Reference, Suite, Verdict,
+    Case, CaseResult, CommandError, Fault, Finding, Language, Points, Reference, Suite, Verdict,
 };
 use crate::runner::{self, Grader, Submission};
 use crate::sys::{FileKind, Folder, executable};
@@ -66,6 +66,13 @@ fn failed_on_every_input(last: Finding) -> AuthorError {
     let advice = "The reference failed on every generated input. Check the generator, and `like` \
                   under [hunt].";
     last.noting([advice.into()]).into()
+}
+
+/// The case's results that are failures. It runs whatever became of the cases that it needs.
+fn failures(grader: &Grader, program: &Submission, case: &Case) -> Vec<CaseResult> {
+    let mut results = runner::grade_case(grader, program, case, None);
+    results.retain(|result| result.verdict.is_failure());
+    results
 }
 
 /// Those of the cases that run something, and whose failure costs points.

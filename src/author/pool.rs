@@ -9,9 +9,9 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use super::exam::{Exam, Examiner, ReferenceRun};
-use super::{AuthorError, Budget, prepare_listed, program_of};
+use super::{AuthorError, Budget, failures, prepare_listed, program_of};
 use crate::model::{Case, End, Exit, Finding, Random};
-use crate::runner::{Submission, grade_case};
+use crate::runner::Submission;
 
 #[derive(Default)]
 pub struct InputPool {
@@ -104,10 +104,7 @@ impl InputPool {
             return Vetted::Refused(None);
         }
         let case = examiner.case_of(exam.trial);
-        let fails = |other: &&Submission| {
-            grade_case(examiner.grader, other, &case, None).iter().any(|it| it.verdict.is_failure())
-        };
-        if others.iter().any(fails) {
+        if others.iter().any(|other| !failures(examiner.grader, other, &case).is_empty()) {
             return Vetted::Disputed;
         }
         Vetted::Valid(ValidInput { bytes: exam.input, case, reference: exam.reference }.into())

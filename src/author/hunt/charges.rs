@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
-use crate::author::cases_that_count;
 use crate::author::exam::Examiner;
 use crate::author::pool::InputPool;
+use crate::author::{cases_that_count, failures};
 use crate::model::{Case, CaseResult, End, Trial, Verdict};
-use crate::runner::{Submission, grade_case};
+use crate::runner::Submission;
 
 /// What can be told of a fault from outside, whatever the input.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -72,13 +72,8 @@ impl<'a> Prosecutor<'a> {
     /// A case runs even if one that it needs has failed, since its points are lost either way.
     pub fn charges(&self, submission: &Submission) -> Charges {
         let (grader, mut charges) = (self.examiner.grader, Charges::default());
-        let failures = |case: &Case| {
-            let mut results = grade_case(grader, submission, case, None);
-            results.retain(|result| result.verdict.is_failure());
-            results
-        };
         for (case, restaged) in &self.cases {
-            let mut failed = failures(case);
+            let mut failed = failures(grader, submission, case);
             if failed.is_empty() {
                 continue;
             }
@@ -92,10 +87,12 @@ impl<'a> Prosecutor<'a> {
             } else {
                 // A case about a message, an option or bad input says nothing of the model's kind of run.
                 match restaged.get_or_init(|| self.restage(case)) {
-                    Restaged::Case(like_the_model) => match failures(like_the_model) {
-                        none if none.is_empty() => continue,
-                        more => failed.extend(more),
-                    },
+                    Restaged::Case(like_the_model) => {
+                        match failures(grader, submission, like_the_model) {
+                            none if none.is_empty() => continue,
+                            more => failed.extend(more),
+                        }
+                    }
                     Restaged::Refused => continue,
                     Restaged::Unknown => {}
                 }

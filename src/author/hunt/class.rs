@@ -8,9 +8,10 @@ use rayon::prelude::*;
 
 use super::charges::{Charges, Prosecutor, Symptom};
 use crate::author::exam::Examiner;
+use crate::author::failures;
 use crate::author::pool::InputPool;
 use crate::model::{Case, CaseResult, Verdict};
-use crate::runner::{Submission, grade_case};
+use crate::runner::Submission;
 use crate::submission::{Files, prepare};
 
 /// Each costs a whole time limit, so a program is left alone after this many.
@@ -107,10 +108,8 @@ impl ClassHunt<'_> {
                 break;
             }
             outing.tried += 1;
-            let first_failure = || {
-                let results = grade_case(self.examiner.grader, submission, &input.case, None);
-                results.into_iter().find(|result| result.verdict.is_failure())
-            };
+            let first_failure =
+                || failures(self.examiner.grader, submission, &input.case).into_iter().next();
             let Some(result) = first_failure() else { continue };
             if matches!(result.verdict, Verdict::GraderError | Verdict::BuildFailed) {
                 outing.unjudged.get_or_insert(result.message);

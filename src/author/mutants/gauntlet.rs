@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 use crate::author::pool::{InputPool, ValidInput};
-use crate::author::{AuthorError, cases_that_count};
+use crate::author::{AuthorError, cases_that_count, failures};
 use crate::model::visible::escape;
 use crate::model::{Case, CaseResult, Task, Verdict};
 use crate::runner::{Grader, Submission, grade_case};
@@ -69,9 +69,8 @@ impl<'a> Gauntlet<'a> {
         Ok(Self { grader, control, cases: cases.collect::<Result<_, _>>()? })
     }
 
-    fn worst(&self, program: &Submission, case: &Case) -> Option<CaseResult> {
-        let results = grade_case(self.grader, program, case, None);
-        results.into_iter().find(|result| result.verdict.is_failure())
+    fn first_failure(&self, program: &Submission, case: &Case) -> Option<CaseResult> {
+        failures(self.grader, program, case).into_iter().next()
     }
 
     /// The order decides only how soon it is known.
@@ -80,7 +79,7 @@ impl<'a> Gauntlet<'a> {
         in_order.sort_by_cached_key(|(_, catches)| Reverse(catches.load(Ordering::Relaxed)));
         let mut outcome = CaseOutcome::Passed;
         for (case, catches) in in_order {
-            match self.worst(mutant, case) {
+            match self.first_failure(mutant, case) {
                 Some(error) if error.verdict == Verdict::GraderError => {
                     outcome = CaseOutcome::Unjudged(error.message)
                 }
@@ -97,11 +96,14 @@ impl<'a> Gauntlet<'a> {
 
     /// Whether this input, saved as a case, would catch the mutant and pass the reference.
     pub fn tells_apart(&self, mutant: &Submission, input: &ValidInput) -> bool {
-        let fails =
-            |case| self.worst(mutant, case).is_some_and(|it| it.verdict != Verdict::GraderError);
+        let fails = |case| {
+            self.first_failure(mutant, case).is_some_and(|it| it.verdict != Verdict::GraderError)
+        };
         let hasty =
             with_less_time(&input.case, input.reference.map_or(Duration::ZERO, |it| it.cpu), None);
-        fails(&hasty) && fails(&input.case) && self.worst(self.control, &input.case).is_none()
+        fails(&hasty)
+            && fails(&input.case)
+            && self.first_failure(self.control, &input.case).is_none()
     }
 
     /// The place of the first input that does. The error says that the time ran out.
