@@ -30,7 +30,7 @@ fn blocks(name: &str) -> Vec<(String, String)> {
 /// Writes the page's `file=` blocks and runs its `sh` blocks, in order, in this folder of the lab.
 fn follow(lab: &Lab, folder: &str, name: &str) -> usize {
     let path = format!(
-        "{}:{}",
+        "{}:{REPOSITORY}/target/tools/python/bin:{}",
         Path::new(GRADER).parent().unwrap().display(),
         std::env::var("PATH").unwrap()
     );
@@ -45,8 +45,11 @@ fn follow(lab: &Lab, folder: &str, name: &str) -> usize {
                 .lines()
                 .filter(|line| !line.starts_with("cargo "))
             {
+                // What a search finds must not depend on how busy the machine is.
+                let is_search = line.starts_with("grader hunt") || line.contains("--mutants");
+                let line = if is_search { format!("{line} --seconds 3600") } else { line.into() };
                 let mut command = lab.command("sh");
-                command.args(["-c", &accepting_the_risk(line)]).current_dir(lab.path(folder));
+                command.args(["-c", &accepting_the_risk(&line)]).current_dir(lab.path(folder));
                 Output::of(command.env("PATH", &path)).exits(i32::from(label != "sh"));
                 commands += 1;
             }

@@ -51,12 +51,12 @@ impl Hunter<'_> {
     pub fn hunt(&self, budget: &Budget, progress: impl Fn()) -> Result<HuntResult, AuthorError> {
         let mut outcome = HuntResult::default();
         let started = Instant::now();
-        let deadline = started + budget.time;
         let mut last_unusable = None;
-        while outcome.tried < budget.tries
-            && outcome.catch.is_none()
-            && (outcome.tried == 0 || Instant::now() < deadline)
-        {
+        // Time may run out within one slow round. The largest inputs then still get theirs.
+        let is_over = |outcome: &HuntResult| {
+            started.elapsed() >= budget.time && outcome.largest_size == self.examiner.size(1.0)
+        };
+        while outcome.tried < budget.tries && outcome.catch.is_none() && !is_over(&outcome) {
             let numbers = outcome.tried
                 ..budget.tries.min(outcome.tried + 4 * self.pool.current_num_threads() as u64);
             let elapsed = started.elapsed();
