@@ -6,6 +6,7 @@ fn main() {
     // The built-in suites are embedded, and the embedding macro does not notice new files by itself.
     println!("cargo::rerun-if-changed=cases");
     println!("cargo::rerun-if-changed=src/author/template");
+    println!("cargo::rerun-if-changed=src/review/scripts");
     println!("cargo::rerun-if-changed=src/sys/linux/preload");
     println!("cargo::rustc-check-cfg=cfg(portable)");
     let is_linux = std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux");

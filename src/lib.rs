@@ -18,6 +18,7 @@ mod judge;
 mod load;
 mod model;
 mod report;
+mod review;
 mod runner;
 mod score;
 mod sheet;

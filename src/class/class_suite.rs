@@ -1,14 +1,13 @@
 //! The suite that a class is graded with, and whether it is the one that an output folder holds.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::entry::fingerprint;
-use super::staff::ManualCase;
 use super::store::SuiteOutline;
-use crate::model::{Case, CommandError};
+use crate::model::{Case, CommandError, ManualCase, Suite};
 use crate::runner::{Grader, class_scheme};
-use crate::score;
+use crate::score::{self, Scheme, Stake};
 
 pub struct ClassSuite<'a> {
     pub grader: &'a Grader<'a>,
@@ -51,9 +50,6 @@ impl<'a> ClassSuite<'a> {
         let (suite, total) = (grader.suite, grader.report("", "", cases).total);
         let scheme = class_scheme(suite, cases, suite.build.is_some() && has_sources);
         let (possible, _) = score::offered(scheme.lines());
-        let manual: HashSet<&String> =
-            cases.iter().filter(|case| case.is_manual()).map(|case| &case.id).collect();
-        let manual_lines = scheme.lines().iter().filter(|line| manual.contains(&line.id));
         let worth = cases
             .iter()
             .map(|case| (case.points, case.weights(), case.hidden, case.bonus, &case.needs));
@@ -72,16 +68,41 @@ impl<'a> ClassSuite<'a> {
             )),
             read_by: env!("CARGO_PKG_VERSION").into(),
             case_ids: cases.iter().flat_map(|case| case.result_ids()).collect(),
-            tasks: cases
-                .iter()
-                .filter(|it| !it.is_manual())
-                .map(|it| fingerprint::of(&it.task))
-                .collect(),
+            tasks: tasks(cases),
             max_score: score::maximum(possible, total),
-            manual_cases: manual_lines
-                .map(|it| ManualCase { id: it.id.clone(), points: it.points })
-                .collect(),
+            manual_cases: manual_cases(cases, &scheme),
         }
+    }
+}
+
+fn tasks(cases: &[&Case]) -> Vec<String> {
+    cases.iter().filter(|it| !it.is_manual()).map(|it| fingerprint::of(&it.task)).collect()
+}
+
+fn manual_cases(cases: &[&Case], scheme: &Scheme) -> Vec<ManualCase> {
+    let manual: HashMap<&String, &&Case> =
+        cases.iter().filter(|case| case.is_manual()).map(|case| (&case.id, case)).collect();
+    let one = |Stake { id, points, .. }: &Stake| {
+        Some(ManualCase { id: id.clone(), points: *points, rubric: manual.get(id)?.rubric.clone() })
+    };
+    scheme.lines().iter().filter_map(one).collect()
+}
+
+/// Takes the rubrics of `suite`, if these `cases` of it are otherwise those that were graded.
+pub fn take_rubrics(outline: &mut SuiteOutline, suite: &Suite, cases: &[&Case]) -> bool {
+    let worth =
+        |all: &[ManualCase]| Vec::from_iter(all.iter().map(|it| (it.id.clone(), it.points)));
+    let has_same_cases = outline.name == suite.name
+        && outline.tasks == tasks(cases)
+        && outline.case_ids == Vec::from_iter(cases.iter().flat_map(|case| case.result_ids()));
+    let readings = [true, false].map(|is_project| class_scheme(suite, cases, is_project));
+    let mut readings = readings.iter().map(|scheme| manual_cases(cases, scheme));
+    match readings.find(|now| worth(now) == worth(&outline.manual_cases)) {
+        Some(now) if has_same_cases => {
+            outline.manual_cases = now;
+            true
+        }
+        _ => false,
     }
 }
 

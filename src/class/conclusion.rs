@@ -6,8 +6,8 @@ use super::staff::{Fix, Said, apply_marks};
 use super::store::{Attempt, Manifest, build_failure, record_of};
 use crate::model::visible::escape;
 use crate::model::{
-    CaseResult, CommitChoice, PassedOver, Points, Report, Review, Status, Student, Timing, Verdict,
-    some_of,
+    CaseResult, CommitChoice, PassedOver, Points, Report, Review, Standing, Status, Student,
+    Timing, Verdict, some_of,
 };
 use crate::score::{self, Tally};
 
@@ -57,6 +57,13 @@ impl<'a> Assessor<'a> {
         let may_have_one = version.obstacle.is_none() || entry.versions.len() == 1;
         self.fix_of(entry)
             .filter(|fix| may_have_one && version.work.as_ref().is_some_and(|it| fix.is_for(it)))
+    }
+
+    /// Whether a stored result is of the version in this place, with its fix.
+    pub fn is_of(self, entry: &Entry, place: usize, attempt: &Attempt) -> bool {
+        let version = &entry.versions[place];
+        version.work.as_ref() == Some(&attempt.basis.work)
+            && attempt.basis.fix == self.fix_for(entry, version).map_or("", |fix| &fix.digest)
     }
 
     /// `attempts` has a place for each version. The error is that of one that must be graded first.
@@ -145,12 +152,13 @@ impl<'a> Assessor<'a> {
     pub fn give_to(self, student: &Student, report: &mut Report) {
         report.target = escape(&student.name);
         let given = self.said.marks.get(&student.id).cloned().unwrap_or_default();
-        apply_marks(&self.manifest.suite.manual_cases, &given, None, &mut report.cases);
+        let (marks, _) =
+            apply_marks(&self.manifest.suite.manual_cases, &given, None, &mut report.cases);
         if let Some(standing) = &mut report.student {
             standing.student = student.clone();
             standing.adjustments = self.said.adjustments_of(&student.id).to_vec();
             standing.has_unclear_owner = self.manifest.doubts.contains_key(&student.id);
-            (standing.marks, standing.history) = (given.marks, Vec::new());
+            (standing.marks, standing.history) = (marks, Vec::new());
         }
     }
 
@@ -190,7 +198,7 @@ impl<'a> Assessor<'a> {
         let Some(mut standing) = report.student.take() else { return };
         let id = &standing.student.id;
         let given = self.said.marks.get(id).cloned().unwrap_or_default();
-        let unmarked = apply_marks(
+        let (marks, unmarked) = apply_marks(
             &self.manifest.suite.manual_cases,
             &given,
             work.as_deref(),
@@ -221,7 +229,7 @@ impl<'a> Assessor<'a> {
         } else {
             Status::Graded
         };
-        report.student = Some(standing);
+        report.student = Some(Standing { marks, ..standing });
         score::conclude(report);
     }
 

@@ -129,8 +129,7 @@ impl<'a> Session<'a> {
         let files = entry.files_of(version, fix.map(|fix| &*fix.folder));
         let (Some(template), Some(files), true) = (batch.template, files, (batch.selected)(entry))
         else {
-            let stored =
-                stored.filter(|old| old.basis.work == *work && old.basis.fix == fix_digest);
+            let stored = stored.filter(|old| assessor.is_of(entry, place, old));
             let is_current = |old: &Attempt| old.basis.suite == assessor.manifest.suite.fingerprint;
             return match (stored, batch.template) {
                 (Some(old), _) if is_current(&old) => {

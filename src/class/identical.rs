@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::entry::{Entry, fingerprint};
 use crate::model::visible::escape;
-use crate::model::{Class, Record};
+use crate::model::{Record, Row};
 
 const MOST_NAMED: usize = 4;
 
@@ -19,15 +19,16 @@ pub fn contents_of(record: &Record) -> Option<String> {
     if sums.is_empty() { None } else { Some(fingerprint::of(sums)) }
 }
 
-/// `contents` has each student's digest. Members of one team are not each other's copies.
-pub fn remark_on_copies(class: &mut Class, entries: &[Entry], contents: &HashMap<String, String>) {
+/// A remark by student id. `contents` has each one's digest. Members of one team are not each
+/// other's copies.
+pub fn copies(entries: &[Entry], contents: &HashMap<String, String>) -> HashMap<String, String> {
     let mut alike: HashMap<&String, Vec<&Entry>> = HashMap::new();
     for entry in entries {
         if let Some(digest) = contents.get(&entry.first().id) {
             alike.entry(digest).or_default().push(entry);
         }
     }
-    let mut remarks: HashMap<&String, String> = HashMap::new();
+    let mut remarks = HashMap::new();
     for copies in alike.values() {
         // Each member of a team may have handed in the team's work.
         let mut owners: Vec<&String> = copies.iter().map(|entry| owner(entry)).collect();
@@ -44,11 +45,16 @@ pub fn remark_on_copies(class: &mut Class, entries: &[Entry], contents: &HashMap
                 more => format!(" and {more} more"),
             };
             let remark = format!("Identical to {}{more}.", named.join(", "));
-            remarks.extend(entry.students.iter().map(|student| (&student.id, remark.clone())));
+            remarks
+                .extend(entry.students.iter().map(|student| (student.id.clone(), remark.clone())));
         }
     }
-    for row in &mut class.rows {
-        if let Some(remark) = remarks.get(&row.student.id) {
+    remarks
+}
+
+pub fn remark_on(rows: &mut [Row], copies: &HashMap<String, String>) {
+    for row in rows {
+        if let Some(remark) = copies.get(&row.student.id) {
             row.remark = format!("{} {remark}", row.remark).trim_start().into();
             row.class_remarks.push(remark.clone());
         }

@@ -7,6 +7,7 @@ use std::path::Path;
 use super::conclusion::{Assessor, Conclusion};
 use super::entry::Entry;
 use super::identical;
+use super::rescoring::{earlier_result, quote_lines, shown_sources};
 use super::store::{Attempt, History, Movement, Publication, Published, RESULT, Store, record_of};
 use super::summary::Brief;
 use crate::model::{
@@ -48,17 +49,18 @@ impl Ledger<'_> {
         self,
         entry: &Entry,
         student: &Student,
-        Conclusion { report, counted, runner_up }: Conclusion,
+        Conclusion { mut report, counted, mut runner_up }: Conclusion,
         attempts: &[Option<Attempt>],
     ) -> Result<Entered, CommandError> {
         let folder = self.store.student_folder(&student.id);
-        let save_sources = |place: usize, report: &Report, to: &Path| {
+        let save_sources = |place: usize, report: &mut Report, to: &Path| {
             let sources = self.store.sources(&entry.folder(), &entry.versions[place].name, report);
+            quote_lines(report, sources.as_ref());
             sources.map_or(Ok(()), |sources| sources.save(&to.join(SOURCES_FOLDER)))
         };
-        save_sources(counted, &report, &folder)?;
+        save_sources(counted, &mut report, &folder)?;
         let other = folder.join(PASSED_OVER);
-        if let Some((place, report)) = &runner_up {
+        if let Some((place, report)) = &mut runner_up {
             save_sources(*place, report, &other)?;
             self.store.update(other.join(RESULT), json::render(report).as_bytes())?;
         } else if other.exists() {
@@ -71,11 +73,12 @@ impl Ledger<'_> {
     fn enter_report(
         self,
         student: &Student,
-        mut now: Published,
+        now: Published,
         mut report: Report,
     ) -> Result<Entered, CommandError> {
         let manifest = self.assessor.manifest;
-        let brief = Brief::of(manifest, &report);
+        let (brief, mut now) =
+            (Brief::of(manifest, &report), now.under_rubrics(&manifest.suite.manual_cases));
         let mut line = None;
         if let Some(standing) = &mut report.student {
             line = self.line(student, &now, standing.status, &standing.adjustments);
@@ -95,8 +98,7 @@ impl Ledger<'_> {
         })
     }
 
-    /// For a student whose submission is not graded now. An old result must not go on showing a
-    /// case that has since been `hidden`.
+    /// For a student whose submission is not graded now.
     pub fn enter_outdated(
         self,
         entry: &Entry,
@@ -105,10 +107,8 @@ impl Ledger<'_> {
     ) -> Result<Entered, CommandError> {
         let before = self.before.get(&student.id).filter(|before| before.work.is_some());
         let is_set = score::set_score(self.assessor.said.adjustments_of(&student.id)).is_some();
-        let is_theirs = |report: &Report| {
-            report.student.as_ref().is_some_and(|it| it.student.team == student.team)
-        };
-        let Some(mut report) = self.store.result(&student.id)?.filter(is_theirs) else {
+        let earlier = earlier_result(self.assessor, self.store, (entry, student), hidden)?;
+        let Some(mut report) = earlier else {
             if is_set {
                 return self.enter_without_result(student, Status::NotGraded);
             }
@@ -118,18 +118,11 @@ impl Ledger<'_> {
             published.lines = lines;
             return Ok(Entered { brief, published, line: None, movement: None, contents: None });
         };
-        for case in &mut report.cases {
-            case.hidden |= hidden.contains(&case.id);
-        }
-        let timing = report.student.as_mut().and_then(|standing| standing.timing.take());
-        let held = report.review.take();
-        self.assessor.give_to(student, &mut report);
-        let untimed =
-            self.assessor.time(entry, timing.filter(|it| it.commit.is_some()), &mut report);
-        self.assessor.decide(&mut report, untimed.or(held));
+        let sources = shown_sources(self.store, &report);
+        quote_lines(&mut report, sources.as_ref());
         let now = Published::of(&report, before.map(|it| it.basis.clone()).unwrap_or_default());
         let entered = self.enter_report(student, now, report)?;
-        Ok(if is_set { entered } else { Entered { brief: entered.brief.outdated(), ..entered } })
+        Ok(Entered { brief: entered.brief.outdated(self.assessor, entry), ..entered })
     }
 
     /// Their only possible score is one that staff set.
@@ -191,6 +184,9 @@ impl Ledger<'_> {
         let names_them =
             reasons.contains(&ChangeReason::Adjustment) || reasons == [ChangeReason::FirstGrading];
         let named = if names_them { adjustments } else { &[] };
+        let told = self.history.marks(&student.id).iter().flat_map(|line| &line.signed);
+        let told: HashSet<&String> = told.collect();
+        let signed = self.assessor.said.signed.get(&student.id).into_iter().flatten();
         Some(MarkChange {
             at: manifest.run_began.clone(),
             score: now.mark.map(|(score, _)| score),
@@ -199,6 +195,7 @@ impl Ledger<'_> {
             reasons,
             adjustments: named.iter().map(|adjustment| adjustment.reason.clone()).collect(),
             withdrawn: self.history.withdrawn(&student.id).to_vec(),
+            signed: signed.filter(|it| !told.contains(it)).cloned().collect(),
         })
     }
 }

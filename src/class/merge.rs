@@ -17,7 +17,7 @@ use crate::model::{CommandError, Fault};
 use crate::sys::files;
 
 /// The sheets that shards must have alike, each with what staff call it.
-const SHEETS: [(Topic, &str); 7] = [
+const SHEETS: [(Topic, &str); 8] = [
     (Topic::Roster, "--roster"),
     (Topic::Teams, "--teams"),
     (Topic::Gradebook, "--gradebook"),
@@ -25,6 +25,7 @@ const SHEETS: [(Topic, &str); 7] = [
     (Topic::Commits, "--commits"),
     (Topic::Adjustments, "--adjust"),
     (Topic::Marks, "--marks"),
+    (Topic::Comments, "one"),
 ];
 
 /// Checked to make up one whole class. Never none.
@@ -92,7 +93,9 @@ impl ShardFolder {
         let ids = |manifest: &Manifest| {
             Vec::from_iter(manifest.students.iter().map(|it| (it.id.clone(), it.team.clone())))
         };
-        let difference = if ours.suite.fingerprint != theirs.suite.fingerprint {
+        let difference = if ours.suite.fingerprint != theirs.suite.fingerprint
+            || ours.suite.manual_cases != theirs.suite.manual_cases
+        {
             "was graded with a different suite, options or grader version"
         } else if self.shard().count != shard.count {
             &format!("is one of {} shards, and this is one of {}", self.shard().count, shard.count)
@@ -181,7 +184,8 @@ impl Shards {
             ..Options::default()
         };
         for topic in SHEETS.map(|(topic, _)| topic).into_iter().chain([Topic::Fixes]) {
-            for part in &self.0[..if topic == Topic::Marks { self.0.len() } else { 1 }] {
+            let has_work = matches!(topic, Topic::Marks | Topic::Comments);
+            for part in &self.0[..if has_work { self.0.len() } else { 1 }] {
                 options.sheets.extend(
                     part.staff
                         .sheet(topic)?

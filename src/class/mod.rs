@@ -4,6 +4,7 @@
 
 mod class_suite;
 mod conclusion;
+mod desk;
 mod downloads;
 mod draft;
 mod entry;
@@ -19,6 +20,7 @@ mod muster;
 mod people;
 mod plan;
 mod publishing;
+mod rescoring;
 mod selection;
 mod site;
 mod staff;
@@ -29,6 +31,7 @@ mod work_in;
 mod workflow;
 
 pub use class_suite::ClassSuite;
+pub use desk::{Desk, PageForm};
 pub use downloads::{Remembered, Request};
 pub use entry::Shard;
 pub use merge::Shards;
@@ -36,7 +39,7 @@ pub use migration::migrate;
 pub use publishing::{CLASS_PAGE, GRADEBOOK, GRADES, Graded};
 pub use selection::vote;
 pub use site::{Download, Feedback, MoodleVersion};
-pub use staff::{Amount, LateRule, MARKS, Options, RunOptions, Topic, grace};
+pub use staff::{Amount, LateRule, MARKS, Options, RunOptions, Setback, Topic, grace};
 pub use store::{Movement, Scored, Store, is_kept};
 pub use work_in::work_in;
 pub use workflow::{News, Workflow};

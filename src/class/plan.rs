@@ -27,8 +27,12 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(inputs: &Inputs, before: &Publication) -> Result<Self, CommandError> {
-        let (mut staff, mut manifest) = (StaffFolder::read(inputs.out)?, inputs.manifest.clone());
+    pub fn new(
+        inputs: &Inputs,
+        mut staff: StaffFolder,
+        before: &Publication,
+    ) -> Result<Self, CommandError> {
+        let mut manifest = inputs.manifest.clone();
         let names: Vec<&str> =
             inputs.submissions.iter().map(|it| &*it.origin.student.name).collect();
         let mut lists = staff.lists(&inputs.options, &manifest.suite.name, &names)?;

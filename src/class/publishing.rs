@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use super::entry::Entry;
 use super::identical;
 use super::ledger::Entered;
+use super::people::Subject;
 use super::plan::Plan;
-use super::staff::bind_marks;
+use super::staff::{Topic, renew_own_sheet};
 use super::store::{History, HistoryLine, Manifest, Movement, Publication, Store};
 use super::summary;
 use crate::model::{Class, CommandError, Fault, Status};
@@ -26,6 +27,8 @@ pub struct Graded {
     pub terms: Option<String>,
     /// Whether the suite has cases to mark by hand.
     pub has_marks_sheet: bool,
+    /// A line for each of its rows that was left without a score, or whose mark was replaced.
+    pub about_the_gradebook: Vec<String>,
     pub warnings: Vec<String>,
     manifest: Manifest,
     publication: Publication,
@@ -45,19 +48,22 @@ pub fn publish(
     store: &Store,
     (history, before): (&mut History, &Publication),
     entered: BTreeMap<String, Entered>,
+    renews_own_sheet: bool,
 ) -> Result<Option<Graded>, CommandError> {
-    let work_of = |(id, one): (&String, &Entered)| Some((id.clone(), one.published.work.clone()?));
-    let graded: HashMap<String, String> = entered.iter().filter_map(work_of).collect();
-    let is_member = |entry: &&Entry| entered.contains_key(&entry.first().id);
-    let (members, cases) =
-        (Vec::from_iter(plan.entries.iter().filter(is_member)), &plan.manifest.suite.manual_cases);
-    bind_marks(
-        &mut plan.decisions.marks,
-        &mut plan.staff,
-        (&plan.finder, cases),
-        &members,
-        &graded,
-    )?;
+    let (finder, cases) = (&plan.finder, &plan.manifest.suite.manual_cases);
+    let work_of = |subject: &Subject| {
+        finder.members(subject).iter().find_map(|id| entered.get(id)?.published.work.clone())
+    };
+    plan.decisions.bind(&mut plan.staff, &work_of)?;
+    if renews_own_sheet {
+        let is_member = |entry: &&Entry| entered.contains_key(&entry.first().id);
+        let members = Vec::from_iter(plan.entries.iter().filter(is_member));
+        let marks = plan.decisions.of(Topic::Marks);
+        renew_own_sheet(marks, &mut plan.staff, (finder, cases), &members, &work_of)?;
+    }
+    if !cases.is_empty() {
+        plan.staff.prepare_for_git()?;
+    }
     if !plan.staff.save(|_| Ok(()))? {
         return Ok(None);
     }
@@ -74,18 +80,19 @@ pub fn publish(
         contents.extend(one.contents.map(|digest| (id.clone(), digest)));
         publication.insert(id, one.published);
     }
-    let Plan { mut manifest, entries, said, staff, gradebook, owners, .. } = plan;
+    let Plan { mut manifest, entries, said, mut staff, gradebook, owners, .. } = plan;
+    staff.release();
     manifest.staff_digest = staff.digest();
     let mut class = summary::class_of(briefs, &manifest, store)?;
-    identical::remark_on_copies(&mut class, &entries, &contents);
+    identical::remark_on(&mut class.rows, &identical::copies(&entries, &contents));
     history.append(store, lines)?;
 
-    let (mut warnings, mut filled) = (Vec::new(), None);
+    let (mut about_the_gradebook, mut filled) = (Vec::new(), None);
     let old_gradebook = store.folder.join(GRADEBOOK);
     if let Some(gradebook) = gradebook {
-        let mut sheet = gradebook.fill(&class, &manifest.listing, &owners)?;
+        let sheet = gradebook.fill(&class, &manifest.listing, &owners)?;
         store.write(GRADEBOOK, &sheet.bytes)?;
-        warnings.append(&mut sheet.warnings);
+        about_the_gradebook = sheet.warnings;
         filled = Some((sheet.count, sheet.heading, staff.given.gradebook.unwrap_or_default().0));
     } else if old_gradebook.exists()
         && (publication.len() > before.len()
@@ -103,7 +110,6 @@ pub fn publish(
     let unwritable = |error| Fault(format!("The grader could not write {GRADES}: {error}."));
     store.write(GRADES, &grades_csv::render(&class).map_err(unwritable)?)?;
     store.write(CLASS_PAGE, html::overview::render(&class).as_bytes())?;
-    warnings.append(&mut store.warnings.lock());
     let is_behind = |status| matches!(status, Status::Outdated | Status::NotGraded);
     manifest.finished = !class.rows.iter().any(|row| is_behind(row.status));
     let (terms, has_marks_sheet) = (said.terms.summary(), !manifest.suite.manual_cases.is_empty());
@@ -113,7 +119,8 @@ pub fn publish(
         filled,
         terms,
         has_marks_sheet,
-        warnings,
+        about_the_gradebook,
+        warnings: std::mem::take(&mut store.warnings.lock()),
         manifest,
         publication,
     }))

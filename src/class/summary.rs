@@ -5,12 +5,13 @@ mod mistakes;
 use std::collections::{BTreeSet, HashMap};
 
 use super::conclusion::Assessor;
+use super::entry::Entry;
 use super::staff::Said;
 use super::store::{Manifest, SharedFailure, Store, build_failure};
-use crate::model::visible::escape;
+use crate::model::visible::{counted, escape};
 use crate::model::{
-    Adjustment, CaseResult, Class, CommandError, Points, Report, Review, Row, Standing, Status,
-    Student, group_and_name,
+    Adjustment, CaseResult, Class, CommandError, ItemUse, ManualCase, Points, Report, Review, Row,
+    Standing, Status, Student, group_and_name,
 };
 use crate::report::confinement;
 use crate::score::{self, Tally};
@@ -21,10 +22,13 @@ const SMALLEST_TELLING_CLASS: usize = 5;
 
 const BEHIND: &str = "This needs a new run: name its download, without --student.";
 
+#[derive(Clone)]
 pub struct Brief {
     pub row: Row,
     slips: Vec<Lapse>,
     marked_by_hand: Vec<String>,
+    /// The case, the name and the marker of each rubric item that the student has.
+    items: BTreeSet<[String; 3]>,
     confinement: Option<String>,
     /// The cause, if the build failed.
     pub build_failure: Option<String>,
@@ -69,6 +73,7 @@ impl Brief {
             row,
             slips: Vec::new(),
             marked_by_hand: Vec::new(),
+            items: BTreeSet::new(),
             confinement: None,
             build_failure: None,
         }
@@ -98,11 +103,23 @@ impl Brief {
         let build_failure = build_failure(report).map(|case| case.evidence.cause.clone());
         let slips = mistakes::slips(report, &manifest.suite.case_ids);
         let marked_by_hand = standing.marks.cases.keys().cloned().collect();
-        Self { row, slips, marked_by_hand, confinement: Some(confinement(report)), build_failure }
+        let given =
+            standing.marks.annotations.iter().filter(|it| it.rubric.is_some() && !it.is_stale);
+        let items = given.map(|it| [&it.case, &it.item, &it.marker].map(String::clone)).collect();
+        let confinement = Some(confinement(report));
+        Self { row, slips, marked_by_hand, items, confinement, build_failure }
     }
 
-    pub fn outdated(mut self) -> Self {
-        if self.row.score.is_some() {
+    /// For an earlier result, unless staff have set the score.
+    pub fn outdated(mut self, assessor: Assessor, entry: &Entry) -> Self {
+        let (said, id) = (assessor.said, &self.row.student.id);
+        if score::set_score(said.adjustments_of(id)).is_some() {
+            return self;
+        }
+        // What held another commit says nothing of the one that counts now.
+        let awaits_a_commit = said.terms.commits.contains_key(id)
+            || entry.versions.iter().any(|version| version.timing.is_some());
+        if self.row.score.is_some() || awaits_a_commit {
             self.row.status = Status::Outdated;
         }
         self.row.remark = format!("{BEHIND} {}", self.row.remark).trim_end().into();
@@ -141,6 +158,11 @@ fn remark(report: &Report, standing: &Standing) -> String {
     all.extend_from_slice(&standing.remarks);
     if let Some(team) = &standing.student.team {
         all.push(format!("Team: {}.", escape(team)));
+    }
+    let unseen = standing.marks.annotations.iter().filter(|it| it.is_stale).count();
+    if unseen > 0 {
+        let comments = counted(unseen, "comment");
+        all.push(format!("The student does not see {comments} given for earlier work."));
     }
     if standing.student.draft {
         all.push("A draft, never submitted.".into());
@@ -186,6 +208,28 @@ pub fn shared_failure(
     Some(SharedFailure { cause: cause.clone(), ids: ids.collect() })
 }
 
+fn item_uses(briefs: &[Brief], cases: &[ManualCase]) -> Vec<ItemUse> {
+    let mut all = Vec::new();
+    for case in cases {
+        for item in &case.rubric {
+            let (given_to, markers) = Default::default();
+            all.push(ItemUse { case: case.id.clone(), item: item.clone(), given_to, markers });
+        }
+    }
+    for (row, brief) in briefs.iter().enumerate() {
+        for [case, name, marker] in &brief.items {
+            if let Some(found) = all.iter_mut().find(|it| it.case == *case && it.item.name == *name)
+            {
+                *found.markers.entry(marker.clone()).or_default() += 1;
+                if found.given_to.last() != Some(&row) {
+                    found.given_to.push(row);
+                }
+            }
+        }
+    }
+    all
+}
+
 /// Reads the examples of the common mistakes back from `store`.
 pub fn class_of(
     briefs: Vec<Brief>,
@@ -195,6 +239,7 @@ pub fn class_of(
     let confinements: BTreeSet<String> =
         briefs.iter().filter_map(|it| it.confinement.clone()).collect();
     let marked_by_hand = briefs.iter().flat_map(|brief| brief.marked_by_hand.clone()).collect();
+    let rubric = item_uses(&briefs, &manifest.suite.manual_cases);
     let (rows, slips): (Vec<Row>, Vec<Vec<Lapse>>) =
         briefs.into_iter().map(|brief| (brief.row, brief.slips)).unzip();
     let (mistakes, lesser_mistakes) =
@@ -205,6 +250,7 @@ pub fn class_of(
         suite: escape(&manifest.suite.name),
         case_ids: manifest.suite.case_ids.clone(),
         marked_by_hand,
+        rubric,
         groups: groups(manifest).map(|ids| group_and_name(&ids[0]).0.into()).collect(),
         rows,
         mistakes,

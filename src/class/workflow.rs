@@ -14,6 +14,7 @@ use super::ledger::{Entered, HISTORY, Ledger};
 use super::plan::Plan;
 use super::publishing::{Graded, publish};
 use super::selection::Selection;
+use super::staff::StaffFolder;
 use super::store::{Basis, History, HistoryLine, Publication, Published, Store, now, record_of};
 use super::summary::shared_failure;
 use crate::model::{CommandError, MarkChange, Report};
@@ -26,7 +27,12 @@ pub struct Workflow<'a> {
     pub students: &'a [String],
     pub regrade: bool,
     pub keep: bool,
+    /// False while staff mark in the browser, as someone may have that sheet open.
+    pub renews_marks_sheet: bool,
 }
+
+/// After so many passes that staff's changes have overtaken, markers wait for the next one.
+const MOST_OVERTAKEN: usize = 2;
 
 /// What happens while a class is graded.
 pub enum News<'a> {
@@ -37,7 +43,13 @@ pub enum News<'a> {
     Entered(Option<&'a str>),
 }
 
-impl Workflow<'_> {
+impl<'a> Workflow<'a> {
+    /// One that runs nothing.
+    pub fn rescoring(inputs: Inputs<'a>) -> Self {
+        let (students, regrade, keep) = Default::default();
+        Self { inputs, setting: None, students, regrade, keep, renews_marks_sheet: true }
+    }
+
     /// Staff may change their folder while a class is graded. It is then read again, and what has
     /// run need not run twice.
     pub fn run(
@@ -50,9 +62,16 @@ impl Workflow<'_> {
         let (mut before, mut history) = (store.publication()?, History::read(store)?);
         restore_history(store, &mut history, &before)?;
         let logged = unpublished(store, &history, &before)?;
-        let mut told = HashSet::new();
+        let (mut told, mut passes) = (HashSet::new(), 0);
         loop {
-            let mut plan = pool.install(|| Plan::new(&self.inputs, &before))?;
+            let read = if passes < MOST_OVERTAKEN { StaffFolder::read } else { StaffFolder::hold };
+            let staff = read(self.inputs.out)?;
+            if passes > 0 {
+                // A marker may have withdrawn something.
+                history = History::read(store)?;
+            }
+            passes += 1;
+            let mut plan = pool.install(|| Plan::new(&self.inputs, staff, &before))?;
             let selection = Selection::new(self.students, &plan.manifest.students)?;
             if !plan.save(&self.inputs, &mut history)? {
                 continue;
@@ -66,7 +85,8 @@ impl Workflow<'_> {
             tell(News::Starting(students().count(), named.collect()));
             let entered =
                 self.grade(&mut plan, (&history, &before, &logged), &selection, pool, tell)?;
-            if let Some(graded) = publish(plan, store, (&mut history, &before), entered)? {
+            let past = (&mut history, &before);
+            if let Some(graded) = publish(plan, store, past, entered, self.renews_marks_sheet)? {
                 return Ok(graded);
             }
             self.regrade = false;

@@ -135,8 +135,7 @@ fn rescore(
 ) -> Result<Outcome, Failure> {
     let inputs = earlier.inputs(vec![options]);
     let store = inputs.store;
-    let workflow =
-        Workflow { inputs, setting: None, students: &args.students, regrade: false, keep: false };
+    let workflow = Workflow { students: &args.students, ..Workflow::rescoring(inputs) };
     let Done { graded, named, .. } = run(app, workflow, &runner::pool(app.jobs())?)?;
     reports.show_students(store, &named, None)?;
     reports.publish(store, &graded, vec![format!("{why}, so the stored results were rescored.")])
@@ -210,6 +209,7 @@ fn grade(
         students: &args.students,
         regrade: args.regrade,
         keep: args.keep,
+        renews_marks_sheet: true,
     };
     let Done { graded, ran, named } = run(app, workflow, pool)?;
     reports.show_students(store, &named, Some(&grader.suite_argument()))?;
@@ -246,7 +246,6 @@ pub fn merge(
     let earlier = Remembered::read(&store, &outputs.out)?;
     let reports = ClassReports::check(app, outputs, &options)?;
     let inputs = shards.inputs(&earlier, options)?;
-    let workflow = Workflow { inputs, setting: None, students: &[], regrade: false, keep: false };
-    let Done { graded, .. } = run(app, workflow, &runner::pool(app.jobs())?)?;
+    let Done { graded, .. } = run(app, Workflow::rescoring(inputs), &runner::pool(app.jobs())?)?;
     reports.publish(&store, &graded, Vec::new())
 }

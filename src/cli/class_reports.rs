@@ -97,7 +97,7 @@ impl<'a> ClassReports<'a> {
     ) -> Result<Outcome, Failure> {
         let Graded { class, moved, filled, terms, has_marks_sheet, warnings, .. } = graded;
         let (console, out) = (&self.app.console, &self.args.out);
-        warnings.iter().for_each(|line| console.warn(line));
+        graded.about_the_gradebook.iter().chain(warnings).for_each(|line| console.warn(line));
         lines.extend(terms.clone());
         lines.extend(moved.iter().map(movement));
         if let Some((count, heading, given)) = filled {
@@ -113,7 +113,11 @@ impl<'a> ClassReports<'a> {
             ));
         }
         if *has_marks_sheet {
-            lines.push(format!("The sheet for manual marks is {}.", out.join(MARKS).display()));
+            lines.push(format!(
+                "The sheet for manual marks is {}. To mark in a browser, run `grader review {}`.",
+                out.join(MARKS).display(),
+                shell_word(&out.to_string_lossy())
+            ));
         }
         for destination in self.outputs.destinations {
             let text = match destination.format {
@@ -172,7 +176,7 @@ fn class_json(class: &Class) -> String {
     json::render(&json!({"format": FORMAT, "suite": class.suite, "students": students}))
 }
 
-fn movement(Movement { name, marks, cases, reasons }: &Movement) -> String {
+pub fn movement(Movement { name, marks, cases, reasons }: &Movement) -> String {
     const CASES_NAMED: usize = 5;
     // Where the maximum moved too, the score alone may hide how the uploaded mark did.
     let needs_maximums = matches!(marks, [Some(old), Some(new)] if old.1 != new.1 && old.0.percent_of(old.1) != new.0.percent_of(new.1));

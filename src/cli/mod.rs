@@ -17,6 +17,7 @@ mod list;
 mod mutants;
 mod outputs;
 mod progress;
+mod review;
 mod run;
 mod suite_export;
 mod survivors;
@@ -82,6 +83,7 @@ fn dispatch(app: &App, command: Action) -> Result<Outcome, Failure> {
         Action::Debug(args) => debug::debug(app, &args),
         Action::Batch(args) => batch::batch(app, &args),
         Action::Merge(args) => batch::merge(app, &args),
+        Action::Review(args) => review::review(app, &args),
         Action::Bless { check, reference } => author::bless(app, check, &reference),
         Action::Record { name, files, args, reference } => {
             author::record(app, &name, (args, &files), &reference)

@@ -8,7 +8,8 @@ use super::node::Node;
 use super::shapes;
 use super::table::Table;
 use super::{
-    Gaps, MOST_CASES, call, each, key, matcher, origins, project_check, results, trial, turns,
+    Gaps, MOST_CASES, call, each, key, matcher, origins, project_check, results, rubric, trial,
+    turns,
 };
 use crate::model::{Case, Group, Origin, Points, Suite, Task, Trial};
 
@@ -210,6 +211,9 @@ impl<'a> CaseReader<'a> {
             public_hint: text("public_hint"),
             points: Points::ONE,
             bonus: flag("bonus").unwrap_or(self.group.bonus),
+            rubric: table
+                .get("rubric")
+                .map_or(Vec::new(), |node| rubric::read(&node, manual.is_some())),
             needs: Vec::new(),
             stage: 0,
             hidden: flag("hidden").unwrap_or(false),

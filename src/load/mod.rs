@@ -21,6 +21,7 @@ mod problem;
 mod project_check;
 mod recorded;
 mod results;
+mod rubric;
 mod selection;
 mod session;
 mod shape;

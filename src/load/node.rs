@@ -186,16 +186,20 @@ impl<'a> Node<'a> {
         })
     }
 
-    /// Finite, and not negative.
-    pub fn amount(&self) -> Option<f64> {
-        let number = match self.value() {
+    /// Reports nothing.
+    pub fn number(&self) -> Option<f64> {
+        match self.value() {
             DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix())
                 .ok()
                 .map(|number| number as f64),
             DeValue::Float(number) => number.as_str().parse().ok(),
             _ => None,
-        };
-        number
+        }
+    }
+
+    /// Finite, and not negative.
+    pub fn amount(&self) -> Option<f64> {
+        self.number()
             .filter(|number: &f64| number.is_finite() && *number >= 0.0)
             .or_else(|| self.mistyped("a number, 0 or more"))
     }

@@ -19,6 +19,8 @@ pub enum Shape {
     Flag,
     Whole,
     Number,
+    /// A number that may be negative.
+    Signed,
     Word(&'static [&'static str]),
     /// The words of an enum.
     Variant(fn() -> Vec<String>),
@@ -103,6 +105,7 @@ fn described(shape: &Shape, definitions: &mut Map<String, Value>) -> Value {
         Shape::Text => json!({ "type": "string" }),
         Shape::Flag => json!({ "type": "boolean" }),
         Shape::Whole => json!({ "type": "integer" }),
+        Shape::Signed => json!({ "type": "number" }),
         Shape::Number => json!({ "type": "number", "minimum": 0 }),
         Shape::Word(words) => json!({ "enum": words }),
         Shape::Variant(words) => json!({ "enum": words() }),

@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use super::key;
 use super::shape::Shape::{
-    self, BuiltIn, Either, Flag, Keys, List, Named, Number, Text, Variant, Whole, Word,
+    self, BuiltIn, Either, Flag, Keys, List, Named, Number, Signed, Text, Variant, Whole, Word,
 };
 use super::shape::{KeySet, KeySpec as K};
 use crate::model::{Ignore, Language, Verdict};
@@ -201,7 +201,14 @@ pub static CASE: KeySet = set("case", &[LABELS, &INVOCATION, &EXPECTATIONS, &[
     K("name", Text, "Unique in its file"),
     K("check", Keys(&PROJECT_CHECK), "A check on the project, in place of a run"),
     K("each", COMMAND, "Globs: a case for every file that they find"),
+    K("rubric", Named(&Keys(&RUBRIC_ITEM)), "What staff can give in a manual case, by name"),
 ]]);
+
+#[rustfmt::skip]
+pub static RUBRIC_ITEM: KeySet = KeySet { name: "rubric-item", required: &["points", "text"], parts: &[&[
+    K("points", Signed, "What it adds, or takes off if negative"),
+    K("text", Text, "What the student reads"),
+]] };
 
 #[rustfmt::skip]
 pub static PROJECT_CHECK: KeySet = set("check", &[&[

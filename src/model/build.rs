@@ -67,6 +67,18 @@ impl Language {
         matches!(self, Self::Python | Self::JavaScript | Self::Shell)
     }
 
+    pub fn grammar(self) -> Option<tree_sitter::Language> {
+        Some(match self {
+            Self::C => tree_sitter_c::LANGUAGE.into(),
+            Self::Cpp => tree_sitter_cpp::LANGUAGE.into(),
+            Self::Java => tree_sitter_java::LANGUAGE.into(),
+            Self::Python => tree_sitter_python::LANGUAGE.into(),
+            Self::JavaScript => tree_sitter_javascript::LANGUAGE.into(),
+            Self::Rust => tree_sitter_rust::LANGUAGE.into(),
+            Self::Shell => return None,
+        })
+    }
+
     pub fn of_file(path: &Path) -> Option<Self> {
         Self::of_ending(path.extension()?.to_str()?)
     }

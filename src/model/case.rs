@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{FolderTurn, Points, Trial};
+use super::{FolderTurn, Points, RubricItem, Trial};
 
 /// Stands between a case's id and the name of one of its tests.
 const TEST_MARK: &str = "::";
@@ -18,6 +18,8 @@ pub struct Case {
     /// Its own. A group's points are shared in proportion to these.
     pub points: Points,
     pub bonus: bool,
+    /// Empty unless staff mark it by hand.
+    pub rubric: Vec<RubricItem>,
     /// Places among the suite's prerequisites.
     pub needs: Vec<usize>,
     /// One more than that of the latest case that it needs; 0 if it needs none.

@@ -1,9 +1,10 @@
 //! A class: who each student is, and where each stands. Parts of this are stored by a batch.
 
+mod amendment;
+mod marks;
 mod record;
 mod timing;
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,8 @@ use serde::{Deserialize, Serialize};
 use super::Points;
 use super::outcome::is_default;
 
+pub use amendment::{Amendment, RowCells, StaffRow, StaffSheet};
+pub use marks::{Annotation, ManualCase, ManualMark, Marks, RubricItem};
 pub use record::{ChangeReason, HashedFile, MarkChange, Record, SOURCES_FOLDER};
 pub use timing::{Commit, CommitChoice, Delay, PassedOver, Timing};
 
@@ -93,24 +96,6 @@ pub struct Adjustment {
     #[serde(default, skip_serializing_if = "is_default")]
     pub sets_score: bool,
     pub reason: String,
-}
-
-/// What staff gave a student for the cases that they mark by hand.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Marks {
-    /// By the case's id.
-    pub cases: BTreeMap<String, ManualMark>,
-    /// As the marker wrote it, perhaps on several lines.
-    #[serde(skip_serializing_if = "is_default")]
-    pub comment: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ManualMark {
-    pub points: Points,
-    /// What the case was worth when it was marked.
-    pub out_of: Points,
 }
 
 /// What a batch adds to a report.

@@ -350,8 +350,10 @@ impl Report {
             cases: self.cases.iter().map(CaseResult::for_student).collect(),
             ..self.clone()
         };
-        // In a class, the next step is for staff, and none is left once they have set the score.
-        if self.student.is_some() {
+        if let Some(standing) = &mut shown.student {
+            standing.marks.annotations.retain(|it| !it.is_hidden && !it.is_stale);
+            standing.marks.annotations.iter_mut().for_each(|it| it.marker.clear());
+            // The next step is for staff, and none is left once they have set the score.
             for case in shown.cases.iter_mut().filter(|case| case.review().is_some()) {
                 let waiting = Halt::Held { next_step: String::new() };
                 case.evidence.halt = if self.score.is_none() { Some(waiting) } else { None };

@@ -1,12 +1,14 @@
 //! A graded class in brief.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{CaseResult, Points, Status, Student, Verdict};
+use super::{CaseResult, Points, RubricItem, Status, Student, Verdict};
 
 /// In each student's folder.
 pub const FEEDBACK_PAGE: &str = "feedback.html";
 pub const STAFF_PAGE: &str = "staff.html";
+/// The feedback as plain text.
+pub const FEEDBACK_TEXT: &str = "feedback.txt";
 
 /// A class in brief: enough for the gradebook and the overview, however many students there are.
 pub struct Class {
@@ -14,6 +16,7 @@ pub struct Class {
     pub case_ids: Vec<String>,
     /// The ids of the cases that staff have marked by hand.
     pub marked_by_hand: BTreeSet<String>,
+    pub rubric: Vec<ItemUse>,
     pub groups: Vec<String>,
     pub rows: Vec<Row>,
     /// Those that cost the class most, the costliest first.
@@ -26,6 +29,17 @@ pub struct Class {
     pub confinement: String,
 }
 
+/// How a rubric item was used.
+pub struct ItemUse {
+    pub case: String,
+    pub item: RubricItem,
+    /// The rows of the students who have it.
+    pub given_to: Vec<usize>,
+    /// How many students each marker gave it to. A row that names none is under the empty name.
+    pub markers: BTreeMap<String, usize>,
+}
+
+#[derive(Clone)]
 pub struct Row {
     pub student: Student,
     pub status: Status,

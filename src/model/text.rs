@@ -21,6 +21,11 @@ impl Text {
         Self { content: format!("{mark}{content}"), encoding, is_damaged }
     }
 
+    /// A file's text alone, to show.
+    pub fn of_file(bytes: &[u8]) -> String {
+        Self::decode(bytes).content.trim_start_matches(BYTE_ORDER_MARK).into()
+    }
+
     pub fn encode(content: &str, encoding: &'static Encoding) -> Vec<u8> {
         // encoding_rs reads UTF-16, but by design never writes it.
         if encoding == UTF_16LE {

@@ -66,3 +66,8 @@ pub fn shell_word(word: &str) -> String {
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// A line of source, or a piece of one, with spaces for its tabs.
+pub fn as_source(line: &str) -> String {
+    line.split('\t').map(escape).collect::<Vec<_>>().join("    ")
+}

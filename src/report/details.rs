@@ -67,7 +67,7 @@ pub fn explained(explanation: &Explanation, look: Appearance) -> String {
     text
 }
 
-fn listing(Listing { place, first, lines }: &Listing, look: Appearance) -> String {
+pub fn listing(Listing { place, first, lines }: &Listing, look: Appearance) -> String {
     let digits = (first + lines.len()).to_string().len().max(3);
     let mut text = String::new();
     for (number, line) in (*first..).zip(lines) {

@@ -2,6 +2,7 @@
 //!
 //! Callers take the hidden cases' contents out of a report before it comes here.
 
+mod annotations;
 pub mod class_table;
 pub mod details;
 pub mod github;

@@ -2,12 +2,13 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::details::{details, explained, hint};
+use super::annotations::{Thread, threads, worth};
+use super::details::{details, explained, hint, listing};
 use super::priority::{Ranked, ranked};
 use super::remarks::remarks;
 use super::{Appearance, Tone, phrases};
 use crate::judge::Cause;
-use crate::model::visible::{counted, escape};
+use crate::model::visible::{counted, escape, escape_lines};
 use crate::model::{CaseResult, Points, Report, Verdict, case_id};
 use crate::score;
 
@@ -32,7 +33,10 @@ pub fn render(report: &Report, look: Appearance) -> String {
     } else {
         failures(report, look)
     };
-    text + &asides(report, look) + "\n" + &conclusion(report, &ranked, look)
+    text + &asides(report, look)
+        + &comments(report, look)
+        + "\n"
+        + &conclusion(report, &ranked, look)
 }
 
 fn conclusion(report: &Report, ranked: &[Ranked], look: Appearance) -> String {
@@ -173,6 +177,26 @@ fn asides(report: &Report, look: Appearance) -> String {
         };
     }
     text
+}
+
+fn comments(report: &Report, look: Appearance) -> String {
+    let mut text = String::new();
+    for Thread { place, listing: lines, remarks } in threads(report) {
+        text.push('\n');
+        text += &lines.map_or(look.paragraph(Tone::Faint, 2, &place), |it| listing(it, look));
+        for remark in remarks {
+            if let Some(item) = &remark.rubric {
+                let sentence = format!("{} ({})", escape_lines(&item.text), worth(remark));
+                text += &look.paragraph(Tone::Warning, 2, &sentence);
+            }
+            text += &look.paragraph(Tone::Plain, 2, &escape_lines(&remark.text));
+        }
+    }
+    if text.is_empty() {
+        text
+    } else {
+        format!("\n{}{text}", look.paint(Tone::Strong, "From the marker"))
+    }
 }
 
 fn groups(report: &Report, look: Appearance) -> String {

@@ -11,7 +11,9 @@ mod tests;
 
 pub use scheme::{Scheme, Stake, offered};
 
-use crate::model::{Adjustment, CaseResult, ManualMark, Points, Report, Verdict};
+use crate::model::{
+    Adjustment, CaseResult, ManualCase, ManualMark, Points, Report, RubricItem, Verdict,
+};
 
 /// Every step from the cases to the score.
 pub struct Tally {
@@ -66,10 +68,27 @@ fn penalties(report: &Report) -> impl Iterator<Item = &Adjustment> {
     report.fallback.iter().map(|used| &used.penalty).chain(late)
 }
 
+/// What a case's rubric items count from: 0 if they only add, and otherwise all its points.
+pub fn rubric_start(case: &ManualCase) -> Points {
+    let points = || case.rubric.iter().map(|item| item.points);
+    let only_adds = points().all(|it| it >= Points::ZERO) && points().any(|it| it > Points::ZERO);
+    if only_adds { Points::ZERO } else { case.points }
+}
+
+/// The mark that these items make, each named once. They count from `start`.
+pub fn by_rubric(case: &ManualCase, start: Points, items: &[&RubricItem]) -> ManualMark {
+    let sum = start + items.iter().map(|item| item.points).sum();
+    ManualMark {
+        points: sum.clamp(Points::ZERO, case.points),
+        out_of: case.points,
+        is_summed: true,
+    }
+}
+
 /// Gives a manual case's result the same share of its points as the mark is of the sheet's.
 pub fn award_by_hand(result: &mut CaseResult, mark: Option<ManualMark>) {
     (result.score, result.credit) = (Points::ZERO, 0.0);
-    let Some(ManualMark { points, out_of }) = mark else { return };
+    let Some(ManualMark { points, out_of, .. }) = mark else { return };
     result.score = points.rescaled(out_of, result.max_score + result.bonus);
     if points < out_of {
         result.credit = points.value() / out_of.value();

@@ -10,7 +10,7 @@ use encoding_rs::{Encoding, UTF_8};
 use super::workbook;
 use crate::model::{BYTE_ORDER_MARK, CommandError, Text, folded};
 
-const LARGEST_FILE: u64 = 32 << 20;
+pub const LARGEST_SHEET: u64 = 32 << 20;
 
 #[derive(Clone)]
 pub struct Sheet {
@@ -91,14 +91,14 @@ impl Sheet {
     pub fn read(path: &Path) -> Result<Self, CommandError> {
         let mut bytes = Vec::new();
         File::open(path)
-            .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+            .and_then(|file| file.take(LARGEST_SHEET + 1).read_to_end(&mut bytes))
             .map_err(|error| unreadable(path, error))?;
         Self::parse(path, &bytes)
     }
 
     /// `path` is for messages.
     pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self, CommandError> {
-        if bytes.len() as u64 > LARGEST_FILE {
+        if bytes.len() as u64 > LARGEST_SHEET {
             return Err(unreadable(path, "it is larger than the 32 MiB that a sheet may be"));
         } else if bytes.starts_with(b"\xD0\xCF") {
             let reason = "it is an old workbook, or has a password; save it as .xlsx or CSV";
@@ -181,6 +181,13 @@ impl Sheet {
             has_crlf: text.contains("\r\n"),
             encoding,
         };
+        if let Some(row) = sheet.rows.iter().find(|row| row.cell(0).starts_with("<<<<<<< ")) {
+            return Err(sheet.complain(
+                Some(row),
+                "git left a conflict here; keep the rows that are meant, from both sides, and \
+                 delete the lines that start with <<<<<<<, ======= and >>>>>>>",
+            ));
+        }
         // The reader takes all that follows an unclosed quote for one cell.
         let runs_on = |row: &&SheetRow| row.cells.iter().any(|cell| cell.contains('\n'));
         match sheet.rows.last().filter(runs_on) {

@@ -24,6 +24,12 @@ pub enum Heading {
     Until,
     Commit,
     Work,
+    Case,
+    Item,
+    File,
+    Line,
+    Text,
+    Marker,
 }
 
 impl Heading {
@@ -80,6 +86,12 @@ impl Heading {
             }
             Self::Commit => "commit sha hash branch tag ref",
             Self::Work => "work",
+            Self::Case => "case",
+            Self::Item => "item",
+            Self::File => "file",
+            Self::Line => "line",
+            Self::Text => "text",
+            Self::Marker => "marker",
         }
     }
 

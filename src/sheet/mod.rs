@@ -7,7 +7,7 @@ mod numbers;
 mod table;
 mod workbook;
 
-pub use cells::{Sheet, SheetRow};
+pub use cells::{LARGEST_SHEET, Sheet, SheetRow};
 pub use headings::Heading;
 pub use moment::{DateOrder, Moment};
 pub use numbers::{Decimal, NumberError};

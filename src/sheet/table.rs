@@ -4,7 +4,7 @@ use super::cells::{Sheet, SheetRow};
 use super::headings::Heading;
 use super::numbers::Decimal;
 use crate::model::visible::{clipped, escape};
-use crate::model::{CommandError, composed, folded, some_of};
+use crate::model::{BYTE_ORDER_MARK, CommandError, composed, folded, some_of};
 
 /// How far down a header is looked for.
 const MOST_TITLE_ROWS: usize = 30;
@@ -78,7 +78,10 @@ impl<'a> HeadedSheet<'a> {
         let (header, titles) = (rows[at], rows[..at].to_vec());
         rows.drain(..=at);
         // Sheets that were pasted together repeat it.
-        rows.retain(|row| row.cells != header.cells);
+        let headings = || header.cells.iter().map(String::as_str);
+        rows.retain(|row| {
+            !row.cells.iter().map(|it| it.trim_start_matches(BYTE_ORDER_MARK)).eq(headings())
+        });
         let table =
             Self { sheet, header: Some(header), rows, titles, headings: headings_of(header) };
         table.check_titles(header)?;

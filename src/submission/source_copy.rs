@@ -94,6 +94,10 @@ impl SourceCopy {
         self.files().map(|(path, bytes)| checksum::of_bytes(path, bytes)).collect()
     }
 
+    pub fn file(&self, path: &str) -> Option<&[u8]> {
+        self.files.get(path).map(Vec::as_slice)
+    }
+
     pub fn files(&self) -> impl Iterator<Item = (&str, &[u8])> {
         self.files.iter().map(|(path, bytes)| (path.as_str(), bytes.as_slice()))
     }

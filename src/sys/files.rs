@@ -45,11 +45,13 @@ pub fn make_runnable(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o755))
 }
 
-pub type Stamp = (u64, i64, i64);
+pub type Stamp = (u64, u64, i64, i64);
 
 /// Changes whenever the file is written or replaced.
 pub fn stamp(path: &Path) -> Option<Stamp> {
-    fs::metadata(path).ok().map(|found| (found.ino(), found.mtime(), found.mtime_nsec()))
+    fs::metadata(path)
+        .ok()
+        .map(|found| (found.ino(), found.len(), found.mtime(), found.mtime_nsec()))
 }
 
 /// The canonical path of a file that need not exist yet.

@@ -3,7 +3,7 @@
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::thread;
 use std::time::Duration;
@@ -103,12 +103,32 @@ impl Drop for Running {
     }
 }
 
+/// For a command that ends in its own time when it is told to. Call before starting any thread.
+pub fn hold_signals() -> io::Result<()> {
+    Ok(fatal_signals().thread_block()?)
+}
+
+/// Returns at the first of the signals that were held. The next one ends the grader.
+pub fn wait_for_signal() -> io::Result<()> {
+    fatal_signals().wait()?;
+    Ok(fatal_signals().thread_unblock()?)
+}
+
+/// Starts a program of the user's own, such as a browser, which Ctrl-C here must not reach.
+pub fn start_apart(program: &mut Command) -> io::Result<Child> {
+    program.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
+    with_no_signals_held(program).spawn()
+}
+
+fn with_no_signals_held(program: &mut Command) -> &mut Command {
+    // SAFETY: setting the mask is one system call.
+    unsafe { program.pre_exec(|| Ok(SigSet::empty().thread_set_mask()?)) }
+}
+
 /// Runs a debugger on the user's terminal, Ctrl-C and all, until they leave it.
 pub fn lend_terminal(debugger: &mut Command) -> io::Result<()> {
-    // SAFETY: setting the mask is one system call.
-    unsafe { debugger.pre_exec(|| Ok(SigSet::empty().thread_set_mask()?)) };
     IS_TERMINAL_LENT.store(true, SeqCst);
-    let status = debugger.status();
+    let status = with_no_signals_held(debugger).status();
     IS_TERMINAL_LENT.store(false, SeqCst);
     status.map(drop)
 }

@@ -34,7 +34,9 @@ mod streams;
 
 pub use crowding::undisturbed;
 pub use findings::{Abilities, Activity, Amenity, FileKind, Guards, Symbols};
-pub use interrupt::{halt_if_interrupted, lend_terminal};
+pub use interrupt::{
+    halt_if_interrupted, hold_signals, lend_terminal, start_apart, wait_for_signal,
+};
 pub use process::Process;
 pub use request::{
     Audience, Chance, Command, Confinement, Feed, Input, Policy, Project, Rerun, Role, SUBMISSION,

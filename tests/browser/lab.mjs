@@ -56,9 +56,7 @@ export class Lab {
    * @returns {Promise<void>}
    */
   async visit(name, options, use) {
-    const executablePath = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
-    this.browser ??= await chromium.launch({ executablePath });
-    const page = await this.browser.newPage({ offline: true, ...options });
+    const page = await (await this.launch()).newPage({ offline: true, ...options });
     /** @type {string[]} */
     const trouble = [];
     page.on("pageerror", (error) => trouble.push(error.message));
@@ -69,6 +67,12 @@ export class Lab {
     await use(page);
     await page.close();
     assert.deepEqual(trouble, []);
+  }
+
+  /** @returns {Promise<import("playwright-core").Browser>} */
+  async launch() {
+    const executablePath = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
+    return (this.browser ??= await chromium.launch({ executablePath }));
   }
 
   /** @returns {Promise<void>} */

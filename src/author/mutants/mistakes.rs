@@ -92,22 +92,10 @@ const TEXTS: [&str; 4] = ["string", "string_literal", "template_string", "concat
 const UNSEEN: [&str; 4] =
     ["assert_statement", "attribute_item", "annotation", "static_assert_declaration"];
 
-fn grammar(language: Language) -> Option<tree_sitter::Language> {
-    Some(match language {
-        Language::C => tree_sitter_c::LANGUAGE.into(),
-        Language::Cpp => tree_sitter_cpp::LANGUAGE.into(),
-        Language::Java => tree_sitter_java::LANGUAGE.into(),
-        Language::Python => tree_sitter_python::LANGUAGE.into(),
-        Language::JavaScript => tree_sitter_javascript::LANGUAGE.into(),
-        Language::Rust => tree_sitter_rust::LANGUAGE.into(),
-        Language::Shell => return None,
-    })
-}
-
 /// In the order of the text.
 pub fn mistakes_in(source: &[u8], language: Language) -> Vec<Mutation> {
     let mut parser = Parser::new();
-    let Some(Ok(())) = grammar(language).map(|grammar| parser.set_language(&grammar)) else {
+    let Some(Ok(())) = language.grammar().map(|grammar| parser.set_language(&grammar)) else {
         return Vec::new();
     };
     let Some(tree) = parser.parse(source, None) else { return Vec::new() };

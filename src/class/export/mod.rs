@@ -3,7 +3,7 @@
 mod feedback;
 mod sources;
 
-pub use feedback::feedback;
+pub use feedback::{feedback, feedback_for_any_class};
 pub use sources::sources;
 
 use std::collections::HashMap;

@@ -191,5 +191,6 @@ fn marks_of(report: &Report) -> Vec<MarkChange> {
         reasons: vec![ChangeReason::EarlierGrading],
         adjustments: standing.adjustments.iter().map(|it| it.reason.clone()).collect(),
         withdrawn: Vec::new(),
+        signed: Vec::new(),
     }]
 }

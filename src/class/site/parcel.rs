@@ -7,7 +7,11 @@ use super::layout::SiteList;
 use crate::class::entry::Handover;
 use crate::files::{Bundle, Packed};
 use crate::model::visible::escape;
-use crate::model::{CommandError, Fault, Marks, Report, Review, Standing, Student};
+use crate::model::{
+    Annotation, CommandError, FEEDBACK_PAGE, FEEDBACK_TEXT, Fault, Marks, Report, Review, Standing,
+    Student,
+};
+use crate::report::{Appearance, html, terminal};
 use crate::score;
 
 pub struct Feedback {
@@ -74,6 +78,22 @@ impl<'a> Parcel<'a> {
         self.reached += readers;
     }
 
+    /// Each with the student's page, and the same as text.
+    pub fn add_a_folder_each<'s>(
+        &mut self,
+        students: impl Iterator<Item = &'s Student>,
+    ) -> Result<(), CommandError> {
+        for student in students {
+            let Some(report) = self.report_for(&[student])? else { continue };
+            let (page, text) =
+                (html::feedback::render(&report), terminal::render(&report, Appearance::PLAIN));
+            self.add(&format!("{}/{FEEDBACK_PAGE}", student.id), page, 1);
+            self.add(&format!("{}/{FEEDBACK_TEXT}", student.id), text, 0);
+        }
+        self.steps.push("Send each student their own folder, and nobody the whole zip.".into());
+        Ok(())
+    }
+
     pub fn pass_over(&mut self, students: &[&Student], why: &str) {
         for Student { name, id, .. } in students {
             let who = if name == id { escape(id) } else { escape(format!("{name} ({id})")) };
@@ -136,8 +156,21 @@ fn in_common(mut reports: Vec<Report>) -> Option<Report> {
         (standing.timing, differs) = (None, true);
     }
     if others.iter().any(|other| other.marks != standing.marks) {
-        report.cases.retain(|case| !standing.marks.cases.contains_key(&case.id));
-        (standing.marks, differs) = (Marks::default(), true);
+        let Marks { cases, comment, annotations } = &mut standing.marks;
+        let is_shared =
+            |id: &String| others.iter().all(|it| it.marks.cases.get(id) == cases.get(id));
+        report.cases.retain(|case| is_shared(&case.id));
+        if others.iter().any(|other| other.marks.comment != *comment) {
+            comment.clear();
+        }
+        // Whether an item counts here can depend on what one member alone was given.
+        let plain = |it: &Annotation| Annotation { counts: false, ..it.clone() };
+        let have = |other: &Standing, one: &Annotation| {
+            other.marks.annotations.iter().any(|it| plain(it) == plain(one))
+        };
+        annotations.retain(|one| others.iter().all(|other| have(other, one)));
+        annotations.iter_mut().for_each(|one| one.counts &= is_shared(&one.case));
+        differs = true;
     }
     if differs {
         let note = "The whole team gets this page, so it leaves out what differs between members. \

@@ -145,6 +145,10 @@ pub fn statement_of(subject: Subject, adjustment: &Adjustment, is_meant: bool) -
     Statement::new(subject, reason, value)
 }
 
+pub fn sets_score(statement: &Statement) -> bool {
+    statement.value.starts_with(SETS)
+}
+
 fn adjustment_of(Statement { value, about, .. }: &Statement) -> Adjustment {
     let number = value.trim_matches([SETS, '%']).parse().unwrap_or_default();
     let (percent, sets_score) = (value.ends_with('%'), value.starts_with(SETS));

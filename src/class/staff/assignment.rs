@@ -91,8 +91,7 @@ impl AssignmentFile<'_> {
 
 impl StaffFolder {
     fn assignment_text(&self) -> String {
-        let content = Text::decode(self.bytes(Topic::Assignment).unwrap_or_default()).content;
-        content.trim_start_matches(crate::model::BYTE_ORDER_MARK).into()
+        Text::of_file(self.bytes(Topic::Assignment).unwrap_or_default())
     }
 
     fn unreadable_assignment(&self, error: &toml_edit::TomlError) -> CommandError {

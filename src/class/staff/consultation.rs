@@ -15,7 +15,7 @@ use crate::sheet::Sheet;
 
 /// One kind of sheet.
 #[derive(Clone, Copy)]
-pub(super) struct SheetKind {
+pub struct SheetKind {
     pub topic: Topic,
     pub noun: &'static str,
     pub read: fn(&Sheet, &mut Reader) -> Result<Vec<Statement>, CommandError>,

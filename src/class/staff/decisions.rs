@@ -1,19 +1,21 @@
 //! Staff's decisions about single students, once it is known who is in the class.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::consultation::{Consultation, SheetKind};
 use super::deadline::Terms;
 use super::fixes::Fix;
 use super::folder::{Options, StaffFolder, Topic};
 use super::giving::Giving;
-use super::marks::{self, GivenMarks};
-use super::reader::{ManualCase, Reader};
-use super::statement::Statement;
-use super::{adjustments, exceptions};
+use super::marks::{self, GivenMarks, MARK_SHEETS};
+use super::reader::Reader;
+use super::statement::{MARKER, Statement, WHEN};
+use super::{adjustments, comments, exceptions};
 use crate::class::people::{Finder, Subject};
 use crate::model::visible::escape;
-use crate::model::{Adjustment, CommandError, Points, some_of};
+use crate::model::{
+    Adjustment, Annotation, CommandError, Fault, ManualCase, Points, StaffSheet, some_of,
+};
 
 /// All that a mark takes from the staff folder. The maps are by student id.
 #[derive(Default)]
@@ -22,6 +24,8 @@ pub struct Said {
     adjustments: HashMap<String, Vec<Adjustment>>,
     pub marks: HashMap<String, GivenMarks>,
     pub fixes: HashMap<String, Fix>,
+    /// Who gave what, as sentences.
+    pub signed: HashMap<String, BTreeSet<String>>,
 }
 
 impl Said {
@@ -33,13 +37,20 @@ impl Said {
 /// The statements of the staff folder, with what the options add.
 #[derive(Default)]
 pub struct Decisions {
-    adjustments: Vec<Statement>,
-    pub marks: Vec<Statement>,
-    extensions: Vec<Statement>,
-    commits: Vec<Statement>,
+    /// For each of `KINDS`.
+    sheets: BTreeMap<Topic, Vec<Statement>>,
     pub fixes: Vec<Statement>,
 }
 
+/// The sheets whose rows are about single students or teams.
+pub(super) const KINDS: [SheetKind; 5] = [ADJUSTMENTS, MARK_SHEETS, COMMENTS, EXTENSIONS, COMMITS];
+
+const COMMENTS: SheetKind = SheetKind {
+    topic: Topic::Comments,
+    noun: "comment",
+    read: comments::read,
+    rows: comments::rows,
+};
 const ADJUSTMENTS: SheetKind = SheetKind {
     topic: Topic::Adjustments,
     noun: "adjustment",
@@ -58,13 +69,78 @@ const COMMITS: SheetKind = SheetKind {
     read: exceptions::read_commits,
     rows: exceptions::commit_rows,
 };
+
+impl SheetKind {
+    pub(super) fn of(sheet: StaffSheet) -> Self {
+        match sheet {
+            StaffSheet::Adjustments => ADJUSTMENTS,
+            StaffSheet::Marks => MARK_SHEETS,
+            StaffSheet::Comments => COMMENTS,
+            StaffSheet::Extensions => EXTENSIONS,
+            StaffSheet::Commits => COMMITS,
+        }
+    }
+
+    /// Such as "the adjustment -2 (late)". `None` if it bears on no mark.
+    pub(super) fn described(self, statement: &Statement) -> Option<String> {
+        match statement.annotation.as_deref() {
+            Some(Annotation { item, .. }) if item.is_empty() => None,
+            Some(Annotation { item, case, .. }) => {
+                Some(escape(format!("the item {item} ({case})")))
+            }
+            None if self.topic == Topic::Marks && statement.about == marks::COMMENT => None,
+            None => Some(format!("the {} {}", self.noun, statement.shown())),
+        }
+    }
+
+    /// A sentence for the history, if the row says who gave it.
+    fn signed(self, statement: &Statement) -> Option<String> {
+        let [marker, when] = [MARKER, WHEN].map(|heading| escape(statement.cell(heading)));
+        let when = if when.is_empty() { when } else { format!(" on {when}") };
+        if marker.is_empty() {
+            return None;
+        }
+        Some(format!("{marker} gave {}{when}.", self.described(statement)?))
+    }
+}
+
 impl Decisions {
+    pub fn of(&self, topic: Topic) -> &[Statement] {
+        self.sheets.get(&topic).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn of_mut(&mut self, topic: Topic) -> &mut Vec<Statement> {
+        self.sheets.entry(topic).or_default()
+    }
+
+    /// Notes which work each new mark and comment is for. `work_of` gives a digest of what is graded.
+    pub fn bind(
+        &mut self,
+        staff: &mut StaffFolder,
+        work_of: &dyn Fn(&Subject) -> Option<String>,
+    ) -> Result<(), Fault> {
+        for kind in [MARK_SHEETS, COMMENTS] {
+            let (statements, mut has_changed) = (self.of_mut(kind.topic), false);
+            for statement in statements.iter_mut() {
+                if statement.about != marks::COMMENT && statement.work().is_empty() {
+                    statement.work = work_of(&statement.subject);
+                    has_changed |= statement.work.is_some();
+                }
+            }
+            if has_changed {
+                staff.put_rows(kind.topic, (kind.rows)(statements))?;
+            }
+        }
+        staff.given.note_bound(self.of(Topic::Marks));
+        Ok(())
+    }
+
     /// `graded` gives the work for which a student last had a mark, as a mark and as a fix name it.
     pub fn consult(
         staff: &mut StaffFolder,
         given: &[Options],
         finder: &mut Finder,
-        (cases, max_score, terms): (&[ManualCase], Points, &Terms),
+        about: (&[ManualCase], Points, &Terms),
         graded: &dyn Fn(&str) -> Option<[String; 2]>,
     ) -> Result<Self, CommandError> {
         let mut fixes = staff.consult_fixes(given, finder)?;
@@ -78,28 +154,18 @@ impl Decisions {
             let last = finder.members(&mark.subject).iter().find_map(|id| graded(id));
             last.is_some_and(|[work, _]| work != mark.work())
         };
-        let (is_kept, has_our_ids, teams_with_rows, notes) = Default::default();
         let mut consultation = Consultation {
             staff,
-            reader: Reader {
-                finder,
-                max_score,
-                cases,
-                terms,
-                is_kept,
-                has_our_ids,
-                teams_with_rows,
-                notes,
-            },
+            reader: Reader::new(finder, about),
             giving: Giving { members: &|it| finder.members(it), is_stale: &is_stale },
         };
-        let decisions = Self {
-            adjustments: consultation.plain(ADJUSTMENTS, given)?,
-            marks: consultation.marks(given)?,
-            extensions: consultation.plain(EXTENSIONS, given)?,
-            commits: consultation.plain(COMMITS, given)?,
-            fixes,
-        };
+        let mut decisions = Self { fixes, ..Self::default() };
+        for kind in KINDS {
+            *decisions.of_mut(kind.topic) = match kind.topic {
+                Topic::Marks => consultation.marks(given)?,
+                _ => consultation.plain(kind, given)?,
+            };
+        }
         let mut notes = consultation.reader.notes;
         staff.warnings.append(&mut notes);
         decisions.note_subjects(staff, finder)?;
@@ -107,9 +173,8 @@ impl Decisions {
     }
 
     fn note_subjects(&self, staff: &mut StaffFolder, finder: &Finder) -> Result<(), CommandError> {
-        let all = [&self.adjustments, &self.marks, &self.extensions, &self.commits, &self.fixes];
         let mut strays = BTreeSet::new();
-        for statement in all.into_iter().flatten() {
+        for statement in self.sheets.values().flatten().chain(&self.fixes) {
             if let Subject::Student(id) = &statement.subject {
                 staff.given.ids.insert(id.clone());
                 if !finder.is_listed(id) {
@@ -143,10 +208,21 @@ impl Decisions {
         terms: &Terms,
     ) -> Result<Said, CommandError> {
         let members = |subject: &Subject| finder.members(subject);
+        let [adjustments, marks, comments, extensions, commits] = KINDS.map(|it| self.of(it.topic));
+        let mut signed: HashMap<String, BTreeSet<String>> = HashMap::new();
+        for kind in KINDS {
+            for statement in self.of(kind.topic) {
+                let Some(sentence) = kind.signed(statement) else { continue };
+                for id in members(&statement.subject) {
+                    signed.entry(id).or_default().insert(sentence.clone());
+                }
+            }
+        }
         Ok(Said {
-            terms: exceptions::with_exceptions(terms, &self.extensions, &self.commits, &members)?,
-            adjustments: adjustments::by_student(&self.adjustments, &members)?,
-            marks: marks::by_student(&self.marks, &members),
+            terms: exceptions::with_exceptions(terms, extensions, commits, &members)?,
+            adjustments: adjustments::by_student(adjustments, &members)?,
+            marks: marks::by_student(marks.iter().chain(comments), &members),
+            signed,
             fixes: staff.fixes_by_student(&self.fixes, &members)?,
         })
     }

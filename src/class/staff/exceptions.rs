@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 
 use super::deadline::{Extension, Terms};
 use super::reader::Reader;
-use super::statement::{Statement, tabulated};
+use super::statement::{Statement, is_signature, tabulated};
 use crate::class::people::Subject;
 use crate::model::{CommandError, some_of};
 use crate::report::grades_csv::spreadsheet::guarded;
@@ -92,7 +92,8 @@ pub fn read_extensions(sheet: &Sheet, reader: &mut Reader) -> Result<Vec<Stateme
             })
     };
     let table = &pairs.table;
-    for column in table.other_columns(&[pairs.column]) {
+    let others = table.other_columns(&[pairs.column]).into_iter();
+    for column in others.filter(|&column| !is_signature(table, column)) {
         if let Some(row) =
             table.rows.iter().find(|row| !reader.is_kept && is_a_time(row.cell(column)))
         {

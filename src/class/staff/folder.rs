@@ -9,6 +9,7 @@ use super::fix_files::{self, FIXES, FixFiles};
 use super::given::{Given, as_text};
 use crate::class::entry::fingerprint;
 use crate::class::people::Subject;
+use crate::files::save;
 use crate::model::{CommandError, Fault, without_mark};
 use crate::report::grades_csv::spreadsheet;
 use crate::report::json;
@@ -31,6 +32,7 @@ pub enum Topic {
     Teams,
     Adjustments,
     Marks,
+    Comments,
     Extensions,
     Commits,
     Fixes,
@@ -50,6 +52,7 @@ impl Topic {
             Self::Teams => "teams.csv",
             Self::Adjustments => "adjustments.csv",
             Self::Marks | Self::OwnSheet => MARKS,
+            Self::Comments => "comments.csv",
             Self::Extensions => "extensions.csv",
             Self::Commits => "commits.csv",
             Self::Fixes => "fixes.csv",
@@ -90,10 +93,29 @@ pub struct StaffFolder {
     /// Each with what it was, such as "the adjustment -2 (late)".
     pub withdrawn: Vec<(Subject, String)>,
     pub warnings: Vec<String>,
+    /// If nobody else may save meanwhile.
+    lock: Option<File>,
 }
 
-fn place(out: &Path, topic: Topic) -> PathBuf {
+pub fn place(out: &Path, topic: Topic) -> PathBuf {
     if topic == Topic::OwnSheet { out.join(MARKS) } else { out.join(STAFF).join(topic.file()) }
+}
+
+fn writing(path: &Path) -> impl FnOnce(io::Error) -> Fault + use<> {
+    Fault::while_trying(format!("write {}", path.display()))
+}
+
+/// What is locked by whoever saves.
+pub fn open_lock(out: &Path) -> Result<File, Fault> {
+    let folder = out.join(STAFF);
+    fs::create_dir_all(&folder).and_then(|()| File::open(&folder)).map_err(writing(&folder))
+}
+
+fn wait_for_lock(out: &Path) -> Result<File, Fault> {
+    let lock = open_lock(out)?;
+    // On a file system with no locks, a save still checks that nothing has changed.
+    let _ = lock.lock();
+    Ok(lock)
 }
 
 fn read_all(out: &Path) -> Result<BTreeMap<Topic, Vec<u8>>, CommandError> {
@@ -139,7 +161,25 @@ impl StaffFolder {
             given: given.unwrap_or_default(),
             withdrawn: Vec::new(),
             warnings: Vec::new(),
+            lock: None,
         })
+    }
+
+    /// The same, and other graders wait to save until it is released.
+    pub fn hold(out: &Path) -> Result<Self, CommandError> {
+        let lock = Some(wait_for_lock(out)?);
+        Ok(Self { lock, ..Self::read(out)? })
+    }
+
+    pub fn release(&mut self) {
+        self.lock = None;
+    }
+
+    /// `Given` is about this computer's files, so two markers' copies of it could never be merged.
+    pub fn prepare_for_git(&self) -> Result<(), Fault> {
+        let path = self.out.join(STAFF).join(".gitignore");
+        let ignored = format!("{}\n{}*\n", Topic::Given.file(), files::DRAFT_PREFIX);
+        if path.exists() { Ok(()) } else { save(&path, ignored.as_bytes()) }
     }
 
     pub fn path(&self, topic: Topic) -> PathBuf {
@@ -201,12 +241,7 @@ impl StaffFolder {
         &mut self,
         first: impl FnOnce(&Self) -> Result<(), Fault>,
     ) -> Result<bool, CommandError> {
-        let folder = self.out.join(STAFF);
-        let writing = |path: &Path| Fault::while_trying(format!("write {}", path.display()));
-        let lock = fs::create_dir_all(&folder).and_then(|()| File::open(&folder));
-        let lock = lock.map_err(writing(&folder))?;
-        // A file system with no locks still has the check below.
-        let _ = lock.lock();
+        let _lock = if self.lock.is_none() { Some(wait_for_lock(&self.out)?) } else { None };
         let present = Self::read(&self.out)?;
         if present.on_disk != self.on_disk
             || !fix_files::are_same(&present.fixes, &self.fixes_on_disk)
@@ -231,6 +266,25 @@ impl StaffFolder {
         (self.on_disk, self.fixes_on_disk) = (self.wanted.clone(), self.fixes.clone());
         self.withdrawn.clear();
         Ok(true)
+    }
+
+    /// Whether a file has rows to come that were read elsewhere.
+    pub fn is_behind(&self, topic: Topic) -> bool {
+        self.wanted.get(&topic) != self.on_disk.get(&topic)
+    }
+
+    /// Whether the file is, byte for byte, as it was read.
+    pub fn is_unchanged(&self, topic: Topic) -> bool {
+        fs::read(self.path(topic)).ok().as_ref() == self.on_disk.get(&topic)
+    }
+
+    /// Writes one file alone. The caller has the lock.
+    pub fn save_one(&mut self, topic: Topic, bytes: Vec<u8>) -> Result<(), Fault> {
+        let path = self.path(topic);
+        files::write_durably(&path, &bytes).map_err(writing(&path))?;
+        self.wanted.insert(topic, bytes.clone());
+        self.on_disk.insert(topic, bytes);
+        Ok(())
     }
 
     fn write(&self, topic: Topic, path: &Path) -> io::Result<()> {

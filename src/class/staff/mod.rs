@@ -4,7 +4,10 @@
 //! brought before (`giving.rs`), and only the difference is carried into the folder's own.
 
 mod adjustments;
+mod amending;
 mod assignment;
+mod binder;
+mod comments;
 mod consultation;
 mod deadline;
 mod decisions;
@@ -20,15 +23,19 @@ mod reader;
 mod statement;
 
 pub use adjustments::{rows as adjustment_rows, statement_of as adjustment_statement};
+pub use amending::{Amender, Setback};
 pub use assignment::{Arrangements, RunOptions};
+pub use binder::{Binder, as_row};
 pub use deadline::{Amount, LateRule, Terms, grace, pick};
 pub use decisions::{Decisions, Said};
 pub use exceptions::{commit_rows, extension_rows};
 pub use fix_files::{FIXES, read_all as read_fixes};
 pub use fixes::{Fix, UNCHECKED, bind_fixes};
-pub use folder::{MARKS, Options, STAFF, StaffFolder, Topic};
+pub use folder::{MARKS, Options, STAFF, StaffFolder, Topic, open_lock, place};
 pub use given::Brought;
 pub use lists::{ClassLists, team_rows, team_statement};
-pub use marks::{COMMENT, apply as apply_marks, bind_marks, rows as mark_rows};
-pub use reader::ManualCase;
-pub use statement::Statement;
+pub use marks::{
+    COMMENT, apply as apply_marks, is_about_marks, renew_own_sheet, rows as mark_rows,
+};
+pub use reader::Reader;
+pub use statement::{Statement, StatementKey};

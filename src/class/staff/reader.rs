@@ -2,18 +2,11 @@
 
 use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
-
 use super::deadline::Terms;
+use super::statement::is_signature;
 use crate::class::people::{Finder, Subject};
-use crate::model::{CommandError, Points};
+use crate::model::{CommandError, ManualCase, Points};
 use crate::sheet::{HeadedSheet, Heading, Sheet, SheetRow};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ManualCase {
-    pub id: String,
-    pub points: Points,
-}
 
 pub struct Reader<'a> {
     pub finder: &'a Finder,
@@ -29,7 +22,16 @@ pub struct Reader<'a> {
     pub notes: Vec<String>,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    /// For a sheet that someone gives.
+    pub fn new(
+        finder: &'a Finder,
+        (cases, max_score, terms): (&'a [ManualCase], Points, &'a Terms),
+    ) -> Self {
+        let (is_kept, has_our_ids, teams_with_rows, notes) = Default::default();
+        Self { finder, max_score, cases, terms, is_kept, has_our_ids, teams_with_rows, notes }
+    }
+
     pub fn table<'s>(
         &self,
         sheet: &'s Sheet,
@@ -43,8 +45,7 @@ impl Reader<'_> {
     /// The columns that are kept, and not `read`.
     pub fn others(&mut self, table: &HeadedSheet, read: &[usize]) -> Vec<usize> {
         let others = table.other_columns(read);
-        let is_marker = |column: usize| table.header.is_some_and(|it| it.cell(column) == "marker");
-        let named = others.iter().copied().filter(|&it| !self.is_kept && !is_marker(it));
+        let named = others.iter().copied().filter(|&it| !self.is_kept && !is_signature(table, it));
         self.notes.extend(table.unread(&Vec::from_iter(named)));
         others
     }

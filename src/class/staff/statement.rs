@@ -4,12 +4,21 @@ use serde::{Deserialize, Serialize};
 
 use crate::class::people::Subject;
 use crate::model::visible::{clipped, escape};
-use crate::model::{Points, folded};
+use crate::model::{Annotation, Points, folded};
 use crate::report::grades_csv::spreadsheet::{guarded, unguarded};
 use crate::sheet::{HeadedSheet, SheetRow};
 
 /// Cells, each with its heading.
 pub type Cells = Vec<(String, String)>;
+
+/// The headings of who said it, and of when.
+pub const MARKER: &str = "marker";
+pub const WHEN: &str = "when";
+
+pub fn is_signature(table: &HeadedSheet, column: usize) -> bool {
+    let heading = table.header.map_or("", |header| header.cell(column));
+    [MARKER, WHEN].iter().any(|ours| ours.eq_ignore_ascii_case(heading))
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Statement {
@@ -24,6 +33,9 @@ pub struct Statement {
     pub work: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub out_of: Option<Points>,
+    /// Of a row of the comments. Its `about` is then a digest, and its `value` is for messages.
+    #[serde(skip)]
+    pub annotation: Option<Box<Annotation>>,
     /// The rest of its row, which is kept for staff.
     #[serde(skip)]
     pub cells: Cells,
@@ -36,8 +48,8 @@ pub type StatementKey = (Subject, String);
 
 impl Statement {
     pub fn new(subject: Subject, about: &str, value: String) -> Self {
-        let (work, out_of, cells, place) = Default::default();
-        Self { subject, about: about.into(), value, work, out_of, cells, place }
+        let (work, out_of, annotation, cells, place) = Default::default();
+        Self { subject, about: about.into(), value, work, out_of, annotation, cells, place }
     }
 
     /// `others` are the columns that are kept unread.
@@ -59,10 +71,20 @@ impl Statement {
         self.work.as_deref().unwrap_or_default()
     }
 
+    /// One of the cells that were kept, or nothing.
+    pub fn cell(&self, heading: &str) -> &str {
+        let found = self.cells.iter().find(|(other, _)| other.eq_ignore_ascii_case(heading));
+        found.map_or("", |(_, text)| text)
+    }
+
     /// Without its subject.
     pub fn shown(&self) -> String {
         let [value, about] = [&self.value, &self.about].map(|text| clipped(text.as_bytes(), 60));
-        if about.is_empty() { value } else { format!("{value} ({about})") }
+        if about.is_empty() || self.annotation.is_some() {
+            value
+        } else {
+            format!("{value} ({about})")
+        }
     }
 
     pub fn shown_whole(&self) -> String {

@@ -62,7 +62,10 @@ impl History {
     fn add(&mut self, line: HistoryLine) {
         match line {
             HistoryLine::Mark { student, mark } => {
-                self.withdrawn.remove(&student);
+                // What a marker withdrew while the mark was made waits for the next.
+                if let Some(waiting) = self.withdrawn.get_mut(&student) {
+                    waiting.retain(|what| !mark.withdrawn.contains(what));
+                }
                 self.marks.entry(student).or_default().push(mark);
             }
             HistoryLine::Restored { student, marks } => drop(self.marks.insert(student, marks)),

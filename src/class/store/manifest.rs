@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::class::entry::{Handover, Shard};
 use crate::class::site::{Site, SiteList};
-use crate::class::staff::ManualCase;
-use crate::model::{CaseResult, Points, Report, Review, Student, Verdict};
+use crate::model::{CaseResult, ManualCase, Points, Report, Review, Student, Verdict};
 
 /// Of `batch.json`, and of the folder that it describes.
 pub const FOLDER_FORMAT: u32 = 2;

@@ -11,6 +11,7 @@ pub use compilers::Compilers;
 pub use history::{HISTORY_LOG, History, HistoryLine, now};
 pub use manifest::{FOLDER_FORMAT, Manifest, SharedFailure, SuiteOutline, build_failure};
 pub use published::{Movement, Publication, Published, Scored};
+pub use staff_pages::listed_sources;
 pub use work::{Attempt, Basis, WORK_FOLDER, record_of};
 
 use std::fs::{self, File};
@@ -39,6 +40,8 @@ pub struct Store {
     pub folder: PathBuf,
     /// Only a store that has this writes.
     lock: Option<File>,
+    /// Whoever wants the lock waits for this first. It is let go after the lock.
+    turnstile: Option<File>,
     is_new: bool,
     /// A line for each file that was put aside.
     pub warnings: Mutex<Vec<String>>,
@@ -80,29 +83,36 @@ pub fn format_of(path: &Path, bytes: &[u8], newest: u32) -> Result<Option<u32>, 
     }
 }
 
+fn unusable(folder: &Path, reason: &dyn std::fmt::Display) -> CommandError {
+    CommandError::Unusable(format!("cannot use {} for the results: {reason}", folder.display()))
+}
+
 impl Store {
     /// For reading only.
     pub fn open(folder: &Path) -> Self {
-        Self { folder: folder.into(), lock: None, is_new: false, warnings: Mutex::default() }
+        let (lock, turnstile, is_new, warnings) = Default::default();
+        Self { folder: folder.into(), lock, turnstile, is_new, warnings }
     }
 
     /// Makes the folder if need be, and keeps other runs out of it.
     pub fn claim(folder: &Path) -> Result<Self, CommandError> {
-        let unusable = |reason: &dyn std::fmt::Display| {
-            CommandError::Unusable(format!(
-                "cannot use {} for the results: {reason}",
-                folder.display()
-            ))
-        };
+        let busy =
+            "another grader is writing there; wait for it, or give each shard its own folder";
+        let mut store = Self::claim_briefly(folder)?.ok_or_else(|| unusable(folder, &busy))?;
+        store.turnstile = None;
+        Ok(store)
+    }
+
+    /// For a moment's work, which other runs wait for. `None` while a batch has the folder.
+    pub fn claim_briefly(folder: &Path) -> Result<Option<Self>, CommandError> {
+        let unusable = |reason: &dyn std::fmt::Display| unusable(folder, reason);
         let is_new = !folder.exists();
-        fs::create_dir_all(folder)
-            .and_then(|()| files::check_writable(&folder.join(BATCH_FILE)))
-            .map_err(|error| unusable(&error))?;
+        fs::create_dir_all(folder).map_err(|error| unusable(&error))?;
+        let turnstile = File::open(folder.join(WORK_FOLDER)).ok().filter(|it| it.lock().is_ok());
+        files::check_writable(&folder.join(BATCH_FILE)).map_err(|error| unusable(&error))?;
         let lock = File::open(folder).map_err(|error| unusable(&error))?;
         if matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
-            return Err(unusable(
-                &"another grader is writing there; wait for it, or give each shard its own folder",
-            ));
+            return Ok(None);
         }
         let ours = [STUDENTS, FIXES, WORK_FOLDER, "index.html", "grades.csv", "gradebook.csv"];
         if ![BATCH_FILE, ASSIGNMENT_FILE].iter().any(|name| folder.join(name).exists())
@@ -114,7 +124,7 @@ impl Store {
         }
         remove_drafts(folder);
         let folder = folder.canonicalize().map_err(|error| unusable(&error))?;
-        Ok(Self { folder, lock: Some(lock), is_new, warnings: Mutex::default() })
+        Ok(Some(Self { folder, lock: Some(lock), turnstile, is_new, warnings: Mutex::default() }))
     }
 
     /// `None` if there is no such file, or if it is damaged. It is then kept under another name.

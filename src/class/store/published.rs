@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use super::work::{Basis, record_of};
 use crate::class::entry::{Entry, fingerprint};
-use crate::model::{ChangeReason, CommandError, Points, Report, Student, Verdict};
+use crate::model::{
+    ChangeReason, CommandError, ManualCase, Marks, Points, Report, Student, Verdict,
+};
 
 pub const PUBLISHED: &str = "published.json";
 
@@ -58,7 +60,7 @@ impl Published {
         let mut grounds = BTreeMap::from([
             (ChangeReason::OtherCommit, fingerprint::of(commit.map(|commit| &commit.id))),
             (ChangeReason::Fix, fingerprint::of(&report.fixes)),
-            (ChangeReason::ManualMarks, fingerprint::of(&standing.marks.cases)),
+            (ChangeReason::ManualMarks, marking(&standing.marks)),
             (ChangeReason::Lateness, fingerprint::of(lateness)),
             (ChangeReason::Adjustment, fingerprint::of(&standing.adjustments)),
             (ChangeReason::Review, fingerprint::of(&report.review)),
@@ -87,6 +89,16 @@ impl Published {
         if entry.doubt.is_none() {
             let ids = BTreeSet::from_iter(entry.students.iter().map(|student| &student.id));
             self.grounds.insert(ChangeReason::Team, fingerprint::of(ids));
+        }
+        self
+    }
+
+    /// A rubric is no part of the suite's fingerprint, since a change to it needs no new run.
+    pub fn under_rubrics(mut self, cases: &[ManualCase]) -> Self {
+        let items = cases.iter().flat_map(|case| &case.rubric);
+        let worth = Vec::from_iter(items.map(|item| (&item.name, item.points)));
+        if !worth.is_empty() {
+            self.grounds.insert(ChangeReason::ChangedSuite, fingerprint::of(worth));
         }
         self
     }
@@ -122,7 +134,7 @@ impl Published {
             (OtherCommit, differs(OtherCommit)),
             (NewSubmission, is_other_work && !differs(OtherCommit) && !differs(Team)),
             (Team, is_other_work && differs(Team)),
-            (ChangedSuite, is_other_suite),
+            (ChangedSuite, is_other_suite || differs(ChangedSuite)),
             (NewGrader, differs(NewGrader) && self.cases != now.cases),
             (NewCompiler, differs(NewCompiler) && !is_other_work && !differs(Fix)),
             (Fix, differs(Fix)),
@@ -169,6 +181,14 @@ impl Published {
         let name = if id == name { id.clone() } else { format!("{name} ({id})") };
         Some(Movement { name, marks: [self.mark, now.mark], cases, reasons: self.reasons_for(now) })
     }
+}
+
+/// A digest of what staff gave, and not of what the rubric makes of that.
+fn marking(marks: &Marks) -> String {
+    let numbers = BTreeMap::from_iter(marks.cases.iter().filter(|(_, mark)| !mark.is_summed));
+    let counted = marks.annotations.iter().filter(|it| it.counts);
+    let items = BTreeSet::from_iter(counted.map(|it| (&it.case, &it.item)));
+    if items.is_empty() { fingerprint::of(numbers) } else { fingerprint::of((numbers, items)) }
 }
 
 impl Store {

@@ -1,7 +1,7 @@
 //! Each student's page for staff. These are written last, since each links to its neighbours.
 
-use std::fs;
 use std::path::Path;
+use std::{fs, io};
 
 use super::{Store, remove_drafts};
 use crate::model::{Class, CommandError, HashedFile, SOURCES_FOLDER, STAFF_PAGE, size};
@@ -28,8 +28,15 @@ impl Store {
             let record =
                 report.as_ref().and_then(|report| report.student.as_ref()?.record.as_ref());
             let listed = record.map_or(&[][..], |record| &record.sources);
-            let sources = read_sources(&folder.join(SOURCES_FOLDER), listed);
-            let dossier = Dossier { report: report.as_ref(), sources: &sources, stamp: &stamp };
+            let sources =
+                listed_sources(listed, |path| fs::read(folder.join(SOURCES_FOLDER).join(path)));
+            let history = report.iter().flat_map(|it| &it.student).map(|it| &*it.history).next();
+            let dossier = Dossier {
+                report: report.as_ref(),
+                sources: &sources,
+                history: history.unwrap_or_default(),
+                stamp: &stamp,
+            };
             remove_drafts(&folder);
             self.write(folder.join(STAFF_PAGE), staff::render(&seat, &dossier).as_bytes())?;
         }
@@ -38,7 +45,10 @@ impl Store {
 }
 
 /// The smallest files get the room first, so that a large data file does not crowd out the code.
-fn read_sources(copy: &Path, listed: &[HashedFile]) -> Vec<SourceFile> {
+pub fn listed_sources(
+    listed: &[HashedFile],
+    read: impl Fn(&str) -> io::Result<Vec<u8>>,
+) -> Vec<SourceFile> {
     let mut smallest_first: Vec<&HashedFile> = listed.iter().collect();
     smallest_first.sort_by_key(|file| file.bytes);
     let (mut sources, mut used) = (Vec::new(), 0_u64);
@@ -47,7 +57,7 @@ fn read_sources(copy: &Path, listed: &[HashedFile]) -> Vec<SourceFile> {
         let text = if used > SOURCE_ROOM {
             Err(format!("{}, too much for this page. It is in {SOURCES_FOLDER}/.", size(*bytes)))
         } else {
-            fs::read(copy.join(path)).map_err(|error| format!("Its copy cannot be read: {error}."))
+            read(path).map_err(|error| format!("Its copy cannot be read: {error}."))
         };
         sources.push(SourceFile { path: path.clone(), text });
     }

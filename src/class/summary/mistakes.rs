@@ -12,6 +12,7 @@ const MISTAKES_IN_FULL: usize = 12;
 const WAYS_IN_FULL: usize = 4;
 
 /// One student's mistake, without its evidence.
+#[derive(Clone)]
 pub struct Lapse {
     /// The case that the student's page shows for it.
     case: usize,

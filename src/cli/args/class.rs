@@ -167,3 +167,15 @@ pub struct MergeArgs {
     #[command(flatten)]
     pub outputs: ClassOutputs,
 }
+
+#[derive(Args)]
+pub struct ReviewArgs {
+    /// The --out folder of a batch
+    pub graded: PathBuf,
+    /// The port to listen on, at 127.0.0.1 [default: one that stays the same for this folder]
+    #[arg(long, value_name = "N")]
+    pub port: Option<u16>,
+    /// Only print the address, and start no browser
+    #[arg(long)]
+    pub no_open: bool,
+}

@@ -10,7 +10,7 @@ use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, value_parser};
 
 use super::class_export::ClassExport;
 use super::suite_export::SuiteExport;
-pub use class::{BatchArgs, ClassOutputs, MergeArgs};
+pub use class::{BatchArgs, ClassOutputs, MergeArgs, ReviewArgs};
 pub use proving::{CheckArgs, HuntArgs, ReferenceArg};
 pub use reports::Reports;
 
@@ -105,6 +105,11 @@ pub enum Action {
     /// Join the outputs of `batch --shard`
     #[command(after_help = "Example:\n  grader merge shard-1 shard-2 --out graded")]
     Merge(MergeArgs),
+    /// Mark, comment on and settle a graded class in a browser
+    #[command(
+        after_help = "Examples:\n  grader review graded\n  grader review graded --port 8000 --no-open"
+    )]
+    Review(ReviewArgs),
     /// Regenerate expected outputs from the reference
     #[command(after_help = "Example:\n  grader bless --suite my-suite --reference ./solution")]
     Bless {

@@ -54,6 +54,9 @@ pub struct MarkChange {
     /// What staff had said and took back, since the line before.
     #[serde(default, skip_serializing_if = "is_default")]
     pub withdrawn: Vec<String>,
+    /// Who gave what since the line before, a sentence for each row that names its marker.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub signed: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -4,7 +4,9 @@
 
 mod failure;
 pub mod feedback;
-mod names;
+mod highlight;
+pub mod marking;
+pub mod names;
 pub mod overview;
 mod results;
 pub mod sources;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use deunicode::deunicode;
 
-use crate::model::{Row, Status, Student};
+use crate::model::{Status, Student};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Name<'a> {
@@ -14,17 +14,15 @@ pub struct Name<'a> {
     pub has_namesake: bool,
 }
 
-/// One for each row. Names that differ only in accents or capitals look alike too.
-pub fn names(rows: &[Row]) -> Vec<Name<'_>> {
-    let plain: Vec<String> =
-        rows.iter().map(|row| deunicode(&row.student.name).to_lowercase()).collect();
+/// Names that differ only in accents or capitals look alike too.
+pub fn names<'a>(students: impl Iterator<Item = &'a Student> + Clone) -> Vec<Name<'a>> {
+    let plain = Vec::from_iter(students.clone().map(|it| deunicode(&it.name).to_lowercase()));
     let mut bearers: HashMap<&String, usize> = HashMap::new();
     for name in &plain {
         *bearers.entry(name).or_default() += 1;
     }
     let mut names = Vec::new();
-    for (row, plain) in rows.iter().zip(&plain) {
-        let Student { name, id, .. } = &row.student;
+    for (Student { name, id, .. }, plain) in students.zip(&plain) {
         names.push(Name { name, id, has_namesake: bearers[plain] > 1 });
     }
     names
@@ -45,7 +43,7 @@ pub fn absence(status: Status) -> Option<&'static str> {
         Status::Missing => Some("Nothing was handed in."),
         Status::NotGraded => Some("Not graded yet. Grade their download, without `--student`."),
         Status::Outdated => Some(
-            "The submission or the suite has changed since this result. Grade their download again, without `--student`.",
+            "What counts now has not been graded, so this result is outdated until the next batch. Grade their download again, without `--student`.",
         ),
         _ => None,
     }

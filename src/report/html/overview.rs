@@ -12,10 +12,11 @@ use strum::VariantArray;
 use self::grid::Grid;
 use self::mistakes::Mistakes;
 use self::statistics::{Bar, PassRate};
+use super::marking::{Downloads, Toolbar};
 use super::names::{Name, absence, names};
 use super::text::{Prose, quoting_prose};
 use crate::model::visible::counted;
-use crate::model::{Class, LineKind, STAFF_PAGE, Status, Verdict};
+use crate::model::{Class, ItemUse, LineKind, STAFF_PAGE, Status, Verdict};
 use crate::report::class_table::summary;
 use crate::report::phrases::points;
 
@@ -30,6 +31,7 @@ const UNSETTLED: [Status; 4] =
 #[template(path = "class.html", config = "src/report/html/askama.toml")]
 struct ClassPage<'a> {
     class: &'a Class,
+    names: &'a [Name<'a>],
     summary: String,
     doubts: Vec<Doubt<'a>>,
     histogram: Vec<Bar>,
@@ -37,12 +39,23 @@ struct ClassPage<'a> {
     mistakes: Mistakes<'a>,
     pass_rates: Vec<PassRate<'a>>,
     ignored: Vec<Prose>,
+    marking: Option<(Toolbar<'a>, Downloads)>,
 }
 
 pub fn render(class: &Class) -> String {
-    let names = names(&class.rows);
+    page(class, None)
+}
+
+pub fn render_for_markers(class: &Class, bar: Toolbar, downloads: Downloads) -> String {
+    page(class, Some((bar, downloads)))
+}
+
+fn page(class: &Class, marking: Option<(Toolbar, Downloads)>) -> String {
+    let names = names(class.rows.iter().map(|row| &row.student));
     let page = ClassPage {
+        marking,
         class,
+        names: &names,
         summary: summary(class),
         doubts: doubts(class, &names),
         histogram: statistics::histogram(class),
@@ -52,6 +65,21 @@ pub fn render(class: &Class) -> String {
         ignored: class.ignored.iter().map(|line| quoting_prose(line)).collect(),
     };
     page.to_string()
+}
+
+impl<'a> ClassPage<'a> {
+    fn named(&self, rows: &[usize]) -> Vec<Name<'a>> {
+        rows.iter().map(|&row| self.names[row]).collect()
+    }
+}
+
+/// Such as "5 by Ann, 1 unsigned".
+fn markers(used: &ItemUse) -> String {
+    let one = |(marker, count): (&String, &usize)| match &**marker {
+        "" => format!("{count} unsigned"),
+        _ => format!("{count} by {marker}"),
+    };
+    Vec::from_iter(used.markers.iter().map(one)).join(", ")
 }
 
 /// All who wait for staff for one reason.

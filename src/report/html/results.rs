@@ -4,6 +4,7 @@ use super::failure::{Explained, FailureView};
 use super::sources::Sources;
 use super::text::{Prose, anchor, quoting_prose};
 use crate::model::{CaseResult, FileChange, Points, Report, Standing, Verdict};
+use crate::report::annotations::{Thread, threads};
 use crate::report::priority::{Ranked, ranked};
 use crate::report::{phrases, remarks};
 use crate::score;
@@ -18,6 +19,7 @@ pub struct ResultsView<'a> {
     /// The costliest first.
     pub cards: Vec<CauseCard<'a>>,
     pub asides: Vec<Explained<'a>>,
+    pub threads: Vec<Thread<'a>>,
     pub footer: String,
 }
 
@@ -39,6 +41,7 @@ impl<'a> ResultsView<'a> {
             fixes: &report.fixes,
             cards: ranked(&report.cases).iter().map(card).collect(),
             asides: report.asides.iter().map(|aside| Explained::new(aside, sources)).collect(),
+            threads: threads(report),
             footer: format!("{} {}", phrases::suite_choice(report), phrases::confinement(report)),
         }
     }

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::highlight::{Inked, coloured_lines, plain_lines};
 use crate::model::visible::escape;
-use crate::model::{Listing, Report};
+use crate::model::{Language, Listing, Report, Text, is_header};
 
 const FEW_FILES: usize = 8;
 
@@ -22,8 +23,16 @@ pub struct Sources {
 
 pub struct Shown {
     pub path: String,
-    pub lines: Vec<String>,
+    /// As the student wrote it.
+    pub raw_path: String,
+    pub lines: Vec<Vec<Inked>>,
     pub why_not: Option<String>,
+}
+
+impl Shown {
+    pub fn is_code(&self) -> bool {
+        is_header(&self.raw_path) || Language::of_file(self.raw_path.as_ref()).is_some()
+    }
 }
 
 fn line_anchor(file: usize, line: usize) -> String {
@@ -31,10 +40,15 @@ fn line_anchor(file: usize, line: usize) -> String {
 }
 
 impl Sources {
-    pub fn new(files: &[SourceFile], report: &Report) -> Self {
+    pub fn new(files: &[SourceFile], report: &Report, is_coloured: bool) -> Self {
+        let lines = |path: &str, bytes: &[u8]| {
+            let text = Text::of_file(bytes);
+            if is_coloured { coloured_lines(path, &text) } else { plain_lines(&text) }
+        };
         let show = |SourceFile { path, text }: &SourceFile| Shown {
             path: escape(path),
-            lines: text.as_deref().map(lines).unwrap_or_default(),
+            raw_path: path.clone(),
+            lines: text.as_ref().map(|bytes| lines(path, bytes)).unwrap_or_default(),
             why_not: text.as_ref().err().cloned(),
         };
         let mut sources = Self { files: files.iter().map(show).collect(), ..Self::default() };
@@ -49,11 +63,17 @@ impl Sources {
         let index = self.files.iter().position(|file| file.path == place.file)?;
         let line = self.files[index].lines.get(place.line.checked_sub(1)?)?;
         let quoted = lines.get(place.line.checked_sub(*first)?)?;
-        if letters(line).contains(&letters(quoted)) {
+        let line = String::from_iter(line.iter().map(|piece| &*piece.text));
+        if letters(&line).contains(&letters(quoted)) {
             Some(line_anchor(index, place.line))
         } else {
             None
         }
+    }
+
+    /// The place of the file among those that are listed, if it has this line.
+    pub fn spot(&self, path: &str, line: usize) -> Option<usize> {
+        self.files.iter().position(|file| file.raw_path == path && line <= file.lines.len())
     }
 
     /// Among many files, only those that an explanation points at start unfolded.
@@ -68,16 +88,8 @@ impl Sources {
     }
 }
 
-/// A line without what differs between two ways to show it: spacing, and the mark of a cut.
+/// A line without what differs between two ways to show it: spacing, the mark of a cut, and the
+/// letters that depend on the encoding.
 fn letters(line: &str) -> String {
-    line.replace("\\t", "").replace("\\r", "").replace([' ', '…'], "")
-}
-
-fn lines(text: &[u8]) -> Vec<String> {
-    let show = |line: &[u8]| {
-        let line = line.strip_suffix(b"\n").unwrap_or(line);
-        let line = line.strip_suffix(b"\r").unwrap_or(line);
-        line.split(|&byte| byte == b'\t').map(escape).collect::<Vec<_>>().join("    ")
-    };
-    crate::model::without_mark(text).split_inclusive(|&byte| byte == b'\n').map(show).collect()
+    line.replace("\\t", "").replace("\\r", "").replace(|it: char| it == ' ' || !it.is_ascii(), "")
 }

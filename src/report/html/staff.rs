@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::marking::{Marking, MarkingView, encoded, verbatim};
 use super::names::{Name, absence, names};
 use super::results::{Mark, ResultsView};
 use super::sources::{SourceFile, Sources};
@@ -20,13 +21,16 @@ pub struct Seat<'a> {
 }
 
 impl<'a> Seat<'a> {
+    pub fn new(row: &'a Row, suite: &'a str, [previous, next]: [Option<Name<'a>>; 2]) -> Self {
+        Self { row, suite, previous, next }
+    }
+
     pub fn all(class: &'a Class) -> impl Iterator<Item = Self> {
-        let names = names(&class.rows);
-        class.rows.iter().enumerate().map(move |(place, row)| Self {
-            row,
-            suite: &class.suite,
-            previous: place.checked_sub(1).map(|before| names[before]),
-            next: names.get(place + 1).copied(),
+        let names = names(class.rows.iter().map(|row| &row.student));
+        class.rows.iter().enumerate().map(move |(place, row)| {
+            let neighbours =
+                [place.checked_sub(1), Some(place + 1)].map(|it| names.get(it?).copied());
+            Self::new(row, &class.suite, neighbours)
         })
     }
 
@@ -42,6 +46,7 @@ impl<'a> Seat<'a> {
 pub struct Dossier<'a> {
     pub report: Option<&'a Report>,
     pub sources: &'a [SourceFile],
+    pub history: &'a [MarkChange],
     /// Put at the start of the page, where whoever stores it can read it back.
     pub stamp: &'a str,
 }
@@ -57,19 +62,42 @@ struct StaffPage<'a> {
     sources: &'a Sources,
     history: &'a [MarkChange],
     record: Option<&'a Record>,
+    marking: Option<MarkingView<'a>>,
+}
+
+impl StaffPage<'_> {
+    fn lists_the_source(&self) -> bool {
+        !self.sources.files.is_empty() && self.marking.as_ref().is_none_or(|it| !it.given.is_update)
+    }
 }
 
 pub fn render(seat: &Seat, dossier: &Dossier) -> String {
-    let Dossier { report, stamp, .. } = *dossier;
-    let standing = report.and_then(|report| report.student.as_ref());
-    let history = standing.map_or(&[][..], |standing| &standing.history);
+    page(seat, dossier, None)
+}
+
+pub fn render_for_markers(seat: &Seat, dossier: &Dossier, marking: &Marking) -> String {
+    page(seat, dossier, Some(marking))
+}
+
+fn page(seat: &Seat, dossier: &Dossier, marking: Option<&Marking>) -> String {
+    let Dossier { report, history, stamp, .. } = *dossier;
     // Of a submission that has since been withdrawn, only the history still holds.
     let report = if seat.row.verdicts.is_empty() { None } else { report };
-    let record = report.and(standing).and_then(|standing| standing.record.as_ref());
-    let sources = report.map(|report| Sources::new(dossier.sources, report)).unwrap_or_default();
-    let results = report.map(|report| ResultsView::new(report, &sources));
-    let notices = notices(seat.row, report).iter().map(|notice| quoting_prose(notice)).collect();
-    StaffPage { seat, stamp, notices, results, sources: &sources, history, record }.to_string()
+    let record = report.and_then(|report| report.student.as_ref()?.record.as_ref());
+    let is_coloured = marking.is_some_and(|marking| !marking.is_update);
+    let sources =
+        report.map(|it| Sources::new(dossier.sources, it, is_coloured)).unwrap_or_default();
+    let mut results = report.map(|report| ResultsView::new(report, &sources));
+    if let Some(results) = &mut results
+        && marking.is_some()
+    {
+        // They stand in the source itself.
+        results.threads.clear();
+    }
+    let notices = notices(seat.row, report, marking).iter().map(|it| quoting_prose(it)).collect();
+    let marking = marking.map(|given| MarkingView::new(given, seat.row, report, &sources));
+    StaffPage { seat, stamp, notices, results, sources: &sources, history, record, marking }
+        .to_string()
 }
 
 /// "2026-03-01 09:30:00 UTC", from RFC 3339.
@@ -80,7 +108,7 @@ fn time(stored: &str) -> String {
     }
 }
 
-fn notices(row: &Row, report: Option<&Report>) -> Vec<String> {
+fn notices(row: &Row, report: Option<&Report>, marking: Option<&Marking>) -> Vec<String> {
     let mut notices: Vec<String> = Vec::new();
     notices.extend(absence(row.status).map(String::from));
     let Some(report) = report else {
@@ -88,6 +116,7 @@ fn notices(row: &Row, report: Option<&Report>) -> Vec<String> {
         return notices;
     };
     if row.status == Status::NeedsReview
+        && marking.is_none_or(|marking| marking.needs_settling)
         && let Some(review) = &report.review
     {
         notices.push(format!("Next step: {}", review.next_step));

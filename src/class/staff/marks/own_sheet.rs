@@ -8,12 +8,13 @@ use crate::class::staff::consultation::{Consultation, SheetKind};
 use crate::class::staff::folder::{Options, Topic};
 use crate::class::staff::given::Brought;
 use crate::class::staff::giving::Offer;
-use crate::class::staff::statement::{Statement, StatementKey};
+use crate::class::staff::statement::{MARKER, Statement, StatementKey};
 use crate::model::CommandError;
+use crate::model::visible::escape;
 use crate::sheet::Sheet;
 use crate::sys::files;
 
-const MARK_SHEETS: SheetKind = SheetKind { topic: Topic::Marks, noun: "mark", read, rows };
+pub const MARK_SHEETS: SheetKind = SheetKind { topic: Topic::Marks, noun: "mark", read, rows };
 
 impl Consultation<'_> {
     pub fn marks(&mut self, given: &[Options]) -> Result<Vec<Statement>, CommandError> {
@@ -104,6 +105,24 @@ impl Consultation<'_> {
                 old.shown_whole(),
                 kept[&old.key()].shown(),
                 self.staff.path(Topic::Marks).display()
+            )));
+        }
+        let is_changed_in_both = |it: &&Statement| {
+            let was = values.get(&it.key()).copied();
+            let is_anothers = |kept: &&Statement| {
+                !kept.cell(MARKER).is_empty() && was != Some(&kept.value) && was != Some(&it.value)
+            };
+            !is_named && differs(it) && kept.get(&it.key()).is_some_and(is_anothers)
+        };
+        if let Some(typed) = now.iter().find(is_changed_in_both) {
+            let other = kept[&typed.key()];
+            return Err(CommandError::Unusable(format!(
+                "{} says {}, but {} has given {} meanwhile, in {}; make them agree",
+                typed.place,
+                typed.shown_whole(),
+                escape(other.cell(MARKER)),
+                other.shown(),
+                other.place
             )));
         }
         let typed = &self.staff.given.typed;

@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{COMMENT, rows};
+use super::COMMENT;
 use crate::class::entry::{Entry, fingerprint};
 use crate::class::people::{Finder, Subject};
 use crate::class::staff::folder::{StaffFolder, Topic};
 use crate::class::staff::given::Brought;
-use crate::class::staff::reader::ManualCase;
 use crate::class::staff::statement::{Statement, StatementKey};
-use crate::model::CommandError;
+use crate::model::{CommandError, ManualCase};
 use crate::report::grades_csv::spreadsheet::{cell, guarded};
 use crate::sheet::{HeadedSheet, Heading, SheetRow};
 
@@ -35,30 +34,18 @@ impl Line {
     }
 }
 
-/// Notes which work each new mark is for, and brings the sheet to fill in up to date.
-/// `graded` has a digest of each student's.
-pub fn bind_marks(
-    marks: &mut [Statement],
+/// Brings the sheet to fill in up to date. `work_of` gives a digest of what is graded.
+pub fn renew_own_sheet(
+    marks: &[Statement],
     staff: &mut StaffFolder,
     (finder, cases): (&Finder, &[ManualCase]),
     entries: &[&Entry],
-    graded: &HashMap<String, String>,
+    work_of: &dyn Fn(&Subject) -> Option<String>,
 ) -> Result<(), CommandError> {
-    let work_of =
-        |subject: &Subject| finder.members(subject).iter().find_map(|id| graded.get(id).cloned());
-    let mut has_changed = false;
-    for mark in marks.iter_mut().filter(|it| it.about != COMMENT && it.work().is_empty()) {
-        mark.work = work_of(&mark.subject);
-        has_changed |= mark.work.is_some();
-    }
-    if has_changed {
-        staff.put_rows(Topic::Marks, rows(marks))?;
-    }
-    staff.given.note_bound(marks);
     if cases.is_empty() {
         return Ok(());
     }
-    let lines = lines(marks, cases, entries, &work_of);
+    let lines = lines(marks, cases, entries, work_of);
     let mut header = ["student", "name", "team"].map(String::from).to_vec();
     header.extend(cases.iter().map(|case| cell(&case.id)).chain([COMMENT.into(), "work".into()]));
     let (mut rows, sheet) =

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::COMMENT;
 use crate::class::people::Subject;
+use crate::class::staff::comments::LONGEST_COMMENT;
 use crate::class::staff::reader::Reader;
 use crate::class::staff::statement::{Cells, Statement, StatementKey, tabulated};
 use crate::model::{CommandError, Points};
 use crate::report::grades_csv::spreadsheet::{guarded, unguarded};
 use crate::sheet::{Decimal, HeadedSheet, Heading, Sheet, SheetRow};
 
-const LONGEST_COMMENT: usize = 20_000;
 /// After a case's id, it heads what each mark was out of.
-const OUT_OF: &str = " out of";
+pub const OUT_OF: &str = " out of";
 
 struct CaseColumn {
     id: String,

@@ -1,0 +1,260 @@
+//! Carries a marker's changes into what staff have said. Each new row is read as a sheet's would be.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::adjustments::sets_score;
+use super::consultation::SheetKind;
+use super::decisions::{Decisions, KINDS};
+use super::folder::Topic;
+use super::marks::COMMENT;
+use super::reader::Reader;
+use super::statement::{MARKER, Statement, WHEN, tabulated};
+use crate::class::people::Subject;
+use crate::model::{Amendment, Annotation, CommandError, RowCells, StaffSheet};
+use crate::report::grades_csv::spreadsheet::{self, guarded, unguarded};
+use crate::sheet::Sheet;
+
+/// Why something was not done.
+#[derive(Debug, thiserror::Error)]
+pub enum Setback {
+    #[error("{0}")]
+    Refused(String),
+    /// Someone else has changed the same thing. With the changes that would replace theirs.
+    #[error("{0}")]
+    Clash(String, Vec<Amendment>),
+    /// It may work later as it is.
+    #[error("{0}")]
+    Hindered(String),
+}
+
+impl From<CommandError> for Setback {
+    fn from(error: CommandError) -> Self {
+        Self::Hindered(error.to_string())
+    }
+}
+
+pub struct Amender<'a> {
+    pub reader: Reader<'a>,
+    /// The student's team if they have one, and the student.
+    pub subjects: [Subject; 2],
+    pub marker: &'a str,
+    pub when: String,
+    /// A digest of what is graded, if anything is.
+    pub work: Option<&'a str>,
+    /// Whether the student's source has the file and the line that a comment names.
+    pub has_place: &'a dyn Fn(&Annotation) -> bool,
+}
+
+pub fn cells_of(sheet: StaffSheet, statement: &Statement) -> RowCells {
+    let rows = (SheetKind::of(sheet).rows)(std::slice::from_ref(statement));
+    let cells = rows[0].iter().zip(&rows[1]).map(|(one, other)| (unguarded(one), unguarded(other)));
+    let said =
+        cells.filter(|(heading, text)| !text.is_empty() && !["student", "team"].contains(heading));
+    said.map(|(heading, text)| (heading.into(), text.into())).collect()
+}
+
+/// Whether it is given for one piece of work.
+pub fn has_work(sheet: StaffSheet, statement: &Statement) -> bool {
+    sheet == StaffSheet::Comments || sheet == StaffSheet::Marks && statement.about != COMMENT
+}
+
+/// The same statement, whoever made it and for whatever work.
+fn says_the_same(one: &Statement, other: &Statement) -> bool {
+    one.key() == other.key() && one.value == other.value
+}
+
+impl Amender<'_> {
+    /// Returns the changes that undo these. After a setback, `decisions` are of no use.
+    pub fn amend(
+        &mut self,
+        decisions: &mut Decisions,
+        changes: &[Amendment],
+    ) -> Result<Vec<Amendment>, Setback> {
+        let (mut undo, mut clashes, mut rebased) = (Vec::new(), Vec::new(), changes.to_vec());
+        for (change, instead) in changes.iter().zip(&mut rebased) {
+            let (sheet, subject) =
+                (change.sheet, self.subjects[usize::from(change.is_own)].clone());
+            let from =
+                change.from.as_ref().map(|it| self.read(sheet, &subject, it, true)).transpose()?;
+            let to = change.to.as_ref().map(|it| self.signed(sheet, &subject, it, from.as_ref()));
+            let (to, present) = (to.transpose()?, decisions.of_mut(SheetKind::of(sheet).topic));
+            if let Err(theirs) = check(present, from.as_ref(), to.as_ref()) {
+                clashes.push(clash(sheet, theirs));
+                instead.from = theirs.map(|it| cells_of(sheet, it));
+                continue;
+            }
+            let has_key = |old: &Statement| from.iter().chain(&to).any(|it| it.key() == old.key());
+            let is_done = |new: &Statement| {
+                present.iter().any(|old| says_the_same(old, new) && old.work() == new.work())
+                    && from.as_ref().is_none_or(|it| {
+                        !present.iter().any(|old| says_the_same(old, it)) || says_the_same(it, new)
+                    })
+            };
+            // It was sent again, or another marker has said just this.
+            if let Some(new) = to.as_ref().filter(|new| is_done(new)) {
+                let is_ours =
+                    |old: &Statement| says_the_same(old, new) && old.cell(MARKER) == self.marker;
+                if present.iter().any(is_ours) {
+                    undo.push(Amendment {
+                        from: change.to.clone(),
+                        to: change.from.clone(),
+                        ..change.clone()
+                    });
+                }
+                continue;
+            }
+            let old: Vec<Statement> = present.extract_if(.., |old| has_key(old)).collect();
+            let to = to.map(|new| with_notes_of(new, &old));
+            let [mut now, mut then] = [to.as_slice(), &old].map(|all| {
+                all.iter()
+                    .filter(|it| !it.value.is_empty())
+                    .map(|it| cells_of(sheet, it))
+                    .collect::<Vec<_>>()
+                    .into_iter()
+            });
+            undo.push(Amendment { from: now.next(), to: then.next(), ..change.clone() });
+            undo.extend(then.map(|cells| Amendment {
+                from: None,
+                to: Some(cells),
+                ..change.clone()
+            }));
+            present.extend(to);
+        }
+        // A row after one that sets the score is refused, and an undo may bring one back.
+        decisions.of_mut(Topic::Adjustments).sort_by_key(sets_score);
+        undo.retain(|it| it.from != it.to);
+        undo.reverse();
+        if clashes.is_empty() { Ok(undo) } else { Err(Setback::Clash(clashes.join(" "), rebased)) }
+    }
+
+    /// `is_kept` for a row that the sheet has had, and that need not be sound today.
+    fn read(
+        &mut self,
+        sheet: StaffSheet,
+        subject: &Subject,
+        cells: &RowCells,
+        is_kept: bool,
+    ) -> Result<Statement, Setback> {
+        let cells = cells.iter().filter(|(heading, _)| ![MARKER, WHEN].contains(&heading.as_str()));
+        let cells = cells.map(|(heading, text)| (guarded(heading), guarded(text))).collect();
+        let row = Statement::new(subject.clone(), "", String::new()).row(cells);
+        let bytes = spreadsheet::render(tabulated(&[], vec![row]));
+        let bytes = bytes.map_err(|error| Setback::Refused(error.to_string()))?;
+        (self.reader.is_kept, self.reader.has_our_ids) = (is_kept, true);
+        let read = Sheet::parse(Path::new("it"), &bytes)
+            .and_then(|parsed| (SheetKind::of(sheet).read)(&parsed, &mut self.reader));
+        match <[Statement; 1]>::try_from(read.map_err(refusal)?) {
+            Ok([one]) if one.subject == *subject && !one.value.is_empty() => Ok(one),
+            _ => Err(Setback::Refused("A change must say one thing, about this student.".into())),
+        }
+    }
+
+    /// What an undo brings back keeps its work, and a mark or a comment its marker too.
+    fn signed(
+        &mut self,
+        sheet: StaffSheet,
+        subject: &Subject,
+        cells: &RowCells,
+        replaced: Option<&Statement>,
+    ) -> Result<Statement, Setback> {
+        let mut new = self.read(sheet, subject, cells, false)?;
+        if has_work(sheet, &new) && new.work().is_empty() {
+            let nothing =
+                || Setback::Refused("Nothing of theirs is graded. Set the score instead.".into());
+            new.work = Some(self.work.ok_or_else(nothing)?.into());
+            let old = replaced.and_then(|it| it.annotation.as_ref());
+            if let Some(annotation) = &new.annotation
+                && old.is_none_or(|old| old.place() != annotation.place())
+                && !(self.has_place)(annotation)
+            {
+                return Err(Setback::Refused(format!(
+                    "Their source has no {}.",
+                    annotation.place()
+                )));
+            }
+        }
+        if matches!(sheet, StaffSheet::Marks | StaffSheet::Comments) {
+            new.cells.push((MARKER.into(), cells.get(MARKER).map_or(self.marker, |it| it).into()));
+        } else {
+            new.cells
+                .extend([(MARKER.into(), self.marker.into()), (WHEN.into(), self.when.clone())]);
+        }
+        Ok(new)
+    }
+
+    /// For the history: what bore on a mark `before`, and is gone.
+    pub fn withdrawn(&self, before: &Decisions, after: &Decisions) -> Vec<(Subject, String)> {
+        let mut all = Vec::new();
+        for kind in KINDS {
+            let named = |it: &Statement| Some((it.subject.clone(), kind.described(it)?));
+            let mut known: BTreeSet<_> = after.of(kind.topic).iter().filter_map(named).collect();
+            for old in before.of(kind.topic) {
+                let Some((subject, what)) = named(old).filter(|it| known.insert(it.clone())) else {
+                    continue;
+                };
+                let giver = match [MARKER, WHEN].map(|heading| old.cell(heading)) {
+                    ["", _] => String::new(),
+                    [marker, ""] => format!(" {marker} had given it."),
+                    [marker, when] => format!(" {marker} had given it on {when}."),
+                };
+                all.push((
+                    subject,
+                    format!("{what}: {} did, on {}.{giver}", self.marker, self.when),
+                ));
+            }
+        }
+        all
+    }
+}
+
+/// The error is what stands where the marker saw something else, if anything does.
+fn check<'a>(
+    present: &'a [Statement],
+    from: Option<&Statement>,
+    to: Option<&Statement>,
+) -> Result<(), Option<&'a Statement>> {
+    let known = || from.into_iter().chain(to);
+    let is_in_the_way = |old: &&Statement| {
+        !old.value.is_empty()
+            && known().any(|it| it.key() == old.key())
+            && !known().any(|it| says_the_same(it, old))
+    };
+    if let Some(theirs) = present.iter().find(is_in_the_way) {
+        return Err(Some(theirs));
+    }
+    let is_there = |one: &Statement| present.iter().any(|old| says_the_same(old, one));
+    match (from, to) {
+        (Some(from), Some(to)) if !is_there(from) && !is_there(to) => Err(None),
+        _ => Ok(()),
+    }
+}
+
+fn clash(sheet: StaffSheet, theirs: Option<&Statement>) -> String {
+    let Some(theirs) = theirs else {
+        return "Someone has changed or removed this meanwhile.".into();
+    };
+    let what = SheetKind::of(sheet).described(theirs);
+    let what = what.unwrap_or_else(|| format!("the comment {:?}", theirs.value));
+    match theirs.cell(MARKER) {
+        "" => format!("Someone has given {what} meanwhile."),
+        marker => format!("{marker} has given {what} meanwhile."),
+    }
+}
+
+/// Staff's own columns stay with a row that is changed.
+fn with_notes_of(mut new: Statement, old: &[Statement]) -> Statement {
+    for (heading, text) in old.iter().flat_map(|it| &it.cells) {
+        if new.cell(heading).is_empty() {
+            new.cells.push((heading.clone(), text.clone()));
+        }
+    }
+    new
+}
+
+/// A reader's complaint, without the place in a sheet that the marker never saw.
+fn refusal(error: CommandError) -> Setback {
+    let whole = error.to_string();
+    let message = whole.split_once(": ").map_or(&*whole, |(_, message)| message);
+    Setback::Refused(message.rsplit_once(" (cell ").map_or(message, |(message, _)| message).into())
+}

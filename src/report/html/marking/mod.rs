@@ -1,0 +1,68 @@
+//! What `grader review` adds to the pages. Each control carries the change that it would save, so the
+//! scripts know nothing of rubrics or teams.
+
+mod controls;
+mod notes;
+mod rubric;
+mod settling;
+
+pub use controls::{Marking, Toolbar, encoded, verbatim};
+
+use serde_json::json;
+
+use super::sources::Sources;
+use crate::model::{Report, Row};
+use crate::score::Tally;
+use notes::{Leftovers, Note};
+use rubric::RubricCard;
+use settling::Settling;
+
+/// What the class page offers.
+pub struct Downloads {
+    pub has_gradebook: bool,
+    pub is_from_moodle: bool,
+}
+
+pub(super) struct MarkingView<'a> {
+    pub given: &'a Marking<'a>,
+    /// For the scripts.
+    pub facts: String,
+    /// Short enough for the bar.
+    pub score: String,
+    pub cards: Vec<RubricCard<'a>>,
+    pub comment: controls::Field<'a>,
+    pub notes: Vec<Note<'a>>,
+    pub leftovers: Leftovers,
+    pub settling: Settling<'a>,
+}
+
+impl<'a> MarkingView<'a> {
+    pub fn new(
+        given: &'a Marking<'a>,
+        row: &Row,
+        report: Option<&'a Report>,
+        sources: &Sources,
+    ) -> Self {
+        let Marking { bar, work, is_own, edition, .. } = given;
+        let student = &row.student;
+        let facts = json!({
+            "key": bar.key, "version": bar.version, "login": bar.login(), "student": student.id,
+            "name": student.name, "work": work, "isOwn": is_own, "edition": edition,
+        });
+        let score = match (row.score, report.map(Tally::of)) {
+            (Some(score), _) => format!("{score}/{}", row.max_score),
+            (None, Some(tally)) => format!("{}/{} so far", tally.score, tally.out_of),
+            (None, None) => "No score".into(),
+        };
+        Self {
+            given,
+            facts: encoded(&facts),
+            score,
+            cards: report.map(|report| rubric::cards(given, report)).unwrap_or_default(),
+            comment: given.field(crate::model::StaffSheet::Marks, "comment"),
+            notes: notes::notes(given, sources),
+            leftovers: notes::leftovers(given),
+            settling: Settling::new(given, report),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+// A letter works the control that has it as its `data-key`.
+
+import { find } from "./page.js";
+
+const LONGEST_LEAVE = 3000;
+/** Until then, a key is meant for the page that is being opened, and must not mark this one. */
+let leavingUntil = 0;
+
+/** @param {KeyboardEvent} event @returns {boolean} */
+function isTyping({ target }) {
+  return target instanceof HTMLElement && target.closest("input, textarea, select, dialog[open]") !== null;
+}
+
+/** Of several cases' controls with one key, that of the first case with no mark. @param {string} key @returns {void} */
+export function press(key) {
+  const selector = `[data-key="${CSS.escape(key)}"]`;
+  const control = find(`.rubric:not(:has(.mark b)) ${selector}`) ?? find(selector);
+  if (control instanceof HTMLInputElement) control.select();
+  if (control?.matches("input, textarea, summary")) control.focus();
+  if (!control?.matches("input, textarea")) control?.click();
+}
+
+/** @param {Record<string, () => void>} own keys that no control has @returns {void} */
+export function listenForKeys(own) {
+  addEventListener("keydown", (event) => {
+    if (event.defaultPrevented || isTyping(event)) return;
+    const hasCommand = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
+    // On some keyboards the digits need Shift.
+    const digit = /^Digit(\d)$/.exec(event.code)?.[1];
+    const key = hasCommand && event.key === "z" ? "u" : digit && !/[[\]?]/.test(event.key) ? digit : event.key;
+    if ((hasCommand && event.key !== "z") || (event.altKey && digit && key === digit)) return;
+    if (!Object.hasOwn(own, key) && !find(`[data-key="${CSS.escape(key)}"]`)) return;
+    event.preventDefault();
+    if (performance.now() < leavingUntil) return;
+    if (find(`a[data-key="${CSS.escape(key)}"]`)) leavingUntil = performance.now() + LONGEST_LEAVE;
+    // A key that is held down would give an item and take it back, over and over.
+    if (Object.hasOwn(own, key) && (!event.repeat || "jkJK".includes(key))) own[key]();
+    else if (!event.repeat) press(key);
+  });
+}
