@@ -18,7 +18,7 @@ fn git(lab: &Lab, id: &str, script: &str) -> String {
 }
 
 /// Returns the commit's id.
-fn commit(lab: &Lab, id: &str, date: &str, program: &[u8]) -> String {
+pub fn commit(lab: &Lab, id: &str, date: &str, program: &[u8]) -> String {
     lab.write(&format!("class/{id}/prog.sh"), program);
     let commit = format!("GIT_COMMITTER_DATE={date} git commit -q --allow-empty -m work");
     git(

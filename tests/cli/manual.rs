@@ -115,6 +115,7 @@ fn every_link_leads_to_a_file_and_every_option_exists() {
         "run",
         "debug",
         "batch",
+        "review",
         "bless",
         "hunt",
         "check",

@@ -87,3 +87,12 @@ export function moveToFile(steps) {
 find("#files")?.addEventListener("click", ({ target }) => {
   if (target instanceof HTMLAnchorElement) show(files.find(({ fold }) => `#${fold.id}` === target.hash));
 });
+find("#go-to")?.addEventListener("keydown", (event) => {
+  if (!(event.target instanceof HTMLInputElement) || !["Enter", "Escape"].includes(event.key)) return;
+  event.preventDefault();
+  moveBy(0);
+  const { lines = [] } = files.find(({ fold }) => fold.contains(selected)) ?? {};
+  if (event.key === "Enter") select(lines[Math.min(Number(event.target.value), lines.length) - 1] ?? selected);
+  event.target.value = "";
+  find("#source").focus({ preventScroll: true });
+});

@@ -12,8 +12,7 @@ use crate::model::{
 };
 use crate::score;
 
-const TO_MARK: &str =
-    "Mark it in `grader review`, or fill in their row of marks.csv and run again.";
+const TO_MARK: &str = "Mark it on their page in `grader review`, or in marks.csv.";
 const TO_CONFIRM: &str = "Change or confirm it in `grader review`. Or do so in marks.csv or \
                           staff/comments.csv, where emptying a row's `work` cell confirms it.";
 

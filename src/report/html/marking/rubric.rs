@@ -115,7 +115,7 @@ impl<'a> CaseRows<'a> {
             Vec::from_iter(places.chain(rows.iter().map(|row| row.cell("marker").to_owned())));
         trace.retain(|part| !part.is_empty());
         trace.dedup();
-        let label = format!("{} {}", signed(&item.points), item.text);
+        let label = format!("{} {}", signed(&item.points), item.text.replace('`', ""));
         ItemSwitch {
             key,
             points: signed(&item.points),
