@@ -74,8 +74,11 @@ def run(side: Side, watch_memory: bool = False) -> Cost:
 
 
 def compare(one: Side, other: Side, rounds: int) -> tuple[float, float, float]:
+    return medians([(run(one).seconds, run(other).seconds) for _ in range(rounds)])
+
+
+def medians(pairs: list[tuple[float, float]]) -> tuple[float, float, float]:
     """The median time of each side, and the median of the rounds' ratios."""
-    pairs = [(run(one).seconds, run(other).seconds) for _ in range(rounds)]
     return (
         statistics.median(first for first, _ in pairs),
         statistics.median(second for _, second in pairs),

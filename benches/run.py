@@ -14,8 +14,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+import marking
 import workloads
-from measure import Side, compare, run
+from measure import Side, compare, medians, run
 
 ROOT = Path(__file__).resolve().parent.parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
@@ -145,6 +146,25 @@ def sheets_row(table: Table, work: Path, program: Path) -> None:
     table.time(name, (graded_before(3000), graded_before(300)), 11, 11)
 
 
+def review_rows(table: Table, work: Path, program: Path) -> None:
+    name = "A save in `grader review`, in a class of 1,000 against one of 30"
+    if not table.wants(name):
+        return
+    folders = [marking.marked_class(GRADER, work / f"marked{n}", program, n) for n in (1000, 30)]
+    with marking.served(GRADER, folders[0]) as large, marking.served(GRADER, folders[1]) as small:
+        for label, action, goal, rounds in [
+            (name, marking.Marker.save, 2, 201),
+            ("A student's page there", marking.Marker.open_a_student, None, 51),
+            ("The class page there", marking.Marker.open_the_class, None, 11),
+        ]:
+            pairs = [
+                (marking.seconds(action, large), marking.seconds(action, small))
+                for _ in range(rounds)
+            ]
+            *times, ratio = medians(pairs)
+            table.row(label, [f"{1000 * seconds:.3g} ms" for seconds in times], ratio, goal)
+
+
 def class_rows(table: Table, work: Path, label: str, students: Path, rounds: int) -> None:
     out = work / "class-out"
 
@@ -198,6 +218,7 @@ def main() -> int:
         pytest_row(table, work)
         batch_rows(table, work, program)
         sheets_row(table, work, program)
+        review_rows(table, work, program)
         class_rows(table, work, "The example class", ROOT / "examples/class", 3)
         if own_class:
             class_rows(table, work, "Another class", own_class, 1)

@@ -8,7 +8,8 @@ let leavingUntil = 0;
 
 /** @param {KeyboardEvent} event @returns {boolean} */
 function isTyping({ target }) {
-  return target instanceof HTMLElement && target.closest("input, textarea, select, dialog[open]") !== null;
+  // A field keeps the focus for a moment after it has gone from sight.
+  return target instanceof HTMLElement && target.closest("input, textarea, select, dialog[open]") !== null && target.checkVisibility();
 }
 
 /** Of several cases' controls with one key, that of the first case with no mark. @param {string} key @returns {void} */
