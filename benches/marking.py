@@ -18,11 +18,12 @@ points = 10
 rubric.long = { points = -2, text = "A function does more than one thing." }
 rubric.names = { points = -1, text = "A name does not say what it holds." }
 """
+PROGRAM = '#!/bin/sh\nread -r number\nprintf "Number: %s\\nNumber: " $((2 * number))\n'
 COMMENTS_A_STUDENT = 4
 HELPER = "def twice_{0}(number):\n    # Doubles it.\n    return 2 * number + {0} - {0}\n\n\n"
 
 
-def marked_class(grader: Path, folder: Path, program: Path, count: int) -> Path:
+def marked_class(grader: Path, folder: Path, count: int) -> Path:
     """Everyone has 300 lines of source, a rubric item and some comments already."""
     suite = piped_suite(folder / "suite", 20)
     write(suite / "review.toml", RUBRIC)
@@ -32,12 +33,12 @@ def marked_class(grader: Path, folder: Path, program: Path, count: int) -> Path:
     for index in range(count):
         own = folder / f"class/student{index:04}"
         write(own / "notes.py", "".join(HELPER.format(index + n) for n in range(60)))
-        write(own / "double", f'#!/bin/sh\nexec "{program}"\n').chmod(0o755)
+        write(own / "double", PROGRAM).chmod(0o755)
         for line in range(1, COMMENTS_A_STUDENT + 1):
             text = f"Line {line} of student {index} could say more plainly what it is for."
             rows.append(f"{own.name},long,notes.py,{line},{text},Ann\n")
     out = folder / "out"
-    batch: list[str | Path] = [grader, "batch", "--out", out, "--allow", program.parent]
+    batch: list[str | Path] = [grader, "batch", "--out", out]
     subprocess.run([*batch, folder / "class", "--suite", suite], check=True, capture_output=True)
     write(out / "staff/comments.csv", "".join(rows))
     subprocess.run(batch, check=True, capture_output=True)

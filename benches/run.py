@@ -146,11 +146,11 @@ def sheets_row(table: Table, work: Path, program: Path) -> None:
     table.time(name, (graded_before(3000), graded_before(300)), 11, 11)
 
 
-def review_rows(table: Table, work: Path, program: Path) -> None:
+def review_rows(table: Table, work: Path) -> None:
     name = "A save in `grader review`, in a class of 1,000 against one of 30"
     if not table.wants(name):
         return
-    folders = [marking.marked_class(GRADER, work / f"marked{n}", program, n) for n in (1000, 30)]
+    folders = [marking.marked_class(GRADER, work / f"marked{n}", n) for n in (1000, 30)]
     with marking.served(GRADER, folders[0]) as large, marking.served(GRADER, folders[1]) as small:
         for label, action, goal, rounds in [
             (name, marking.Marker.save, 2, 201),
@@ -218,7 +218,7 @@ def main() -> int:
         pytest_row(table, work)
         batch_rows(table, work, program)
         sheets_row(table, work, program)
-        review_rows(table, work, program)
+        review_rows(table, work)
         class_rows(table, work, "The example class", ROOT / "examples/class", 3)
         if own_class:
             class_rows(table, work, "Another class", own_class, 1)

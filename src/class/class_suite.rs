@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+
 use super::entry::fingerprint;
 use super::store::SuiteOutline;
 use crate::model::{Case, CommandError, ManualCase, Suite};
@@ -50,20 +52,17 @@ impl<'a> ClassSuite<'a> {
         let (suite, total) = (grader.suite, grader.report("", "", cases).total);
         let scheme = class_scheme(suite, cases, suite.build.is_some() && has_sources);
         let (possible, _) = score::offered(scheme.lines());
-        let worth = cases
-            .iter()
-            .map(|case| (case.points, case.weights(), case.hidden, case.bonus, &case.needs));
-        let fallbacks = suite.build.iter().flat_map(|build| &build.fallbacks);
-        let penalties =
-            fallbacks.map(|fallback| (fallback.penalty.points, fallback.penalty.percent));
+        let (worth, groups, penalties) = scoring(suite, cases);
         SuiteOutline {
             name: suite.name.clone(),
+            scoring: fingerprint::of((&worth, &groups, &penalties, suite.total)),
+            hidden_cases: cases.iter().filter(|it| it.hidden).map(|it| it.id.clone()).collect(),
             // Shards may run on machines with different guards, and each result says which it had.
             fingerprint: fingerprint::of((
                 fingerprint::of_settings(suite, &[]),
-                (&self.case_fingerprints, Vec::from_iter(worth)),
-                (&suite.groups, &suite.prerequisites, suite.deducts),
-                Vec::from_iter(penalties),
+                (&self.case_fingerprints, worth),
+                groups,
+                penalties,
                 total,
             )),
             read_by: env!("CARGO_PKG_VERSION").into(),
@@ -88,22 +87,29 @@ fn manual_cases(cases: &[&Case], scheme: &Scheme) -> Vec<ManualCase> {
     scheme.lines().iter().filter_map(one).collect()
 }
 
+/// What the cases are worth, how they are grouped, and what the fallbacks cost.
+fn scoring(suite: &Suite, cases: &[&Case]) -> (impl Serialize, impl Serialize, impl Serialize) {
+    let worth = cases.iter().map(|it| (it.points, it.weights(), it.hidden, it.bonus, &it.needs));
+    let fallbacks = suite.build.iter().flat_map(|build| &build.fallbacks);
+    let penalties = fallbacks.map(|fallback| (fallback.penalty.points, fallback.penalty.percent));
+    let groups = (&suite.groups, &suite.prerequisites, suite.deducts);
+    (Vec::from_iter(worth), groups, Vec::from_iter(penalties))
+}
+
 /// Takes the rubrics of `suite`, if these `cases` of it are otherwise those that were graded.
 pub fn take_rubrics(outline: &mut SuiteOutline, suite: &Suite, cases: &[&Case]) -> bool {
-    let worth =
-        |all: &[ManualCase]| Vec::from_iter(all.iter().map(|it| (it.id.clone(), it.points)));
-    let has_same_cases = outline.name == suite.name
+    let (worth, groups, penalties) = scoring(suite, cases);
+    let is_the_same = outline.name == suite.name
         && outline.tasks == tasks(cases)
+        && outline.scoring == fingerprint::of((worth, groups, penalties, suite.total))
         && outline.case_ids == Vec::from_iter(cases.iter().flat_map(|case| case.result_ids()));
-    let readings = [true, false].map(|is_project| class_scheme(suite, cases, is_project));
-    let mut readings = readings.iter().map(|scheme| manual_cases(cases, scheme));
-    match readings.find(|now| worth(now) == worth(&outline.manual_cases)) {
-        Some(now) if has_same_cases => {
-            outline.manual_cases = now;
-            true
+    if is_the_same {
+        for stored in &mut outline.manual_cases {
+            let case = cases.iter().find(|case| case.id == stored.id);
+            stored.rubric = case.map(|case| case.rubric.clone()).unwrap_or_default();
         }
-        _ => false,
     }
+    is_the_same
 }
 
 /// What speaks for a changed suite's being the same assignment, apart from its cases.

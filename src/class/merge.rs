@@ -93,9 +93,7 @@ impl ShardFolder {
         let ids = |manifest: &Manifest| {
             Vec::from_iter(manifest.students.iter().map(|it| (it.id.clone(), it.team.clone())))
         };
-        let difference = if ours.suite.fingerprint != theirs.suite.fingerprint
-            || ours.suite.manual_cases != theirs.suite.manual_cases
-        {
+        let difference = if ours.suite.with_rubrics() != theirs.suite.with_rubrics() {
             "was graded with a different suite, options or grader version"
         } else if self.shard().count != shard.count {
             &format!("is one of {} shards, and this is one of {}", self.shard().count, shard.count)
@@ -242,8 +240,8 @@ impl Shards {
         inputs.submissions =
             intake::take_in(arrivals, stored.clone(), &earlier.register, &earlier.manifest.doubts);
         let (old, new) = (&earlier.manifest.suite, &first.manifest.suite);
-        if earlier.manifest.merged_suite.as_ref() == Some(&new.fingerprint)
-            && old.fingerprint != new.fingerprint
+        if earlier.manifest.merged_suite.as_ref() == Some(&new.with_rubrics())
+            && old.with_rubrics() != new.with_rubrics()
         {
             return Err(refuse(
                 &first.path,
@@ -265,7 +263,7 @@ impl Shards {
         check_same_assignment([old, new], continuity, &left_out, inputs.out)?;
         let Manifest { suite, site, prefix, ignored, .. } = first.manifest.clone();
         inputs.manifest = Manifest { suite, site, prefix, ignored, shard: None, ..inputs.manifest };
-        inputs.manifest.merged_suite = Some(new.fingerprint.clone());
+        inputs.manifest.merged_suite = Some(new.with_rubrics());
         inputs.manifest.mixed_compilers.clear();
         for (tool, version) in self.0.iter().flat_map(|part| part.manifest.compilers.clone()) {
             let first = inputs.manifest.compilers.entry(tool).or_insert(version.clone()).clone();

@@ -10,8 +10,8 @@ use super::staff::Said;
 use super::store::{Manifest, SharedFailure, Store, build_failure};
 use crate::model::visible::{counted, escape};
 use crate::model::{
-    Adjustment, CaseResult, Class, CommandError, ItemUse, ManualCase, Points, Report, Review, Row,
-    Standing, Status, Student, group_and_name,
+    Adjustment, Annotation, CaseResult, Class, CommandError, ItemUse, ManualCase, Points, Report,
+    Review, Row, Standing, Status, Student, group_and_name,
 };
 use crate::report::confinement;
 use crate::score::{self, Tally};
@@ -159,11 +159,7 @@ fn remark(report: &Report, standing: &Standing) -> String {
     if let Some(team) = &standing.student.team {
         all.push(format!("Team: {}.", escape(team)));
     }
-    let unseen = standing.marks.annotations.iter().filter(|it| it.is_stale).count();
-    if unseen > 0 {
-        let comments = counted(unseen, "comment");
-        all.push(format!("The student does not see {comments} given for earlier work."));
-    }
+    all.extend(stray_comments(report, standing));
     if standing.student.draft {
         all.push("A draft, never submitted.".into());
     }
@@ -175,6 +171,29 @@ fn remark(report: &Report, standing: &Standing) -> String {
         all.push(format!("Lateness costs {cost}: {}.", penalty.reason));
     }
     all.join(" ")
+}
+
+/// A sentence for each way in which comments miss their student or their line.
+fn stray_comments(report: &Report, standing: &Standing) -> Vec<String> {
+    let sources = standing.record.iter().flat_map(|record| &record.sources);
+    let (mut stale, mut caseless, mut fileless) = (0, 0, 0);
+    for Annotation { is_stale, case, file, .. } in &standing.marks.annotations {
+        if *is_stale {
+            stale += 1;
+        } else if !case.is_empty() && report.cases.iter().all(|it| it.id != *case) {
+            caseless += 1;
+        } else if !file.is_empty() && sources.clone().all(|it| it.path != *file) {
+            fileless += 1;
+        }
+    }
+    let ways = [
+        (stale, "does not see", "given for earlier work"),
+        (caseless, "does not see", "in a case that the suite has lost"),
+        (fileless, "sees no source beside", "on a file that they lack"),
+    ];
+    let sentence =
+        |(count, verb, which)| format!("The student {verb} {} {which}.", counted(count, "comment"));
+    ways.into_iter().filter(|(count, ..)| *count > 0).map(sentence).collect()
 }
 
 /// The cause for which most submissions fail to build, if there is one. Those that staff have

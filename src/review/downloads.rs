@@ -4,7 +4,9 @@ use std::fs;
 
 use serde::{Deserialize, Serialize};
 
-use crate::class::{Desk, Feedback, GRADEBOOK, GRADES, Graded, MoodleVersion, Setback, export};
+use crate::class::{
+    Desk, Feedback, GRADEBOOK, GRADES, Graded, MoodleVersion, Setback, SuiteChange, export,
+};
 use crate::model::visible::counted;
 use crate::model::{CommandError, Fault, Status};
 
@@ -34,7 +36,13 @@ pub fn download(desk: &Desk, Wanted { file, moodle }: &Wanted) -> Result<Vec<u8>
             Some(written.parse::<MoodleVersion>().map_err(|why| Setback::Refused(why.into()))?)
         }
     };
-    let (cover, bytes) = desk.publish(|graded| match &**file {
+    let (change, has_lost_rows) = desk.pages(|it| Ok((it.suite_change(), it.has_lost_rows())))?;
+    if let Some(change @ (SuiteChange::HidesMore | SuiteChange::Unreadable)) = change
+        && file == FEEDBACK_ZIP
+    {
+        return Err(Setback::Refused(change.sentence().into()));
+    }
+    let (mut cover, bytes) = desk.publish(|graded| match &**file {
         GRADES => sheet(desk, GRADES, without_a_score(graded)),
         GRADEBOOK if graded.filled.is_some() => {
             sheet(desk, GRADEBOOK, graded.about_the_gradebook.clone())
@@ -47,6 +55,13 @@ pub fn download(desk: &Desk, Wanted { file, moodle }: &Wanted) -> Result<Vec<u8>
         }
         _ => Err(CommandError::Unusable("This class has no such file.".into())),
     })?;
+    cover.warnings.splice(..0, change.map(|it| it.sentence().into()));
+    if has_lost_rows {
+        cover.warnings.insert(
+            0,
+            "It lacks what an edit by hand has taken away; see the top of the page.".into(),
+        );
+    }
     Ok([serde_json::to_vec(&cover).expect("plain data"), vec![b'\n'], bytes].concat())
 }
 

@@ -30,6 +30,7 @@ pub enum Heading {
     Line,
     Text,
     Marker,
+    When,
 }
 
 impl Heading {
@@ -92,6 +93,7 @@ impl Heading {
             Self::Line => "line",
             Self::Text => "text",
             Self::Marker => "marker",
+            Self::When => "when",
         }
     }
 

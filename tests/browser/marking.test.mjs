@@ -83,16 +83,16 @@ test("on a phone, a tap on a line comments on it, and the comment can be changed
 test("a team is marked once, and one member can differ", withClass(["ada", "cy"], async (lab) => {
   const page = await lab.marker("Ann", "students/ada/staff.html");
   await shows(page, "#remaining", "2 left");
-  await press(page, "1 l");
+  await press(page, "j 1 l");
   await page.waitForURL("**/bo/staff.html");
   await shows(page, "#running-score", "8/10");
   await press(page, "t");
   await page.waitForURL("**/bo/staff.html?own");
-  await press(page, "1 2");
+  await press(page, "j x e Escape 1 2");
   await savedAs(page, "7/10");
   await lab.stop("SIGINT");
   assert.deepEqual(lab.rows("grades.csv", [0, 1]), ["ada|8", "bo|7", "cy|"]);
-  assert.deepEqual(comments(lab), ["bo|names|||Ann", "red|long|||Ann"]);
+  assert.deepEqual(comments(lab), ["bo|names|||Ann", "red|long|1||Ann"]);
 }, (lab) => {
   lab.write("teams.csv", "student,team\nada,red\nbo,red\n");
   lab.write("roster.csv", "name\nada\nbo\ncy\n");
@@ -124,3 +124,44 @@ test("source, names and comments stay text, and the source is coloured", withCla
   lab.write("roster.csv", `login,name\nada,${MARKUP}\n`);
   return "--roster roster.csv";
 }));
+
+/** Two more cases: one whose item adds, and a hidden one. @param {import("./served.mjs").Served} lab */
+function withMoreCases(lab) {
+  const hidden = '[[case]]\nname = "trust"\nmanual = true\nhidden = true\nrubric.copied = { points = -1, text = "Copied." }\n';
+  lab.write("suite/second.toml", `[[case]]\nname = "tests"\nmanual = true\npoints = 4\nrubric.some = { points = 2, text = "Tested." }\n${hidden}`);
+}
+
+test("each key acts on what the one before did, also while the server is away", withClass(["ada", "bo"], async (lab) => {
+  const page = await lab.marker("Ann", "students/ada/staff.html");
+  await page.context().setOffline(true);
+  await press(page, "m 8 Enter m 3 Enter 0 0");
+  await page.context().setOffline(false);
+  await savedAs(page, "13/15");
+  await page.goto(`${lab.address}students/bo/staff.html`);
+  await page.context().setOffline(true);
+  await press(page, "0 1 j 2 2 3 4 u");
+  await page.context().setOffline(false);
+  await savedAs(page, "10/15 so far");
+  assert.deepEqual(comments(lab), ["bo|long|||Ann", "bo|some|1||Ann"]);
+  await press(page, "m 9 9 Enter");
+  await shows(page, "#status", "Not saved");
+  await press(page, "u 0");
+  await savedAs(page, "11/15");
+}, withMoreCases));
+
+test("a comment in a hidden case says so, and is not offered where it would be seen", withClass(["ada", "bo"], async (lab) => {
+  const page = await lab.marker("Ann", "students/ada/staff.html");
+  await page.getByText("# Two").click();
+  await page.getByRole("checkbox", { name: "Copied." }).click();
+  await page.keyboard.type("The same as Bo\n4");
+  await page.locator("#source .note:not(:has-text('Copied'))").getByText("not shown to the student").waitFor();
+  await press(page, "j c");
+  await page.keyboard.type("Kept through Escape");
+  await press(page, "Escape j c Enter");
+  await shows(page, "#source .written", "Kept through Escape");
+  await press(page, "j c");
+  await page.waitForSelector("#earlier button");
+  assert.deepEqual(await texts(page.locator("#earlier button")), ["Kept through Escape"]);
+  await page.goto(`${lab.address}students/ada/feedback.html`);
+  assert.deepEqual(await texts(page.locator(".written")), ["Kept through Escape"]);
+}, withMoreCases));

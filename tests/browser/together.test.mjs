@@ -87,3 +87,18 @@ test("after a restart, the new address sends what was kept, and the old tab goes
   await press(page, "n");
   await page.waitForURL(`${lab.address}students/bo/staff.html`);
 }));
+
+test("full marks do not overrule items that were not yet on the page, and a key asks before it takes another's", withClass(["ada"], async (lab) => {
+  const [ann, ben] = [await lab.marker("Ann", "students/ada/staff.html"), await lab.marker("Ben", "students/ada/staff.html")];
+  await ben.context().setOffline(true);
+  await press(ann, "1");
+  await savedAs(ann, "8/10");
+  await press(ben, "0");
+  await ben.context().setOffline(false);
+  await ben.getByText("Ann has given the item long (review/style) meanwhile").waitFor();
+  await ben.getByText("Keep theirs").click();
+  await shows(ben, "#running-score", "8/10");
+  await press(ben, "0 1 2");
+  await savedAs(ben, "7/10");
+  assert.deepEqual(lab.trouble.splice(0), ["Ann has given this item. Take it back?"]);
+}));

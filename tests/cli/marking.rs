@@ -154,10 +154,26 @@ fn new_points_in_the_suite_show_at_once_unless_its_cases_have_changed_too() {
     lab.write("suite/style.toml", STYLE.replace("-2,", "-4,"));
     assert_eq!(server.score("ada"), "6/10");
     eventually("grades.csv has the mark", || grades(&lab)[0] == "ada 6 graded");
-    lab.write("suite/g.toml", "[[case]]\nname = 'out'\nstdout = 'next week'");
-    lab.write("suite/style.toml", STYLE.replace("-2,", "-1,"));
-    assert!(server.page("ada").contains("has changed since the last batch"));
+    lab.shell("mv suite away").exits(0);
     assert_eq!(server.score("ada"), "6/10");
+    lab.write("away/style.toml", STYLE.replace("-2,", "-5,")).shell("mv away suite").exits(0);
+    assert_eq!(server.score("ada"), "5/10");
+    server.download("grades.csv");
+    let as_graded = lab.read("suite/g.toml");
+    for (change, notice) in [
+        (as_graded.replace("1", "next week"), "has changed since the last batch"),
+        (format!("{as_graded}points = 5"), "has changed since the last batch"),
+        (format!("{as_graded}hidden = true"), "has been made hidden"),
+    ] {
+        lab.write("suite/g.toml", change).write("suite/style.toml", STYLE.replace("-2,", "-1,"));
+        assert!(
+            server.page("ada").contains(notice) && server.download("grades.csv").0.contains(notice)
+        );
+        assert_eq!(server.score("ada"), "5/10");
+    }
+    assert_eq!(server.post("download", &json!({"file": "feedback.zip"})).0, 422);
+    lab.grader(BATCH).exits(0);
+    server.download("feedback.zip");
 }
 
 #[test]
@@ -234,12 +250,17 @@ fn two_markers_copies_of_the_staff_folder_merge_in_git() {
         server.stop();
         git(&format!("cd {folder}/staff; git init -q -b main; git add -A; git commit -q -m marks"));
     };
+    lab.write("suite/more.toml", "[[case]]\nname = 'unused'\nmanual = true").grader(BATCH).exits(0);
     mark("out", "bo", "Ann");
     git("mkdir home; cp -R out home/out");
     mark("home/out", "ada", "Ben");
     mark("out", "cy", "Ann");
+    lab.write("out/staff/marks.csv", lab.read("out/staff/marks.csv") + "cy,1\r\n")
+        .grader(BATCH)
+        .exits(0);
+    git("cd out/staff; git commit -q -a -m more");
     git("cd out/staff; git pull -q --no-rebase --no-edit ../../home/out/staff main");
     lab.grader("batch --out out").exits(0);
-    assert_eq!(grades(&lab), ["ada 6 graded", "bo 5 graded", "cy 5 graded"]);
+    assert_eq!(grades(&lab), ["ada  needs-review", "bo  needs-review", "cy 6 graded"]);
     assert_eq!(comments(&lab), ["ada|long||Ben", "bo|long||Ann", "cy|long||Ann"]);
 }

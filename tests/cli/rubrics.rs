@@ -170,6 +170,9 @@ fn students_read_each_comment_at_its_line_and_nothing_that_is_not_theirs() {
         assert!(!page.contains(secret) && !text.contains(secret), "{secret}");
     }
     assert!(lab.read("out/students/ada-1/staff.html").contains("HIDDEN-TEXT"));
+    assert!(
+        lab.read("out/grades.csv").contains("no source beside 2 comments on a file that they lack")
+    );
 }
 
 #[test]
@@ -190,6 +193,9 @@ fn a_team_is_marked_once_and_its_page_leaves_out_what_one_member_alone_was_given
 
     lab.write("out/staff/marks.csv", "student,style/code\nRed,4\n").grader(BATCH).exits(0);
     assert_eq!(grades(&lab), ["Ada A 6 graded", "Bo B 4.5 graded"]);
+    lab.write("out/staff/marks.csv", "student\n");
+    comment(&lab, "Red,,long\nRed,,copied\nBo B,,neat\nBo B,,long\n").exits(0);
+    assert_eq!(grades(&lab), ["Ada A 2 graded", "Bo B 3 graded"]);
 }
 
 #[test]
@@ -206,6 +212,8 @@ fn shards_bring_their_comments_to_the_merged_folder() {
     }
     lab.grader("merge s1 s2 --out out").exits(0);
     assert_eq!(grades(&lab), ["ada 8 graded", "bo 7.5 graded"]);
+    lab.write("suite/style.toml", STYLE.replace("-2,", "-3,")).grader("batch --out out").exits(0);
+    lab.grader("merge s1 s2 --out out").exits(2).says("the suite has changed");
     lab.write("s2/staff/comments.csv", format!("{HEADER}ada,,long\n"));
     lab.grader("merge s1 s2 --out out").exits(2).says("has another staff/comments.csv");
 }

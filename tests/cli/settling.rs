@@ -84,6 +84,21 @@ fn a_commit_that_was_never_graded_is_outdated_until_the_next_batch() {
 }
 
 #[test]
+#[ignore = "needs git"]
+fn a_mark_that_makes_another_commit_the_better_one_says_so() {
+    let lab = class_lab();
+    commit(&lab, "ada", "2026-10-01T09:00:00Z", b"#!/bin/sh\n");
+    commit(&lab, "ada", "2026-10-02T09:00:00Z", RIGHT);
+    let terms = "--deadline 2026-10-01T12:00:00Z --late 30%/day";
+    lab.write("suite/style.toml", STYLE).grader(&format!("{BATCH} {terms}")).exits(0);
+    let server = Server::start(&lab, "out");
+    server.save("ada", "Ann", adding("marks", json!({"style/code": "8"})));
+    assert!(server.page("ada").contains("another commit was given, this one earns more"));
+    server.save("ada", "Ann", adding("marks", json!({"style/code": "8"})));
+    assert_eq!(server.score("ada"), "8/10");
+}
+
+#[test]
 fn the_gradebook_and_the_zip_hold_all_that_was_saved_a_moment_before() {
     let lab = class_lab();
     let people = [(1, "Ada A"), (2, "Bo B")]

@@ -8,9 +8,11 @@ mod pages;
 mod papers;
 mod saved;
 mod saving;
+mod suite;
 mod watch;
 
 pub use pages::PageForm;
+pub use suite::SuiteChange;
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -29,9 +31,10 @@ use super::workflow::{News, Workflow};
 use crate::model::{Amendment, BATCH_FILE, BuiltIn, CommandError, StaffSheet};
 use crate::sys::files;
 use pages::Pages;
-use papers::{Papers, follow_the_suite};
+use papers::Papers;
 use saved::SavedRows;
 use saving::Saving;
+use suite::follow_the_suite;
 use watch::Watch;
 
 /// Marks are published once markers have paused for this long, so that the history gets few lines.
@@ -235,8 +238,7 @@ impl Desk {
 
     fn run_workflow(&self, store: &Store) -> Result<Graded, CommandError> {
         let (mut earlier, mut warnings) = (Remembered::read(store, &self.out)?, Vec::new());
-        // The pages say why, if it cannot be followed.
-        let _ = follow_the_suite(&mut earlier, &self.built_ins);
+        follow_the_suite(&mut earlier, &self.built_ins);
         let workflow = Workflow {
             renews_marks_sheet: false,
             ..Workflow::rescoring(earlier.inputs(Vec::new()))

@@ -9,6 +9,7 @@ use strum::VariantArray;
 
 use super::papers::Papers;
 use super::saved::SavedRows;
+use super::suite::SuiteChange;
 use crate::class::entry::{Entry, fingerprint};
 use crate::class::identical;
 use crate::class::rescoring::quote_lines;
@@ -56,7 +57,7 @@ pub struct EarlierComment<'a> {
 
 impl Pages<'_> {
     fn bar(&self) -> Toolbar<'_> {
-        let Papers { finder, manifest, about_the_suite, .. } = self.papers;
+        let Papers { finder, manifest, suite_change, .. } = self.papers;
         let ids =
             self.saved.lost.iter().filter_map(|(_, lost)| finder.members(&lost.subject).pop());
         let rows = BTreeSet::from_iter(ids.filter_map(|id| Some(self.papers.places.get(&id)?[0])));
@@ -71,7 +72,7 @@ impl Pages<'_> {
             } else {
                 Some(self.papers.unmarked().len())
             },
-            notices: about_the_suite.iter().cloned().chain(unwritten).collect(),
+            notices: suite_change.iter().map(|it| it.sentence().into()).chain(unwritten).collect(),
             with_lost_rows: rows.into_iter().filter_map(|row| self.name(row)).collect(),
         }
     }
@@ -134,6 +135,7 @@ impl Pages<'_> {
         let marking = Marking {
             bar: self.bar(),
             is_own: form.is_own && subjects[0] != subjects[1],
+            team: row[0].student.team.as_deref(),
             is_update: form.is_update,
             edition: fingerprint::of((&work, listed)),
             cases,
@@ -181,7 +183,9 @@ impl Pages<'_> {
         let mut counts: HashMap<EarlierComment, usize> = HashMap::new();
         let all =
             self.papers.binder.all(StaffSheet::Comments).filter_map(|it| it.annotation.as_deref());
-        for one in all.filter(|it| !it.text.is_empty()) {
+        // One that is in a case without an item is hidden with that case, and would not be where it is used again.
+        for one in all.filter(|it| !it.text.is_empty() && it.case.is_empty() == it.item.is_empty())
+        {
             *counts
                 .entry(EarlierComment { text: &one.text, case: &one.case, item: &one.item })
                 .or_default() += 1;
@@ -190,6 +194,15 @@ impl Pages<'_> {
             Vec::from_iter(counts.into_iter().map(|(comment, count)| (Reverse(count), comment)));
         ranked.sort();
         ranked.into_iter().map(|(_, comment)| comment).take(MOST_COMMENTS).collect()
+    }
+
+    pub fn suite_change(&self) -> Option<SuiteChange> {
+        self.papers.suite_change
+    }
+
+    /// Whether an edit by hand has taken rows that were saved here, and nobody has said that it was meant.
+    pub fn has_lost_rows(&self) -> bool {
+        !self.saved.lost.is_empty()
     }
 
     pub fn are_marked_together(&self, one: &str, other: &str) -> bool {

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::suite::{SuiteChange, follow_the_suite};
 use super::watch::Watch;
-use crate::class::class_suite::take_rubrics;
 use crate::class::conclusion::Assessor;
 use crate::class::downloads::Remembered;
 use crate::class::entry::Entry;
@@ -18,7 +18,6 @@ use crate::class::staff::{Binder, Decisions, StaffFolder, Terms};
 use crate::class::store::{History, Manifest, Store, record_of};
 use crate::class::summary::Brief;
 use crate::class::versions::{self, Logs};
-use crate::load::{self, Gaps, SUITE_FILE, SuiteOptions};
 use crate::model::{BuiltIn, CommandError, Status, Verdict};
 use crate::report::html::names::names;
 
@@ -38,28 +37,9 @@ pub struct Papers {
     pub places: HashMap<String, [usize; 2]>,
     /// A remark by student id.
     pub copies: HashMap<String, String>,
-    /// Why the suite's rubrics could not be taken.
-    pub about_the_suite: Option<String>,
+    pub suite_change: Option<SuiteChange>,
     /// Whether the folder's pages and sheets show all this.
     pub is_published: bool,
-}
-
-/// Gives the stored outline the rubrics that the suite has now. The error says why it cannot.
-pub fn follow_the_suite(earlier: &mut Remembered, built_ins: &[BuiltIn]) -> Result<(), String> {
-    let named = earlier.assignment.suite.as_deref().filter(|it| it.join(SUITE_FILE).is_file());
-    if named.is_none() {
-        return Ok(());
-    }
-    let options = SuiteOptions { named, memory_check: false, allow: &[], built_ins };
-    let unreadable = |_| "The suite has an error, which `grader list` shows. The rubric is as the last batch had it.";
-    let suite = options.required(Gaps::Refuse).map_err(unreadable)?.suite;
-    let cases = load::select(&suite, &earlier.assignment.run.cases).unwrap_or_default();
-    if take_rubrics(&mut earlier.manifest.suite, &suite, &cases) {
-        return Ok(());
-    }
-    Err("The suite or the grader has changed since the last batch. Run `grader batch --out` on this \
-         folder to grade with it."
-        .into())
 }
 
 impl Papers {
@@ -73,7 +53,7 @@ impl Papers {
         if let Some(suite) = &earlier.assignment.suite {
             watch.add_suite(suite);
         }
-        let about_the_suite = follow_the_suite(&mut earlier, built_ins).err();
+        let suite_change = follow_the_suite(&mut earlier, built_ins);
         let plan =
             Plan::new(&earlier.inputs(Vec::new()), StaffFolder::read(out)?, &store.publication()?)?;
         let Plan { manifest, entries, said, staff, decisions, finder, .. } = plan;
@@ -111,7 +91,7 @@ impl Papers {
             staff,
             briefs,
             places,
-            about_the_suite,
+            suite_change,
         })
     }
 

@@ -31,11 +31,14 @@ impl Watch {
         watch
     }
 
+    /// A folder's own stamp tells of a file that is new in it, or back.
     pub fn add_suite(&mut self, folder: &Path) {
-        let all = WalkDir::new(folder).into_iter();
-        let own = all.filter_entry(|it| it.depth() == 0 || !it.path().join(BATCH_FILE).exists());
-        let is_toml = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "toml");
-        for path in own.flatten().map(|it| it.into_path()).filter(is_toml).take(MOST_FILES) {
+        self.note(folder.into());
+        let all = WalkDir::new(folder).min_depth(1).into_iter();
+        let own = all.filter_entry(|it| !it.path().join(BATCH_FILE).exists()).flatten();
+        let matters =
+            |path: &PathBuf| path.is_dir() || path.extension().is_some_and(|it| it == "toml");
+        for path in own.map(|it| it.into_path()).filter(matters).take(MOST_FILES) {
             self.note(path);
         }
     }

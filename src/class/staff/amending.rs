@@ -11,6 +11,7 @@ use super::marks::COMMENT;
 use super::reader::Reader;
 use super::statement::{MARKER, Statement, WHEN, tabulated};
 use crate::class::people::Subject;
+use crate::model::visible::escape;
 use crate::model::{Amendment, Annotation, CommandError, RowCells, StaffSheet};
 use crate::report::grades_csv::spreadsheet::{self, guarded, unguarded};
 use crate::sheet::Sheet;
@@ -77,55 +78,64 @@ impl Amender<'_> {
                 (change.sheet, self.subjects[usize::from(change.is_own)].clone());
             let from =
                 change.from.as_ref().map(|it| self.read(sheet, &subject, it, true)).transpose()?;
-            let to = change.to.as_ref().map(|it| self.signed(sheet, &subject, it, from.as_ref()));
-            let (to, present) = (to.transpose()?, decisions.of_mut(SheetKind::of(sheet).topic));
-            if let Err(theirs) = check(present, from.as_ref(), to.as_ref()) {
-                clashes.push(clash(sheet, theirs));
-                instead.from = theirs.map(|it| cells_of(sheet, it));
-                continue;
+            let to = change
+                .to
+                .as_ref()
+                .map(|it| self.signed(sheet, &subject, it, from.as_ref()))
+                .transpose()?;
+            if change.is_blank
+                && let Some(item) = to.as_ref().and_then(|it| item_under(it, decisions))
+            {
+                clashes.push(clash(StaffSheet::Comments, Some(item)));
+                instead.is_blank = false;
             }
-            let has_key = |old: &Statement| from.iter().chain(&to).any(|it| it.key() == old.key());
-            let is_done = |new: &Statement| {
-                present.iter().any(|old| says_the_same(old, new) && old.work() == new.work())
-                    && from.as_ref().is_none_or(|it| {
-                        !present.iter().any(|old| says_the_same(old, it)) || says_the_same(it, new)
-                    })
-            };
-            // It was sent again, or another marker has said just this.
-            if let Some(new) = to.as_ref().filter(|new| is_done(new)) {
-                let is_ours =
-                    |old: &Statement| says_the_same(old, new) && old.cell(MARKER) == self.marker;
-                if present.iter().any(is_ours) {
-                    undo.push(Amendment {
-                        from: change.to.clone(),
-                        to: change.from.clone(),
-                        ..change.clone()
-                    });
+            let present = decisions.of_mut(Topic::of(sheet));
+            match check(present, from.as_ref(), to.as_ref()) {
+                Ok(()) => undo.extend(self.exchange(present, change, from, to)),
+                Err(theirs) => {
+                    clashes.push(clash(sheet, theirs));
+                    instead.from = theirs.map(|it| cells_of(sheet, it));
                 }
-                continue;
             }
-            let old: Vec<Statement> = present.extract_if(.., |old| has_key(old)).collect();
-            let to = to.map(|new| with_notes_of(new, &old));
-            let [mut now, mut then] = [to.as_slice(), &old].map(|all| {
-                all.iter()
-                    .filter(|it| !it.value.is_empty())
-                    .map(|it| cells_of(sheet, it))
-                    .collect::<Vec<_>>()
-                    .into_iter()
-            });
-            undo.push(Amendment { from: now.next(), to: then.next(), ..change.clone() });
-            undo.extend(then.map(|cells| Amendment {
-                from: None,
-                to: Some(cells),
-                ..change.clone()
-            }));
-            present.extend(to);
         }
         // A row after one that sets the score is refused, and an undo may bring one back.
         decisions.of_mut(Topic::Adjustments).sort_by_key(sets_score);
         undo.retain(|it| it.from != it.to);
         undo.reverse();
         if clashes.is_empty() { Ok(undo) } else { Err(Setback::Clash(clashes.join(" "), rebased)) }
+    }
+
+    /// Puts `to` in the place of `from`, which are the rows of `change`. Returns what undoes that.
+    fn exchange(
+        &self,
+        present: &mut Vec<Statement>,
+        change: &Amendment,
+        from: Option<Statement>,
+        to: Option<Statement>,
+    ) -> Vec<Amendment> {
+        let undoing = |from, to| Amendment { from, to, is_blank: false, ..change.clone() };
+        let has_key = |old: &Statement| from.iter().chain(&to).any(|it| it.key() == old.key());
+        let old: Vec<Statement> = present.extract_if(.., |old| has_key(old)).collect();
+        // It was sent again, or another marker has said just this, and it is theirs to undo.
+        if let ([only], Some(new)) = (&old[..], &to)
+            && says_the_same(only, new)
+            && only.work() == new.work()
+        {
+            let is_ours = only.cell(MARKER) == self.marker;
+            present.extend(old);
+            return if is_ours {
+                vec![undoing(change.to.clone(), change.from.clone())]
+            } else {
+                Vec::new()
+            };
+        }
+        let to = to.map(|new| with_notes_of(new, &old));
+        let mut then =
+            old.iter().filter(|it| !it.value.is_empty()).map(|it| cells_of(change.sheet, it));
+        let mut undo = vec![undoing(to.as_ref().map(|it| cells_of(change.sheet, it)), then.next())];
+        undo.extend(then.map(|cells| undoing(None, Some(cells))));
+        present.extend(to);
+        undo
     }
 
     /// `is_kept` for a row that the sheet has had, and that need not be sound today.
@@ -175,7 +185,7 @@ impl Amender<'_> {
             }
         }
         if matches!(sheet, StaffSheet::Marks | StaffSheet::Comments) {
-            new.cells.push((MARKER.into(), cells.get(MARKER).map_or(self.marker, |it| it).into()));
+            new.cells.push((MARKER.into(), cells.get(MARKER).map_or(self.marker.into(), escape)));
         } else {
             new.cells
                 .extend([(MARKER.into(), self.marker.into()), (WHEN.into(), self.when.clone())]);
@@ -228,6 +238,15 @@ fn check<'a>(
         (Some(from), Some(to)) if !is_there(from) && !is_there(to) => Err(None),
         _ => Ok(()),
     }
+}
+
+/// A rubric item that this number would replace.
+fn item_under<'a>(number: &Statement, decisions: &'a Decisions) -> Option<&'a Statement> {
+    let is_in_its_case = |it: &Annotation| it.case == number.about && !it.item.is_empty();
+    let mut theirs = decisions.of(Topic::Comments).iter().filter(|it| it.subject == number.subject);
+    theirs.find(|it| {
+        it.work() == number.work() && it.annotation.as_deref().is_some_and(is_in_its_case)
+    })
 }
 
 fn clash(sheet: StaffSheet, theirs: Option<&Statement>) -> String {

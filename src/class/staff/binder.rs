@@ -11,7 +11,7 @@ use super::consultation::SheetKind;
 use super::decisions::Decisions;
 use super::folder::Topic;
 use super::marks::{COMMENT, OUT_OF};
-use super::statement::{MARKER, Statement, WHEN, tabulated};
+use super::statement::{MARKER, Statement, WHEN, under};
 use crate::class::people::Subject;
 use crate::model::{ManualCase, StaffRow, StaffSheet};
 use crate::report::grades_csv::spreadsheet::{self, guarded};
@@ -27,12 +27,6 @@ struct Section {
     statements: BTreeMap<Subject, Vec<Statement>>,
     /// The same, as the file has them.
     lines: BTreeMap<Subject, Vec<u8>>,
-}
-
-impl Topic {
-    pub fn of(sheet: StaffSheet) -> Self {
-        SheetKind::of(sheet).topic
-    }
 }
 
 /// All that marking could come to fill in. A new column changes every line, which git cannot merge.
@@ -64,9 +58,7 @@ impl Section {
     /// False if the header had to grow for them.
     fn lay_out(&mut self, subject: &Subject) -> bool {
         let own = (SheetKind::of(self.sheet).rows)(&self.statements[subject]);
-        let cells = |row: &Vec<String>| own[0].iter().cloned().zip(row.iter().cloned()).collect();
-        let usual = Vec::from_iter(self.header.iter().map(String::as_str));
-        let mut rows = tabulated(&usual, own[1..].iter().map(cells).collect());
+        let mut rows = under(&self.header, &own);
         let header = rows.remove(0);
         self.lines.insert(subject.clone(), as_csv(rows));
         std::mem::replace(&mut self.header, header).len() == self.header.len()

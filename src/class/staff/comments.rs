@@ -96,7 +96,7 @@ fn identify(annotation: &mut Annotation, cases: &[ManualCase]) -> Result<(), Str
             Ok(())
         }
         [] => {
-            let help = closest(&annotation.item, names.into_iter());
+            let help = closest(&annotation.item, names);
             let help =
                 help.map_or("add it to the suite".into(), |it| format!("did you mean {it:?}?"));
             Err(format!("the rubric has no item {:?}; {help}", annotation.item))

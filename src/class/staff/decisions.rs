@@ -70,6 +70,12 @@ const COMMITS: SheetKind = SheetKind {
     rows: exceptions::commit_rows,
 };
 
+impl Topic {
+    pub fn of(sheet: StaffSheet) -> Self {
+        SheetKind::of(sheet).topic
+    }
+}
+
 impl SheetKind {
     pub(super) fn of(sheet: StaffSheet) -> Self {
         match sheet {

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 
 use super::fix_files::{self, FIXES, FixFiles};
 use super::given::{Given, as_text};
+use super::statement::{MARKER, under};
 use crate::class::entry::fingerprint;
 use crate::class::people::Subject;
 use crate::files::save;
 use crate::model::{CommandError, Fault, without_mark};
 use crate::report::grades_csv::spreadsheet;
 use crate::report::json;
-use crate::sheet::Sheet;
+use crate::sheet::{Sheet, SheetRow};
 use crate::sys::files;
 
 pub const STAFF: &str = "staff";
@@ -207,7 +208,17 @@ impl StaffFolder {
     }
 
     /// A sheet exists only once something was said.
-    pub fn put_rows(&mut self, topic: Topic, rows: Vec<Vec<String>>) -> Result<(), Fault> {
+    pub fn put_rows(&mut self, topic: Topic, mut rows: Vec<Vec<String>>) -> Result<(), Fault> {
+        // A sheet that markers share keeps its columns, or git would find every line changed.
+        let header =
+            self.sheet(topic).ok().flatten().and_then(|sheet| sheet.rows.into_iter().next());
+        if let Some(SheetRow { cells, .. }) = header
+            && topic != Topic::OwnSheet
+            && cells.iter().any(|heading| heading == MARKER)
+            && rows[0].iter().all(|heading| cells.contains(heading))
+        {
+            rows = under(&cells, &rows);
+        }
         if rows.len() > 1 || self.wanted.contains_key(&topic) || topic == Topic::OwnSheet {
             let unwritable =
                 |error| Fault(format!("The grader could not write {}: {error}.", topic.file()));

@@ -6,7 +6,7 @@ use crate::class::people::Subject;
 use crate::model::visible::{clipped, escape};
 use crate::model::{Annotation, Points, folded};
 use crate::report::grades_csv::spreadsheet::{guarded, unguarded};
-use crate::sheet::{HeadedSheet, SheetRow};
+use crate::sheet::{HeadedSheet, Heading, SheetRow};
 
 /// Cells, each with its heading.
 pub type Cells = Vec<(String, String)>;
@@ -16,8 +16,7 @@ pub const MARKER: &str = "marker";
 pub const WHEN: &str = "when";
 
 pub fn is_signature(table: &HeadedSheet, column: usize) -> bool {
-    let heading = table.header.map_or("", |header| header.cell(column));
-    [MARKER, WHEN].iter().any(|ours| ours.eq_ignore_ascii_case(heading))
+    table.columns(Heading::Marker).chain(table.columns(Heading::When)).any(|it| it == column)
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -125,4 +124,13 @@ pub fn tabulated(usual: &[&str], rows: Vec<Cells>) -> Vec<Vec<String>> {
     table.iter_mut().for_each(|row| row.resize(header.len(), String::new()));
     table.insert(0, header);
     table
+}
+
+/// The same rows, whose first is their header, under one that starts with these headings.
+pub fn under(headings: &[String], rows: &[Vec<String>]) -> Vec<Vec<String>> {
+    let cells = |row: &Vec<String>| rows[0].iter().cloned().zip(row.iter().cloned()).collect();
+    tabulated(
+        &Vec::from_iter(headings.iter().map(String::as_str)),
+        rows[1..].iter().map(cells).collect(),
+    )
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::class::entry::{Handover, Shard};
+use crate::class::entry::{Handover, Shard, fingerprint};
 use crate::class::site::{Site, SiteList};
 use crate::model::{CaseResult, ManualCase, Points, Report, Review, Student, Verdict};
 
@@ -81,6 +81,22 @@ pub struct SuiteOutline {
     pub tasks: Vec<String>,
     pub max_score: Points,
     pub manual_cases: Vec<ManualCase>,
+    /// A fingerprint of how the results make a score.
+    pub scoring: String,
+    /// The ids of the cases that were hidden.
+    pub hidden_cases: BTreeSet<String>,
+}
+
+impl SuiteOutline {
+    /// The fingerprint leaves those out, since a change to one needs no new run.
+    pub fn with_rubrics(&self) -> String {
+        let has_any = self.manual_cases.iter().any(|case| !case.rubric.is_empty());
+        if has_any {
+            fingerprint::of((&self.fingerprint, &self.manual_cases))
+        } else {
+            self.fingerprint.clone()
+        }
+    }
 }
 
 /// The one cause for which most builds fail.

@@ -18,7 +18,7 @@ pub enum StaffSheet {
 }
 
 /// One thing that was said of a student or of their team.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct StaffRow {
     pub sheet: StaffSheet,
     /// Whether it is about one member of a team alone.
@@ -37,6 +37,9 @@ pub struct Amendment {
     pub is_own: bool,
     pub from: Option<RowCells>,
     pub to: Option<RowCells>,
+    /// For a number that only says that no rubric item fits. It then clashes with any item.
+    #[serde(default)]
+    pub is_blank: bool,
 }
 
 impl StaffRow {
@@ -45,7 +48,8 @@ impl StaffRow {
     }
 
     pub fn changed_to(&self, to: Option<RowCells>) -> Amendment {
-        Amendment { sheet: self.sheet, is_own: self.is_own, from: Some(self.cells.clone()), to }
+        let (sheet, is_own, from) = (self.sheet, self.is_own, Some(self.cells.clone()));
+        Amendment { sheet, is_own, from, to, is_blank: false }
     }
 
     /// Puts it into a sheet that lacks it.

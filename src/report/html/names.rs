@@ -43,7 +43,7 @@ pub fn absence(status: Status) -> Option<&'static str> {
         Status::Missing => Some("Nothing was handed in."),
         Status::NotGraded => Some("Not graded yet. Grade their download, without `--student`."),
         Status::Outdated => Some(
-            "What counts now has not been graded, so this result is outdated until the next batch. Grade their download again, without `--student`.",
+            "What counts now has not been graded, so this result is outdated until the next batch. Run it without `--student`, and name their download if that has moved.",
         ),
         _ => None,
     }

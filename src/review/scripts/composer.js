@@ -1,11 +1,11 @@
 // The box in which a comment is written, with a rubric item if one is wanted, and the earlier comments.
 
 import { send } from "./outbox.js";
-import { address, ask, data, element, facts, find, findAll } from "./page.js";
+import { address, ask, data, element, facts, find, findAll, leaveControl } from "./page.js";
+import { beforeAnItem, itemOf, withoutItem } from "./rubric.js";
 import { lineOf, placeOf, select } from "./source.js";
 
 /** @typedef {import("./page.js").Cells} Cells */
-/** @typedef {{case: string, item: string, label: string, first: import("./page.js").Change[]}} Item */
 /** @typedef {{text: string, case: string, item: string}} Earlier */
 
 const MOST_OFFERED = 6;
@@ -22,9 +22,9 @@ let offered = [];
 /** The place among those of the one that was taken with the arrows, and what had been typed before. */
 let taken = { place: -1, typed: "", item: "" };
 
-/** @returns {Item[]} */
+/** @returns {ReturnType<typeof itemOf>[]} */
 function items() {
-  return findAll("[data-item]").map((button) => data(button, "item"));
+  return findAll("[data-item]").map(itemOf);
 }
 
 /** @param {{case?: string, item?: string}} cells @returns {string} */
@@ -65,16 +65,17 @@ function open(cells, begun, line) {
     .catch(() => {});
 }
 
-/** A new comment that is under way moves along, with its text. @param {HTMLElement | null} line @returns {void} */
+/** A new comment that was begun and not saved comes along, with its text. @param {HTMLElement | null} line @returns {void} */
 export function commentOn(line) {
   if (isOpen() && draft.from) form.requestSubmit();
-  const chosen = items().find((item) => isOpen() && nameOf(item) === choice.value);
-  const cells = { text: isOpen() ? text.value : "", case: chosen?.case ?? "", item: chosen?.item ?? "" };
+  const chosen = items().find((item) => nameOf(item) === choice.value);
+  const cells = { text: text.value, case: chosen?.case ?? "", item: chosen?.item ?? "" };
   open(cells, { place: placeOf(line), isOwn: facts.isOwn, from: null }, line);
 }
 
 /** @param {HTMLElement} note @returns {void} */
 export function edit(note) {
+  if (!find(".edit", note)) return;
   const { isOwn, cells } = data(note, "note");
   const line = lineOf(note);
   if (isOpen()) form.requestSubmit();
@@ -86,6 +87,7 @@ export function edit(note) {
 export function pickItem(cells) {
   choice.value = nameOf(cells);
   if (choice.selectedIndex < 0) choice.value = "";
+  text.focus({ preventScroll: true });
 }
 
 /** Those that have every word typed so far. @returns {void} */
@@ -117,7 +119,7 @@ function take(place) {
 /** @returns {void} */
 function close() {
   form.hidden = true;
-  find("#source")?.focus({ preventScroll: true });
+  leaveControl();
 }
 
 form.addEventListener("submit", (event) => {
@@ -125,14 +127,12 @@ form.addEventListener("submit", (event) => {
   const { place, isOwn, from } = draft;
   const item = items().find((one) => nameOf(one) === choice.value);
   const written = text.value.trim();
-  // A comment in a hidden case stays in it, and so stays hidden, when it loses its item.
-  /** @type {Cells} */
-  const about = item ? { case: item.case, item: item.item } : from?.case ? { case: from.case } : {};
+  const about = item ? { case: item.case, item: item.item } : withoutItem(from?.case);
   const to = item || written ? { ...place, ...about, ...(written && { text: written }) } : null;
   const isSame = from && to && (from.text ?? "") === written && nameOf(from) === choice.value;
-  const first = item && isOwn === facts.isOwn ? item.first : [];
+  const first = item && isOwn === facts.isOwn ? beforeAnItem(item.case) : [];
   if ((from || to) && !isSame) send([...first, { sheet: "comments", is_own: isOwn, from, to }]);
-  close();
+  form.reset();
 });
 form.addEventListener("reset", close);
 form.addEventListener("keydown", (event) => {
@@ -140,7 +140,8 @@ form.addEventListener("keydown", (event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   const isOnOffers = event.target === text && (taken.place >= 0 || (step === 1 && text.selectionStart === text.value.length));
   if (event.isComposing) return;
-  if (event.key === "Escape") close();
+  if (event.key === "Escape" && draft.from && !hasUnsavedText()) form.reset();
+  else if (event.key === "Escape") close();
   else if (event.key === "Enter" && !event.shiftKey && !(event.target instanceof HTMLButtonElement)) form.requestSubmit();
   else if (digit && /^\d$/.test(event.key)) pickItem(items()[Number(digit) - 1] ?? {});
   else if (step && isOnOffers) take(Math.min(Math.max(taken.place + step, -1), offered.length - 1));
@@ -148,4 +149,3 @@ form.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 text.addEventListener("input", offer);
-addEventListener("beforeunload", (event) => hasUnsavedText() && event.preventDefault());

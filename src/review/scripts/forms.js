@@ -1,8 +1,8 @@
 // A form with a `data-sheet` is one row of that sheet, and its fields are named by the headings.
 
 import { isBeingEdited } from "./morph.js";
-import { discard, outbox, parcels, send } from "./outbox.js";
-import { data, facts, find } from "./page.js";
+import { discard, outbox, parcels, send, trouble } from "./outbox.js";
+import { data, facts, findAll, leaveControl } from "./page.js";
 
 /** What each form last sent, and the row that it held before. @type {Map<HTMLFormElement, {id: string, said: string, from: string | undefined}>} */
 const sent = new Map();
@@ -43,10 +43,10 @@ function formOf({ target }) {
   return target instanceof HTMLElement ? target.closest("form[data-sheet]") : null;
 }
 
-/** Gives the keys back to the page. @param {HTMLElement} field @returns {void} */
-function leave(field) {
-  field.blur();
-  find("#source")?.focus({ preventScroll: true });
+/** Whether a form has text that leaving the page would lose. @returns {boolean} */
+export function hasUnsentForm() {
+  const forms = /** @type {HTMLFormElement[]} */ (findAll("form[data-sheet]"));
+  return forms.some((form) => isBeingEdited(form) && sent.get(form)?.said !== JSON.stringify(cellsOf(form)));
 }
 
 addEventListener("submit", (event) => {
@@ -54,7 +54,7 @@ addEventListener("submit", (event) => {
   if (!form) return;
   event.preventDefault();
   submit(form);
-  if (document.activeElement instanceof HTMLElement) leave(document.activeElement);
+  leaveControl();
 });
 addEventListener("change", (event) => {
   const form = formOf(event);
@@ -63,17 +63,19 @@ addEventListener("change", (event) => {
 addEventListener("keydown", (event) => {
   const form = formOf(event);
   if (!form || event.isComposing || !(event.target instanceof HTMLElement)) return;
-  if (event.key === "Escape") leave(event.target);
+  if (event.key === "Escape") leaveControl();
   else if (event.key === "Enter" && !event.shiftKey && event.target instanceof HTMLTextAreaElement) form.requestSubmit();
   else return;
   event.preventDefault();
 });
-// A field that still has the focus when its tab is closed tells of no change.
-addEventListener("pagehide", () => {
-  const form = document.activeElement?.closest("form[data-at-once]");
-  if (form instanceof HTMLFormElement && !sent.has(form)) submit(form);
-});
 outbox.addEventListener("change", () => {
   const refused = parcels().flatMap(({ id, refusal }) => (refusal ? [id] : []));
-  for (const [form, { id, from }] of sent) if (from && refused.includes(id)) form.dataset.from = from;
+  for (const [form, { id, from, said }] of sent) {
+    if (from && refused.includes(id)) form.dataset.from = from;
+    // A form that adds rows must not look as if its last one could still be corrected there.
+    if (!from && trouble && !refused.includes(id) && JSON.stringify(cellsOf(form)) === said) {
+      sent.delete(form);
+      form.reset();
+    }
+  }
 });

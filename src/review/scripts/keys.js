@@ -12,10 +12,8 @@ function isTyping({ target }) {
   return target instanceof HTMLElement && target.closest("input, textarea, select, dialog[open]") !== null && target.checkVisibility();
 }
 
-/** Of several cases' controls with one key, that of the first case with no mark. @param {string} key @returns {void} */
-export function press(key) {
-  const selector = `[data-key="${CSS.escape(key)}"]`;
-  const control = find(`.rubric:not(:has(.mark b)) ${selector}`) ?? find(selector);
+/** @param {HTMLElement | null} control @returns {void} */
+export function press(control) {
   if (control instanceof HTMLInputElement) control.select();
   if (control?.matches("input, textarea, summary")) control.focus();
   if (!control?.matches("input, textarea")) control?.click();
@@ -30,12 +28,13 @@ export function listenForKeys(own) {
     const digit = /^Digit(\d)$/.exec(event.code)?.[1];
     const key = hasCommand && event.key === "z" ? "u" : digit && !/[[\]?]/.test(event.key) ? digit : event.key;
     if ((hasCommand && event.key !== "z") || (event.altKey && digit && key === digit)) return;
-    if (!Object.hasOwn(own, key) && !find(`[data-key="${CSS.escape(key)}"]`)) return;
+    const control = find(`[data-key="${CSS.escape(key)}"]`);
+    if (!Object.hasOwn(own, key) && !control) return;
     event.preventDefault();
-    if (performance.now() < leavingUntil) return;
-    if (find(`a[data-key="${CSS.escape(key)}"]`)) leavingUntil = performance.now() + LONGEST_LEAVE;
     // A key that is held down would give an item and take it back, over and over.
-    if (Object.hasOwn(own, key) && (!event.repeat || "jkJK".includes(key))) own[key]();
-    else if (!event.repeat) press(key);
+    if (performance.now() < leavingUntil || (event.repeat && !"jkJK".includes(key))) return;
+    if (control instanceof HTMLAnchorElement && !find("#tray p")) leavingUntil = performance.now() + LONGEST_LEAVE;
+    if (Object.hasOwn(own, key)) own[key]();
+    else press(control);
   });
 }

@@ -4,13 +4,13 @@ import { address, ask, facts, obstacle, recall, remember, rememberedNames } from
 
 /** @typedef {import("./page.js").Change} Change */
 /**
- * One with a `refusal` is not sent again by itself. `instead` would replace what someone else has saved.
+ * `isUndo` is for one that undoes another, or is undone. One with a `refusal` is not sent again by itself. `instead` would replace what someone else has saved.
  * @typedef {{id: string, student: string, name: string, work: string | null, marker: string, changes: Change[], isUndo: boolean, refusal?: string, instead?: Change[]}} Parcel
  */
 
 const MOST_UNDONE = 100;
 
-/** Tells of every `change` to the outbox, also by another tab. */
+/** Tells of every `change` to the outbox, also by another tab, and of each list of changes that is `sent` from this one. */
 export const outbox = new EventTarget();
 /** Why the parcels are waiting, if they could not be delivered. */
 export let trouble = "";
@@ -35,6 +35,7 @@ export function waiting() {
 export function send(changes, { work = facts.work, isUndo = false } = {}) {
   const id = `outbox/${Date.now()}-${String(count++).padStart(6, "0")}-${crypto.randomUUID()}`;
   resend({ id, student: facts.student, name: facts.name, work, marker: recall("marker"), changes, isUndo });
+  outbox.dispatchEvent(new CustomEvent("sent", { detail: changes }));
   return id;
 }
 
@@ -72,7 +73,7 @@ async function deliver(parcel) {
   if (text === null) return obstacle(null);
   if (response.ok) {
     const { undo } = JSON.parse(text);
-    if (undo.length > 0 && !parcel.isUndo) remember(`undo/${student}`, [...undoable(student), { work, undo }].slice(-MOST_UNDONE));
+    if (undo.length > 0 && !recall(id)?.isUndo) remember(`undo/${student}`, [...undoable(student), { work, undo }].slice(-MOST_UNDONE));
     remember(id, null);
   } else {
     const { message, instead } = response.status === 409 ? JSON.parse(text) : { message: text, instead: undefined };
@@ -82,19 +83,35 @@ async function deliver(parcel) {
 }
 
 /** The oldest first. @param {string} student @returns {{work: string | null, undo: Change[]}[]} */
-export function undoable(student) {
+function undoable(student) {
   return recall(`undo/${student}`) ?? [];
 }
 
-/** Takes back the last change to this page's student. @returns {Promise<void>} */
-export async function undo() {
-  await flush();
-  const all = undoable(facts.student);
-  const last = all.pop();
-  // The last change is then one that still waits, and can be discarded.
-  if (!last || waiting().length > 0) return;
-  remember(`undo/${facts.student}`, all);
-  send(last.undo, { work: last.work, isUndo: true });
+/** @returns {Parcel | undefined} */
+function lastUnsaved() {
+  return parcels().findLast(({ student, isUndo, refusal }) => student === facts.student && (refusal || !isUndo));
+}
+
+/** @returns {boolean} */
+export function canUndo() {
+  return lastUnsaved() !== undefined || undoable(facts.student).length > 0;
+}
+
+/** Takes back the last change to this page's student, saved or not. @returns {void} */
+export function undo() {
+  const [unsaved, saved] = [lastUnsaved(), undoable(facts.student)];
+  if (unsaved?.refusal) {
+    discard(unsaved.id);
+  } else if (unsaved) {
+    // The server may have it already, so it is followed by its opposite.
+    remember(unsaved.id, { ...unsaved, isUndo: true });
+    const opposite = unsaved.changes.map(({ sheet, is_own, from, to }) => ({ sheet, is_own, from: to, to: from }));
+    send(opposite.reverse(), { work: unsaved.work, isUndo: true });
+  } else if (saved.length > 0) {
+    const [last] = saved.splice(-1);
+    remember(`undo/${facts.student}`, saved);
+    send(last.undo, { work: last.work, isUndo: true });
+  }
 }
 
 addEventListener("storage", (event) => {

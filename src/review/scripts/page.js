@@ -1,7 +1,7 @@
 // What every script needs: the page's facts, the browser's memory of this class, and the server.
 
 /** @typedef {Record<string, string>} Cells */
-/** @typedef {{sheet: string, is_own: boolean, from: Cells | null, to: Cells | null}} Change */
+/** @typedef {{sheet: string, is_own: boolean, from: Cells | null, to: Cells | null, is_blank?: boolean}} Change */
 /** @typedef {{key: string, version: string, login: string, student: string, name: string, work: string | null, isOwn: boolean, edition: string}} Facts */
 
 const LONGEST_WAIT = 120_000;
@@ -63,7 +63,7 @@ export function ask(url, body) {
 /** Why a request did not go through, as a sentence. @param {Response | null} response @returns {Promise<string>} */
 export async function obstacle(response) {
   const said = await response?.text().catch(() => "");
-  return said || "The server does not answer. If it has stopped, start `grader review` again, and open the address that it prints.";
+  return said || "The server does not answer. If it has stopped, start `grader review` again on the same port, and open the address that it prints.";
 }
 
 // A server that was started again has a new token. Opening it in one tab brings the others along.
@@ -73,3 +73,14 @@ addEventListener("storage", (event) => {
   if (event.key !== `${facts.key}/token` || !event.newValue) return;
   history.replaceState(history.state, "", location.href.replace(location.pathname.split("/")[1], recall("token")));
 });
+
+/** Without what the server adds to a row. @param {Cells | null} cells @returns {[string, string][]} */
+export function said(cells) {
+  return Object.entries(cells ?? {}).filter(([heading]) => !["work", "marker", "when"].includes(heading) && !heading.endsWith(" out of"));
+}
+
+/** Gives the keys back to the page. @returns {void} */
+export function leaveControl() {
+  if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+  find("#source")?.focus({ preventScroll: true });
+}

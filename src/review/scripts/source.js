@@ -84,6 +84,12 @@ export function moveToFile(steps) {
   select(file?.lines[0] ?? null);
 }
 
+/** @returns {void} */
+function markTheFileInSight() {
+  const current = files.findLast(({ fold }) => fold.getBoundingClientRect().top < innerHeight / 3) ?? files[0];
+  for (const link of findAll("#files a")) link.ariaCurrent = String(link.getAttribute("href") === `#${current?.fold.id}`);
+}
+
 find("#files")?.addEventListener("click", ({ target }) => {
   if (target instanceof HTMLAnchorElement) show(files.find(({ fold }) => `#${fold.id}` === target.hash));
 });
@@ -96,3 +102,5 @@ find("#go-to")?.addEventListener("keydown", (event) => {
   event.target.value = "";
   find("#source").focus({ preventScroll: true });
 });
+addEventListener("scroll", markTheFileInSight, { capture: true, passive: true });
+markTheFileInSight();

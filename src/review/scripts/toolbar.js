@@ -1,7 +1,7 @@
 // The top of every page: who is marking, whether all is saved, and what is not.
 
 import { discard, flush, outbox, parcels, resend, trouble, waiting } from "./outbox.js";
-import { address, ask, element, facts, find, obstacle, recall, remember } from "./page.js";
+import { address, ask, element, facts, find, obstacle, recall, remember, said } from "./page.js";
 
 /** @typedef {import("./outbox.js").Parcel} Parcel */
 /** @typedef {{version: string, page: string | null, others: string[]}} News */
@@ -17,13 +17,8 @@ let drawn = "";
 
 /** All that the marker typed, so that none of it is out of reach. @param {Parcel} parcel @returns {string} */
 function inWords({ changes }) {
-  /** @param {[string, string]} cell */
-  const isSaid = ([heading]) => !["work", "marker", "when"].includes(heading) && !heading.endsWith(" out of");
-  const said = changes.map(({ from, to }) => {
-    const cells = Object.entries(to ?? from ?? {}).filter(isSaid);
-    return (to ? "" : "Remove ") + cells.map(([heading, text]) => `${heading}: ${text}`).join(", ");
-  });
-  return said.join("\n");
+  const lines = changes.map(({ from, to }) => (to ? "" : "Remove ") + said(to ?? from).map((cell) => cell.join(": ")).join(", "));
+  return lines.join("\n");
 }
 
 /** @param {Parcel} parcel @returns {HTMLElement} */
@@ -90,12 +85,17 @@ find("#sign").addEventListener("click", sign);
 find("#sign").textContent = recall("marker");
 if (!recall("marker")) sign();
 
-find("#top").addEventListener("click", async (event) => {
-  if (!(event.target instanceof HTMLElement) || event.target.id !== "next-unmarked") return;
+addEventListener("click", async (event) => {
+  const link = event.target instanceof HTMLElement && event.target.closest("a[data-key]");
+  if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   await flush();
   // With the server away, this page is all that still shows what is not saved.
-  if (waiting().length === 0 && !silence) location.assign(address("next"));
+  if (waiting().length === 0 && !silence) location.assign(link.id === "next-unmarked" ? address("next") : link.href);
+});
+addEventListener("input", () => {
+  hasSaved = false;
+  draw();
 });
 outbox.addEventListener("change", draw);
 draw();

@@ -95,28 +95,33 @@ impl GivenMarks {
         } else if number.is_some_and(|number| number.is_stale(work)) {
             return Err(stale());
         }
-        let (mut items, mut places): (Vec<&RubricItem>, Vec<usize>) = Default::default();
-        for (place, row) in self.annotations.iter().enumerate() {
-            // A number replaces the items beside it. A member's own items count on from their team's.
-            let is_replaced = number.is_some_and(|number| number.is_own || !row.is_own);
-            if row.what.case != case.id || row.what.item.is_empty() || is_replaced {
+        let (mut mark, mut counted) = (number.map(|number| number.what), Vec::new());
+        // A number replaces the items beside it. A member's own items count on from their team's mark.
+        for is_own in [false, true] {
+            if number.is_some_and(|number| number.is_own || !is_own) {
                 continue;
             }
-            let gone = || format!("{id} was marked with an item that its rubric has lost");
-            let item = case.item(&row.what.item).ok_or_else(gone)?;
-            if row.is_stale(work) {
-                return Err(stale());
-            } else if !items.contains(&item) {
-                items.push(item);
-                places.push(place);
+            let mut items: Vec<&RubricItem> = Vec::new();
+            for (place, row) in self.annotations.iter().enumerate() {
+                if row.what.case != case.id || row.what.item.is_empty() || row.is_own != is_own {
+                    continue;
+                }
+                let gone = || format!("{id} was marked with an item that its rubric has lost");
+                let item = case.item(&row.what.item).ok_or_else(gone)?;
+                if row.is_stale(work) {
+                    return Err(stale());
+                } else if counted.iter().all(|&(_, other)| other != item) {
+                    items.push(item);
+                    counted.push((place, item));
+                }
+            }
+            if !items.is_empty() {
+                let start = mark.map_or(score::rubric_start(case), |mark| mark.points);
+                mark = Some(score::by_rubric(case, start, &items));
             }
         }
-        if items.is_empty() {
-            return Ok(number.map(|number| number.what));
-        }
-        places.into_iter().for_each(|place| shown[place].counts = true);
-        let start = number.map_or(score::rubric_start(case), |number| number.what.points);
-        Ok(Some(score::by_rubric(case, start, &items)))
+        counted.into_iter().for_each(|(place, _)| shown[place].counts = true);
+        Ok(mark)
     }
 }
 

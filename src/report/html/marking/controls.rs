@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::model::{ManualCase, RowCells, RubricItem, StaffRow, StaffSheet};
+use crate::model::{ManualCase, RubricItem, StaffRow, StaffSheet};
 use crate::report::html::names::Name;
 
 /// At the top of every page.
@@ -21,6 +21,7 @@ pub struct Toolbar<'a> {
 
 pub struct Marking<'a> {
     pub bar: Toolbar<'a>,
+    pub team: Option<&'a str>,
     /// Whether the controls are for one member of a team alone.
     pub is_own: bool,
     /// Whether the browser has the source already.
@@ -86,6 +87,11 @@ impl Marking<'_> {
         Field { row: rows.find(|row| !row.cell(heading).is_empty()) }
     }
 
+    /// Whether it is the team's, on the page of one member alone. It cannot be changed there.
+    pub fn is_inherited(&self, row: &StaffRow) -> bool {
+        self.is_own && !row.is_own
+    }
+
     pub fn item_of(&self, row: &StaffRow) -> Option<&RubricItem> {
         self.cases.iter().find(|case| case.id == row.cell("case"))?.item(row.cell("item"))
     }
@@ -95,10 +101,6 @@ impl Marking<'_> {
         let cells = cells.iter().map(|&(heading, text)| (heading.into(), text.into())).collect();
         StaffRow { sheet, is_own: self.is_own, cells, is_stale: false }
     }
-}
-
-pub fn without(cells: &RowCells, is_left_out: impl Fn(&str) -> bool) -> RowCells {
-    cells.clone().into_iter().filter(|(heading, _)| !is_left_out(heading)).collect()
 }
 
 /// JSON in ASCII alone, since a template would spell out an invisible letter.

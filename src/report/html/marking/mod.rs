@@ -1,5 +1,5 @@
-//! What `grader review` adds to the pages. Each control carries the change that it would save, so the
-//! scripts know nothing of rubrics or teams.
+//! What `grader review` adds to the pages. A control carries the change that it would save, or the
+//! row that it would replace.
 
 mod controls;
 mod notes;
@@ -29,6 +29,8 @@ pub(super) struct MarkingView<'a> {
     pub facts: String,
     /// Short enough for the bar.
     pub score: String,
+    /// Empty unless the student waits for a mark.
+    pub held_for: &'a str,
     pub cards: Vec<RubricCard<'a>>,
     pub comment: controls::Field<'a>,
     pub notes: Vec<Note<'a>>,
@@ -58,9 +60,13 @@ impl<'a> MarkingView<'a> {
             given,
             facts: encoded(&facts),
             score,
+            held_for: match report.and_then(|report| report.review.as_ref()) {
+                Some(review) if !given.needs_settling => &review.reason,
+                _ => "",
+            },
             cards: report.map(|report| rubric::cards(given, report)).unwrap_or_default(),
             comment: given.field(crate::model::StaffSheet::Marks, "comment"),
-            notes: notes::notes(given, sources),
+            notes: notes::notes(given, sources, report),
             leftovers: notes::leftovers(given),
             settling: Settling::new(given, report),
         }

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::controls::{Marking, encoded, without};
-use crate::model::{Amendment, RubricItem, StaffRow, StaffSheet};
+use super::controls::{Marking, encoded};
+use crate::model::{Amendment, Report, RubricItem, StaffRow, StaffSheet};
 use crate::report::html::sources::Sources;
 
 pub struct Note<'a> {
@@ -12,6 +12,9 @@ pub struct Note<'a> {
     /// The place of its file among those listed, and its line. `None` if it is beside no line.
     pub spot: Option<(usize, usize)>,
     pub place: String,
+    /// Whether it is in a case that the student does not see.
+    pub is_hidden: bool,
+    pub is_inherited: bool,
     /// What editing it needs.
     pub about: String,
     pub removal: String,
@@ -40,7 +43,13 @@ pub fn place(row: &StaffRow) -> String {
 }
 
 /// An item with no line and no text shows in the rubric alone.
-pub fn notes<'a>(marking: &'a Marking, sources: &Sources) -> Vec<Note<'a>> {
+pub fn notes<'a>(
+    marking: &'a Marking,
+    sources: &Sources,
+    report: Option<&Report>,
+) -> Vec<Note<'a>> {
+    let is_shown =
+        |id: &str| report.iter().flat_map(|it| &it.cases).any(|it| it.id == id && !it.hidden);
     let note = |row: &'a StaffRow| {
         let line = row.cell("line").parse().ok();
         Note {
@@ -48,6 +57,8 @@ pub fn notes<'a>(marking: &'a Marking, sources: &Sources) -> Vec<Note<'a>> {
             item: marking.item_of(row),
             spot: line.and_then(|line| Some((sources.spot(row.cell("file"), line)?, line))),
             place: place(row),
+            is_hidden: !row.cell("case").is_empty() && !is_shown(row.cell("case")),
+            is_inherited: marking.is_inherited(row),
             about: encoded(&json!({"isOwn": row.is_own, "cells": row.cells})),
             removal: encoded(&[row.changed_to(None)]),
         }
@@ -62,8 +73,9 @@ pub fn notes<'a>(marking: &'a Marking, sources: &Sources) -> Vec<Note<'a>> {
     all
 }
 
-fn is_a_signature(heading: &str) -> bool {
-    ["work", "marker", "when"].contains(&heading) || heading.ends_with(" out of")
+/// Whether the column says what a row was given for.
+fn is_its_basis(heading: &str) -> bool {
+    heading == "work" || heading.ends_with(" out of")
 }
 
 pub fn in_words(marking: &Marking, row: &StaffRow) -> String {
@@ -95,7 +107,7 @@ pub fn in_words(marking: &Marking, row: &StaffRow) -> String {
 
 pub fn leftovers(marking: &Marking) -> Leftovers {
     let (mut stale, mut confirmations) = (Vec::new(), Vec::<Amendment>::new());
-    for row in &marking.rows {
+    for row in marking.rows.iter().filter(|row| !marking.is_inherited(row)) {
         let is_gone = row.sheet == StaffSheet::Comments
             && !row.cell("item").is_empty()
             && marking.item_of(row).is_none();
@@ -105,7 +117,9 @@ pub fn leftovers(marking: &Marking) -> Leftovers {
             let words = format!("{words} (no longer in the rubric of {})", row.cell("case"));
             stale.push(Leftover { words, confirmation: None, removal });
         } else if row.is_stale && !words.is_empty() {
-            let confirmation = row.changed_to(Some(without(&row.cells, is_a_signature)));
+            let mut cells = row.cells.clone();
+            cells.retain(|heading, _| !is_its_basis(heading));
+            let confirmation = row.changed_to(Some(cells));
             stale.push(Leftover { words, confirmation: Some(encoded(&[&confirmation])), removal });
             confirmations.push(confirmation);
         }

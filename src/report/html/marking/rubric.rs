@@ -2,10 +2,9 @@
 
 use serde_json::json;
 
-use super::controls::{Field, Marking, encoded, without};
-use crate::model::{
-    Amendment, ManualCase, Points, Report, RubricItem, StaffRow, StaffSheet, Verdict,
-};
+use super::controls::{Field, Marking, encoded};
+use super::notes::place;
+use crate::model::{ManualCase, Points, Report, RubricItem, StaffRow, StaffSheet, Verdict};
 use crate::report::annotations::signed;
 use crate::report::html::text::{Prose, prose};
 use crate::score;
@@ -18,8 +17,10 @@ pub struct RubricCard<'a> {
     pub mark: Option<Points>,
     pub is_hidden: bool,
     pub items: Vec<ItemSwitch>,
-    /// For work that no item fits. `None` once another mark is given.
-    pub blank: Option<ItemSwitch>,
+    /// For work that no item fits.
+    pub blank: ItemSwitch,
+    /// For the scripts.
+    pub facts: String,
     pub number: Field<'a>,
     pub footnotes: Vec<String>,
 }
@@ -33,9 +34,8 @@ pub struct ItemSwitch {
     pub is_inherited: bool,
     /// Where it was given, and by whom.
     pub trace: String,
-    pub changes: String,
-    /// What giving it at a line needs.
-    pub about: String,
+    /// For the scripts. Empty for the one that says that no item fits.
+    pub name: String,
 }
 
 pub fn cards<'a>(marking: &'a Marking, report: &Report) -> Vec<RubricCard<'a>> {
@@ -50,6 +50,9 @@ pub fn cards<'a>(marking: &'a Marking, report: &Report) -> Vec<RubricCard<'a>> {
             is_hidden: result.hidden,
             items: case.rubric.iter().map(|item| given.switch(item, keys.next())).collect(),
             blank: given.blank(),
+            facts: encoded(&json!({
+                "id": case.id, "start": score::rubric_start(case).to_string(), "isHidden": result.hidden,
+            })),
             footnotes: given.footnotes(),
             number: given.number,
         })
@@ -79,77 +82,38 @@ impl<'a> CaseRows<'a> {
         self.items.iter().copied().filter(|row| self.marking.is_own || !row.is_own)
     }
 
-    /// The number, if it only says that no item fits. The first item takes its place.
-    fn blank_row(&self) -> Option<&'a StaffRow> {
-        let is_start =
-            self.number.value(&self.case.id) == score::rubric_start(self.case).to_string();
-        if is_start && self.items_in_force().next().is_none() { self.number.row } else { None }
-    }
-
     fn switch(&self, item: &RubricItem, key: Option<char>) -> ItemSwitch {
         let rows =
             Vec::from_iter(self.items_in_force().filter(|row| row.cell("item") == item.name));
-        let own = Vec::from_iter(rows.iter().filter(|row| row.is_own == self.marking.is_own));
-        let first = Vec::from_iter(self.blank_row().map(|row| row.changed_to(None)));
-        let changes: Vec<Amendment> = if own.is_empty() {
-            let new = self
-                .marking
-                .new_row(StaffSheet::Comments, &[("case", &self.case.id), ("item", &item.name)]);
-            first.iter().cloned().chain([new.added()]).collect()
-        } else {
-            // What the marker wrote with it stays.
-            let rest = |row: &StaffRow| {
-                if row.cell("text").is_empty() {
-                    None
-                } else {
-                    Some(without(&row.cells, |it| it == "item"))
-                }
-            };
-            own.iter().map(|row| row.changed_to(rest(row))).collect()
-        };
-        let places = rows
-            .iter()
-            .filter(|row| !row.cell("line").is_empty())
-            .map(|row| super::notes::place(row));
+        let places = rows.iter().filter(|row| !row.cell("line").is_empty()).map(|row| place(row));
         let mut trace =
-            Vec::from_iter(places.chain(rows.iter().map(|row| row.cell("marker").to_owned())));
+            Vec::from_iter(places.chain(rows.iter().map(|row| row.cell("marker").into())));
         trace.retain(|part| !part.is_empty());
         trace.dedup();
-        let label = format!("{} {}", signed(&item.points), item.text.replace('`', ""));
         ItemSwitch {
             key,
             points: signed(&item.points),
             text: prose(&item.text),
             is_on: !rows.is_empty(),
-            is_inherited: own.is_empty() && !rows.is_empty(),
+            is_inherited: rows.iter().any(|row| self.marking.is_inherited(row)),
             trace: trace.join(", "),
-            changes: encoded(&changes),
-            about: encoded(
-                &json!({"case": self.case.id, "item": item.name, "label": label, "first": first}),
-            ),
+            name: encoded(&item.name),
         }
     }
 
-    fn blank(&self) -> Option<ItemSwitch> {
+    fn blank(&self) -> ItemSwitch {
         let start = score::rubric_start(self.case);
-        let new = self.marking.new_row(StaffSheet::Marks, &[(&self.case.id, &start.to_string())]);
-        let change = match (self.blank_row(), self.number.row) {
-            (Some(row), _) => row.changed_to(None),
-            _ if self.items_in_force().next().is_some() => return None,
-            (None, Some(row)) if row.is_stale => row.changed_to(Some(new.cells)),
-            (None, Some(_)) => return None,
-            (None, None) => new.added(),
-        };
-        Some(ItemSwitch {
+        let is_on = self.number.value(&self.case.id) == start.to_string()
+            && self.items_in_force().next().is_none();
+        ItemSwitch {
             key: Some('0'),
             points: start.to_string(),
             text: prose(if start == self.case.points { "Full marks" } else { "Nothing earned" }),
-            is_on: self.blank_row().is_some(),
+            is_on,
             is_inherited: false,
-            trace: self.blank_row().map_or("", |row| row.cell("marker")).into(),
-            changes: encoded(&[change]),
-            about: String::new(),
-        })
+            trace: if is_on { self.number.value("marker").into() } else { String::new() },
+            name: String::new(),
+        }
     }
 
     /// What bears on the mark, and does not show in the card's controls.
