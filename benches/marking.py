@@ -28,12 +28,12 @@ def marked_class(grader: Path, folder: Path, count: int) -> Path:
     suite = piped_suite(folder / "suite", 20)
     write(suite / "review.toml", RUBRIC)
     with (suite / "suite.toml").open("a") as settings:
-        settings.write('binary = "double"\n[build]\ncommand = "true"\n')
+        settings.write('binary = "double.sh"\ninterpreter = ["sh"]\n')
     rows = ["student,item,file,line,text,marker\n"]
     for index in range(count):
         own = folder / f"class/student{index:04}"
         write(own / "notes.py", "".join(HELPER.format(index + n) for n in range(60)))
-        write(own / "double", PROGRAM).chmod(0o755)
+        write(own / "double.sh", PROGRAM)
         for line in range(1, COMMENTS_A_STUDENT + 1):
             text = f"Line {line} of student {index} could say more plainly what it is for."
             rows.append(f"{own.name},long,notes.py,{line},{text},Ann\n")

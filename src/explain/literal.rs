@@ -1,5 +1,6 @@
 //! Finds the string in the source that holds a wrong text.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -90,6 +91,7 @@ fn culprit<'a>(pieces: &'a [Piece], Slip { expected, actual }: &Slip) -> Option<
         .zip(printed[same_start..].iter().rev())
         .take_while(|(one, other)| one == other)
         .count();
+    let texts: HashSet<&[u8]> = pieces.iter().map(|piece| piece.text.as_bytes()).collect();
     let mut places = Vec::new();
     for piece in pieces {
         let spans = |&(start, text): &(usize, &str)| {
@@ -98,7 +100,7 @@ fn culprit<'a>(pieces: &'a [Piece], Slip { expected, actual }: &Slip) -> Option<
         let Some((start, text)) = actual.match_indices(&piece.text).find(spans) else { continue };
         let mended = &expected[start..expected.len() - (printed.len() - start - text.len())];
         // A program that has the right string too has chosen the wrong one, which is another mistake.
-        if pieces.iter().any(|other| other.text.as_bytes() == mended) {
+        if texts.contains(mended) {
             return None;
         }
         places.push(&piece.place);

@@ -1,14 +1,14 @@
 //! The student's own source files: which frames are theirs, and what their lines say.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::UTF_8;
 
-use crate::exec::{Frame, Location, Program, Sandbox};
+use crate::exec::{Frame, Location, Program, Provenance, Sandbox};
 use crate::files::{file_within, is_dependency_folder, name_of, own_files};
 use crate::model::visible::clipped;
-use crate::model::{Fixture, Language, Listing, Place, Suite, is_header};
+use crate::model::{Fixture, Language, Listing, Place, Suite, Text, is_header};
 use crate::sys::{executable, files};
 
 const LARGEST_FILE: u64 = 1 << 20;
@@ -30,6 +30,23 @@ pub struct OwnSources<'a> {
 pub struct Call {
     pub place: Option<Place>,
     pub function: String,
+}
+
+/// A digest of a text, without what changes when it is recoded for its build.
+fn wording(bytes: &[u8]) -> blake3::Hash {
+    let mut letters = Text::of_file(bytes).into_bytes();
+    letters.retain(u8::is_ascii_graphic);
+    blake3::hash(&letters)
+}
+
+fn wording_of(path: &Path) -> blake3::Hash {
+    wording(&files::head(path, LARGEST_FILE).unwrap_or_default())
+}
+
+fn wordings_handed_in(Provenance { site, recipe, .. }: &Provenance) -> HashSet<blake3::Hash> {
+    let own = own_files(&site.sources).filter(|entry| entry.file_type().is_file());
+    let made = recipe.files.values().filter_map(Fixture::content).map(|it| wording(&it.bytes()));
+    own.map(|entry| wording_of(entry.path())).chain(made).collect()
 }
 
 impl<'a> OwnSources<'a> {
@@ -64,6 +81,14 @@ impl<'a> OwnSources<'a> {
             Language::of_file(entry.path()).is_some()
                 || is_header(entry.path())
                 || entry.path() == program.file && program.interpreter().is_some()
+        });
+        // A build may copy staff's files anywhere, or into the student's own. Then only what was
+        // handed in, or what the grader made of that, is known to be theirs.
+        let is_mixed = suite.build.as_ref().is_some_and(|build| !build.files.is_empty());
+        let origin = if is_mixed { program.provenance.as_ref() } else { None };
+        let handed_in = origin.map(wordings_handed_in);
+        let sources = sources.filter(|entry| {
+            handed_in.as_ref().is_none_or(|all| all.contains(&wording_of(entry.path())))
         });
         let names = sources
             .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.into()));

@@ -6,7 +6,7 @@ use super::Submission;
 use crate::exec::Program;
 use crate::judge::replay;
 use crate::model::visible::shell_word;
-use crate::model::{CommandLine, Language, Method, Observation, Suite, Trial};
+use crate::model::{Language, Method, Observation, Suite, Trial};
 
 /// `None` where it would not do as the run did. Reports then give `grader debug`.
 pub fn by_hand(
@@ -46,7 +46,8 @@ pub fn by_hand(
         if is_nested { format!("({})", steps.join(" && ")) } else { steps.join(" && ") }
     };
     let start = |file: &str| {
-        CommandLine::Words([program.interpreter_words(), vec![file.into()]].concat()).text()
+        let words = [program.interpreter_words(), vec![file.into()]].concat();
+        Vec::from_iter(words.iter().map(|word| shell_word(word))).join(" ")
     };
     if trial.invocation.starts_in_project() {
         // The case's files would be written over the student's own.

@@ -402,3 +402,33 @@ fn debug_wants_one_case_that_runs_the_program() {
     lab.grader("debug sub --suite suite --case re").exits(2).says("does not run the program");
     lab.grader("debug sub --suite suite --case fine --no-gdb").exits(0).says("g/fine passes.");
 }
+
+#[test]
+#[ignore = "needs addr2line"]
+fn no_line_of_staff_s_is_quoted_wherever_the_build_has_put_it() {
+    let driver = "#include <stdio.h>\nint *twice(int); /* STAFF-ONLY */\nint main(void) { printf(\"%d frome\\n\", *twice(2)); }\n";
+    for (rule, body, quoted) in [
+        ("mkdir b && cp *.c b && cc -o prog b/*.c", "return 0;", ""),
+        ("cat driver.c twice.c > all.c && cc -o prog all.c", "return 0;", ""),
+        ("cat driver.c >> twice.c && cc -o prog twice.c", "static int four = 4; return &four;", ""),
+        ("mkdir b && cp *.c b && cc -o prog b/*.c", "*(int *)0 = 1; return 0; /* OWN */", "OWN"),
+    ] {
+        let lab = Lab::new();
+        let source = format!("int *twice(int n) {{ {body} }}\r\n");
+        lab.suite(
+            &format!("{MAKE}files.'driver.c'.file = 'driver.c'"),
+            &case("a", "stdout = \"4 from\\n\""),
+        );
+        lab.write("suite/driver.c", driver).write("sub/twice.c", source);
+        lab.write("sub/Makefile", format!("prog:\n\t{rule}\n"));
+        lab.grade("sub").output.exits(1).says(quoted).never_says("STAFF-ONLY").never_says("printf");
+    }
+}
+
+#[test]
+fn a_file_s_name_stays_text_in_the_command_that_repeats_its_failure() {
+    let lab = Lab::new();
+    lab.suite("[build]\nlanguage = 'auto'", &case("a", "stdout = 'hi'"));
+    lab.write("sub/main\x1b[D.sh", "echo no\n");
+    lab.grade("sub").output.exits(1).says("main\\x1b[D.sh").never_says("\x1b");
+}
