@@ -2,7 +2,7 @@
 //! Nothing else bears on a mark, and nothing here reads a file.
 
 use super::entry::{Entry, Version, fingerprint};
-use super::staff::{Fix, Said, apply_marks, is_about_marks};
+use super::staff::{Fix, Said, apply_marks, asks_to_confirm};
 use super::store::{Attempt, Manifest, build_failure, record_of};
 use crate::model::visible::escape;
 use crate::model::{
@@ -115,20 +115,14 @@ impl<'a> Assessor<'a> {
             timing.candidates = candidates;
         }
         self.decide(&mut report, doubt);
-        if let Some(review) = report.review.as_mut().filter(|review| is_about_marks(review))
-            && let Some((_, other)) = &runner_up
-            && self.is_marked(other)
+        if let Some(review) = &mut report.review
+            && asks_to_confirm(review)
+            && entry.versions.len() > 1
         {
-            review.reason += " With the marks that another commit was given, this one earns more. \
-                              If its own marks turn that round again, set the score.";
+            review.reason += " A mark can make another commit the better one. If marking this one \
+                              turns that round again, set the score.";
         }
         Ok(Conclusion { report, counted, runner_up })
-    }
-
-    fn is_marked(self, report: &Report) -> bool {
-        let manual = &self.manifest.suite.manual_cases;
-        let mut judged = report.cases.iter().filter(|case| case.verdict != Verdict::Skipped);
-        judged.any(|case| manual.iter().any(|it| it.id == case.id))
     }
 
     fn assess(self, entry: &Entry, student: &Student, place: usize, attempt: &Attempt) -> Assessed {

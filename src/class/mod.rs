@@ -31,7 +31,7 @@ mod work_in;
 mod workflow;
 
 pub use class_suite::ClassSuite;
-pub use desk::{Desk, PageForm, SuiteChange};
+pub use desk::{ClassDesk, PageForm, SuiteChange};
 pub use downloads::{Remembered, Request};
 pub use entry::Shard;
 pub use merge::Shards;

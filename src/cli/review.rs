@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use super::args::ReviewArgs;
 use super::class_reports::movement;
 use super::{App, Failure, Outcome};
-use crate::class::{Desk, Graded};
+use crate::class::{ClassDesk, Graded};
 use crate::model::Fault;
 use crate::model::visible::{escape, shell_word};
 use crate::review::Server;
@@ -26,7 +26,7 @@ pub fn review(
         graded.moved.iter().for_each(|one| console.remark(&(escape(movement(one)) + "\n")));
     };
     let desk =
-        Desk::open(graded, app.built_ins.clone(), runner::pool(app.jobs())?, Box::new(tell))?;
+        ClassDesk::open(graded, app.built_ins.clone(), runner::pool(app.jobs())?, Box::new(tell))?;
     let server = Server::start(desk, *port)?;
     app.console.print(&format!("{}\n", server.address()))?;
     app.console.remark(

@@ -5,7 +5,7 @@ use std::fs;
 use serde::{Deserialize, Serialize};
 
 use crate::class::{
-    Desk, Feedback, GRADEBOOK, GRADES, Graded, MoodleVersion, Setback, SuiteChange, export,
+    ClassDesk, Feedback, GRADEBOOK, GRADES, Graded, MoodleVersion, Setback, SuiteChange, export,
 };
 use crate::model::visible::counted;
 use crate::model::{CommandError, Fault, Status};
@@ -29,7 +29,7 @@ struct Cover {
 }
 
 /// A line of JSON, and then the file.
-pub fn download(desk: &Desk, Wanted { file, moodle }: &Wanted) -> Result<Vec<u8>, Setback> {
+pub fn download(desk: &ClassDesk, Wanted { file, moodle }: &Wanted) -> Result<Vec<u8>, Setback> {
     let version = match moodle.trim() {
         "" => None,
         written => {
@@ -65,7 +65,11 @@ pub fn download(desk: &Desk, Wanted { file, moodle }: &Wanted) -> Result<Vec<u8>
     Ok([serde_json::to_vec(&cover).expect("plain data"), vec![b'\n'], bytes].concat())
 }
 
-fn sheet(desk: &Desk, name: &str, warnings: Vec<String>) -> Result<(Cover, Vec<u8>), CommandError> {
+fn sheet(
+    desk: &ClassDesk,
+    name: &str,
+    warnings: Vec<String>,
+) -> Result<(Cover, Vec<u8>), CommandError> {
     let bytes =
         fs::read(desk.folder().join(name)).map_err(Fault::while_trying(format!("read {name}")))?;
     Ok((Cover { warnings, steps: Vec::new() }, bytes))

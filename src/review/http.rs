@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Body, Bytes, Incoming};
-use hyper::header::{self, HeaderName, HeaderValue};
+use hyper::header::{self, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::server::conn::http1;
 use hyper::{Request, Response, StatusCode};
@@ -20,12 +20,13 @@ const LARGEST_BODY: usize = 1 << 20;
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 const MOST_CONNECTIONS: usize = 200;
 
-/// The token is in every address, and the marks in every answer.
+/// The token is in every address, and the marks in every answer. A form that is sent before its script
+/// has come must not leave the page, and its text with it.
 const PRECAUTIONS: [(&str, &str); 5] = [
     ("cache-control", "no-store"),
     ("referrer-policy", "same-origin"),
     ("x-content-type-options", "nosniff"),
-    ("content-security-policy", "frame-ancestors 'none'"),
+    ("content-security-policy", "frame-ancestors 'none'; form-action 'none'"),
     ("cross-origin-resource-policy", "same-origin"),
 ];
 
@@ -46,6 +47,15 @@ pub fn reply(status: StatusCode, kind: &'static str, body: impl Into<Bytes>) -> 
 
 pub fn plain(status: StatusCode, text: impl Into<String>) -> WebReply {
     reply(status, "text/plain; charset=utf-8", text.into())
+}
+
+/// The token is new at each start, so a browser may keep what it has under that.
+pub fn script(text: &'static [u8]) -> WebReply {
+    let mut reply = reply(StatusCode::OK, "text/javascript; charset=utf-8", text);
+    reply
+        .headers_mut()
+        .insert(header::CACHE_CONTROL, HeaderValue::from_static("private, max-age=86400"));
+    reply
 }
 
 /// `path` is already encoded.
@@ -111,8 +121,8 @@ async fn respond(request: Request<Incoming>, site: Arc<impl WebSite>) -> WebRepl
 }
 
 fn with_precautions(mut reply: WebReply) -> WebReply {
-    let as_header =
-        |(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value));
-    reply.headers_mut().extend(PRECAUTIONS.map(as_header));
+    for (name, value) in PRECAUTIONS {
+        reply.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
     reply
 }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use crate::class::{Desk, Setback};
+use crate::class::{ClassDesk, Setback};
 use crate::model::{CommandError, Fault};
 use crate::sys;
 use gate::Gate;
@@ -31,7 +31,7 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn start(desk: Desk, port: Option<u16>) -> Result<Self, CommandError> {
+    pub fn start(desk: ClassDesk, port: Option<u16>) -> Result<Self, CommandError> {
         let listen = |port: u16| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
         let listener = match port {
             Some(port) => listen(port).map_err(|error| {
@@ -82,7 +82,7 @@ impl Server {
 }
 
 /// A browser keeps what is not saved under the port, so a class should have the same one each time.
-fn usual_port(desk: &Desk) -> u16 {
+fn usual_port(desk: &ClassDesk) -> u16 {
     let [high, low, ..] = *blake3::hash(desk.key().as_bytes()).as_bytes();
     USUAL_PORTS.start + u16::from_be_bytes([high, low]) % (USUAL_PORTS.end - USUAL_PORTS.start)
 }

@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 
 use super::downloads::download;
 use super::gate::Gate;
-use super::http::{WebReply, WebSite, plain, redirect, reply};
+use super::http::{WebReply, WebSite, plain, redirect, reply, script};
 use super::presence::Presence;
-use crate::class::{CLASS_PAGE, Desk, PageForm, Setback};
+use crate::class::{CLASS_PAGE, ClassDesk, PageForm, Setback};
 use crate::model::{FEEDBACK_PAGE, FEEDBACK_TEXT, STAFF_PAGE};
 use crate::report::{Appearance, html, terminal};
 
@@ -22,7 +22,7 @@ static SCRIPTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/review/scripts");
 
 pub struct Routes {
     pub gate: Gate,
-    pub desk: Desk,
+    pub desk: ClassDesk,
     pub presence: Mutex<Presence>,
 }
 
@@ -97,9 +97,7 @@ impl Routes {
                     plain(StatusCode::OK, terminal::render(&report, Appearance::PLAIN))
                 })
             }
-            ["scripts", name] => SCRIPTS.get_file(name).map(|file| {
-                reply(StatusCode::OK, "text/javascript; charset=utf-8", file.contents())
-            }),
+            ["scripts", name] => SCRIPTS.get_file(name).map(|file| script(file.contents())),
             ["comments"] => {
                 Some(data(StatusCode::OK, &desk.pages(|it| Ok(json!(it.earlier_comments())))?))
             }

@@ -8,6 +8,7 @@ import { BATCH, PROGRAM, press, savedAs, shows, withClass } from "./served.mjs";
 
 /** @param {import("playwright-core").Page} page @param {string} form @param {string[]} values */
 async function submit(page, form, ...values) {
+  await page.waitForLoadState();
   for (const [place, value] of values.entries()) await page.locator(`${form} input`).nth(place).fill(value);
   await press(page, "Enter");
 }
@@ -41,6 +42,7 @@ test("a mark is confirmed after a resubmission, a score is set, and both are dow
 
   await page.goto(lab.address);
   await page.locator(".review").getByText("bo", { exact: true }).click();
+  await page.waitForURL("**/bo/staff.html");
   await page.click("#settling summary");
   await submit(page, "#set-score", "6", "Shown in the lab");
   await savedAs(page, "6/10");

@@ -93,7 +93,7 @@ fn a_mark_that_makes_another_commit_the_better_one_says_so() {
     lab.write("suite/style.toml", STYLE).grader(&format!("{BATCH} {terms}")).exits(0);
     let server = Server::start(&lab, "out");
     server.save("ada", "Ann", adding("marks", json!({"style/code": "8"})));
-    assert!(server.page("ada").contains("another commit was given, this one earns more"));
+    assert!(server.page("ada").contains("can make another commit the better one"));
     server.save("ada", "Ann", adding("marks", json!({"style/code": "8"})));
     assert_eq!(server.score("ada"), "8/10");
 }

@@ -43,7 +43,7 @@ const PAUSE: Duration = Duration::from_secs(3);
 const PATIENCE: Duration = Duration::from_secs(2);
 const BATCH_IS_RUNNING: &str = "A batch is grading this class. Try again when it has finished.";
 
-pub struct Desk {
+pub struct ClassDesk {
     /// As the user wrote it.
     out: PathBuf,
     key: String,
@@ -69,7 +69,7 @@ struct DeskState {
     is_closed: bool,
 }
 
-impl Desk {
+impl ClassDesk {
     pub fn open(
         out: &Path,
         built_ins: Vec<BuiltIn>,

@@ -35,7 +35,8 @@ pub use folder::{MARKS, Options, STAFF, StaffFolder, Topic, open_lock, place};
 pub use given::Brought;
 pub use lists::{ClassLists, team_rows, team_statement};
 pub use marks::{
-    COMMENT, apply as apply_marks, is_about_marks, renew_own_sheet, rows as mark_rows,
+    COMMENT, apply as apply_marks, asks_to_confirm, is_about_marks, renew_own_sheet,
+    rows as mark_rows,
 };
 pub use reader::Reader;
 pub use statement::{Statement, StatementKey};

@@ -1,7 +1,7 @@
 // A form with a `data-sheet` is one row of that sheet, and its fields are named by the headings.
 
 import { isBeingEdited } from "./morph.js";
-import { discard, outbox, parcels, send, trouble } from "./outbox.js";
+import { discard, discarded, isRefused, outbox, parcels, send, trouble } from "./outbox.js";
 import { data, facts, findAll, leaveControl } from "./page.js";
 
 /** What each form last sent, and the row that it held before. @type {Map<HTMLFormElement, {id: string, said: string, from: string | undefined}>} */
@@ -17,9 +17,8 @@ function cellsOf(form) {
 function submit(form) {
   const to = cellsOf(form);
   const last = sent.get(form);
-  const isRefused = parcels().some(({ id, refusal }) => id === last?.id && refusal);
-  if (last?.said === JSON.stringify(to) ? !isRefused : !last && !isBeingEdited(form)) return;
-  if (last && isRefused) discard(last.id);
+  if (last && isRefused(last.id)) discard(last.id);
+  else if (last ? last.said === JSON.stringify(to) : !isBeingEdited(form)) return;
   const from = data(form, "from");
   if (!from && !to) return;
   const id = send([{ sheet: form.dataset.sheet ?? "", is_own: facts.isOwn, from, to }]);
@@ -69,11 +68,10 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 outbox.addEventListener("change", () => {
-  const refused = parcels().flatMap(({ id, refusal }) => (refusal ? [id] : []));
   for (const [form, { id, from, said }] of sent) {
-    if (from && refused.includes(id)) form.dataset.from = from;
+    if (from && (isRefused(id) || discarded.has(id))) form.dataset.from = from;
     // A form that adds rows must not look as if its last one could still be corrected there.
-    if (!from && trouble && !refused.includes(id) && JSON.stringify(cellsOf(form)) === said) {
+    if (!from && trouble && !isRefused(id) && JSON.stringify(cellsOf(form)) === said) {
       sent.delete(form);
       form.reset();
     }

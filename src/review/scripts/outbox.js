@@ -10,10 +10,12 @@ import { address, ask, facts, obstacle, recall, remember, rememberedNames } from
 
 const MOST_UNDONE = 100;
 
-/** Tells of every `change` to the outbox, also by another tab, and of each list of changes that is `sent` from this one. */
+/** Tells of every `change` to the outbox, also by another tab, and of each parcel that is `sent` from this one. */
 export const outbox = new EventTarget();
 /** Why the parcels are waiting, if they could not be delivered. */
 export let trouble = "";
+/** The ids of those that were discarded in this tab. @type {Set<string>} */
+export const discarded = new Set();
 let count = 0;
 
 /** @returns {void} */
@@ -35,7 +37,7 @@ export function waiting() {
 export function send(changes, { work = facts.work, isUndo = false } = {}) {
   const id = `outbox/${Date.now()}-${String(count++).padStart(6, "0")}-${crypto.randomUUID()}`;
   resend({ id, student: facts.student, name: facts.name, work, marker: recall("marker"), changes, isUndo });
-  outbox.dispatchEvent(new CustomEvent("sent", { detail: changes }));
+  outbox.dispatchEvent(new CustomEvent("sent", { detail: { id, changes } }));
   return id;
 }
 
@@ -49,7 +51,13 @@ export function resend(parcel) {
 /** @param {string} id @returns {void} */
 export function discard(id) {
   remember(id, null);
+  discarded.add(id);
   announce();
+}
+
+/** @param {string} id @returns {boolean} */
+export function isRefused(id) {
+  return Boolean(recall(id)?.refusal);
 }
 
 /** One tab at a time sends, so that the order holds. @returns {Promise<void>} */

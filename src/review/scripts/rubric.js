@@ -1,7 +1,7 @@
 // Giving and taking back rubric items. It goes by the rows that the server last showed and by all that
 // was sent since, so a key acts on what the one before did, however slow the server is.
 
-import { outbox, send } from "./outbox.js";
+import { discarded, isRefused, outbox, send } from "./outbox.js";
 import { data, facts, find, findAll, recall, said } from "./page.js";
 
 /** @typedef {import("./page.js").Cells} Cells */
@@ -11,6 +11,8 @@ import { data, facts, find, findAll, recall, said } from "./page.js";
 
 /** @type {Row[]} */
 let rows = [];
+/** What was sent since the page was last brought up to date. @type {{id: string, changes: Change[]}[]} */
+let unshown = [];
 
 /** @param {Element} control @returns {Case} */
 function caseOf(control) {
@@ -85,8 +87,17 @@ export function firstUnmarked() {
   return findAll(".rubric").find((card) => inForce(caseOf(card).id).length === 0);
 }
 
+/** @param {Change} change @returns {void} */
+function apply({ sheet, is_own, from, to }) {
+  const words = (/** @type {Cells | null} */ cells) => JSON.stringify(said(cells).sort());
+  rows = rows.filter((row) => row.sheet !== sheet || row.is_own !== is_own || ![from, to].map(words).includes(words(row.cells)));
+  if (to) rows.push({ sheet, is_own, cells: to, is_stale: Boolean(to.work) && to.work !== facts.work });
+}
+
 /** @returns {void} */
 function draw() {
+  rows = data(find("#controls"), "rows");
+  unshown.flatMap(({ changes }) => changes).forEach(apply);
   for (const button of findAll(".rubric .item")) {
     const [marked, item] = [caseOf(button), data(button, "item")];
     const isOn = item ? inForce(marked.id).some(({ cells }) => cells.item === item) : blankRow(marked) !== undefined;
@@ -97,15 +108,15 @@ function draw() {
 
 /** Once the page has been brought up to date. @returns {void} */
 export function readRows() {
-  rows = data(find("#controls"), "rows");
+  unshown = [];
   draw();
 }
 
 outbox.addEventListener("sent", (event) => {
-  const words = (/** @type {Cells | null} */ cells) => JSON.stringify(said(cells).sort());
-  for (const { sheet, is_own, from, to } of /** @type {CustomEvent<Change[]>} */ (event).detail) {
-    rows = rows.filter((row) => row.sheet !== sheet || row.is_own !== is_own || ![from, to].map(words).includes(words(row.cells)));
-    if (to) rows.push({ sheet, is_own, cells: to, is_stale: Boolean(to.work) && to.work !== facts.work });
-  }
+  unshown.push(/** @type {CustomEvent} */ (event).detail);
+  draw();
+});
+outbox.addEventListener("change", () => {
+  unshown = unshown.filter(({ id }) => !isRefused(id) && !discarded.has(id));
   draw();
 });

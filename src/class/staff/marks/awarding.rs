@@ -187,5 +187,9 @@ fn award(result: &mut CaseResult, mark: Option<ManualMark>) {
 
 /// Whether `apply` made it, and so will make it again for as long as it holds.
 pub fn is_about_marks(review: &Review) -> bool {
-    [TO_MARK, TO_CONFIRM].contains(&&*review.next_step)
+    review.next_step == TO_MARK || asks_to_confirm(review)
+}
+
+pub fn asks_to_confirm(review: &Review) -> bool {
+    review.next_step == TO_CONFIRM
 }

@@ -5,7 +5,7 @@ mod own_sheet;
 mod renewing;
 mod sheets;
 
-pub use awarding::{GivenMarks, apply, by_student, is_about_marks};
+pub use awarding::{GivenMarks, apply, asks_to_confirm, by_student, is_about_marks};
 pub use own_sheet::MARK_SHEETS;
 pub use renewing::renew_own_sheet;
 pub use sheets::{OUT_OF, read, rows};

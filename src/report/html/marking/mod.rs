@@ -13,7 +13,7 @@ use serde_json::json;
 use super::sources::Sources;
 use crate::model::{Report, Row};
 use crate::score::Tally;
-use notes::{Leftovers, Note};
+use notes::{Note, PendingRows};
 use rubric::RubricCard;
 use settling::Settling;
 
@@ -34,7 +34,7 @@ pub(super) struct MarkingView<'a> {
     pub cards: Vec<RubricCard<'a>>,
     pub comment: controls::Field<'a>,
     pub notes: Vec<Note<'a>>,
-    pub leftovers: Leftovers,
+    pub pending: PendingRows,
     pub settling: Settling<'a>,
 }
 
@@ -67,7 +67,7 @@ impl<'a> MarkingView<'a> {
             cards: report.map(|report| rubric::cards(given, report)).unwrap_or_default(),
             comment: given.field(crate::model::StaffSheet::Marks, "comment"),
             notes: notes::notes(given, sources, report),
-            leftovers: notes::leftovers(given),
+            pending: notes::pending(given),
             settling: Settling::new(given, report),
         }
     }

@@ -20,15 +20,15 @@ pub struct Note<'a> {
     pub removal: String,
 }
 
-pub struct Leftover {
+pub struct PendingRow {
     pub words: String,
     pub confirmation: Option<String>,
     pub removal: String,
 }
 
-pub struct Leftovers {
+pub struct PendingRows {
     /// Given for earlier work, or with an item that is gone.
-    pub stale: Vec<Leftover>,
+    pub stale: Vec<PendingRow>,
     pub confirmation_of_all: Option<String>,
     /// Saved here, and taken by an edit by hand.
     pub lost: Vec<String>,
@@ -105,7 +105,7 @@ pub fn in_words(marking: &Marking, row: &StaffRow) -> String {
     }
 }
 
-pub fn leftovers(marking: &Marking) -> Leftovers {
+pub fn pending(marking: &Marking) -> PendingRows {
     let (mut stale, mut confirmations) = (Vec::new(), Vec::<Amendment>::new());
     for row in marking.rows.iter().filter(|row| !marking.is_inherited(row)) {
         let is_gone = row.sheet == StaffSheet::Comments
@@ -115,16 +115,20 @@ pub fn leftovers(marking: &Marking) -> Leftovers {
         let removal = encoded(&[row.changed_to(None)]);
         if is_gone {
             let words = format!("{words} (no longer in the rubric of {})", row.cell("case"));
-            stale.push(Leftover { words, confirmation: None, removal });
+            stale.push(PendingRow { words, confirmation: None, removal });
         } else if row.is_stale && !words.is_empty() {
             let mut cells = row.cells.clone();
             cells.retain(|heading, _| !is_its_basis(heading));
             let confirmation = row.changed_to(Some(cells));
-            stale.push(Leftover { words, confirmation: Some(encoded(&[&confirmation])), removal });
+            stale.push(PendingRow {
+                words,
+                confirmation: Some(encoded(&[&confirmation])),
+                removal,
+            });
             confirmations.push(confirmation);
         }
     }
-    Leftovers {
+    PendingRows {
         stale,
         confirmation_of_all: if confirmations.is_empty() {
             None
