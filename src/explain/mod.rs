@@ -4,6 +4,7 @@
 //! text. For C and C++ the `Workbench` then builds the sources again and repeats the run, and an
 //! `Inquiry` decides which of the errors that it sees is the cause.
 
+mod authorship;
 mod controls;
 mod declaration;
 mod defect;

@@ -1,17 +1,17 @@
 //! The student's own source files: which frames are theirs, and what their lines say.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::UTF_8;
 
-use crate::exec::{Frame, Location, Program, Provenance, Sandbox};
+use super::authorship::{self, LARGEST_FILE};
+use crate::exec::{Frame, Location, Program, Sandbox};
 use crate::files::{file_within, is_dependency_folder, name_of, own_files};
 use crate::model::visible::clipped;
-use crate::model::{Fixture, Language, Listing, Place, Suite, Text, is_header};
+use crate::model::{Fixture, Language, Listing, Place, Suite, is_header};
 use crate::sys::{executable, files};
 
-const LARGEST_FILE: u64 = 1 << 20;
 const MOST_FILES: usize = 2000;
 const LINES_AROUND: usize = 2;
 const WIDEST_LINE: usize = 160;
@@ -21,6 +21,8 @@ pub struct OwnSources<'a> {
     root: PathBuf,
     /// From the root. `None` for a program that was graded where it lies.
     files: Option<BTreeSet<String>>,
+    /// Where the build had files of staff's too, the text of each file that is the student's own.
+    vouched: Option<HashMap<String, String>>,
     /// For a script that was named by itself: the name that its copy runs under, and its own.
     script_names: Option<[String; 2]>,
 }
@@ -30,23 +32,6 @@ pub struct OwnSources<'a> {
 pub struct Call {
     pub place: Option<Place>,
     pub function: String,
-}
-
-/// A digest of a text, without what changes when it is recoded for its build.
-fn wording(bytes: &[u8]) -> blake3::Hash {
-    let mut letters = Text::of_file(bytes).into_bytes();
-    letters.retain(u8::is_ascii_graphic);
-    blake3::hash(&letters)
-}
-
-fn wording_of(path: &Path) -> blake3::Hash {
-    wording(&files::head(path, LARGEST_FILE).unwrap_or_default())
-}
-
-fn wordings_handed_in(Provenance { site, recipe, .. }: &Provenance) -> HashSet<blake3::Hash> {
-    let own = own_files(&site.sources).filter(|entry| entry.file_type().is_file());
-    let made = recipe.files.values().filter_map(Fixture::content).map(|it| wording(&it.bytes()));
-    own.map(|entry| wording_of(entry.path())).chain(made).collect()
 }
 
 impl<'a> OwnSources<'a> {
@@ -61,6 +46,7 @@ impl<'a> OwnSources<'a> {
                 sandbox,
                 root: program.file.with_file_name(""),
                 files: None,
+                vouched: None,
                 script_names,
             };
         };
@@ -82,22 +68,17 @@ impl<'a> OwnSources<'a> {
                 || is_header(entry.path())
                 || entry.path() == program.file && program.interpreter().is_some()
         });
-        // A build may copy staff's files anywhere, or into the student's own. Then only what was
-        // handed in, or what the grader made of that, is known to be theirs.
-        let is_mixed = suite.build.as_ref().is_some_and(|build| !build.files.is_empty());
-        let origin = if is_mixed { program.provenance.as_ref() } else { None };
-        let handed_in = origin.map(wordings_handed_in);
-        let sources = sources.filter(|entry| {
-            handed_in.as_ref().is_none_or(|all| all.contains(&wording_of(entry.path())))
-        });
         let names = sources
             .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.into()));
-        Self {
-            sandbox,
-            root: root.into(),
-            files: Some(names.take(MOST_FILES).collect()),
-            script_names: None,
+        let mut files: BTreeSet<String> = names.take(MOST_FILES).collect();
+        let mut vouched = None;
+        if let Some(origin) = &program.provenance
+            && suite.build.as_ref().is_some_and(|build| !build.files.is_empty())
+        {
+            let texts = vouched.insert(authorship::own_texts(origin, root, &files));
+            files.retain(|file| texts.contains_key(file));
         }
+        Self { sandbox, root: root.into(), files: Some(files), vouched, script_names: None }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &String> {
@@ -165,6 +146,14 @@ impl<'a> OwnSources<'a> {
                 if function.is_empty() || is_the_runtimes || executable::is_system_code(module) {
                     return None;
                 }
+                let name = function.rsplit("::").next().unwrap_or(function);
+                if self
+                    .vouched
+                    .as_ref()
+                    .is_some_and(|own| !own.values().any(|it| it.contains(name)))
+                {
+                    return None;
+                }
                 None
             }
         };
@@ -172,6 +161,9 @@ impl<'a> OwnSources<'a> {
     }
 
     pub fn text(&self, file: &str) -> Option<String> {
+        if let Some(own) = &self.vouched {
+            return own.get(file).cloned();
+        }
         let path = file_within(&self.root, &self.root.join(file))?;
         // Debugging information can name any file, such as a classmate's.
         let is_staged = self.sandbox.engine().folder_around(&path).is_some();

@@ -136,6 +136,12 @@ pub fn message(case: &CaseResult) -> &str {
     }
 }
 
+/// What grades the target again. Empty where staff marked by hand, which no command repeats.
+pub fn command<'a>(report: &'a Report, cause: &Cause) -> &'a str {
+    let is_manual = report.student.iter().any(|it| it.marks.cases.contains_key(&cause.example.id));
+    if is_manual { "" } else { &report.command }
+}
+
 /// The command that grades this case alone.
 pub fn rerun(command: &str, case: &CaseResult) -> Option<String> {
     if !command.is_empty() && !is_withheld(case) {

@@ -28,11 +28,7 @@ pub fn render(report: &Report, look: Appearance) -> String {
     text.extend(remarks(report).map(|note| look.paragraph(Tone::Warning, 0, &note)));
     text += &format!("\n{}", groups(report, look));
     let ranked = ranked(&report.cases);
-    text += &if look.is_brief {
-        costliest(&ranked, &report.command, look)
-    } else {
-        failures(report, look)
-    };
+    text += &if look.is_brief { costliest(&ranked, report, look) } else { failures(report, look) };
     text + &asides(report, look)
         + &comments(report, look)
         + "\n"
@@ -69,7 +65,7 @@ fn can_be_mended(case: &CaseResult) -> bool {
 }
 
 /// The first few in full, and the rest as a line each.
-fn costliest(ranked: &[Ranked], command: &str, look: Appearance) -> String {
+fn costliest(ranked: &[Ranked], report: &Report, look: Appearance) -> String {
     let (mut text, mut shown, mut rest) = (String::new(), 0, Vec::new());
     for Ranked { cause, stake } in ranked {
         let is_at_stake = *stake > Points::ZERO || score::bonus(cause.cases()) > Points::ZERO;
@@ -80,7 +76,7 @@ fn costliest(ranked: &[Ranked], command: &str, look: Appearance) -> String {
             rest.push(cause);
             continue;
         }
-        let full = failure(cause, command, look);
+        let full = failure(cause, report, look);
         if shown == 0 || text.lines().count() + full.lines().count() <= ROOM_FOR_DETAILS {
             (text, shown) = (text + &full, shown + 1);
         } else {
@@ -237,10 +233,10 @@ fn groups(report: &Report, look: Appearance) -> String {
 
 /// Each cause once, with a blank line before it.
 pub fn failures(report: &Report, look: Appearance) -> String {
-    ranked(&report.cases).iter().map(|one| failure(&one.cause, &report.command, look)).collect()
+    ranked(&report.cases).iter().map(|one| failure(&one.cause, report, look)).collect()
 }
 
-fn failure(cause: &Cause, command: &str, look: Appearance) -> String {
+fn failure(cause: &Cause, report: &Report, look: Appearance) -> String {
     let case = cause.example;
     let cost = phrases::cost(cause);
     let is_own = phrases::is_about_the_case(case) || cause.others.is_empty();
@@ -254,5 +250,7 @@ fn failure(cause: &Cause, command: &str, look: Appearance) -> String {
     );
     let others =
         if is_own { phrases::same_cause(&cause.others).unwrap_or_default() } else { String::new() };
-    heading + &details(case, command, look) + &look.paragraph(Tone::Plain, 2, &others)
+    heading
+        + &details(case, phrases::command(report, cause), look)
+        + &look.paragraph(Tone::Plain, 2, &others)
 }

@@ -134,7 +134,7 @@ function withMoreCases(lab) {
 test("each key acts on what the one before did, also while the server is away", withClass(["ada", "bo"], async (lab) => {
   const page = await lab.marker("Ann", "students/ada/staff.html");
   await page.context().setOffline(true);
-  await press(page, "m 8 Enter m 3 Enter 0 0");
+  await press(page, "m 5 Enter u m 8 Enter m 3 Enter 0 0");
   await page.context().setOffline(false);
   await savedAs(page, "13/15");
   await page.goto(`${lab.address}students/bo/staff.html`);
@@ -157,9 +157,12 @@ test("a comment in a hidden case says so, and is not offered where it would be s
   await page.locator("#source .note:not(:has-text('Copied'))").getByText("not shown to the student").waitFor();
   await press(page, "j c");
   await page.keyboard.type("Kept through Escape");
-  await press(page, "Escape j c Enter");
+  await press(page, "Escape c Enter k e");
+  await page.keyboard.type(", surely");
+  await press(page, "Escape c Enter");
+  await shows(page, "#source .written", "The same as Bo, surely");
   await shows(page, "#source .written", "Kept through Escape");
-  await press(page, "j c");
+  await press(page, "j j c");
   await page.waitForSelector("#earlier button");
   assert.deepEqual(await texts(page.locator("#earlier button")), ["Kept through Escape"]);
   await page.goto(`${lab.address}students/ada/feedback.html`);

@@ -101,4 +101,16 @@ test("full marks do not overrule items that were not yet on the page, and a key 
   await press(ben, "0 1 2");
   await savedAs(ben, "7/10");
   assert.deepEqual(lab.trouble.splice(0), ["Ann has given this item. Take it back?"]);
+
+  // Ben gives and undoes what Ann has given meanwhile.
+  await press(ben, "u");
+  await savedAs(ben, "8/10");
+  await ben.context().setOffline(true);
+  await shows(ann, "#running-score", "8/10");
+  await ann.getByRole("checkbox", { name: "Unclear names", checked: false }).click();
+  await savedAs(ann, "7/10");
+  await press(ben, "2 u");
+  await ben.context().setOffline(false);
+  await savedAs(ben, "7/10");
+  assert.deepEqual(lab.rows("staff/comments.csv", [2, 6]), ["long|Ann", "names|Ann"]);
 }));

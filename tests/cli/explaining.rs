@@ -406,9 +406,14 @@ fn debug_wants_one_case_that_runs_the_program() {
 #[test]
 #[ignore = "needs addr2line"]
 fn no_line_of_staff_s_is_quoted_wherever_the_build_has_put_it() {
-    let driver = "#include <stdio.h>\nint *twice(int); /* STAFF-ONLY */\nint main(void) { printf(\"%d frome\\n\", *twice(2)); }\n";
+    let driver = "#include <stdio.h>\nint *twice(int); /* STAFF-ONLY */\nint secret_case(void) { return *twice(2); }\nint main(void) { printf(\"%d frome\\n\", secret_case()); }\n";
     for (rule, body, quoted) in [
         ("mkdir b && cp *.c b && cc -o prog b/*.c", "return 0;", ""),
+        (
+            "sed -i s/main/own_main/ twice.c && cc -o prog *.c",
+            "*(int *)0 = 1;\n/* main */\nreturn 0;",
+            "/* main */",
+        ),
         ("cat driver.c twice.c > all.c && cc -o prog all.c", "return 0;", ""),
         ("cat driver.c >> twice.c && cc -o prog twice.c", "static int four = 4; return &four;", ""),
         ("mkdir b && cp *.c b && cc -o prog b/*.c", "*(int *)0 = 1; return 0; /* OWN */", "OWN"),
@@ -421,7 +426,13 @@ fn no_line_of_staff_s_is_quoted_wherever_the_build_has_put_it() {
         );
         lab.write("suite/driver.c", driver).write("sub/twice.c", source);
         lab.write("sub/Makefile", format!("prog:\n\t{rule}\n"));
-        lab.grade("sub").output.exits(1).says(quoted).never_says("STAFF-ONLY").never_says("printf");
+        lab.grade("sub")
+            .output
+            .exits(1)
+            .says(quoted)
+            .never_says("STAFF-ONLY")
+            .never_says("printf")
+            .never_says("secret_case");
     }
 }
 

@@ -70,6 +70,12 @@ fn a_clash_over_one_cell_is_shown_and_a_save_that_is_sent_twice_counts_once() {
     assert_eq!(server.try_to_save("ada", "Ann", undo).0, 409);
     assert_eq!(server.score("ada"), "8/10");
 
+    let (status, said) = server.try_to_save("ada", "Ann", item("long"));
+    assert!(status == 409 && said.contains("It replaces any item"), "{said}");
+    server.save("ada", "Ann", serde_json::from_str::<Value>(&said).unwrap()["instead"].take());
+    server.save("ada", "Ben", json!([{"sheet": "comments", "from": {"item": "long"}, "to": null}]));
+    assert_eq!(server.score("ada"), "2/10 so far");
+
     // What two markers both gave is not the second one's to undo.
     server.save("bo", "Ann", item("long"));
     assert_eq!(server.save("bo", "Ben", item("long")), json!([]));

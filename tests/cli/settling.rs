@@ -133,6 +133,7 @@ fn a_class_from_no_course_site_gets_a_folder_for_each_student() {
     );
     let files = returned(lab.write("back.zip", server.download("feedback.zip").1));
     assert_eq!(Vec::from_iter(files.keys()), ["bo/feedback.html", "bo/feedback.txt"]);
+    assert!(!files["bo/feedback.txt"].contains("--case style/code"));
     assert!(files["bo/feedback.txt"].contains("2 │ echo 1\n  Too long."));
     assert_eq!(server.get("students/bo/feedback.txt").1, files["bo/feedback.txt"]);
     assert_eq!(server.get("students/bo/feedback.html").1, files["bo/feedback.html"]);

@@ -48,7 +48,8 @@ pub fn follow_the_suite(earlier: &mut Remembered, built_ins: &[BuiltIn]) -> Opti
         !outline.hidden_cases.contains(&case.id)
             && outline.case_ids.iter().any(|id| case_id(id) == case.id)
     };
-    let hides_more =
-        outline.name == suite.name && cases.iter().any(|case| case.hidden && was_shown(case));
+    // An earlier grader did not note which were hidden.
+    let is_comparable = outline.name == suite.name && !outline.scoring.is_empty();
+    let hides_more = is_comparable && cases.iter().any(|case| case.hidden && was_shown(case));
     Some(if hides_more { SuiteChange::HidesMore } else { SuiteChange::Other })
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::adjustments::sets_score;
+use super::clashes::{check, clash, item_case, item_under, number_over, says_the_same};
 use super::consultation::SheetKind;
 use super::decisions::{Decisions, KINDS};
 use super::folder::Topic;
@@ -60,11 +61,6 @@ pub fn has_work(sheet: StaffSheet, statement: &Statement) -> bool {
     sheet == StaffSheet::Comments || sheet == StaffSheet::Marks && statement.about != COMMENT
 }
 
-/// The same statement, whoever made it and for whatever work.
-fn says_the_same(one: &Statement, other: &Statement) -> bool {
-    one.key() == other.key() && one.value == other.value
-}
-
 impl Amender<'_> {
     /// Returns the changes that undo these. After a setback, `decisions` are of no use.
     pub fn amend(
@@ -73,6 +69,7 @@ impl Amender<'_> {
         changes: &[Amendment],
     ) -> Result<Vec<Amendment>, Setback> {
         let (mut undo, mut clashes, mut rebased) = (Vec::new(), Vec::new(), changes.to_vec());
+        let mut removals = Vec::new();
         for (change, instead) in changes.iter().zip(&mut rebased) {
             let (sheet, subject) =
                 (change.sheet, self.subjects[usize::from(change.is_own)].clone());
@@ -89,6 +86,21 @@ impl Amender<'_> {
                 clashes.push(clash(StaffSheet::Comments, Some(item)));
                 instead.is_blank = false;
             }
+            let is_undo = change.to.as_ref().is_some_and(|cells| cells.contains_key("work"));
+            if let Some(number) = to.as_ref().and_then(|it| number_over(it, decisions))
+                && number.cell(MARKER) != self.marker
+                && !is_undo
+                && from.as_ref().and_then(item_case).is_none()
+            {
+                clashes.push(clash(StaffSheet::Marks, Some(number)) + " It replaces any item.");
+                let from = Some(cells_of(StaffSheet::Marks, number));
+                removals.push(Amendment {
+                    sheet: StaffSheet::Marks,
+                    from,
+                    to: None,
+                    ..change.clone()
+                });
+            }
             let present = decisions.of_mut(Topic::of(sheet));
             match check(present, from.as_ref(), to.as_ref()) {
                 Ok(()) => undo.extend(self.exchange(present, change, from, to)),
@@ -102,7 +114,11 @@ impl Amender<'_> {
         decisions.of_mut(Topic::Adjustments).sort_by_key(sets_score);
         undo.retain(|it| it.from != it.to);
         undo.reverse();
-        if clashes.is_empty() { Ok(undo) } else { Err(Setback::Clash(clashes.join(" "), rebased)) }
+        if clashes.is_empty() {
+            Ok(undo)
+        } else {
+            Err(Setback::Clash(clashes.join(" "), [removals, rebased].concat()))
+        }
     }
 
     /// Puts `to` in the place of `from`, which are the rows of `change`. Returns what undoes that.
@@ -215,49 +231,6 @@ impl Amender<'_> {
             }
         }
         all
-    }
-}
-
-/// The error is what stands where the marker saw something else, if anything does.
-fn check<'a>(
-    present: &'a [Statement],
-    from: Option<&Statement>,
-    to: Option<&Statement>,
-) -> Result<(), Option<&'a Statement>> {
-    let known = || from.into_iter().chain(to);
-    let is_in_the_way = |old: &&Statement| {
-        !old.value.is_empty()
-            && known().any(|it| it.key() == old.key())
-            && !known().any(|it| says_the_same(it, old))
-    };
-    if let Some(theirs) = present.iter().find(is_in_the_way) {
-        return Err(Some(theirs));
-    }
-    let is_there = |one: &Statement| present.iter().any(|old| says_the_same(old, one));
-    match (from, to) {
-        (Some(from), Some(to)) if !is_there(from) && !is_there(to) => Err(None),
-        _ => Ok(()),
-    }
-}
-
-/// A rubric item that this number would replace.
-fn item_under<'a>(number: &Statement, decisions: &'a Decisions) -> Option<&'a Statement> {
-    let is_in_its_case = |it: &Annotation| it.case == number.about && !it.item.is_empty();
-    let mut theirs = decisions.of(Topic::Comments).iter().filter(|it| it.subject == number.subject);
-    theirs.find(|it| {
-        it.work() == number.work() && it.annotation.as_deref().is_some_and(is_in_its_case)
-    })
-}
-
-fn clash(sheet: StaffSheet, theirs: Option<&Statement>) -> String {
-    let Some(theirs) = theirs else {
-        return "Someone has changed or removed this meanwhile.".into();
-    };
-    let what = SheetKind::of(sheet).described(theirs);
-    let what = what.unwrap_or_else(|| format!("the comment {:?}", theirs.value));
-    match theirs.cell(MARKER) {
-        "" => format!("Someone has given {what} meanwhile."),
-        marker => format!("{marker} has given {what} meanwhile."),
     }
 }
 

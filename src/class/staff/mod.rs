@@ -7,6 +7,7 @@ mod adjustments;
 mod amending;
 mod assignment;
 mod binder;
+mod clashes;
 mod comments;
 mod consultation;
 mod deadline;

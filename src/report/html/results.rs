@@ -3,7 +3,7 @@
 use super::failure::{Explained, FailureView};
 use super::sources::Sources;
 use super::text::{Prose, anchor, quoting_prose};
-use crate::model::{CaseResult, FileChange, Points, Report, Standing, Verdict};
+use crate::model::{CaseResult, FileChange, Points, Report, Verdict};
 use crate::report::annotations::{Thread, threads};
 use crate::report::priority::{Ranked, ranked};
 use crate::report::{phrases, remarks};
@@ -25,13 +25,8 @@ pub struct ResultsView<'a> {
 
 impl<'a> ResultsView<'a> {
     pub fn new(report: &'a Report, sources: &Sources) -> Self {
-        let card = |one: &Ranked<'a>| {
-            // No command repeats what staff marked by hand.
-            let is_marked =
-                |staff: &Standing| staff.marks.cases.contains_key(&one.cause.example.id);
-            let is_manual = report.student.as_ref().is_some_and(is_marked);
-            CauseCard::new(one, if is_manual { "" } else { &report.command }, sources)
-        };
+        let card =
+            |one: &Ranked<'a>| CauseCard::new(one, phrases::command(report, &one.cause), sources);
         Self {
             score: phrases::score(report),
             is_final: score::is_final(report) && report.score.is_some(),

@@ -65,12 +65,17 @@ function open(cells, begun, line) {
     .catch(() => {});
 }
 
-/** A new comment that was begun and not saved comes along, with its text. @param {HTMLElement | null} line @returns {void} */
+/** A new comment that is under way moves along, with its text. @param {HTMLElement | null} line @returns {void} */
 export function commentOn(line) {
   if (isOpen() && draft.from) form.requestSubmit();
   const chosen = items().find((item) => nameOf(item) === choice.value);
   const cells = { text: text.value, case: chosen?.case ?? "", item: chosen?.item ?? "" };
   open(cells, { place: placeOf(line), isOwn: facts.isOwn, from: null }, line);
+}
+
+/** @returns {void} */
+export function resume() {
+  text.focus();
 }
 
 /** @param {HTMLElement} note @returns {void} */
@@ -140,8 +145,8 @@ form.addEventListener("keydown", (event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   const isOnOffers = event.target === text && (taken.place >= 0 || (step === 1 && text.selectionStart === text.value.length));
   if (event.isComposing) return;
-  if (event.key === "Escape" && draft.from && !hasUnsavedText()) form.reset();
-  else if (event.key === "Escape") close();
+  if (event.key === "Escape" && hasUnsavedText()) leaveControl();
+  else if (event.key === "Escape") form.reset();
   else if (event.key === "Enter" && !event.shiftKey && !(event.target instanceof HTMLButtonElement)) form.requestSubmit();
   else if (digit && /^\d$/.test(event.key)) pickItem(items()[Number(digit) - 1] ?? {});
   else if (step && isOnOffers) take(Math.min(Math.max(taken.place + step, -1), offered.length - 1));

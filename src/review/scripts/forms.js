@@ -17,8 +17,12 @@ function cellsOf(form) {
 function submit(form) {
   const to = cellsOf(form);
   const last = sent.get(form);
-  if (last && isRefused(last.id)) discard(last.id);
-  else if (last ? last.said === JSON.stringify(to) : !isBeingEdited(form)) return;
+  if (last && isRefused(last.id)) {
+    sent.delete(form);
+    discard(last.id);
+  } else if (last ? last.said === JSON.stringify(to) : !isBeingEdited(form)) {
+    return;
+  }
   const from = data(form, "from");
   if (!from && !to) return;
   const id = send([{ sheet: form.dataset.sheet ?? "", is_own: facts.isOwn, from, to }]);
@@ -71,9 +75,9 @@ outbox.addEventListener("change", () => {
   for (const [form, { id, from, said }] of sent) {
     if (from && (isRefused(id) || discarded.has(id))) form.dataset.from = from;
     // A form that adds rows must not look as if its last one could still be corrected there.
-    if (!from && trouble && !isRefused(id) && JSON.stringify(cellsOf(form)) === said) {
+    if (discarded.has(id) || (!from && trouble && !isRefused(id))) {
       sent.delete(form);
-      form.reset();
+      if (JSON.stringify(cellsOf(form)) === said) form.reset();
     }
   }
 });

@@ -4,8 +4,8 @@ import { address, ask, facts, obstacle, recall, remember, rememberedNames } from
 
 /** @typedef {import("./page.js").Change} Change */
 /**
- * `isUndo` is for one that undoes another, or is undone. One with a `refusal` is not sent again by itself. `instead` would replace what someone else has saved.
- * @typedef {{id: string, student: string, name: string, work: string | null, marker: string, changes: Change[], isUndo: boolean, refusal?: string, instead?: Change[]}} Parcel
+ * `isUndone` is for one that was taken back when the server may have had it. One with a `refusal` is not sent again by itself. `instead` would replace what someone else has saved.
+ * @typedef {{id: string, student: string, name: string, work: string | null, marker: string, changes: Change[], isUndo: boolean, isUndone?: boolean, refusal?: string, instead?: Change[]}} Parcel
  */
 
 const MOST_UNDONE = 100;
@@ -14,7 +14,7 @@ const MOST_UNDONE = 100;
 export const outbox = new EventTarget();
 /** Why the parcels are waiting, if they could not be delivered. */
 export let trouble = "";
-/** The ids of those that were discarded in this tab. @type {Set<string>} */
+/** The ids of those that were discarded or undone in this tab before they were saved. @type {Set<string>} */
 export const discarded = new Set();
 let count = 0;
 
@@ -50,7 +50,8 @@ export function resend(parcel) {
 
 /** @param {string} id @returns {void} */
 export function discard(id) {
-  remember(id, null);
+  // The first may have reached the server, and only its answer been lost.
+  remember(id, id === waiting()[0]?.id ? { ...recall(id), isUndone: true } : null);
   discarded.add(id);
   announce();
 }
@@ -79,11 +80,14 @@ async function deliver(parcel) {
   if (!response || ![200, 409, 413, 422].includes(response.status)) return obstacle(response);
   const text = await response.text().catch(() => null);
   if (text === null) return obstacle(null);
+  const isUndone = recall(id)?.isUndone ?? recall(id) === null;
+  if (response.ok || isUndone) remember(id, null);
   if (response.ok) {
+    // Only the server knows what it changed: another marker may have said the same before.
     const { undo } = JSON.parse(text);
-    if (undo.length > 0 && !recall(id)?.isUndo) remember(`undo/${student}`, [...undoable(student), { work, undo }].slice(-MOST_UNDONE));
-    remember(id, null);
-  } else {
+    if (undo.length > 0 && isUndone) remember(`${id}+`, { ...parcel, id: `${id}+`, changes: undo, isUndo: true, isUndone: undefined });
+    else if (undo.length > 0 && !parcel.isUndo) remember(`undo/${student}`, [...undoable(student), { work, undo }].slice(-MOST_UNDONE));
+  } else if (!isUndone) {
     const { message, instead } = response.status === 409 ? JSON.parse(text) : { message: text, instead: undefined };
     remember(id, { ...parcel, refusal: message, instead });
   }
@@ -97,7 +101,7 @@ function undoable(student) {
 
 /** @returns {Parcel | undefined} */
 function lastUnsaved() {
-  return parcels().findLast(({ student, isUndo, refusal }) => student === facts.student && (refusal || !isUndo));
+  return parcels().findLast(({ student, isUndo, isUndone, refusal }) => student === facts.student && (refusal || !(isUndo || isUndone)));
 }
 
 /** @returns {boolean} */
@@ -108,13 +112,8 @@ export function canUndo() {
 /** Takes back the last change to this page's student, saved or not. @returns {void} */
 export function undo() {
   const [unsaved, saved] = [lastUnsaved(), undoable(facts.student)];
-  if (unsaved?.refusal) {
+  if (unsaved) {
     discard(unsaved.id);
-  } else if (unsaved) {
-    // The server may have it already, so it is followed by its opposite.
-    remember(unsaved.id, { ...unsaved, isUndo: true });
-    const opposite = unsaved.changes.map(({ sheet, is_own, from, to }) => ({ sheet, is_own, from: to, to: from }));
-    send(opposite.reverse(), { work: unsaved.work, isUndo: true });
   } else if (saved.length > 0) {
     const [last] = saved.splice(-1);
     remember(`undo/${facts.student}`, saved);

@@ -1,6 +1,6 @@
 // A student's page: its buttons and keys, and keeping it up to date.
 
-import { commentOn, edit, hasUnsavedText, isOpen, pickItem } from "./composer.js";
+import { commentOn, edit, hasUnsavedText, isOpen, pickItem, resume } from "./composer.js";
 import { hasUnsentForm, releaseForms } from "./forms.js";
 import { listenForKeys, press } from "./keys.js";
 import { morph } from "./morph.js";
@@ -75,7 +75,7 @@ listenForKeys({
   "]": () => moveToFile(1),
   "[": () => moveToFile(-1),
   Escape: () => select(null),
-  c: () => facts.work !== null && commentOn(selected),
+  c: () => (isOpen() ? resume() : facts.work !== null && commentOn(selected)),
   e: () => notesAt(selected).slice(-1).forEach(edit),
   x: () => notesAt(selected).slice(-1).forEach((note) => press(find(".remove", note))),
   m: () => press(find('[data-key="m"]', firstUnmarked())),

@@ -34,7 +34,7 @@ function entry(parcel) {
 function draw() {
   const all = parcels();
   const why = (waiting().length > 0 && trouble) || silence;
-  const stuck = all.filter((parcel) => parcel.refusal || why);
+  const stuck = all.filter((parcel) => parcel.refusal || (why && !parcel.isUndone));
   hasSaved ||= all.length > 0;
   const status = find("#status");
   if (stuck.length > 0) Object.assign(status, { className: "unsaved", textContent: "Not saved" });
