@@ -33,8 +33,9 @@ pub fn own_texts(
     root: &Path,
     built: &BTreeSet<String>,
 ) -> HashMap<String, String> {
+    let sources = files::resolve(&site.sources);
     let digest = |text: &str| blake3::hash(&letters(text));
-    let handed_in = own_files(&site.sources).filter_map(|entry| read(&site.sources, entry.path()));
+    let handed_in = own_files(&sources).filter_map(|entry| read(&sources, entry.path()));
     let made =
         recipe.files.values().filter_map(Fixture::content).map(|it| Text::of_file(&it.bytes()));
     let known: HashSet<blake3::Hash> = handed_in.chain(made).map(|text| digest(&text)).collect();
@@ -43,7 +44,7 @@ pub fn own_texts(
         if known.contains(&digest(&text)) {
             return Some((name.clone(), text));
         }
-        let original = read(&site.sources, &site.sources.join(name))?;
+        let original = read(&sources, &sources.join(name))?;
         if has_the_lines_of(&text, &original) { Some((name.clone(), original)) } else { None }
     };
     built.iter().filter_map(own).collect()

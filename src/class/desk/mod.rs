@@ -52,6 +52,8 @@ pub struct ClassDesk {
     pool: ThreadPool,
     /// Hears of each publication.
     tell: Box<dyn Fn(&Graded) + Send + Sync>,
+    /// Held while the marks are published.
+    publishing: Mutex<()>,
     state: Mutex<DeskState>,
 }
 
@@ -89,7 +91,16 @@ impl ClassDesk {
         let state =
             DeskState { watch, papers: Err(String::new()), saved, counts, due, trouble, is_closed };
         let key = fingerprint::of(files::resolve(out).as_os_str().as_encoded_bytes());
-        let desk = Self { out: out.into(), key, store, built_ins, pool, tell, state: state.into() };
+        let desk = Self {
+            out: out.into(),
+            key,
+            store,
+            built_ins,
+            pool,
+            tell,
+            publishing: Mutex::new(()),
+            state: state.into(),
+        };
         desk.current().papers.as_ref().map_err(|why| CommandError::Unusable(why.clone()))?;
         Ok(desk)
     }
@@ -200,21 +211,29 @@ impl ClassDesk {
         }
     }
 
-    /// Takes no more saves, and publishes those that it has taken.
+    /// Takes no more saves, and publishes those that it has taken. No publication begins after that,
+    /// so the process can end.
     pub fn close(&self) -> Result<(), Setback> {
         self.state.lock().is_closed = true;
-        // This waits for a publication that is under way.
-        drop(Store::claim_briefly(&self.out)?);
+        std::mem::forget(self.publishing.lock());
         let is_behind = {
             let state = self.current();
             state.papers.as_ref().map_err(|why| Setback::Hindered(why.clone()))?;
             state.due.is_some() || state.trouble.is_some()
         };
-        if is_behind { self.publish(|_| Ok(())) } else { Ok(()) }
+        if is_behind { self.publish_now(|_| Ok(())) } else { Ok(()) }
     }
 
     /// Brings every file of the folder up to date. No run changes them while `read` looks.
     pub fn publish<T>(
+        &self,
+        read: impl FnOnce(&Graded) -> Result<T, CommandError>,
+    ) -> Result<T, Setback> {
+        let _turn = self.publishing.lock();
+        self.publish_now(read)
+    }
+
+    fn publish_now<T>(
         &self,
         read: impl FnOnce(&Graded) -> Result<T, CommandError>,
     ) -> Result<T, Setback> {
