@@ -159,7 +159,7 @@ test("a comment in a hidden case says so, and is not offered where it would be s
   await page.keyboard.type("Kept through Escape");
   await press(page, "Escape c Enter k e");
   await page.keyboard.type(", surely");
-  await press(page, "Escape c Enter");
+  await press(page, "Escape e Enter");
   await shows(page, "#source .written", "The same as Bo, surely");
   await shows(page, "#source .written", "Kept through Escape");
   await press(page, "j j c");

@@ -67,6 +67,18 @@ test("with the connection lost nothing is called saved, and all goes through onc
   await savedAs(page, "6/10");
   await press(page, "u");
   await savedAs(page, "8/10");
+  await page.route("**/save?*", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await press(page, "Escape 1");
+  await savedAs(page, "1/10 so far");
+  await press(page, "u");
+  await savedAs(page, "8/10");
+
+  await page.context().setOffline(true);
+  await press(page, "m 6 Enter m 7 Enter u");
+  assert.equal(await page.inputValue("#number-1 input"), "6");
+  await press(page, "u m 4 Enter");
+  await page.context().setOffline(false);
+  await savedAs(page, "5/10");
 }));
 
 test("after a restart, the new address sends what was kept, and the old tab goes on", withClass(["ada", "bo"], async (lab) => {

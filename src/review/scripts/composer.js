@@ -1,7 +1,7 @@
 // The box in which a comment is written, with a rubric item if one is wanted, and the earlier comments.
 
 import { send } from "./outbox.js";
-import { address, ask, data, element, facts, find, findAll, leaveControl } from "./page.js";
+import { address, ask, data, element, facts, find, findAll, leaveControl, wording } from "./page.js";
 import { beforeAnItem, itemOf, withoutItem } from "./rubric.js";
 import { lineOf, placeOf, select } from "./source.js";
 
@@ -83,6 +83,7 @@ export function edit(note) {
   if (!find(".edit", note)) return;
   const { isOwn, cells } = data(note, "note");
   const line = lineOf(note);
+  if (isOpen() && wording(draft.from) === wording(cells)) return resume();
   if (isOpen()) form.requestSubmit();
   const place = Object.fromEntries(["file", "line"].flatMap((name) => (cells[name] ? [[name, cells[name]]] : [])));
   open(cells, { place, isOwn, from: cells }, line);

@@ -4,13 +4,20 @@ import { isBeingEdited } from "./morph.js";
 import { discard, discarded, isRefused, outbox, parcels, send, trouble } from "./outbox.js";
 import { data, facts, findAll, leaveControl } from "./page.js";
 
-/** What each form last sent, and the row that it held before. @type {Map<HTMLFormElement, {id: string, said: string, from: string | undefined}>} */
+/** What a form sent, the row that it held before, and what it had sent before. @typedef {{id: string, said: string, from: string | undefined, earlier: Sent | undefined}} Sent */
+
+/** The last of each form. @type {Map<HTMLFormElement, Sent>} */
 const sent = new Map();
 
 /** @param {HTMLFormElement} form @returns {import("./page.js").Cells | null} */
 function cellsOf(form) {
   const cells = [...new FormData(form)].map(([heading, text]) => [heading, String(text).trim()]).filter(([, text]) => text);
   return cells.length > 0 ? Object.fromEntries(cells) : null;
+}
+
+/** @param {HTMLFormElement} form @param {import("./page.js").Cells | null} cells @returns {void} */
+function fill(form, cells) {
+  for (const field of /** @type {HTMLInputElement[]} */ (findAll("[name]", form))) field.value = cells?.[field.name] ?? "";
 }
 
 /** @param {HTMLFormElement} form @returns {void} */
@@ -26,7 +33,7 @@ function submit(form) {
   const from = data(form, "from");
   if (!from && !to) return;
   const id = send([{ sheet: form.dataset.sheet ?? "", is_own: facts.isOwn, from, to }]);
-  sent.set(form, { id, said: JSON.stringify(to), from: form.dataset.from });
+  sent.set(form, { id, said: JSON.stringify(to), from: form.dataset.from, earlier: sent.get(form) });
   // The next change follows this one, even before the server has answered.
   if (form.dataset.from) form.dataset.from = JSON.stringify(to);
 }
@@ -72,12 +79,15 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 outbox.addEventListener("change", () => {
-  for (const [form, { id, from, said }] of sent) {
+  for (const [form, { id, from, said, earlier }] of sent) {
     if (from && (isRefused(id) || discarded.has(id))) form.dataset.from = from;
     // A form that adds rows must not look as if its last one could still be corrected there.
     if (discarded.has(id) || (!from && trouble && !isRefused(id))) {
       sent.delete(form);
-      if (JSON.stringify(cellsOf(form)) === said) form.reset();
+      if (earlier) sent.set(form, earlier);
+      if (JSON.stringify(cellsOf(form)) !== said) continue;
+      form.reset();
+      if (from && earlier) fill(form, JSON.parse(earlier.said));
     }
   }
 });

@@ -1,11 +1,11 @@
 // Changes wait here, in the order in which they were made, until the server has them on its disk.
 
-import { address, ask, facts, obstacle, recall, remember, rememberedNames } from "./page.js";
+import { address, ask, facts, obstacle, recall, remember, rememberedNames, wording } from "./page.js";
 
 /** @typedef {import("./page.js").Change} Change */
 /**
  * `isUndone` is for one that was taken back when the server may have had it. One with a `refusal` is not sent again by itself. `instead` would replace what someone else has saved.
- * @typedef {{id: string, student: string, name: string, work: string | null, marker: string, changes: Change[], isUndo: boolean, isUndone?: boolean, refusal?: string, instead?: Change[]}} Parcel
+ * @typedef {{id: string, student: string, name: string, work: string | null, marker: string, changes: Change[], isUndo: boolean, isUndone?: boolean, mayHaveArrived?: boolean, refusal?: string, instead?: Change[]}} Parcel
  */
 
 const MOST_UNDONE = 100;
@@ -77,14 +77,18 @@ export async function flush() {
 async function deliver(parcel) {
   const { id, student, work, marker, changes } = parcel;
   const response = await ask(address("save"), { student, work, marker, changes }).catch(() => null);
-  if (!response || ![200, 409, 413, 422].includes(response.status)) return obstacle(response);
-  const text = await response.text().catch(() => null);
-  if (text === null) return obstacle(null);
+  if (response && ![200, 409, 413, 422].includes(response.status)) return obstacle(response);
+  const text = (await response?.text().catch(() => null)) ?? null;
+  if (!response || text === null) {
+    if (recall(id)) remember(id, { ...recall(id), mayHaveArrived: true });
+    return obstacle(null);
+  }
   const isUndone = recall(id)?.isUndone ?? recall(id) === null;
   if (response.ok || isUndone) remember(id, null);
   if (response.ok) {
     // Only the server knows what it changed: another marker may have said the same before.
     const { undo } = JSON.parse(text);
+    if (parcel.mayHaveArrived) undo.push(...restorations(changes, undo));
     if (undo.length > 0 && isUndone) remember(`${id}+`, { ...parcel, id: `${id}+`, changes: undo, isUndo: true, isUndone: undefined });
     else if (undo.length > 0 && !parcel.isUndo) remember(`undo/${student}`, [...undoable(student), { work, undo }].slice(-MOST_UNDONE));
   } else if (!isUndone) {
@@ -92,6 +96,12 @@ async function deliver(parcel) {
     remember(id, { ...parcel, refusal: message, instead });
   }
   return "";
+}
+
+/** A removal that is sent again finds nothing, so the server cannot say how to undo it. @param {Change[]} changes @param {Change[]} undo @returns {Change[]} */
+function restorations(changes, undo) {
+  const removed = changes.filter(({ from, to }) => !to && !undo.some((other) => wording(other.to) === wording(from)));
+  return removed.map(({ sheet, is_own, from }) => ({ sheet, is_own, from: null, to: from }));
 }
 
 /** The oldest first. @param {string} student @returns {{work: string | null, undo: Change[]}[]} */

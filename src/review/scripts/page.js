@@ -79,6 +79,11 @@ export function said(cells) {
   return Object.entries(cells ?? {}).filter(([heading]) => !["work", "marker", "when"].includes(heading) && !heading.endsWith(" out of"));
 }
 
+/** The same for two rows that say the same. @param {Cells | null} cells @returns {string} */
+export function wording(cells) {
+  return JSON.stringify(said(cells).sort());
+}
+
 /** Gives the keys back to the page. @returns {void} */
 export function leaveControl() {
   if (document.activeElement instanceof HTMLElement) document.activeElement.blur();

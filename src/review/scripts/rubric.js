@@ -2,7 +2,7 @@
 // was sent since, so a key acts on what the one before did, however slow the server is.
 
 import { discarded, isRefused, outbox, send } from "./outbox.js";
-import { data, facts, find, findAll, recall, said } from "./page.js";
+import { data, facts, find, findAll, recall, wording } from "./page.js";
 
 /** @typedef {import("./page.js").Cells} Cells */
 /** @typedef {import("./page.js").Change} Change */
@@ -89,8 +89,7 @@ export function firstUnmarked() {
 
 /** @param {Change} change @returns {void} */
 function apply({ sheet, is_own, from, to }) {
-  const words = (/** @type {Cells | null} */ cells) => JSON.stringify(said(cells).sort());
-  rows = rows.filter((row) => row.sheet !== sheet || row.is_own !== is_own || ![from, to].map(words).includes(words(row.cells)));
+  rows = rows.filter((row) => row.sheet !== sheet || row.is_own !== is_own || ![from, to].map(wording).includes(wording(row.cells)));
   if (to) rows.push({ sheet, is_own, cells: to, is_stale: Boolean(to.work) && to.work !== facts.work });
 }
 
