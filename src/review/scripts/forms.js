@@ -84,10 +84,11 @@ outbox.addEventListener("change", () => {
     // A form that adds rows must not look as if its last one could still be corrected there.
     if (discarded.has(id) || (!from && trouble && !isRefused(id))) {
       sent.delete(form);
-      if (earlier) sent.set(form, earlier);
+      const isEarlierUnsaved = earlier && parcels().some((parcel) => parcel.id === earlier.id);
+      if (isEarlierUnsaved) sent.set(form, earlier);
       if (JSON.stringify(cellsOf(form)) !== said) continue;
       form.reset();
-      if (from && earlier) fill(form, JSON.parse(earlier.said));
+      if (from && isEarlierUnsaved) fill(form, JSON.parse(earlier.said));
     }
   }
 });

@@ -76,19 +76,18 @@ export async function flush() {
 /** The server takes a parcel that it has had before as done. @param {Parcel} parcel @returns {Promise<string>} why it must wait, if it must */
 async function deliver(parcel) {
   const { id, student, work, marker, changes } = parcel;
+  remember(id, { ...parcel, mayHaveArrived: true });
   const response = await ask(address("save"), { student, work, marker, changes }).catch(() => null);
   if (response && ![200, 409, 413, 422].includes(response.status)) return obstacle(response);
   const text = (await response?.text().catch(() => null)) ?? null;
-  if (!response || text === null) {
-    if (recall(id)) remember(id, { ...recall(id), mayHaveArrived: true });
-    return obstacle(null);
-  }
+  if (!response || text === null) return obstacle(null);
   const isUndone = recall(id)?.isUndone ?? recall(id) === null;
   if (response.ok || isUndone) remember(id, null);
   if (response.ok) {
     // Only the server knows what it changed: another marker may have said the same before.
     const { undo } = JSON.parse(text);
-    if (parcel.mayHaveArrived) undo.push(...restorations(changes, undo));
+    const wasAnothers = undo.length === 0 && changes.some(({ to }) => to);
+    if (parcel.mayHaveArrived && !wasAnothers) undo.push(...restorations(changes, undo));
     if (undo.length > 0 && isUndone) remember(`${id}+`, { ...parcel, id: `${id}+`, changes: undo, isUndo: true, isUndone: undefined });
     else if (undo.length > 0 && !parcel.isUndo) remember(`undo/${student}`, [...undoable(student), { work, undo }].slice(-MOST_UNDONE));
   } else if (!isUndone) {
