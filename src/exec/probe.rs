@@ -94,13 +94,15 @@ pub fn probe_variables(engine: &Engine, probe: Probe, folder: &Path) -> BTreeMap
         // Each thread's log has a dot and a number after this.
         variables.insert("GRADER_TRACE".into(), log.display().to_string());
     }
-    // Fresh memory is left as the C library leaves it.
+    // Fresh memory is left as the C library leaves it. The store of returned frames is small because,
+    // once it is full, every call searches all of it: a runaway recursion would run out of time.
     let options = format!(
         "log_path='{}':symbolize={by_itself}:print_summary=0:print_legend=0:print_stacktrace=1:\
          halt_on_error=0:detect_leaks=0:detect_odr_violation=0:verify_asan_link_order=0:\
          handle_segv={by_itself}:handle_sigbus={by_itself}:handle_sigfpe={by_itself}:handle_abort={by_itself}:\
          use_sigaltstack={by_itself}:max_malloc_fill_size=0:allocator_may_return_null=1:\
-         quarantine_size_mb=64:detect_stack_use_after_return=1:abort_on_error=0",
+         quarantine_size_mb=64:detect_stack_use_after_return=1:max_uar_stack_size_log=16:\
+         abort_on_error=0",
         log.display()
     );
     variables.extend(["ASAN_OPTIONS", "UBSAN_OPTIONS"].map(|name| (name.into(), options.clone())));
