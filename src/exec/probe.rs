@@ -96,6 +96,7 @@ pub fn probe_variables(engine: &Engine, probe: Probe, folder: &Path) -> BTreeMap
     }
     // Fresh memory is left as the C library leaves it. The store of returned frames is small because,
     // once it is full, every call searches all of it: a runaway recursion would run out of time.
+    // The price is that a returned local goes unnoticed beneath 64 KiB of frames of its size.
     let options = format!(
         "log_path='{}':symbolize={by_itself}:print_summary=0:print_legend=0:print_stacktrace=1:\
          halt_on_error=0:detect_leaks=0:detect_odr_violation=0:verify_asan_link_order=0:\
