@@ -16,7 +16,7 @@ pub fn threads(report: &Report) -> Vec<Thread<'_>> {
     let all = report.student.iter().flat_map(|standing| &standing.marks.annotations);
     let mut current = Vec::from_iter(all.filter(|it| !it.is_stale && has_words(it)));
     // Two markers may have said the same.
-    current.dedup_by_key(|it| (&it.file, it.line, &it.case, &it.item, &it.text));
+    current.dedup_by_key(|it| it.order());
     let places = current.chunk_by(|one, next| (&one.file, one.line) == (&next.file, next.line));
     let mut threads = Vec::new();
     for remarks in places {

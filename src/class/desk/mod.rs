@@ -63,8 +63,10 @@ struct DeskState {
     /// Or why they cannot be read.
     papers: Result<Papers, String>,
     saved: SavedRows,
-    /// How often the marks have changed, and how often they were published.
-    counts: [u64; 2],
+    /// How often the marks have changed.
+    changes: u64,
+    /// How often they were published, or could not be.
+    publications: u64,
     /// When to publish, if there is anything to.
     due: Option<Instant>,
     trouble: Option<String>,
@@ -87,9 +89,17 @@ impl ClassDesk {
             return refuse("is one shard of a class; join the shards with `grader merge`");
         }
         Store::claim_briefly(out)?.as_ref().map(migrate).transpose()?;
-        let (watch, saved, counts, due, trouble, is_closed) = Default::default();
-        let state =
-            DeskState { watch, papers: Err(String::new()), saved, counts, due, trouble, is_closed };
+        let (watch, saved, changes, publications, due, trouble, is_closed) = Default::default();
+        let state = DeskState {
+            watch,
+            papers: Err(String::new()),
+            saved,
+            changes,
+            publications,
+            due,
+            trouble,
+            is_closed,
+        };
         let key = fingerprint::of(files::resolve(out).as_os_str().as_encoded_bytes());
         let desk = Self {
             out: out.into(),
@@ -132,7 +142,7 @@ impl ClassDesk {
             state.due = if papers.is_published { None } else { Some(Instant::now()) };
         }
         (state.watch, state.papers) = (Some(watch), papers.map_err(|error| error.to_string()));
-        state.counts[0] += 1;
+        state.changes += 1;
     }
 
     /// Nothing is saved while `read` looks at them.
@@ -143,7 +153,7 @@ impl ClassDesk {
         let state = self.current();
         let papers = state.papers.as_ref().map_err(|why| Setback::Hindered(why.clone()))?;
         let (version, trouble) =
-            (format!("{}.{}", state.counts[0], state.counts[1]), state.trouble.as_deref());
+            (format!("{}.{}", state.changes, state.publications), state.trouble.as_deref());
         Ok(read(&Pages {
             papers,
             store: &self.store,
@@ -179,7 +189,7 @@ impl ClassDesk {
         if had_commits == has_commits(papers) {
             state.watch = watch;
         }
-        state.counts[0] += 1;
+        state.changes += 1;
         state.due = Some(Instant::now() + if saving.is_marking() { PAUSE } else { Duration::ZERO });
         Ok(undo)
     }
@@ -200,7 +210,7 @@ impl ClassDesk {
         let state = &mut *self.current();
         if let Ok(papers) = &state.papers {
             state.saved.let_go(&papers.subjects_of(id));
-            state.counts[0] += 1;
+            state.changes += 1;
         }
     }
 
@@ -247,7 +257,7 @@ impl ClassDesk {
         let outcome = MutexGuard::unlocked(&mut state, || self.run_workflow(&store));
         state.watch.iter_mut().for_each(|watch| watch.note(manifest.clone()));
         state.trouble = outcome.as_ref().err().map(ToString::to_string);
-        state.counts[1] += 1;
+        state.publications += 1;
         if let Ok(papers) = &mut state.papers {
             papers.history = History::read(&store)?;
         }
@@ -278,6 +288,6 @@ impl DeskState {
     /// Until the next change, or it would be tried without end.
     fn give_up(&mut self, error: &CommandError) {
         (self.due, self.trouble) = (None, Some(error.to_string()));
-        self.counts[1] += 1;
+        self.publications += 1;
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use crate::class::people::Subject;
-use crate::class::staff::{Binder, Statement, StatementKey, Topic};
+use crate::class::staff::{Binder, Statement, StatementKey, Topic, says_the_same};
 use crate::model::StaffSheet;
 
 #[derive(Default)]
@@ -14,9 +14,7 @@ pub struct SavedRows {
 }
 
 fn is_in(binder: &Binder, (sheet, statement): &(StaffSheet, Statement)) -> bool {
-    let is_it =
-        |other: &Statement| other.key() == statement.key() && other.value == statement.value;
-    binder.of(*sheet, &statement.subject).iter().any(is_it)
+    binder.of(*sheet, &statement.subject).iter().any(|other| says_the_same(other, statement))
 }
 
 impl SavedRows {

@@ -14,9 +14,9 @@ use super::entry::{Handover, Shard, Upload};
 use super::site::{Site, SiteList};
 use super::staff::FIXES;
 use super::store::{FOLDER_FORMAT, Manifest, SharedFailure, Store, SuiteOutline, format_of, read};
-use crate::model::ManualCase;
 use crate::model::{
-    ASSIGNMENT_FILE, BATCH_FILE, CommandError, Fault, Points, Random, Review, Student, without_mark,
+    ASSIGNMENT_FILE, BATCH_FILE, CommandError, Fault, ManualCase, Points, Random, Review, Student,
+    without_mark,
 };
 use crate::sys::files;
 

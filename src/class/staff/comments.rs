@@ -151,9 +151,7 @@ pub fn read(sheet: &Sheet, reader: &mut Reader) -> Result<Vec<Statement>, Comman
 pub fn rows(statements: &[Statement]) -> Vec<Vec<String>> {
     let mut in_turn =
         Vec::from_iter(statements.iter().filter_map(|it| Some((it, it.annotation.as_deref()?))));
-    in_turn.sort_by_key(|(statement, Annotation { case, item, file, line, text, .. })| {
-        (&statement.subject, file, line, case, item, text)
-    });
+    in_turn.sort_by_key(|&(statement, annotation)| (&statement.subject, annotation.order()));
     let row = |(statement, Annotation { case, item, file, line, text, .. }): (&Statement, &_)| {
         let line = line.map(|line| line.to_string()).unwrap_or_default();
         let cells = HEADINGS[1..].iter().zip([case, item, file, &line, text]);

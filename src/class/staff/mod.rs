@@ -27,6 +27,7 @@ pub use adjustments::{rows as adjustment_rows, statement_of as adjustment_statem
 pub use amending::{Amender, Setback};
 pub use assignment::{Arrangements, RunOptions};
 pub use binder::{Binder, as_row};
+pub use clashes::says_the_same;
 pub use deadline::{Amount, LateRule, Terms, grace, pick};
 pub use decisions::{Decisions, Said};
 pub use exceptions::{commit_rows, extension_rows};

@@ -80,6 +80,11 @@ impl ManualCase {
 }
 
 impl Annotation {
+    /// Sorts by place. It is the same for two that say the same, whoever wrote them.
+    pub fn order(&self) -> (&str, Option<usize>, &str, &str, &str) {
+        (&self.file, self.line, &self.case, &self.item, &self.text)
+    }
+
     /// Such as `main.c:12`. Empty if it is about the whole submission.
     pub fn place(&self) -> String {
         self.line.map_or(self.file.clone(), |line| format!("{}:{line}", self.file))

@@ -68,13 +68,9 @@ pub fn by_student<'a>(
         }
     }
     for given in all.values_mut() {
-        given.annotations.sort_by(|one, other| order(&one.what).cmp(&order(&other.what)));
+        given.annotations.sort_by(|one, other| one.what.order().cmp(&other.what.order()));
     }
     all
-}
-
-fn order(it: &Annotation) -> (&str, Option<usize>, &str, &str, &str) {
-    (&it.file, it.line, &it.case, &it.item, &it.text)
 }
 
 impl GivenMarks {
