@@ -1,6 +1,6 @@
 //! Runs one shell command in a copy of a project, confined as a build.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::exec::{Flavour, SHELL, Sandbox, run_to_end, shortfall, toolchain, use_stand_ins};
 use crate::model::{Build, End, Fault, shell};
@@ -20,14 +20,15 @@ pub struct CommandRun {
     pub end: End,
     /// Stdout and stderr together.
     pub log: Vec<u8>,
+    /// The submission as it was before any build.
+    pub handed_in: PathBuf,
 }
 
 pub fn run_build_command(
     sandbox: &Sandbox,
     build: &Build,
     command: &str,
-    root: &Path,
-    project: &Path,
+    [handed_in, root, project]: [&Path; 3],
     flavour: Option<Flavour>,
 ) -> Result<CommandRun, Fault> {
     let first_word = command.split_whitespace().next().unwrap_or_default();
@@ -74,7 +75,7 @@ pub fn run_build_command(
             return Err(Fault(shortfall::denial("The build", need)));
         }
     }
-    Ok(CommandRun { command: command.into(), end, log })
+    Ok(CommandRun { command: command.into(), end, log, handed_in: handed_in.into() })
 }
 
 /// Fails if the log says that a compiler, or a program that the suite's own command names, is missing.

@@ -74,7 +74,8 @@ pub fn try_make(
         all.filter(|path| !path.starts_with(WORK)).collect()
     };
     let (before, stamp_before) = (contents(), files::stamp(&project.join(binary)));
-    let run = |command| run_build_command(sandbox, build, command, fresh.path(), &project, None);
+    let folders = [&origin.site.sources, fresh.path(), &project];
+    let run = |command| run_build_command(sandbox, build, command, folders, None);
     let run = CommandRun { command: command.into(), ..run(&as_built)? };
     let (after, stamp) = (contents(), files::stamp(&project.join(binary)));
     let (binary_exists, binary_changed) = (stamp.is_some(), stamp != stamp_before);

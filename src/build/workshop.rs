@@ -14,7 +14,7 @@ use crate::exec::{BuildSite, Flavour, Program, Sandbox};
 use crate::files::{
     Copied, Products, copy, file_within, listing, overlay, place_fixtures, would_replace,
 };
-use crate::model::{Content, End, Fault, Language, Recipe, Suite};
+use crate::model::{Content, End, Fault, Language, Recipe, Suite, some_of};
 use crate::sys::{Folder, files};
 
 #[derive(Clone)]
@@ -77,10 +77,11 @@ impl<'a> Workshop<'a> {
         let (command, project) = (recipe.label.clone(), self.project());
         place_fixtures(&project, &recipe.files, false)?;
         let (Some(build), false) = (&self.suite.build, recipe.command.is_empty()) else {
-            return Ok(CommandRun { command, end: End::Exited(0), log: Vec::new() });
+            let (log, handed_in) = Default::default();
+            return Ok(CommandRun { command, end: End::Exited(0), log, handed_in });
         };
-        let top = self.copy.path();
-        let run = run_build_command(self.sandbox, build, &recipe.command, top, &project, flavour)?;
+        let folders = [&self.site.sources, self.copy.path(), &project];
+        let run = run_build_command(self.sandbox, build, &recipe.command, folders, flavour)?;
         Ok(CommandRun { command, ..run })
     }
 
@@ -134,8 +135,11 @@ impl<'a> Workshop<'a> {
             }
             _ => "The build was run without the committed object files",
         };
+        // A folder of these can hold hundreds, and none of them is anyone's work.
+        let products = self.copied.objects.iter().chain(&self.copied.set_aside).cloned();
+        let products = some_of(Vec::from_iter(products).into_iter(), 3);
         let lists = [
-            (objects, &[&*self.copied.objects, &self.copied.set_aside].concat()),
+            (objects, &if products.is_empty() { Vec::new() } else { vec![products] }),
             ("Committed programs are not graded, and were left out", &self.copied.executables),
             ("Links that lead outside the submission were left out", &self.copied.escaping_links),
             ("These were turned into plain UTF-8 text in the copy", &self.mends.recoded),

@@ -12,7 +12,7 @@ use crate::model::visible::{escape, shell_word};
 use crate::model::{
     Case, CaseResult, Fault, Finding, Record, Report, Review, Standing, Student, Verdict,
 };
-use crate::runner::{Agenda, Grader, Submission, class_scheme, explain, grade_case, grader_error};
+use crate::runner::{Agenda, Grader, class_scheme, grade_case, grader_error, lacks_explanations};
 use crate::score::Scheme;
 use crate::submission::{Files, Prepared, SourceCopy, submitted_files};
 
@@ -47,6 +47,7 @@ pub struct Grading<'a> {
     old: Option<Attempt>,
     /// Whether that gave it its start.
     pub is_resumed: bool,
+    was_unexplained: bool,
 }
 
 impl<'a> Template<'a> {
@@ -122,6 +123,7 @@ impl<'a> Template<'a> {
             sources: None,
             old: None,
             is_resumed: false,
+            was_unexplained: false,
         };
         let basis = Basis { work: work.into(), fix: fix.into(), ..self.basis.clone() };
         Grading { basis, old, ..valid.unwrap_or_else(fresh) }
@@ -129,7 +131,7 @@ impl<'a> Template<'a> {
 
     fn resumed(&self, attempt: &Attempt, results: Vec<Option<Vec<CaseResult>>>) -> Grading<'a> {
         let (old, Basis { work, fix, .. }) = (&attempt.report, attempt.basis.clone());
-        let report = Report {
+        let mut report = Report {
             notes: old.notes.clone(),
             command: old.command.clone(),
             fixes: old.fixes.clone(),
@@ -140,6 +142,10 @@ impl<'a> Template<'a> {
             shared_machine: old.shared_machine.clone(),
             ..self.blank.clone()
         };
+        if !report.asides.is_empty() {
+            let hidden = self.grader.suite.cases.iter().filter(|case| case.hidden);
+            report.forget_asides_of(&hidden.flat_map(Case::result_ids).collect());
+        }
         Grading {
             report,
             standing: old.student.clone().unwrap_or_else(|| Standing::new(Student::default())),
@@ -149,6 +155,7 @@ impl<'a> Template<'a> {
             sources: None,
             old: None,
             is_resumed: true,
+            was_unexplained: attempt.is_unexplained,
         }
     }
 
@@ -176,7 +183,7 @@ impl<'a> Template<'a> {
             return None;
         }
         let mut draft = self.resumed(&old, self.reusable(&old.report, true));
-        if draft.agenda.next_wave().is_empty() { Some(self.complete(draft, None).0) } else { None }
+        if draft.agenda.next_wave().is_empty() { Some(self.complete(draft, false).0) } else { None }
     }
 
     /// Each case's stored results, with today's hint, if they still hold.
@@ -282,12 +289,14 @@ impl<'a> Template<'a> {
         CaseResult::for_all(case, &grader_error(fault))
     }
 
-    /// Once every case has its results. `built` is what ran, if anything had to.
-    pub fn complete(
-        &self,
-        draft: Grading,
-        built: Option<&Submission>,
-    ) -> (Attempt, Option<SourceCopy>) {
+    pub fn is_result_of(&self, report: &Report, files: &Files) -> bool {
+        let now = fingerprint::of_submission(files, &self.settings);
+        report.student.as_ref().is_some_and(|standing| standing.fingerprint == now)
+    }
+
+    /// Once every case has its results. `has_run` tells whether anything had to.
+    pub fn complete(&self, draft: Grading, has_run: bool) -> (Attempt, Option<SourceCopy>) {
+        let may_be_unexplained = has_run || draft.was_unexplained;
         let Grading { mut report, mut standing, agenda, basis, elsewhere, sources, old, .. } =
             draft;
         for result in agenda.results.into_iter().flatten().flatten() {
@@ -295,19 +304,20 @@ impl<'a> Template<'a> {
         }
         let scheme = if standing.is_project { &self.project_scheme } else { &self.prebuilt_scheme };
         scheme.award(&mut report.cases);
-        if let Some(built) = built {
-            explain(self.grader, built, self.cases, &mut report);
-        }
+        let is_unexplained =
+            may_be_unexplained && lacks_explanations(self.grader, self.cases, &report);
         standing.case_fingerprints.clone_from(&self.result_fingerprints);
         if let Some(record) = &mut standing.record {
             record.suite.clone_from(&report.suite);
             record.suite_digest.clone_from(&self.basis.suite);
-            if built.is_some() {
+            if has_run {
                 self.date(record, &report, old.as_ref().map(|old| &old.report));
             }
         }
         report.student = Some(standing);
-        (Attempt::new(basis, elsewhere, report), sources)
+        let mut attempt = Attempt::new(basis, elsewhere, report);
+        attempt.is_unexplained = is_unexplained;
+        (attempt, sources)
     }
 
     /// A grading that finds just what the stored one did keeps its time, and so rewrites nothing.

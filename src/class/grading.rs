@@ -15,6 +15,7 @@ use rayon::{Scope, ThreadPool};
 use super::draft::{Grading, Template};
 use super::entry::Entry;
 use super::ledger::{Entered, Ledger};
+use super::shelf::{Shelf, Unexplained};
 use super::store::Attempt;
 use crate::model::{CommandError, Status};
 use crate::runner::Assignment;
@@ -29,6 +30,8 @@ pub struct Batch<'a> {
     pub selected: &'a (dyn Fn(&Entry) -> bool + Sync),
     pub regrade: bool,
     pub keep: bool,
+    /// `None` if nothing is to be explained.
+    pub shelf: Option<&'a Shelf>,
 }
 
 /// What every submission's task shares.
@@ -107,11 +110,32 @@ impl<'a> Session<'a> {
             Err(place) => self.grade_version(scope, progress, place),
             Ok(conclusions) => {
                 for (student, conclusion) in entry.students.iter().zip(conclusions) {
-                    self.tell(ledger.enter(entry, student, conclusion, attempts)?, *has_run);
+                    let unexplained = self.unexplained(&progress, conclusion.counted);
+                    let entered = ledger.enter(entry, student, conclusion, attempts)?;
+                    self.tell(Entered { unexplained, ..entered }, *has_run);
                 }
                 Ok(())
             }
         }
+    }
+
+    /// The version in this place, if it lacks explanations that this run can give it.
+    fn unexplained(&self, progress: &Progress, place: usize) -> Option<Unexplained> {
+        let (batch, Progress { entry, attempts, .. }) = (self.batch, progress);
+        if batch.shelf.is_none()
+            || !attempts[place].as_ref()?.is_unexplained
+            || !(batch.selected)(entry)
+        {
+            return None;
+        }
+        let version = &entry.versions[place];
+        let fix = batch.ledger.assessor.fix_for(entry, version);
+        Some(Unexplained {
+            folder: entry.folder(),
+            version: version.name.clone(),
+            files: entry.files_of(version, fix.map(|fix| &*fix.folder))?,
+            students: Vec::new(),
+        })
     }
 
     fn grade_version(
@@ -162,7 +186,7 @@ impl<'a> Session<'a> {
             if kept.is_some() {
                 prepare(&files, template.grader, kept.as_deref());
             }
-            return self.keep(scope, progress, place, template.complete(draft, None));
+            return self.keep(scope, progress, place, template.complete(draft, false));
         }
         let mut prepared = prepare(&files, template.grader, kept.as_deref());
         template.describe(&files, &mut prepared, &mut draft);
@@ -227,8 +251,14 @@ impl<'a> Session<'a> {
             return self.spawn(scope, under_way, wave);
         }
         let UnderWay { progress, place, template, prepared, draft } = under_way;
-        let completed = template.complete(draft.into_inner(), Some(&prepared.submission));
-        drop(prepared);
+        let (entry, completed) = (progress.entry, template.complete(draft.into_inner(), true));
+        match self.batch.shelf {
+            Some(shelf) if completed.0.is_unexplained => {
+                let version = (&*entry.folder(), &*entry.versions[place].name);
+                shelf.put(version, prepared, &completed.0.report);
+            }
+            _ => drop(prepared),
+        }
         self.keep(scope, progress, place, completed)
     }
 

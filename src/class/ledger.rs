@@ -8,6 +8,7 @@ use super::conclusion::{Assessor, Conclusion};
 use super::entry::Entry;
 use super::identical;
 use super::rescoring::{earlier_result, quote_lines, shown_sources};
+use super::shelf::Unexplained;
 use super::store::{Attempt, History, Movement, Publication, Published, RESULT, Store, record_of};
 use super::summary::Brief;
 use crate::model::{
@@ -42,6 +43,7 @@ pub struct Entered {
     pub movement: Option<Movement>,
     /// A digest of the files' contents alone, once unpacked.
     pub contents: Option<String>,
+    pub unexplained: Option<Unexplained>,
 }
 
 impl Ledger<'_> {
@@ -95,6 +97,7 @@ impl Ledger<'_> {
             published: now,
             line,
             contents,
+            unexplained: None,
         })
     }
 
@@ -116,7 +119,14 @@ impl Ledger<'_> {
             let lines = self.history.marks(&student.id).len();
             let mut published = before.cloned().unwrap_or_default();
             published.lines = lines;
-            return Ok(Entered { brief, published, line: None, movement: None, contents: None });
+            return Ok(Entered {
+                brief,
+                published,
+                line: None,
+                movement: None,
+                contents: None,
+                unexplained: None,
+            });
         };
         let sources = shown_sources(self.store, &report);
         quote_lines(&mut report, sources.as_ref());
@@ -151,6 +161,7 @@ impl Ledger<'_> {
             published: now,
             line,
             contents: None,
+            unexplained: None,
         })
     }
 

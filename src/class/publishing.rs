@@ -7,6 +7,7 @@ use super::identical;
 use super::ledger::Entered;
 use super::people::Subject;
 use super::plan::Plan;
+use super::shelf::Unexplained;
 use super::staff::{Topic, renew_own_sheet};
 use super::store::{History, HistoryLine, Manifest, Movement, Publication, Store};
 use super::summary;
@@ -30,7 +31,8 @@ pub struct Graded {
     /// A line for each of its rows that was left without a score, or whose mark was replaced.
     pub about_the_gradebook: Vec<String>,
     pub warnings: Vec<String>,
-    manifest: Manifest,
+    pub unexplained: Vec<Unexplained>,
+    pub(super) manifest: Manifest,
     publication: Publication,
 }
 
@@ -73,7 +75,12 @@ pub fn publish(
     let mut publication = before.clone();
     let mut in_turn = Vec::from_iter(entered);
     in_turn.sort_by_cached_key(|(id, _)| id.to_lowercase());
+    let mut unexplained = BTreeMap::new();
     for (id, one) in in_turn {
+        if let Some(work) = one.unexplained {
+            let key = (work.folder.clone(), work.version.clone());
+            unexplained.entry(key).or_insert(work).students.push(id.clone());
+        }
         briefs.push(one.brief);
         moved.extend(one.movement);
         lines.extend(one.line.map(|mark| HistoryLine::Mark { student: id.clone(), mark }));
@@ -121,6 +128,7 @@ pub fn publish(
         has_marks_sheet,
         about_the_gradebook,
         warnings: std::mem::take(&mut store.warnings.lock()),
+        unexplained: unexplained.into_values().collect(),
         manifest,
         publication,
     }))

@@ -99,6 +99,7 @@ pub fn earlier_result(
     for case in &mut report.cases {
         case.hidden |= hidden.contains(&case.id);
     }
+    report.forget_asides_of(hidden);
     let timing = report.student.as_mut().and_then(|standing| standing.timing.take());
     let held = report.review.take().filter(|review| !is_about_marks(review));
     assessor.give_to(student, &mut report);

@@ -278,3 +278,15 @@ pub fn class_of(
         confinement: differ.to_owned() + &Vec::from_iter(confinements).join(" "),
     })
 }
+
+/// Explanations tell mistakes apart that read alike, so these are gathered again from `store`.
+pub fn renew_mistakes(class: &mut Class, store: &Store) -> Result<(), CommandError> {
+    let mut slips = Vec::new();
+    for row in &class.rows {
+        let report = if row.verdicts.is_empty() { None } else { store.result(&row.student.id)? };
+        slips.push(report.map(|it| mistakes::slips(&it, &class.case_ids)).unwrap_or_default());
+    }
+    (class.mistakes, class.lesser_mistakes) =
+        mistakes::gather(&class.rows, &slips, &class.case_ids, store)?;
+    Ok(())
+}

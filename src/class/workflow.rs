@@ -14,6 +14,7 @@ use super::ledger::{Entered, HISTORY, Ledger};
 use super::plan::Plan;
 use super::publishing::{Graded, publish};
 use super::selection::Selection;
+use super::shelf::Shelf;
 use super::staff::StaffFolder;
 use super::store::{Basis, History, HistoryLine, Publication, Published, Store, now, record_of};
 use super::summary::shared_failure;
@@ -27,6 +28,8 @@ pub struct Workflow<'a> {
     pub students: &'a [String],
     pub regrade: bool,
     pub keep: bool,
+    /// Where builds wait for `explain_class`. `None` if that will not be called.
+    pub shelf: Option<&'a Shelf>,
     /// False while staff mark in the browser, as someone may have that sheet open.
     pub renews_marks_sheet: bool,
 }
@@ -46,8 +49,8 @@ pub enum News<'a> {
 impl<'a> Workflow<'a> {
     /// One that runs nothing.
     pub fn rescoring(inputs: Inputs<'a>) -> Self {
-        let (students, regrade, keep) = Default::default();
-        Self { inputs, setting: None, students, regrade, keep, renews_marks_sheet: true }
+        let (students, regrade, keep, shelf) = Default::default();
+        Self { inputs, setting: None, students, regrade, keep, shelf, renews_marks_sheet: true }
     }
 
     /// Staff may change their folder while a class is graded. It is then read again, and what has
@@ -113,6 +116,7 @@ impl<'a> Workflow<'a> {
             selected: &selected,
             regrade: self.regrade,
             keep: self.keep,
+            shelf: self.shelf,
         };
         batch.grade(pool, &plan.members(), &mut |one, has_run| {
             let id = one.brief.row.student.id.clone();
@@ -134,8 +138,8 @@ impl<'a> Workflow<'a> {
             failed.retain(|entry| entered[&entry.first().id].brief.build_failure.is_some());
             let assessor = Assessor { manifest: &plan.manifest, said: &plan.said };
             let ledger = Ledger { store, assessor, history, before, logged };
-            let batch =
-                Batch { template: None, ledger, selected: &selected, regrade: false, keep: false };
+            let (template, regrade, keep, shelf) = Default::default();
+            let batch = Batch { template, ledger, selected: &selected, regrade, keep, shelf };
             batch.grade(pool, &failed, &mut |one, _| {
                 drop(entered.insert(one.brief.row.student.id.clone(), one))
             })?;

@@ -8,11 +8,12 @@ use rayon::ThreadPool;
 
 use super::args::{self, BatchArgs, Common, Isolation};
 use super::class_reports::ClassReports;
+use super::outputs::Destination;
 use super::progress::ProgressLog;
 use super::{App, Failure, Outcome};
 use crate::class::{
-    ClassSuite, Download, Graded, News, Options, Remembered, Request, RunOptions, Shards, Store,
-    Workflow, migrate, vote,
+    ClassSuite, Download, Graded, News, Options, Remembered, Request, RunOptions, Shards, Shelf,
+    Store, Workflow, explain_class, migrate, vote,
 };
 use crate::load::{Chosen, SUITE_FILE};
 use crate::model::Suite;
@@ -203,16 +204,17 @@ fn grade(
     is_same_assignment?;
     shared_exposures(&grader).into_iter().for_each(|warning| app.console.warn(&warning));
     let (store, absent) = (inputs.store, inputs.absent());
+    let shelf = Shelf::new(engine);
     let workflow = Workflow {
         inputs,
         setting: Some(&setting),
         students: &args.students,
         regrade: args.regrade,
         keep: args.keep,
+        shelf: if grader.explains { Some(&shelf) } else { None },
         renews_marks_sheet: true,
     };
-    let Done { graded, ran, named } = run(app, workflow, pool)?;
-    reports.show_students(store, &named, Some(&grader.suite_argument()))?;
+    let Done { mut graded, ran, named } = run(app, workflow, pool)?;
     let reused =
         graded.class.rows.iter().filter(|row| !row.verdicts.is_empty()).count().saturating_sub(ran);
     let mut lines = vec![
@@ -220,7 +222,28 @@ fn grade(
         format!("Graded {}; {reused} needed no new run.", counted(ran, "student")),
     ];
     lines.extend(absent);
-    reports.publish(store, &graded, lines)
+    let show_students = || reports.show_students(store, &named, Some(&grader.suite_argument()));
+    if graded.unexplained.is_empty() {
+        show_students()?;
+        return reports.publish(store, &graded, lines);
+    }
+    reports.write(store, &graded.class, Destination::is_a_file)?;
+    reports.announce(store, &graded, lines)?;
+    let count = graded.unexplained.len();
+    let notice = format!(
+        "Every mark and sheet is written. The lines of source behind the failures are now being \
+         added to the pages of {}. Ctrl-C loses nothing: the next run adds the rest.",
+        counted(count, "submission")
+    );
+    app.console.notify(&notice);
+    let progress = ProgressLog::new(&app.console, count, "explained");
+    explain_class(&mut graded, (&setting, &shelf), store, pool, &|| progress.step())?;
+    drop(progress);
+    show_students()?;
+    reports.write(store, &graded.class, |_| true)?;
+    // A marking page that is open takes this for its sign to read the results again.
+    graded.settle(store)?;
+    reports.conclude(&graded.class)
 }
 
 /// Where the links in a class's folder lead, unless programs need something there.

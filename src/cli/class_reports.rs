@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::args::ClassOutputs;
-use super::outputs::{Format, Outputs};
+use super::outputs::{Destination, Format, Outputs};
 use super::{App, Failure, Outcome};
 use crate::class::{
     CLASS_PAGE, GRADEBOOK, GRADES, Graded, MARKS, Movement, Options, Scored, Store, is_kept,
@@ -93,8 +93,38 @@ impl<'a> ClassReports<'a> {
         &self,
         store: &Store,
         graded: &Graded,
-        mut lines: Vec<String>,
+        lines: Vec<String>,
     ) -> Result<Outcome, Failure> {
+        self.write(store, &graded.class, |_| true)?;
+        self.announce(store, graded, lines)?;
+        self.conclude(&graded.class)
+    }
+
+    /// Those of `--report` that are `wanted` now.
+    pub fn write(
+        &self,
+        store: &Store,
+        class: &Class,
+        wanted: fn(&Destination) -> bool,
+    ) -> Result<(), Failure> {
+        for destination in self.outputs.destinations.iter().filter(|it| wanted(it)) {
+            let text = match destination.format {
+                Format::Junit => self.junit(store, class)?,
+                Format::Markdown => self.markdown(class),
+                _ => class_json(class),
+            };
+            destination.write(&self.app.console, &text)?;
+        }
+        Ok(())
+    }
+
+    /// Prints the marks, and what has moved.
+    pub fn announce(
+        &self,
+        store: &Store,
+        graded: &Graded,
+        mut lines: Vec<String>,
+    ) -> Result<(), Failure> {
         let Graded { class, moved, filled, terms, has_marks_sheet, warnings, .. } = graded;
         let (console, out) = (&self.app.console, &self.args.out);
         graded.about_the_gradebook.iter().chain(warnings).for_each(|line| console.warn(line));
@@ -119,14 +149,6 @@ impl<'a> ClassReports<'a> {
                 shell_word(&out.to_string_lossy())
             ));
         }
-        for destination in self.outputs.destinations {
-            let text = match destination.format {
-                Format::Junit => self.junit(store, class)?,
-                Format::Markdown => self.markdown(class),
-                _ => class_json(class),
-            };
-            destination.write(console, &text)?;
-        }
         if self.outputs.shows_terminal_report() {
             lines.push(format!(
                 "Open {}. The scores are in grades.csv beside it.",
@@ -138,8 +160,11 @@ impl<'a> ClassReports<'a> {
                 .collect();
             console.print_untrusted(&(class_table::render(class, console.look) + &below))?;
         }
+        Ok(graded.settle(store)?)
+    }
+
+    pub fn conclude(&self, class: &Class) -> Result<Outcome, Failure> {
         self.outputs.tell_github(|| (github::class_annotations(class), self.markdown(class)))?;
-        graded.settle(store)?;
         Ok(if class.rows.iter().any(|row| row.status == Status::GraderError) {
             Outcome::GraderFailed
         } else {

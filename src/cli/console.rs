@@ -75,6 +75,10 @@ impl Console {
         let _ = io::stderr().write_all(text.as_bytes());
     }
 
+    pub fn notify(&self, news: &str) {
+        self.remark(&self.error_look.paragraph(Tone::Strong, 0, news));
+    }
+
     pub fn warn(&self, message: &str) {
         self.remark(&format!(
             "{} {}\n",

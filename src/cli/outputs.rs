@@ -44,6 +44,12 @@ impl FromStr for Destination {
 }
 
 impl Destination {
+    /// Whether it can be written again, as a stream cannot.
+    pub fn is_a_file(&self) -> bool {
+        let is_file = |path: &Path| !path.starts_with("/dev") && (path.is_file() || !path.exists());
+        self.path.as_deref().is_some_and(is_file)
+    }
+
     pub fn write(&self, console: &Console, text: &str) -> Result<(), Failure> {
         match &self.path {
             Some(path) => Ok(save(path, text.as_bytes())?),

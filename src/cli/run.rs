@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::app::runnable_path;
 use super::args::{Isolation, RunArgs};
-use super::outputs::{Format, Outputs};
+use super::outputs::{Destination, Format, Outputs};
 use super::{App, Failure, Outcome};
 use crate::files::{place_fixtures, save};
 use crate::model::{Case, Event, Fault, Points, Report, Suite};
@@ -144,11 +144,8 @@ impl PartialResults<'_> {
         /// A write that takes longer belongs to a suite so large that writing after every case
         /// would cost more than the cases do.
         const NEGLIGIBLE: Duration = Duration::from_millis(25);
-        let is_file = |path: &Path| !path.starts_with("/dev") && (path.is_file() || !path.exists());
-        let wanted =
-            self.outputs.destinations.iter().find(|to| {
-                to.format == Format::Gradescope && to.path.as_deref().is_some_and(is_file)
-            });
+        let is_wanted = |to: &&Destination| to.format == Format::Gradescope && to.is_a_file();
+        let wanted = self.outputs.destinations.iter().find(is_wanted);
         let started = Instant::now();
         if started >= self.next_due
             && let Some(destination) = wanted

@@ -169,6 +169,12 @@ impl<'a> Dialogue<'a> {
         self.process.wait(Until::Line(from)).map_err(watching())
     }
 
+    /// Whether whole lines follow the last input at once. It may not yet need more.
+    pub fn answers_at_once(&mut self) -> Result<bool, Fault> {
+        let from = self.start_of_new_output();
+        self.process.answers_at_once(from).map_err(watching())
+    }
+
     pub fn wait_for_end(&mut self) -> Result<End, Fault> {
         self.process.wait(Until::End).map_err(watching())
     }

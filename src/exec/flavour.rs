@@ -46,6 +46,8 @@ pub enum Flavour {
     /// Sources that mean the same mostly give the same code this way.
     Optimised,
     Sanitized,
+    /// It can say which loop it is in, as a sanitized one can, but its memory lies as usual.
+    Traced,
     /// It calls just the functions that its source does.
     Literal,
 }
@@ -59,24 +61,22 @@ pub fn use_stand_ins(
     let folder = engine.support_folder().join("compilers");
     write_stand_ins(&folder).map_err(Fault::while_trying("write to its scratch folder"))?;
     tools.insert(0, engine.seen_as(&folder).join("cc"));
+    let tracing = engine.trace_library().map_or(String::new(), |library| {
+        let library = library.display();
+        format!("-fsanitize-coverage=trace-pc -Wl,{library},--allow-shlib-undefined")
+    });
     let own = match flavour {
         Flavour::Faithful => String::new(),
         Flavour::Unoptimised => "-O0".into(),
         Flavour::Optimised => "-O2 -g0".into(),
         Flavour::Literal => "-O0 -fno-builtin -U_FORTIFY_SOURCE -frecord-gcc-switches".into(),
+        Flavour::Traced => format!("-O0 {tracing}"),
         // It goes on after an error, since the first may be one that passing cases have too.
-        Flavour::Sanitized => {
-            let tracing = engine.trace_library().map(|library| {
-                let library = library.display();
-                format!("-fsanitize-coverage=trace-pc -Wl,{library},--allow-shlib-undefined")
-            });
-            format!(
-                "-O0 -fno-omit-frame-pointer -U_FORTIFY_SOURCE -D_GLIBCXX_SANITIZE_VECTOR \
-                 -fsanitize=address,bounds,signed-integer-overflow,shift-exponent,return \
-                 -fsanitize-recover=address {}",
-                tracing.unwrap_or_default()
-            )
-        }
+        Flavour::Sanitized => format!(
+            "-O0 -fno-omit-frame-pointer -U_FORTIFY_SOURCE -D_GLIBCXX_SANITIZE_VECTOR \
+             -fsanitize=address,bounds,signed-integer-overflow,shift-exponent,return \
+             -fsanitize-recover=address {tracing}"
+        ),
     };
     Ok(BTreeMap::from([
         ("GRADER_FLAGS".into(), format!("-g -Wall -Wextra {own}")),

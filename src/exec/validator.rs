@@ -20,6 +20,9 @@ const REJECTED: End = End::Exited(43);
 const PATIENCE: Duration = Duration::from_secs(60);
 /// How much an interactive validator still hears from a program that has passed a limit.
 const LAST_WORDS: usize = 4096;
+/// In these first turns each side is seen to wait before the other hears it, so that a transcript
+/// shows each line in the same place every time.
+const CAREFUL_TURNS: u64 = 100;
 
 /// Runs the program to its end. `None` if a crash or a limit decided without the validator.
 pub fn validate(
@@ -102,8 +105,12 @@ enum Parting {
 
 /// Lets each side speak until it waits for the other, so that no race decides who ended first.
 fn converse(validator: &mut Watched, program: &mut Dialogue) -> Result<Parting, Fault> {
-    let (mut heard, mut told, mut is_input_over) = (0, 0, false);
+    let (mut heard, mut told, mut turns, mut is_input_over) = (0, 0, 0, false);
     loop {
+        turns += 1;
+        if turns > CAREFUL_TURNS && told == 0 && !program.has_guessed() && !validator.guessed {
+            told = relay(validator, program, &mut heard)?;
+        }
         let end = program.wait(&|_| OutputStatus::Nothing, true)?;
         let untold = &program.new_output()[told..];
         // It has failed either way, and a slow validator would take minutes over a flood.
@@ -144,6 +151,25 @@ fn converse(validator: &mut Watched, program: &mut Dialogue) -> Result<Parting, 
         }
         told = 0;
     }
+}
+
+/// Passes lines on for as long as each side answers at once. Each hears just what it would have, only
+/// sooner. Returns how much of the program's new output the validator has been told.
+fn relay(
+    validator: &mut Watched,
+    program: &mut Dialogue,
+    heard: &mut usize,
+) -> Result<usize, Fault> {
+    while program.answers_at_once()? {
+        validator.send(program.new_output());
+        if !validator.answers_at_once(*heard).map_err(Fault::while_trying("run the validator"))? {
+            return Ok(program.new_output().len());
+        }
+        let said = &validator.stdout()[*heard..];
+        *heard += said.len();
+        program.send(Reply::Line(String::from_utf8_lossy(&said[..said.len() - 1]).into()))?;
+    }
+    Ok(0)
 }
 
 fn ruling(validator: &Validator, end: End, feedback: &Path) -> Result<Ruling, Fault> {

@@ -182,6 +182,20 @@ impl<'a> Watched<'a> {
         }
     }
 
+    /// Whether whole lines come at once, after this offset in stdout. It is not asked what the
+    /// program does next, which costs far more.
+    pub fn answers_at_once(&mut self, from: usize) -> io::Result<bool> {
+        self.resume();
+        while self.end().is_none() && self.pause(PAUSE_FOR_AN_ANSWER, true)? > Some(0) {
+            if let Some(breach) = self.breach()? {
+                self.meet(breach, Until::End, Activity::Busy)?;
+            } else if self.stdout()[from..].ends_with(b"\n") {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Call once input has been sent: a program that was waiting for it takes it at once.
     fn confirm_guess(&mut self) -> io::Result<()> {
         if self.unconfirmed.take().is_none() {

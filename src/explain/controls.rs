@@ -2,14 +2,28 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Duration;
 
 use super::defect::{Defect, DefectKind};
 use super::sources::Call;
-use super::workbench::{Replay, Workbench};
-use crate::model::{Case, CaseResult, Points, Verdict};
+use super::workbench::{Replay, SLOWDOWN, Workbench};
+use crate::model::{Case, CaseResult, Lead, Points, Verdict};
 
 /// Of the cases that have no result, as after `--case`, this many are tried.
 const MOST_GRADED: usize = 12;
+/// A passing case is stopped once it has used this much more than the failure could have.
+const LEAST_TIME: Duration = Duration::from_millis(250);
+
+/// An error of a passing case, and that case's id.
+pub type Aside = (Defect, String);
+
+/// The failure that passing cases are compared with.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub run: Replay<'a>,
+    pub group: &'a str,
+    pub lead: &'a Lead,
+}
 
 /// The same error has the same key in any run.
 pub type Key = (DefectKind, Call);
@@ -40,7 +54,7 @@ pub struct Controls<'a> {
     runs_left: usize,
     graded: usize,
     /// With the error as a case that is not hidden shows it.
-    seen: HashMap<Key, Option<Defect>>,
+    seen: HashMap<Key, Option<Aside>>,
     small_blocks: HashSet<Call>,
 }
 
@@ -80,16 +94,18 @@ impl<'a> Controls<'a> {
         &mut self,
         bench: &Workbench,
         defects: Vec<Defect>,
-        group: &str,
-        asides: &mut BTreeMap<Call, Defect>,
+        Subject { group, lead, .. }: Subject,
+        asides: &mut BTreeMap<Call, Aside>,
         look: impl Fn(Replay) -> Vec<Defect>,
     ) -> Vec<Defect> {
         let keyed: Vec<(Key, Defect)> =
             defects.into_iter().filter_map(|defect| Some((key(bench, &defect)?, defect))).collect();
         // Cases of the failure's own group go the most nearly the same way. Each failure gets a share of the runs.
         self.untried.sort_by_key(|(case, _)| case.group() != group);
-        let mut same_group = self.runs_left.div_ceil(3);
-        while self.runs_left > 0
+        let mut share = self.runs_left.div_ceil(2);
+        let mut same_group = share.div_ceil(2);
+        let time = LEAST_TIME + lead.cpu * SLOWDOWN;
+        while share > 0
             && !self.untried.is_empty()
             && keyed.iter().any(|(key, _)| !self.seen.contains_key(key))
         {
@@ -97,7 +113,9 @@ impl<'a> Controls<'a> {
             let next = if same_group == 0 { other.unwrap_or(0) } else { 0 };
             let (case, is_known) = self.untried.remove(next);
             same_group = same_group.saturating_sub(1);
-            self.try_case(bench, case, is_known, &look);
+            if self.try_case(bench, (case, is_known), time, &look) {
+                (share, self.runs_left) = (share - 1, self.runs_left - 1);
+            }
         }
         let mut suspects = Vec::new();
         for (key, defect) in keyed {
@@ -108,10 +126,10 @@ impl<'a> Controls<'a> {
                         .is_some_and(|made| self.small_blocks.contains(&made)) => {}
                 None => suspects.push(defect),
                 // A program that dies only with its sanitizers has died of an error before that.
-                Some(Some(shown)) if !shown.is_fatal => {
+                Some(Some(aside @ (shown, _))) if !shown.is_fatal => {
                     // The lines that pass the end of one block share one mistake.
                     let mistake = overrun_block(bench, shown).unwrap_or(key.1);
-                    asides.entry(mistake).or_insert_with(|| shown.clone());
+                    asides.entry(mistake).or_insert_with(|| aside.clone());
                 }
                 Some(_) => {}
             }
@@ -119,30 +137,32 @@ impl<'a> Controls<'a> {
         suspects
     }
 
+    /// False if it turns out not to pass.
     fn try_case(
         &mut self,
         bench: &Workbench,
-        case: &Case,
-        is_known: bool,
+        (case, is_known): (&Case, bool),
+        time: Duration,
         look: &impl Fn(Replay) -> Vec<Defect>,
-    ) {
-        let Some(trial) = case.trial() else { return };
-        let run = Replay { trial, seed: trial.seed_for(&case.id, 0) };
+    ) -> bool {
+        let Some(trial) = case.trial() else { return false };
+        let time = time.min(trial.invocation.limits.time * SLOWDOWN);
+        let run = Replay { trial, seed: trial.seed_for(&case.id, 0), time: Some(time) };
         if !is_known {
             self.graded += 1;
             if self.graded > MOST_GRADED || !bench.repeater.passes(bench.program, trial, run.seed) {
-                return;
+                return false;
             }
         }
-        self.runs_left -= 1;
         for defect in look(run) {
             self.small_blocks.extend(overrun_block(bench, &defect));
             if let Some(key) = key(bench, &defect) {
                 let shown = self.seen.entry(key).or_default();
                 if shown.is_none() && !case.hidden {
-                    *shown = Some(defect);
+                    *shown = Some((defect, case.result_ids()[0].clone()));
                 }
             }
         }
+        true
     }
 }

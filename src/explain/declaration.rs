@@ -20,7 +20,8 @@ static WARNING: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn explain(bench: &Workbench, code: i32) -> Option<Explanation> {
-    bench.build(Flavour::Faithful)?;
+    // Any build has the warning, and the first is needed next if there is none.
+    bench.build(Flavour::Sanitized).or_else(|| bench.build(Flavour::Faithful))?;
     let is_about_main =
         |it: &regex::Captures| it.name("void").is_some() || it[0].contains(": In function ");
     let found =

@@ -32,6 +32,13 @@ pub enum DefectKind {
     MissingReturn,
     #[strum(to_string = "a value that was never set")]
     UnsetValue,
+    /// It says where in memory to look, as a pointer or an index does.
+    #[strum(to_string = "a value that was never set")]
+    UnsetAddress,
+    #[strum(to_string = "printing a value that was never set")]
+    UnsetOutput,
+    #[strum(to_string = "an exit code that was never set")]
+    UnsetExitCode,
     #[strum(to_string = "a leak")]
     Leak,
     #[strum(to_string = "a failed assertion")]

@@ -60,7 +60,7 @@ impl Hangs {
             self.take_full_run()?;
         }
         let repeated = bench
-            .sanitized(run, Probe::Whereabouts, None)
+            .sanitized(run, Probe::Whereabouts)
             .or_else(|| bench.inspect(bench.program, run, Probe::Whereabouts))?;
         if !is_alike(&repeated, lead) {
             return Some(Hang::GoneWhenSanitized(None));
@@ -74,7 +74,7 @@ impl Hangs {
     }
 
     fn explain_busy(&mut self, bench: &Workbench, run: Replay, lead: &Lead) -> Option<Hang> {
-        let sanitized = |time| bench.sanitized(run, Probe::Whereabouts, Some(time));
+        let sanitized = |time| bench.sanitized(run.cut_at(time), Probe::Whereabouts);
         let loop_in = |repeated: Inspection| {
             if is_alike(&repeated, lead) { busy_loop(bench, &repeated) } else { None }
         };
@@ -94,6 +94,15 @@ impl Hangs {
             return Some(Hang::At(known));
         }
         self.take_full_run()?;
+        if has_ended {
+            // The sanitized run has ended in less time, so a loop that is still running is the one.
+            let traced = bench.build(Flavour::Traced).and_then(|program| {
+                bench.inspect(program, run.cut_at(SHORT_RUN * 2), Probe::Whereabouts)
+            });
+            if let Some(found) = traced.and_then(loop_in) {
+                return Some(Hang::GoneWhenSanitized(Some(describe_loop(bench, &found, lead))));
+            }
+        }
         // A slower build may still be in an earlier, harmless loop. The code that was graded is not.
         let faithful = bench.build(Flavour::Faithful).unwrap_or(bench.program);
         let exact =

@@ -1,30 +1,25 @@
 //! Looks into one submission's failures, and decides which error explains each.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 
-use super::controls::{Controls, key};
+use super::controls::Subject;
+use super::crash::Crashes;
 use super::defect::{Defect, DefectKind};
 use super::hang::{Hang, Hangs};
 use super::literal::{self, Piece};
-use super::sources::Call;
-use super::wording::{add_warnings, describe};
+use super::tools::{Tools, sanitized_errors, valgrind_errors};
+use super::wording::{add_warnings, describe, on_the_way};
 use super::workbench::{Repeater, Replay, Workbench};
-use super::{declaration, sanitizer, trace, traceback, valgrind};
-use crate::exec::{Flavour, Inspection, Probe, Program, Sandbox};
+use super::{declaration, traceback};
+use crate::exec::{Flavour, Program, Sandbox};
 use crate::model::{Breach, CaseResult, End, Explanation, Lead, Slip, Suite, Trial, Verdict};
 
 // The effort is bounded by counts and not by the clock, so that a report does not depend on the load.
 const MOST_CRASHES: usize = 100;
 const MOST_HANGS: usize = 30;
 const MOST_WRONG_RESULTS: usize = 8;
-const MOST_SANITIZED_CONTROLS: usize = 45;
 const MOST_VALGRIND_RUNS: usize = 2;
-const MOST_VALGRIND_CONTROLS: usize = 3;
 const MOST_ASIDES: usize = 3;
-
-/// For an error that was seen before a wrong result, which it need not have caused.
-const ON_THE_WAY: &str = "On the way there, ";
 
 pub struct FailedRun<'a> {
     pub trial: &'a Trial,
@@ -36,10 +31,9 @@ pub struct FailedRun<'a> {
 pub struct Inquiry<'a> {
     bench: Workbench<'a>,
     strings: OnceCell<Vec<Piece>>,
-    sanitized_controls: Controls<'a>,
-    valgrind_controls: Controls<'a>,
+    tools: Tools<'a>,
+    crashes: Crashes,
     hangs: Hangs,
-    asides: BTreeMap<Call, Defect>,
     effort: Effort,
 }
 
@@ -57,10 +51,6 @@ fn spend(spent: &mut usize, most: usize) -> Option<()> {
     if *spent <= most { Some(()) } else { None }
 }
 
-fn errors_in(repeated: &Inspection) -> Vec<Defect> {
-    sanitizer::defects(&repeated.log).into_iter().chain(trace::fault(repeated)).collect()
-}
-
 impl<'a> Inquiry<'a> {
     /// `results` tell which cases pass.
     pub fn new(
@@ -73,10 +63,9 @@ impl<'a> Inquiry<'a> {
         Self {
             bench: Workbench::new(sandbox, suite, program, repeater),
             strings: OnceCell::new(),
-            sanitized_controls: Controls::new(&suite.cases, results, MOST_SANITIZED_CONTROLS),
-            valgrind_controls: Controls::new(&suite.cases, results, MOST_VALGRIND_CONTROLS),
+            tools: Tools::new(&suite.cases, results),
+            crashes: Crashes::default(),
             hangs: Hangs::default(),
-            asides: BTreeMap::new(),
             effort: Effort::default(),
         }
     }
@@ -84,10 +73,10 @@ impl<'a> Inquiry<'a> {
     /// Give it the costliest failures first.
     pub fn explain(&mut self, failure: &FailedRun) -> Option<Explanation> {
         let lead = failure.result.evidence.lead.as_deref()?;
-        let (run, group) =
-            (Replay { trial: failure.trial, seed: lead.seed }, failure.result.place().0);
+        let run = Replay { trial: failure.trial, seed: lead.seed, time: None };
+        let subject = Subject { run, group: failure.result.place().0, lead };
         let mut explanation = match failure.result.verdict {
-            Verdict::Crash => self.crash(run, group, lead),
+            Verdict::Crash => self.crash(subject),
             // It ran to its end, so no one line was holding it.
             _ if matches!(
                 lead.end,
@@ -97,18 +86,16 @@ impl<'a> Inquiry<'a> {
                 None
             }
             Verdict::Blocked if failure.is_first => match lead.end {
-                End::Crashed(_) => self.crash(run, group, lead),
-                End::Exceeded(Breach::Time { .. } | Breach::Wall { .. }) => {
-                    self.hang(run, group, lead)
-                }
+                End::Crashed(_) => self.crash(subject),
+                End::Exceeded(Breach::Time { .. } | Breach::Wall { .. }) => self.hang(subject),
                 _ => None,
             },
-            Verdict::Timeout | Verdict::OutputLimit | Verdict::NeedsInput => {
-                self.hang(run, group, lead)
-            }
+            Verdict::Timeout | Verdict::OutputLimit | Verdict::NeedsInput => self.hang(subject),
             // What a whole run of tests shows need not be about the one that failed.
             _ if failure.trial.results().is_some() => None,
-            Verdict::MemoryError if failure.is_first => self.wrong_result(run, group, true),
+            Verdict::MemoryError if failure.is_first => {
+                self.wrong_result(subject, Verdict::MemoryError)
+            }
             Verdict::WrongOutput | Verdict::WrongExit | Verdict::RuleBroken => {
                 let found = self.without_a_run(failure, lead);
                 let is_layout =
@@ -116,7 +103,7 @@ impl<'a> Inquiry<'a> {
                 if found.is_some() || !failure.is_first || is_layout {
                     found
                 } else {
-                    self.wrong_result(run, group, false)
+                    self.wrong_result(subject, failure.result.verdict)
                 }
             }
             _ => None,
@@ -126,8 +113,9 @@ impl<'a> Inquiry<'a> {
     }
 
     pub fn asides(&self) -> Vec<Explanation> {
-        let described =
-            self.asides.values().filter_map(|defect| describe(&self.bench.sources, defect, ""));
+        let described = self.tools.asides.values().filter_map(|(defect, case)| {
+            Some(Explanation { seen_in: case.clone(), ..describe(&self.bench.sources, defect)? })
+        });
         let mut asides: Vec<Explanation> = described.take(MOST_ASIDES).collect();
         asides.iter_mut().for_each(|aside| self.add_warnings(aside));
         asides
@@ -155,140 +143,51 @@ impl<'a> Inquiry<'a> {
         literal::explain(sources, self.strings.get_or_init(|| literal::pieces(sources)), slip)
     }
 
-    fn crash(&mut self, run: Replay, group: &str, lead: &Lead) -> Option<Explanation> {
+    fn crash(&mut self, subject: Subject) -> Option<Explanation> {
         spend(&mut self.effort.crashes, MOST_CRASHES)?;
-        let crash_of = |program| {
-            let repeated = self
-                .bench
-                .inspect(program, run, Probe::Errors)
-                .filter(|repeated| repeated.seen.exchanges.len() == lead.inputs)?;
-            // A program with a sanitizer of its own dies of the first error.
-            errors_in(&repeated).into_iter().next()
-        };
-        let as_graded = crash_of(self.bench.program);
-        let suspects = self.sanitized_suspects(run, group);
-        let cause = self.cause_of_crash(&suspects, as_graded.as_ref());
-        let is_vague = |cause: &&Defect| cause.kind == DefectKind::WildPointer;
-        if let Some(cause) = cause.filter(|cause| !is_vague(cause)) {
-            return describe(&self.bench.sources, cause, "");
-        }
-        let unset = self.valgrind_suspects(run, group, false).into_iter().next_back();
-        let faithful = || {
-            let repeated =
-                self.bench.inspect(self.bench.build(Flavour::Faithful)?, run, Probe::Errors)?;
-            trace::fault(&repeated)
-        };
-        let place = cause
-            .cloned()
-            .or_else(faithful)
-            .or(as_graded)
-            .and_then(|fault| describe(&self.bench.sources, &fault, ""));
-        let unset = unset.and_then(|defect| describe(&self.bench.sources, &defect, ""));
-        // An unset value is the reason only if it is used where the crash was.
-        match (place, unset) {
-            (Some(place), Some(unset)) if place.place() == unset.place() => Some(unset),
-            (place, unset) => place.or(unset),
-        }
+        self.crashes.explain(&self.bench, &mut self.tools, subject)
     }
 
-    /// With sanitizers a program may die elsewhere than it did, or not at all.
-    fn cause_of_crash<'d>(
-        &self,
-        suspects: &'d [Defect],
-        as_graded: Option<&Defect>,
-    ) -> Option<&'d Defect> {
-        let calls = |defect: &Defect| self.bench.sources.calls(&defect.stack);
-        let died_in = as_graded.and_then(|fault| calls(fault).into_iter().next());
-        let is_the_same_death = |fatal: &&Defect| {
-            let is_there =
-                |own: &Call| calls(fatal).iter().any(|call| call.function == own.function);
-            fatal.is_fatal
-                && (died_in.as_ref().is_none_or(is_there)
-                    || as_graded.is_some_and(|fault| {
-                        fault.kind == fatal.kind && fault.kind == DefectKind::StackOverflow
-                    })
-                    || fatal.kind == DefectKind::MissingReturn)
-        };
-        let mut earlier = suspects
-            .iter()
-            .filter(|defect| !defect.is_fatal && defect.kind != DefectKind::NumberTooLarge);
-        let damaging = earlier.clone().find(|defect| defect.damages);
-        let Some(fatal) = suspects.iter().find(is_the_same_death) else {
-            return damaging.or(earlier.next());
-        };
-        let place = |defect: &Defect| key(&self.bench, defect).map(|(_, call)| call);
-        let on_the_same_line = earlier.find(|defect| place(defect) == place(fatal));
-        let culprit = if fatal.kind == DefectKind::WildPointer {
-            on_the_same_line.or(damaging)
-        } else {
-            on_the_same_line
-        };
-        culprit.or(Some(fatal))
-    }
-
-    fn hang(&mut self, run: Replay, group: &str, lead: &Lead) -> Option<Explanation> {
+    fn hang(&mut self, subject: Subject) -> Option<Explanation> {
         spend(&mut self.effort.hangs, MOST_HANGS)?;
-        match self.hangs.explain(&self.bench, run, lead)? {
-            Hang::At(explanation) => Some(explanation),
-            Hang::GoneWhenSanitized(fallback) => self.wrong_result(run, group, false).or(fallback),
+        let stop = match self.hangs.explain(&self.bench, subject.run, subject.lead)? {
+            Hang::At(explanation) => return Some(explanation),
+            Hang::GoneWhenSanitized(stop) => stop,
+        };
+        match (stop, self.wrong_result(subject, Verdict::Timeout)) {
+            (Some(mut stop), Some(error)) => {
+                stop.sentence += &format!(" Before that, {}", error.sentence);
+                stop.listings.extend(error.listings.into_iter().take(1));
+                Some(stop)
+            }
+            (stop, error) => stop.or(error),
         }
     }
 
-    fn wrong_result(
-        &mut self,
-        run: Replay,
-        group: &str,
-        is_memory_check: bool,
-    ) -> Option<Explanation> {
+    fn wrong_result(&mut self, subject: Subject, verdict: Verdict) -> Option<Explanation> {
         spend(&mut self.effort.wrong_results, MOST_WRONG_RESULTS)?;
-        self.bench.build(Flavour::Sanitized)?;
+        let Self { bench, tools, effort, .. } = self;
+        bench.build(Flavour::Sanitized)?;
+        let is_memory_check = verdict == Verdict::MemoryError;
+        let mut errors = sanitized_errors(bench, subject.run);
         // A sanitizer's frames are larger, so its stack may overflow where the program's did not.
-        let is_real = |defect: &Defect| defect.kind != DefectKind::StackOverflow;
-        let found = self.sanitized_suspects(run, group).into_iter().find(is_real);
-        let found = found
-            .or_else(|| self.valgrind_suspects(run, group, is_memory_check).into_iter().next())?;
-        describe(&self.bench.sources, &found, if is_memory_check { "" } else { ON_THE_WAY })
-    }
-
-    fn sanitized_suspects(&mut self, run: Replay, group: &str) -> Vec<Defect> {
-        let look = |run: Replay| {
-            self.bench
-                .sanitized(run, Probe::Errors, None)
-                .as_ref()
-                .map(errors_in)
-                .unwrap_or_default()
+        errors.retain(|defect| defect.kind != DefectKind::StackOverflow);
+        let mut suspects = tools.sanitized_suspects(bench, errors, subject);
+        if suspects.is_empty() {
+            spend(&mut effort.valgrind_runs, MOST_VALGRIND_RUNS)?;
+            suspects = valgrind_errors(bench, subject.run, is_memory_check, |_| true);
+            if !is_memory_check {
+                suspects = tools.valgrind_suspects(bench, suspects, subject);
+            }
+        }
+        let is_what_failed = |defect: &&Defect| match verdict {
+            Verdict::WrongOutput => defect.kind == DefectKind::UnsetOutput,
+            Verdict::WrongExit => defect.kind == DefectKind::UnsetExitCode,
+            _ => is_memory_check,
         };
-        if run.trial.invocation.memory_check {
-            return look(run);
+        match suspects.iter().find(is_what_failed) {
+            Some(cause) => describe(&bench.sources, cause),
+            None => on_the_way(&bench.sources, suspects.first()?),
         }
-        self.sanitized_controls.suspects(&self.bench, look(run), group, &mut self.asides, look)
-    }
-
-    fn valgrind_suspects(&mut self, run: Replay, group: &str, finds_leaks: bool) -> Vec<Defect> {
-        let is_direct =
-            run.trial.invocation.run.is_none() && self.bench.program.interpreter().is_none();
-        if !is_direct
-            || !self.bench.sources.has_c_or_cpp()
-            || spend(&mut self.effort.valgrind_runs, MOST_VALGRIND_RUNS).is_none()
-        {
-            return Vec::new();
-        }
-        let look = |program, run: Replay, finds_origins| {
-            let repeated =
-                self.bench.inspect(program, run, Probe::Valgrind { finds_origins, finds_leaks });
-            repeated.map(|repeated| valgrind::defects(&repeated.log)).unwrap_or_default()
-        };
-        // The program as it was graded shows whether one more build is worth making, unless an
-        // optimiser has made up values for the unset ones.
-        if !self.bench.optimises() && look(self.bench.program, run, false).is_empty() {
-            return Vec::new();
-        }
-        let Some(program) = self.bench.build(Flavour::Unoptimised) else { return Vec::new() };
-        let found = look(program, run, true);
-        if finds_leaks {
-            return found;
-        }
-        self.valgrind_controls
-            .suspects(&self.bench, found, group, &mut self.asides, |run| look(program, run, false))
     }
 }

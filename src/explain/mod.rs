@@ -6,6 +6,7 @@
 
 mod authorship;
 mod controls;
+mod crash;
 mod declaration;
 mod defect;
 mod hang;
@@ -14,6 +15,7 @@ mod literal;
 mod loops;
 mod sanitizer;
 mod sources;
+mod tools;
 mod trace;
 mod traceback;
 mod valgrind;

@@ -59,12 +59,17 @@ pub fn explanation(
             .take(MOST_CALLS)
             .map(|call| clipped(name(call).as_bytes(), 200))
             .collect(),
-        warnings: Vec::new(),
+        ..Explanation::default()
     }
 }
 
-/// `None` if no frame of it is the student's. `lead_in` stands before the sentence.
-pub fn describe(sources: &OwnSources, defect: &Defect, lead_in: &str) -> Option<Explanation> {
+/// For an error that was seen before a failure, which it need not have caused.
+pub fn on_the_way(sources: &OwnSources, defect: &Defect) -> Option<Explanation> {
+    Some(Explanation { is_on_the_way: true, ..describe(sources, defect)? })
+}
+
+/// `None` if no frame of it is the student's.
+pub fn describe(sources: &OwnSources, defect: &Defect) -> Option<Explanation> {
     let calls = sources.calls(&defect.stack);
     if defect.kind == DefectKind::StackOverflow
         && let Some(call) = runaway(&calls)
@@ -81,7 +86,7 @@ pub fn describe(sources: &OwnSources, defect: &Defect, lead_in: &str) -> Option<
         ));
     }
     let own = calls.first()?;
-    let mut sentence = format!("{lead_in}{}", own.subject());
+    let mut sentence = own.subject();
     if let Some(function) = library_call(sources, defect, own) {
         sentence += &format!(" calls `{function}`, which");
     }
@@ -119,6 +124,8 @@ fn library_call(sources: &OwnSources, defect: &Defect, own: &Call) -> Option<Str
             | DefectKind::Assertion
             | DefectKind::Abort
             | DefectKind::StackOverflow
+            | DefectKind::UnsetOutput
+            | DefectKind::UnsetExitCode
     ) {
         return None;
     }

@@ -9,7 +9,7 @@ use crate::exec::{Flavour, Inspection, Probe, Program, Sandbox};
 use crate::model::{Limits, Suite, Trial};
 
 /// How many times slower a program may be with its sanitizers and no optimisation.
-const SLOWDOWN: u32 = 4;
+pub const SLOWDOWN: u32 = 4;
 
 /// What runs cases. A fault of any kind is `None` here, and so explains nothing.
 pub trait Repeater {
@@ -28,6 +28,14 @@ pub trait Repeater {
 pub struct Replay<'a> {
     pub trial: &'a Trial,
     pub seed: u64,
+    /// The CPU time after which it is stopped, if not the case's own.
+    pub time: Option<Duration>,
+}
+
+impl Replay<'_> {
+    pub fn cut_at(self, time: Duration) -> Self {
+        Self { time: Some(time), ..self }
+    }
 }
 
 pub struct Workbench<'a> {
@@ -40,6 +48,7 @@ pub struct Workbench<'a> {
     faithful: OnceCell<Option<Rebuilt>>,
     unoptimised: OnceCell<Option<Rebuilt>>,
     sanitized: OnceCell<Option<Rebuilt>>,
+    traced: OnceCell<Option<Rebuilt>>,
 }
 
 impl<'a> Workbench<'a> {
@@ -58,6 +67,7 @@ impl<'a> Workbench<'a> {
             faithful: OnceCell::new(),
             unoptimised: OnceCell::new(),
             sanitized: OnceCell::new(),
+            traced: OnceCell::new(),
         }
     }
 
@@ -67,6 +77,7 @@ impl<'a> Workbench<'a> {
         }
         let (flavour, built) = match flavour {
             Flavour::Sanitized => (flavour, &self.sanitized),
+            Flavour::Traced => (flavour, &self.traced),
             Flavour::Unoptimised if self.optimises() => (flavour, &self.unoptimised),
             // Without optimisation these two are the same.
             _ => (Flavour::Faithful, &self.faithful),
@@ -76,7 +87,7 @@ impl<'a> Workbench<'a> {
     }
 
     fn built(&self) -> impl Iterator<Item = &Rebuilt> {
-        [&self.faithful, &self.unoptimised, &self.sanitized]
+        [&self.faithful, &self.unoptimised, &self.sanitized, &self.traced]
             .into_iter()
             .filter_map(|build| build.get()?.as_ref())
     }
@@ -90,20 +101,15 @@ impl<'a> Workbench<'a> {
         self.built().map(|built| &*built.log)
     }
 
-    /// Under the case's own limits.
     pub fn inspect(&self, program: &Program, run: Replay, probe: Probe) -> Option<Inspection> {
-        self.within(run.trial.invocation.limits, program, run, probe)
+        let own = run.trial.invocation.limits;
+        self.within(Limits { time: run.time.unwrap_or(own.time), ..own }, program, run, probe)
     }
 
-    /// With room for the sanitizers. `time` is the CPU time that it gets, if not plenty.
-    pub fn sanitized(
-        &self,
-        run: Replay,
-        probe: Probe,
-        time: Option<Duration>,
-    ) -> Option<Inspection> {
+    /// With room for the sanitizers.
+    pub fn sanitized(&self, run: Replay, probe: Probe) -> Option<Inspection> {
         let own = run.trial.invocation.limits;
-        let time = time.unwrap_or(own.time * SLOWDOWN);
+        let time = run.time.unwrap_or(own.time * SLOWDOWN);
         let limits = Limits {
             time,
             wall: own.wall.max(time * 2),

@@ -6,6 +6,7 @@ use regex::Regex;
 
 use super::matching::matches;
 use super::mismatch::explain;
+use super::sentence::look_alikes;
 use super::values::{
     ValueDifference, ValueFlaw, brief, difference, is_in_another_order, side_by_side,
     string_matcher,
@@ -211,6 +212,11 @@ pub fn value_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
     let ValueDifference { path, flaw } = difference(expected, actual, &trial.leniency)?;
     let is_short = [expected, actual].iter().all(|value| value.to_string().len() <= SHORT);
     let whose = if path.is_empty() { "that".into() } else { format!("whose {path}") };
+    let looks_alike = matches!(
+        flaw,
+        ValueFlaw::Other { expected: PythonValue::Str(due), actual: PythonValue::Str(own) }
+            if look_alikes(own.as_bytes(), due.as_bytes(), false).is_some()
+    );
     let message = match flaw {
         _ if *actual == PythonValue::None && should == "return" => {
             let advice = why_nothing(expected, &seen.stdout, &trial.leniency);
@@ -229,9 +235,9 @@ pub fn value_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
             };
             return Some(wrong(message, cause));
         }
-        _ if is_short => plain,
+        _ if is_short && !looks_alike => plain,
         ValueFlaw::Other { expected: PythonValue::Str(due), actual: PythonValue::Str(own) }
-            if path.is_empty() || due.len().max(own.len()) > SHORT =>
+            if path.is_empty() || looks_alike || due.len().max(own.len()) > SHORT =>
         {
             let part = if path.is_empty() {
                 "the string".into()

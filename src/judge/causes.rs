@@ -1,8 +1,8 @@
-//! Gathers the failures that one mistake explains.
+//! Gathers the failures that read alike, or that were traced to one line.
 
 use std::collections::HashMap;
 
-use crate::model::{CaseResult, Place, Verdict};
+use crate::model::{CaseResult, Evidence, Place, Verdict};
 
 pub struct Cause<'a> {
     /// The case that is shown for all of them.
@@ -15,9 +15,15 @@ impl<'a> Cause<'a> {
         [self.example].into_iter().chain(self.others.iter().copied())
     }
 
+    /// Whether each was traced to the one line. Without that they only look the same.
+    pub fn is_traced(&self) -> bool {
+        self.cases().all(|case| place(case).is_some())
+    }
+
     fn add(&mut self, case: &'a CaseResult) {
-        let worth_showing =
-            |case: &CaseResult| (case.evidence.explanation.is_some(), case.costs_points());
+        let worth_showing = |case: &CaseResult| {
+            (case.costs_points(), place(case).is_some(), case.evidence.explanation.is_some())
+        };
         let other = if worth_showing(case) > worth_showing(self.example) {
             std::mem::replace(&mut self.example, case)
         } else {
@@ -28,20 +34,23 @@ impl<'a> Cause<'a> {
 }
 
 /// What failures that read alike share. Nothing is known of a hidden case, so it is like no other.
-fn symptom(case: &CaseResult) -> (Verdict, &str) {
-    (case.verdict, if case.evidence.cause.is_empty() { &case.id } else { &case.evidence.cause })
+fn symptom(case: &CaseResult) -> (Verdict, &str, &str) {
+    let Evidence { cause, programs, .. } = &case.evidence;
+    (case.verdict, if cause.is_empty() { &case.id } else { cause }, programs)
 }
 
 fn place(case: &CaseResult) -> Option<&Place> {
-    case.evidence.explanation.as_ref()?.place()
+    case.traced_cause()?.place()
 }
 
 /// In the order in which each first appears, with what was blocked after what blocked it.
 pub fn causes(cases: &[CaseResult]) -> Vec<Cause<'_>> {
     let failures = cases.iter().filter(|case| case.verdict.is_failure());
-    // Failures that read alike are told apart by their lines. One that has none goes with the first that has.
+    // The same wrong words are one mistake, even where their string was found only once. Crashes
+    // and hangs all read alike, so there each line stands apart, and so do those with none.
+    let wrong_texts = failures.clone().rev().filter(|case| case.verdict == Verdict::WrongOutput);
     let first_places: HashMap<_, _> =
-        failures.clone().rev().filter_map(|case| Some((symptom(case), place(case)?))).collect();
+        wrong_texts.filter_map(|case| Some((symptom(case), place(case)?))).collect();
     let (mut found, mut indices) = (Vec::<Cause>::new(), HashMap::new());
     for case in failures {
         let line = place(case).or_else(|| first_places.get(&symptom(case)).copied());

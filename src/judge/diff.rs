@@ -29,27 +29,14 @@ pub fn common_prefix(one: &[u8], other: &[u8]) -> usize {
     one.iter().zip(other).take_while(|(a, b)| a == b).count()
 }
 
-pub fn agreeing_lines(one: &[u8], other: &[u8], same: &dyn Fn(&[u8], &[u8]) -> bool) -> usize {
-    lines(one).zip(lines(other)).take_while(|(one, other)| same(one, other)).count()
+pub fn agreeing_lines(one: &[u8], other: &[u8]) -> usize {
+    lines(one).zip(lines(other)).take_while(|(one, other)| one == other).count()
 }
 
 pub fn diff(expected: &[u8], actual: &[u8]) -> Vec<DiffLine> {
-    diff_by(expected, actual, &|one, other| one == other)
-}
-
-/// Lines that `same` accepts are shown as unchanged.
-pub fn diff_by(
-    expected: &[u8],
-    actual: &[u8],
-    same: &dyn Fn(&[u8], &[u8]) -> bool,
-) -> Vec<DiffLine> {
-    let agreed = agreeing_lines(expected, actual, same);
-    let skipped = agreed.saturating_sub(CONTEXT);
+    let skipped = agreeing_lines(expected, actual).saturating_sub(CONTEXT);
     let window = |text| lines(text).skip(skipped).take(LINES_COMPARED).collect::<Vec<_>>();
-    let (mut old, new) = (window(expected), window(actual));
-    for (wanted, &found) in old.iter_mut().zip(&new).filter(|(wanted, found)| same(wanted, found)) {
-        *wanted = found;
-    }
+    let (old, new) = (window(expected), window(actual));
 
     let mut shown = Vec::new();
     let mut reached = 0;

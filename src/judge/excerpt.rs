@@ -37,18 +37,36 @@ pub fn tail(title: &str, text: &[u8], most: usize) -> Option<Excerpt> {
     if shown.is_empty() { None } else { Some(Excerpt { title: title.into(), lines: shown }) }
 }
 
+/// What follows an input matters as much as what precedes the next, so a flood loses its middle.
+/// Between large drawings, the few lines that have words stay too.
+fn abridged(segment: &[u8]) -> Vec<Vec<Span>> {
+    const AT_EACH_END: usize = 8;
+    const MOST_WITH_WORDS: usize = 12;
+    let count = lines(segment).count();
+    let has_words = |text: &[u8]| text.iter().any(u8::is_ascii_alphanumeric);
+    let is_drawn = lines(segment).filter(|it| has_words(it)).nth(MOST_WITH_WORDS).is_none();
+    let (mut shown, mut left_out) = (Vec::new(), 0);
+    for (index, text) in lines(segment).enumerate() {
+        let is_at_an_end = index < AT_EACH_END || index + AT_EACH_END >= count;
+        if count < TRANSCRIPT_LINES || is_at_an_end || is_drawn && has_words(text) {
+            shown.extend(elided(std::mem::take(&mut left_out), "more"));
+            shown.push(line(text));
+        } else {
+            left_out += 1;
+        }
+    }
+    shown
+}
+
 /// The end of a dialogue as a terminal would have shown it, with the typed text in place.
 pub fn transcript(seen: &Observation) -> Option<Excerpt> {
-    let mut shown: Vec<Vec<Span>> = Vec::new();
+    let (mut shown, mut most) = (Vec::<Vec<Span>>::new(), 0);
     for index in 0..=seen.exchanges.len() {
         let segment = seen.segment(index)?;
-        let count = lines(segment).count();
-        // What follows an input matters as much as what precedes the next, so a flood or a large
-        // drawing loses its middle.
-        let (kept, left_out) = (TRANSCRIPT_LINES / 3, count.saturating_sub(TRANSCRIPT_LINES - 2));
-        shown.extend(lines(segment).take(kept).map(line));
-        shown.extend(elided(left_out, "more"));
-        shown.extend(lines(segment).skip(kept + left_out).map(line));
+        let answer = abridged(segment);
+        // The last answer is kept whole, with the two inputs that it may be the answer to.
+        most = TRANSCRIPT_LINES.max(answer.len() + 2);
+        shown.extend(answer);
         let Some(exchange) = seen.exchanges.get(index) else { break };
         let text = match &exchange.reply {
             Reply::Line(text) => clipped(text.as_bytes(), WIDTH),
@@ -62,7 +80,7 @@ pub fn transcript(seen: &Observation) -> Option<Excerpt> {
             _ => shown.push(vec![Span { text, marked: true }]),
         }
     }
-    let skipped = shown.len().saturating_sub(TRANSCRIPT_LINES);
+    let skipped = shown.len().saturating_sub(most);
     shown.splice(..skipped, elided(skipped, "earlier"));
     if shown.is_empty() { None } else { Some(Excerpt { title: TRANSCRIPT.into(), lines: shown }) }
 }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::diff::{diff_by, lines};
+use super::diff::{diff, lines};
 use super::matching::matches;
-use super::normalize::{normalize, without_lines};
+use super::normalize::{normalize, without_control, without_lines};
+use super::reconcile::reconciled;
 use super::sentence::{self, ComparedText, first_difference};
 use crate::model::visible::{clipped, escape, quoted};
 use crate::model::{Finding, Ignore, Matcher, Rule, Tolerance, Verdict};
@@ -32,8 +33,13 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
         });
         return finding.noting(dropped);
     }
+    let text = &*if matcher.ignore.contains(&Ignore::Control) {
+        without_control(text)
+    } else {
+        text.into()
+    };
     let comparison = comparison(matcher, text);
-    let mut slip = None;
+    let (mut slip, mut is_reworded) = (None, false);
     let (sentence, cause, diff) = match (&matcher.shown, comparison) {
         (Some(shown), _) if shown.starts_with("should ") => {
             (format!("the program {}", escape(shown)), escape(shown), Vec::new())
@@ -50,12 +56,13 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
                 },
                 &text[actual],
             );
-            let same = |one: &[u8], other: &[u8]| {
-                one == other || literal.is_lenient() && matches(&literal.expecting(one), other)
-            };
-            slip = sentence::slip(expected, actual, &same).map(Box::new);
-            let difference = first_difference(subject, expected, actual, &same);
-            (difference.sentence, difference.cause, diff_by(expected, actual, &same))
+            let [wanted, found] = reconciled(literal, expected, actual);
+            slip = sentence::slip(&wanted, &found).map(Box::new);
+            is_reworded = slip.as_ref().is_some_and(|slip| {
+                memchr::memmem::find(expected, slip.expected.trim_end().as_bytes()).is_none()
+            });
+            let difference = first_difference(subject, &wanted, &found);
+            (difference.sentence, difference.cause, diff(&wanted, &found))
         }
         _ => {
             // A longer text is shown below the sentence.
@@ -72,6 +79,10 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
     let mut finding = Finding::new(Verdict::WrongOutput, sentence_case(&sentence) + ".");
     (finding.evidence.cause, finding.evidence.diff) = (cause, diff);
     finding.evidence.slip = slip;
+    if is_reworded {
+        let note = "Where the case leaves it free, the expected text is written as yours is.";
+        finding.evidence.notes.push(note.into());
+    }
     let wrong_part = finding.evidence.slip.as_ref().map_or(text, |slip| slip.actual.as_bytes());
     if !wrong_part.iter().any(u8::is_ascii_digit) {
         return finding;

@@ -13,6 +13,7 @@ mod normalize;
 mod passes;
 pub mod project;
 mod python_error;
+mod reconcile;
 mod replay;
 mod results;
 mod sanitizer;
@@ -35,8 +36,9 @@ pub use ending::{
 };
 pub use loose::is_only_numbers;
 pub use matching::{digest, matches};
+pub use normalize::without_control;
 pub use replay::replay;
 pub use results::{TestNames, count_unlisted, shared_names, unlisted_tests};
 pub use screen::{Screen, screens};
-pub use trial::judge;
+pub use trial::{judge, show_as_stderr};
 pub use values::is_same_value;

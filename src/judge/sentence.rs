@@ -1,5 +1,7 @@
 //! The first difference between two texts, in words.
 
+use unicode_normalization::char::is_combining_mark;
+
 use super::diff::{agreeing_lines, common_prefix, content, lines};
 use crate::model::Slip;
 use crate::model::visible::{character_start, clipped, quoted};
@@ -21,10 +23,10 @@ pub struct ComparedText<'a> {
     pub is_a_guess: bool,
 }
 
-/// The first line that `same` does not accept, unless it is too long for a string in a program.
-pub fn slip(expected: &[u8], actual: &[u8], same: &dyn Fn(&[u8], &[u8]) -> bool) -> Option<Slip> {
+/// The first line that differs, unless it is too long for a string in a program.
+pub fn slip(expected: &[u8], actual: &[u8]) -> Option<Slip> {
     const LONGEST: usize = 300;
-    let agreed = agreeing_lines(expected, actual, same);
+    let agreed = agreeing_lines(expected, actual);
     let line_of = |text| {
         Some(
             String::from_utf8_lossy(lines(text).nth(agreed).filter(|line| line.len() <= LONGEST)?)
@@ -34,14 +36,12 @@ pub fn slip(expected: &[u8], actual: &[u8], same: &dyn Fn(&[u8], &[u8]) -> bool)
     Some(Slip { expected: line_of(expected)?, actual: line_of(actual)? })
 }
 
-/// Lines that `same` accepts are passed over.
 pub fn first_difference(
     ComparedText { name: subject, first_line, is_a_guess }: ComparedText,
     expected: &[u8],
     actual: &[u8],
-    same: &dyn Fn(&[u8], &[u8]) -> bool,
 ) -> Difference {
-    let agreed = agreeing_lines(expected, actual, same);
+    let agreed = agreeing_lines(expected, actual);
     let line_of = |text| lines(text).nth(agreed).unwrap_or_default();
     let (wanted, found) = (line_of(expected), line_of(actual));
     let place =
@@ -92,39 +92,58 @@ pub fn first_difference(
                 piece(found)
             );
         }
-        if let Some((own, due)) =
+        if let Some([own, due]) =
             look_alikes(content(found), content(wanted), piece(found) == piece(wanted))
         {
-            sentence = format!("{place} has {own} where it should have {due}, in {}", piece(found));
+            let sentence =
+                format!("{place} has {own} where it should have {due}, in {}", piece(found));
+            return Difference { sentence, cause: format!("{own} for {due}") };
         }
         Difference { sentence, cause: changed_words(wanted, found) }
     }
 }
 
-/// Names the first characters that differ, if the eye would pass over them.
-fn look_alikes(found: &[u8], wanted: &[u8], are_shown_alike: bool) -> Option<(String, String)> {
-    let at = character_start(found, common_prefix(found, wanted));
-    let [found, wanted] = [found, wanted]
-        .map(|line| String::from_utf8_lossy(&line[at..line.len().min(at + 80)]).into_owned());
-    let (own, due) = (found.chars().next()?, wanted.chars().next()?);
+/// Names the first letters that differ, each with its accents, if the eye would pass over them.
+pub fn look_alikes(found: &[u8], wanted: &[u8], are_shown_alike: bool) -> Option<[String; 2]> {
+    let from = |line: &[u8], at: usize| {
+        String::from_utf8_lossy(&line[at..line.len().min(at + 80)]).into_owned()
+    };
+    let mut at = character_start(found, common_prefix(found, wanted));
+    while at > 0 && [found, wanted].iter().any(|line| from(line, at).starts_with(is_combining_mark))
+    {
+        at = character_start(found, at - 1);
+    }
+    let [found, wanted] = [found, wanted].map(|line| from(line, at));
+    let first_letter = |text: &str| {
+        let accents = text.chars().skip(1).take_while(|&letter| is_combining_mark(letter));
+        Some(String::from_iter([text.chars().next()?].into_iter().chain(accents)))
+    };
+    let (own, due) = (first_letter(&found)?, first_letter(&wanted)?);
     let shape = |text: &str| unicode_security::skeleton(text).take(2).collect::<String>();
     let is_alike = !(own.is_ascii() && due.is_ascii()) && shape(&found) == shape(&wanted);
-    let name =
-        |letter: char| format!("{} (U+{:04X})", quoted(letter.to_string()), u32::from(letter));
-    if is_alike || are_shown_alike { Some((name(own), name(due))) } else { None }
+    let name = |letter: String| {
+        let codes = Vec::from_iter(letter.chars().map(|it| format!("U+{:04X}", u32::from(it))));
+        let accent = if codes.len() > 1 { ", a letter and a combining accent" } else { "" };
+        format!("{} ({}{accent})", quoted(&letter), codes.join(" "))
+    };
+    if is_alike || are_shown_alike { Some([own, due].map(name)) } else { None }
 }
 
 /// The words that differ between two lines, which stay the same in whatever line a typo shows.
 fn changed_words(wanted: &[u8], found: &[u8]) -> String {
     let [wanted, found] = [wanted, found]
         .map(|line| content(line).splitn(200, |&byte| byte == b' ').collect::<Vec<_>>());
-    let before = wanted.iter().zip(&found).take_while(|(one, other)| one == other).count();
-    let after = wanted[before..]
+    let mut before = wanted.iter().zip(&found).take_while(|(one, other)| one == other).count();
+    let mut after = wanted[before..]
         .iter()
         .rev()
         .zip(found[before..].iter().rev())
         .take_while(|(one, other)| one == other)
         .count();
+    // Words that are only missing, or only extra, are told by a neighbour.
+    if before + after == wanted.len().min(found.len()) {
+        if after > 0 { after -= 1 } else { before = before.saturating_sub(1) }
+    }
     let [wanted, found] =
         [wanted, found].map(|words| quoted(words[before..words.len() - after].join(&b' ')));
     format!("{found} for {wanted}")

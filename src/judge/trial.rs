@@ -14,6 +14,7 @@ use crate::model::{CommandLine, End, Excerpt, Exit, Finding, Observation, Trial,
 
 const INPUT_LINES: usize = 20;
 const OUTPUT_LINES: usize = 10;
+const STDERR: &str = "stderr";
 
 /// A finding for each of the case's results, in the order of their ids.
 pub fn judge(trial: &Trial, seen: &Observation) -> Vec<Finding> {
@@ -63,9 +64,17 @@ fn with_evidence(mut finding: Finding, trial: &Trial, seen: &Observation) -> Fin
         finding = finding.showing(part_of_stdout("stdout", &seen.stdout, OUTPUT_LINES));
     }
     if finding.verdict != Verdict::MemoryError {
-        finding = finding.showing(tail("stderr", &seen.stderr, OUTPUT_LINES));
+        finding = finding.showing(tail(STDERR, &seen.stderr, OUTPUT_LINES));
     }
     finding
+}
+
+/// Puts `text` in the place of the stderr that a finding shows, if it shows any.
+pub fn show_as_stderr(finding: &mut Finding, text: &[u8]) {
+    let shown = finding.evidence.excerpts.iter_mut().find(|excerpt| excerpt.title == STDERR);
+    if let (Some(shown), Some(other)) = (shown, tail(STDERR, text, OUTPUT_LINES)) {
+        *shown = other;
+    }
 }
 
 /// Output that is wrong because the program gave up, as with an uncaught exception, has that for

@@ -1,16 +1,19 @@
 //! Where in the student's source a failure comes from. Every text is safe to show.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::End;
+use super::outcome::is_default;
 
 /// What is kept of a failing run until it has been explained. Never stored.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Lead {
     pub seed: u64,
     pub end: End,
+    pub cpu: Duration,
     /// How many inputs of a dialogue it had been given.
     pub inputs: usize,
     /// The start and the end of it.
@@ -48,6 +51,12 @@ pub struct Explanation {
     pub calls: Vec<String>,
     /// What the compiler said of those lines.
     pub warnings: Vec<String>,
+    /// Whether the error was only seen in the failing run, with nothing to show that it is the cause.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_on_the_way: bool,
+    /// For an error that passing cases have too: the id of the one that it is told from.
+    #[serde(skip_serializing_if = "is_default")]
+    pub seen_in: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

@@ -53,8 +53,9 @@ pub use limits::{Breach, Limits};
 pub use matcher::{Ignore, Matcher, Pattern, Rule};
 pub use observation::{End, Exchange, LeftFile, MakeEffect, Observation, Shortfall};
 pub use outcome::{
-    ASSIGNMENT_FILE, BATCH_FILE, CaseResult, DiffLine, Event, Excerpt, FORMAT, FallbackUsed,
-    FileChange, Finding, Halt, LineKind, OTHER_USER, PRIVATE_MACHINE, Report, Review, Span,
+    ASSIGNMENT_FILE, BATCH_FILE, CaseResult, DiffLine, Event, Evidence, Excerpt, FORMAT,
+    FallbackUsed, FileChange, Finding, Halt, LineKind, OTHER_USER, PRIVATE_MACHINE, Report, Review,
+    Span,
 };
 pub use overview::*;
 pub use pattern::{fixed_pattern, in_units, trimmed_as_in_javascript, unit_as_char};

@@ -3,6 +3,7 @@
 //! Every text here is safe to show: control characters were made visible when it was cut out.
 //! These types are a stored format, so a new field needs a default and no field may go.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -137,8 +138,11 @@ pub struct Finding {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Evidence {
-    /// Equal for failures that one mistake explains.
+    /// Equal for failures that read alike.
     pub cause: String,
+    /// Which of the student's programs a case's own command runs. Failures of two programs are two.
+    #[serde(skip_serializing_if = "is_default")]
+    pub programs: String,
     #[serde(skip_serializing_if = "is_default")]
     pub diff: Vec<DiffLine>,
     #[serde(skip_serializing_if = "is_default")]
@@ -287,6 +291,16 @@ impl CaseResult {
         group_and_name(&self.id)
     }
 
+    /// The explanation, if evidence ties it to this failure.
+    pub fn traced_cause(&self) -> Option<&Explanation> {
+        self.evidence.explanation.as_ref().filter(|explanation| !explanation.is_on_the_way)
+    }
+
+    /// An error in the failing run that may or may not be why it fails.
+    pub fn side_finding(&self) -> Option<&Explanation> {
+        self.evidence.explanation.as_ref().filter(|explanation| explanation.is_on_the_way)
+    }
+
     /// A bonus, or a case worth nothing, is reported but fails nobody.
     pub fn costs_points(&self) -> bool {
         self.verdict.is_failure() && (self.score < self.max_score || self.forfeits > Points::ZERO)
@@ -350,6 +364,8 @@ impl Report {
             cases: self.cases.iter().map(CaseResult::for_student).collect(),
             ..self.clone()
         };
+        let hidden = self.cases.iter().filter(|case| case.hidden);
+        shown.forget_asides_of(&hidden.map(|case| case.id.clone()).collect());
         if let Some(standing) = &mut shown.student {
             standing.marks.annotations.retain(|it| !it.is_hidden && !it.is_stale);
             standing.marks.annotations.iter_mut().for_each(|it| it.marker.clear());
@@ -360,6 +376,13 @@ impl Report {
             }
         }
         shown
+    }
+
+    /// An aside can quote its case's numbers. One that does not name its case may be of any.
+    pub fn forget_asides_of(&mut self, hidden: &HashSet<String>) {
+        self.asides.retain(|aside| {
+            hidden.is_empty() || !aside.seen_in.is_empty() && !hidden.contains(&aside.seen_in)
+        });
     }
 
     /// Why a case is held, if one is. A visible case may say more.

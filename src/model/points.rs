@@ -12,6 +12,7 @@ pub struct Points(i64);
 
 impl Points {
     pub const ZERO: Self = Self(0);
+    pub const LEAST: Self = Self(1);
     pub const ONE: Self = Self(100);
     pub const HUNDRED: Self = Self(10_000);
 

@@ -2,13 +2,13 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::phrases::{commands, is_about_the_case, message};
+use super::phrases::{ON_THE_WAY, commands, is_about_the_case, message};
 use super::{Appearance, Tone};
 use crate::judge::excerpt::TRANSCRIPT;
 use crate::model::visible::escape_lines;
 use crate::model::{CaseResult, DiffLine, Excerpt, Explanation, LineKind, Listing, Span};
 
-const BRIEF_TRANSCRIPT: usize = 14;
+const BRIEF_TRANSCRIPT: usize = 12;
 const GUTTER: &str = "  │ ";
 
 /// `command` grades the target again, or is empty.
@@ -18,8 +18,7 @@ pub fn details(case: &CaseResult, command: &str, look: Appearance) -> String {
         |text: &String| if is_about_the_case(case) { escape_lines(text) } else { String::new() };
     let mut text = look.paragraph(Tone::Faint, 2, &own(&case.description));
     text += &look.paragraph(Tone::Strong, 2, message(case));
-    let explanation =
-        evidence.explanation.as_ref().map(|it| explained(it, look)).unwrap_or_default();
+    let explanation = case.traced_cause().map(|it| explained(it, look)).unwrap_or_default();
     if !explanation.is_empty() {
         text += &format!("\n{explanation}");
     }
@@ -28,6 +27,10 @@ pub fn details(case: &CaseResult, command: &str, look: Appearance) -> String {
     }
     for shown in &evidence.excerpts {
         text += &format!("\n{}", excerpt(shown, look));
+    }
+    if let Some(error) = case.side_finding() {
+        text +=
+            &format!("\n{}{}", look.paragraph(Tone::Faint, 2, ON_THE_WAY), explained(error, look));
     }
     let mut advice: String = super::phrases::advice(case)
         .iter()
@@ -118,17 +121,22 @@ pub fn diff(lines: &[DiffLine], [minus, plus]: [&str; 2], look: Appearance) -> S
     text
 }
 
+/// Where a brief transcript starts. A dialogue went wrong after what was typed last, and that may
+/// be the answers to two prompts in a row.
+fn last_step(lines: &[Vec<Span>]) -> usize {
+    let is_typed = |at: &usize| lines[*at].iter().any(|span| span.marked);
+    let last = (0..lines.len()).rfind(is_typed).unwrap_or(lines.len());
+    let first = last.checked_sub(1).filter(is_typed).unwrap_or(last);
+    // To leave out one line would save none.
+    Some(first.min(lines.len().saturating_sub(BRIEF_TRANSCRIPT))).filter(|&at| at > 1).unwrap_or(0)
+}
+
 fn excerpt(Excerpt { title, lines }: &Excerpt, look: Appearance) -> String {
     let has_typing = lines.iter().flatten().any(|span| span.marked);
     let legend = if has_typing { ", with typed text in ‹ ›" } else { "" };
     let gutter = look.paint(Tone::Faint, GUTTER);
     let mut text = format!("  {}\n", look.paint(Tone::Faint, &format!("{title}{legend}")));
-    // A dialogue went wrong at its end.
-    let skipped = if look.is_brief && title == TRANSCRIPT {
-        lines.len().saturating_sub(BRIEF_TRANSCRIPT)
-    } else {
-        0
-    };
+    let skipped = if look.is_brief && title == TRANSCRIPT { last_step(lines) } else { 0 };
     let gap = if skipped > 0 { Some(vec![Span::plain("…")]) } else { None };
     for line in gap.iter().chain(&lines[skipped..]) {
         let mut column = GUTTER.width();

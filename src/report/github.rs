@@ -31,21 +31,13 @@ fn annotation(kind: &str, title: &str, message: &str) -> String {
 }
 
 pub fn annotations(report: &Report) -> String {
-    let found = ranked(&report.cases);
-    let failures = found.iter().take(MOST_ANNOTATIONS).map(|Ranked { cause, .. }| {
+    let found = ranked(report);
+    let failures = found.iter().take(MOST_ANNOTATIONS).map(|Ranked { cause, lost, .. }| {
         let case = cause.example;
-        let kind = if crate::score::lost(cause.cases()) > Default::default() {
-            "error"
-        } else {
-            "warning"
-        };
-        let explanation = case
-            .evidence
-            .explanation
-            .as_ref()
-            .map(|found| format!(" {}", found.sentence))
-            .unwrap_or_default();
-        let others = phrases::same_cause(&cause.others).unwrap_or_default();
+        let kind = if *lost > Default::default() { "error" } else { "warning" };
+        let explanation =
+            case.traced_cause().map(|found| format!(" {}", found.sentence)).unwrap_or_default();
+        let others = phrases::others_like(cause).unwrap_or_default();
         annotation(
             kind,
             &format!("{}: {}", case.id, case.verdict),

@@ -67,9 +67,8 @@ pub fn render(report: &Report) -> String {
             phrases::tally(cases)
         )
     });
-    let failures = ranked(&report.cases).into_iter().map(|Ranked { cause, .. }| {
-        let others =
-            phrases::same_cause(&cause.others).map(|others| format!("\n{}\n", inert(&others)));
+    let failures = ranked(report).into_iter().map(|Ranked { cause, .. }| {
+        let others = phrases::others_like(&cause).map(|others| format!("\n{}\n", inert(&others)));
         failure(&cause.example.id, cause.example, &report.command) + &others.unwrap_or_default()
     });
     let asides = report.asides.iter().map(|aside| {

@@ -17,6 +17,7 @@ mod phrases;
 pub mod priority;
 mod remarks;
 mod style;
+mod summaries;
 pub mod tap;
 pub mod terminal;
 pub mod whole_run;

@@ -1,9 +1,13 @@
 //! Wording that every format shares, so that they agree.
 
+use super::priority::Ranked;
 use crate::judge::Cause;
 use crate::model::visible::{counted, escape, shell_word};
 use crate::model::{CaseResult, OTHER_USER, Points, Report, Verdict, some_of};
 use crate::score::{self, Tally};
+
+/// Stands before an error that nothing ties to the failure.
+pub const ON_THE_WAY: &str = "This run has another error too, which may or may not be the cause:";
 
 pub fn fraction(score: Points, max_score: Points) -> String {
     format!("{score}/{max_score}")
@@ -27,13 +31,14 @@ pub fn case_fraction(case: &CaseResult) -> String {
 }
 
 /// What the failures with one cause cost.
-pub fn cost(cause: &Cause) -> String {
-    match (score::lost(cause.cases()), score::bonus(cause.cases())) {
+pub fn cost(Ranked { cause, lost, blocks, bonus, .. }: &Ranked) -> String {
+    let own = match (*lost, *bonus) {
         _ if cause.example.verdict == Verdict::GraderError => why_no_cost(cause.example).into(),
         (Points::ZERO, Points::ZERO) => "worth no points".into(),
         (Points::ZERO, bonus) => format!("misses a bonus of {}", points(bonus)),
         (lost, _) => format!("costs {}", points(lost)),
-    }
+    };
+    if *blocks > Points::ZERO { format!("{own}, and blocks {blocks}") } else { own }
 }
 
 /// "93.5/100 (93.5%)", or why there is no such thing.
@@ -173,19 +178,15 @@ pub fn commands(command: &str, case: &CaseResult) -> Vec<(&'static str, String)>
     all
 }
 
-pub fn same_cause(others: &[&CaseResult]) -> Option<String> {
-    let ids = some_of(others.iter().map(|case| escape(&case.id)), 3);
-    // A crash or a hang that was not traced to a line may have a cause of its own.
-    let may_differ = |case: &&CaseResult| {
-        matches!(case.verdict, Verdict::Crash | Verdict::Timeout)
-            && case.evidence.explanation.is_none()
-    };
-    let what = if others.iter().any(may_differ) { "Same failure" } else { "Same cause" };
-    if others.is_empty() {
-        None
-    } else {
-        Some(format!("{what} in {}: {ids}.", counted(others.len(), "more case")))
-    }
+/// "Same line in 2 more cases". Failures that only read alike may each have a cause of their own.
+pub fn likeness(cause: &Cause) -> String {
+    let what = if cause.is_traced() { "Same line" } else { "Same failure" };
+    format!("{what} in {}", counted(cause.others.len(), "more case"))
+}
+
+pub fn others_like(cause: &Cause) -> Option<String> {
+    let ids = some_of(cause.others.iter().map(|case| escape(&case.id)), 3);
+    if cause.others.is_empty() { None } else { Some(format!("{}: {ids}.", likeness(cause))) }
 }
 
 /// Stands where the cost would, for a case that the grader could not judge.

@@ -1,23 +1,21 @@
 //! The report that a student reads in a terminal.
 
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
 
 use super::annotations::{Thread, threads, worth};
-use super::details::{details, explained, hint, listing};
+use super::details::{details, explained, listing};
 use super::priority::{Ranked, ranked};
 use super::remarks::remarks;
+use super::summaries::{cases_named, side_line, summaries};
 use super::{Appearance, Tone, phrases};
-use crate::judge::Cause;
-use crate::model::visible::{counted, escape, escape_lines};
-use crate::model::{CaseResult, Points, Report, Verdict, case_id};
-use crate::score;
+use crate::model::visible::{escape, escape_lines};
+use crate::model::{CaseResult, Explanation, Points, Report, Verdict, case_id};
 
-/// A brief report shows this many causes in full, or fewer if they would take more lines than this.
+/// A brief report shows its costliest failure in full, and up to this many if it stays this short.
 const MOST_IN_FULL: usize = 3;
-const ROOM_FOR_DETAILS: usize = 90;
+const BRIEF_LINES: usize = 70;
 /// Of a group's cases that passed under a limit on instructions.
 const MOST_COUNTS: usize = 5;
-const MOST_LISTED: usize = 25;
 
 pub fn render(report: &Report, look: Appearance) -> String {
     let mut text = look.paragraph(Tone::Strong, 0, &format!("Grading {}", report.target));
@@ -27,12 +25,14 @@ pub fn render(report: &Report, look: Appearance) -> String {
     }
     text.extend(remarks(report).map(|note| look.paragraph(Tone::Warning, 0, &note)));
     text += &format!("\n{}", groups(report, look));
-    let ranked = ranked(&report.cases);
-    text += &if look.is_brief { costliest(&ranked, report, look) } else { failures(report, look) };
-    text + &asides(report, look)
-        + &comments(report, look)
-        + "\n"
-        + &conclusion(report, &ranked, look)
+    let ranked = ranked(report);
+    let end = comments(report, look) + "\n" + &conclusion(report, &ranked, look);
+    if !look.is_brief {
+        return text + &failures(report, look) + &asides(report, &[], look) + &end;
+    }
+    let with = |count| text.clone() + &costliest(&ranked, count, report, look) + &end;
+    let mut longer = (2..=MOST_IN_FULL).rev().map(with);
+    longer.find(|whole| whole.lines().count() <= BRIEF_LINES).unwrap_or_else(|| with(1))
 }
 
 fn conclusion(report: &Report, ranked: &[Ranked], look: Appearance) -> String {
@@ -43,10 +43,9 @@ fn conclusion(report: &Report, ranked: &[Ranked], look: Appearance) -> String {
     let advice = ranked
         .iter()
         .find(|one| one.stake > Points::ZERO && can_be_mended(one.cause.example))
-        .map(|Ranked { cause, stake }| {
+        .map(|Ranked { cause, stake, .. }| {
             let case = cause.example;
-            let place =
-                case.evidence.explanation.as_ref().and_then(|explanation| explanation.place());
+            let place = case.traced_cause().and_then(Explanation::place);
             let what = if case.verdict == Verdict::BuildFailed {
                 "the build".into()
             } else if case.verdict == Verdict::Blocked {
@@ -64,115 +63,53 @@ fn can_be_mended(case: &CaseResult) -> bool {
     case.verdict != Verdict::GraderError && !case.was_kept_back() && !phrases::is_withheld(case)
 }
 
-/// The first few in full, and the rest as a line each.
-fn costliest(ranked: &[Ranked], report: &Report, look: Appearance) -> String {
-    let (mut text, mut shown, mut rest) = (String::new(), 0, Vec::new());
-    for Ranked { cause, stake } in ranked {
-        let is_at_stake = *stake > Points::ZERO || score::bonus(cause.cases()) > Points::ZERO;
-        if shown == MOST_IN_FULL
-            || !(is_at_stake && can_be_mended(cause.example)
-                || cause.example.verdict == Verdict::GraderError)
-        {
-            rest.push(cause);
-            continue;
-        }
-        let full = failure(cause, report, look);
-        if shown == 0 || text.lines().count() + full.lines().count() <= ROOM_FOR_DETAILS {
-            (text, shown) = (text + &full, shown + 1);
+/// The first `count` in full, and the rest in a line or two each.
+fn costliest(ranked: &[Ranked], count: usize, report: &Report, look: Appearance) -> String {
+    let (mut in_full, mut rest) = (Vec::new(), Vec::new());
+    for one in ranked {
+        let (example, is_at_stake) = (one.cause.example, one.stake + one.bonus > Points::ZERO);
+        let deserves_room =
+            is_at_stake && can_be_mended(example) || example.verdict == Verdict::GraderError;
+        if deserves_room && in_full.len() < count {
+            in_full.push(failure(one, report, look));
         } else {
-            shown = MOST_IN_FULL;
-            rest.push(cause);
+            rest.push(one);
         }
     }
-    if rest.is_empty() {
-        return text;
-    }
-    let heading = if text.is_empty() { "Failures" } else { "Other failures" };
-    text += &format!(
-        "\n{} {}\n",
-        look.paint(Tone::Strong, heading),
-        look.paint(Tone::Faint, "(with the points they cost; --all shows them in full)")
-    );
-    text.extend(rest.iter().take(MOST_LISTED).map(|cause| one_line(cause, look)));
-    if rest.len() > MOST_LISTED {
-        text += &look.paragraph(
-            Tone::Faint,
-            2,
-            &format!("… and {}.", counted(rest.len() - MOST_LISTED, "more cause")),
-        );
-    }
-    text
+    let heading = if in_full.is_empty() { "Failures" } else { "Other failures" };
+    in_full.concat() + &summaries(heading, &rest, look) + &asides(report, &rest, look)
 }
 
-fn one_line(cause: &Cause, look: Appearance) -> String {
-    let case = cause.example;
-    let more =
-        if cause.others.is_empty() { String::new() } else { format!(" +{}", cause.others.len()) };
-    let name = format!("{}{more}", escape(&case.id));
-    let cost = match score::lost(cause.cases()) {
-        lost if lost == Points::ZERO || case.verdict == Verdict::GraderError => {
-            format!("({})", phrases::cost(cause))
+/// The errors that are no failure's known cause: those seen in the `summarised` failures, and those
+/// that passing cases have too.
+fn asides(report: &Report, summarised: &[&Ranked], look: Appearance) -> String {
+    let mut sightings: Vec<(&Explanation, &CaseResult, usize)> = Vec::new();
+    for case in summarised.iter().flat_map(|one| one.cause.cases()) {
+        let Some(error) = case.side_finding() else { continue };
+        match sightings.iter_mut().find(|(known, ..)| known.place() == error.place()) {
+            Some((.., others)) => *others += 1,
+            None => sightings.push((error, case, 0)),
         }
-        lost => format!("({lost})"),
-    };
-    let room = look.width.saturating_sub(name.width() + cost.width() + 6);
-    let line = format!(
-        "  {} {} {} {}",
-        look.paint(Tone::Bad, "✗"),
-        look.paint(Tone::Strong, &name),
-        look.paint(Tone::Faint, &cost),
-        cut_to(&gist(case), room)
-    );
-    // It is all that a student can learn of a hidden case.
-    let hint = if phrases::is_withheld(case) { hint(case, 4, look) } else { String::new() };
-    format!("{}\n{hint}", line.trim_end())
-}
-
-/// What went wrong, with the most telling words first.
-fn gist(case: &CaseResult) -> String {
-    let evidence = &case.evidence;
-    match &evidence.explanation {
-        Some(explanation) => match explanation.place() {
-            Some(place) => format!("{place}: {}", explanation.kind),
-            None => explanation.kind.clone(),
-        },
-        _ if phrases::is_withheld(case) => format!("hidden, {}", case.verdict),
-        _ if let Some(blocker) = case.blocker() => format!("blocked by {}", escape(blocker)),
-        // The cause of a wrong text is its differing words, as in `"frome" for "from"`.
-        _ if !evidence.diff.is_empty() && evidence.cause.starts_with('"') => {
-            format!("prints {}", evidence.cause)
-        }
-        _ => case.message.strip_prefix("The program ").unwrap_or(&case.message).into(),
     }
-}
-
-fn cut_to(text: &str, room: usize) -> String {
-    if text.width() <= room {
-        return text.into();
+    let mut text = String::new();
+    for (error, case, others) in sightings {
+        text += &side_line(error, &format!("in {}", cases_named(case, others)), look);
     }
-    let mut used = 0;
-    let fits = |letter: &char| {
-        used += letter.width().unwrap_or(0);
-        used < room
-    };
-    text.chars().take_while(fits).chain(['…']).take(room).collect()
-}
-
-fn asides(report: &Report, look: Appearance) -> String {
-    if report.asides.is_empty() {
-        return String::new();
-    }
-    let heading = look.paint(Tone::Strong, "Also worth mending");
-    let mut text =
-        format!("\n{heading} {}\n", look.paint(Tone::Faint, "(cases that pass do this too)"));
     for aside in &report.asides {
         text += &if look.is_brief {
-            look.paragraph(Tone::Plain, 2, &aside.sentence)
+            side_line(aside, "in passing cases too", look)
         } else {
             explained(aside, look)
         };
     }
-    text
+    let heading = look.paint(Tone::Strong, "Also worth mending");
+    if text.is_empty() {
+        text
+    } else if look.is_brief {
+        format!("\n{heading}\n{text}")
+    } else {
+        format!("\n{heading} {}\n{text}", look.paint(Tone::Faint, "(cases that pass do this too)"))
+    }
 }
 
 fn comments(report: &Report, look: Appearance) -> String {
@@ -233,12 +170,12 @@ fn groups(report: &Report, look: Appearance) -> String {
 
 /// Each cause once, with a blank line before it.
 pub fn failures(report: &Report, look: Appearance) -> String {
-    ranked(&report.cases).iter().map(|one| failure(&one.cause, report, look)).collect()
+    ranked(report).iter().map(|one| failure(one, report, look)).collect()
 }
 
-fn failure(cause: &Cause, report: &Report, look: Appearance) -> String {
+fn failure(one @ Ranked { cause, .. }: &Ranked, report: &Report, look: Appearance) -> String {
     let case = cause.example;
-    let cost = phrases::cost(cause);
+    let cost = phrases::cost(one);
     let is_own = phrases::is_about_the_case(case) || cause.others.is_empty();
     let title = if is_own { escape(&case.id) } else { format!("{} cases", cause.others.len() + 1) };
     let (mark, verdict) =
@@ -249,7 +186,7 @@ fn failure(cause: &Cause, report: &Report, look: Appearance) -> String {
         look.paint(Tone::Faint, &cost)
     );
     let others =
-        if is_own { phrases::same_cause(&cause.others).unwrap_or_default() } else { String::new() };
+        if is_own { phrases::others_like(cause).unwrap_or_default() } else { String::new() };
     heading
         + &details(case, phrases::command(report, cause), look)
         + &look.paragraph(Tone::Plain, 2, &others)

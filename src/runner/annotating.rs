@@ -1,10 +1,14 @@
 //! Notes on a failure, from what the grader knows of the program and its files.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use crate::exec::Program;
-use crate::files::{listing, would_replace};
+use crate::files::{file_within, listing, would_replace};
 use crate::model::visible::escape;
 use crate::model::{
-    CallOutcome, End, Finding, Invocation, Language, Observation, Verdict, size, thousands,
+    CallOutcome, CommandLine, End, Finding, Invocation, Language, Observation, Verdict, shell,
+    size, thousands,
 };
 
 /// Adds to a failure what may lie behind it, and to a pass its count of instructions.
@@ -22,6 +26,7 @@ pub fn annotate(
         }
         return finding;
     }
+    finding.evidence.programs = programs_of(program, given);
     let (stack, notes) = (given.limits.stack_size(), &mut finding.evidence.notes);
     // In a command, the memory may have been a compiler's.
     if finding.verdict == Verdict::Crash && given.run.is_none() && seen.peak_memory >= stack {
@@ -50,6 +55,21 @@ pub fn annotate(
         notes.push(note.into());
     }
     finding
+}
+
+/// The student's files that the case's command names. If it names none, the command stands for them.
+fn programs_of(program: &Program, given: &Invocation) -> String {
+    let Some(command) = given.run.as_ref().map(CommandLine::text) else { return String::new() };
+    let is_own = |name: &&str| {
+        let path = name.trim_start_matches("./");
+        let is_in_the_project =
+            |(top, project): (&Path, &Path)| file_within(top, &project.join(path)).is_some();
+        !given.files.contains_key(path)
+            && (program.names.iter().any(|own| own == path)
+                || program.sources().is_some_and(is_in_the_project))
+    };
+    let own = BTreeSet::from_iter(shell::names(&command).filter(is_own));
+    escape(if own.is_empty() { command.clone() } else { Vec::from_iter(own).join(" ") })
 }
 
 /// The student's own files that the case has replaced or hidden.

@@ -12,7 +12,7 @@ use super::scope::skip;
 use super::{Grader, Submission, grader_error, libraries};
 use crate::exec::{Program, check_commands, shortfall};
 use crate::judge::excerpt::head;
-use crate::judge::{judge, replay};
+use crate::judge::{judge, replay, show_as_stderr};
 use crate::model::{
     CallOutcome, Case, CaseResult, CommandLine, Excerpt, Fault, Finding, Lead, Observation,
     ProjectCheck, Shortfall, Task, Trial, Variation, Verdict,
@@ -145,7 +145,7 @@ impl<N: FnMut(&Observation)> Sitting<'_, N> {
         let given = &trial.invocation;
         let seen = observe(grader, program, trial, seed).map_err(grader_error)?;
         (self.note)(&seen);
-        let findings =
+        let mut findings =
             judge_each(grader, trial, &seen, &|| by_hand(grader.suite, submission, trial, &seen));
         let has_failed = findings.iter().any(|finding| finding.verdict.is_failure());
         if (has_failed || given.call.is_some())
@@ -163,6 +163,15 @@ impl<N: FnMut(&Observation)> Sitting<'_, N> {
             }
             host_blame::check_host_limits(&given.limits, Some(&seen)).map_err(grader_error)?;
             check_commands(given, &seen).map_err(grader_error)?;
+        }
+        if has_failed && let Some(origin) = &program.provenance {
+            // An interpreter's trace quotes each line on the way.
+            let said = grader.staff_lines().taken_out_of(&seen.stderr, &origin.site.sources);
+            if said != seen.stderr {
+                findings
+                    .iter_mut()
+                    .for_each(|it| show_as_stderr(it, &grader.sandbox.shorten_paths(&said)));
+            }
         }
         Ok(findings.into_iter().map(|finding| annotate(finding, program, given, &seen)).collect())
     }
@@ -241,5 +250,6 @@ fn lead(grader: &Grader, trial: &Trial, seen: &Observation) -> Lead {
         _ if seen.call.as_ref().is_some_and(|call| call.is_lean) => Variation::Lean,
         _ => Variation::None,
     };
-    Lead { seed: seen.seed, end: seen.end, inputs: seen.exchanges.len(), stderr, variation }
+    let Observation { seed, end, cpu, .. } = *seen;
+    Lead { seed, end, cpu, inputs: seen.exchanges.len(), stderr, variation }
 }

@@ -5,35 +5,75 @@ use std::collections::HashMap;
 use super::by_hand::by_hand;
 use super::drive::drive;
 use super::observing::catch_up;
-use super::{Grader, Submission, first_failure, observe};
+use super::{Grader, Submission, first_failure, grade_case, observe};
 use crate::exec::{self, Inspection, Probe, Program};
 use crate::explain::{CARELESS_MAIN, FailedRun, Inquiry, Repeater};
 use crate::judge::causes;
 use crate::model::{Case, CaseResult, Finding, Observation, Points, Report, Trial, Verdict};
 use crate::score;
 
-/// Call once the results have their points.
-pub fn explain(grader: &Grader, submission: &Submission, cases: &[&Case], report: &mut Report) {
+/// Whether a result is a failed run that is worth looking into, and has no explanation.
+fn is_open(
+    grader: &Grader,
+    cases: &[&Case],
+    report: &Report,
+) -> impl Fn(&&CaseResult) -> bool + use<> {
     // A failure that costs nothing is worth no time, unless it blocks others or was asked for.
     let all_matter = report.has(Verdict::Blocked) || cases.len() < grader.suite.cases.len();
-    let matters = |result: &&CaseResult| {
-        result.evidence.lead.is_some()
+    move |result| {
+        result.evidence.has_run
+            && result.verdict != Verdict::GraderError
+            && result.evidence.explanation.is_none()
             && (all_matter || result.costs_points() || result.bonus > Points::ZERO)
-    };
+    }
+}
+
+pub fn lacks_explanations(grader: &Grader, cases: &[&Case], report: &Report) -> bool {
+    let is_open = is_open(grader, cases, report);
+    report.cases.iter().any(|result| is_open(&result))
+}
+
+/// A result that was stored has lost its lead, so its case is run again. It must fail as it did.
+fn regain_leads(grader: &Grader, submission: &Submission, cases: &[&Case], report: &mut Report) {
+    let is_open = is_open(grader, cases, report);
+    let mut stored: HashMap<String, &mut CaseResult> = HashMap::new();
+    for result in &mut report.cases {
+        if is_open(&&*result) && result.evidence.lead.is_none() {
+            stored.insert(result.id.clone(), result);
+        }
+    }
+    for case in cases {
+        if !case.result_ids().iter().any(|id| stored.contains_key(id)) {
+            continue;
+        }
+        for CaseResult { id, verdict, evidence, .. } in grade_case(grader, submission, case, None) {
+            if let Some(old) = stored.get_mut(&id)
+                && (old.verdict, &old.evidence.cause) == (verdict, &evidence.cause)
+            {
+                (old.evidence.lead, old.evidence.slip) = (evidence.lead, evidence.slip);
+            }
+        }
+    }
+}
+
+/// Call once the results have their points.
+pub fn explain(grader: &Grader, submission: &Submission, cases: &[&Case], report: &mut Report) {
     let Ok(program) = &submission.program else { return };
-    if !grader.explains || !report.cases.iter().any(|result| matters(&result)) {
+    if !grader.explains || !lacks_explanations(grader, cases, report) {
         return;
     }
+    regain_leads(grader, submission, cases, report);
+    let matters = is_open(grader, cases, report);
     let trials: HashMap<String, &Trial> = cases
         .iter()
         .flat_map(|case| case.result_ids().into_iter().filter_map(|id| Some((id, case.trial()?))))
         .collect();
     let mut causes = causes(&report.cases);
     causes.sort_by_cached_key(|cause| -score::lost(cause.cases()));
-    let firsts = causes.iter().filter_map(|cause| Some((cause.cases().find(matters)?, true)));
+    let firsts = causes.iter().filter_map(|cause| Some((cause.cases().find(&matters)?, true)));
     let others = causes
         .iter()
-        .flat_map(|cause| cause.cases().filter(matters).skip(1).map(|result| (result, false)));
+        .flat_map(|cause| cause.cases().filter(&matters).skip(1).map(|result| (result, false)));
 
     let mut inquiry = Inquiry::new(&grader.sandbox, grader.suite, program, grader, &report.cases);
     let mut found = HashMap::new();

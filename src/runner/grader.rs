@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
+use super::staff_lines::StaffLines;
 use crate::exec::{Program, Sandbox};
 use crate::model::visible::escape;
 use crate::model::{
@@ -24,6 +25,7 @@ pub struct Grader<'a> {
     /// Whether its score counts, so that no case may be left out of it.
     gives_marks: bool,
     built_ins: &'a [BuiltIn],
+    staff_lines: OnceLock<StaffLines>,
     /// By name, each built when it is first needed; `None` for one that needs no build.
     pub(super) validators: Mutex<HashMap<String, Arc<OnceLock<BuiltValidator>>>>,
 }
@@ -47,6 +49,7 @@ impl<'a> Grader<'a> {
             is_for_staff: false,
             gives_marks: false,
             built_ins,
+            staff_lines: OnceLock::new(),
             validators: Mutex::default(),
         }
     }
@@ -67,6 +70,10 @@ impl<'a> Grader<'a> {
     pub(super) fn beyond_the_host(&self, case: &Case, reason: String) -> Finding {
         let counts = self.gives_marks && case.points > Points::ZERO;
         Finding::new(if counts { Verdict::GraderError } else { Verdict::Skipped }, reason)
+    }
+
+    pub(super) fn staff_lines(&self) -> &StaffLines {
+        self.staff_lines.get_or_init(|| StaffLines::of(self.suite))
     }
 
     /// What `--suite` must be for this suite, from any folder.

@@ -24,7 +24,7 @@ pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
         BuildFailure::Fault(fault) => grader_error(fault),
         BuildFailure::Doubtful(Review { reason, next_step }, run) => {
             Finding::held(Review { reason: clipped(reason.as_bytes(), 1000), next_step })
-                .showing(run.and_then(|run| build_log(&run.log)))
+                .showing(run.and_then(|run| build_log(&shown_log(grader, &run))))
         }
         BuildFailure::Untried => grader_error(Fault("This program was not built.".into())),
         BuildFailure::Lacks { name, found } => judge_absence(&name, &found),
@@ -39,6 +39,7 @@ pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
             {
                 return grader_error(fault);
             }
+            let run = CommandRun { log: shown_log(grader, &run), ..run };
             let binary = escape(grader.suite.binary.as_deref().unwrap_or_default());
             let made_nothing =
                 || format!("`{}` succeeded, but did not make {binary}.", escape(&run.command));
@@ -56,6 +57,10 @@ pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
                 .noting(host_blame::denial(&grader.sandbox, &run.log))
         }
     }
+}
+
+fn shown_log(grader: &Grader, run: &CommandRun) -> Vec<u8> {
+    grader.staff_lines().taken_out_of(&run.log, &run.handed_in)
 }
 
 fn meets_a_limit(log: &[u8]) -> bool {
@@ -160,19 +165,20 @@ pub fn check_project(grader: &Grader, program: &Program, check: &ProjectCheck) -
     {
         return finding;
     }
-    make_finding(&run, make_fault(rule, &effect, &escape(product)))
+    make_finding(grader, run, make_fault(rule, &effect, &escape(product)))
 }
 
 fn check_removal(grader: &Grader, program: &Program, target: &str, patterns: &[String]) -> Finding {
     let command = CommandLine::Words(vec!["make".into(), target.into()]).text();
     match try_make(&grader.sandbox, grader.suite, program, &command, "") {
-        Ok((run, effect)) => make_finding(&run, removal_fault(&command, patterns, &effect)),
+        Ok((run, effect)) => make_finding(grader, run, removal_fault(&command, patterns, &effect)),
         Err(failure) => build_finding(grader, failure),
     }
 }
 
-fn make_finding(run: &CommandRun, fault: Option<String>) -> Finding {
-    match command_failure(run).or(fault) {
+fn make_finding(grader: &Grader, run: CommandRun, fault: Option<String>) -> Finding {
+    let run = CommandRun { log: shown_log(grader, &run), ..run };
+    match command_failure(&run).or(fault) {
         Some(message) => Finding::new(Verdict::RuleBroken, message).showing(build_log(&run.log)),
         None => Finding::pass(),
     }

@@ -111,6 +111,32 @@ pub fn lost<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Points {
     costly.map(|case| case.max_score - case.score + case.forfeits).sum()
 }
 
+/// From the cases' points to the units of the score.
+pub struct Scale {
+    possible: Points,
+    out_of: Points,
+    deducts: bool,
+}
+
+impl Scale {
+    pub fn of(report: &Report) -> Self {
+        let possible = subtotal(&report.cases).1;
+        let deducts = report.deducts && !report.has(Verdict::BuildFailed);
+        Self { possible, out_of: maximum(possible, report.total), deducts }
+    }
+
+    /// Something never rounds to nothing.
+    pub fn apply(&self, points: Points) -> Points {
+        if self.out_of == self.possible || points == Points::ZERO {
+            points
+        } else if self.deducts {
+            points.min(self.out_of)
+        } else {
+            points.rescaled(self.possible, self.out_of).max(Points::LEAST)
+        }
+    }
+}
+
 /// What a group earned. Nothing if none of it applied, or if some of it is not judged or marked.
 pub fn of_group<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> Option<Points> {
     let mut earned = None;

@@ -13,7 +13,7 @@ use crate::files::name_of;
 use crate::model::visible::clipped;
 use crate::model::{BuiltIn, FileChange, Finding, Review, Suite, Verdict};
 use crate::runner::{self, Grader, Submission, grader_error};
-use crate::sys::{Engine, FileKind, Folder, executable};
+use crate::sys::{Engine, FileKind, Folder, executable, folder_usage};
 
 /// A submission that is ready for its cases.
 pub struct Prepared {
@@ -58,6 +58,19 @@ impl Prepared {
             is_bad_archive,
             ..Self::of(Submission::unbuilt(Err(finding), suite.build.is_some()))
         }
+    }
+
+    /// Removes the copies that its cases ran in. Returns how many bytes it still holds on disk.
+    pub fn set_aside(&mut self) -> u64 {
+        let mut folders = Vec::new();
+        if let Ok(program) = &mut self.submission.program {
+            (program.workspaces, program.leftovers) = Default::default();
+            folders.extend(program.sources().map(|(top, _)| top));
+        }
+        let staged = self.staged.iter().flat_map(|staged| &staged.folder);
+        let others = staged.chain(&self.checkout).chain(&self.submission.staged);
+        folders.extend(others.map(Folder::path));
+        folder_usage(&Vec::from_iter(folders.into_iter().map(Into::into)), u64::MAX)
     }
 
     /// The files as they were before the build. `None` if they could not be gathered.

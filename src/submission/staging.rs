@@ -15,7 +15,8 @@ use crate::sys::{Engine, FileKind, Folder, executable, files};
 pub struct Staged {
     pub path: PathBuf,
     pub fixes: Vec<FileChange>,
-    _folder: Option<Folder>,
+    /// The scratch folder that holds it, unless it is graded where it lies.
+    pub(super) folder: Option<Folder>,
 }
 
 /// The submission's only file, if that is an executable or a script.
@@ -51,7 +52,7 @@ pub fn stage(
         && archives_to_open(folder, &marks, hidden).is_empty()
         && !lone_program(given).is_some_and(|file| stands_alone(&file))
     {
-        return Ok(Staged { path: folder.clone(), fixes: Vec::new(), _folder: None });
+        return Ok(Staged { path: folder.clone(), fixes: Vec::new(), folder: None });
     }
     let folder = engine.folder()?;
     gather(given, folder.path(), hidden)?;
@@ -67,7 +68,7 @@ pub fn stage(
         Some(program) => files::make_runnable(&program).map(|()| program)?,
         None => folder.path().into(),
     };
-    Ok(Staged { path, fixes, _folder: Some(folder) })
+    Ok(Staged { path, fixes, folder: Some(folder) })
 }
 
 fn gather(given: &Files, folder: &Path, hidden: &[PathBuf]) -> Result<(), StagingError> {

@@ -59,6 +59,12 @@ pub fn is_root() -> bool {
 }
 
 #[allow(clippy::useless_conversion, reason = "macOS counts blocks in 32 bits")]
+pub fn free_space(folder: &Path) -> Option<u64> {
+    let disk = nix::sys::statvfs::statvfs(folder).ok()?;
+    Some(u64::from(disk.blocks_available()) * disk.fragment_size())
+}
+
+#[allow(clippy::useless_conversion, reason = "macOS counts blocks in 32 bits")]
 pub fn is_disk_full(folder: &Path) -> bool {
     nix::sys::statvfs::statvfs(folder).is_ok_and(|disk| {
         disk.blocks() > 0 && u64::from(disk.blocks_available()) * disk.fragment_size() < 256 << 10

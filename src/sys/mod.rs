@@ -33,6 +33,7 @@ mod spawn;
 mod streams;
 
 pub use crowding::undisturbed;
+pub use disk::folder_usage;
 pub use findings::{Abilities, Activity, Amenity, FileKind, Guards, Symbols};
 pub use interrupt::{
     halt_if_interrupted, hold_signals, lend_terminal, start_apart, wait_for_signal,

@@ -24,7 +24,7 @@ pub struct Blunder {
     pub count: Option<String>,
     /// Whether it may be refused at the first prompt already.
     pub either_prompt: bool,
-    /// Completes "The program accepted".
+    /// Completes "The game moved on after".
     pub what: String,
 }
 

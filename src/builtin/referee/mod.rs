@@ -118,14 +118,16 @@ impl Game {
                     && !screen.says_more_than_a_prompt
                     && screen.ends_in_a_prompt
                     && screen.last_word != self.line_prompt;
-                if screen.says_error && screen.shows_a_move() {
+                if screen.shows_a_move() {
                     return Err(format!(
-                        "The program gave an error for {}, but the game moved on. It should ask for the line again, with the board unchanged.",
+                        "The game moved on after {}. The program should refuse that, and ask for \
+                         the line again with the board unchanged.",
                         mistake.what
                     ));
-                } else if screen.shows_a_move() || mistake.count.is_none() && goes_on {
+                } else if mistake.count.is_none() && goes_on {
                     return Err(format!(
-                        "The program accepted {}, but should refuse it and ask for the line again.",
+                        "The program went on to its next question after {}. It should refuse \
+                         that, and ask for the line again.",
                         mistake.what
                     ));
                 }

@@ -17,29 +17,30 @@ const SOURCE_ROOM: u64 = 512 << 10;
 impl Store {
     /// One student at a time, and only the pages that would change.
     pub fn save_staff_pages(&self, class: &Class) -> Result<(), CommandError> {
-        for seat in Seat::all(class) {
-            let id = &seat.row.student.id;
-            let folder = self.student_folder(id);
-            let stamp = stamp(&seat);
-            if has_stamp(&folder.join(STAFF_PAGE), &stamp) {
-                continue;
-            }
-            let report = self.result(id)?;
-            let record =
-                report.as_ref().and_then(|report| report.student.as_ref()?.record.as_ref());
-            let listed = record.map_or(&[][..], |record| &record.sources);
-            let sources =
-                listed_sources(listed, |path| fs::read(folder.join(SOURCES_FOLDER).join(path)));
-            let history = report.iter().flat_map(|it| &it.student).map(|it| &*it.history).next();
-            let dossier = Dossier {
-                report: report.as_ref(),
-                sources: &sources,
-                history: history.unwrap_or_default(),
-                stamp: &stamp,
-            };
-            remove_drafts(&folder);
-            self.write(folder.join(STAFF_PAGE), staff::render(&seat, &dossier).as_bytes())?;
+        Seat::all(class).try_for_each(|seat| self.save_staff_page(&seat))
+    }
+
+    pub fn save_staff_page(&self, seat: &Seat) -> Result<(), CommandError> {
+        let id = &seat.row.student.id;
+        let folder = self.student_folder(id);
+        let stamp = stamp(seat);
+        if has_stamp(&folder.join(STAFF_PAGE), &stamp) {
+            return Ok(());
         }
+        let report = self.result(id)?;
+        let record = report.as_ref().and_then(|report| report.student.as_ref()?.record.as_ref());
+        let listed = record.map_or(&[][..], |record| &record.sources);
+        let sources =
+            listed_sources(listed, |path| fs::read(folder.join(SOURCES_FOLDER).join(path)));
+        let history = report.iter().flat_map(|it| &it.student).map(|it| &*it.history).next();
+        let dossier = Dossier {
+            report: report.as_ref(),
+            sources: &sources,
+            history: history.unwrap_or_default(),
+            stamp: &stamp,
+        };
+        remove_drafts(&folder);
+        self.write(folder.join(STAFF_PAGE), staff::render(seat, &dossier).as_bytes())?;
         Ok(())
     }
 }

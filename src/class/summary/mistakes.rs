@@ -22,10 +22,9 @@ pub struct Lapse {
     cost: Points,
 }
 
-/// Crashes all read alike, so their explanations tell them apart. A wrong result speaks for itself,
-/// and an error that was seen before it need not be its cause.
+/// Crashes all read alike, so their explanations tell them apart. A wrong result speaks for itself.
 fn kind(case: &CaseResult) -> &str {
-    match &case.evidence.explanation {
+    match case.traced_cause() {
         Some(explanation) if case.verdict <= Verdict::MemoryError => &explanation.kind,
         _ => "",
     }
@@ -38,7 +37,7 @@ pub fn slips(report: &Report, case_ids: &[String]) -> Vec<Lapse> {
     };
     let places: HashMap<&String, usize> = case_ids.iter().zip(0..).collect();
     let mut slips = Vec::new();
-    for Ranked { cause, stake: cost } in ranked(&report.cases) {
+    for Ranked { cause, stake: cost, .. } in ranked(report) {
         let example = cause.example;
         let is_a_mistake = cost > Points::ZERO
             && !matches!(example.verdict, Verdict::GraderError | Verdict::Blocked)

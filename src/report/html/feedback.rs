@@ -4,7 +4,6 @@ use askama::Template;
 
 use super::results::{Mark, ResultsView};
 use super::sources::Sources;
-use crate::model::visible::counted;
 use crate::model::{LineKind, Report};
 
 #[derive(Template)]

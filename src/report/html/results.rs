@@ -3,7 +3,7 @@
 use super::failure::{Explained, FailureView};
 use super::sources::Sources;
 use super::text::{Prose, anchor, quoting_prose};
-use crate::model::{CaseResult, FileChange, Points, Report, Verdict};
+use crate::model::{CaseResult, FileChange, Report, Verdict};
 use crate::report::annotations::{Thread, threads};
 use crate::report::priority::{Ranked, ranked};
 use crate::report::{phrases, remarks};
@@ -34,7 +34,7 @@ impl<'a> ResultsView<'a> {
             remarks: remarks::remarks(report).map(|remark| quoting_prose(&remark)).collect(),
             groups: report.groups().map(GroupView::new).collect(),
             fixes: &report.fixes,
-            cards: ranked(&report.cases).iter().map(card).collect(),
+            cards: ranked(report).iter().map(card).collect(),
             asides: report.asides.iter().map(|aside| Explained::new(aside, sources)).collect(),
             threads: threads(report),
             footer: format!("{} {}", phrases::suite_choice(report), phrases::confinement(report)),
@@ -107,13 +107,12 @@ impl<'a> GroupView<'a> {
     }
 }
 
-/// The failures that one mistake explains.
+/// The failures that read alike.
 pub struct CauseCard<'a> {
     pub verdict: Verdict,
     pub cost: String,
     pub example: FailureView<'a>,
-    /// False where a crash or a hang was not traced to a line, and may have a cause of its own.
-    pub is_one_cause: bool,
+    pub likeness: String,
     /// Each keeps its own evidence, folded away, as each mark must be defensible.
     pub others: Vec<FailureView<'a>>,
     /// The anchors of the other cases, where none of them ran and so none has evidence.
@@ -121,20 +120,11 @@ pub struct CauseCard<'a> {
 }
 
 impl<'a> CauseCard<'a> {
-    fn new(Ranked { cause, stake }: &Ranked<'a>, command: &str, sources: &Sources) -> Self {
-        let mut cost = phrases::cost(cause);
-        let blocked = *stake + -score::lost(cause.cases());
-        if blocked > Points::ZERO {
-            cost += &format!(", and blocks {}", phrases::points(blocked));
-        }
-        let is_untraced = |case: &&CaseResult| {
-            matches!(case.verdict, Verdict::Crash | Verdict::Timeout)
-                && case.evidence.explanation.is_none()
-        };
+    fn new(one @ Ranked { cause, .. }: &Ranked<'a>, command: &str, sources: &Sources) -> Self {
         let mut card = Self {
             verdict: cause.example.verdict,
-            cost,
-            is_one_cause: !cause.others.iter().any(is_untraced),
+            cost: phrases::cost(one),
+            likeness: phrases::likeness(cause),
             example: FailureView::new(cause.example, command, sources),
             others: Vec::new(),
             unrun: Vec::new(),

@@ -1,0 +1,113 @@
+//! Where a program crashed, and which error that came of.
+
+use std::collections::HashMap;
+
+use super::controls::{Key, Subject, key};
+use super::defect::{Defect, DefectKind};
+use super::sources::Call;
+use super::tools::{Tools, errors_in, sanitized_errors, valgrind_errors};
+use super::trace;
+use super::wording::{describe, on_the_way};
+use super::workbench::{Replay, Workbench};
+use crate::exec::{Flavour, Probe};
+use crate::model::Explanation;
+
+/// Valgrind is asked about so many bad pointers.
+const MOST_POINTERS: usize = 4;
+
+#[derive(Default)]
+pub struct Crashes {
+    /// For each bad pointer that valgrind was asked about, its use as an unset one.
+    pointers: HashMap<Key, Option<Defect>>,
+}
+
+fn own_call(bench: &Workbench, defect: &Defect) -> Option<Call> {
+    key(bench, defect).map(|(_, call)| call)
+}
+
+impl Crashes {
+    pub fn explain(
+        &mut self,
+        bench: &Workbench,
+        tools: &mut Tools,
+        subject @ Subject { run, lead, .. }: Subject,
+    ) -> Option<Explanation> {
+        // A program with a sanitizer of its own dies of the first error.
+        let as_graded = bench
+            .inspect(bench.program, run, Probe::Errors)
+            .filter(|repeated| repeated.seen.exchanges.len() == lead.inputs)
+            .and_then(|repeated| errors_in(&repeated).into_iter().next());
+        let mut errors = sanitized_errors(bench, run);
+        // No passing case can have died as this one is known to have.
+        let known = as_graded.as_ref().filter(|fault| own_call(bench, fault).is_some());
+        let death = errors.pop_if(|last| known.is_some_and(|it| is_same_death(bench, last, it)));
+        let mut suspects = tools.sanitized_suspects(bench, errors, subject);
+        let is_the_death = |fatal: &mut Defect| {
+            fatal.is_fatal && known.is_none_or(|fault| is_same_death(bench, fatal, fault))
+        };
+        let death = death.or_else(|| suspects.extract_if(.., is_the_death).next());
+        suspects.retain(|it| !it.is_fatal && it.kind != DefectKind::NumberTooLarge);
+
+        // The sanitizers keep a bad write from doing harm, so it is the cause if the crash has gone.
+        // One that remains may come of a pointer that was written over.
+        let damaging = suspects.iter().find(|defect| defect.damages);
+        if let (None, Some(damaging)) = (&death, damaging) {
+            return describe(&bench.sources, damaging);
+        }
+        let faithful =
+            || trace::fault(&bench.inspect(bench.build(Flavour::Faithful)?, run, Probe::Errors)?);
+        let Some(death) = death.or_else(faithful).or(as_graded) else {
+            return on_the_way(&bench.sources, suspects.first()?);
+        };
+        let place = own_call(bench, &death);
+        let cause = match suspects.iter().find(|defect| own_call(bench, defect) == place) {
+            Some(on_the_same_line) => Some(on_the_same_line),
+            None if death.kind == DefectKind::WildPointer => damaging,
+            None => None,
+        };
+        let cause = cause.cloned().or_else(|| self.as_unset(bench, run, &death));
+        describe(&bench.sources, &cause.unwrap_or(death))
+            .or_else(|| on_the_way(&bench.sources, suspects.first()?))
+    }
+
+    /// What a bad pointer holds is chance if it was never set, and it may be null too.
+    fn as_unset(&mut self, bench: &Workbench, run: Replay, death: &Defect) -> Option<Defect> {
+        let kind = match death.kind {
+            DefectKind::NullPointer | DefectKind::WildPointer | DefectKind::ReadOnly => {
+                DefectKind::UnsetAddress
+            }
+            DefectKind::BadFree | DefectKind::DivisionByZero => DefectKind::UnsetValue,
+            _ => return None,
+        };
+        let key @ (_, died_in) = &key(bench, death)?;
+        if !self.pointers.contains_key(key) && self.pointers.len() < MOST_POINTERS {
+            let is_there = |defect: &Defect| {
+                let is_the_place = |call: Call| match (&call.place, &died_in.place) {
+                    (Some(one), Some(other)) => one == other,
+                    _ => call.function == died_in.function,
+                };
+                defect.kind == kind && own_call(bench, defect).is_some_and(is_the_place)
+            };
+            let found = valgrind_errors(bench, run, false, is_there).into_iter().rfind(is_there);
+            self.pointers.insert(key.clone(), found);
+        }
+        let mut unset = self.pointers.get(key)?.clone()?;
+        if kind == DefectKind::UnsetAddress {
+            unset.deed = "uses a pointer or an index that was never set".into();
+        }
+        // Another case may have come to this line by other calls.
+        if key.1.place.is_some() {
+            unset.stack.clone_from(&death.stack);
+        }
+        Some(unset)
+    }
+}
+
+/// With sanitizers a program may die elsewhere than it did, or not at all.
+fn is_same_death(bench: &Workbench, sanitized: &Defect, as_graded: &Defect) -> bool {
+    let calls = bench.sources.calls(&sanitized.stack);
+    let is_there = own_call(bench, as_graded)
+        .is_some_and(|own| calls.iter().any(|call| call.function == own.function));
+    let overflows = [sanitized, as_graded].map(|it| it.kind) == [DefectKind::StackOverflow; 2];
+    sanitized.is_fatal && (is_there || overflows || sanitized.kind == DefectKind::MissingReturn)
+}
