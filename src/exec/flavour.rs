@@ -78,8 +78,10 @@ pub fn use_stand_ins(
              -fsanitize-recover=address {tracing}"
         ),
     };
+    // Lines are quicker to write down than variables, which only a debugger reads.
+    let level = if matches!(flavour, Flavour::Sanitized | Flavour::Traced) { "1" } else { "" };
     Ok(BTreeMap::from([
-        ("GRADER_FLAGS".into(), format!("-g -Wall -Wextra {own}")),
+        ("GRADER_FLAGS".into(), format!("-g{level} -Wall -Wextra {own}")),
         // A build may run what it has built.
         ("ASAN_OPTIONS".into(), "detect_leaks=0:halt_on_error=0".into()),
     ]))

@@ -46,6 +46,8 @@ impl Probe {
         let options = [
             format!("--track-origins={}", answer(finds_origins)),
             format!("--leak-check={}", answer(finds_leaks)),
+            format!("--run-libc-freeres={}", answer(finds_leaks)),
+            format!("--run-cxx-freeres={}", answer(finds_leaks)),
             format!("--log-file={}.%p", folder.join(LOG).display()),
         ];
         // Reading which functions the C library inlines would take a third of the time.

@@ -52,6 +52,12 @@ fn spend(spent: &mut usize, most: usize) -> Option<()> {
 }
 
 impl<'a> Inquiry<'a> {
+    /// Whether a failure with this verdict can ever be traced to a line.
+    pub fn looks_into(verdict: Verdict) -> bool {
+        use Verdict::{DiskLimit, GoalMissed, GraderError, MemoryLimit, ProcessLimit};
+        !matches!(verdict, GraderError | MemoryLimit | ProcessLimit | DiskLimit | GoalMissed)
+    }
+
     /// `results` tell which cases pass.
     pub fn new(
         sandbox: &'a Sandbox<'a>,

@@ -47,6 +47,7 @@ pub fn valgrind_errors(
     let probe = |finds_origins| Probe::Valgrind { finds_origins, finds_leaks };
     // An optimiser makes up values for the unset ones.
     if !bench.optimises()
+        && !bench.has_unoptimised_build()
         && !under_valgrind(bench, bench.program, run, probe(false)).iter().any(is_sought)
     {
         return Vec::new();

@@ -97,6 +97,10 @@ impl<'a> Workbench<'a> {
         self.built().any(Rebuilt::optimises)
     }
 
+    pub fn has_unoptimised_build(&self) -> bool {
+        if self.optimises() { &self.unoptimised } else { &self.faithful }.get().is_some()
+    }
+
     pub fn build_logs(&self) -> impl Iterator<Item = &str> {
         self.built().map(|built| &*built.log)
     }

@@ -25,8 +25,9 @@ pub fn details(case: &CaseResult, command: &str, look: Appearance) -> String {
     if !evidence.diff.is_empty() {
         text += &format!("\n{}", diff(&evidence.diff, ["expected", "actual"], look));
     }
-    for shown in &evidence.excerpts {
-        text += &format!("\n{}", excerpt(shown, look));
+    for (index, shown) in evidence.excerpts.iter().enumerate() {
+        let gap = if look.is_brief && index > 0 { "" } else { "\n" };
+        text += &format!("{gap}{}", excerpt(shown, look));
     }
     if let Some(error) = case.side_finding() {
         text +=

@@ -8,6 +8,7 @@ pub mod details;
 pub mod github;
 pub mod grades_csv;
 pub mod gradescope;
+mod group_table;
 pub mod html;
 pub mod json;
 pub mod junit;

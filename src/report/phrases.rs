@@ -73,7 +73,7 @@ pub fn tally(cases: &[CaseResult]) -> String {
         _ if case.credit > 0.0 => "partly right",
         _ if case.costs_points() => "failed",
         _ if case.bonus > Points::ZERO => "bonus missed",
-        _ => "failed but worth no points",
+        _ => "failed at no cost",
     };
     let kinds = [
         "passed",
@@ -81,7 +81,7 @@ pub fn tally(cases: &[CaseResult]) -> String {
         "failed",
         "blocked",
         "bonus missed",
-        "failed but worth no points",
+        "failed at no cost",
         "not judged",
         "skipped",
     ];

@@ -1,9 +1,8 @@
 //! The report that a student reads in a terminal.
 
-use unicode_width::UnicodeWidthStr;
-
 use super::annotations::{Thread, threads, worth};
 use super::details::{details, explained, listing};
+use super::group_table::groups;
 use super::priority::{Ranked, ranked};
 use super::remarks::remarks;
 use super::summaries::{cases_named, side_line, summaries};
@@ -14,8 +13,6 @@ use crate::model::{CaseResult, Explanation, Points, Report, Verdict, case_id};
 /// A brief report shows its costliest failure in full, and up to this many if it stays this short.
 const MOST_IN_FULL: usize = 3;
 const BRIEF_LINES: usize = 70;
-/// Of a group's cases that passed under a limit on instructions.
-const MOST_COUNTS: usize = 5;
 
 pub fn render(report: &Report, look: Appearance) -> String {
     let mut text = look.paragraph(Tone::Strong, 0, &format!("Grading {}", report.target));
@@ -130,42 +127,6 @@ fn comments(report: &Report, look: Appearance) -> String {
     } else {
         format!("\n{}{text}", look.paint(Tone::Strong, "From the marker"))
     }
-}
-
-fn groups(report: &Report, look: Appearance) -> String {
-    let name = |cases: &[CaseResult]| escape(cases[0].place().0);
-    let name_width = report.groups().map(|cases| name(cases).width()).max().unwrap_or(0);
-    let score_width =
-        report.groups().map(|cases| phrases::group_fraction(cases).len()).max().unwrap_or(0);
-    let line = |cases: &[CaseResult]| {
-        let all_skipped = cases.iter().all(|case| case.verdict == Verdict::Skipped);
-        let mark = if cases.iter().any(CaseResult::costs_points) {
-            look.paint(Tone::Bad, "✗")
-        } else if all_skipped || cases.iter().all(|case| case.verdict.is_failure()) {
-            look.paint(Tone::Faint, "-")
-        } else {
-            look.paint(Tone::Good, "✓")
-        };
-        let (name, score) = (name(cases), phrases::group_fraction(cases));
-        let padding = " ".repeat(name_width - name.width());
-        let tally = phrases::tally(cases);
-        let fits = name_width + score_width + tally.len() + 8 <= look.width;
-        let (tally, below) = if fits {
-            (format!("  {}", look.paint(Tone::Faint, &tally)), String::new())
-        } else {
-            (String::new(), look.paragraph(Tone::Faint, 4, &tally))
-        };
-        let reason =
-            look.paragraph(Tone::Faint, 4, if all_skipped { &cases[0].message } else { "" });
-        let counted = cases.iter().filter(|case| case.evidence.instructions.is_some());
-        let count = |case: &CaseResult| {
-            look.paragraph(Tone::Faint, 4, &format!("{}: {}", escape(case.place().1), case.message))
-        };
-        let counts: String =
-            counted.take(if look.is_brief { MOST_COUNTS } else { usize::MAX }).map(count).collect();
-        format!("  {mark} {name}{padding}  {score:>score_width$}{tally}\n{below}{reason}{counts}")
-    };
-    report.groups().map(line).collect()
 }
 
 /// Each cause once, with a blank line before it.

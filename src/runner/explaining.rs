@@ -22,7 +22,7 @@ fn is_open(
     let all_matter = report.has(Verdict::Blocked) || cases.len() < grader.suite.cases.len();
     move |result| {
         result.evidence.has_run
-            && result.verdict != Verdict::GraderError
+            && Inquiry::looks_into(result.verdict)
             && result.evidence.explanation.is_none()
             && (all_matter || result.costs_points() || result.bonus > Points::ZERO)
     }
