@@ -1,5 +1,6 @@
 //! What every command is handed: the common options, the console and the built-in suites.
 
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 
 use rayon::ThreadPool;
@@ -11,7 +12,7 @@ use crate::load::{self, Chosen, SuiteOptions};
 use crate::model::visible::shell_word;
 use crate::model::{BuiltIn, Case, Fault, Suite};
 use crate::runner;
-use crate::sys::{Confinement, Engine};
+use crate::sys::{Confinement, Engine, hold_signals};
 
 #[derive(Clone)]
 pub struct App {
@@ -113,6 +114,24 @@ impl App {
         self.choose_suite(Some(&own_folder), |suites| {
             crate::submission::recognise(engine, suites, &self.built_ins, target)
         })
+    }
+
+    /// Starts the engine and finds the suite. One that is named is read meanwhile, as each takes as
+    /// long as a dozen short cases.
+    pub fn start_for(&self, target: &Path) -> Result<(Engine, ThreadPool, Chosen), Failure> {
+        let starting = || Fault::while_trying("start");
+        hold_signals().map_err(starting())?;
+        let (started, named) = std::thread::scope(|scope| {
+            let engine = std::thread::Builder::new().spawn_scoped(scope, || self.start_engine());
+            let named = self.common.suite.as_ref().map(|_| self.choose_suite(None, |_| None));
+            (engine.map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))), named)
+        });
+        let (engine, pool) = started.map_err(starting())??;
+        if self.common.isolation == Isolation::Apart {
+            self.insist_on_isolation(|| runner::why_not_apart(&engine))?;
+        }
+        let chosen = named.unwrap_or_else(|| self.suite_for(&engine, target))?;
+        Ok((engine, pool, chosen))
     }
 
     /// Those that `--case` names, and the cases that they need.

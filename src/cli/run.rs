@@ -19,12 +19,8 @@ use crate::sys::{FileKind, executable, files};
 pub fn run(app: &App, RunArgs { target, keep, reports }: &RunArgs) -> Result<Outcome, Failure> {
     check_exists(target)?;
     let outputs = Outputs::check(&reports.destinations, &app.console, &[target])?;
-    let (engine, pool) = app.start_engine()?;
+    let (engine, pool, chosen) = app.start_for(target)?;
     let is_others_work = app.common.isolation == Isolation::Apart;
-    if is_others_work {
-        app.insist_on_isolation(|| runner::why_not_apart(&engine))?;
-    }
-    let chosen = app.suite_for(&engine, target)?;
     let cases = app.select(&chosen.suite)?;
     check_runnable(target, &chosen.suite)?;
     let grader = Grader::new(&engine, &chosen.suite, &app.built_ins, &outputs.paths())

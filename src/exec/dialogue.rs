@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use super::patience::OutputStatus;
-use super::questions::Questions;
+use super::questions::{Questions, has_a_question};
 use super::waiting::{Until, Watched};
 use crate::model::{End, Exchange, Fault, Keys, Reply};
 
@@ -119,7 +119,7 @@ impl<'a> Dialogue<'a> {
             let from = [self.start_of_new_output(), self.stderr_before];
             let answers = if self.is_screen {
                 self.questions.answers(self.process.stdout())
-            } else if self.process.takes_single_keys() {
+            } else if self.has_any_question(from) && self.process.takes_single_keys() {
                 let (stdout, stderr) = self.process.output_mut();
                 self.questions.take_out(stdout, stderr, from)
             } else if self.questions.answers(self.process.stdout()).is_empty()
@@ -135,6 +135,12 @@ impl<'a> Dialogue<'a> {
             }
             self.process.send(&answers);
         }
+    }
+
+    /// After these offsets in stdout and stderr.
+    fn has_any_question(&self, from: [usize; 2]) -> bool {
+        let streams = [self.process.stdout(), self.process.stderr()];
+        streams.iter().zip(from).any(|(stream, from)| has_a_question(&stream[from..]))
     }
 
     /// Moves an unfinished line from stderr to stdout, unless the expected text is there without it.

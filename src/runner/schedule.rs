@@ -1,7 +1,10 @@
 //! Runs work in parallel, and hands the results over in order.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::mpsc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rayon::iter::{ParallelBridge, ParallelIterator};
@@ -13,6 +16,9 @@ use crate::model::visible::escape;
 use crate::model::{Case, Event, Fault, Report, Verdict, some_of};
 use crate::score::{self, Scheme};
 use crate::sys::own;
+
+/// Waking for each result would take a fortieth of a short case.
+const NEWS_INTERVAL: Duration = Duration::from_millis(20);
 
 pub fn pool(jobs: usize) -> Result<ThreadPool, Fault> {
     let builder =
@@ -49,19 +55,25 @@ fn grade_ending_at(
     while let wave = agenda.next_wave()
         && !wave.is_empty()
     {
-        let (agenda, (sender, graded)) = (Mutex::new(&mut agenda), mpsc::channel());
-        let grade_one = |sender: &mut mpsc::Sender<()>, (place, blocker): Assignment| {
+        let (agenda, done) = (Mutex::new(&mut agenda), AtomicUsize::new(0));
+        let grade_one = |(place, blocker): Assignment| {
             let blocker = blocker.or_else(|| agenda.lock().loss(place));
             let results = grade_case(grader, submission, cases[place], blocker);
             agenda.lock().record(place, results);
-            let _ = sender.send(());
+            done.fetch_add(1, Relaxed);
         };
+        let (at_work, end_of_work) = mpsc::channel::<()>();
         pool.in_place_scope(|scope| {
-            // A bridge deals the cases out one by one, so results arrive nearly in order.
-            scope.spawn(|_| wave.into_iter().par_bridge().for_each_with(sender, grade_one));
+            scope.spawn(|_| {
+                // A bridge deals the cases out one by one, so results arrive nearly in order.
+                wave.into_iter().par_bridge().for_each(grade_one);
+                drop(at_work);
+            });
             let settled = |place| agenda.lock().settle(place).map(<[_]>::to_vec);
-            for () in graded {
-                tell(Event::Progress);
+            let mut is_over = false;
+            while !is_over {
+                is_over = end_of_work.recv_timeout(NEWS_INTERVAL) != Err(RecvTimeoutError::Timeout);
+                (0..done.swap(0, Relaxed)).for_each(|_| tell(Event::Progress));
                 while reported < cases.len()
                     && let Some(results) = settled(reported)
                 {

@@ -120,8 +120,10 @@ impl Meter {
     }
 
     /// Judges the totals, so that a program too quick for any sample gets the same verdict.
-    pub fn judge_totals(&mut self, ending: &Ending) -> Option<Breach> {
-        let mut disk = folder_usage(&self.folders, self.disk_allowance());
+    pub fn judge_totals(&mut self, ending: &Ending, family: &mut Family) -> Option<Breach> {
+        // The working folder is the first.
+        let folders = &self.folders[usize::from(family.has_left_its_folder_empty())..];
+        let mut disk = folder_usage(folders, self.disk_allowance());
         if libc::WIFSIGNALED(ending.status) && libc::WTERMSIG(ending.status) == libc::SIGXFSZ {
             disk = disk.max(self.disk_allowance().saturating_add(1));
         }

@@ -345,7 +345,7 @@ impl<'a> Process<'a> {
         self.denied = ending.denied;
         (self.cpu, self.peak_memory) = (ending.cpu.max(self.meter.seen_cpu), ending.memory);
         self.drain()?;
-        let in_total = self.meter.judge_totals(&ending);
+        let in_total = self.meter.judge_totals(&ending, &mut self.family);
         shortage::check()?;
         let was_killed =
             libc::WIFSIGNALED(ending.status) && libc::WTERMSIG(ending.status) == libc::SIGKILL;

@@ -127,16 +127,14 @@ pub fn close_inherited_descriptors() {
     }
 }
 
-/// Makes the pty on stdin the session's. Unless it is to be ordinary, it then passes bytes unchanged
-/// both ways, apart from Ctrl-D.
-pub fn configure_terminal(is_ordinary: bool) -> Result<(), Errno> {
+/// Unless a pty is to be ordinary, it passes bytes unchanged both ways, apart from Ctrl-D.
+pub fn configure_terminal(slave: i32, is_ordinary: bool) -> Result<(), Errno> {
     let window = libc::winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 };
-    // SAFETY: stdin is the pty's slave, and every pointer is to a live local of the right type.
+    // SAFETY: every pointer is to a live local of the right type.
     unsafe {
-        Errno::result(libc::ioctl(0, libc::TIOCSCTTY as _, 0))?;
-        Errno::result(libc::ioctl(0, libc::TIOCSWINSZ, &window))?;
+        Errno::result(libc::ioctl(slave, libc::TIOCSWINSZ, &window))?;
         let mut modes: libc::termios = std::mem::zeroed();
-        Errno::result(libc::tcgetattr(0, &mut modes))?;
+        Errno::result(libc::tcgetattr(slave, &mut modes))?;
         if is_ordinary {
             modes.c_lflag |= libc::ECHO;
             modes.c_iflag |= libc::IUTF8;
@@ -147,6 +145,6 @@ pub fn configure_terminal(is_ordinary: bool) -> Result<(), Errno> {
             modes.c_cc[libc::VERASE] = libc::_POSIX_VDISABLE;
             modes.c_cc[libc::VKILL] = libc::_POSIX_VDISABLE;
         }
-        Errno::result(libc::tcsetattr(0, libc::TCSANOW, &modes)).map(drop)
+        Errno::result(libc::tcsetattr(slave, libc::TCSANOW, &modes)).map(drop)
     }
 }

@@ -21,6 +21,15 @@ fn non_blocking(end: impl Into<OwnedFd>) -> io::Result<File> {
     Ok(end.into())
 }
 
+pub fn open_slave(master: impl AsFd, is_writable: bool) -> io::Result<File> {
+    let name = rustix::pty::ptsname(master, Vec::new())?;
+    File::options()
+        .read(true)
+        .write(is_writable)
+        .custom_flags(libc::O_NOCTTY)
+        .open(OsStr::from_bytes(name.as_bytes()))
+}
+
 /// One stream that the program writes to.
 pub struct Outlet {
     source: Option<File>,
@@ -109,11 +118,7 @@ impl Inlet {
 
     /// Both directions of a pty.
     pub fn terminal(master: OwnedFd) -> io::Result<(Self, Outlet)> {
-        let name = rustix::pty::ptsname(&master, Vec::new())?;
-        let slave = File::options()
-            .read(true)
-            .custom_flags(libc::O_NOCTTY)
-            .open(OsStr::from_bytes(name.as_bytes()))?;
+        let slave = open_slave(&master, false)?;
         let master = non_blocking(master)?;
         let outlet = Outlet { source: Some(master.try_clone()?), bytes: Vec::new() };
         Ok((Self::new(master, Some(slave), true), outlet))

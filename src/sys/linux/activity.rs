@@ -23,11 +23,10 @@ pub struct Snapshot {
     pub switch_counts: Vec<(i32, u64)>,
 }
 
-pub fn snapshot(keeper: i32, on_terminal: bool, stdin: Identity) -> Snapshot {
+pub fn snapshot(processes: &[Stat], stdin: Identity) -> Snapshot {
     let busy = Snapshot { activity: Activity::Busy, switch_counts: Vec::new() };
     let mut threads = Vec::new();
-    let processes = procfs::program_tree(keeper, on_terminal);
-    for process in &processes {
+    for process in processes {
         for (tid, state) in process.thread_states() {
             match state {
                 b'S' => threads.push((process.pid, tid)),

@@ -56,14 +56,10 @@ pub fn has_timer(state: &Path) -> bool {
     u128::from(due) + DELIVERY > now.as_nanos()
 }
 
-/// Has the private machine's next process take an id made from the seed.
-pub fn choose_next_id(seed: u64) {
-    // Where the kernel lacks this file, ids simply count on.
-    let _ = fs::write("/proc/sys/kernel/ns_last_pid", (first_id(seed) - 1).to_string());
-}
-
-pub fn first_id(seed: u64) -> u64 {
-    1001 + seed % 28_000
+/// The id of a program's first process on a private machine. Programs seed their chance with it, so
+/// a change would move marks.
+pub fn first_id(seed: u64, is_on_terminal: bool) -> i32 {
+    1001 + (seed % 28_000) as i32 + i32::from(is_on_terminal)
 }
 
 /// The same absolute path, made longer by the seed. The kernel copies it to the top of the stack,

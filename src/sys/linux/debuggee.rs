@@ -43,8 +43,7 @@ pub fn starter(
     guards: Guards,
     file: &Path,
 ) -> io::Result<Vec<OsString>> {
-    // A terminal's session leader takes the first id.
-    let id = chance::first_id(run.chance.seed) + if run.was_on_terminal { 1 } else { 0 };
+    let id = chance::first_id(run.chance.seed, run.was_on_terminal) as u64;
     let own_id = if guards.private_machine && !run.needs_real_id { Some(id) } else { None };
     let briefing = Briefing { run, support: support.into(), own_id, is_confined: guards.files };
     fs::write(file, postcard::to_stdvec(&briefing).map_err(io::Error::other)?)?;
@@ -87,7 +86,10 @@ fn confine(fence: &Fence) -> io::Result<()> {
     let unbrokered = [broker::calls(file_guard::version()), needs::SHARING.into()].concat();
     syscall_guard::install_landlocked(&unbrokered).map_err(io::Error::other)?;
     syscall_guard::drop_capabilities(true);
-    Ok(file_guard::enter(fence.ruleset.as_raw_fd(), io::stdin().is_terminal())?)
+    if io::stdin().is_terminal() {
+        file_guard::grant_terminal(fence.ruleset.as_raw_fd(), io::stdin().as_raw_fd());
+    }
+    Ok(file_guard::enter(fence.ruleset.as_raw_fd())?)
 }
 
 /// `None` for the keyboard.

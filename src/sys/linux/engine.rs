@@ -45,6 +45,9 @@ impl Engine {
         host::raise_limits();
         crowding::expect_room_for(spare_tasks::count());
         let scratch = interrupt::guarded_scratch()?;
+        if confinement != Confinement::None {
+            file_guard::look_for_secrets();
+        }
         let premises = Premises {
             scratch: scratch.path().into(),
             support: scratch.path().join("support"),
@@ -226,7 +229,8 @@ impl Engine {
         let found = idle.iter().rposition(|station| station.role == role).map(|at| idle.remove(at));
         drop(idle);
         let station = found.map_or_else(|| self.new_station(role, shelter.clone()), Ok);
-        let station = station.inspect_err(crowding::note_refusal)?;
+        let mut station = station.inspect_err(crowding::note_refusal)?;
+        station.audience = audience;
         Ok(Lease { engine: self, station: Some(station), turn })
     }
 
@@ -239,6 +243,13 @@ impl Engine {
             Some(Shelter::OtherUser(_)) => (Some(self.only_one.lock()), Turn::alone().ok()),
             _ => (None, None),
         })
+    }
+}
+
+impl Drop for Engine {
+    /// The keepers then end side by side.
+    fn drop(&mut self) {
+        self.idle.get_mut().iter().for_each(|station| station.channel.hang_up());
     }
 }
 

@@ -1,5 +1,6 @@
 //! One running program's processes, as `/proc` shows them.
 
+use std::cell::OnceCell;
 use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
@@ -18,10 +19,10 @@ use crate::sys::{Activity, Command};
 
 pub struct Family<'a> {
     station: &'a mut Station,
-    is_on_terminal: bool,
     /// Whether it was given the library of chance, which tells of its timers and its shell's children.
     has_library: bool,
     stdin: Option<Identity>,
+    keepers_threads: OnceCell<Vec<i32>>,
     _loan: Loan,
     _open_files: KeptOpen,
 }
@@ -37,9 +38,9 @@ impl<'a> Family<'a> {
         Ok(Self {
             _loan: station.order_start(premises, command, largest_file, streams)?,
             station,
-            is_on_terminal: command.input.is_terminal(),
             has_library: command.chance.is_some_and(|chance| chance.needs_library),
             stdin: None,
+            keepers_threads: OnceCell::new(),
             _open_files: KeptOpen::begin(),
         })
     }
@@ -48,8 +49,20 @@ impl<'a> Family<'a> {
         &self.station.channel
     }
 
+    /// The keeper may start it from a thread that is new, and then keeps its threads until it has ended.
     fn tree(&self) -> Vec<Stat> {
-        procfs::program_tree(self.station.keeper, self.is_on_terminal)
+        let keeper = self.station.keeper;
+        if let Some(threads) = self.keepers_threads.get() {
+            return procfs::descendants(keeper, threads);
+        }
+        let mut threads = procfs::thread_ids(keeper);
+        // The first thread adopts the orphans, which must not come before the program.
+        threads.reverse();
+        let found = procfs::descendants(keeper, &threads);
+        if !found.is_empty() && procfs::thread_ids(keeper).iter().rev().eq(&threads) {
+            self.keepers_threads.get_or_init(|| threads);
+        }
+        found
     }
 
     pub fn census(&mut self) -> Census {
@@ -120,7 +133,7 @@ impl<'a> Family<'a> {
     }
 
     fn snapshot(&self, stdin: Identity) -> Snapshot {
-        self.as_its_user(|| activity::snapshot(self.station.keeper, self.is_on_terminal, stdin))
+        self.as_its_user(|| activity::snapshot(&self.tree(), stdin))
     }
 
     fn as_its_user<T>(&self, look: impl FnOnce() -> T) -> T {
@@ -146,6 +159,11 @@ impl<'a> Family<'a> {
     /// The signal of the first crash that it saw in a child, if it is a shell.
     pub fn crash_in_shell(&self) -> Option<i32> {
         if self.has_library { chance::crash_in_shell(&self.station.run_state) } else { None }
+    }
+
+    /// For one that has ended. False if that is not known.
+    pub fn has_left_its_folder_empty(&mut self) -> bool {
+        self.station.work.is_as_new()
     }
 
     pub fn has_ended(&mut self, ending: &Ending) {

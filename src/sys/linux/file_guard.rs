@@ -51,6 +51,11 @@ static SYSTEM_SECRETS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
         .collect()
 });
 
+/// Starts the search for those, which takes longer than a short run does.
+pub fn look_for_secrets() {
+    let _ = std::thread::Builder::new().spawn(|| LazyLock::force(&SYSTEM_SECRETS).len());
+}
+
 /// The first refuses every move between folders, and a private machine can do without it.
 pub const LEAST_WHEN_PRIVATE: i64 = 2;
 
@@ -231,7 +236,7 @@ impl Fence {
         }
         let first_refused = || {
             nix::sys::prctl::set_no_new_privs()?;
-            enter(self.ruleset.as_raw_fd(), false)?;
+            enter(self.ruleset.as_raw_fd())?;
             Ok::<_, Errno>(granted.iter().find(|path| !opens(path)))
         };
         let refused = std::thread::scope(|scope| {
@@ -289,14 +294,17 @@ fn add_rule(ruleset: RawFd, fd: RawFd, access: BitFlags<AccessFs>) -> Result<(),
     .map(drop)
 }
 
-/// Confines the calling process. Makes system calls only, as it runs between fork and exec.
-///
-/// `/dev/stdin` and `/dev/stdout` lead to the program's pty, which exists only now.
-pub fn enter(ruleset: RawFd, on_terminal: bool) -> Result<(), Errno> {
+/// `/dev/stdin` and `/dev/stdout` lead to a program's pty.
+pub fn grant_terminal(ruleset: RawFd, slave: RawFd) {
     // Older kernels refuse a rule that names rights they do not know.
-    if on_terminal && add_rule(ruleset, 0, device_access()).is_err() {
-        let _ = add_rule(ruleset, 0, AccessFs::ReadFile | AccessFs::WriteFile);
+    if add_rule(ruleset, slave, device_access()).is_err() {
+        let _ = add_rule(ruleset, slave, AccessFs::ReadFile | AccessFs::WriteFile);
     }
+}
+
+/// Confines the calling thread, and all that it starts. Makes one system call, as it may run between
+/// fork and exec.
+pub fn enter(ruleset: RawFd) -> Result<(), Errno> {
     // SAFETY: the call takes only numbers.
     Errno::result(unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset, 0) }).map(drop)
 }

@@ -6,16 +6,18 @@ use std::time::Duration;
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::prctl;
-use nix::sys::signal::{SigSet, Signal, kill, killpg};
+use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
-use nix::unistd::{Pid, setsid};
+use nix::unistd::{gettid, setsid};
 
 use super::broker::{self, Desk};
 use super::launch::Launcher;
 use super::machine::Machine;
 use super::namespaces::{self, failing};
-use super::orders::{Greeting, Launch, Setup, Shelter};
-use super::{chance, needs, other_user, procfs, syscall_guard};
+use super::orders::{Greeting, INNER_THREAD, Launch, Setup, Shelter};
+use super::terminal::Terminal;
+use super::tree::{Reaped, Tree, reap};
+use super::{chance, file_guard, needs, other_user, syscall_guard};
 use crate::sys::Role;
 use crate::sys::channel::{Channel, Ending, Notice, Order, Room, cpu_time};
 use crate::sys::spawn::{close_inherited_descriptors, reset_inherited_state};
@@ -31,12 +33,22 @@ pub fn serve() -> io::Result<()> {
         Ok(keeper) => keeper,
         Err(error) => return channel.send(&Greeting::Unable(error.to_string()), &[]),
     };
+    let mut job = keeper.next_job()?;
     loop {
-        // A `Stop` here crossed the notice that the program had ended.
-        if let (Order::Start(launch), attached) = channel.receive()? {
-            keeper.run(launch, attached)?;
-        }
+        job = match keeper.prepare(&mut job) {
+            Ok(()) => keeper.run_all_that_fit(job)?,
+            Err(error) => {
+                channel.send(&Notice::Failed(error.to_string()), &[])?;
+                keeper.next_job()?
+            }
+        };
     }
+}
+
+struct Job {
+    launch: Launch,
+    /// The last of the three standard ones.
+    streams: Vec<OwnedFd>,
 }
 
 struct Keeper<'a> {
@@ -44,8 +56,11 @@ struct Keeper<'a> {
     exits: SignalFd,
     launcher: Launcher,
     machine: Option<Machine>,
+    terminal: Option<Terminal>,
+    /// Landlock's, as the grader last sent it.
+    ruleset: Option<OwnedFd>,
     desk: Desk,
-    /// Of a leader that was reaped after the last notice.
+    /// Of its own children, since the last notice.
     untold_cpu: Duration,
 }
 
@@ -68,7 +83,10 @@ impl<'a> Keeper<'a> {
             }
         };
         let child_exits = SigSet::from(Signal::SIGCHLD);
-        child_exits.thread_set_mask()?;
+        // A terminal sends these to whichever group has it, and a program can give it to any.
+        let of_terminals =
+            [Signal::SIGHUP, Signal::SIGINT, Signal::SIGQUIT, Signal::SIGTSTP, Signal::SIGTTOU];
+        SigSet::from_iter(of_terminals.into_iter().chain(&child_exits)).thread_set_mask()?;
         let exits =
             SignalFd::with_flags(&child_exits, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)
                 .map_err(failing("watch for its children's ends"))?;
@@ -78,6 +96,8 @@ impl<'a> Keeper<'a> {
             exits,
             launcher: Launcher::new(user),
             machine,
+            terminal: None,
+            ruleset: None,
             desk: Desk::default(),
             untold_cpu: Duration::ZERO,
         };
@@ -115,84 +135,166 @@ impl<'a> Keeper<'a> {
         }
     }
 
-    fn run(&mut self, mut launch: Launch, attached: Vec<OwnedFd>) -> io::Result<()> {
-        let room = launch.room;
-        let ruleset =
-            attached.get(if launch.spawn.is_on_terminal { 1 } else { 3 }).map(AsRawFd::as_raw_fd);
-        self.desk.begin(std::mem::take(&mut launch.writable), std::mem::take(&mut launch.shown));
-        let prepared =
-            self.machine.as_mut().map_or(Ok(()), |machine| machine.prepare(&mut launch, ruleset));
-        if self.machine.is_some()
-            && let Some(seed) = launch.seed
-        {
-            chance::choose_next_id(seed);
+    fn next_job(&self) -> io::Result<Job> {
+        loop {
+            // A `Stop` here crossed the notice that the program had ended.
+            if let (Order::Start(launch), streams) = self.channel.receive()? {
+                return Ok(Job { launch, streams });
+            }
         }
-        let (first, terminal) = match prepared
-            .and_then(|()| self.launcher.start(launch, attached, self.machine.as_ref()))
+    }
+
+    fn has_a_terminal_for(&self, launch: &Launch) -> bool {
+        !launch.spawn.is_on_terminal
+            || !launch.spawn.is_screen && self.terminal.as_ref().is_some_and(Terminal::renew)
+    }
+
+    /// Does all that cannot be done under Landlock.
+    fn prepare(&mut self, Job { launch, streams }: &mut Job) -> io::Result<()> {
+        if launch.is_fenced_anew {
+            self.ruleset = streams.pop();
+        } else if !launch.is_fenced {
+            self.ruleset = None;
+        }
+        if !self.has_a_terminal_for(launch) {
+            self.terminal = None;
+            let reap_its_child = || {
+                if let Reaped::One(_, _, usage) = reap(0) {
+                    self.untold_cpu += cpu_time(&usage);
+                }
+            };
+            self.terminal = Some(Terminal::open(launch.spawn.is_screen, reap_its_child)?);
+        }
+        let ruleset = self.ruleset.as_ref().map(AsRawFd::as_raw_fd);
+        if let (Some(ruleset), Some(terminal)) = (ruleset, &self.terminal) {
+            file_guard::grant_terminal(ruleset, terminal.slave.as_raw_fd());
+        }
+        self.machine.as_mut().map_or(Ok(()), |machine| machine.prepare(launch, ruleset))
+    }
+
+    /// Runs a job that is prepared, and returns the first that is not.
+    ///
+    /// To enter Landlock copies every rule, which takes a tenth of a short run. So on a private
+    /// machine a thread enters once, and starts them all. They cannot harm it there: it is part of
+    /// the first process, and has capabilities that they lack.
+    fn run_all_that_fit(&mut self, job: Job) -> io::Result<Job> {
+        let (ruleset, mut first) = (self.ruleset.as_ref().map(AsRawFd::as_raw_fd), Some(job));
+        if let (Some(machine), Some(ruleset)) = (&self.machine, ruleset)
+            && machine.choose_next_id(INNER_THREAD)
         {
-            Ok(started) => started,
+            let inside = || {
+                // The filter of system calls shields no other thread than this and the first.
+                if gettid().as_raw() != INNER_THREAD || file_guard::enter(ruleset).is_err() {
+                    return None;
+                }
+                Some(self.run_inside(first.take()?))
+            };
+            let next = std::thread::scope(|scope| {
+                std::thread::Builder::new().spawn_scoped(scope, inside).ok()?.join().ok()?
+            });
+            if let Some(next) = next {
+                return next;
+            }
+        }
+        self.run(first.ok_or_else(|| io::Error::other("a thread has failed"))?, true)?;
+        self.next_job()
+    }
+
+    fn run_inside(&mut self, mut job: Job) -> io::Result<Job> {
+        loop {
+            self.run(job, false)?;
+            job = self.next_job()?;
+            let launch = &job.launch;
+            if launch.is_fenced_anew
+                || !launch.is_fenced
+                || !self.machine.as_ref().is_some_and(|machine| machine.is_ready_for(launch))
+                || !self.has_a_terminal_for(launch)
+            {
+                return Ok(job);
+            }
+        }
+    }
+
+    fn run(&mut self, Job { mut launch, streams }: Job, must_enter: bool) -> io::Result<()> {
+        let (room, is_secret) = (launch.room, launch.is_secret);
+        let is_on_terminal = launch.spawn.is_on_terminal;
+        self.desk.begin(std::mem::take(&mut launch.writable), std::mem::take(&mut launch.shown));
+        let told = match self.start(launch, streams, must_enter) {
+            Ok(tree) => self.see_out(tree, room),
             Err(error) => {
-                while reap(0).is_some() {}
-                return self.channel.send(&Notice::Failed(error.to_string()), &[]);
+                while let Reaped::One(..) = reap(0) {}
+                self.channel.send(&Notice::Failed(error.to_string()), &[])
             }
         };
-        let mut tree = Tree {
-            first,
-            session_leader: terminal.as_ref().map(|terminal| terminal.leader),
-            has_ended: false,
-            ending: Ending {
-                keepers_cpu: std::mem::take(&mut self.untold_cpu),
-                ..Ending::default()
-            },
-        };
-        let watched = terminal
-            .as_ref()
-            .map_or(Ok(()), |terminal| {
-                self.channel.send(&Notice::Terminal, &[terminal.master.as_fd()])
-            })
-            .and_then(|()| self.watch(&mut tree, room));
-        // A terminal's leader is the keeper's own, so the grader need not wait for it to go.
-        let is_empty = tree.has_ended && !tree.has_members();
-        if !is_empty {
-            tree.destroy(self.machine.is_some());
+        if is_on_terminal && let Some(terminal) = &self.terminal {
+            terminal.end();
         }
-        self.measure(&mut tree.ending);
-        tree.ending.denied = self.desk.denied();
-        let told = watched.and_then(|()| self.channel.send(&Notice::Ended(tree.ending), &[]));
-        tree.ending.keepers_cpu = Duration::ZERO;
-        tree.dismiss_leader();
-        self.untold_cpu = tree.ending.keepers_cpu;
+        if is_secret {
+            // It could tell the next program something through the terminal's times, or its cursor.
+            self.terminal = None;
+        }
         told
     }
 
-    fn measure(&self, Ending { private, .. }: &mut Ending) {
-        let now = self.machine.as_ref().map(Machine::used).unwrap_or_default();
-        *private =
-            Room { disk: private.disk.max(now.disk), memory: private.memory.max(now.memory) };
+    fn start(
+        &mut self,
+        launch: Launch,
+        streams: Vec<OwnedFd>,
+        must_enter: bool,
+    ) -> io::Result<Tree> {
+        let (is_on_terminal, mut numbers) = (launch.spawn.is_on_terminal, Vec::new());
+        let mut slave = None;
+        if is_on_terminal && let Some(terminal) = &self.terminal {
+            numbers.extend([slave.insert(terminal.begin()?).as_raw_fd(); 2]);
+            self.channel.send(&Notice::Terminal, &[terminal.master.as_fd()])?;
+        }
+        numbers.extend(streams.iter().map(AsRawFd::as_raw_fd));
+        if let (Some(machine), Some(seed)) = (&self.machine, launch.seed) {
+            machine.choose_next_id(chance::first_id(seed, is_on_terminal));
+        }
+        let ruleset = if must_enter { self.ruleset.as_ref().map(AsRawFd::as_raw_fd) } else { None };
+        self.launcher.start(launch, &numbers, ruleset, self.machine.as_ref()).map(Tree::of)
+    }
+
+    fn see_out(&mut self, mut tree: Tree, room: Room) -> io::Result<()> {
+        let watched = self.watch(&mut tree, room);
+        if !matches!(watched, Ok(Remains::Nothing)) {
+            tree.destroy(self.machine.is_some());
+        }
+        let mut ending = tree.ending;
+        if let Some(machine) = &mut self.machine {
+            note_use(&mut ending, machine.look_over());
+        }
+        ending.denied = self.desk.denied();
+        ending.keepers_cpu = std::mem::take(&mut self.untold_cpu);
+        watched.and_then(|_| self.channel.send(&Notice::Ended(ending), &[]))
     }
 
     /// Returns when the tree has ended or crashed, when it holds too much, or when the grader has
     /// spoken: a `Stop`, or a hang-up.
-    fn watch(&self, tree: &mut Tree, room: Room) -> io::Result<()> {
+    fn watch(&self, tree: &mut Tree, room: Room) -> io::Result<Remains> {
         let pause =
             if self.machine.is_some() { MEASURING_INTERVAL.into() } else { PollTimeout::NONE };
         loop {
             let mut sources = [self.channel.as_fd(), self.exits.as_fd()]
                 .map(|fd| PollFd::new(fd, PollFlags::POLLIN));
-            if poll(&mut sources, pause)? == 0 {
-                self.measure(&mut tree.ending);
+            if poll(&mut sources, pause)? == 0
+                && let Some(machine) = &self.machine
+            {
+                note_use(&mut tree.ending, machine.used());
             }
             if sources[0].any().unwrap_or(true)
                 || tree.ending.private.disk > room.disk
                 || tree.ending.private.memory > room.memory
             {
-                return Ok(());
+                return Ok(Remains::Processes);
             }
             self.exits.read_signal()?;
             let had_ended = tree.has_ended;
-            while tree.collect(libc::WNOHANG) {}
-            if tree.has_ended && (libc::WIFSIGNALED(tree.ending.status) || !tree.has_members()) {
-                return Ok(());
+            if !tree.collect(libc::WNOHANG) {
+                return Ok(Remains::Nothing);
+            } else if tree.has_ended && libc::WIFSIGNALED(tree.ending.status) {
+                return Ok(Remains::Processes);
             } else if tree.has_ended && !had_ended {
                 tree.count_members();
                 self.channel.send(&Notice::Orphaned, &[])?;
@@ -201,88 +303,11 @@ impl<'a> Keeper<'a> {
     }
 }
 
-struct Tree {
-    first: Pid,
-    /// On a terminal, the keeper's own process that stands where a shell would.
-    session_leader: Option<Pid>,
-    /// Whether the first process has.
-    has_ended: bool,
-    ending: Ending,
+enum Remains {
+    Nothing,
+    Processes,
 }
 
-impl Tree {
-    /// Reaps one child into the totals. False if there was none to reap.
-    fn collect(&mut self, options: i32) -> bool {
-        let Some((pid, status, usage)) = reap(options) else { return false };
-        if Some(pid) == self.session_leader {
-            self.session_leader = None;
-            self.ending.keepers_cpu += cpu_time(&usage);
-        } else {
-            self.ending.add(&usage);
-        }
-        if pid == self.first && !self.has_ended {
-            (self.has_ended, self.ending.status) = (true, status);
-        }
-        true
-    }
-
-    fn members(&self) -> Vec<procfs::Stat> {
-        procfs::program_tree(Pid::this().as_raw(), self.session_leader.is_some())
-    }
-
-    fn has_members(&self) -> bool {
-        has_children() && (self.session_leader.is_none() || !self.members().is_empty())
-    }
-
-    /// The first process counts even when it has gone.
-    fn count_members(&mut self) {
-        let alive = self.members().iter().filter(|process| !process.is_zombie()).count() as u64;
-        let all = if self.has_ended { alive + 1 } else { alive };
-        self.ending.processes = self.ending.processes.max(all);
-    }
-
-    fn dismiss_leader(&mut self) {
-        if let Some(leader) = self.session_leader {
-            let _ = kill(leader, Signal::SIGKILL);
-            self.collect(0);
-        }
-    }
-
-    fn destroy(&mut self, is_private: bool) {
-        let signal_all = |first, signal| {
-            if is_private { kill(Pid::from_raw(-1), signal) } else { killpg(first, signal) }
-        };
-        if !self.has_ended || self.has_members() {
-            // Stopping them at one stroke keeps them from outrunning the count by forking. On a
-            // shared machine, the walk finds those that left the group.
-            let _ = signal_all(self.first, Signal::SIGSTOP);
-            self.count_members();
-            let _ = signal_all(self.first, Signal::SIGKILL);
-        }
-        self.dismiss_leader();
-        while has_children() {
-            for process in procfs::descendants(Pid::this().as_raw()) {
-                let _ = killpg(Pid::from_raw(process.pid), Signal::SIGKILL);
-                let _ = kill(Pid::from_raw(process.pid), Signal::SIGKILL);
-            }
-            self.collect(0);
-            while self.collect(libc::WNOHANG) {}
-        }
-    }
-}
-
-fn reap(options: i32) -> Option<(Pid, i32, libc::rusage)> {
-    let mut status = 0;
-    // SAFETY: `rusage` is plain integers, and both pointers outlive the call.
-    let (pid, usage) = unsafe {
-        let mut usage = std::mem::zeroed();
-        (libc::wait4(-1, &mut status, options | libc::__WALL, &mut usage), usage)
-    };
-    if pid > 0 { Some((Pid::from_raw(pid), status, usage)) } else { None }
-}
-
-fn has_children() -> bool {
-    let options = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT | libc::__WALL;
-    // SAFETY: `siginfo_t` is plain integers, and the pointer outlives the call.
-    unsafe { libc::waitid(libc::P_ALL, 0, &mut std::mem::zeroed(), options) == 0 }
+fn note_use(Ending { private, .. }: &mut Ending, now: Room) {
+    *private = Room { disk: private.disk.max(now.disk), memory: private.memory.max(now.memory) };
 }

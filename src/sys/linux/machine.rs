@@ -8,7 +8,7 @@ use std::ffi::CString;
 use std::fs::{self, File, FileTimes};
 use std::io;
 use std::os::fd::{AsRawFd, RawFd};
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::{FileExt, MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -16,7 +16,7 @@ use nix::sched::{CloneFlags, unshare};
 use nix::sys::statvfs::fstatvfs;
 
 use super::file_guard::{self, Grant};
-use super::orders::Launch;
+use super::orders::{INNER_THREAD, Launch};
 use super::view::{FRESH, View};
 use super::{mounts, namespaces};
 use crate::sys::channel::Room;
@@ -40,6 +40,8 @@ pub struct Machine {
     has_loopback: bool,
     pub view: View,
     built: Option<Built>,
+    /// Sets the id that the next process takes. Without it ids simply count on.
+    last_id: Option<File>,
 }
 
 struct Built {
@@ -47,6 +49,10 @@ struct Built {
     project: Option<(PathBuf, bool)>,
     /// Each of `FRESH`, with how it looked when it was new.
     fresh: Vec<(File, Traces)>,
+    /// Where message queues show, with its size while there are none.
+    queues: (File, u64),
+    /// Whether no program has left a trace.
+    is_untouched: bool,
     /// What Landlock must allow of the things that exist only here.
     grants: Vec<(File, Grant)>,
 }
@@ -57,12 +63,13 @@ struct Traces {
     times: [(i64, i64); 3],
     mode: u32,
     free_files: u64,
+    used_bytes: u64,
     has_attributes: bool,
 }
 
 impl Traces {
     fn of(folder: &File) -> io::Result<Self> {
-        let found = folder.metadata()?;
+        let (found, disk) = (folder.metadata()?, fstatvfs(folder)?);
         Ok(Self {
             times: [
                 (found.mtime(), found.mtime_nsec()),
@@ -70,9 +77,31 @@ impl Traces {
                 (found.ctime(), found.ctime_nsec()),
             ],
             mode: found.mode(),
-            free_files: fstatvfs(folder)?.files_free(),
+            free_files: disk.files_free(),
+            used_bytes: (disk.blocks() - disk.blocks_free()) * disk.fragment_size(),
             has_attributes: scratch::has_attributes(folder),
         })
+    }
+}
+
+impl Built {
+    /// What is in use, and whether all is as new.
+    fn survey(&self) -> (Room, bool) {
+        /// As in the working folder, the least that a file costs.
+        const BLOCK: u64 = 4096;
+        let ((queues, empty_size), (shared, has_objects)) =
+            (&self.queues, namespaces::system_v_use());
+        let mut is_untouched =
+            !has_objects && queues.metadata().is_ok_and(|now| now.len() == *empty_size);
+        let mut used = [0; FRESH.len()];
+        for ((folder, new), used) in self.fresh.iter().zip(&mut used) {
+            let now = Traces::of(folder).ok();
+            is_untouched &= now.as_ref() == Some(new);
+            *used = now.map_or(0, |now| {
+                now.used_bytes.max(new.free_files.saturating_sub(now.free_files) * BLOCK)
+            });
+        }
+        (Room { disk: used[0], memory: used[1] + shared }, is_untouched)
     }
 }
 
@@ -83,18 +112,35 @@ impl Machine {
         let root_name = CString::new(root.as_os_str().as_encoded_bytes())?;
         mounts::fresh("tmpfs", &root, "mode=755")?;
         mounts::seal(&root)?;
-        Ok(Self {
+        let machine = Self {
             root,
             root_name,
             landlock_version,
             has_loopback,
             view: View::default(),
             built: None,
-        })
+            last_id: File::options().write(true).open("/proc/sys/kernel/ns_last_pid").ok(),
+        };
+        machine.choose_next_id(INNER_THREAD + 1);
+        Ok(machine)
     }
 
     fn inside(&self, path: impl AsRef<Path>) -> PathBuf {
         self.root.join(path.as_ref().strip_prefix("/").unwrap_or(path.as_ref()))
+    }
+
+    /// For the next process or thread. False if the kernel has no way to.
+    pub fn choose_next_id(&self, id: i32) -> bool {
+        let last = (id - 1).to_string();
+        self.last_id.as_ref().is_some_and(|file| file.write_at(last.as_bytes(), 0).is_ok())
+    }
+
+    /// Whether `prepare` would have nothing to do.
+    pub fn is_ready_for(&self, launch: &Launch) -> bool {
+        let fits = |built: &Built| {
+            built.is_untouched && built.room == launch.room && built.project == launch.project
+        };
+        launch.view.is_none() && !self.has_loopback && self.built.as_ref().is_some_and(fits)
     }
 
     /// Leaves nothing of the last program for the next.
@@ -104,7 +150,7 @@ impl Machine {
             self.built = None;
         }
         let mut built = match self.built.take() {
-            Some(built) if built.room == launch.room && self.is_untouched(&built) => built,
+            Some(built) if built.room == launch.room && built.is_untouched => built,
             _ => self.build(launch.room)?,
         };
         if built.project != launch.project {
@@ -125,11 +171,6 @@ impl Machine {
         if self.has_loopback { namespaces::start_loopback() } else { Ok(()) }
     }
 
-    fn is_untouched(&self, built: &Built) -> bool {
-        built.fresh.iter().all(|(folder, new)| Traces::of(folder).is_ok_and(|now| now == *new))
-            && !self.has_shared_objects()
-    }
-
     fn has_shared_objects(&self) -> bool {
         namespaces::system_v_use().1
             || fs::read_dir(self.inside(QUEUES)).is_ok_and(|mut queues| queues.next().is_some())
@@ -137,20 +178,15 @@ impl Machine {
 
     /// What programs hold in `/tmp`, and in shared memory.
     pub fn used(&self) -> Room {
-        /// As in the working folder, the least that a file costs.
-        const BLOCK: u64 = 4096;
-        let used = |index: usize| {
-            let (folder, new) = self.built.as_ref()?.fresh.get(index)?;
-            let now = fstatvfs(folder).ok()?;
-            Some(
-                ((now.blocks() - now.blocks_free()) * now.fragment_size())
-                    .max(new.free_files.saturating_sub(now.files_free()) * BLOCK),
-            )
-        };
-        Room {
-            disk: used(0).unwrap_or(0),
-            memory: used(1).unwrap_or(0) + namespaces::system_v_use().0,
-        }
+        self.built.as_ref().map(|built| built.survey().0).unwrap_or_default()
+    }
+
+    /// The same, once a program has ended. Notes whether it has left a trace.
+    pub fn look_over(&mut self) -> Room {
+        let Some(built) = &mut self.built else { return Room::default() };
+        let (used, is_untouched) = built.survey();
+        built.is_untouched = is_untouched;
+        used
     }
 
     fn build(&self, room: Room) -> io::Result<Built> {
@@ -186,6 +222,8 @@ impl Machine {
             room,
             project: None,
             fresh: Vec::new(),
+            queues: (open(QUEUES)?, open(QUEUES)?.metadata()?.len()),
+            is_untouched: true,
             grants: vec![(open("/")?, Grant::List), (open("/proc")?, Grant::Read)],
         };
         built.grants.push((open(QUEUES)?, Grant::All));

@@ -1,10 +1,10 @@
 //! Starting, confining, watching and ending a program on Linux.
 //!
-//! The grader never forks a submission itself. It keeps a pool of *keepers*: small,
-//! single-threaded copies of its own executable that run one program at a time.
+//! The grader never forks a submission itself. It keeps a pool of *keepers*: small
+//! copies of its own executable that run one program at a time.
 //!
 //! ```text
-//! grader thread ──socket── keeper ──vfork or fork── program ── its children
+//! grader thread ──socket── keeper ──────vfork────── program ── its children
 //!       └──────── stdin, stdout, stderr: pipes or a pty ────────┘
 //! ```
 //!
@@ -37,8 +37,11 @@ mod procfs;
 mod spare_tasks;
 mod station;
 mod syscall_guard;
+mod terminal;
+mod tree;
 mod turns;
 mod view;
+mod work_folder;
 
 use std::ffi::OsString;
 use std::io;

@@ -9,6 +9,9 @@ use crate::sys::Role;
 use crate::sys::channel::Room;
 use crate::sys::spawn::Spawn;
 
+/// On a private machine, the id of the keeper's thread that is under Landlock.
+pub const INNER_THREAD: i32 = 2;
+
 /// What keeps a program apart from the rest of the host, the best first.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Shelter {
@@ -40,10 +43,14 @@ pub enum Greeting {
     Unable(String),
 }
 
-/// Any Landlock ruleset comes after the streams.
 #[derive(Serialize, Deserialize)]
 pub struct Launch {
     pub spawn: Spawn,
+    pub is_fenced: bool,
+    /// Whether a Landlock ruleset comes after the streams, in place of the last one.
+    pub is_fenced_anew: bool,
+    /// Whether the run may know something that a later one must not.
+    pub is_secret: bool,
     pub obeys_modes: bool,
     /// What the private `/tmp` may hold, and what its shared memory may.
     pub room: Room,

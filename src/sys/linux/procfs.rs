@@ -79,7 +79,7 @@ impl Stat {
         if self.threads <= 1 {
             return vec![self.pid];
         }
-        numbered_entries(&format!("/proc/{}/task", self.pid)).collect()
+        thread_ids(self.pid)
     }
 
     /// Each thread's id and state letter. One that has just ended counts as running.
@@ -114,34 +114,28 @@ fn ticks(count: u64) -> Duration {
     Duration::from_millis(count * 10)
 }
 
-/// Every process below `root`'s first thread, parents first, and elder siblings first.
-pub fn descendants(root: i32) -> Vec<Stat> {
-    descendants_but(root, 0)
+pub fn thread_ids(pid: i32) -> Vec<i32> {
+    numbered_entries(&format!("/proc/{pid}/task")).collect()
 }
 
-/// Without the `passed_over` eldest children.
-fn descendants_but(root: i32, passed_over: usize) -> Vec<Stat> {
+/// Every process below these threads of `root`, parents first, and elder siblings first.
+pub fn descendants(root: i32, threads: &[i32]) -> Vec<Stat> {
     let everyone: Vec<Stat> = if *LISTS_CHILDREN {
         Vec::new()
     } else {
         numbered_entries("/proc").filter_map(Stat::of_process).collect()
     };
-    let children = |pid: i32, threads: &[i32], skipped: usize| -> Vec<Stat> {
+    let children = |pid: i32, threads: &[i32]| -> Vec<Stat> {
         let listed = threads.iter().flat_map(|&tid| children_of_thread(pid, tid));
         let scanned = everyone.iter().filter(|other| other.parent == pid).map(|other| other.pid);
         without_threads(
-            listed
-                .chain(scanned)
-                .skip(skipped)
-                .take(MOST_WALKED)
-                .filter_map(Stat::of_process)
-                .collect(),
+            listed.chain(scanned).take(MOST_WALKED).filter_map(Stat::of_process).collect(),
         )
     };
-    let mut found = children(root, &[root], passed_over);
+    let mut found = children(root, threads);
     let mut next = 0;
     while next < found.len() && found.len() < MOST_WALKED {
-        found.extend(children(found[next].pid, &found[next].thread_ids(), 0));
+        found.extend(children(found[next].pid, &found[next].thread_ids()));
         next += 1;
     }
     found
@@ -163,11 +157,6 @@ fn without_threads(mut siblings: Vec<Stat>) -> Vec<Stat> {
 fn children_of_thread(pid: i32, tid: i32) -> Vec<i32> {
     let list = read(&format!("/proc/{pid}/task/{tid}/children")).unwrap_or_default();
     list.split_ascii_whitespace().filter_map(|pid| pid.parse().ok()).collect()
-}
-
-/// A keeper's descendants that are its program's. On a terminal its first child is its own.
-pub fn program_tree(keeper: i32, on_terminal: bool) -> Vec<Stat> {
-    descendants_but(keeper, on_terminal.into())
 }
 
 pub fn descriptors(pid: i32) -> impl Iterator<Item = i32> {

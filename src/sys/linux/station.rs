@@ -12,16 +12,16 @@ use super::file_guard::{Fence, FileRules, LEAST_WHEN_PRIVATE};
 use super::orders::{Greeting, Launch, Setup, Shelter};
 use super::other_user::{self, Loan};
 use super::view::{RUN_STATE, SUPPORT, View};
+use super::work_folder::WorkFolder;
 use super::{chance, namespaces, own, procfs};
 use crate::sys::channel::{Channel, Order, Room};
 use crate::sys::executable::CHANCE_LIBRARY;
 use crate::sys::spawn::Spawn;
-use crate::sys::{Command, Folder, Policy, Role, WORK_FOLDER, scratch, shortage};
+use crate::sys::{Audience, Command, Folder, Policy, Role, WORK_FOLDER, shortage};
 
-/// A pty or a rebuilt machine adds rules that are dead afterwards but still have to be copied, so
-/// a ruleset wears out. A run on a terminal always adds one, and a piped run seldom does.
+/// A new pty or a rebuilt machine adds rules that are dead afterwards but still have to be copied, so
+/// a ruleset wears out after this many runs.
 const MOST_WEAR: u32 = 512;
-const WEAR_OF_A_TERMINAL: u32 = 8;
 
 /// What all stations share.
 pub struct Premises {
@@ -46,13 +46,15 @@ pub struct Station {
     /// False while a program runs, and for good once the two have lost step.
     pub reusable: bool,
     pub role: Role,
+    /// Of its present lease.
+    pub audience: Audience,
     pub is_filtered: bool,
     pub shelter: Shelter,
     process: Child,
     enclosure: Option<Enclosure>,
     /// What the keeper's machine was last told to show.
     view: Option<View>,
-    work: PathBuf,
+    pub work: WorkFolder,
     pub run_state: PathBuf,
     folder: Folder,
 }
@@ -62,13 +64,14 @@ struct Enclosure {
     rules: FileRules,
     writable_project: Option<PathBuf>,
     fence: Option<Fence>,
+    /// How many runs the keeper has been sent for it.
     wear: u32,
 }
 
 impl Station {
     pub fn start(setup: Setup, folder: Folder) -> io::Result<Self> {
-        let (work, run_state) = (folder.path().join("work"), folder.path().join("run"));
-        fs::create_dir(&work).and_then(|()| scratch::reset_attributes(&work))?;
+        let (work, run_state) =
+            (WorkFolder::create(folder.path().join("work"))?, folder.path().join("run"));
         fs::File::create(&run_state)?;
         let (channel, process) = Channel::to_new_keeper(own::run_self()?)?;
         let mut station = Self {
@@ -77,6 +80,7 @@ impl Station {
             cpu_before: Duration::ZERO,
             reusable: true,
             role: setup.role,
+            audience: Audience::Staff,
             is_filtered: false,
             shelter: setup.shelter.clone(),
             process,
@@ -101,7 +105,7 @@ impl Station {
             }
         }
         if station.is_private() {
-            station.keeper = procfs::descendants(station.keeper)
+            station.keeper = procfs::descendants(station.keeper, &[station.keeper])
                 .first()
                 .ok_or_else(|| io::Error::other("a helper process cannot be seen in /proc"))?
                 .pid;
@@ -110,7 +114,7 @@ impl Station {
     }
 
     pub fn work_folder(&self) -> &Path {
-        &self.work
+        self.work.path()
     }
 
     fn is_private(&self) -> bool {
@@ -118,16 +122,14 @@ impl Station {
     }
 
     pub fn work_folder_inside(&self) -> &Path {
-        if self.is_private() { Path::new(WORK_FOLDER) } else { &self.work }
+        if self.is_private() { Path::new(WORK_FOLDER) } else { self.work.path() }
     }
 
-    /// Emptying the folder costs a tenth of removing it and making another.
     pub fn clean(&mut self) -> io::Result<()> {
         if let Shelter::OtherUser(id) = self.shelter {
             other_user::sweep(id);
         }
-        scratch::empty(&self.work)?;
-        scratch::reset_attributes(&self.work)
+        self.work.reset()
     }
 
     /// Has the keeper start a program on these streams. The loan must outlast the program.
@@ -142,7 +144,7 @@ impl Station {
             command.project.filter(|project| project.is_writable).map(|project| project.folder);
         let view = match command.policy {
             Some(policy) if matches!(self.shelter, Shelter::Private(_) | Shelter::Landlocked) => {
-                self.confine(premises, policy, writable_project, command.input.is_terminal())?
+                self.confine(premises, policy, writable_project)?
             }
             _ => {
                 self.enclosure = None;
@@ -150,8 +152,15 @@ impl Station {
             }
         };
         let allowed = self.enclosure.iter().flat_map(|enclosure| enclosure.rules.writable());
-        let own = [self.work.clone()].into_iter().chain(writable_project.map(Path::to_owned));
+        let own =
+            [self.work.path().to_owned()].into_iter().chain(writable_project.map(Path::to_owned));
+        let fence = self.enclosure.as_ref().and_then(|enclosure| enclosure.fence.as_ref());
+        let is_new = self.enclosure.as_ref().is_some_and(|enclosure| enclosure.wear == 0);
+        let new_fence = if is_new { fence } else { None };
         let launch = Launch {
+            is_fenced: fence.is_some(),
+            is_fenced_anew: new_fence.is_some(),
+            is_secret: self.audience == Audience::Staff,
             spawn: Spawn::new(command, &self.with_chance(premises, command)?, largest_file)?,
             obeys_modes: command.obeys_modes,
             room: Room { disk: command.limits.disk, memory: command.limits.memory },
@@ -168,9 +177,11 @@ impl Station {
         };
         let loan = self.lend(premises, command)?;
         self.reusable = false;
-        let fence = self.enclosure.iter().flat_map(|enclosure| &enclosure.fence);
-        let attached = streams.iter().chain(fence.map(|fence| &fence.ruleset));
+        let attached = streams.iter().chain(new_fence.map(|fence| &fence.ruleset));
         self.channel.send(&Order::Start(launch), &Vec::from_iter(attached.map(AsFd::as_fd)))?;
+        if let Some(enclosure) = &mut self.enclosure {
+            enclosure.wear += 1;
+        }
         Ok(loan)
     }
 
@@ -181,7 +192,7 @@ impl Station {
         };
         let mut loan = Loan::hiding(policy, &premises.scratch)?;
         other_user::hand_over(&premises.support, id, false)?;
-        other_user::hand_over(&self.work, id, true)?;
+        other_user::hand_over(self.work.path(), id, true)?;
         other_user::hand_over(&self.run_state, id, true)?;
         loan.let_through(self.folder.path())?;
         if let Some(project) = command.project {
@@ -226,14 +237,12 @@ impl Station {
         premises: &Premises,
         policy: &Policy,
         writable_project: Option<&Path>,
-        on_terminal: bool,
     ) -> io::Result<Option<View>> {
-        if let Some(last) = &mut self.enclosure
+        if let Some(last) = &self.enclosure
             && last.policy == *policy
             && last.writable_project.as_deref() == writable_project
             && last.wear < MOST_WEAR
         {
-            last.wear += if on_terminal { WEAR_OF_A_TERMINAL } else { 1 };
             return Ok(None);
         }
         let has_landlock = !self.is_private() || premises.landlock_version >= LEAST_WHEN_PRIVATE;
@@ -247,7 +256,7 @@ impl Station {
                 (rules, view)
             }
         };
-        let writable = [&*self.work, &self.run_state].into_iter().chain(writable_project);
+        let writable = [self.work.path(), &self.run_state].into_iter().chain(writable_project);
         let accounts = premises.accounts();
         let readable = accounts.iter().map(|(_, file)| &**file).chain([&*premises.support]);
         let own: Vec<_> =
@@ -272,7 +281,7 @@ impl Station {
             return None;
         }
         let mut view = rules.view(&premises.scratch, has_landlock);
-        view.show_at(WORK_FOLDER, &self.work, true);
+        view.show_at(WORK_FOLDER, self.work.path(), true);
         view.show_at(RUN_STATE, &self.run_state, true);
         view.show_at(SUPPORT, &premises.support, false);
         for (place, file) in premises.accounts() {

@@ -19,6 +19,7 @@ use seccompiler::{
 
 use super::i386;
 use super::needs::Sign;
+use super::orders::INNER_THREAD;
 use crate::sys::Role;
 
 // Newer than the libc crate, and numbered alike on every architecture.
@@ -188,13 +189,17 @@ fn denied_everywhere() -> Result<Rules, Error> {
     apply_filter(&unknown_calls())?;
     let mut rules: Rules = always(ESCAPES).collect();
     let new_user = libc::CLONE_NEWUSER as u64;
-    // The keeper is the first process, and what is set for it would hold for later programs.
+    // The keeper is the first process, and what is set for its threads would hold for later programs.
+    let inner = INNER_THREAD as u64;
     for &call in AIMED_AT_A_PROCESS {
-        rules.insert(call, vec![when(0, Dword, Eq, 1)?]);
+        rules.insert(call, vec![when(0, Dword, Eq, 1)?, when(0, Dword, Eq, inner)?]);
     }
     rules.extend([
         (FILE_SETATTR, vec![]),
-        (libc::SYS_setpriority, vec![when(0, Dword, Ne, 0)?, when(1, Dword, Eq, 1)?]),
+        (
+            libc::SYS_setpriority,
+            vec![when(0, Dword, Ne, 0)?, when(1, Dword, Eq, 1)?, when(1, Dword, Eq, inner)?],
+        ),
         // The other modes reserve space without counting towards the file-size limit.
         (libc::SYS_fallocate, vec![when(1, Dword, Ne, 0)?]),
         (libc::SYS_clone, vec![when(0, Qword, MaskedEq(new_user), new_user)?]),

@@ -151,6 +151,11 @@ impl<'a> Family<'a> {
         None
     }
 
+    /// For one that has ended. False if that is not known.
+    pub fn has_left_its_folder_empty(&mut self) -> bool {
+        false
+    }
+
     pub fn has_ended(&mut self, _: &Ending) {}
 }
 

@@ -66,7 +66,9 @@ fn start(spawn: Spawn, kin: Kin, streams: Vec<OwnedFd>) -> io::Result<(Brood, Op
         let pty = nix::pty::openpty(None, None)?;
         dup2_stdin(&pty.slave)?;
         dup2_stdout(&pty.slave)?;
-        configure_terminal(spawn.is_screen)?;
+        // SAFETY: the request takes only a number.
+        nix::errno::Errno::result(unsafe { libc::ioctl(0, libc::TIOCSCTTY as _, 0) })?;
+        configure_terminal(0, spawn.is_screen)?;
         master = Some(pty.master);
     }
     for descriptor in streams.iter().chain(&master) {
