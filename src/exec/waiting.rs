@@ -12,6 +12,8 @@ use crate::sys::{Activity, Amenity, Command, Lease, Process};
 // The pauses between looks at a program. These set the latency, never the verdict.
 /// A program that has been given input mostly answers, and that ends the pause.
 const PAUSE_FOR_AN_ANSWER: Duration = Duration::from_micros(400);
+/// Where one is sure to come. To set a timer for sooner than the kernel's next tick is costly.
+const PAUSE_FOR_A_SURE_ANSWER: Duration = Duration::from_millis(5);
 /// One that has just printed is mostly about to read.
 const PAUSE_AFTER_OUTPUT: Duration = Duration::from_micros(20);
 const LONGEST_PAUSE: Duration = Duration::from_millis(2);
@@ -60,6 +62,8 @@ pub struct Watched<'a> {
     /// If the last wait ended on a guess that nothing has yet confirmed: how its output stood.
     unconfirmed: Option<OutputStatus>,
     has_idle_timer: bool,
+    /// How often in a row it has answered at once.
+    prompt_answers: u32,
 }
 
 /// How a program takes its input.
@@ -130,6 +134,7 @@ impl<'a> Watched<'a> {
             was_misjudged,
             unconfirmed,
             has_idle_timer,
+            prompt_answers: 0,
         })
     }
 
@@ -137,7 +142,13 @@ impl<'a> Watched<'a> {
         self.resume();
         self.confirm_guess()?;
         let is_dialogue = !matches!(until, Until::End);
-        let mut pause = if is_dialogue { PAUSE_FOR_AN_ANSWER } else { LONGEST_PAUSE };
+        let mut pause = match until {
+            Until::End => LONGEST_PAUSE,
+            Until::Input(status_of) if status_of(self.stdout()) == OutputStatus::Incomplete => {
+                PAUSE_FOR_A_SURE_ANSWER
+            }
+            _ => PAUSE_FOR_AN_ANSWER,
+        };
         let (mut listening, mut has_answered) = (is_dialogue, !is_dialogue);
         let mut wait = Wait {
             activity: Activity::Busy,
@@ -185,11 +196,16 @@ impl<'a> Watched<'a> {
     /// Whether whole lines come at once, after this offset in stdout. It is not asked what the
     /// program does next, which costs far more.
     pub fn answers_at_once(&mut self, from: usize) -> io::Result<bool> {
+        /// After so many in a row, the next is as good as sure.
+        const STREAK: u32 = 32;
+        let streak = std::mem::take(&mut self.prompt_answers);
+        let pause = if streak < STREAK { PAUSE_FOR_AN_ANSWER } else { PAUSE_FOR_A_SURE_ANSWER };
         self.resume();
-        while self.end().is_none() && self.pause(PAUSE_FOR_AN_ANSWER, true)? > Some(0) {
+        while self.end().is_none() && self.pause(pause, true)? > Some(0) {
             if let Some(breach) = self.breach()? {
                 self.meet(breach, Until::End, Activity::Busy)?;
             } else if self.stdout()[from..].ends_with(b"\n") {
+                self.prompt_answers = streak.saturating_add(1);
                 return Ok(true);
             }
         }

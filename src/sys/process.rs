@@ -279,6 +279,10 @@ impl<'a> Process<'a> {
         let Self { family, stdin, stdout, stderr, .. } = self;
         let Some(stdin) = stdin.far_end() else { return Ok(Activity::Busy) };
         family.activity(stdin, || {
+            let ends = [stdout.descriptor(), stderr.descriptor()];
+            if readiness::wait(ends, None, Duration::ZERO)? == [false; 2] {
+                return Ok(0);
+            }
             let late = drain([stdout, stderr], room)?;
             *arrived += late;
             Ok(late)

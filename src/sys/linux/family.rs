@@ -23,6 +23,8 @@ pub struct Family<'a> {
     has_library: bool,
     stdin: Option<Identity>,
     keepers_threads: OnceCell<Vec<i32>>,
+    /// The id of a program that was seen to wait as one process, and the last id before that look.
+    alone: Option<(i32, String)>,
     _loan: Loan,
     _open_files: KeptOpen,
 }
@@ -40,6 +42,7 @@ impl<'a> Family<'a> {
             station,
             has_library: command.chance.is_some_and(|chance| chance.needs_library),
             stdin: None,
+            alone: None,
             keepers_threads: OnceCell::new(),
             _open_files: KeptOpen::begin(),
         })
@@ -132,8 +135,23 @@ impl<'a> Family<'a> {
         false
     }
 
-    fn snapshot(&self, stdin: Identity) -> Snapshot {
-        self.as_its_user(|| activity::snapshot(&self.tree(), stdin))
+    /// The tree is walked only if it may have grown.
+    fn snapshot(&mut self, stdin: Identity) -> Snapshot {
+        if let Some((id, last_id)) = &self.alone
+            && let Some(only) = Stat::of_process(*id)
+        {
+            let snapshot = self.as_its_user(|| activity::snapshot(&[only], stdin));
+            if procfs::last_id().as_ref() == Some(last_id) {
+                return snapshot;
+            }
+        }
+        let (last_id, tree) = (procfs::last_id(), self.tree());
+        let snapshot = self.as_its_user(|| activity::snapshot(&tree, stdin));
+        self.alone = match (&tree[..], last_id, snapshot.activity) {
+            ([only], Some(last_id), Activity::Waiting) => Some((only.pid, last_id)),
+            _ => None,
+        };
+        snapshot
     }
 
     fn as_its_user<T>(&self, look: impl FnOnce() -> T) -> T {

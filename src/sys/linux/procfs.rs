@@ -114,6 +114,11 @@ fn ticks(count: u64) -> Duration {
     Duration::from_millis(count * 10)
 }
 
+/// The id that the kernel gave out last. While it stays, no process or thread has started anywhere.
+pub fn last_id() -> Option<String> {
+    read("/proc/sys/kernel/ns_last_pid").ok()
+}
+
 pub fn thread_ids(pid: i32) -> Vec<i32> {
     numbered_entries(&format!("/proc/{pid}/task")).collect()
 }
