@@ -24,7 +24,9 @@ class Side:
 @dataclass
 class Cost:
     seconds: float
+    # These two are known only for a run that was watched.
     peak_mib: float
+    proved_after: float
     # CPU seconds of the process itself, and of all that it started.
     own_cpu: float
     children_cpu: float
@@ -50,18 +52,20 @@ def cpu_seconds(pid: int) -> tuple[float, float]:
     return ticks[0] + ticks[1], ticks[2] + ticks[3]
 
 
-def run(side: Side, watch_memory: bool = False) -> Cost:
+def run(side: Side, watch: bool = False) -> Cost:
     side.before()
     # Otherwise one side pays for writing out the other's files.
     os.sync()
     with tempfile.TemporaryFile("w+") as log:
         started = time.perf_counter()
         process = subprocess.Popen(side.command, stdout=log, stderr=log, stdin=subprocess.DEVNULL)
-        peak = 0.0
+        peak, proved_after = 0.0, None
         ended = os.WEXITED | os.WNOWAIT
-        while watch_memory and os.waitid(os.P_PID, process.pid, ended | os.WNOHANG) is None:
+        while watch and os.waitid(os.P_PID, process.pid, ended | os.WNOHANG) is None:
             peak = max(peak, high_water_mark(process.pid))
-            time.sleep(0.002)
+            if proved_after is None and side.proof.encode() in os.pread(log.fileno(), 1 << 20, 0):
+                proved_after = time.perf_counter() - started
+            time.sleep(0.005)
         os.waitid(os.P_PID, process.pid, ended)
         seconds = time.perf_counter() - started
         own, children = cpu_seconds(process.pid)
@@ -70,7 +74,7 @@ def run(side: Side, watch_memory: bool = False) -> Cost:
         output = log.read()
     if code != side.exit_code or side.proof not in output:
         sys.exit(f"{side.command} exited with {code} without {side.proof!r}:\n{output[-2000:]}")
-    return Cost(seconds, peak, own, children)
+    return Cost(seconds, peak, proved_after or seconds, own, children)
 
 
 def compare(one: Side, other: Side, rounds: int) -> tuple[float, float, float]:

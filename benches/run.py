@@ -28,7 +28,7 @@ class Table:
     def __init__(self, words: list[str]) -> None:
         self.words = words
         self.misses = 0
-        print("| Work | Grader | Other side | Ratio | Goal |\n|---|--:|--:|--:|--:|")
+        print("| Work | Grader | Other side | Ratio | Limit |\n|---|--:|--:|--:|--:|")
 
     def wants(self, name: str) -> bool:
         return not self.words or any(word in name for word in self.words)
@@ -56,7 +56,7 @@ def piped_rows(table: Table, work: Path, program: Path) -> None:
     trycmd = Side([workloads.install_trycmd(TARGET / "bench"), program, cases], "999.toml ... ok")
     unconfined, confined = grading(program, suite, 1000, "off"), grading(program, suite, 1000)
     table.time("1,000 piped cases, unconfined, against trycmd", (unconfined, trycmd), 0.7, 15)
-    table.time("1,000 piped cases, confined, against trycmd", (confined, trycmd), 0.85, 15)
+    table.time("1,000 piped cases, confined, against trycmd", (confined, trycmd), 0.8, 15)
     many = grading(program, workloads.piped_suite(work / "many", 10_000), 10_000)
     table.time("10,000 cases against 1,000", (many, confined), 11, 5)
 
@@ -119,7 +119,7 @@ def batch_rows(table: Table, work: Path, program: Path) -> None:
     table.time("A batch of 1,000 against one of 100", (large, small), 11, 3)
     name = "The same batches, peak memory"
     if table.wants(name):
-        peaks = [run(side, watch_memory=True).peak_mib for side in (large, small)]
+        peaks = [run(side, watch=True).peak_mib for side in (large, small)]
         table.row(name, [f"{peak:.1f} MiB" for peak in peaks], peaks[0] / peaks[1], 1.5)
         table.misses += peaks[0] >= 100
     name = "An unchanged batch of 1,000 against its first run"
@@ -165,7 +165,9 @@ def review_rows(table: Table, work: Path) -> None:
             table.row(label, [f"{1000 * seconds:.3g} ms" for seconds in times], ratio, goal)
 
 
-def class_rows(table: Table, work: Path, label: str, students: Path, rounds: int) -> None:
+def class_rows(
+    table: Table, work: Path, label: str, students: Path, rounds: int, goal: float
+) -> None:
     out = work / "class-out"
 
     def batch(*options: str) -> Side:
@@ -178,12 +180,13 @@ def class_rows(table: Table, work: Path, label: str, students: Path, rounds: int
         return
     sides = [batch(), batch("--explain", "off"), batch("--explain", "off", "--case", "project")]
     explained, plain, builds = zip(
-        *([run(side) for side in sides] for _ in range(rounds)), strict=True
+        *([run(side, watch=True) for side in sides] for _ in range(rounds)), strict=True
     )
     with_, without = (statistics.median(cost.cpu for cost in costs) for costs in (explained, plain))
-    table.row(name, [f"{with_:.3g} s", f"{without:.3g} s"], with_ / without, 2)
-    waits = [statistics.median(cost.seconds for cost in costs) for costs in (explained, plain)]
-    table.row("The same, time waited", [f"{s:.3g} s" for s in waits], waits[0] / waits[1], None)
+    table.row(name, [f"{with_:.3g} s", f"{without:.3g} s"], with_ / without, goal)
+    pairs = zip(explained, plain, strict=True)
+    *waits, ratio = medians([(one.proved_after, other.proved_after) for one, other in pairs])
+    table.row("The same, the wait for the marks", [f"{s:.3g} s" for s in waits], ratio, 1.05)
 
     building = statistics.median(cost.children_cpu for cost in builds)
     running = statistics.median(cost.children_cpu for cost in plain) - building
@@ -219,9 +222,9 @@ def main() -> int:
         batch_rows(table, work, program)
         sheets_row(table, work, program)
         review_rows(table, work)
-        class_rows(table, work, "The example class", ROOT / "examples/class", 3)
+        class_rows(table, work, "The example class", ROOT / "examples/class", 7, 2)
         if own_class:
-            class_rows(table, work, "Another class", own_class, 1)
+            class_rows(table, work, "Another class", own_class, 1, 1.5)
         card_game_row(table, work)
     return 1 if table.misses else 0
 

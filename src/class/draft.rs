@@ -12,7 +12,7 @@ use crate::model::visible::{escape, shell_word};
 use crate::model::{
     Case, CaseResult, Fault, Finding, Record, Report, Review, Standing, Student, Verdict,
 };
-use crate::runner::{Agenda, Grader, class_scheme, grade_case, grader_error, lacks_explanations};
+use crate::runner::{Agenda, Grader, class_scheme, grade_case, grader_error, unexplained};
 use crate::score::Scheme;
 use crate::submission::{Files, Prepared, SourceCopy, submitted_files};
 
@@ -47,7 +47,7 @@ pub struct Grading<'a> {
     old: Option<Attempt>,
     /// Whether that gave it its start.
     pub is_resumed: bool,
-    was_unexplained: bool,
+    unexplained: Vec<String>,
 }
 
 impl<'a> Template<'a> {
@@ -123,7 +123,7 @@ impl<'a> Template<'a> {
             sources: None,
             old: None,
             is_resumed: false,
-            was_unexplained: false,
+            unexplained: Vec::new(),
         };
         let basis = Basis { work: work.into(), fix: fix.into(), ..self.basis.clone() };
         Grading { basis, old, ..valid.unwrap_or_else(fresh) }
@@ -155,7 +155,7 @@ impl<'a> Template<'a> {
             sources: None,
             old: None,
             is_resumed: true,
-            was_unexplained: attempt.is_unexplained,
+            unexplained: attempt.unexplained.clone(),
         }
     }
 
@@ -296,7 +296,6 @@ impl<'a> Template<'a> {
 
     /// Once every case has its results. `has_run` tells whether anything had to.
     pub fn complete(&self, draft: Grading, has_run: bool) -> (Attempt, Option<SourceCopy>) {
-        let may_be_unexplained = has_run || draft.was_unexplained;
         let Grading { mut report, mut standing, agenda, basis, elsewhere, sources, old, .. } =
             draft;
         for result in agenda.results.into_iter().flatten().flatten() {
@@ -304,8 +303,7 @@ impl<'a> Template<'a> {
         }
         let scheme = if standing.is_project { &self.project_scheme } else { &self.prebuilt_scheme };
         scheme.award(&mut report.cases);
-        let is_unexplained =
-            may_be_unexplained && lacks_explanations(self.grader, self.cases, &report);
+        let unexplained = unexplained(self.grader, self.cases, &report, &draft.unexplained);
         standing.case_fingerprints.clone_from(&self.result_fingerprints);
         if let Some(record) = &mut standing.record {
             record.suite.clone_from(&report.suite);
@@ -316,7 +314,7 @@ impl<'a> Template<'a> {
         }
         report.student = Some(standing);
         let mut attempt = Attempt::new(basis, elsewhere, report);
-        attempt.is_unexplained = is_unexplained;
+        attempt.unexplained = unexplained;
         (attempt, sources)
     }
 

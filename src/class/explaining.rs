@@ -67,12 +67,14 @@ fn explain(
     if prepared.submission.program.as_ref().is_err_and(|it| it.verdict == Verdict::GraderError) {
         return Ok(None);
     }
-    runner::explain(template.grader, &prepared.submission, template.cases, &mut attempt.report);
+    let (Template { grader, cases, .. }, ids) =
+        (template, std::mem::take(&mut attempt.unexplained));
+    runner::regain_leads(grader, &prepared.submission, cases, (&mut attempt.report, &ids));
+    runner::explain(grader, &prepared.submission, cases, &mut attempt.report);
     // The lines would be those of other work than was graded.
     if !template.is_result_of(&attempt.report, files) {
         return Ok(None);
     }
-    attempt.is_unexplained = false;
     store.save_attempt((folder, version), &attempt, None)?;
     Ok(Some(attempt.report))
 }

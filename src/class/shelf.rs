@@ -30,7 +30,7 @@ struct Shelved {
 }
 
 #[derive(Default)]
-struct Contents {
+struct Stock {
     /// By the submission's folder and the version's name.
     builds: HashMap<(String, String), Shelved>,
     bytes: u64,
@@ -38,7 +38,7 @@ struct Contents {
 
 pub struct Shelf {
     room: u64,
-    contents: Mutex<Contents>,
+    contents: Mutex<Stock>,
 }
 
 impl Shelf {

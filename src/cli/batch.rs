@@ -191,6 +191,7 @@ fn grade(
     if is_same_assignment.is_err()
         && !is_download_named
         && earlier.assignment.suite == app.common.suite
+        && earlier.assignment.run.cases == app.common.cases
         && !args.regrade
     {
         return rescore(
@@ -217,8 +218,10 @@ fn grade(
     let Done { mut graded, ran, named } = run(app, workflow, pool)?;
     let reused =
         graded.class.rows.iter().filter(|row| !row.verdicts.is_empty()).count().saturating_sub(ran);
+    let is_as_before = app.common.suite.is_some() && app.common.suite == earlier.assignment.suite;
+    let reason = if is_as_before { "as in the last run" } else { &chosen.reason };
     let mut lines = vec![
-        format!("Suite: {} ({}).", chosen.suite.name, chosen.reason),
+        format!("Suite: {} ({reason}).", chosen.suite.name),
         format!("Graded {}; {reused} needed no new run.", counted(ran, "student")),
     ];
     lines.extend(absent);

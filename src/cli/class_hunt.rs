@@ -77,7 +77,9 @@ pub fn hunt(app: &App, path: &Path, args: &HuntArgs) -> Result<Outcome, Failure>
     );
     let charged = match findings.only_charged {
         0 => String::new(),
-        count => format!(" The suite already charges {count} of them for what they fail."),
+        count => {
+            format!(" Of those submissions, {count} failed only in ways that already cost points.")
+        }
     };
     app.console.say(Tone::Plain, &(effort + &charged))?;
     found_cases::tell_of_the_inputs(app, &pool)?;

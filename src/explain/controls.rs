@@ -19,7 +19,7 @@ pub type Aside = (Defect, String);
 
 /// The failure that passing cases are compared with.
 #[derive(Clone, Copy)]
-pub struct Subject<'a> {
+pub struct Matter<'a> {
     pub run: Replay<'a>,
     pub group: &'a str,
     pub lead: &'a Lead,
@@ -94,7 +94,7 @@ impl<'a> Controls<'a> {
         &mut self,
         bench: &Workbench,
         defects: Vec<Defect>,
-        Subject { group, lead, .. }: Subject,
+        Matter { group, lead, .. }: Matter,
         asides: &mut BTreeMap<Call, Aside>,
         look: impl Fn(Replay) -> Vec<Defect>,
     ) -> Vec<Defect> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::controls::{Key, Subject, key};
+use super::controls::{Key, Matter, key};
 use super::defect::{Defect, DefectKind};
 use super::sources::Call;
 use super::tools::{Tools, errors_in, sanitized_errors, valgrind_errors};
@@ -30,7 +30,7 @@ impl Crashes {
         &mut self,
         bench: &Workbench,
         tools: &mut Tools,
-        subject @ Subject { run, lead, .. }: Subject,
+        matter @ Matter { run, lead, .. }: Matter,
     ) -> Option<Explanation> {
         // A program with a sanitizer of its own dies of the first error.
         let as_graded = bench
@@ -41,7 +41,7 @@ impl Crashes {
         // No passing case can have died as this one is known to have.
         let known = as_graded.as_ref().filter(|fault| own_call(bench, fault).is_some());
         let death = errors.pop_if(|last| known.is_some_and(|it| is_same_death(bench, last, it)));
-        let mut suspects = tools.sanitized_suspects(bench, errors, subject);
+        let mut suspects = tools.sanitized_suspects(bench, errors, matter);
         let is_the_death = |fatal: &mut Defect| {
             fatal.is_fatal && known.is_none_or(|fault| is_same_death(bench, fatal, fault))
         };

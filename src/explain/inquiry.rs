@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::controls::Subject;
+use super::controls::Matter;
 use super::crash::Crashes;
 use super::defect::{Defect, DefectKind};
 use super::hang::{Hang, Hangs};
@@ -80,9 +80,9 @@ impl<'a> Inquiry<'a> {
     pub fn explain(&mut self, failure: &FailedRun) -> Option<Explanation> {
         let lead = failure.result.evidence.lead.as_deref()?;
         let run = Replay { trial: failure.trial, seed: lead.seed, time: None };
-        let subject = Subject { run, group: failure.result.place().0, lead };
+        let matter = Matter { run, group: failure.result.place().0, lead };
         let mut explanation = match failure.result.verdict {
-            Verdict::Crash => self.crash(subject),
+            Verdict::Crash => self.crash(matter),
             // It ran to its end, so no one line was holding it.
             _ if matches!(
                 lead.end,
@@ -92,15 +92,15 @@ impl<'a> Inquiry<'a> {
                 None
             }
             Verdict::Blocked if failure.is_first => match lead.end {
-                End::Crashed(_) => self.crash(subject),
-                End::Exceeded(Breach::Time { .. } | Breach::Wall { .. }) => self.hang(subject),
+                End::Crashed(_) => self.crash(matter),
+                End::Exceeded(Breach::Time { .. } | Breach::Wall { .. }) => self.hang(matter),
                 _ => None,
             },
-            Verdict::Timeout | Verdict::OutputLimit | Verdict::NeedsInput => self.hang(subject),
+            Verdict::Timeout | Verdict::OutputLimit | Verdict::NeedsInput => self.hang(matter),
             // What a whole run of tests shows need not be about the one that failed.
             _ if failure.trial.results().is_some() => None,
             Verdict::MemoryError if failure.is_first => {
-                self.wrong_result(subject, Verdict::MemoryError)
+                self.wrong_result(matter, Verdict::MemoryError)
             }
             Verdict::WrongOutput | Verdict::WrongExit | Verdict::RuleBroken => {
                 let found = self.without_a_run(failure, lead);
@@ -109,7 +109,7 @@ impl<'a> Inquiry<'a> {
                 if found.is_some() || !failure.is_first || is_layout {
                     found
                 } else {
-                    self.wrong_result(subject, failure.result.verdict)
+                    self.wrong_result(matter, failure.result.verdict)
                 }
             }
             _ => None,
@@ -149,18 +149,18 @@ impl<'a> Inquiry<'a> {
         literal::explain(sources, self.strings.get_or_init(|| literal::pieces(sources)), slip)
     }
 
-    fn crash(&mut self, subject: Subject) -> Option<Explanation> {
+    fn crash(&mut self, matter: Matter) -> Option<Explanation> {
         spend(&mut self.effort.crashes, MOST_CRASHES)?;
-        self.crashes.explain(&self.bench, &mut self.tools, subject)
+        self.crashes.explain(&self.bench, &mut self.tools, matter)
     }
 
-    fn hang(&mut self, subject: Subject) -> Option<Explanation> {
+    fn hang(&mut self, matter: Matter) -> Option<Explanation> {
         spend(&mut self.effort.hangs, MOST_HANGS)?;
-        let stop = match self.hangs.explain(&self.bench, subject.run, subject.lead)? {
+        let stop = match self.hangs.explain(&self.bench, matter.run, matter.lead)? {
             Hang::At(explanation) => return Some(explanation),
             Hang::GoneWhenSanitized(stop) => stop,
         };
-        match (stop, self.wrong_result(subject, Verdict::Timeout)) {
+        match (stop, self.wrong_result(matter, Verdict::Timeout)) {
             (Some(mut stop), Some(error)) => {
                 stop.sentence += &format!(" Before that, {}", error.sentence);
                 stop.listings.extend(error.listings.into_iter().take(1));
@@ -170,20 +170,20 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    fn wrong_result(&mut self, subject: Subject, verdict: Verdict) -> Option<Explanation> {
+    fn wrong_result(&mut self, matter: Matter, verdict: Verdict) -> Option<Explanation> {
         spend(&mut self.effort.wrong_results, MOST_WRONG_RESULTS)?;
         let Self { bench, tools, effort, .. } = self;
         bench.build(Flavour::Sanitized)?;
         let is_memory_check = verdict == Verdict::MemoryError;
-        let mut errors = sanitized_errors(bench, subject.run);
+        let mut errors = sanitized_errors(bench, matter.run);
         // A sanitizer's frames are larger, so its stack may overflow where the program's did not.
         errors.retain(|defect| defect.kind != DefectKind::StackOverflow);
-        let mut suspects = tools.sanitized_suspects(bench, errors, subject);
+        let mut suspects = tools.sanitized_suspects(bench, errors, matter);
         if suspects.is_empty() {
             spend(&mut effort.valgrind_runs, MOST_VALGRIND_RUNS)?;
-            suspects = valgrind_errors(bench, subject.run, is_memory_check, |_| true);
+            suspects = valgrind_errors(bench, matter.run, is_memory_check, |_| true);
             if !is_memory_check {
-                suspects = tools.valgrind_suspects(bench, suspects, subject);
+                suspects = tools.valgrind_suspects(bench, suspects, matter);
             }
         }
         let is_what_failed = |defect: &&Defect| match verdict {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::controls::{Aside, Controls, Subject};
+use super::controls::{Aside, Controls, Matter};
 use super::defect::Defect;
 use super::sources::Call;
 use super::workbench::{Replay, Workbench};
@@ -71,13 +71,13 @@ impl<'a> Tools<'a> {
         &mut self,
         bench: &Workbench,
         errors: Vec<Defect>,
-        subject: Subject,
+        matter: Matter,
     ) -> Vec<Defect> {
-        if subject.run.trial.invocation.memory_check {
+        if matter.run.trial.invocation.memory_check {
             return errors;
         }
         let look = |run: Replay| sanitized_errors(bench, run);
-        self.sanitized_controls.suspects(bench, errors, subject, &mut self.asides, look)
+        self.sanitized_controls.suspects(bench, errors, matter, &mut self.asides, look)
     }
 
     /// The same for valgrind's.
@@ -85,13 +85,13 @@ impl<'a> Tools<'a> {
         &mut self,
         bench: &Workbench,
         errors: Vec<Defect>,
-        subject: Subject,
+        matter: Matter,
     ) -> Vec<Defect> {
         let probe = Probe::Valgrind { finds_origins: false, finds_leaks: false };
         let look = |run: Replay| {
             let program = bench.build(Flavour::Unoptimised);
             program.map(|it| under_valgrind(bench, it, run, probe)).unwrap_or_default()
         };
-        self.valgrind_controls.suspects(bench, errors, subject, &mut self.asides, look)
+        self.valgrind_controls.suspects(bench, errors, matter, &mut self.asides, look)
     }
 }

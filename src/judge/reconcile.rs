@@ -22,7 +22,7 @@ pub fn reconciled(matcher: &Matcher, expected: &[u8], actual: &[u8]) -> [Vec<u8>
         text
     });
     let walk = Walk { options: &options, expected: &wanted, actual: &found, written: Vec::new() };
-    let written = walk.to_the_end();
+    let written = walk.finish();
     if written != found && matches(&options.expecting(expected), &written) {
         [written, found]
     } else {
@@ -49,7 +49,7 @@ fn first_word(text: &[u8]) -> &[u8] {
 }
 
 impl Walk<'_> {
-    fn to_the_end(mut self) -> Vec<u8> {
+    fn finish(mut self) -> Vec<u8> {
         for _ in 0..MOST_DIFFERENCES {
             self.pass_what_agrees(first_line);
             self.pass_what_agrees(first_word);

@@ -6,7 +6,6 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::End;
-use super::outcome::is_default;
 
 /// What is kept of a failing run until it has been explained. Never stored.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,10 +51,10 @@ pub struct Explanation {
     /// What the compiler said of those lines.
     pub warnings: Vec<String>,
     /// Whether the error was only seen in the failing run, with nothing to show that it is the cause.
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_on_the_way: bool,
     /// For an error that passing cases have too: the id of the one that it is told from.
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub seen_in: String,
 }
 

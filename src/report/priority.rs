@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::judge::{Cause, causes};
 use crate::model::{Points, Report, Verdict};
-use crate::score::{self, Scale};
+use crate::score::{self, Scaling};
 
 /// The points are in the units of the score.
 pub struct Ranked<'a> {
@@ -20,7 +20,7 @@ pub struct Ranked<'a> {
 /// The grader's own faults first, then the costliest. What was blocked comes last, as there is
 /// nothing to mend in it.
 pub fn ranked(report: &Report) -> Vec<Ranked<'_>> {
-    let (causes, scale) = (causes(&report.cases), Scale::of(report));
+    let (causes, scale) = (causes(&report.cases), Scaling::of(report));
     let behind: HashMap<&str, Points> = causes
         .iter()
         .filter_map(|cause| Some((cause.example.blocker()?, score::lost(cause.cases()))))

@@ -1,6 +1,6 @@
 //! Has a report's failures explained, the costliest first.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::by_hand::by_hand;
 use super::drive::drive;
@@ -12,8 +12,8 @@ use crate::judge::causes;
 use crate::model::{Case, CaseResult, Finding, Observation, Points, Report, Trial, Verdict};
 use crate::score;
 
-/// Whether a result is a failed run that is worth looking into, and has no explanation.
-fn is_open(
+/// Whether a result is a failed run that is worth looking into.
+fn matters(
     grader: &Grader,
     cases: &[&Case],
     report: &Report,
@@ -21,24 +21,38 @@ fn is_open(
     // A failure that costs nothing is worth no time, unless it blocks others or was asked for.
     let all_matter = report.has(Verdict::Blocked) || cases.len() < grader.suite.cases.len();
     move |result| {
-        result.evidence.has_run
-            && Inquiry::looks_into(result.verdict)
-            && result.evidence.explanation.is_none()
+        Inquiry::looks_into(result.verdict)
             && (all_matter || result.costs_points() || result.bonus > Points::ZERO)
     }
 }
 
-pub fn lacks_explanations(grader: &Grader, cases: &[&Case], report: &Report) -> bool {
-    let is_open = is_open(grader, cases, report);
-    report.cases.iter().any(|result| is_open(&result))
+/// The ids of the results that `explain` is for: those of fresh runs, and those of `earlier`.
+pub fn unexplained(
+    grader: &Grader,
+    cases: &[&Case],
+    report: &Report,
+    earlier: &[String],
+) -> Vec<String> {
+    let earlier: HashSet<&String> = earlier.iter().collect();
+    let is_open = |it: &&CaseResult| {
+        it.evidence.lead.is_some() || it.evidence.has_run && earlier.contains(&it.id)
+    };
+    let all = report.cases.iter().filter(matters(grader, cases, report)).filter(is_open);
+    all.map(|result| result.id.clone()).collect()
 }
 
-/// A result that was stored has lost its lead, so its case is run again. It must fail as it did.
-fn regain_leads(grader: &Grader, submission: &Submission, cases: &[&Case], report: &mut Report) {
-    let is_open = is_open(grader, cases, report);
+/// A result that was stored has lost its lead, so the cases of these `ids` are run again. Each must
+/// fail as it did.
+pub fn regain_leads(
+    grader: &Grader,
+    submission: &Submission,
+    cases: &[&Case],
+    (report, ids): (&mut Report, &[String]),
+) {
+    let ids: HashSet<&String> = ids.iter().collect();
     let mut stored: HashMap<String, &mut CaseResult> = HashMap::new();
     for result in &mut report.cases {
-        if is_open(&&*result) && result.evidence.lead.is_none() {
+        if ids.contains(&result.id) && result.evidence.lead.is_none() {
             stored.insert(result.id.clone(), result);
         }
     }
@@ -59,21 +73,21 @@ fn regain_leads(grader: &Grader, submission: &Submission, cases: &[&Case], repor
 /// Call once the results have their points.
 pub fn explain(grader: &Grader, submission: &Submission, cases: &[&Case], report: &mut Report) {
     let Ok(program) = &submission.program else { return };
-    if !grader.explains || !lacks_explanations(grader, cases, report) {
+    let open: HashSet<String> = unexplained(grader, cases, report, &[]).into_iter().collect();
+    if !grader.explains || open.is_empty() {
         return;
     }
-    regain_leads(grader, submission, cases, report);
-    let matters = is_open(grader, cases, report);
+    let matters = |result: &&CaseResult| open.contains(&result.id);
     let trials: HashMap<String, &Trial> = cases
         .iter()
         .flat_map(|case| case.result_ids().into_iter().filter_map(|id| Some((id, case.trial()?))))
         .collect();
     let mut causes = causes(&report.cases);
     causes.sort_by_cached_key(|cause| -score::lost(cause.cases()));
-    let firsts = causes.iter().filter_map(|cause| Some((cause.cases().find(&matters)?, true)));
+    let firsts = causes.iter().filter_map(|cause| Some((cause.cases().find(matters)?, true)));
     let others = causes
         .iter()
-        .flat_map(|cause| cause.cases().filter(&matters).skip(1).map(|result| (result, false)));
+        .flat_map(|cause| cause.cases().filter(matters).skip(1).map(|result| (result, false)));
 
     let mut inquiry = Inquiry::new(&grader.sandbox, grader.suite, program, grader, &report.cases);
     let mut found = HashMap::new();

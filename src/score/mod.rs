@@ -112,13 +112,13 @@ pub fn lost<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Points {
 }
 
 /// From the cases' points to the units of the score.
-pub struct Scale {
+pub struct Scaling {
     possible: Points,
     out_of: Points,
     deducts: bool,
 }
 
-impl Scale {
+impl Scaling {
     pub fn of(report: &Report) -> Self {
         let possible = subtotal(&report.cases).1;
         let deducts = report.deducts && !report.has(Verdict::BuildFailed);

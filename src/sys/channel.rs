@@ -11,7 +11,7 @@ use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, s
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Amenity;
+use super::{Amenity, crowding};
 
 /// The first argument that turns the grader's executable into a keeper. Its stdin is the socket.
 pub const KEEPER_ARGUMENT: &str = "__keeper";
@@ -66,7 +66,11 @@ impl Notice {
     /// For one that is not the notice that was due.
     pub fn into_error(self) -> io::Error {
         match self {
-            Self::Failed(reason) => io::Error::other(reason),
+            Self::Failed(reason) => {
+                let error = io::Error::other(reason);
+                crowding::note_refusal(&error);
+                error
+            }
             _ => io::Error::other("the grader's helper process answered out of turn"),
         }
     }

@@ -178,7 +178,7 @@ fn an_exit_code_that_comes_from_how_main_is_declared_is_one_mistake() {
     lab.grade("work")
         .is("wrong-exit")
         .says("lab.c:3 does not declare `main` as `int`")
-        .says("Same cause in 1 more case");
+        .says("Same line in 1 more case");
     lab.write("work/lab.c", source.replace("; }", "; exit(3); }"));
     lab.grade("work").is("wrong-exit").never_says("declare");
 }

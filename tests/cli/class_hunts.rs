@@ -49,7 +49,7 @@ fn missed_faults_are_grouped_and_saved_and_the_next_batch_charges_for_them() {
     assert!(!saved.contains("dee") && lab.read("graded/grades.csv") == before);
 
     lab.grader("batch class --suite suite --out graded").says("bo").says("4/5");
-    hunt(&lab, "").exits(0).says("Found no fault").says("already charges 3");
+    hunt(&lab, "").exits(0).says("Found no fault").says("3 failed only in ways");
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn only_what_the_suite_has_not_charged_for_is_reported() {
     );
     let found = hunt(&lab, "");
     found.exits(1).says("(wrong-output) in: rude, twofold").says("(crash) in: crashes-too");
-    found.says("2 faults").says("already charges 1").never_says("in: charged");
+    found.says("2 faults").says("1 failed only in ways").never_says("in: charged");
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn a_referee_or_a_validator_allows_every_right_answer() {
         lab.grader(&format!("hunt --class class --suite matchstick --tries 120 {cases}"))
     };
     hunt("--case games/*-lines").exits(1).says("(rule-broken) in: foul-at").says("1 fault");
-    hunt("").exits(0).says("already charges 1");
+    hunt("").exits(0).says("1 failed only in ways");
 }
 
 #[test]

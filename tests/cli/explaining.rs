@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::lab::{Graded, Lab, Output};
+use crate::lab::{Graded, Lab};
 
-const MISTAKES: &str = include_str!("../fixtures/mistakes.c.txt");
-const MAKE: &str = "binary = \"prog\"\n[build]\ncommand = \"make\"\n";
+pub const MISTAKES: &str = include_str!("../fixtures/mistakes.c.txt");
+pub const MAKE: &str = "binary = \"prog\"\n[build]\ncommand = \"make\"\n";
 
 /// Each mistake, what its case expects, and what its sentence must say.
 const KINDS: [(&str, &str, &str); 15] = [
@@ -34,11 +34,11 @@ fn marked_line(source: &str, mark: &str) -> usize {
     source.lines().position(|line| line.ends_with(&format!("/* {mark} */"))).unwrap() + 1
 }
 
-fn case(name: &str, expectation: &str) -> String {
+pub fn case(name: &str, expectation: &str) -> String {
     format!("[[case]]\nname = \"{name}\"\nargs = [\"{name}\"]\n{expectation}\n")
 }
 
-fn project(file: &str, source: &str, compiler: &str, cases: &str) -> Lab {
+pub fn project(file: &str, source: &str, compiler: &str, cases: &str) -> Lab {
     let lab = Lab::new();
     lab.write(&format!("sub/src/{file}"), source)
         .write("sub/Makefile", format!("prog: src/{file}\n\t{compiler} -o prog src/{file}\n"))
@@ -46,12 +46,12 @@ fn project(file: &str, source: &str, compiler: &str, cases: &str) -> Lab {
     lab
 }
 
-fn explanation<'a>(graded: &'a Graded, name: &str) -> &'a Value {
+pub fn explanation<'a>(graded: &'a Graded, name: &str) -> &'a Value {
     &graded.cases().iter().find(|case| case["id"] == format!("g/{name}")).unwrap()["evidence"]["explanation"]
 }
 
 #[track_caller]
-fn check(graded: &Graded, name: &str, place: &str, words: &str) {
+pub fn check(graded: &Graded, name: &str, place: &str, words: &str) {
     let found = explanation(graded, name);
     let at = &found["listings"][0]["place"];
     let sentence = found["sentence"].as_str().unwrap_or_default();
@@ -136,7 +136,7 @@ fn a_mistake_inside_the_cpp_library_is_traced_to_the_students_frame() {
     }
 }
 
-const SLOPPY: &str = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\nint main(int count, char **words) {\n\
+pub const SLOPPY: &str = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\nint main(int count, char **words) {\n\
     char *copy = malloc(strlen(words[1]));\n\
     strcpy(copy, words[1]); /* harmless */\n\
     if (!strcmp(copy, \"crash\")) return *(volatile int *)(long)(count - 2); /* crash */\n\
@@ -206,7 +206,7 @@ fn crashes_that_read_alike_are_told_apart_and_a_batch_keeps_their_lines() {
     let cases = ["null", "library"].map(|name| case(name, "exit = 0")).concat()
         + "[[case]]\nname = \"again\"\nargs = [\"null\"]\nexit = 0\n";
     let lab = project("a.c", MISTAKES, "cc", &cases);
-    let text = lab.grade("sub").is("crash").says("Same cause in 1 more case: g/again.").text();
+    let text = lab.grade("sub").is("crash").says("Same line in 1 more case: g/again.").text();
     assert_eq!(text.matches("uses a null pointer").count(), 2, "{text}");
 
     lab.copy("sub", "class/ada");
@@ -309,137 +309,4 @@ fn an_interpreters_trace_gives_the_students_own_line() {
             check(&graded, "spin", &format!("{file}:{line}"), "When it was stopped")
         });
     }
-}
-
-/// Runs the command that follows a label in a report.
-fn paste(lab: &Lab, report: &Output, label: &str, folder: &str) -> Output {
-    let line = report
-        .stdout
-        .lines()
-        .find_map(|line| line.trim().strip_prefix(label))
-        .unwrap_or_else(|| panic!("{}", report.text()));
-    lab.shell(&format!("grader() {{ \"$GRADER\" \"$@\"; }}; cd {folder}; {line}"))
-}
-
-#[test]
-fn the_commands_of_a_report_work_when_pasted() {
-    let source = "#include <stdio.h>\nint main(void) { char line[9]; printf(\"got %s\", fgets(line, 9, stdin)); }\n";
-    let lab = project("a.c", source, "cc", &case("c", "stdin = \"this\\n\"\nstdout = \"no\""));
-    lab.copy("sub", "class/ada")
-        .copy("sub", "nested/my project")
-        .shell("tar cf work.tar sub")
-        .exits(0);
-    for target in ["sub", "nested", "work.tar"] {
-        let report = lab.grade(target).output;
-        paste(&lab, &report, "By hand:", ".").says("got this");
-        paste(&lab, &report, "Repeat:", ".").exits(1).says("got this");
-    }
-    lab.grader("batch class --suite suite --out out").exits(0);
-    // A student's commands name their own copy of the suite, and not staff's path to it.
-    lab.copy("suite", "class/ada/suite");
-    let stored = lab.json("out/students/ada/result.json");
-    for command in [&stored["command"], &stored["cases"][0]["evidence"]["replay"]] {
-        lab.shell(&format!(
-            "grader() {{ \"$GRADER\" \"$@\"; }}; cd class/ada; {}",
-            command.as_str().unwrap()
-        ))
-        .says("got this");
-    }
-    lab.write("sub/Makefile", "prog:\n\tfalse\n").suite(
-        &format!("{MAKE}[[build.fallback]]\nlanguage = [\"c\"]\nreason = \"r\""),
-        &lab.read("suite/g.toml"),
-    );
-    paste(&lab, &lab.grade("sub").output, "By hand:", ".")
-        .exits(1)
-        .says("got this [exited with 0] g/c fails, as wrong-output.");
-}
-
-#[test]
-#[ignore = "needs gdb"]
-#[cfg(not(portable))]
-fn gdb_gets_the_failing_run_with_its_files_input_and_chance_each_time() {
-    use std::io::Write;
-    use std::process::Stdio;
-
-    let source = "#include <stdio.h>\n#include <stdlib.h>\n#include <time.h>\n#include <unistd.h>\nint main(void) {\n\
-        char first[9] = {0}, second[9] = {0};\n  srand(time(0) + getpid());\n  read(0, first, 8);\n  read(0, second, 8);\n\
-        printf(\"<%c %c %c %d>\\n\", first[0], second[0], fgetc(fopen(\"data\", \"r\")), rand());\n  fflush(stdout);\n\
-        return *(volatile int *)0;\n}\n";
-    let session = "clock = \"fixed\"\nfiles.data = \"d\"\nsession = [{ expect = \"\", send = \"a\" }, { expect = \"\", send = \"b\" }]";
-    let lab = project("a.c", source, "cc -O2", &case("c", session));
-    if !lab.has_guard("private machine") {
-        return;
-    }
-    lab.suite(MAKE, &case("c", session));
-    let plain = lab.grader("debug sub --suite suite --case c --no-gdb");
-    let printed = plain.exits(1).stdout.lines().find(|line| line.starts_with("<a b d ")).unwrap();
-
-    let mut command = lab.grader_command("debug sub --suite suite --case c");
-    let mut gdb = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    gdb.stdin.take().unwrap().write_all(b"print second\nrun\nquit\n").unwrap();
-    let said = String::from_utf8(gdb.wait_with_output().unwrap().stdout).unwrap();
-    assert_eq!(said.matches(printed).count(), 2, "{printed} in {said}");
-    assert!(
-        said.contains("src/a.c:12")
-            && said.contains("return *(volatile int *)0;")
-            && said.contains("$1 = \"b\\n"),
-        "{said}"
-    );
-    assert_eq!(lab.scratch_folders(), 0);
-}
-
-#[test]
-fn debug_wants_one_case_that_runs_the_program() {
-    let lab = project(
-        "a.c",
-        MISTAKES,
-        "cc",
-        &(["null", "fine"].map(|name| case(name, "exit = 0")).concat()
-            + "[[case]]\nname = \"re\"\ncheck.make = \"re\""),
-    );
-    lab.grader("debug sub --suite suite").exits(2).says("--case ID");
-    lab.grader("debug sub --suite suite --case g").exits(2).says("matches 3 cases");
-    lab.grader("debug sub --suite suite --case re").exits(2).says("does not run the program");
-    lab.grader("debug sub --suite suite --case fine --no-gdb").exits(0).says("g/fine passes.");
-}
-
-#[test]
-#[ignore = "needs addr2line"]
-fn no_line_of_staff_s_is_quoted_wherever_the_build_has_put_it() {
-    let driver = "#include <stdio.h>\nint *twice(int); /* STAFF-ONLY */\nint secret_case(void) { return *twice(2); }\nint main(void) { printf(\"%d frome\\n\", secret_case()); }\n";
-    for (rule, body, quoted) in [
-        ("mkdir b && cp *.c b && cc -o prog b/*.c", "return 0;", ""),
-        (
-            "sed -i s/main/own_main/ twice.c && cc -o prog *.c",
-            "*(int *)0 = 1;\n/* main */\nreturn 0;",
-            "/* main */",
-        ),
-        ("cat driver.c twice.c > all.c && cc -o prog all.c", "return 0;", ""),
-        ("cat driver.c >> twice.c && cc -o prog twice.c", "static int four = 4; return &four;", ""),
-        ("mkdir b && cp *.c b && cc -o prog b/*.c", "*(int *)0 = 1; return 0; /* OWN */", "OWN"),
-    ] {
-        let lab = Lab::new();
-        let source = format!("int *twice(int n) {{ {body} }}\r\n");
-        lab.suite(
-            &format!("{MAKE}files.'driver.c'.file = 'driver.c'"),
-            &case("a", "stdout = \"4 from\\n\""),
-        );
-        lab.write("suite/driver.c", driver).write("sub/twice.c", source);
-        lab.write("sub/Makefile", format!("prog:\n\t{rule}\n"));
-        lab.grade("sub")
-            .output
-            .exits(1)
-            .says(quoted)
-            .never_says("STAFF-ONLY")
-            .never_says("printf")
-            .never_says("secret_case");
-    }
-}
-
-#[test]
-fn a_file_s_name_stays_text_in_the_command_that_repeats_its_failure() {
-    let lab = Lab::new();
-    lab.suite("[build]\nlanguage = 'auto'", &case("a", "stdout = 'hi'"));
-    lab.write("sub/main\x1b[D.sh", "echo no\n");
-    lab.grade("sub").output.exits(1).says("main\\x1b[D.sh").never_says("\x1b");
 }

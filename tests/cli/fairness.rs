@@ -81,10 +81,10 @@ fn each_broken_rule_is_named_and_a_foul_costs_more_than_a_missed_check() {
         ("wrong-winner+always-exits-one", "the last message says the opposite"),
         ("ai-moves-on-error", "a move takes at least one match"),
         ("always-exits-one", "the exit code must be 2, not 1"),
-        ("accepts-over-max", "accepted a move of 6 matches when the limit is 5"),
+        ("accepts-over-max", "moved on after a move of 6 matches when the limit is 5"),
         ("accepts-too-many", "from a line that has"),
-        ("accepts-zero", "accepted \"0\" as a number of matches"),
-        ("accepts-line-zero", "accepted line 0"),
+        ("accepts-zero", "moved on after \"0\" as a number of matches"),
+        ("accepts-line-zero", "next question after line 0"),
         ("asks-matches-again", "must ask for the line again"),
     ] {
         let graded = grade("matchstick", fault);

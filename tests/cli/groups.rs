@@ -58,9 +58,9 @@ fn every_format_agrees_on_an_all_or_nothing_group_and_a_bonus() {
         .output
         .exits(1)
         .says("Score: 25/50")
-        .says("costs 6 points")
+        .says("costs 30 points")
         .says("all or nothing")
-        .says("misses a bonus of 1 point");
+        .says("misses a bonus of 5 points");
     for (format, said) in [
         ("json", "\"score\": 25"),
         ("gradescope", "\"score\": 25"),

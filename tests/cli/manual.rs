@@ -142,6 +142,17 @@ fn every_link_leads_to_a_file_and_every_option_exists() {
                 "{name}: {link}"
             );
         }
+        for link in text.split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
+            let Some((file, anchor)) = link.split_once('#') else { continue };
+            let own = Path::new(&name);
+            let target = if file.is_empty() { own.into() } else { own.with_file_name(file) };
+            let is_there = page(target.to_str().unwrap()).lines().any(|line| {
+                let title = line.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+                line.starts_with('#')
+                    && title.replace(|it| !is_in_a_name(it) && it != '_', "") == anchor
+            });
+            assert!(is_there, "{name}: {link}");
+        }
         for option in text
             .split("`--")
             .skip(1)

@@ -189,7 +189,7 @@ fn results_come_in_order_and_one_cause_is_shown_once() {
     assert_eq!(
         graded
             .is("wrong-output")
-            .says("Same cause in 7 more cases")
+            .says("Same failure in 7 more cases")
             .stdout
             .matches("lacks its last newline")
             .count(),
@@ -222,7 +222,7 @@ fn an_uncaught_error_is_named_as_the_cause_without_the_scratch_path() {
     lab.grade("s")
         .is("wrong-output")
         .says("its last line on stderr is \"./main: oops\"")
-        .says("Same cause in 1 more")
+        .says("Same failure in 1 more")
         .never_says("scratch");
 }
 

@@ -27,9 +27,9 @@ pub struct Attempt {
     /// The submodules and large files that git keeps elsewhere, and that it was graded without.
     #[serde(default)]
     pub elsewhere: Vec<String>,
-    /// Whether it has failures whose lines have not been looked for.
+    /// The ids of the failures whose lines have not been looked for.
     #[serde(default)]
-    pub is_unexplained: bool,
+    pub unexplained: Vec<String>,
     /// With its cases' points, but not yet concluded for any one student.
     pub report: Report,
 }
@@ -51,7 +51,7 @@ pub struct Basis {
 
 impl Attempt {
     pub fn new(basis: Basis, elsewhere: Vec<String>, report: Report) -> Self {
-        Self { format: FORMAT, basis, elsewhere, is_unexplained: false, report }
+        Self { format: FORMAT, basis, elsewhere, unexplained: Vec::new(), report }
     }
 }
 

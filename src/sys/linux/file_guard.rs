@@ -205,10 +205,12 @@ impl FileRules {
 /// A Landlock ruleset that has been seen to work.
 pub struct Fence {
     pub ruleset: OwnedFd,
-    /// A rule is tied to an inode. A file system that caches nothing, as 9p may, makes a new one at
-    /// each look, unless the file is open.
-    held: Vec<(PathBuf, PathFd)>,
+    pub held: HeldOpen,
 }
+
+/// A rule is tied to an inode. A file system that caches nothing, as 9p may, makes a new one at
+/// each look, unless the file is open.
+pub type HeldOpen = Vec<(PathBuf, PathFd)>;
 
 /// Those of the file systems on which rules are not known to hold. The list of mounts is asked,
 /// since 9p gives `statfs` the type of the server's disk.

@@ -156,6 +156,9 @@ impl<'a> Keeper<'a> {
         } else if !launch.is_fenced {
             self.ruleset = None;
         }
+        if !launch.may_share_a_terminal {
+            self.terminal = None;
+        }
         if !self.has_a_terminal_for(launch) {
             self.terminal = None;
             let reap_its_child = || {
@@ -207,6 +210,7 @@ impl<'a> Keeper<'a> {
             let launch = &job.launch;
             if launch.is_fenced_anew
                 || !launch.is_fenced
+                || self.terminal.is_some() && !launch.may_share_a_terminal
                 || !self.machine.as_ref().is_some_and(|machine| machine.is_ready_for(launch))
                 || !self.has_a_terminal_for(launch)
             {
@@ -216,8 +220,7 @@ impl<'a> Keeper<'a> {
     }
 
     fn run(&mut self, Job { mut launch, streams }: Job, must_enter: bool) -> io::Result<()> {
-        let (room, is_secret) = (launch.room, launch.is_secret);
-        let is_on_terminal = launch.spawn.is_on_terminal;
+        let (room, is_on_terminal) = (launch.room, launch.spawn.is_on_terminal);
         self.desk.begin(std::mem::take(&mut launch.writable), std::mem::take(&mut launch.shown));
         let told = match self.start(launch, streams, must_enter) {
             Ok(tree) => self.see_out(tree, room),
@@ -228,10 +231,6 @@ impl<'a> Keeper<'a> {
         };
         if is_on_terminal && let Some(terminal) = &self.terminal {
             terminal.end();
-        }
-        if is_secret {
-            // It could tell the next program something through the terminal's times, or its cursor.
-            self.terminal = None;
         }
         told
     }

@@ -49,8 +49,9 @@ pub struct Launch {
     pub is_fenced: bool,
     /// Whether a Landlock ruleset comes after the streams, in place of the last one.
     pub is_fenced_anew: bool,
-    /// Whether the run may know something that a later one must not.
-    pub is_secret: bool,
+    /// Whether the last run knew nothing that this one may not. A terminal's times, or where its
+    /// cursor is, could tell it.
+    pub may_share_a_terminal: bool,
     pub obeys_modes: bool,
     /// What the private `/tmp` may hold, and what its shared memory may.
     pub room: Room,

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Child;
 use std::time::Duration;
 
-use super::file_guard::{Fence, FileRules, LEAST_WHEN_PRIVATE};
+use super::file_guard::{Fence, FileRules, HeldOpen, LEAST_WHEN_PRIVATE};
 use super::orders::{Greeting, Launch, Setup, Shelter};
 use super::other_user::{self, Loan};
 use super::view::{RUN_STATE, SUPPORT, View};
@@ -50,6 +50,8 @@ pub struct Station {
     pub audience: Audience,
     pub is_filtered: bool,
     pub shelter: Shelter,
+    /// Whom it was shown to, what it started, and in which project.
+    last_run: Option<(Audience, PathBuf, Option<PathBuf>)>,
     process: Child,
     enclosure: Option<Enclosure>,
     /// What the keeper's machine was last told to show.
@@ -63,8 +65,10 @@ struct Enclosure {
     policy: Policy,
     rules: FileRules,
     writable_project: Option<PathBuf>,
-    fence: Option<Fence>,
-    /// How many runs the keeper has been sent for it.
+    /// Until the keeper has been sent it.
+    unsent: Option<OwnedFd>,
+    /// `None` without Landlock.
+    held: Option<HeldOpen>,
     wear: u32,
 }
 
@@ -84,6 +88,7 @@ impl Station {
             is_filtered: false,
             shelter: setup.shelter.clone(),
             process,
+            last_run: None,
             enclosure: None,
             view: None,
             work,
@@ -154,13 +159,13 @@ impl Station {
         let allowed = self.enclosure.iter().flat_map(|enclosure| enclosure.rules.writable());
         let own =
             [self.work.path().to_owned()].into_iter().chain(writable_project.map(Path::to_owned));
-        let fence = self.enclosure.as_ref().and_then(|enclosure| enclosure.fence.as_ref());
-        let is_new = self.enclosure.as_ref().is_some_and(|enclosure| enclosure.wear == 0);
-        let new_fence = if is_new { fence } else { None };
+        let new_ruleset = self.enclosure.as_ref().and_then(|enclosure| enclosure.unsent.as_ref());
+        let project = command.project.map(|project| project.folder.to_owned());
+        let run = (self.audience, command.executable.to_owned(), project);
         let launch = Launch {
-            is_fenced: fence.is_some(),
-            is_fenced_anew: new_fence.is_some(),
-            is_secret: self.audience == Audience::Staff,
+            is_fenced: self.enclosure.as_ref().is_some_and(|enclosure| enclosure.held.is_some()),
+            is_fenced_anew: new_ruleset.is_some(),
+            may_share_a_terminal: self.last_run.as_ref() == Some(&run),
             spawn: Spawn::new(command, &self.with_chance(premises, command)?, largest_file)?,
             obeys_modes: command.obeys_modes,
             room: Room { disk: command.limits.disk, memory: command.limits.memory },
@@ -176,11 +181,11 @@ impl Station {
             },
         };
         let loan = self.lend(premises, command)?;
-        self.reusable = false;
-        let attached = streams.iter().chain(new_fence.map(|fence| &fence.ruleset));
+        (self.reusable, self.last_run) = (false, Some(run));
+        let attached = streams.iter().chain(new_ruleset);
         self.channel.send(&Order::Start(launch), &Vec::from_iter(attached.map(AsFd::as_fd)))?;
         if let Some(enclosure) = &mut self.enclosure {
-            enclosure.wear += 1;
+            (enclosure.unsent, enclosure.wear) = (None, enclosure.wear + 1);
         }
         Ok(loan)
     }
@@ -261,9 +266,12 @@ impl Station {
         let readable = accounts.iter().map(|(_, file)| &**file).chain([&*premises.support]);
         let own: Vec<_> =
             writable.map(|path| (path, true)).chain(readable.map(|path| (path, false))).collect();
+        let fence = if has_landlock { Some(rules.ruleset(&own)?) } else { None };
+        let (unsent, held) = fence.map(|Fence { ruleset, held }| (ruleset, held)).unzip();
         self.enclosure = Some(Enclosure {
             policy: policy.clone(),
-            fence: if has_landlock { Some(rules.ruleset(&own)?) } else { None },
+            unsent,
+            held,
             rules,
             writable_project: writable_project.map(Path::to_owned),
             wear: 0,

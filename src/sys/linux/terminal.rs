@@ -1,4 +1,4 @@
-//! A keeper's pty. Opening one costs a fork, so the next program gets the same if it is as new.
+//! A keeper's pty. Opening one costs a fork, so a program's next run gets the same if it is as new.
 //!
 //! The keeper leads the session, as a shell would. Were the program to, it could not set its process
 //! group, and its end would hang up on its children.
@@ -22,12 +22,12 @@ pub struct Terminal {
     /// The keeper's own. Each program gets another, whose flags it may change.
     pub slave: File,
     /// `None` if it is for one program only.
-    when_new: Option<Settings>,
+    when_new: Option<TerminalState>,
 }
 
 /// All that a program can set on its terminal, and that outlasts it.
 #[derive(PartialEq)]
-struct Settings {
+struct TerminalState {
     modes: Termios,
     window: [u16; 4],
     discipline: i32,
@@ -35,7 +35,7 @@ struct Settings {
     owner_and_mode: [u32; 3],
 }
 
-impl Settings {
+impl TerminalState {
     fn of(slave: &File) -> io::Result<Self> {
         let (mut window, mut discipline, mut is_exclusive) = ([0_u16; 4], 0, 0);
         // SAFETY: each request fills in a live local with the layout that it takes.
@@ -69,7 +69,7 @@ impl Terminal {
         let slave = open_slave(&master, true)?;
         configure_terminal(slave.as_raw_fd(), is_screen)?;
         // An ordinary terminal also remembers its cursor's column, which cannot be asked for.
-        let when_new = if is_screen { None } else { Settings::of(&slave).ok() };
+        let when_new = if is_screen { None } else { TerminalState::of(&slave).ok() };
         Ok(Self { master, slave, when_new })
     }
 
@@ -88,7 +88,8 @@ impl Terminal {
 
     /// Drops what either side has left unread. False if that does not make it as new.
     pub fn renew(&self) -> bool {
-        let is_unchanged = |new: &Settings| Settings::of(&self.slave).is_ok_and(|now| now == *new);
+        let is_unchanged =
+            |new: &TerminalState| TerminalState::of(&self.slave).is_ok_and(|now| now == *new);
         self.when_new.as_ref().is_some_and(is_unchanged)
             && tcflow(&self.slave, FlowArg::TCOON).is_ok()
             && [self.slave.as_fd(), self.master.as_fd()]

@@ -15,23 +15,21 @@ const TICK: Duration = Duration::from_millis(25);
 
 pub struct WorkFolder {
     path: PathBuf,
-    /// Listing through it leaves the time of access alone.
-    handle: File,
-    when_new: Marks,
+    when_new: FolderState,
     /// Whether its last change is so old that any other must get a later time.
     is_settled: bool,
 }
 
 #[derive(Default, PartialEq)]
-struct Marks {
+struct FolderState {
     mode: u32,
     changed: (i64, i64),
     other_times: [(i64, i64); 2],
 }
 
-impl Marks {
-    fn of(folder: &File) -> io::Result<Self> {
-        let found = folder.metadata()?;
+impl FolderState {
+    fn of(folder: &Path) -> io::Result<Self> {
+        let found = folder.symlink_metadata()?;
         Ok(Self {
             mode: found.mode(),
             changed: (found.ctime(), found.ctime_nsec()),
@@ -49,9 +47,7 @@ impl Marks {
 impl WorkFolder {
     pub fn create(path: PathBuf) -> io::Result<Self> {
         std::fs::create_dir(&path)?;
-        let quietly = File::options().read(true).custom_flags(libc::O_NOATIME).open(&path);
-        let handle = quietly.or_else(|_| File::open(&path))?;
-        let mut folder = Self { path, handle, when_new: Marks::default(), is_settled: false };
+        let mut folder = Self { path, when_new: FolderState::default(), is_settled: false };
         folder.reset()?;
         Ok(folder)
     }
@@ -63,15 +59,18 @@ impl WorkFolder {
     /// Call only while no program runs.
     pub fn is_as_new(&mut self) -> bool {
         let is_old_enough = self.is_settled || self.when_new.are_a_tick_old();
-        let is_as_new = Marks::of(&self.handle).is_ok_and(|now| now == self.when_new)
-            && (self.is_settled || self.is_empty() && !scratch::has_attributes(&self.handle));
+        let is_as_new = FolderState::of(&self.path).is_ok_and(|now| now == self.when_new)
+            && (self.is_settled || self.holds_nothing());
         self.is_settled = is_as_new && is_old_enough;
         is_as_new
     }
 
-    fn is_empty(&self) -> bool {
-        // It holds `.` and `..`.
-        Dir::read_from(&self.handle).is_ok_and(|entries| entries.take(3).count() == 2)
+    fn holds_nothing(&self) -> bool {
+        let quietly = File::options().read(true).custom_flags(libc::O_NOATIME).open(&self.path);
+        let Ok(folder) = quietly else { return false };
+        // It lists `.` and `..`.
+        !scratch::has_attributes(&folder)
+            && Dir::new(folder).is_ok_and(|all| all.take(3).count() == 2)
     }
 
     /// Emptying it costs a tenth of removing it and making another.
@@ -79,7 +78,7 @@ impl WorkFolder {
         if !self.is_as_new() {
             scratch::empty(&self.path)?;
             scratch::reset_attributes(&self.path)?;
-            self.when_new = Marks::of(&self.handle)?;
+            self.when_new = FolderState::of(&self.path)?;
         }
         Ok(())
     }

@@ -1,0 +1,94 @@
+//! Nothing from a hidden case or from staff's files reaches a student.
+
+use crate::explaining::{MAKE, case, project};
+use crate::lab::Lab;
+
+#[test]
+#[ignore = "needs addr2line"]
+fn no_line_of_staff_s_is_quoted_wherever_the_build_has_put_it() {
+    let driver = "#include <stdio.h>\nint *twice(int); /* STAFF-ONLY */\nint secret_case(void) { return *twice(2); }\nint main(void) { printf(\"%d frome\\n\", secret_case()); }\n";
+    for (rule, body, quoted) in [
+        ("mkdir b && cp *.c b && cc -o prog b/*.c", "return 0;", ""),
+        (
+            "sed -i s/main/own_main/ twice.c && cc -o prog *.c",
+            "*(int *)0 = 1;\n/* main */\nreturn 0;",
+            "/* main */",
+        ),
+        ("cat driver.c twice.c > all.c && cc -o prog all.c", "return 0;", ""),
+        ("cat driver.c >> twice.c && cc -o prog twice.c", "static int four = 4; return &four;", ""),
+        ("mkdir b && cp *.c b && cc -o prog b/*.c", "*(int *)0 = 1; return 0; /* OWN */", "OWN"),
+    ] {
+        let lab = Lab::new();
+        let source = format!("int *twice(int n) {{ {body} }}\r\n");
+        lab.suite(
+            &format!("{MAKE}files.'driver.c'.file = 'driver.c'"),
+            &case("a", "stdout = \"4 from\\n\""),
+        );
+        lab.write("suite/driver.c", driver).write("sub/twice.c", source);
+        lab.write("sub/Makefile", format!("prog:\n\t{rule}\n"));
+        lab.grade("sub")
+            .output
+            .exits(1)
+            .says(quoted)
+            .never_says("STAFF-ONLY")
+            .never_says("printf")
+            .never_says("secret_case");
+    }
+}
+
+const DRIVER: &str = "#include <stdio.h>\nint twice(int);\nint main(void) {\n\tint k=42;\n\treturn twice(k) == 84 /* STAFF-ONLY */ ? missing : 1;\n}\n";
+
+#[test]
+fn the_log_of_a_failed_build_has_the_compiler_s_words_but_no_line_of_staff_s() {
+    for rule in [
+        "cc -Wall -o prog *.c",
+        "cp driver.c mine.c && cc -o prog mine.c",
+        "cat -n driver.c; false",
+    ] {
+        let lab = Lab::new();
+        lab.suite(&format!("{MAKE}files.'driver.c'.file = 'driver.c'"), &case("a", "exit = 0"));
+        lab.write("suite/driver.c", DRIVER).write("sub/twice.c", "int twice(int);\n");
+        lab.write("sub/Makefile", format!("prog:\n\t{rule}\n"));
+        let graded = lab.grade("sub");
+        let output = graded.is("build-failed").says("(a line of staff's)");
+        output.never_says("STAFF-ONLY").never_says("k=42");
+        // The student has this line too.
+        output.says(if rule.starts_with("cat") { "int twice(int);" } else { "missing" });
+        assert!(!lab.read("report.json").contains("STAFF-ONLY"));
+    }
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_traceback_has_the_student_s_lines_but_none_of_staff_s() {
+    let lab = Lab::new();
+    let settings = "binary = 'driver.py'\ninterpreter = ['python3']\n[build]\ncommand = 'true'\n\
+                    files.'driver.py'.file = 'driver.py'";
+    lab.suite(settings, &case("a", "exit = 0"));
+    lab.write("suite/driver.py", "import lab\nassert lab.half(0) == 1234  # STAFF-ONLY\n");
+    lab.write("sub/lab.py", "def half(n):\n    return 1 / n  # OWN\n");
+    lab.grade("sub").output.exits(1).says("# OWN").never_says("STAFF-ONLY");
+}
+
+#[test]
+#[ignore = "needs the sanitizers"]
+fn an_error_seen_in_a_passing_case_goes_from_the_page_when_that_case_is_hidden() {
+    let source = "#include <stdlib.h>\nint main(int count, char **words) {\n\
+                  volatile int large = atoi(words[1]) * 1000;\n  return 0;\n}\n";
+    let cases =
+        |more: &str| case("7654321", &format!("exit = 0\n{more}")) + &case("9999999", "exit = 1");
+    // Its work is at hand, or is not selected, or is gone.
+    for again in ["class", "class --student bo", ""] {
+        let lab = project("a.c", source, "cc", &cases(""));
+        lab.copy("sub", "class/ada").copy("sub", "class/bo");
+        lab.grader("batch class --suite suite --out out").exits(0);
+        let page = || lab.read("out/students/ada/feedback.html");
+        assert!(page().contains("7654321 * 1000"));
+        if again.is_empty() {
+            std::fs::remove_dir_all(lab.path("class")).unwrap();
+        }
+        lab.suite(MAKE, &cases("hidden = true"));
+        lab.grader(&format!("batch {again} --suite suite --out out")).exits(0);
+        assert!(!page().contains("7654321 * 1000"), "{again}");
+    }
+}
