@@ -1,5 +1,6 @@
 //! Where a program was looping or blocked when it was stopped.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
@@ -161,13 +162,12 @@ fn busy_loop(bench: &Workbench, repeated: &Inspection) -> Option<Loop> {
     let blocks = bench.sources.calls(&trace::repeating(&repeated.log)?);
     let Call { place, function } = blocks.first()?.clone();
     let file = place?.file;
-    let numbers = blocks
-        .iter()
-        .flat_map(|block| &block.place)
-        .filter(|place| place.file == file)
-        .map(|place| place.line);
+    let places = blocks.iter().flat_map(|block| &block.place).filter(|place| place.file == file);
+    let numbers = BTreeSet::from_iter(places.map(|place| place.line));
+    let (source, last) = (bench.sources.text(&file)?, *numbers.last()?);
+    // A compiler may give a block with no code of its own the line of the statement before.
     let lines =
-        loops::around(&bench.sources.text(&file)?, &(numbers.clone().min()?..=numbers.max()?))?;
+        numbers.iter().take(2).find_map(|&first| loops::around(&source, &(first..=last)))?;
     let within = |stack: &Vec<Call>| {
         Some(stack[stack.iter().rposition(|call| call.function == function)? + 1..].to_vec())
     };
@@ -219,8 +219,11 @@ fn describe_stop(bench: &Workbench, repeated: &Inspection, lead: &Lead) -> Optio
         _ => ("work that goes on too long", "When it was stopped it was working"),
     };
     let preposition = if calls[0].place.is_some() { "at" } else { "in" };
-    let sentence =
+    let mut sentence =
         format!("{doing} {preposition} {}{}.", calls[0].subject(), last_input(&repeated.seen));
+    if is_busy(lead) && calls.len() > 1 {
+        sentence += " What goes on too long may be a loop in one of its callers.";
+    }
     Some(explanation(&bench.sources, kind, &sentence, &calls))
 }
 

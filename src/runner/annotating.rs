@@ -1,7 +1,6 @@
 //! Notes on a failure, from what the grader knows of the program and its files.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use crate::exec::Program;
 use crate::files::{file_within, listing, would_replace};
@@ -62,11 +61,11 @@ fn programs_of(program: &Program, given: &Invocation) -> String {
     let Some(command) = given.run.as_ref().map(CommandLine::text) else { return String::new() };
     let is_own = |name: &&str| {
         let path = name.trim_start_matches("./");
-        let is_in_the_project =
-            |(top, project): (&Path, &Path)| file_within(top, &project.join(path)).is_some();
-        !given.files.contains_key(path)
-            && (program.names.iter().any(|own| own == path)
-                || program.sources().is_some_and(is_in_the_project))
+        match program.sources() {
+            _ if given.files.contains_key(path) => false,
+            Some((top, project)) => file_within(top, &project.join(path)).is_some(),
+            None => program.names.iter().any(|own| own == path),
+        }
     };
     let own = BTreeSet::from_iter(shell::names(&command).filter(is_own));
     escape(if own.is_empty() { command.clone() } else { Vec::from_iter(own).join(" ") })

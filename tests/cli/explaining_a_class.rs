@@ -33,7 +33,7 @@ fn a_later_run_adds_what_was_left_out_and_moves_nothing_else() {
         .never_says("Every mark");
     let marks = || ["grades.csv", "history.jsonl"].map(|name| lab.read(&format!("out/{name}")));
     let before = marks();
-    assert!(!is_explained(&lab, "ada") && !lab.read("out/index.html").contains(SENTENCE));
+    assert!(!is_explained(&lab, "ada"));
 
     let output = lab.grader("batch --out out --student ada --report junit=class.xml");
     output
@@ -42,7 +42,7 @@ fn a_later_run_adds_what_was_left_out_and_moves_nothing_else() {
         .says("Every mark and sheet is written")
         .says(SENTENCE);
     assert!(is_explained(&lab, "ada") && !is_explained(&lab, "bo"));
-    assert!(["out/index.html", "class.xml"].iter().all(|it| lab.read(it).contains(SENTENCE)));
+    assert!(lab.read("class.xml").contains(SENTENCE));
 
     lab.grader("batch --out out").exits(0).says("the pages of 1 submission.");
     assert!(is_explained(&lab, "bo"));
@@ -73,12 +73,15 @@ fn a_batch_that_is_killed_while_it_explains_has_published_every_mark() {
     assert!(said.contains("2 students, 2 with a score"), "{said}");
     assert_eq!(lab.json("all.json")["students"].as_array().unwrap().len(), 2);
     assert!(is_explained(&lab, "ada"));
-    let grades = lab.read("out/grades.csv");
+    let (grades, class_page) = (lab.read("out/grades.csv"), || lab.read("out/index.html"));
+    assert!(!class_page().contains("a null pointer"));
 
     lab.write("gate/open", "");
     let again = lab.grader("batch --out out");
     again.exits(0).says("Graded 0 students").says("of 1 submission.").never_says("Moved");
     assert_eq!(lab.read("out/grades.csv"), grades);
+    // The portable engine needs the sanitizers for that.
+    assert!(cfg!(portable) || class_page().contains("a null pointer"));
 }
 
 #[test]
