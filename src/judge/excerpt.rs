@@ -9,6 +9,8 @@ const WIDTH: usize = 210;
 const TRANSCRIPT_LINES: usize = 30;
 /// The title of a dialogue's excerpt.
 pub const TRANSCRIPT: &str = "transcript";
+/// Likewise, of what a case starts.
+pub const COMMAND: &str = "command";
 
 fn line(bytes: &[u8]) -> Vec<Span> {
     vec![Span::plain(clipped(content(bytes), WIDTH))]

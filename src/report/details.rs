@@ -4,7 +4,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::phrases::{ON_THE_WAY, commands, is_about_the_case, message};
 use super::{Appearance, Tone};
-use crate::judge::excerpt::TRANSCRIPT;
+use crate::judge::excerpt::{COMMAND, TRANSCRIPT};
 use crate::model::visible::escape_lines;
 use crate::model::{CaseResult, DiffLine, Excerpt, Explanation, LineKind, Listing, Span};
 
@@ -128,18 +128,26 @@ fn last_step(lines: &[Vec<Span>]) -> usize {
     let is_typed = |at: &usize| lines[*at].iter().any(|span| span.marked);
     let last = (0..lines.len()).rfind(is_typed).unwrap_or(lines.len());
     let first = last.checked_sub(1).filter(is_typed).unwrap_or(last);
-    // To leave out one line would save none.
-    Some(first.min(lines.len().saturating_sub(BRIEF_TRANSCRIPT))).filter(|&at| at > 1).unwrap_or(0)
+    first.min(lines.len().saturating_sub(BRIEF_TRANSCRIPT))
 }
 
 fn excerpt(Excerpt { title, lines }: &Excerpt, look: Appearance) -> String {
     let has_typing = lines.iter().flatten().any(|span| span.marked);
     let legend = if has_typing { ", with typed text in ‹ ›" } else { "" };
     let gutter = look.paint(Tone::Faint, GUTTER);
-    let mut text = format!("  {}\n", look.paint(Tone::Faint, &format!("{title}{legend}")));
     let skipped = if look.is_brief && title == TRANSCRIPT { last_step(lines) } else { 0 };
-    let gap = if skipped > 0 { Some(vec![Span::plain("…")]) } else { None };
-    for line in gap.iter().chain(&lines[skipped..]) {
+    let part = if skipped > 0 { "end of the " } else { "" };
+    let heading = look.paint(Tone::Faint, &format!("{part}{title}{legend}"));
+    if look.is_brief
+        && title == COMMAND
+        && let [line] = &lines[..]
+        && let [span] = &line[..]
+        && title.len() + span.text.width() + 4 <= look.width
+    {
+        return format!("  {heading}  {}\n", span.text);
+    }
+    let mut text = format!("  {heading}\n");
+    for line in &lines[skipped..] {
         let mut column = GUTTER.width();
         text += &gutter;
         for span in line {

@@ -11,7 +11,7 @@ use super::project::check_project;
 use super::scope::skip;
 use super::{Grader, Submission, grader_error, libraries};
 use crate::exec::{Program, check_commands, shortfall};
-use crate::judge::excerpt::head;
+use crate::judge::excerpt::{COMMAND, head};
 use crate::judge::{judge, replay, show_as_stderr};
 use crate::model::{
     CallOutcome, Case, CaseResult, CommandLine, Excerpt, Fault, Finding, Lead, Observation,
@@ -232,7 +232,7 @@ fn command(grader: &Grader, trial: &Trial) -> Option<Excerpt> {
             format!("{} {arguments}", grader.command_for(&program))
         }
     };
-    head("command", text.as_bytes(), 20)
+    head(COMMAND, text.as_bytes(), 20)
 }
 
 fn lead(grader: &Grader, trial: &Trial, seen: &Observation) -> Lead {
