@@ -44,7 +44,11 @@ fn undefined(title: &str, lines: &[LogLine]) -> Option<Defect> {
     } else if let Some(found) = OVERFLOW.captures(title) {
         Some(Defect::new(
             DefectKind::NumberTooLarge,
-            format!("works out {}, which does not fit in `{}`", &found[1], &found[2]),
+            format!(
+                "works out {}, which does not fit in `{}`",
+                found[1].replace("negation", "the negation"),
+                &found[2]
+            ),
             stack,
         ))
     } else if title.starts_with("shift exponent") {

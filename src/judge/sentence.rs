@@ -141,7 +141,8 @@ fn changed_words(wanted: &[u8], found: &[u8]) -> String {
         .take_while(|(one, other)| one == other)
         .count();
     // Words that are only missing, or only extra, are told by a neighbour.
-    if before + after == wanted.len().min(found.len()) {
+    let has_none = |words: &[&[u8]]| words[before..words.len() - after].concat().is_empty();
+    if has_none(&wanted) || has_none(&found) {
         if after > 0 { after -= 1 } else { before = before.saturating_sub(1) }
     }
     let [wanted, found] =

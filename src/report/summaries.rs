@@ -45,21 +45,37 @@ fn summary(one @ Ranked { cause, lost, bonus, .. }: &Ranked, look: Appearance) -
         look.paint(Tone::Strong, &name),
         look.paint(Tone::Faint, &cost)
     );
-    let gist = gist(case, look.width - INDENT);
-    let lines = if name.width() + cost.width() + gist.width() + 6 <= look.width {
-        format!("{start} {gist}\n")
-    } else if one.stake + *bonus == Points::ZERO && case.verdict != Verdict::GraderError {
-        let room = look.width.saturating_sub(name.width() + cost.width() + 6);
-        format!("{start} {}", cut_to(&gist, room)).trim_end().to_owned() + "\n"
-    } else {
-        format!("{start}\n{}", look.paragraph(Tone::Plain, INDENT, &gist))
+    let beside = look.width.saturating_sub(name.width() + cost.width() + 6);
+    let (below, is_free) = (look.width - INDENT, one.stake + *bonus == Points::ZERO);
+    let (found, place) = gist(case);
+    let whole = format!("{found}{place}");
+    let ending = |text: &str, room: usize| {
+        if text.width() + place.width() <= room {
+            format!("{text}{place}")
+        } else {
+            cut_to(text, room.saturating_sub(place.width())) + &place
+        }
     };
+    let (first, second) = if whole.width() <= beside {
+        (whole, String::new())
+    } else if is_free && case.verdict != Verdict::GraderError {
+        (cut_to(&found, beside), String::new())
+    } else if whole.width() <= below {
+        (String::new(), whole)
+    } else {
+        let spaces = found.match_indices(' ').map(|(at, _)| at);
+        let split = spaces.take_while(|&at| found[..at].width() <= beside).last().unwrap_or(0);
+        (found[..split].into(), ending(found[split..].trim_start(), below))
+    };
+    let lines = format!("{start} {first}").trim_end().to_owned()
+        + "\n"
+        + &look.paragraph(Tone::Plain, INDENT, &second);
     // It is all that a student can learn of a hidden case.
     if phrases::is_withheld(case) { lines + &hint(case, INDENT, look) } else { lines }
 }
 
-/// What the case found, and then any line that this was traced to.
-fn gist(case: &CaseResult, room: usize) -> String {
+/// What the case found, and words to end that with, which name the line that it was traced to.
+fn gist(case: &CaseResult) -> (String, String) {
     let evidence = &case.evidence;
     let found = if phrases::is_withheld(case) {
         format!("hidden, {}", case.verdict)
@@ -71,17 +87,14 @@ fn gist(case: &CaseResult, room: usize) -> String {
     } else {
         case.message.strip_prefix("The program ").unwrap_or(&case.message).into()
     };
-    let Some(cause) = case.traced_cause() else { return cut_to(&found, room) };
-    let is_a_result =
-        matches!(case.verdict, Verdict::WrongOutput | Verdict::WrongExit | Verdict::RuleBroken);
+    let Some(cause) = case.traced_cause() else { return (found, String::new()) };
+    // The sentences of these say only that it crashed or was stopped.
+    let is_cut_short =
+        matches!(case.verdict, Verdict::Crash | Verdict::Timeout | Verdict::OutputLimit);
+    let found = if is_cut_short { format!("{}: {}", case.verdict, cause.kind) } else { found };
     match cause.place() {
-        Some(place) if is_a_result => {
-            let place = cut_to(&format!(" ({place})"), room / 2);
-            cut_to(found.trim_end_matches('.'), room - place.width()) + &place
-        }
-        None if is_a_result => cut_to(&found, room),
-        Some(place) => cut_to(&format!("{} at {place}: {}", case.verdict, cause.kind), room),
-        None => cut_to(&format!("{}: {}", case.verdict, cause.kind), room),
+        Some(place) => (found.trim_end_matches('.').into(), format!(" ({place})")),
+        None => (found, String::new()),
     }
 }
 
