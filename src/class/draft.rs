@@ -12,7 +12,9 @@ use crate::model::visible::{escape, shell_word};
 use crate::model::{
     Case, CaseResult, Fault, Finding, Record, Report, Review, Standing, Student, Verdict,
 };
-use crate::runner::{Agenda, Grader, class_scheme, grade_case, grader_error, unexplained};
+use crate::runner::{
+    Agenda, Grader, class_scheme, grade_case, grader_error, unexplained, worth_explaining,
+};
 use crate::score::Scheme;
 use crate::submission::{Files, Prepared, SourceCopy, submitted_files};
 
@@ -142,9 +144,11 @@ impl<'a> Template<'a> {
             shared_machine: old.shared_machine.clone(),
             ..self.blank.clone()
         };
-        if !report.asides.is_empty() {
-            let hidden = self.grader.suite.cases.iter().filter(|case| case.hidden);
-            report.forget_asides_of(&hidden.flat_map(Case::result_ids).collect());
+        if !report.asides.is_empty() && self.grader.suite.cases.iter().any(|case| case.hidden) {
+            // A case that has gone or changed may have been hidden under another id.
+            let is_kept =
+                |id: &str| results.iter().flatten().flatten().any(|it| it.id == id && !it.hidden);
+            report.keep_asides_of(is_kept);
         }
         Grading {
             report,
@@ -289,6 +293,11 @@ impl<'a> Template<'a> {
         CaseResult::for_all(case, &grader_error(fault))
     }
 
+    /// The ids of the failures that should be looked into now.
+    pub fn to_explain(&self, attempt: &Attempt) -> Vec<String> {
+        worth_explaining(self.grader, self.cases, &attempt.report, &attempt.unexplained)
+    }
+
     pub fn is_result_of(&self, report: &Report, files: &Files) -> bool {
         let now = fingerprint::of_submission(files, &self.settings);
         report.student.as_ref().is_some_and(|standing| standing.fingerprint == now)
@@ -303,7 +312,7 @@ impl<'a> Template<'a> {
         }
         let scheme = if standing.is_project { &self.project_scheme } else { &self.prebuilt_scheme };
         scheme.award(&mut report.cases);
-        let unexplained = unexplained(self.grader, self.cases, &report, &draft.unexplained);
+        let unexplained = unexplained(&report, &draft.unexplained);
         standing.case_fingerprints.clone_from(&self.result_fingerprints);
         if let Some(record) = &mut standing.record {
             record.suite.clone_from(&report.suite);

@@ -1,7 +1,7 @@
 //! Adds explanations to a class whose marks are published. Nothing here can move a mark, and each
 //! student's are saved as they are found, so it may be stopped at any time.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::mpsc;
 
 use rayon::ThreadPool;
@@ -67,14 +67,15 @@ fn explain(
     if prepared.submission.program.as_ref().is_err_and(|it| it.verdict == Verdict::GraderError) {
         return Ok(None);
     }
-    let (Template { grader, cases, .. }, ids) =
-        (template, std::mem::take(&mut attempt.unexplained));
-    runner::regain_leads(grader, &prepared.submission, cases, (&mut attempt.report, &ids));
+    let (Template { grader, cases, .. }, ids) = (template, template.to_explain(&attempt));
+    runner::regain_leads(grader, &prepared.submission, cases, &mut attempt.report, &ids);
     runner::explain(grader, &prepared.submission, cases, &mut attempt.report);
     // The lines would be those of other work than was graded.
     if !template.is_result_of(&attempt.report, files) {
         return Ok(None);
     }
+    let done: HashSet<String> = ids.into_iter().collect();
+    attempt.unexplained.retain(|id| !done.contains(id));
     store.save_attempt((folder, version), &attempt, None)?;
     Ok(Some(attempt.report))
 }

@@ -123,7 +123,7 @@ impl<'a> Session<'a> {
     fn unexplained(&self, progress: &Progress, place: usize) -> Option<Unexplained> {
         let (batch, Progress { entry, attempts, .. }) = (self.batch, progress);
         if batch.shelf.is_none()
-            || attempts[place].as_ref()?.unexplained.is_empty()
+            || batch.template?.to_explain(attempts[place].as_ref()?).is_empty()
             || !(batch.selected)(entry)
         {
             return None;
@@ -253,7 +253,7 @@ impl<'a> Session<'a> {
         let UnderWay { progress, place, template, prepared, draft } = under_way;
         let (entry, completed) = (progress.entry, template.complete(draft.into_inner(), true));
         match self.batch.shelf {
-            Some(shelf) if !completed.0.unexplained.is_empty() => {
+            Some(shelf) if !template.to_explain(&completed.0).is_empty() => {
                 let version = (&*entry.folder(), &*entry.versions[place].name);
                 shelf.put(version, prepared, &completed.0.report);
             }

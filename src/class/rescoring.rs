@@ -96,10 +96,16 @@ pub fn earlier_result(
     let is_theirs =
         |report: &Report| report.student.as_ref().is_some_and(|it| it.student.team == student.team);
     let Some(mut report) = store.result(&student.id)?.filter(is_theirs) else { return Ok(None) };
-    for case in &mut report.cases {
-        case.hidden |= hidden.contains(&case.id);
+    if !hidden.is_empty() {
+        // A case that is gone may have been hidden under another id.
+        let all = assessor.manifest.suite.case_ids.iter();
+        let visible: HashSet<&str> =
+            all.filter(|id| !hidden.contains(*id)).map(|id| &**id).collect();
+        for case in &mut report.cases {
+            case.hidden |= !visible.contains(&*case.id);
+        }
+        report.keep_asides_of(|id| visible.contains(id));
     }
-    report.forget_asides_of(hidden);
     let timing = report.student.as_mut().and_then(|standing| standing.timing.take());
     let held = report.review.take().filter(|review| !is_about_marks(review));
     assessor.give_to(student, &mut report);

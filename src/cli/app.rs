@@ -12,7 +12,7 @@ use crate::load::{self, Chosen, SuiteOptions};
 use crate::model::visible::shell_word;
 use crate::model::{BuiltIn, Case, Fault, Suite};
 use crate::runner;
-use crate::sys::{Confinement, Engine, hold_signals};
+use crate::sys::{Confinement, Engine, hold_signals, host};
 
 #[derive(Clone)]
 pub struct App {
@@ -30,7 +30,7 @@ impl App {
         self.start_engine_for(self.common.isolation == Isolation::Apart)
     }
 
-    /// Call before any thread is started.
+    /// Call before any thread is started, or after `hold_signals`.
     pub fn start_engine_for(&self, others_work: bool) -> Result<(Engine, ThreadPool), Failure> {
         let confinement = match self.common.isolation {
             Isolation::Off => Confinement::None,
@@ -120,6 +120,7 @@ impl App {
     /// long as a dozen short cases.
     pub fn start_for(&self, target: &Path) -> Result<(Engine, ThreadPool, Chosen), Failure> {
         let starting = || Fault::while_trying("start");
+        host::raise_limits();
         hold_signals().map_err(starting())?;
         let (started, named) = std::thread::scope(|scope| {
             let engine = std::thread::Builder::new().spawn_scoped(scope, || self.start_engine());

@@ -101,8 +101,10 @@ pub fn hunt(app: &App, path: &Path, args: &HuntArgs) -> Result<Outcome, Failure>
         Some((pool.inputs[fault.input].case.trial()?, description))
     });
     found_cases::save(app, &suite, path, &Vec::from_iter(found))?;
-    app.console
-        .say(Tone::Plain, "No mark has changed. The next `grader batch` says whose move.")?;
+    app.console.say(
+        Tone::Plain,
+        "No mark has changed. The next `grader batch` says whose marks change.",
+    )?;
     Ok(Outcome::Failed)
 }
 

@@ -110,6 +110,13 @@ fn converse(validator: &mut Watched, program: &mut Dialogue) -> Result<Parting, 
         turns += 1;
         if turns > CAREFUL_TURNS && told == 0 && !program.has_guessed() && !validator.guessed {
             told = relay(validator, program, &mut heard)?;
+            // The program may have been passed the validator's last words, and need not survive them.
+            validator
+                .pause(Duration::ZERO, false)
+                .map_err(Fault::while_trying("run the validator"))?;
+            if validator.end() == Some(REJECTED) {
+                return Ok(Parting::Rejected);
+            }
         }
         let end = program.wait(&|_| OutputStatus::Nothing, true)?;
         let untold = &program.new_output()[told..];
@@ -153,8 +160,8 @@ fn converse(validator: &mut Watched, program: &mut Dialogue) -> Result<Parting, 
     }
 }
 
-/// Passes lines on for as long as each side answers at once. Each hears just what it would have, only
-/// sooner. Returns how much of the program's new output the validator has been told.
+/// Passes lines on for as long as each side answers at once.
+/// Returns how much of the program's new output the validator has been told.
 fn relay(
     validator: &mut Watched,
     program: &mut Dialogue,

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::defect::{Defect, DefectKind};
 use super::sources::Call;
 use super::workbench::{Replay, SLOWDOWN, Workbench};
-use crate::model::{Case, CaseResult, Lead, Points, Verdict};
+use crate::model::{Case, CaseResult, Lead, Points, Slip, Verdict};
 
 /// Of the cases that have no result, as after `--case`, this many are tried.
 const MOST_GRADED: usize = 12;
@@ -23,6 +23,7 @@ pub struct Matter<'a> {
     pub run: Replay<'a>,
     pub group: &'a str,
     pub lead: &'a Lead,
+    pub slip: Option<&'a Slip>,
 }
 
 /// The same error has the same key in any run.

@@ -1,8 +1,8 @@
 //! Where a program crashed, and which error that came of.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
-use super::controls::{Key, Matter, key};
+use super::controls::{Matter, key};
 use super::defect::{Defect, DefectKind};
 use super::sources::Call;
 use super::tools::{Tools, errors_in, sanitized_errors, valgrind_errors};
@@ -12,13 +12,13 @@ use super::workbench::{Replay, Workbench};
 use crate::exec::{Flavour, Probe};
 use crate::model::Explanation;
 
-/// Valgrind is asked about so many bad pointers.
+/// Valgrind is asked about so many crashes.
 const MOST_POINTERS: usize = 4;
 
 #[derive(Default)]
 pub struct Crashes {
-    /// For each bad pointer that valgrind was asked about, its use as an unset one.
-    pointers: HashMap<Key, Option<Defect>>,
+    /// The calls that led to each crash that valgrind was asked about. Its answer is about one run.
+    asked_about: HashSet<Vec<Call>>,
 }
 
 fn own_call(bench: &Workbench, defect: &Defect) -> Option<Call> {
@@ -79,25 +79,21 @@ impl Crashes {
             DefectKind::BadFree | DefectKind::DivisionByZero => DefectKind::UnsetValue,
             _ => return None,
         };
-        let key @ (_, died_in) = &key(bench, death)?;
-        if !self.pointers.contains_key(key) && self.pointers.len() < MOST_POINTERS {
-            let is_there = |defect: &Defect| {
-                let is_the_place = |call: Call| match (&call.place, &died_in.place) {
-                    (Some(one), Some(other)) => one == other,
-                    _ => call.function == died_in.function,
-                };
-                defect.kind == kind && own_call(bench, defect).is_some_and(is_the_place)
-            };
-            let found = valgrind_errors(bench, run, false, is_there).into_iter().rfind(is_there);
-            self.pointers.insert(key.clone(), found);
+        let calls = bench.sources.calls(&death.stack);
+        let died_in = calls.first()?.clone();
+        if self.asked_about.len() == MOST_POINTERS || !self.asked_about.insert(calls) {
+            return None;
         }
-        let mut unset = self.pointers.get(key)?.clone()?;
+        let is_there = |defect: &Defect| {
+            let is_the_place = |call: Call| match (&call.place, &died_in.place) {
+                (Some(one), Some(other)) => one == other,
+                _ => call.function == died_in.function,
+            };
+            defect.kind == kind && own_call(bench, defect).is_some_and(is_the_place)
+        };
+        let mut unset = valgrind_errors(bench, run, false, is_there).into_iter().rfind(is_there)?;
         if kind == DefectKind::UnsetAddress {
             unset.deed = "uses a pointer or an index that was never set".into();
-        }
-        // Another case may have come to this line by other calls.
-        if key.1.place.is_some() {
-            unset.stack.clone_from(&death.stack);
         }
         Some(unset)
     }

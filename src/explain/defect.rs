@@ -35,7 +35,7 @@ pub enum DefectKind {
     /// It says where in memory to look, as a pointer or an index does.
     #[strum(to_string = "a value that was never set")]
     UnsetAddress,
-    #[strum(to_string = "printing a value that was never set")]
+    #[strum(to_string = "a value that was never set")]
     UnsetOutput,
     #[strum(to_string = "an exit code that was never set")]
     UnsetExitCode,
@@ -47,6 +47,13 @@ pub enum DefectKind {
     Exception,
     #[strum(to_string = "an abort")]
     Abort,
+}
+
+impl DefectKind {
+    /// Whether an unset value was used, other than as the exit code.
+    pub fn is_unset(self) -> bool {
+        matches!(self, Self::UnsetValue | Self::UnsetAddress | Self::UnsetOutput)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -7,11 +7,11 @@ use super::crash::Crashes;
 use super::defect::{Defect, DefectKind};
 use super::hang::{Hang, Hangs};
 use super::literal::{self, Piece};
-use super::tools::{Tools, sanitized_errors, valgrind_errors};
+use super::tools::{Tools, errors_in, valgrind_errors};
 use super::wording::{add_warnings, describe, on_the_way};
 use super::workbench::{Repeater, Replay, Workbench};
 use super::{declaration, traceback};
-use crate::exec::{Flavour, Program, Sandbox};
+use crate::exec::{Flavour, Probe, Program, Sandbox};
 use crate::model::{Breach, CaseResult, End, Explanation, Lead, Slip, Suite, Trial, Verdict};
 
 // The effort is bounded by counts and not by the clock, so that a report does not depend on the load.
@@ -80,7 +80,12 @@ impl<'a> Inquiry<'a> {
     pub fn explain(&mut self, failure: &FailedRun) -> Option<Explanation> {
         let lead = failure.result.evidence.lead.as_deref()?;
         let run = Replay { trial: failure.trial, seed: lead.seed, time: None };
-        let matter = Matter { run, group: failure.result.place().0, lead };
+        let matter = Matter {
+            run,
+            group: failure.result.place().0,
+            lead,
+            slip: failure.result.evidence.slip.as_deref(),
+        };
         let mut explanation = match failure.result.verdict {
             Verdict::Crash => self.crash(matter),
             // It ran to its end, so no one line was holding it.
@@ -175,7 +180,14 @@ impl<'a> Inquiry<'a> {
         let Self { bench, tools, effort, .. } = self;
         bench.build(Flavour::Sanitized)?;
         let is_memory_check = verdict == Verdict::MemoryError;
-        let mut errors = sanitized_errors(bench, matter.run);
+        let repeated = bench.sanitized(matter.run, Probe::Errors);
+        let mut errors = repeated.as_ref().map(errors_in).unwrap_or_default();
+        // A wrong line that another build does not print comes of what happened to lie in memory.
+        let is_by_chance = matter.slip.zip(repeated).is_some_and(|(slip, repeated)| {
+            errors.iter().all(|error| !error.is_fatal)
+                && !String::from_utf8_lossy(&repeated.seen.both_streams())
+                    .contains(slip.actual.trim_end())
+        });
         // A sanitizer's frames are larger, so its stack may overflow where the program's did not.
         errors.retain(|defect| defect.kind != DefectKind::StackOverflow);
         let mut suspects = tools.sanitized_suspects(bench, errors, matter);
@@ -187,7 +199,7 @@ impl<'a> Inquiry<'a> {
             }
         }
         let is_what_failed = |defect: &&Defect| match verdict {
-            Verdict::WrongOutput => defect.kind == DefectKind::UnsetOutput,
+            Verdict::WrongOutput => is_by_chance && defect.kind.is_unset(),
             Verdict::WrongExit => defect.kind == DefectKind::UnsetExitCode,
             _ => is_memory_check,
         };

@@ -23,7 +23,7 @@ pub fn defects(sources: &OwnSources, log: &[LogLine]) -> Vec<Defect> {
 /// the student's.
 fn at_its_origin(sources: &OwnSources, mut defect: Defect) -> Defect {
     let fate = match defect.kind {
-        DefectKind::UnsetOutput => "prints",
+        DefectKind::UnsetOutput => "writes out",
         DefectKind::UnsetExitCode => "exits with",
         _ => return defect,
     };
@@ -64,7 +64,7 @@ fn read(lines: &[LogLine]) -> Option<Defect> {
     let title = lines.iter().map(LogLine::text).find(|line| !line.starts_with(" Thread "))?.trim();
     let (kind, deed) =
         if title.starts_with("Syscall param write") && title.contains("uninitialised") {
-            (DefectKind::UnsetOutput, "prints a value that was never set")
+            (DefectKind::UnsetOutput, "writes out a value that was never set")
         } else if title.starts_with("Syscall param exit") {
             (DefectKind::UnsetExitCode, "exits with a code that was never set")
         } else if title.starts_with("Use of uninitialised value") {

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::diff::{diff, lines};
 use super::matching::matches;
-use super::normalize::{normalize, without_control, without_lines};
+use super::normalize::{NUMBER, normalize, without_control, without_lines};
 use super::reconcile::reconciled;
 use super::sentence::{self, ComparedText, first_difference};
-use crate::model::visible::{clipped, escape, quoted};
+use crate::model::visible::{clipped, counted, escape, quoted};
 use crate::model::{Finding, Ignore, Matcher, Rule, Tolerance, Verdict};
 
 /// How much of a text is searched for the lines that are most like the expected ones.
@@ -38,6 +38,9 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
     } else {
         text.into()
     };
+    if let Some(finding) = miscount(subject, matcher, text) {
+        return finding;
+    }
     let comparison = comparison(matcher, text);
     let (mut slip, mut is_reworded) = (None, false);
     let (sentence, cause, diff) = match (&matcher.shown, comparison) {
@@ -92,6 +95,29 @@ pub fn explain(subject: &str, matcher: &Matcher, text: &[u8]) -> Finding {
     finding
         .noting(absolute.map(|amount| format!("Numbers may be off by {amount}.")))
         .noting(relative.map(|share| format!("Numbers may be off by {share} times their size.")))
+}
+
+/// Where only numbers count, no line can be blamed for one too many or too few.
+fn miscount(subject: &str, matcher: &Matcher, text: &[u8]) -> Option<Finding> {
+    if matcher.shown.is_some() || !matcher.ignore.contains(&Ignore::NonNumbers) {
+        return None;
+    }
+    let [wanted, found] =
+        [matcher.whole_text()?, text].map(|it| normalize(it, &[Ignore::NonNumbers]));
+    let [due, own] = [&wanted, &found].map(|numbers| NUMBER.find_iter(numbers).count());
+    if due == own || text.is_empty() {
+        return None;
+    }
+    let listed = |count, numbers: &[u8]| match count {
+        0 => "no number".into(),
+        _ => format!("{} ({})", counted(count, "number"), clipped(numbers, 60)),
+    };
+    let sentence = format!(
+        "{subject} has {}, but should have {}. Every number counts, also in a prompt.",
+        listed(own, &found),
+        listed(due, &wanted)
+    );
+    Some(Finding::new(Verdict::WrongOutput, sentence_case(&sentence)))
 }
 
 /// A diff of the texts as they came would point at lines that do not count, or only moved.

@@ -40,5 +40,5 @@ pub use normalize::without_control;
 pub use replay::replay;
 pub use results::{TestNames, count_unlisted, shared_names, unlisted_tests};
 pub use screen::{Screen, screens};
-pub use trial::{judge, show_as_stderr};
+pub use trial::judge;
 pub use values::is_same_value;

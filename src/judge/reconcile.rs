@@ -1,8 +1,11 @@
 //! Rewrites an expected text to agree with the output wherever a matcher lets the two differ, so that
 //! every difference which a plain comparison then finds is one that counts.
 
+use regex::bytes::Captures;
+
 use super::matching::matches;
-use crate::model::Matcher;
+use super::normalize::NUMBER;
+use crate::model::{Ignore, Matcher};
 
 /// More than a diff shows.
 const MOST_DIFFERENCES: usize = 40;
@@ -21,8 +24,12 @@ pub fn reconciled(matcher: &Matcher, expected: &[u8], actual: &[u8]) -> [Vec<u8>
         }
         text
     });
-    let walk = Walk { options: &options, expected: &wanted, actual: &found, written: Vec::new() };
-    let written = walk.finish();
+    let written = if matcher.ignore.contains(&Ignore::NonNumbers) {
+        with_numbers_of(&options, &wanted, &found)
+    } else {
+        let is_space_free = matches(&options.expecting(b"a b"), b"ab");
+        Walk::over(&options, &wanted, &found).finish(is_space_free)
+    };
     if written != found && matches(&options.expecting(expected), &written) {
         [written, found]
     } else {
@@ -30,12 +37,25 @@ pub fn reconciled(matcher: &Matcher, expected: &[u8], actual: &[u8]) -> [Vec<u8>
     }
 }
 
+/// The actual text, with each number that is wrong replaced by the one that is due in its turn.
+fn with_numbers_of(options: &Matcher, expected: &[u8], actual: &[u8]) -> Vec<u8> {
+    let mut due = NUMBER.find_iter(expected).map(|number| number.as_bytes());
+    let mended = NUMBER.replace_all(actual, |own: &Captures| match due.next() {
+        Some(due) if !matches(&options.expecting(due), &own[0]) => due.to_vec(),
+        _ => own[0].to_vec(),
+    });
+    mended.into()
+}
+
 struct Walk<'a> {
     options: &'a Matcher,
     /// What is left of each text.
     expected: &'a [u8],
     actual: &'a [u8],
+    /// How much white space each text ends with.
+    blank_ends: [usize; 2],
     written: Vec<u8>,
+    has_written_a_word: bool,
 }
 
 fn first_line(text: &[u8]) -> &[u8] {
@@ -48,11 +68,31 @@ fn first_word(text: &[u8]) -> &[u8] {
     &text[..text.len() - text[letters..].trim_ascii_start().len()]
 }
 
-impl Walk<'_> {
-    fn finish(mut self) -> Vec<u8> {
+fn first_byte(text: &[u8]) -> &[u8] {
+    &text[..text.len().min(1)]
+}
+
+impl<'a> Walk<'a> {
+    fn over(options: &'a Matcher, expected: &'a [u8], actual: &'a [u8]) -> Self {
+        let blank_ends = [expected, actual].map(|text| text.len() - text.trim_ascii_end().len());
+        Self {
+            options,
+            expected,
+            actual,
+            blank_ends,
+            written: Vec::new(),
+            has_written_a_word: false,
+        }
+    }
+
+    /// Where all space is free, the two texts need not have the same words.
+    fn finish(mut self, is_space_free: bool) -> Vec<u8> {
         for _ in 0..MOST_DIFFERENCES {
             self.pass_what_agrees(first_line);
             self.pass_what_agrees(first_word);
+            if is_space_free {
+                self.pass_what_agrees(first_byte);
+            }
             self.pass_a_difference();
         }
         [&self.written, self.expected].concat()
@@ -90,6 +130,7 @@ impl Walk<'_> {
     fn advance(&mut self, in_expected: usize, in_actual: usize, written: &[u8]) {
         (self.expected, self.actual) = (&self.expected[in_expected..], &self.actual[in_actual..]);
         self.written.extend(written);
+        self.has_written_a_word |= !written.trim_ascii_start().is_empty();
     }
 
     /// Some options treat the ends of a text apart, so a piece from its middle is given neighbours.
@@ -97,12 +138,11 @@ impl Walk<'_> {
         if wanted == found {
             return true;
         }
-        let is_last = |rest: &[u8], piece: &[u8]| {
-            rest.get(piece.len()..).is_none_or(|after| after.trim_ascii_start().is_empty())
-        };
+        let is_last = self.expected.len() <= wanted.len() + self.blank_ends[0]
+            && self.actual.len() <= found.len() + self.blank_ends[1];
         let neighbour = |is_absent: bool| if is_absent { &b""[..] } else { b"0\n" };
-        let before = neighbour(self.written.trim_ascii_start().is_empty());
-        let after = neighbour(is_last(self.expected, wanted) && is_last(self.actual, found));
+        let before = neighbour(!self.has_written_a_word);
+        let after = neighbour(is_last);
         let [wanted, found] = [wanted, found].map(|piece| [before, piece, after].concat());
         matches(&self.options.expecting(&wanted), &found)
     }
@@ -113,7 +153,7 @@ mod tests {
     use strum::VariantArray;
 
     use super::*;
-    use crate::model::{Ignore, Random, Rule, Tolerance};
+    use crate::model::{Random, Rule, Tolerance};
 
     fn ignoring(ignore: &[Ignore], expected: &[u8]) -> Matcher {
         Matcher { ignore: ignore.into(), ..Matcher::new(Rule::Equals(expected.into())) }
@@ -121,7 +161,9 @@ mod tests {
 
     #[test]
     fn only_what_counts_is_left_to_differ() {
-        use Ignore::{BlankLines, Case, NonNumbers, OuterSpace, SpaceAmount, TrailingSpace};
+        use Ignore::{
+            AllSpace, BlankLines, Case, NonNumbers, OuterSpace, SpaceAmount, TrailingSpace,
+        };
         for (ignore, expected, actual, written) in [
             (&[BlankLines][..], "\ntotal 0\n", "total 1\n", "total 0\n"),
             (&[BlankLines], "a\nb\n", "\na\n\nc\n", "\na\n\nb\n"),
@@ -129,6 +171,8 @@ mod tests {
             (&[SpaceAmount], "1 2 3 4\n", "1\n5\n3\n4\n", "1\n2\n3\n4\n"),
             (&[Case], "Sum is 5 now\n", "SUM is 6 NOW\n", "SUM is 5 NOW\n"),
             (&[NonNumbers], "Area: 12.5\n", "The area is 12\n", "The area is 12.5\n"),
+            (&[NonNumbers], "Min 1 Max 9\n", "min=2\nmax=9\n", "min=1\nmax=9\n"),
+            (&[Case, AllSpace], "Heat: 23\n", "heat :20\n", "heat :23\n"),
             (&[OuterSpace], "a\nb\nc\n", "\n a\n b\nc", "\n a\nb\nc\n"),
             (&[TrailingSpace], "a\nb\n", "a ", "a \nb\n"),
             (&[TrailingSpace], "a\n\nb\n", "a\nb\n", "a\n\nb\n"),

@@ -10,11 +10,10 @@ use super::session::{last_screen, session_fault};
 use super::streams::stream_fault;
 use super::unit_tests::judge_each_test;
 use crate::model::visible::{clipped, escape};
-use crate::model::{CommandLine, End, Excerpt, Exit, Finding, Observation, Trial, Verdict};
+use crate::model::{CommandLine, End, Excerpt, Exit, Finding, Observation, Ruling, Trial, Verdict};
 
 const INPUT_LINES: usize = 20;
 const OUTPUT_LINES: usize = 10;
-const STDERR: &str = "stderr";
 
 /// A finding for each of the case's results, in the order of their ids.
 pub fn judge(trial: &Trial, seen: &Observation) -> Vec<Finding> {
@@ -64,17 +63,9 @@ fn with_evidence(mut finding: Finding, trial: &Trial, seen: &Observation) -> Fin
         finding = finding.showing(part_of_stdout("stdout", &seen.stdout, OUTPUT_LINES));
     }
     if finding.verdict != Verdict::MemoryError {
-        finding = finding.showing(tail(STDERR, &seen.stderr, OUTPUT_LINES));
+        finding = finding.showing(tail("stderr", &seen.stderr, OUTPUT_LINES));
     }
     finding
-}
-
-/// Puts `text` in the place of the stderr that a finding shows, if it shows any.
-pub fn show_as_stderr(finding: &mut Finding, text: &[u8]) {
-    let shown = finding.evidence.excerpts.iter_mut().find(|excerpt| excerpt.title == STDERR);
-    if let (Some(shown), Some(other)) = (shown, tail(STDERR, text, OUTPUT_LINES)) {
-        *shown = other;
-    }
 }
 
 /// Output that is wrong because the program gave up, as with an uncaught exception, has that for
@@ -112,10 +103,12 @@ fn first_fault(trial: &Trial, seen: &Observation) -> Option<Finding> {
     if !was_ruled_first && let Some(finding) = abnormal_end("The program", &seen.end) {
         return Some(with_circumstances(finding, trial, seen));
     }
-    if let Some(report) = &seen.memory_report {
-        return Some(memory_fault(report));
-    }
-    if let Some(finding) = sanitizer_fault(trial, seen) {
+    // What a program does once it has been rejected is of no account.
+    let is_rejection = |ruling: &Ruling| ruling.came_first && ruling.verdict != Verdict::Pass;
+    if !seen.ruling.as_ref().is_some_and(is_rejection)
+        && let Some(finding) =
+            seen.memory_report.as_deref().map(memory_fault).or_else(|| sanitizer_fault(trial, seen))
+    {
         return Some(finding);
     }
     let ruling =

@@ -365,7 +365,10 @@ impl Report {
             ..self.clone()
         };
         let hidden = self.cases.iter().filter(|case| case.hidden);
-        shown.forget_asides_of(&hidden.map(|case| case.id.clone()).collect());
+        let hidden: HashSet<&str> = hidden.map(|case| &*case.id).collect();
+        if !hidden.is_empty() {
+            shown.keep_asides_of(|id| !hidden.contains(id));
+        }
         if let Some(standing) = &mut shown.student {
             standing.marks.annotations.retain(|it| !it.is_hidden && !it.is_stale);
             standing.marks.annotations.iter_mut().for_each(|it| it.marker.clear());
@@ -378,11 +381,10 @@ impl Report {
         shown
     }
 
-    /// An aside can quote its case's numbers. One that does not name its case may be of any.
-    pub fn forget_asides_of(&mut self, hidden: &HashSet<String>) {
-        self.asides.retain(|aside| {
-            hidden.is_empty() || !aside.seen_in.is_empty() && !hidden.contains(&aside.seen_in)
-        });
+    /// For a suite that has hidden cases. An aside can quote its case's numbers, and one that does
+    /// not name its case may be of any.
+    pub fn keep_asides_of(&mut self, is_visible: impl Fn(&str) -> bool) {
+        self.asides.retain(|aside| !aside.seen_in.is_empty() && is_visible(&aside.seen_in));
     }
 
     /// Why a case is held, if one is. A visible case may say more.

@@ -12,7 +12,7 @@ use super::scope::skip;
 use super::{Grader, Submission, grader_error, libraries};
 use crate::exec::{Program, check_commands, shortfall};
 use crate::judge::excerpt::{COMMAND, head};
-use crate::judge::{judge, replay, show_as_stderr};
+use crate::judge::{judge, replay};
 use crate::model::{
     CallOutcome, Case, CaseResult, CommandLine, Excerpt, Fault, Finding, Lead, Observation,
     ProjectCheck, Shortfall, Task, Trial, Variation, Verdict,
@@ -145,8 +145,8 @@ impl<N: FnMut(&Observation)> Sitting<'_, N> {
         let given = &trial.invocation;
         let seen = observe(grader, program, trial, seed).map_err(grader_error)?;
         (self.note)(&seen);
-        let mut findings =
-            judge_each(grader, trial, &seen, &|| by_hand(grader.suite, submission, trial, &seen));
+        let by_hand = || by_hand(grader.suite, submission, trial, &seen);
+        let mut findings = judge_each(grader, trial, &seen, &by_hand);
         let has_failed = findings.iter().any(|finding| finding.verdict.is_failure());
         if (has_failed || given.call.is_some())
             && let Some(held) = libraries::lacking(program, given, &seen)
@@ -164,13 +164,22 @@ impl<N: FnMut(&Observation)> Sitting<'_, N> {
             host_blame::check_host_limits(&given.limits, Some(&seen)).map_err(grader_error)?;
             check_commands(given, &seen).map_err(grader_error)?;
         }
-        if has_failed && let Some(origin) = &program.provenance {
-            // An interpreter's trace quotes each line on the way.
-            let said = grader.staff_lines().taken_out_of(&seen.stderr, &origin.site.sources);
-            if said != seen.stderr {
-                findings
-                    .iter_mut()
-                    .for_each(|it| show_as_stderr(it, &grader.sandbox.shorten_paths(&said)));
+        // An interpreter's trace quotes each line on the way.
+        if has_failed
+            && let Some(origin) = &program.provenance
+            && let Some(stderr) =
+                grader.staff_lines().taken_out_of(&seen.stderr, &origin.site.sources)
+        {
+            let shown =
+                judge_each(grader, trial, &Observation { stderr, ..seen.clone() }, &by_hand);
+            for (real, shown) in findings.iter_mut().zip(shown) {
+                if (real.verdict, real.credit) == (shown.verdict, shown.credit) {
+                    *real = shown;
+                } else {
+                    let message =
+                        "What went wrong cannot be shown, as it quotes a file of staff's.";
+                    *real = Finding { credit: real.credit, ..Finding::new(real.verdict, message) };
+                }
             }
         }
         Ok(findings.into_iter().map(|finding| annotate(finding, program, given, &seen)).collect())

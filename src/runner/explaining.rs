@@ -12,33 +12,30 @@ use crate::judge::causes;
 use crate::model::{Case, CaseResult, Finding, Observation, Points, Report, Trial, Verdict};
 use crate::score;
 
-/// Whether a result is a failed run that is worth looking into.
-fn matters(
-    grader: &Grader,
-    cases: &[&Case],
-    report: &Report,
-) -> impl Fn(&&CaseResult) -> bool + use<> {
-    // A failure that costs nothing is worth no time, unless it blocks others or was asked for.
-    let all_matter = report.has(Verdict::Blocked) || cases.len() < grader.suite.cases.len();
-    move |result| {
-        Inquiry::looks_into(result.verdict)
-            && (all_matter || result.costs_points() || result.bonus > Points::ZERO)
-    }
-}
-
-/// The ids of the results that `explain` is for: those of fresh runs, and those of `earlier`.
-pub fn unexplained(
-    grader: &Grader,
-    cases: &[&Case],
-    report: &Report,
-    earlier: &[String],
-) -> Vec<String> {
+/// The ids of the failed runs that could be traced to a line, and that nobody has looked into: those
+/// that are fresh, and those of `earlier`.
+pub fn unexplained(report: &Report, earlier: &[String]) -> Vec<String> {
     let earlier: HashSet<&String> = earlier.iter().collect();
     let is_open = |it: &&CaseResult| {
-        it.evidence.lead.is_some() || it.evidence.has_run && earlier.contains(&it.id)
+        Inquiry::looks_into(it.verdict)
+            && (it.evidence.lead.is_some() || it.evidence.has_run && earlier.contains(&it.id))
     };
-    let all = report.cases.iter().filter(matters(grader, cases, report)).filter(is_open);
-    all.map(|result| result.id.clone()).collect()
+    report.cases.iter().filter(is_open).map(|result| result.id.clone()).collect()
+}
+
+/// A failure that costs nothing is worth no time, unless it blocks others or was asked for.
+pub fn worth_explaining(
+    grader: &Grader,
+    cases: &[&Case],
+    report: &Report,
+    ids: &[String],
+) -> Vec<String> {
+    let ids: HashSet<&String> = ids.iter().collect();
+    let all_matter = report.has(Verdict::Blocked) || cases.len() < grader.suite.cases.len();
+    let matters = |it: &&CaseResult| {
+        ids.contains(&it.id) && (all_matter || it.costs_points() || it.bonus > Points::ZERO)
+    };
+    report.cases.iter().filter(matters).map(|result| result.id.clone()).collect()
 }
 
 /// A result that was stored has lost its lead, so the cases of these `ids` are run again. Each must
@@ -47,7 +44,8 @@ pub fn regain_leads(
     grader: &Grader,
     submission: &Submission,
     cases: &[&Case],
-    (report, ids): (&mut Report, &[String]),
+    report: &mut Report,
+    ids: &[String],
 ) {
     let ids: HashSet<&String> = ids.iter().collect();
     let mut stored: HashMap<String, &mut CaseResult> = HashMap::new();
@@ -73,7 +71,8 @@ pub fn regain_leads(
 /// Call once the results have their points.
 pub fn explain(grader: &Grader, submission: &Submission, cases: &[&Case], report: &mut Report) {
     let Ok(program) = &submission.program else { return };
-    let open: HashSet<String> = unexplained(grader, cases, report, &[]).into_iter().collect();
+    let open = worth_explaining(grader, cases, report, &unexplained(report, &[]));
+    let open: HashSet<String> = open.into_iter().collect();
     if !grader.explains || open.is_empty() {
         return;
     }

@@ -29,7 +29,7 @@ pub use agenda::{Agenda, Assignment};
 pub use case::{first_failure, grade_case};
 pub use choice::recognise;
 pub use debugging::{Repetition, build_for_debugging, failing_run, trial_to_repeat};
-pub use explaining::{conclude_alone, explain, regain_leads, unexplained};
+pub use explaining::{conclude_alone, explain, regain_leads, unexplained, worth_explaining};
 pub use exposure::{exposures, shared_exposures, why_not_apart, why_not_hidden};
 pub use grader::{Grader, reference_path};
 pub use host_blame::grader_error;

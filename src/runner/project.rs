@@ -60,7 +60,7 @@ pub fn build_finding(grader: &Grader, failure: BuildFailure) -> Finding {
 }
 
 fn shown_log(grader: &Grader, run: &CommandRun) -> Vec<u8> {
-    grader.staff_lines().taken_out_of(&run.log, &run.handed_in)
+    grader.staff_lines().taken_out_of(&run.log, &run.handed_in).unwrap_or_else(|| run.log.clone())
 }
 
 fn meets_a_limit(log: &[u8]) -> bool {

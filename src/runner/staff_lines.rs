@@ -39,7 +39,11 @@ fn squeezed(line: &[u8]) -> Vec<u8> {
 fn lines_of(file: &[u8]) -> Vec<Vec<u8>> {
     let text = Text::of_file(file);
     let worded = text.lines().filter(|line| line.contains(char::is_alphanumeric));
-    worded.map(|line| squeezed(line.as_bytes())).collect()
+    // A compiler suggests these very words to a student who has forgotten a system's header.
+    worded
+        .map(|line| squeezed(line.as_bytes()))
+        .filter(|it| !it.starts_with(b"#include<"))
+        .collect()
 }
 
 impl StaffLines {
@@ -52,9 +56,9 @@ impl StaffLines {
         Self { lines, finder }
     }
 
-    /// A line that the student has `handed_in` too is no secret.
-    pub fn taken_out_of(&self, said: &[u8], handed_in: &Path) -> Vec<u8> {
-        let Some(finder) = &self.finder else { return said.into() };
+    /// `None` if there are none in it. A line that the student has `handed_in` too is no secret.
+    pub fn taken_out_of(&self, said: &[u8], handed_in: &Path) -> Option<Vec<u8>> {
+        let finder = self.finder.as_ref()?;
         let own: LazyCell<HashSet<Vec<u8>>, _> = LazyCell::new(|| {
             let read = |entry: walkdir::DirEntry| files::head(entry.path(), LARGEST_OWN_FILE);
             let plain = own_files(handed_in).filter(|entry| entry.file_type().is_file());
@@ -68,16 +72,17 @@ impl StaffLines {
                 whole.map(|found| &self.lines[found.pattern()]).chain(self.around(&text));
             lines.any(|line| !own.contains(line) && !own.contains(&text))
         };
-        let mut shown = Vec::new();
+        let (mut shown, mut has_any) = (Vec::new(), false);
         for line in without_control(said).split_inclusive(|&byte| byte == b'\n') {
             let (margin, quoted) = line.split_at(MARGIN.find(line).map_or(0, |found| found.end()));
             if !MESSAGE.is_match(line) && is_staffs(quoted) {
                 shown.extend([margin, IN_ITS_PLACE, b"\n"].concat());
+                has_any = true;
             } else {
                 shown.extend(line);
             }
         }
-        shown
+        if has_any { Some(shown) } else { None }
     }
 
     /// The line that this is a piece of, if a tool has cut it short with dots.

@@ -86,7 +86,7 @@ pub fn signal_number(signal: Signal) -> Option<i32> {
 }
 
 /// Takes all that the host allows. Programs inherit it.
-pub(super) fn raise_limits() {
+pub fn raise_limits() {
     /// macOS sets no hard limit on open files, and yet may refuse a soft one above this.
     const OPEN_MAX: u64 = 10_240;
     for resource in [

@@ -33,8 +33,8 @@ fn fatal_signals() -> SigSet {
         .collect()
 }
 
-/// A scratch root that goes when the grader is interrupted. Call before starting any thread: the
-/// signals are held back in this one and those it starts, for the cleaner to take.
+/// A scratch root that goes when the grader is interrupted. The signals are held back in this thread
+/// and those it starts, for the cleaner to take. Any other thread must hold them already.
 pub fn guarded_scratch() -> io::Result<Scratch> {
     fatal_signals().thread_block()?;
     let scratch = Scratch::create()?;

@@ -27,6 +27,16 @@ fn the_sentence_is_about_a_difference_that_counts() {
             r#"Line 2 of the output is "2 4", but should be "2 3""#,
         ),
         (r#"stdout = { regex = 'OK', ignore = ["control"] }"#, r"\033[31mKO", r#"it is "KO""#),
+        (
+            r#"stdout = { equals = "Sum: 10\n", ignore = ["non-numbers"] }"#,
+            r"Enter 4 numbers: Sum: 10\n",
+            "has 2 numbers (4 10), but should have 1 number (10)",
+        ),
+        (
+            r#"stdout = { equals = "a\n", ignore = ["blank-lines"] }"#,
+            &(r"\n".repeat(50_000) + "b"),
+            "Line 50001",
+        ),
         (&long, &numbers("8", "01"), r#"1.01 7""#),
         (r#"stdout = "caf\u00E9""#, r"cafe\314\201", "U+0065 U+0301, a letter and a combining"),
         (r#"stdout = "cafe\u0301""#, r"cafe\314\200", "should be"),
@@ -100,9 +110,28 @@ fn an_unset_value_is_called_that_as_a_pointer_and_as_output() {
     let graded = project("a.c", UNSET, "cc", &cases.concat()).grade("sub");
     check(&graded, "pointer", "src/a.c:8", "never set, from the block made at src/a.c:6");
     check(&graded, "null", "src/a.c:9", "uses a null pointer");
-    check(&graded, "prints", "src/a.c:5", "never set, and the program prints its value");
+    check(&graded, "prints", "src/a.c:5", "never set, and the program writes out its value");
     check(&graded, "exits", "src/a.c:5", "never set, and the program exits with its value");
-    graded.output.never_says("may or may not");
+    assert!(explanation(&graded, "exits")["is_on_the_way"].is_null());
+}
+
+#[test]
+#[ignore = "needs the sanitizers and valgrind"]
+#[cfg(not(portable))]
+fn an_unset_value_is_the_cause_only_in_the_run_and_the_output_that_show_it() {
+    let source = "#include <stdio.h>\n#include <stdlib.h>\nint value(int *at) { return *at; }\n\
+        int main(int count, char **words) {\n  int **block = malloc(64);\n\
+        if (*words[1] == 'u') return value(*block);\n  if (*words[1] == 'n') return value(0);\n\
+        FILE *file = fopen(\"saved\", \"w\"); fwrite(block, 64, 1, file); fclose(file);\n  puts(\"19\");\n}\n";
+    let cases = [
+        case("unset", "exit = 0\npoints = 9"),
+        case("null", "exit = 0"),
+        case("file", "stdout = '21'"),
+    ];
+    let graded = project("a.c", source, "cc", &cases.concat()).grade("sub");
+    check(&graded, "unset", "src/a.c:3", "never set");
+    check(&graded, "null", "src/a.c:3", "a null pointer");
+    assert_eq!(explanation(&graded, "file")["is_on_the_way"], true);
 }
 
 #[test]

@@ -68,6 +68,8 @@ fn a_traceback_has_the_student_s_lines_but_none_of_staff_s() {
     lab.write("suite/driver.py", "import lab\nassert lab.half(0) == 1234  # STAFF-ONLY\n");
     lab.write("sub/lab.py", "def half(n):\n    return 1 / n  # OWN\n");
     lab.grade("sub").output.exits(1).says("# OWN").never_says("STAFF-ONLY");
+    lab.suite(settings, &case("a", "stderr = ''"));
+    lab.grade("sub").output.exits(1).says("# OWN").never_says("STAFF-ONLY");
 }
 
 #[test]
@@ -78,7 +80,15 @@ fn an_error_seen_in_a_passing_case_goes_from_the_page_when_that_case_is_hidden()
     let cases =
         |more: &str| case("7654321", &format!("exit = 0\n{more}")) + &case("9999999", "exit = 1");
     // Its work is at hand, or is not selected, or is gone.
-    for again in ["class", "class --student bo", ""] {
+    let hidden = cases("hidden = true");
+    let renamed = hidden.replacen("name = \"7654321", "name = \"secret", 1);
+    for (again, now) in [
+        ("class", &hidden),
+        ("class --student bo", &hidden),
+        ("", &hidden),
+        ("class", &renamed),
+        ("class --student bo", &renamed),
+    ] {
         let lab = project("a.c", source, "cc", &cases(""));
         lab.copy("sub", "class/ada").copy("sub", "class/bo");
         lab.grader("batch class --suite suite --out out").exits(0);
@@ -87,7 +97,7 @@ fn an_error_seen_in_a_passing_case_goes_from_the_page_when_that_case_is_hidden()
         if again.is_empty() {
             std::fs::remove_dir_all(lab.path("class")).unwrap();
         }
-        lab.suite(MAKE, &cases("hidden = true"));
+        lab.suite(MAKE, now);
         lab.grader(&format!("batch {again} --suite suite --out out")).exits(0);
         assert!(!page().contains("7654321 * 1000"), "{again}");
     }

@@ -92,3 +92,14 @@ fn work_that_has_changed_since_it_was_graded_explains_nothing() {
     lab.grader("batch --out out").exits(0);
     assert!(!is_explained(&lab, "ada"));
 }
+
+#[test]
+fn a_failure_is_explained_once_it_costs_points() {
+    let lab = class_of(&["ada"]);
+    let cases = lab.read("suite/g.toml");
+    lab.suite(MAKE, &format!("{cases}points = 0\n{}", case("ends", "exit = 0")));
+    lab.grader("batch class --suite suite --out out").exits(0);
+    assert!(!is_explained(&lab, "ada"));
+    lab.suite(MAKE, &(cases + &case("ends", "exit = 0"))).grader("batch --out out").exits(0);
+    assert!(is_explained(&lab, "ada"));
+}

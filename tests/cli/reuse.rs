@@ -35,7 +35,13 @@ int main(int count, char **words) {
         int refused = 0;
         for (int id = 1; id <= 2; id++) {
             char path[40];
-            syscall(SYS_tgkill, 1, id, SIGKILL), syscall(SYS_tgkill, 1, id, SIGSTOP);
+            int ends[2];
+            for (int signal = 1; signal <= 64; signal++) {
+                if (kill(id, signal) == 0 || syscall(SYS_tgkill, 1, id, signal) == 0) return 2;
+                pipe(ends), fcntl(ends[0], F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, id});
+                fcntl(ends[0], F_SETSIG, signal), fcntl(ends[0], F_SETFL, O_ASYNC), write(ends[1], "", 1);
+            }
+            usleep(20000);
             sprintf(path, "/proc/1/task/%d/mem", id), refused += open(path, O_RDONLY) < 0;
             sprintf(path, "/proc/1/task/%d/root/etc", id), refused += open(path, O_PATH) < 0;
             refused += prlimit(id, RLIMIT_NOFILE, &few, 0) < 0;
@@ -43,7 +49,9 @@ int main(int count, char **words) {
         }
         return refused != 8;
     }
+    if (IS("leader")) kill(getsid(0), SIGSTOP);
     write(1, ">", 1), read(0, line, 1);
+    if (IS("suspend")) raise(SIGTSTP), write(1, "on", 2);
     if (IS("echo")) modes.c_lflag |= ECHO, tcsetattr(0, TCSANOW, &modes);
     if (IS("window")) window.ws_col = 5, ioctl(0, TIOCSWINSZ, &window);
     if (IS("stop")) tcflow(1, TCOOFF);
@@ -74,7 +82,7 @@ fn a_run_finds_nothing_of_the_one_before() {
     let meddles = "session = [{ expect = '>', send = 'stale' }]";
     let secretly = format!("{meddles}\nhidden = true");
     let mut cases = vec![look, ("secret", &*secretly), look];
-    for what in ["echo", "window", "stop", "flags", "exclusive", "file", "times"] {
+    for what in ["echo", "window", "stop", "flags", "exclusive", "file", "times", "leader"] {
         cases.extend([(what, meddles), look, ("piped", "exit = 0")]);
     }
     // By the end, the folder has been left alone for long enough to be trusted at one look.
@@ -88,6 +96,14 @@ fn a_run_finds_nothing_of_the_one_before() {
 fn a_program_cannot_reach_the_keeper_s_thread_that_started_it() {
     for lab in Lab::for_each_user().into_iter().filter(|lab| lab.has_guard("private machine")) {
         assert_eq!(meddler(&lab, &[("keeper", "exit = 0"); 3]), 3);
+    }
+}
+
+#[test]
+fn a_program_on_a_terminal_goes_on_after_ctrl_z_since_no_shell_could_resume_it() {
+    let goes_on = "session = [{ expect = '>', send = '' }, { expect = 'on' }]";
+    for lab in Lab::for_each_host() {
+        assert_eq!(meddler(&lab, &[("suspend", goes_on); 2]), 2);
     }
 }
 

@@ -92,7 +92,7 @@ pub enum Action {
         after_help = "Examples:\n  grader run ./matchstick\n  grader run . --suite ../suite --case 'errors/*' --report junit=report.xml"
     )]
     Run(RunArgs),
-    /// Repeat one failing case in gdb, with its files, input and chance
+    /// Repeat one failing case in gdb, with the same files, input and random numbers
     #[command(
         after_help = "Examples:\n  grader debug . --case games/four-lines\n  grader debug ./matchstick --case errors/line-zero --no-gdb"
     )]

@@ -56,10 +56,9 @@ pub fn has_timer(state: &Path) -> bool {
     u128::from(due) + DELIVERY > now.as_nanos()
 }
 
-/// The id of a program's first process on a private machine. Programs seed their chance with it, so
-/// a change would move marks.
-pub fn first_id(seed: u64, is_on_terminal: bool) -> i32 {
-    1001 + (seed % 28_000) as i32 + i32::from(is_on_terminal)
+/// Of a run on a private machine. Programs seed their chance with their id, so a change would move marks.
+pub fn first_id(seed: u64) -> i32 {
+    1001 + (seed % 28_000) as i32
 }
 
 /// The same absolute path, made longer by the seed. The kernel copies it to the top of the stack,

@@ -43,7 +43,8 @@ pub fn starter(
     guards: Guards,
     file: &Path,
 ) -> io::Result<Vec<OsString>> {
-    let id = chance::first_id(run.chance.seed, run.was_on_terminal) as u64;
+    // A terminal's session leader takes the first id.
+    let id = chance::first_id(run.chance.seed) as u64 + u64::from(run.was_on_terminal);
     let own_id = if guards.private_machine && !run.needs_real_id { Some(id) } else { None };
     let briefing = Briefing { run, support: support.into(), own_id, is_confined: guards.files };
     fs::write(file, postcard::to_stdvec(&briefing).map_err(io::Error::other)?)?;

@@ -40,7 +40,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// Call before starting any thread: it decides which thread hears Ctrl-C.
+    /// Call before starting any thread, or after `hold_signals`: it decides which thread hears Ctrl-C.
     pub fn start(confinement: Confinement) -> io::Result<Self> {
         host::raise_limits();
         crowding::expect_room_for(spare_tasks::count());

@@ -21,10 +21,13 @@ pub struct Family<'a> {
     station: &'a mut Station,
     /// Whether it was given the library of chance, which tells of its timers and its shell's children.
     has_library: bool,
+    is_on_terminal: bool,
     stdin: Option<Identity>,
     keepers_threads: OnceCell<Vec<i32>>,
     /// The id of a program that was seen to wait as one process, and the last id before that look.
     alone: Option<(i32, String)>,
+    /// Whether the look before had found the same. One alone can miss a process that is being adopted.
+    is_surely_alone: bool,
     _loan: Loan,
     _open_files: KeptOpen,
 }
@@ -41,8 +44,10 @@ impl<'a> Family<'a> {
             _loan: station.order_start(premises, command, largest_file, streams)?,
             station,
             has_library: command.chance.is_some_and(|chance| chance.needs_library),
+            is_on_terminal: command.input.is_terminal(),
             stdin: None,
             alone: None,
+            is_surely_alone: false,
             keepers_threads: OnceCell::new(),
             _open_files: KeptOpen::begin(),
         })
@@ -54,14 +59,14 @@ impl<'a> Family<'a> {
 
     /// The keeper may start it from a thread that is new, and then keeps its threads until it has ended.
     fn tree(&self) -> Vec<Stat> {
-        let keeper = self.station.keeper;
+        let (keeper, leaders) = (self.station.keeper, self.is_on_terminal.into());
         if let Some(threads) = self.keepers_threads.get() {
-            return procfs::descendants(keeper, threads);
+            return procfs::descendants(keeper, threads, leaders);
         }
         let mut threads = procfs::thread_ids(keeper);
         // The first thread adopts the orphans, which must not come before the program.
         threads.reverse();
-        let found = procfs::descendants(keeper, &threads);
+        let found = procfs::descendants(keeper, &threads, leaders);
         if !found.is_empty() && procfs::thread_ids(keeper).iter().rev().eq(&threads) {
             self.keepers_threads.get_or_init(|| threads);
         }
@@ -137,7 +142,8 @@ impl<'a> Family<'a> {
 
     /// The tree is walked only if it may have grown.
     fn snapshot(&mut self, stdin: Identity) -> Snapshot {
-        if let Some((id, last_id)) = &self.alone
+        if self.is_surely_alone
+            && let Some((id, last_id)) = &self.alone
             && let Some(only) = Stat::of_process(*id)
         {
             let snapshot = self.as_its_user(|| activity::snapshot(&[only], stdin));
@@ -147,10 +153,11 @@ impl<'a> Family<'a> {
         }
         let (last_id, tree) = (procfs::last_id(), self.tree());
         let snapshot = self.as_its_user(|| activity::snapshot(&tree, stdin));
-        self.alone = match (&tree[..], last_id, snapshot.activity) {
+        let alone = match (&tree[..], last_id, snapshot.activity) {
             ([only], Some(last_id), Activity::Waiting) => Some((only.pid, last_id)),
             _ => None,
         };
+        (self.is_surely_alone, self.alone) = (alone == self.alone, alone);
         snapshot
     }
 

@@ -11,16 +11,17 @@ use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::unistd::{gettid, setsid};
 
 use super::broker::{self, Desk};
-use super::launch::Launcher;
+use super::launch::{Launcher, Newborn};
 use super::machine::Machine;
 use super::namespaces::{self, failing};
 use super::orders::{Greeting, INNER_THREAD, Launch, Setup, Shelter};
 use super::terminal::Terminal;
-use super::tree::{Reaped, Tree, reap};
+use super::tree::{Tree, reap_own};
 use super::{chance, file_guard, needs, other_user, syscall_guard};
 use crate::sys::Role;
-use crate::sys::channel::{Channel, Ending, Notice, Order, Room, cpu_time};
+use crate::sys::channel::{Channel, Ending, Notice, Order, Room};
 use crate::sys::spawn::{close_inherited_descriptors, reset_inherited_state};
+use crate::sys::streams::open_slave;
 
 /// How often the private `/tmp` and shared memory are measured, in milliseconds.
 const MEASURING_INTERVAL: u8 = 40;
@@ -83,10 +84,7 @@ impl<'a> Keeper<'a> {
             }
         };
         let child_exits = SigSet::from(Signal::SIGCHLD);
-        // A terminal sends these to whichever group has it, and a program can give it to any.
-        let of_terminals =
-            [Signal::SIGHUP, Signal::SIGINT, Signal::SIGQUIT, Signal::SIGTSTP, Signal::SIGTTOU];
-        SigSet::from_iter(of_terminals.into_iter().chain(&child_exits)).thread_set_mask()?;
+        child_exits.thread_set_mask()?;
         let exits =
             SignalFd::with_flags(&child_exits, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)
                 .map_err(failing("watch for its children's ends"))?;
@@ -161,11 +159,7 @@ impl<'a> Keeper<'a> {
         }
         if !self.has_a_terminal_for(launch) {
             self.terminal = None;
-            let reap_its_child = || {
-                if let Reaped::One(_, _, usage) = reap(0) {
-                    self.untold_cpu += cpu_time(&usage);
-                }
-            };
+            let reap_its_child = || self.untold_cpu += reap_own();
             self.terminal = Some(Terminal::open(launch.spawn.is_screen, reap_its_child)?);
         }
         let ruleset = self.ruleset.as_ref().map(AsRawFd::as_raw_fd);
@@ -190,6 +184,7 @@ impl<'a> Keeper<'a> {
                 if gettid().as_raw() != INNER_THREAD || file_guard::enter(ruleset).is_err() {
                     return None;
                 }
+                drop_the_library_s_handlers();
                 Some(self.run_inside(first.take()?))
             };
             let next = std::thread::scope(|scope| {
@@ -220,19 +215,15 @@ impl<'a> Keeper<'a> {
     }
 
     fn run(&mut self, Job { mut launch, streams }: Job, must_enter: bool) -> io::Result<()> {
-        let (room, is_on_terminal) = (launch.room, launch.spawn.is_on_terminal);
+        let room = launch.room;
         self.desk.begin(std::mem::take(&mut launch.writable), std::mem::take(&mut launch.shown));
-        let told = match self.start(launch, streams, must_enter) {
-            Ok(tree) => self.see_out(tree, room),
+        match self.start(launch, streams, must_enter) {
+            Ok(started) => self.see_out(started, room),
             Err(error) => {
-                while let Reaped::One(..) = reap(0) {}
+                self.untold_cpu += reap_own();
                 self.channel.send(&Notice::Failed(error.to_string()), &[])
             }
-        };
-        if is_on_terminal && let Some(terminal) = &self.terminal {
-            terminal.end();
         }
-        told
     }
 
     fn start(
@@ -240,23 +231,31 @@ impl<'a> Keeper<'a> {
         launch: Launch,
         streams: Vec<OwnedFd>,
         must_enter: bool,
-    ) -> io::Result<Tree> {
-        let (is_on_terminal, mut numbers) = (launch.spawn.is_on_terminal, Vec::new());
-        let mut slave = None;
-        if is_on_terminal && let Some(terminal) = &self.terminal {
-            numbers.extend([slave.insert(terminal.begin()?).as_raw_fd(); 2]);
-            self.channel.send(&Notice::Terminal, &[terminal.master.as_fd()])?;
-        }
-        numbers.extend(streams.iter().map(AsRawFd::as_raw_fd));
+    ) -> io::Result<Newborn> {
+        let slave = match &self.terminal {
+            Some(terminal) if launch.spawn.is_on_terminal => {
+                Some(open_slave(&terminal.master, true)?)
+            }
+            _ => None,
+        };
+        let on_terminal = slave.iter().flat_map(|slave| [slave.as_raw_fd(); 2]);
+        let numbers = Vec::from_iter(on_terminal.chain(streams.iter().map(AsRawFd::as_raw_fd)));
         if let (Some(machine), Some(seed)) = (&self.machine, launch.seed) {
-            machine.choose_next_id(chance::first_id(seed, is_on_terminal));
+            machine.choose_next_id(chance::first_id(seed));
         }
         let ruleset = if must_enter { self.ruleset.as_ref().map(AsRawFd::as_raw_fd) } else { None };
-        self.launcher.start(launch, &numbers, ruleset, self.machine.as_ref()).map(Tree::of)
+        self.launcher.start(launch, &numbers, ruleset, self.machine.as_ref())
     }
 
-    fn see_out(&mut self, mut tree: Tree, room: Room) -> io::Result<()> {
-        let watched = self.watch(&mut tree, room);
+    fn see_out(&mut self, started: Newborn, room: Room) -> io::Result<()> {
+        let announced = match &self.terminal {
+            Some(terminal) if started.leader.is_some() => {
+                self.channel.send(&Notice::Terminal, &[terminal.master.as_fd()])
+            }
+            _ => Ok(()),
+        };
+        let mut tree = Tree::of(started);
+        let watched = announced.and_then(|()| self.watch(&mut tree, room));
         if !matches!(watched, Ok(Remains::Nothing)) {
             tree.destroy(self.machine.is_some());
         }
@@ -266,7 +265,10 @@ impl<'a> Keeper<'a> {
         }
         ending.denied = self.desk.denied();
         ending.keepers_cpu = std::mem::take(&mut self.untold_cpu);
-        watched.and_then(|_| self.channel.send(&Notice::Ended(ending), &[]))
+        let told = watched.and_then(|_| self.channel.send(&Notice::Ended(ending), &[]));
+        // The grader need not wait for that.
+        self.untold_cpu = tree.dismiss_leader();
+        told
     }
 
     /// Returns when the tree has ended or crashed, when it holds too much, or when the grader has
@@ -299,6 +301,15 @@ impl<'a> Keeper<'a> {
                 self.channel.send(&Notice::Orphaned, &[])?;
             }
         }
+    }
+}
+
+/// The C library handles two signals of its own once there are threads. The first process of a private
+/// machine is deaf only to those that it does not handle.
+fn drop_the_library_s_handlers() {
+    for signal in [32, 33] {
+        // SAFETY: all zeros is the default action in the kernel's layout, which is no larger.
+        unsafe { libc::syscall(libc::SYS_rt_sigaction, signal, &[0_u64; 4], 0, 8) };
     }
 }
 

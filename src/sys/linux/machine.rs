@@ -121,7 +121,10 @@ impl Machine {
             built: None,
             last_id: File::options().write(true).open("/proc/sys/kernel/ns_last_pid").ok(),
         };
-        machine.choose_next_id(INNER_THREAD + 1);
+        // No program may have the id that the filter of system calls shields.
+        if !machine.choose_next_id(INNER_THREAD + 1) {
+            let _ = std::thread::Builder::new().spawn(|| {})?.join();
+        }
         Ok(machine)
     }
 

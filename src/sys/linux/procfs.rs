@@ -123,24 +123,30 @@ pub fn thread_ids(pid: i32) -> Vec<i32> {
     numbered_entries(&format!("/proc/{pid}/task")).collect()
 }
 
-/// Every process below these threads of `root`, parents first, and elder siblings first.
-pub fn descendants(root: i32, threads: &[i32]) -> Vec<Stat> {
+/// Every process below these threads of `root`, parents first, and elder siblings first. The first
+/// `passed_over` children are left out.
+pub fn descendants(root: i32, threads: &[i32], passed_over: usize) -> Vec<Stat> {
     let everyone: Vec<Stat> = if *LISTS_CHILDREN {
         Vec::new()
     } else {
         numbered_entries("/proc").filter_map(Stat::of_process).collect()
     };
-    let children = |pid: i32, threads: &[i32]| -> Vec<Stat> {
+    let children = |pid: i32, threads: &[i32], skipped: usize| -> Vec<Stat> {
         let listed = threads.iter().flat_map(|&tid| children_of_thread(pid, tid));
         let scanned = everyone.iter().filter(|other| other.parent == pid).map(|other| other.pid);
         without_threads(
-            listed.chain(scanned).take(MOST_WALKED).filter_map(Stat::of_process).collect(),
+            listed
+                .chain(scanned)
+                .skip(skipped)
+                .take(MOST_WALKED)
+                .filter_map(Stat::of_process)
+                .collect(),
         )
     };
-    let mut found = children(root, threads);
+    let mut found = children(root, threads, passed_over);
     let mut next = 0;
     while next < found.len() && found.len() < MOST_WALKED {
-        found.extend(children(found[next].pid, &found[next].thread_ids()));
+        found.extend(children(found[next].pid, &found[next].thread_ids(), 0));
         next += 1;
     }
     found

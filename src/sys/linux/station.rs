@@ -110,7 +110,7 @@ impl Station {
             }
         }
         if station.is_private() {
-            station.keeper = procfs::descendants(station.keeper, &[station.keeper])
+            station.keeper = procfs::descendants(station.keeper, &[station.keeper], 0)
                 .first()
                 .ok_or_else(|| io::Error::other("a helper process cannot be seen in /proc"))?
                 .pid;

@@ -85,6 +85,16 @@ const AIMED_AT_A_PROCESS: &[i64] = &[
     libc::SYS_sched_setattr,
 ];
 
+/// Their first argument is a pid too.
+const SIGNALS: [i64; 6] = [
+    libc::SYS_kill,
+    libc::SYS_tkill,
+    libc::SYS_tgkill,
+    libc::SYS_rt_sigqueueinfo,
+    libc::SYS_rt_tgsigqueueinfo,
+    libc::SYS_pidfd_open,
+];
+
 type Rules = BTreeMap<i64, Vec<SeccompRule>>;
 
 fn always(calls: &[i64]) -> impl Iterator<Item = (i64, Vec<SeccompRule>)> {
@@ -97,6 +107,10 @@ pub fn install_private(role: Role) -> Result<(), Error> {
     let mut rules = denied_everywhere()?;
     let new_user = libc::CLONE_NEWUSER as u64;
     rules.insert(libc::SYS_unshare, vec![when(0, Dword, MaskedEq(new_user), new_user)?]);
+    // Landlock would let these reach the thread that is under it too.
+    for call in SIGNALS {
+        rules.insert(call, vec![when(0, Dword, Eq, 1)?, when(0, Dword, Eq, INNER_THREAD as u64)?]);
+    }
     if role == Role::Networked {
         // Other families, such as that of virtual machines, reach beyond a network namespace.
         let families = [libc::AF_UNIX, libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK];

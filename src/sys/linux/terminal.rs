@@ -1,11 +1,8 @@
 //! A keeper's pty. Opening one costs a fork, so a program's next run gets the same if it is as new.
-//!
-//! The keeper leads the session, as a shell would. Were the program to, it could not set its process
-//! group, and its end would hang up on its children.
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 
@@ -51,7 +48,7 @@ impl TerminalState {
 }
 
 impl Terminal {
-    /// Call while the keeper has one thread. `reap` waits for the child that rexpect insists on.
+    /// `reap` waits for the child that rexpect insists on.
     pub fn open(is_screen: bool, reap: impl FnOnce()) -> io::Result<Self> {
         let mut command = std::process::Command::new("unused");
         // SAFETY: the closure makes one system call.
@@ -71,19 +68,6 @@ impl Terminal {
         // An ordinary terminal also remembers its cursor's column, which cannot be asked for.
         let when_new = if is_screen { None } else { TerminalState::of(&slave).ok() };
         Ok(Self { master, slave, when_new })
-    }
-
-    /// Makes it the session's, and returns the program's end.
-    pub fn begin(&self) -> io::Result<OwnedFd> {
-        // SAFETY: the request takes only a number.
-        Errno::result(unsafe { libc::ioctl(self.slave.as_raw_fd(), libc::TIOCSCTTY as _, 0) })?;
-        Ok(open_slave(&self.master, true)?.into())
-    }
-
-    /// Call once the program is gone. A piped program must find no terminal.
-    pub fn end(&self) {
-        // SAFETY: the request takes no argument.
-        unsafe { libc::ioctl(self.slave.as_raw_fd(), libc::TIOCNOTTY as _) };
     }
 
     /// Drops what either side has left unread. False if that does not make it as new.
