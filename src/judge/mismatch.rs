@@ -108,9 +108,16 @@ fn miscount(subject: &str, matcher: &Matcher, text: &[u8]) -> Option<Finding> {
     if due == own || text.is_empty() {
         return None;
     }
-    let listed = |count, numbers: &[u8]| match count {
-        0 => "no number".into(),
-        _ => format!("{} ({})", counted(count, "number"), clipped(numbers, 60)),
+    let options = matcher.expecting(b"");
+    let agreeing = (NUMBER.find_iter(&wanted).zip(NUMBER.find_iter(&found)))
+        .take_while(|(due, own)| matches(&options.expecting(due.as_bytes()), own.as_bytes()))
+        .count();
+    // Cut short from their starts, two long lists would read the same.
+    let skipped = agreeing.saturating_sub(2);
+    let listed = |count, numbers: &[u8]| {
+        let Some(first) = NUMBER.find_iter(numbers).nth(skipped) else { return "no number".into() };
+        let dots = if skipped > 0 { "… " } else { "" };
+        format!("{} ({dots}{})", counted(count, "number"), clipped(&numbers[first.start()..], 60))
     };
     let sentence = format!(
         "{subject} has {}, but should have {}. Every number counts, also in a prompt.",

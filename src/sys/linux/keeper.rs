@@ -264,11 +264,9 @@ impl<'a> Keeper<'a> {
             note_use(&mut ending, machine.look_over());
         }
         ending.denied = self.desk.denied();
-        ending.keepers_cpu = std::mem::take(&mut self.untold_cpu);
-        let told = watched.and_then(|_| self.channel.send(&Notice::Ended(ending), &[]));
-        // The grader need not wait for that.
-        self.untold_cpu = tree.dismiss_leader();
-        told
+        // Once told of the end, the grader would take a leader that is left for the next program.
+        ending.keepers_cpu = std::mem::take(&mut self.untold_cpu) + tree.dismiss_leader();
+        watched.and_then(|_| self.channel.send(&Notice::Ended(ending), &[]))
     }
 
     /// Returns when the tree has ended or crashed, when it holds too much, or when the grader has
