@@ -33,6 +33,11 @@ fn the_sentence_is_about_a_difference_that_counts() {
             "has 2 numbers (4 10), but should have 1 number (10)",
         ),
         (
+            r#"stdout = { equals = "1 2 3 4 5 6 7", ignore = ["non-numbers"] }"#,
+            "1, 2, 3, 4, 5, 7",
+            "has 6 numbers (… 4 5 7), but should have 7 numbers (… 4 5 6 7)",
+        ),
+        (
             r#"stdout = { equals = "a\n", ignore = ["blank-lines"] }"#,
             &(r"\n".repeat(50_000) + "b"),
             "Line 50001",
