@@ -1,6 +1,6 @@
-//! A report says what the case found first, and names a cause only with evidence.
+//! A report says what the case found, in a sentence and a transcript about what counts.
 
-use crate::explaining::{case, check, explanation, project};
+use crate::explaining::case;
 use crate::lab::Lab;
 
 fn message(lab: &Lab, expectation: &str, printed: &str) -> String {
@@ -89,98 +89,4 @@ fn a_brief_transcript_shows_what_was_typed_last_and_the_words_between_large_draw
     let output = lab.grader("run prog --suite suite");
     output.exits(1).says("Line: ‹2›").says("Count: ‹5›").says("AI took 9");
     assert!(output.stdout.lines().count() < 50, "{}", output.stdout);
-}
-
-const UNSET: &str = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n\
-    struct node { int value; struct node *next; };\n\
-    int main(int count, char **words) {\n\
-    char grades[4096]; int codes[3]; struct node *head = malloc(sizeof *head);\n\
-    grades[1] = codes[1] = 1;\n\
-    if (!strcmp(words[1], \"pointer\")) return head->next->value;\n\
-    if (!strcmp(words[1], \"null\")) { head->next = 0; return head->next->value; }\n\
-    if (!strcmp(words[1], \"prints\")) { printf(\"%c\", grades[0]); return 0; }\n\
-    if (!strcmp(words[1], \"side\") && head->value == 12345) puts(\"never\");\n\
-    return strcmp(words[1], \"exits\") ? 0 : codes[0] & 1;\n}\n";
-
-#[test]
-#[ignore = "needs the sanitizers and valgrind"]
-#[cfg(not(portable))]
-fn an_unset_value_is_called_that_as_a_pointer_and_as_output() {
-    let cases = [
-        case("pointer", "exit = 0"),
-        case("null", "exit = 0"),
-        case("prints", "stdout = 'Grade A'"),
-        case("exits", "exit = 7"),
-    ];
-    let graded = project("a.c", UNSET, "cc", &cases.concat()).grade("sub");
-    check(&graded, "pointer", "src/a.c:8", "never set, from the block made at src/a.c:6");
-    check(&graded, "null", "src/a.c:9", "uses a null pointer");
-    check(&graded, "prints", "src/a.c:5", "never set, and the program writes out its value");
-    check(&graded, "exits", "src/a.c:5", "never set, and the program exits with its value");
-    assert!(explanation(&graded, "exits")["is_on_the_way"].is_null());
-}
-
-#[test]
-#[ignore = "needs the sanitizers and valgrind"]
-#[cfg(not(portable))]
-fn an_unset_value_is_the_cause_only_in_the_run_and_the_output_that_show_it() {
-    let source = "#include <stdio.h>\n#include <stdlib.h>\nint value(int *at) { return *at; }\n\
-        int main(int count, char **words) {\n  int **block = malloc(64);\n\
-        if (*words[1] == 'u') return value(*block);\n  if (*words[1] == 'n') return value(0);\n\
-        FILE *file = fopen(\"saved\", \"w\"); fwrite(block, 64, 1, file); fclose(file);\n  puts(\"19\");\n}\n";
-    let cases = [
-        case("unset", "exit = 0\npoints = 9"),
-        case("null", "exit = 0"),
-        case("file", "stdout = '21'"),
-    ];
-    let graded = project("a.c", source, "cc", &cases.concat()).grade("sub");
-    check(&graded, "unset", "src/a.c:3", "never set");
-    check(&graded, "null", "src/a.c:3", "a null pointer");
-    assert_eq!(explanation(&graded, "file")["is_on_the_way"], true);
-}
-
-#[test]
-#[ignore = "needs the sanitizers and valgrind"]
-#[cfg(not(portable))]
-fn an_error_that_nothing_ties_to_the_failure_never_takes_the_place_of_what_the_case_found() {
-    let side = case("side", "stdout = 'Try again'");
-    let lab = project("a.c", UNSET, "cc", &side);
-    let graded = lab.grade("sub");
-    assert_eq!(explanation(&graded, "side")["is_on_the_way"], true);
-    graded.output.says("may or may not be the cause: src/a.c:11").says("Mend first: g/side, for");
-
-    // Its hint fills a brief report, so the other failure gets only a line.
-    let hint = format!("exit = 0\npoints = 5\nhint = \"{}\"", "A long hint.\\n".repeat(60));
-    let lab = project("a.c", UNSET, "cc", &(case("null", &hint) + &side));
-    let output = lab.grader("run sub --suite suite");
-    output.says("g/side (1) The output is empty");
-    output.says("Also worth mending src/a.c:11: a value that was never set (in g/side)");
-}
-
-#[test]
-#[ignore = "needs the sanitizers"]
-#[cfg(not(portable))]
-fn a_hang_that_the_sanitizers_make_go_away_is_still_traced_to_its_loop() {
-    let source = "#include <stdlib.h>\nstatic int any(void) { return random() % 6; }\n\
-        int main(void) {\n  int *heaps = calloc(6, sizeof *heaps);\n  if (heaps[6] != 0)\n\
-        while (heaps[any()] == 0)\n      continue;\n  return 0;\n}\n";
-    let lab = project("a.c", source, "cc", &case("c", "limits.time = '0.5s'\nexit = 0"));
-    let graded = lab.grade("sub");
-    check(&graded, "c", "src/a.c:6", "Before that, src/a.c:5 reads past the end");
-}
-
-#[test]
-#[ignore = "needs the sanitizers"]
-#[cfg(not(portable))]
-fn a_plain_crash_is_explained_without_running_the_cases_that_pass() {
-    let source = "#include <stdio.h>\n#include <stdlib.h>\nint main(int count, char **words) {\n\
-        if (words[1][0] == 'c') return *(volatile int *)0;\n\
-        FILE *log = fopen(getenv(\"LOG\"), \"a\");\n  return fputs(\"ran\\n\", log) < 0;\n}\n";
-    let cases = ["crash", "fine", "good"].map(|name| case(name, "exit = 0")).concat();
-    let lab = project("a.c", source, "cc", "");
-    let folder = lab.write("log/runs", "").absolute("log");
-    let settings = format!("{}[isolation]\nwrite = ['{folder}']", crate::explaining::MAKE);
-    lab.suite(&settings, &format!("[defaults]\nenv.LOG = '{folder}/runs'\n{cases}"));
-    check(&lab.grade("sub"), "crash", "src/a.c:4", "a null pointer");
-    assert_eq!(lab.read("log/runs"), "ran\nran\n");
 }

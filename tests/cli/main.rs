@@ -29,6 +29,8 @@ mod debugging;
 mod dice;
 mod discretion;
 mod efficiency;
+#[cfg(not(portable))]
+mod evidence;
 mod explaining;
 mod explaining_a_class;
 mod fairness;
