@@ -102,8 +102,9 @@ fn miscount(subject: &str, matcher: &Matcher, text: &[u8]) -> Option<Finding> {
     if matcher.shown.is_some() || !matcher.ignore.contains(&Ignore::NonNumbers) {
         return None;
     }
-    let [wanted, found] =
-        [matcher.whole_text()?, text].map(|it| normalize(it, &[Ignore::NonNumbers]));
+    let mut dropped = matcher.ignore.clone();
+    dropped.retain(|option| matches!(option, Ignore::Control | Ignore::NonNumbers));
+    let [wanted, found] = [matcher.whole_text()?, text].map(|it| normalize(it, &dropped));
     let [due, own] = [&wanted, &found].map(|numbers| NUMBER.find_iter(numbers).count());
     if due == own || text.is_empty() {
         return None;

@@ -38,6 +38,11 @@ fn the_sentence_is_about_a_difference_that_counts() {
             "has 6 numbers (… 4 5 7), but should have 7 numbers (… 4 5 6 7)",
         ),
         (
+            r#"stdout = { equals = "\u001B[31m5\u001B[0m", ignore = ["control", "non-numbers"] }"#,
+            "5 6",
+            "has 2 numbers (5 6), but should have 1 number (5)",
+        ),
+        (
             r#"stdout = { equals = "a\n", ignore = ["blank-lines"] }"#,
             &(r"\n".repeat(50_000) + "b"),
             "Line 50001",
