@@ -27,7 +27,7 @@ before(() => {
     const atFault = { place: { file: "work/prog.sh", line: PADDING + 2 }, first: PADDING + 1, lines: ["case $1 in", FAULT] };
     const moved = { place: { file: "work/prog.sh", line: 1 }, first: 1, lines: ["a line that the file lacks"] };
     report.cases.at(-1).evidence.explanation = { kind: "a signal", sentence: "It calls `kill`.", listings: [atFault], calls: ["main"], warnings: ["unwise"] };
-    report.asides = [{ sentence: "It leaks memory.", listings: [moved] }];
+    report.asides = [{ sentence: "It leaks memory.", seen_in: "z/free", listings: [moved] }];
   });
   lab.write("adjust.csv", "student,points,reason\nbo,1,Appeal upheld\n");
   lab.write("fixes/cyril/prog.sh", "echo ok # mended\n");
