@@ -7,11 +7,12 @@ use std::time::Duration;
 use super::defect::{Defect, DefectKind};
 use super::sources::Call;
 use super::workbench::{Replay, SLOWDOWN, Workbench};
+use crate::exec::Inspection;
 use crate::model::{Case, CaseResult, Lead, Points, Slip, Verdict};
 
 /// Of the cases that have no result, as after `--case`, this many are tried.
 const MOST_GRADED: usize = 12;
-/// A passing case is stopped once it has used this much more than the failure could have.
+/// A passing case is stopped once it has used this much more than twice the failure's time.
 const LEAST_TIME: Duration = Duration::from_millis(250);
 
 /// An error of a passing case, and that case's id.
@@ -23,7 +24,15 @@ pub struct Matter<'a> {
     pub run: Replay<'a>,
     pub group: &'a str,
     pub lead: &'a Lead,
+    /// Its CPU time. Once it has run with the sanitizers, whose start alone can be slow, that run's.
+    pub cpu: Duration,
     pub slip: Option<&'a Slip>,
+}
+
+impl Matter<'_> {
+    pub fn as_sanitized(self, repeated: Option<&Inspection>) -> Self {
+        Self { cpu: repeated.map_or(self.cpu, |it| it.seen.cpu), ..self }
+    }
 }
 
 /// The same error has the same key in any run.
@@ -95,7 +104,7 @@ impl<'a> Controls<'a> {
         &mut self,
         bench: &Workbench,
         defects: Vec<Defect>,
-        Matter { group, lead, .. }: Matter,
+        Matter { group, cpu, .. }: Matter,
         asides: &mut BTreeMap<Call, Aside>,
         look: impl Fn(Replay) -> Vec<Defect>,
     ) -> Vec<Defect> {
@@ -105,7 +114,7 @@ impl<'a> Controls<'a> {
         self.untried.sort_by_key(|(case, _)| case.group() != group);
         let mut share = self.runs_left.div_ceil(2);
         let mut same_group = share.div_ceil(2);
-        let time = LEAST_TIME + lead.cpu * SLOWDOWN;
+        let time = LEAST_TIME + cpu * 2;
         while share > 0
             && !self.untried.is_empty()
             && keyed.iter().any(|(key, _)| !self.seen.contains_key(key))

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::controls::{Matter, key};
 use super::defect::{Defect, DefectKind};
 use super::sources::Call;
-use super::tools::{Tools, errors_in, sanitized_errors, valgrind_errors};
+use super::tools::{Tools, errors_in, valgrind_errors};
 use super::trace;
 use super::wording::{describe, on_the_way};
 use super::workbench::{Replay, Workbench};
@@ -37,11 +37,13 @@ impl Crashes {
             .inspect(bench.program, run, Probe::Errors)
             .filter(|repeated| repeated.seen.exchanges.len() == lead.inputs)
             .and_then(|repeated| errors_in(&repeated).into_iter().next());
-        let mut errors = sanitized_errors(bench, run);
+        let sanitized = bench.sanitized(run, Probe::Errors);
+        let mut errors = sanitized.as_ref().map(errors_in).unwrap_or_default();
         // No passing case can have died as this one is known to have.
         let known = as_graded.as_ref().filter(|fault| own_call(bench, fault).is_some());
         let death = errors.pop_if(|last| known.is_some_and(|it| is_same_death(bench, last, it)));
-        let mut suspects = tools.sanitized_suspects(bench, errors, matter);
+        let mut suspects =
+            tools.sanitized_suspects(bench, errors, matter.as_sanitized(sanitized.as_ref()));
         let is_the_death = |fatal: &mut Defect| {
             fatal.is_fatal && known.is_none_or(|fault| is_same_death(bench, fatal, fault))
         };

@@ -84,6 +84,7 @@ impl<'a> Inquiry<'a> {
             run,
             group: failure.result.place().0,
             lead,
+            cpu: lead.cpu,
             slip: failure.result.evidence.slip.as_deref(),
         };
         let mut explanation = match failure.result.verdict {
@@ -183,14 +184,15 @@ impl<'a> Inquiry<'a> {
         let repeated = bench.sanitized(matter.run, Probe::Errors);
         let mut errors = repeated.as_ref().map(errors_in).unwrap_or_default();
         // A wrong line that another build does not print comes of what happened to lie in memory.
-        let is_by_chance = matter.slip.zip(repeated).is_some_and(|(slip, repeated)| {
+        let is_by_chance = matter.slip.zip(repeated.as_ref()).is_some_and(|(slip, repeated)| {
             errors.iter().all(|error| !error.is_fatal)
                 && !String::from_utf8_lossy(&repeated.seen.both_streams())
                     .contains(slip.actual.trim_end())
         });
         // A sanitizer's frames are larger, so its stack may overflow where the program's did not.
         errors.retain(|defect| defect.kind != DefectKind::StackOverflow);
-        let mut suspects = tools.sanitized_suspects(bench, errors, matter);
+        let mut suspects =
+            tools.sanitized_suspects(bench, errors, matter.as_sanitized(repeated.as_ref()));
         if suspects.is_empty() {
             spend(&mut effort.valgrind_runs, MOST_VALGRIND_RUNS)?;
             suspects = valgrind_errors(bench, matter.run, is_memory_check, |_| true);

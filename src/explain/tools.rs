@@ -23,7 +23,7 @@ pub fn errors_in(repeated: &Inspection) -> Vec<Defect> {
     sanitizer::defects(&repeated.log).into_iter().chain(trace::fault(repeated)).collect()
 }
 
-pub fn sanitized_errors(bench: &Workbench, run: Replay) -> Vec<Defect> {
+fn sanitized_errors(bench: &Workbench, run: Replay) -> Vec<Defect> {
     bench.sanitized(run, Probe::Errors).as_ref().map(errors_in).unwrap_or_default()
 }
 

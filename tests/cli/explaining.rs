@@ -151,8 +151,13 @@ fn an_error_that_passing_cases_have_too_is_told_once_and_not_as_a_cause() {
         case("crash", "exit = 0"),
     ]
     .concat();
-    let lab = project("a.c", SLOPPY, "cc", &cases);
-    for options in ["", "--case wrong --case crash"] {
+    // As on a host where the sanitizers take long to start, or to name a line.
+    let slow = format!(
+        "{SLOPPY}#ifdef __SANITIZE_ADDRESS__\n#include <time.h>\n\
+         __attribute__((constructor)) static void start(void) {{ while (clock() < CLOCKS_PER_SEC / 2) {{}} }}\n#endif\n"
+    );
+    for (source, options) in [(SLOPPY, ""), (SLOPPY, "--case wrong --case crash"), (&slow, "")] {
+        let lab = project("a.c", source, "cc", &cases);
         let graded = lab.grade(&format!("sub {options}"));
         assert!(explanation(&graded, "wrong").is_null(), "{}", graded.output.text());
         check(&graded, "crash", "src/a.c:7", "a null pointer");
