@@ -148,7 +148,7 @@ impl<'a> Template<'a> {
             // A case that has gone or changed may have been hidden under another id.
             let is_kept =
                 |id: &str| results.iter().flatten().flatten().any(|it| it.id == id && !it.hidden);
-            report.keep_asides_of(is_kept);
+            report.hide_asides_unless(is_kept);
         }
         Grading {
             report,

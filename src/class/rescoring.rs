@@ -104,7 +104,7 @@ pub fn earlier_result(
         for case in &mut report.cases {
             case.hidden |= !visible.contains(&*case.id);
         }
-        report.keep_asides_of(|id| visible.contains(id));
+        report.hide_asides_unless(|id| visible.contains(id));
     }
     let timing = report.student.as_mut().and_then(|standing| standing.timing.take());
     let held = report.review.take().filter(|review| !is_about_marks(review));

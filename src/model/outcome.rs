@@ -367,8 +367,9 @@ impl Report {
         let hidden = self.cases.iter().filter(|case| case.hidden);
         let hidden: HashSet<&str> = hidden.map(|case| &*case.id).collect();
         if !hidden.is_empty() {
-            shown.keep_asides_of(|id| !hidden.contains(id));
+            shown.hide_asides_unless(|id| !hidden.contains(id));
         }
+        shown.asides.retain(|aside| !aside.is_hidden);
         if let Some(standing) = &mut shown.student {
             standing.marks.annotations.retain(|it| !it.is_hidden && !it.is_stale);
             standing.marks.annotations.iter_mut().for_each(|it| it.marker.clear());
@@ -383,8 +384,10 @@ impl Report {
 
     /// For a suite that has hidden cases. An aside can quote its case's numbers, and one that does
     /// not name its case may be of any.
-    pub fn keep_asides_of(&mut self, is_visible: impl Fn(&str) -> bool) {
-        self.asides.retain(|aside| !aside.seen_in.is_empty() && is_visible(&aside.seen_in));
+    pub fn hide_asides_unless(&mut self, is_visible: impl Fn(&str) -> bool) {
+        for aside in &mut self.asides {
+            aside.is_hidden |= aside.seen_in.is_empty() || !is_visible(&aside.seen_in);
+        }
     }
 
     /// Why a case is held, if one is. A visible case may say more.

@@ -97,6 +97,7 @@ pub fn explain(grader: &Grader, submission: &Submission, cases: &[&Case], report
         found.extend(inquiry.explain(&failure).map(|explanation| (result.id.clone(), explanation)));
     }
     for aside in inquiry.asides() {
+        report.asides.retain(|known| !known.is_hidden || known.place() != aside.place());
         if report.asides.iter().all(|known| known.place() != aside.place()) {
             report.asides.push(aside);
         }

@@ -100,5 +100,6 @@ fn an_error_seen_in_a_passing_case_goes_from_the_page_when_that_case_is_hidden()
         lab.suite(MAKE, now);
         lab.grader(&format!("batch {again} --suite suite --out out")).exits(0);
         assert!(!page().contains("7654321 * 1000"), "{again}");
+        assert!(lab.read("out/students/ada/result.json").contains("7654321 * 1000"), "{again}");
     }
 }
