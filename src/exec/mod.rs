@@ -25,6 +25,7 @@ pub mod shortfall;
 mod snapshot;
 mod stage;
 mod start;
+mod stopping;
 mod symbols;
 pub mod toolchain;
 mod validator;
