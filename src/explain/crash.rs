@@ -72,15 +72,8 @@ impl Crashes {
             .or_else(|| on_the_way(&bench.sources, suspects.first()?))
     }
 
-    /// What a bad pointer holds is chance if it was never set, and it may be null too.
     fn as_unset(&mut self, bench: &Workbench, run: Replay, death: &Defect) -> Option<Defect> {
-        let kind = match death.kind {
-            DefectKind::NullPointer | DefectKind::WildPointer | DefectKind::ReadOnly => {
-                DefectKind::UnsetAddress
-            }
-            DefectKind::BadFree | DefectKind::DivisionByZero => DefectKind::UnsetValue,
-            _ => return None,
-        };
+        let kind = death.kind.if_unset()?;
         let calls = bench.sources.calls(&death.stack);
         let died_in = calls.first()?.clone();
         if self.asked_about.len() == MOST_POINTERS || !self.asked_about.insert(calls) {

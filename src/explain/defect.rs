@@ -54,6 +54,16 @@ impl DefectKind {
     pub fn is_unset(self) -> bool {
         matches!(self, Self::UnsetValue | Self::UnsetAddress | Self::UnsetOutput)
     }
+
+    /// What valgrind would call this death, if it came of a value that was never set. Such a value
+    /// may be anything, null too.
+    pub fn if_unset(self) -> Option<Self> {
+        match self {
+            Self::NullPointer | Self::WildPointer | Self::ReadOnly => Some(Self::UnsetAddress),
+            Self::BadFree | Self::DivisionByZero => Some(Self::UnsetValue),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -19,6 +19,8 @@ const MOST_CRASHES: usize = 100;
 const MOST_HANGS: usize = 30;
 const MOST_WRONG_RESULTS: usize = 8;
 const MOST_VALGRIND_RUNS: usize = 2;
+/// Valgrind is slow to start, and in a failure that is the same in two builds it seldom finds the cause.
+const MOST_LONG_SHOTS: usize = 1;
 const MOST_ASIDES: usize = 3;
 
 pub struct FailedRun<'a> {
@@ -44,6 +46,7 @@ struct Effort {
     hangs: usize,
     wrong_results: usize,
     valgrind_runs: usize,
+    long_shots: usize,
 }
 
 fn spend(spent: &mut usize, most: usize) -> Option<()> {
@@ -183,22 +186,35 @@ impl<'a> Inquiry<'a> {
         let is_memory_check = verdict == Verdict::MemoryError;
         let repeated = bench.sanitized(matter.run, Probe::Errors);
         let mut errors = repeated.as_ref().map(errors_in).unwrap_or_default();
-        // A wrong line that another build does not print comes of what happened to lie in memory.
-        let is_by_chance = matter.slip.zip(repeated.as_ref()).is_some_and(|(slip, repeated)| {
-            errors.iter().all(|error| !error.is_fatal)
-                && !String::from_utf8_lossy(&repeated.seen.both_streams())
-                    .contains(slip.actual.trim_end())
+        let recurs = matter.slip.zip(repeated.as_ref()).map(|(slip, repeated)| {
+            String::from_utf8_lossy(&repeated.seen.both_streams()).contains(slip.actual.trim_end())
         });
+        // A wrong line that another build does not print comes of what happened to lie in memory.
+        let is_by_chance = recurs == Some(false) && errors.iter().all(|error| !error.is_fatal);
         // A sanitizer's frames are larger, so its stack may overflow where the program's did not.
         errors.retain(|defect| defect.kind != DefectKind::StackOverflow);
         let mut suspects =
             tools.sanitized_suspects(bench, errors, matter.as_sanitized(repeated.as_ref()));
-        if suspects.is_empty() {
-            spend(&mut effort.valgrind_runs, MOST_VALGRIND_RUNS)?;
-            suspects = valgrind_errors(bench, matter.run, is_memory_check, |_| true);
+        let mut may_ask_valgrind = || match recurs {
+            Some(true) => spend(&mut effort.long_shots, MOST_LONG_SHOTS),
+            _ => spend(&mut effort.valgrind_runs, MOST_VALGRIND_RUNS),
+        };
+        // The graded build lived on where this one died, so an unset value may have differed.
+        let may_be_unset = |it: &Defect| it.is_fatal && it.kind.if_unset().is_some();
+        if suspects.iter().all(may_be_unset) && may_ask_valgrind().is_some() {
+            let mut unset = valgrind_errors(bench, matter.run, is_memory_check, |_| true);
             if !is_memory_check {
-                suspects = tools.valgrind_suspects(bench, suspects, matter);
+                unset = tools.valgrind_suspects(bench, unset, matter);
             }
+            if suspects.is_empty() || unset.iter().any(|it| it.kind.is_unset()) {
+                suspects = unset;
+            }
+        }
+        // Valgrind does not look at a divisor.
+        for division in suspects.iter_mut().filter(|it| it.kind == DefectKind::DivisionByZero) {
+            division.deed = "divides by zero in a second build but not in the graded one, so \
+                             the divisor may be a value that was never set"
+                .into();
         }
         let is_what_failed = |defect: &&Defect| match verdict {
             Verdict::WrongOutput => is_by_chance && defect.kind.is_unset(),

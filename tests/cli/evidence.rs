@@ -50,6 +50,35 @@ fn an_unset_value_is_the_cause_only_in_the_run_and_the_output_that_show_it() {
 
 #[test]
 #[ignore = "needs the sanitizers and valgrind"]
+fn an_unset_value_that_kills_only_the_sanitized_build_is_called_unset() {
+    // The block is used again in the graded build, and fresh with the sanitizers.
+    let source = "#include <stdio.h>\n#include <stdlib.h>\nint main(int count, char **words) {\n\
+        long *old = malloc(64); old[4] = 5; old[5] = (long)&count; free(old);\n\
+        long *block = malloc(64);\n\
+        if (*words[1] == 'd') printf(\"%ld\\n\", 100 / block[4]);\n\
+        else printf(\"%d\\n\", *(int *)block[5]);\n}\n";
+    let cases = ["divisor", "pointer"].map(|name| case(name, "stdout = 'x'"));
+    let graded = project("a.c", source, "cc", &cases.concat()).grade("sub");
+    check(&graded, "divisor", "src/a.c:6", "the divisor may be a value that was never set");
+    check(&graded, "pointer", "src/a.c:7", "never set, from the block made at src/a.c:5");
+}
+
+#[test]
+#[ignore = "needs the sanitizers and valgrind"]
+fn steady_mistakes_leave_valgrind_for_the_failure_that_comes_of_chance() {
+    let source = "#include <stdio.h>\n#include <stdlib.h>\nint main(int count, char **words) {\n\
+        long *old = malloc(64); old[4] = 987654; free(old);\n\
+        long *block = malloc(64);\n\
+        if (*words[1] == 'c') printf(\"%ld\\n\", block[4]);\n  else puts(words[1]);\n}\n";
+    let steady = ["apple", "berry", "date"]
+        .map(|name| case(name, &format!("points = 9\nstdout = '{}'", name.to_uppercase())));
+    let cases = steady.concat() + &case("chance", "stdout = \"1\\n\"");
+    let graded = project("a.c", source, "cc", &cases).grade("sub");
+    check(&graded, "chance", "src/a.c:6", "never set");
+}
+
+#[test]
+#[ignore = "needs the sanitizers and valgrind"]
 fn an_error_that_nothing_ties_to_the_failure_never_takes_the_place_of_what_the_case_found() {
     let side = case("side", "stdout = 'Try again'");
     let lab = project("a.c", UNSET, "cc", &side);
