@@ -1,11 +1,13 @@
 //! Rewrites an expected text to agree with the output wherever a matcher lets the two differ, so that
 //! every difference which a plain comparison then finds is one that counts.
 
-use regex::bytes::Captures;
+use std::sync::LazyLock;
+
+use regex::bytes::{Captures, Regex};
 
 use super::matching::matches;
 use super::normalize::NUMBER;
-use crate::model::{Ignore, Matcher};
+use crate::model::{Ignore, Matcher, fixed_pattern};
 
 /// More than a diff shows.
 const MOST_DIFFERENCES: usize = 40;
@@ -39,9 +41,14 @@ pub fn reconciled(matcher: &Matcher, expected: &[u8], actual: &[u8]) -> [Vec<u8>
 
 /// The actual text, with each number that is wrong replaced by the one that is due in its turn.
 fn with_numbers_of(options: &Matcher, expected: &[u8], actual: &[u8]) -> Vec<u8> {
+    static LOOSELY_SIGNED: LazyLock<Regex> =
+        LazyLock::new(|| fixed_pattern(&format!("(?<minus>(?:- +)?)(?<number>{})", *NUMBER)));
     let mut due = NUMBER.find_iter(expected).map(|number| number.as_bytes());
-    let mended = NUMBER.replace_all(actual, |own: &Captures| match due.next() {
-        Some(due) if !matches(&options.expecting(due), &own[0]) => due.to_vec(),
+    let mended = LOOSELY_SIGNED.replace_all(actual, |own: &Captures| match due.next() {
+        Some(due) if !matches(&options.expecting(due), &own["number"]) => {
+            // A minus that stands apart was meant as the sign.
+            [if due.starts_with(b"-") { &[] } else { &own["minus"] }, due].concat()
+        }
         _ => own[0].to_vec(),
     });
     mended.into()
@@ -172,6 +179,8 @@ mod tests {
             (&[Case], "Sum is 5 now\n", "SUM is 6 NOW\n", "SUM is 5 NOW\n"),
             (&[NonNumbers], "Area: 12.5\n", "The area is 12\n", "The area is 12.5\n"),
             (&[NonNumbers], "Min 1 Max 9\n", "min=2\nmax=9\n", "min=1\nmax=9\n"),
+            (&[NonNumbers], "-5\n", "x = - 5\n", "x = -5\n"),
+            (&[NonNumbers], "9 6\n", "9 - 5\n", "9 - 6\n"),
             (&[Case, AllSpace], "Heat: 23\n", "heat :20\n", "heat :23\n"),
             (&[OuterSpace], "a\nb\nc\n", "\n a\n b\nc", "\n a\nb\nc\n"),
             (&[TrailingSpace], "a\nb\n", "a ", "a \nb\n"),
