@@ -9,6 +9,7 @@ use super::args::{Isolation, RunArgs};
 use super::outputs::{Destination, Format, Outputs};
 use super::{App, Failure, Outcome};
 use crate::files::{place_fixtures, save};
+use crate::model::visible::{counted, escape};
 use crate::model::{Case, Event, Fault, Points, Report, Suite};
 use crate::report::{github, gradescope, html, json, junit, markdown, tap, terminal};
 use crate::runner::{self, Grader};
@@ -66,24 +67,33 @@ pub fn run(app: &App, RunArgs { target, keep, reports }: &RunArgs) -> Result<Out
         let failed = report.cases.iter().filter(|result| result.verdict.is_failure());
         let failed: HashSet<&String> = failed.map(|result| &result.id).collect();
         let is_shown = |case: &&&Case| reports.show_hidden || !case.hidden;
+        let mut kept = 0;
         for case in cases
             .iter()
             .filter(is_shown)
             .filter(|case| case.result_ids().iter().any(|id| failed.contains(id)))
         {
-            keep_inputs(&folder.join(&case.id), case)?;
+            kept += usize::from(keep_inputs(&folder.join(&case.id), case)?);
         }
+        app.console.notify(&if kept == 0 {
+            "Nothing was kept: no failed case that you can see has stdin or an input file.".into()
+        } else {
+            let folder = escape(folder.display().to_string());
+            format!("The input of {} is kept in {folder}.", counted(kept, "failed case"))
+        });
     }
     Ok(Outcome::of(&report.cases))
 }
 
-fn keep_inputs(folder: &Path, case: &Case) -> Result<(), Fault> {
-    let Some(trial) = case.trial() else { return Ok(()) };
+/// False if it has none.
+fn keep_inputs(folder: &Path, case: &Case) -> Result<bool, Fault> {
+    let Some(trial) = case.trial() else { return Ok(false) };
     let given = &trial.invocation;
     if let Some(content) = &given.stdin {
         save(&folder.join("stdin"), &content.bytes())?;
     }
-    place_fixtures(folder, &given.files, false)
+    place_fixtures(folder, &given.files, false)?;
+    Ok(given.stdin.is_some() || !given.files.is_empty())
 }
 
 pub fn prepare(grader: &Grader, target: &Path) -> Prepared {

@@ -166,8 +166,10 @@ fn a_failure_shows_its_input_and_commands_that_repeat_it() {
     lab.puppet("stdin.parts = [{ from = 1, to = 5000 }]\nstdout = \"x\"")
         .is("wrong-output")
         .says("By hand: grader debug bin/puppet --suite suite --case g/c --no-gdb");
-    lab.grade("bin/puppet --keep inputs");
+    lab.grade("bin/puppet --keep inputs").output.says("input of 1 failed case is kept in inputs");
     assert!(lab.read("inputs/g/c/stdin").ends_with("4999\n5000\n"));
+    lab.suite("", "[[case]]\nname = 'c'\nstdout = 'never'");
+    lab.grade("bin/puppet --keep none").output.says("Nothing was kept");
 }
 
 #[test]
