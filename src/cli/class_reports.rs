@@ -12,7 +12,7 @@ use crate::class::{
 };
 use crate::model::visible::{counted, escape, shell_word};
 use crate::model::{
-    BATCH_FILE, CaseResult, Class, FORMAT, Report, Row, SOURCES_FOLDER, Status, some_of,
+    BATCH_FILE, CaseResult, Class, FORMAT, Report, Row, SOURCES_FOLDER, Status, Verdict, some_of,
 };
 use crate::report::junit::Junit;
 use crate::report::{Tone, class_table, github, json, markdown, terminal};
@@ -210,6 +210,9 @@ pub fn movement(Movement { name, marks, cases, reasons }: &Movement) -> String {
         Some((score, out_of)) if needs_maximums => format!("{score}/{out_of}"),
         Some((score, _)) => score.to_string(),
     });
+    // A student who is held has that verdict in every case, which "no score" has said already.
+    let judged = cases.iter().filter(|(_, old, new)| ![*old, *new].contains(&Verdict::GraderError));
+    let cases = Vec::from_iter(judged);
     let changes = cases.iter().map(|(id, old, new)| {
         if old == new { format!("{id} (points)") } else { format!("{id} ({old} → {new})") }
     });

@@ -101,7 +101,7 @@ fn an_archive_in_a_strange_format_or_with_a_password_is_held() {
     lab.write("fixes/rar/prog.sh", HALF)
         .grader(&format!("{BATCH} --fixes fixes"))
         .exits(0)
-        .says("Moved: rar, no score → 1");
+        .says("Moved: rar, no score → 1, by");
     lab.write("class.zip", locked)
         .grader("batch class.zip --suite suite --out other")
         .exits(2)
