@@ -11,7 +11,7 @@ use super::tools::{Tools, errors_in, valgrind_errors};
 use super::wording::{add_warnings, describe, on_the_way};
 use super::workbench::{Repeater, Replay, Workbench};
 use super::{declaration, traceback};
-use crate::exec::{Flavour, Probe, Program, Sandbox};
+use crate::exec::{Flavour, Inspection, Probe, Program, Sandbox};
 use crate::model::{Breach, CaseResult, End, Explanation, Lead, Slip, Suite, Trial, Verdict};
 
 // The effort is bounded by counts and not by the clock, so that a report does not depend on the load.
@@ -186,22 +186,28 @@ impl<'a> Inquiry<'a> {
         let is_memory_check = verdict == Verdict::MemoryError;
         let repeated = bench.sanitized(matter.run, Probe::Errors);
         let mut errors = repeated.as_ref().map(errors_in).unwrap_or_default();
-        let recurs = matter.slip.zip(repeated.as_ref()).map(|(slip, repeated)| {
-            String::from_utf8_lossy(&repeated.seen.both_streams()).contains(slip.actual.trim_end())
-        });
+        let is_steady = !is_memory_check
+            && repeated.as_ref().is_some_and(|Inspection { seen, .. }| {
+                (seen.end, seen.stdout_digest()) == (matter.lead.end, matter.lead.stdout_digest)
+            });
         // A wrong line that another build does not print comes of what happened to lie in memory.
-        let is_by_chance = recurs == Some(false) && errors.iter().all(|error| !error.is_fatal);
+        let is_by_chance = matter.slip.zip(repeated.as_ref()).is_some_and(|(slip, repeated)| {
+            errors.iter().all(|error| !error.is_fatal)
+                && !String::from_utf8_lossy(&repeated.seen.both_streams())
+                    .contains(slip.actual.trim_end())
+        });
         // A sanitizer's frames are larger, so its stack may overflow where the program's did not.
         errors.retain(|defect| defect.kind != DefectKind::StackOverflow);
         let mut suspects =
             tools.sanitized_suspects(bench, errors, matter.as_sanitized(repeated.as_ref()));
-        let mut may_ask_valgrind = || match recurs {
-            Some(true) => spend(&mut effort.long_shots, MOST_LONG_SHOTS),
-            _ => spend(&mut effort.valgrind_runs, MOST_VALGRIND_RUNS),
+        let (runs, most_runs) = if is_steady {
+            (&mut effort.long_shots, MOST_LONG_SHOTS)
+        } else {
+            (&mut effort.valgrind_runs, MOST_VALGRIND_RUNS)
         };
         // The graded build lived on where this one died, so an unset value may have differed.
         let may_be_unset = |it: &Defect| it.is_fatal && it.kind.if_unset().is_some();
-        if suspects.iter().all(may_be_unset) && may_ask_valgrind().is_some() {
+        if suspects.iter().all(may_be_unset) && spend(runs, most_runs).is_some() {
             let mut unset = valgrind_errors(bench, matter.run, is_memory_check, |_| true);
             if !is_memory_check {
                 unset = tools.valgrind_suspects(bench, unset, matter);
