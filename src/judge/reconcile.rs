@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Captures, Regex};
 
 use super::matching::matches;
-use super::normalize::NUMBER;
+use super::normalize::{NUMBER, normalize};
 use crate::model::{Ignore, Matcher, fixed_pattern};
 
 /// More than a diff shows.
@@ -41,13 +41,19 @@ pub fn reconciled(matcher: &Matcher, expected: &[u8], actual: &[u8]) -> [Vec<u8>
 
 /// The actual text, with each number that is wrong replaced by the one that is due in its turn.
 fn with_numbers_of(options: &Matcher, expected: &[u8], actual: &[u8]) -> Vec<u8> {
-    static LOOSELY_SIGNED: LazyLock<Regex> =
-        LazyLock::new(|| fixed_pattern(&format!("(?<minus>(?:- +)?)(?<number>{})", *NUMBER)));
-    let mut due = NUMBER.find_iter(expected).map(|number| number.as_bytes());
-    let mended = LOOSELY_SIGNED.replace_all(actual, |own: &Captures| match due.next() {
-        Some(due) if !matches(&options.expecting(due), &own["number"]) => {
-            // A minus that stands apart was meant as the sign.
-            [if due.starts_with(b"-") { &[] } else { &own["minus"] }, due].concat()
+    static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
+        fixed_pattern(&format!(r"(?<minus>(?:[-−–][ \t]*)?)(?<symbol>\p{{Sc}}?)(?:{})", *NUMBER))
+    });
+    let numbers = normalize(expected, &[Ignore::NonNumbers]);
+    let mut due = NUMBER.find_iter(&numbers).map(|number| number.as_bytes());
+    let mended = AMOUNT.replace_all(actual, |own: &Captures| match due.next() {
+        Some(due) if !matches(&options.expecting(due), &own[0]) => {
+            // A minus that stands apart is no sign, unless one is due.
+            let is_apart = own["minus"].last().is_some_and(u8::is_ascii_whitespace);
+            match due.strip_prefix(b"-") {
+                Some(digits) => [b"-", &own["symbol"], digits].concat(),
+                None => [if is_apart { &own["minus"] } else { b"" }, &own["symbol"], due].concat(),
+            }
         }
         _ => own[0].to_vec(),
     });
@@ -180,6 +186,9 @@ mod tests {
             (&[NonNumbers], "Area: 12.5\n", "The area is 12\n", "The area is 12.5\n"),
             (&[NonNumbers], "Min 1 Max 9\n", "min=2\nmax=9\n", "min=1\nmax=9\n"),
             (&[NonNumbers], "-5\n", "x = - 5\n", "x = -5\n"),
+            (&[NonNumbers], "-5\n", "x = − 5\n", "x = -5\n"),
+            (&[NonNumbers], "-$5 -$3\n", "-$6 and -$3\n", "-$5 and -$3\n"),
+            (&[NonNumbers], "5\n", "x = -$5\n", "x = $5\n"),
             (&[NonNumbers], "9 6\n", "9 - 5\n", "9 - 6\n"),
             (&[Case, AllSpace], "Heat: 23\n", "heat :20\n", "heat :23\n"),
             (&[OuterSpace], "a\nb\nc\n", "\n a\n b\nc", "\n a\nb\nc\n"),
