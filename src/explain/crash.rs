@@ -72,6 +72,18 @@ impl Crashes {
             .or_else(|| on_the_way(&bench.sources, suspects.first()?))
     }
 
+    /// Rewords a `death` that the graded build did not have, if an unset value can be why the two differ.
+    pub fn reword_if_unset(&mut self, bench: &Workbench, run: Replay, death: &mut Defect) {
+        if let Some(unset) = self.as_unset(bench, run, death) {
+            *death = unset;
+        } else if death.kind == DefectKind::DivisionByZero && !bench.optimises() {
+            // Valgrind does not look at a divisor, and an optimiser may have moved the division.
+            death.deed = "divides by zero in a second build but not in the graded one, so the \
+                          divisor may be a value that was never set"
+                .into();
+        }
+    }
+
     fn as_unset(&mut self, bench: &Workbench, run: Replay, death: &Defect) -> Option<Defect> {
         let kind = death.kind.if_unset()?;
         let calls = bench.sources.calls(&death.stack);

@@ -11,7 +11,7 @@ use super::tools::{Tools, errors_in, valgrind_errors};
 use super::wording::{add_warnings, describe, on_the_way};
 use super::workbench::{Repeater, Replay, Workbench};
 use super::{declaration, traceback};
-use crate::exec::{Flavour, Inspection, Probe, Program, Sandbox};
+use crate::exec::{Flavour, Probe, Program, Sandbox};
 use crate::model::{Breach, CaseResult, End, Explanation, Lead, Slip, Suite, Trial, Verdict};
 
 // The effort is bounded by counts and not by the clock, so that a report does not depend on the load.
@@ -19,8 +19,8 @@ const MOST_CRASHES: usize = 100;
 const MOST_HANGS: usize = 30;
 const MOST_WRONG_RESULTS: usize = 8;
 const MOST_VALGRIND_RUNS: usize = 2;
-/// Valgrind is slow to start, and in a failure that is the same in two builds it seldom finds the cause.
-const MOST_LONG_SHOTS: usize = 1;
+/// Where the output itself points to a value that was never set.
+const MOST_VALGRIND_RUNS_ON_EVIDENCE: usize = 4;
 const MOST_ASIDES: usize = 3;
 
 pub struct FailedRun<'a> {
@@ -46,12 +46,14 @@ struct Effort {
     hangs: usize,
     wrong_results: usize,
     valgrind_runs: usize,
-    long_shots: usize,
 }
 
 fn spend(spent: &mut usize, most: usize) -> Option<()> {
+    if *spent >= most {
+        return None;
+    }
     *spent += 1;
-    if *spent <= most { Some(()) } else { None }
+    Some(())
 }
 
 impl<'a> Inquiry<'a> {
@@ -181,46 +183,34 @@ impl<'a> Inquiry<'a> {
 
     fn wrong_result(&mut self, matter: Matter, verdict: Verdict) -> Option<Explanation> {
         spend(&mut self.effort.wrong_results, MOST_WRONG_RESULTS)?;
-        let Self { bench, tools, effort, .. } = self;
+        let Self { bench, tools, effort, crashes, .. } = self;
         bench.build(Flavour::Sanitized)?;
         let is_memory_check = verdict == Verdict::MemoryError;
         let repeated = bench.sanitized(matter.run, Probe::Errors);
-        let mut errors = repeated.as_ref().map(errors_in).unwrap_or_default();
-        let is_steady = !is_memory_check
-            && repeated.as_ref().is_some_and(|Inspection { seen, .. }| {
-                (seen.end, seen.stdout_digest()) == (matter.lead.end, matter.lead.stdout_digest)
-            });
+        let repeated = repeated.as_ref();
+        let mut errors = repeated.map(errors_in).unwrap_or_default();
         // A wrong line that another build does not print comes of what happened to lie in memory.
-        let is_by_chance = matter.slip.zip(repeated.as_ref()).is_some_and(|(slip, repeated)| {
+        let is_by_chance = matter.slip.zip(repeated).is_some_and(|(slip, repeated)| {
             errors.iter().all(|error| !error.is_fatal)
                 && !String::from_utf8_lossy(&repeated.seen.both_streams())
                     .contains(slip.actual.trim_end())
         });
         // A sanitizer's frames are larger, so its stack may overflow where the program's did not.
         errors.retain(|defect| defect.kind != DefectKind::StackOverflow);
-        let mut suspects =
-            tools.sanitized_suspects(bench, errors, matter.as_sanitized(repeated.as_ref()));
-        let (runs, most_runs) = if is_steady {
-            (&mut effort.long_shots, MOST_LONG_SHOTS)
-        } else {
-            (&mut effort.valgrind_runs, MOST_VALGRIND_RUNS)
-        };
-        // The graded build lived on where this one died, so an unset value may have differed.
-        let may_be_unset = |it: &Defect| it.is_fatal && it.kind.if_unset().is_some();
-        if suspects.iter().all(may_be_unset) && spend(runs, most_runs).is_some() {
-            let mut unset = valgrind_errors(bench, matter.run, is_memory_check, |_| true);
-            if !is_memory_check {
-                unset = tools.valgrind_suspects(bench, unset, matter);
-            }
-            if suspects.is_empty() || unset.iter().any(|it| it.kind.is_unset()) {
-                suspects = unset;
-            }
+        let mut suspects = tools.sanitized_suspects(bench, errors, matter.as_sanitized(repeated));
+        if let Some(death) = suspects.first_mut().filter(|first| first.is_fatal)
+            && repeated.is_some_and(|repeated| repeated.seen.end != matter.lead.end)
+        {
+            crashes.reword_if_unset(bench, matter.run, death);
         }
-        // Valgrind does not look at a divisor.
-        for division in suspects.iter_mut().filter(|it| it.kind == DefectKind::DivisionByZero) {
-            division.deed = "divides by zero in a second build but not in the graded one, so \
-                             the divisor may be a value that was never set"
-                .into();
+        if suspects.is_empty() {
+            let most =
+                if is_by_chance { MOST_VALGRIND_RUNS_ON_EVIDENCE } else { MOST_VALGRIND_RUNS };
+            spend(&mut effort.valgrind_runs, most)?;
+            suspects = valgrind_errors(bench, matter.run, is_memory_check, |_| true);
+            if !is_memory_check {
+                suspects = tools.valgrind_suspects(bench, suspects, matter);
+            }
         }
         let is_what_failed = |defect: &&Defect| match verdict {
             Verdict::WrongOutput => is_by_chance && defect.kind.is_unset(),

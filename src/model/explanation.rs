@@ -15,7 +15,6 @@ pub struct Lead {
     pub cpu: Duration,
     /// How many inputs of a dialogue it had been given.
     pub inputs: usize,
-    pub stdout_digest: u64,
     /// The start and the end of it.
     pub stderr: String,
     pub variation: Variation,

@@ -1,7 +1,6 @@
 //! What a program did in one run. Nothing here says whether that was right.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -82,11 +81,6 @@ pub struct MakeEffect {
 }
 
 impl Observation {
-    /// Only for comparing runs within one process of the grader.
-    pub fn stdout_digest(&self) -> u64 {
-        BuildHasherDefault::<DefaultHasher>::default().hash_one(&self.stdout)
-    }
-
     /// For tests of decisions: a run that did nothing else.
     #[cfg(test)]
     pub fn of(stdout: &str, end: End) -> Self {

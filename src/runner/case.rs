@@ -260,13 +260,5 @@ fn lead(grader: &Grader, trial: &Trial, seen: &Observation) -> Lead {
         _ => Variation::None,
     };
     let Observation { seed, end, cpu, .. } = *seen;
-    Lead {
-        seed,
-        end,
-        cpu,
-        inputs: seen.exchanges.len(),
-        stdout_digest: seen.stdout_digest(),
-        stderr,
-        variation,
-    }
+    Lead { seed, end, cpu, inputs: seen.exchanges.len(), stderr, variation }
 }

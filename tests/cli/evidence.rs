@@ -65,6 +65,21 @@ fn an_unset_value_that_kills_only_the_sanitized_build_is_called_unset() {
 
 #[test]
 #[ignore = "needs the sanitizers and valgrind"]
+fn a_divisor_that_is_plainly_zero_is_not_called_unset() {
+    let start = "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n#include <sys/wait.h>\n\
+        int main(int count, char **words) {\n  int none = count - 2, *other = malloc(4);\n\
+        if (*other == 77) puts(\"never\");\n";
+    for (compiler, rest) in [
+        ("cc -O2", "int mean = 9 / none; if (none) printf(\"%d\", mean); else puts(\"none\"); }"),
+        ("cc", "if (!fork()) return 9 / none; wait(0); puts(\"none\"); }"),
+    ] {
+        let lab = project("a.c", &format!("{start}{rest}\n"), compiler, &case("c", "stdout = 'x'"));
+        check(&lab.grade("sub"), "c", "src/a.c:8", "divides by zero (or");
+    }
+}
+
+#[test]
+#[ignore = "needs the sanitizers and valgrind"]
 fn steady_mistakes_leave_valgrind_for_the_failure_that_comes_of_chance() {
     let source = "#include <stdio.h>\n#include <stdlib.h>\nint main(int count, char **words) {\n\
         long *old = malloc(64); old[4] = 987654; free(old);\n\
