@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::class_suite::ClassSuite;
 use super::entry::fingerprint::{self, StaffPrograms};
+use super::rescoring::Visible;
 use super::store::{Attempt, Basis, Compilers, Manifest, record_of};
 use crate::files::name_of;
 use crate::model::visible::{escape, shell_word};
@@ -82,6 +83,23 @@ impl<'a> Template<'a> {
         }
     }
 
+    /// Whichever cases are picked.
+    fn hides_cases(&self) -> bool {
+        self.grader.suite.cases.iter().any(|case| case.hidden)
+    }
+
+    /// `None` if the suite hides nothing.
+    pub fn visible(&self) -> Option<Visible<'a>> {
+        if !self.hides_cases() {
+            return None;
+        }
+        let shown = self.cases.iter().zip(self.case_fingerprints).filter(|(case, _)| !case.hidden);
+        let results = shown.flat_map(|(case, fingerprint)| {
+            case.result_ids().into_iter().map(move |id| (id, fingerprint))
+        });
+        Some(results.collect())
+    }
+
     /// Other cases or points may choose another program, and no result is made by two.
     fn has_same_program(&self, standing: &Standing) -> bool {
         standing.chosen_under.as_ref().is_none_or(|then| *then == self.basis.suite)
@@ -144,7 +162,9 @@ impl<'a> Template<'a> {
             shared_machine: old.shared_machine.clone(),
             ..self.blank.clone()
         };
-        if !report.asides.is_empty() && self.grader.suite.cases.iter().any(|case| case.hidden) {
+        if !self.hides_cases() {
+            report.asides.iter_mut().for_each(|aside| aside.is_hidden = false);
+        } else {
             // A case that has gone or changed may have been hidden under another id.
             let is_kept =
                 |id: &str| results.iter().flatten().flatten().any(|it| it.id == id && !it.hidden);

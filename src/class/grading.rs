@@ -5,7 +5,6 @@
 //! new submissions, so few builds are open at once, and a slow program's cases spread over every
 //! idle thread.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 
@@ -264,11 +263,9 @@ impl<'a> Session<'a> {
 
     /// Students whose submission is not graded now keep an old result, marked as such.
     fn leave(&self, entry: &Entry) -> Result<(), CommandError> {
-        let cases = self.batch.template.iter().flat_map(|template| template.cases);
-        let hidden: HashSet<String> =
-            cases.filter(|case| case.hidden).flat_map(|case| case.result_ids()).collect();
+        let visible = self.batch.template.as_ref().and_then(|template| template.visible());
         for student in &entry.students {
-            self.tell(self.batch.ledger.enter_outdated(entry, student, &hidden)?, false);
+            self.tell(self.batch.ledger.enter_outdated(entry, student, visible.as_ref())?, false);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! A student's result as the stored work and the staff folder make it now. Nothing here writes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::conclusion::{Assessor, Conclusion};
 use super::entry::{Entry, fingerprint};
@@ -75,8 +75,7 @@ pub fn rescore(
         }
     }
     let outdated = |student| {
-        let Some(report) = earlier_result(assessor, store, (entry, student), &HashSet::new())?
-        else {
+        let Some(report) = earlier_result(assessor, store, (entry, student), None)? else {
             return Ok(absent(student, Status::NotGraded));
         };
         let brief = Brief::of(assessor.manifest, &report).outdated(assessor, entry);
@@ -85,26 +84,31 @@ pub fn rescore(
     entry.students.iter().map(outdated).collect()
 }
 
+/// In a suite with hidden cases: the fingerprint of each result that students see, by its id.
+pub type Visible<'a> = HashMap<String, &'a String>;
+
 /// The last result of a student whose work is not graded now, with what staff have said since. It
-/// must not go on showing a case that has since been `hidden`.
+/// must not go on showing a case that has since been hidden.
 pub fn earlier_result(
     assessor: Assessor,
     store: &Store,
     (entry, student): (&Entry, &Student),
-    hidden: &HashSet<String>,
+    visible: Option<&Visible>,
 ) -> Result<Option<Report>, CommandError> {
     let is_theirs =
         |report: &Report| report.student.as_ref().is_some_and(|it| it.student.team == student.team);
     let Some(mut report) = store.result(&student.id)?.filter(is_theirs) else { return Ok(None) };
-    if !hidden.is_empty() {
-        // A case that is gone may have been hidden under another id.
-        let all = assessor.manifest.suite.case_ids.iter();
-        let visible: HashSet<&str> =
-            all.filter(|id| !hidden.contains(*id)).map(|id| &**id).collect();
+    if let Some(visible) = visible {
+        // What a case was before it went or changed may now be hidden under another id.
+        let mut fingerprints = report.student.iter().flat_map(|it| &it.case_fingerprints);
+        let mut unchanged = HashSet::new();
         for case in &mut report.cases {
-            case.hidden |= !visible.contains(&*case.id);
+            match (visible.get(&case.id), fingerprints.next()) {
+                (Some(&now), Some(then)) if now == then => drop(unchanged.insert(case.id.clone())),
+                _ => case.hidden = true,
+            }
         }
-        report.hide_asides_unless(|id| visible.contains(id));
+        report.hide_asides_unless(|id| unchanged.contains(id));
     }
     let timing = report.student.as_mut().and_then(|standing| standing.timing.take());
     let held = report.review.take().filter(|review| !is_about_marks(review));

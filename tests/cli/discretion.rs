@@ -82,7 +82,11 @@ fn an_error_seen_in_a_passing_case_goes_from_the_page_when_that_case_is_hidden()
     // Its work is at hand, or is not selected, or is gone.
     let hidden = cases("hidden = true");
     let renamed = hidden.replacen("name = \"7654321", "name = \"secret", 1);
+    let reused = renamed.clone() + "[[case]]\nname = '7654321'\nargs = ['1']\nexit = 0\n";
     for (again, now) in [
+        ("class", &reused),
+        ("class --student bo", &reused),
+        ("class --student bo --case 9999999", &renamed),
         ("class", &hidden),
         ("class --student bo", &hidden),
         ("", &hidden),

@@ -51,6 +51,7 @@ pub struct Explained<'a> {
     pub listings: Vec<Quotation<'a>>,
     pub calls: Option<Prose>,
     pub warnings: Vec<Prose>,
+    pub is_hidden: bool,
 }
 
 pub struct Quotation<'a> {
@@ -66,6 +67,7 @@ impl<'a> Explained<'a> {
         Self {
             sentence: Some(&*explanation.sentence).filter(|it| !it.is_empty()).map(quoting_prose),
             listings: explanation.listings.iter().map(quote).collect(),
+            is_hidden: explanation.is_hidden,
             calls: if calls.is_empty() {
                 None
             } else {
