@@ -10,9 +10,11 @@ use crate::model::{Ignore, Pattern, fixed_pattern};
 pub static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     fixed_pattern(r"(?-u)[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 });
+/// What may stand between a minus and its number.
+pub const AFTER_A_SIGN: &str = r"\(?(?:[A-Za-z]{0,3}\p{Sc}\s?)?";
 /// A minus of any spelling, the currency symbol that may follow it, and the start of its number.
 static SIGN: LazyLock<Regex> =
-    LazyLock::new(|| fixed_pattern(r"[-−–](\(?(?:[A-Za-z]{0,3}\p{Sc}\s?)?)(\.?[0-9])"));
+    LazyLock::new(|| fixed_pattern(&format!(r"[-−–]({AFTER_A_SIGN})(\.?[0-9])")));
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| fixed_pattern(r"(?-u)\x1b\[[0-?]*[ -/]*[@-~]"));
 
 /// Without terminal escape sequences, and without control characters other than tab and newline.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Captures, Regex};
 
 use super::matching::matches;
-use super::normalize::{NUMBER, normalize};
+use super::normalize::{AFTER_A_SIGN, NUMBER, normalize};
 use crate::model::{Ignore, Matcher, fixed_pattern};
 
 /// More than a diff shows.
@@ -42,7 +42,10 @@ pub fn reconciled(matcher: &Matcher, expected: &[u8], actual: &[u8]) -> [Vec<u8>
 /// The actual text, with each number that is wrong replaced by the one that is due in its turn.
 fn with_numbers_of(options: &Matcher, expected: &[u8], actual: &[u8]) -> Vec<u8> {
     static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
-        fixed_pattern(&format!(r"(?<minus>(?:[-−–][ \t]*)?)(?<symbol>\p{{Sc}}?)(?:{})", *NUMBER))
+        fixed_pattern(&format!(
+            r"(?<minus>(?:[-−–][ \t]*)?)(?<symbol>{AFTER_A_SIGN})(?:{})",
+            *NUMBER
+        ))
     });
     let numbers = normalize(expected, &[Ignore::NonNumbers]);
     let mut due = NUMBER.find_iter(&numbers).map(|number| number.as_bytes());
@@ -51,8 +54,8 @@ fn with_numbers_of(options: &Matcher, expected: &[u8], actual: &[u8]) -> Vec<u8>
             // A minus that stands apart is no sign, unless one is due.
             let is_apart = own["minus"].last().is_some_and(u8::is_ascii_whitespace);
             match due.strip_prefix(b"-") {
-                Some(digits) => [b"-", &own["symbol"], digits].concat(),
-                None => [if is_apart { &own["minus"] } else { b"" }, &own["symbol"], due].concat(),
+                Some(digits) if !own["minus"].is_empty() => [b"-", &own["symbol"], digits].concat(),
+                _ => [if is_apart { &own["minus"] } else { b"" }, &own["symbol"], due].concat(),
             }
         }
         _ => own[0].to_vec(),
@@ -189,6 +192,8 @@ mod tests {
             (&[NonNumbers], "-5\n", "x = − 5\n", "x = -5\n"),
             (&[NonNumbers], "-$5 -$3\n", "-$6 and -$3\n", "-$5 and -$3\n"),
             (&[NonNumbers], "5\n", "x = -$5\n", "x = $5\n"),
+            (&[NonNumbers], "-5 4\n", "-US$5 and 3\n", "-US$5 and 4\n"),
+            (&[NonNumbers], "-5 -1\n", "-(6) f(2)\n", "-(5) f(-1)\n"),
             (&[NonNumbers], "9 6\n", "9 - 5\n", "9 - 6\n"),
             (&[Case, AllSpace], "Heat: 23\n", "heat :20\n", "heat :23\n"),
             (&[OuterSpace], "a\nb\nc\n", "\n a\n b\nc", "\n a\nb\nc\n"),
