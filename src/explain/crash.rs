@@ -72,38 +72,35 @@ impl Crashes {
             .or_else(|| on_the_way(&bench.sources, suspects.first()?))
     }
 
-    /// Rewords a `death` that the graded build did not have, if an unset value can be why the two differ.
-    pub fn reword_if_unset(&mut self, bench: &Workbench, run: Replay, death: &mut Defect) {
-        if let Some(unset) = self.as_unset(bench, run, death) {
-            *death = unset;
-        } else if death.kind == DefectKind::DivisionByZero && !bench.optimises() {
-            // Valgrind does not look at a divisor, and an optimiser may have moved the division.
-            death.deed = "divides by zero in a second build but not in the graded one, so the \
-                          divisor may be a value that was never set"
-                .into();
-        }
-    }
-
+    /// Only once for each chain of calls.
     fn as_unset(&mut self, bench: &Workbench, run: Replay, death: &Defect) -> Option<Defect> {
-        let kind = death.kind.if_unset()?;
+        death.kind.if_unset()?;
         let calls = bench.sources.calls(&death.stack);
-        let died_in = calls.first()?.clone();
-        if self.asked_about.len() == MOST_POINTERS || !self.asked_about.insert(calls) {
+        if calls.is_empty()
+            || self.asked_about.len() == MOST_POINTERS
+            || !self.asked_about.insert(calls)
+        {
             return None;
         }
-        let is_there = |defect: &Defect| {
-            let is_the_place = |call: Call| match (&call.place, &died_in.place) {
-                (Some(one), Some(other)) => one == other,
-                _ => call.function == died_in.function,
-            };
-            defect.kind == kind && own_call(bench, defect).is_some_and(is_the_place)
-        };
-        let mut unset = valgrind_errors(bench, run, false, is_there).into_iter().rfind(is_there)?;
-        if kind == DefectKind::UnsetAddress {
-            unset.deed = "uses a pointer or an index that was never set".into();
-        }
-        Some(unset)
+        unset_behind(bench, run, death)
     }
+}
+
+/// What valgrind finds unset in the line where the program died.
+pub fn unset_behind(bench: &Workbench, run: Replay, death: &Defect) -> Option<Defect> {
+    let (kind, died_in) = (death.kind.if_unset()?, own_call(bench, death)?);
+    let is_there = |defect: &Defect| {
+        let is_the_place = |call: Call| match (&call.place, &died_in.place) {
+            (Some(one), Some(other)) => one == other,
+            _ => call.function == died_in.function,
+        };
+        defect.kind == kind && own_call(bench, defect).is_some_and(is_the_place)
+    };
+    let mut unset = valgrind_errors(bench, run, false, is_there).into_iter().rfind(is_there)?;
+    if kind == DefectKind::UnsetAddress {
+        unset.deed = "uses a pointer or an index that was never set".into();
+    }
+    Some(unset)
 }
 
 /// With sanitizers a program may die elsewhere than it did, or not at all.

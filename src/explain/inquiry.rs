@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::controls::Matter;
-use super::crash::Crashes;
+use super::crash::{Crashes, unset_behind};
 use super::defect::{Defect, DefectKind};
 use super::hang::{Hang, Hangs};
 use super::literal::{self, Piece};
@@ -19,7 +19,7 @@ const MOST_CRASHES: usize = 100;
 const MOST_HANGS: usize = 30;
 const MOST_WRONG_RESULTS: usize = 8;
 const MOST_VALGRIND_RUNS: usize = 2;
-/// Where the output itself points to a value that was never set.
+/// Where the run itself points to a value that was never set.
 const MOST_VALGRIND_RUNS_ON_EVIDENCE: usize = 4;
 const MOST_ASIDES: usize = 3;
 
@@ -54,6 +54,23 @@ fn spend(spent: &mut usize, most: usize) -> Option<()> {
     }
     *spent += 1;
     Some(())
+}
+
+/// For a `death` that the graded build did not have: an unset value can be why the two differ.
+fn reword_if_unset(bench: &Workbench, effort: &mut Effort, run: Replay, death: &mut Defect) {
+    if death.kind == DefectKind::DivisionByZero {
+        // Valgrind does not look at a divisor, and an optimiser may have moved the division.
+        if !bench.optimises() {
+            death.deed = "divides by zero in a second build but not in the graded one, so the \
+                          divisor may be a value that was never set"
+                .into();
+        }
+    } else if death.kind.if_unset().is_some()
+        && spend(&mut effort.valgrind_runs, MOST_VALGRIND_RUNS_ON_EVIDENCE).is_some()
+        && let Some(unset) = unset_behind(bench, run, death)
+    {
+        *death = unset;
+    }
 }
 
 impl<'a> Inquiry<'a> {
@@ -183,7 +200,7 @@ impl<'a> Inquiry<'a> {
 
     fn wrong_result(&mut self, matter: Matter, verdict: Verdict) -> Option<Explanation> {
         spend(&mut self.effort.wrong_results, MOST_WRONG_RESULTS)?;
-        let Self { bench, tools, effort, crashes, .. } = self;
+        let Self { bench, tools, effort, .. } = self;
         bench.build(Flavour::Sanitized)?;
         let is_memory_check = verdict == Verdict::MemoryError;
         let repeated = bench.sanitized(matter.run, Probe::Errors);
@@ -201,7 +218,7 @@ impl<'a> Inquiry<'a> {
         if let Some(death) = suspects.first_mut().filter(|first| first.is_fatal)
             && repeated.is_some_and(|repeated| repeated.seen.end != matter.lead.end)
         {
-            crashes.reword_if_unset(bench, matter.run, death);
+            reword_if_unset(bench, effort, matter.run, death);
         }
         if suspects.is_empty() {
             let most =
