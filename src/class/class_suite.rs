@@ -53,6 +53,10 @@ impl<'a> ClassSuite<'a> {
         let scheme = class_scheme(suite, cases, suite.build.is_some() && has_sources);
         let (possible, _) = score::offered(scheme.lines());
         let (worth, groups, penalties) = scoring(suite, cases);
+        // A page can tell of an error in a case that `--case` leaves out, until that is hidden.
+        let hidden =
+            suite.cases.iter().filter(|case| case.hidden).map(|case| (&case.id, &case.task));
+        let hidden_apart = Vec::from_iter(hidden.filter(|_| cases.len() < suite.cases.len()));
         SuiteOutline {
             name: suite.name.clone(),
             scoring: fingerprint::of((&worth, &groups, &penalties, suite.total)),
@@ -64,6 +68,7 @@ impl<'a> ClassSuite<'a> {
                 groups,
                 penalties,
                 total,
+                hidden_apart,
             )),
             read_by: env!("CARGO_PKG_VERSION").into(),
             case_ids: cases.iter().flat_map(|case| case.result_ids()).collect(),

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::class_suite::ClassSuite;
 use super::entry::fingerprint::{self, StaffPrograms};
-use super::rescoring::Visible;
+use super::rescoring::VisibleCases;
 use super::store::{Attempt, Basis, Compilers, Manifest, record_of};
 use crate::files::name_of;
 use crate::model::visible::{escape, shell_word};
@@ -88,16 +88,12 @@ impl<'a> Template<'a> {
         self.grader.suite.cases.iter().any(|case| case.hidden)
     }
 
-    /// `None` if the suite hides nothing.
-    pub fn visible(&self) -> Option<Visible<'a>> {
-        if !self.hides_cases() {
-            return None;
-        }
+    pub fn visible(&self) -> VisibleCases<'a> {
         let shown = self.cases.iter().zip(self.case_fingerprints).filter(|(case, _)| !case.hidden);
         let results = shown.flat_map(|(case, fingerprint)| {
             case.result_ids().into_iter().map(move |id| (id, fingerprint))
         });
-        Some(results.collect())
+        VisibleCases { fingerprints: results.collect(), others_are_hidden: self.hides_cases() }
     }
 
     /// Other cases or points may choose another program, and no result is made by two.
@@ -162,14 +158,12 @@ impl<'a> Template<'a> {
             shared_machine: old.shared_machine.clone(),
             ..self.blank.clone()
         };
-        if !self.hides_cases() {
-            report.asides.iter_mut().for_each(|aside| aside.is_hidden = false);
-        } else {
-            // A case that has gone or changed may have been hidden under another id.
-            let is_kept =
-                |id: &str| results.iter().flatten().flatten().any(|it| it.id == id && !it.hidden);
-            report.hide_asides_unless(is_kept);
+        let kept = |id: &str| results.iter().flatten().flatten().find(|it| it.id == id);
+        // A case that has gone or changed may be hidden under another id, now or later.
+        for aside in report.asides.iter_mut().filter(|aside| kept(&aside.seen_in).is_none()) {
+            aside.seen_in.clear();
         }
+        report.hide_asides(self.hides_cases(), |id| kept(id).is_some_and(|it| !it.hidden));
         Grading {
             report,
             standing: old.student.clone().unwrap_or_else(|| Standing::new(Student::default())),

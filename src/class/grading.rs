@@ -263,9 +263,10 @@ impl<'a> Session<'a> {
 
     /// Students whose submission is not graded now keep an old result, marked as such.
     fn leave(&self, entry: &Entry) -> Result<(), CommandError> {
-        let visible = self.batch.template.as_ref().and_then(|template| template.visible());
+        let visible =
+            self.batch.template.as_ref().map(|template| template.visible()).unwrap_or_default();
         for student in &entry.students {
-            self.tell(self.batch.ledger.enter_outdated(entry, student, visible.as_ref())?, false);
+            self.tell(self.batch.ledger.enter_outdated(entry, student, &visible)?, false);
         }
         Ok(())
     }

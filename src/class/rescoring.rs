@@ -75,7 +75,9 @@ pub fn rescore(
         }
     }
     let outdated = |student| {
-        let Some(report) = earlier_result(assessor, store, (entry, student), None)? else {
+        let Some(report) =
+            earlier_result(assessor, store, (entry, student), &VisibleCases::default())?
+        else {
             return Ok(absent(student, Status::NotGraded));
         };
         let brief = Brief::of(assessor.manifest, &report).outdated(assessor, entry);
@@ -84,8 +86,31 @@ pub fn rescore(
     entry.students.iter().map(outdated).collect()
 }
 
-/// In a suite with hidden cases: the fingerprint of each result that students see, by its id.
-pub type Visible<'a> = HashMap<String, &'a String>;
+/// What today's suite lets students see. The default, for want of a suite, changes nothing.
+#[derive(Default)]
+pub struct VisibleCases<'a> {
+    /// By the id of each result.
+    pub fingerprints: HashMap<String, &'a String>,
+    pub others_are_hidden: bool,
+}
+
+impl VisibleCases<'_> {
+    /// What a case was before it went or changed may now be hidden under another id.
+    fn apply_to(&self, report: &mut Report) {
+        let mut fingerprints = report.student.iter().flat_map(|it| &it.case_fingerprints);
+        let mut unchanged = HashSet::new();
+        for case in &mut report.cases {
+            let then = fingerprints.next();
+            if then.is_some() && then == self.fingerprints.get(&case.id).copied() {
+                case.hidden = false;
+                unchanged.insert(case.id.clone());
+            } else {
+                case.hidden |= self.others_are_hidden;
+            }
+        }
+        report.hide_asides(self.others_are_hidden, |id| unchanged.contains(id));
+    }
+}
 
 /// The last result of a student whose work is not graded now, with what staff have said since. It
 /// must not go on showing a case that has since been hidden.
@@ -93,23 +118,12 @@ pub fn earlier_result(
     assessor: Assessor,
     store: &Store,
     (entry, student): (&Entry, &Student),
-    visible: Option<&Visible>,
+    visible: &VisibleCases,
 ) -> Result<Option<Report>, CommandError> {
     let is_theirs =
         |report: &Report| report.student.as_ref().is_some_and(|it| it.student.team == student.team);
     let Some(mut report) = store.result(&student.id)?.filter(is_theirs) else { return Ok(None) };
-    if let Some(visible) = visible {
-        // What a case was before it went or changed may now be hidden under another id.
-        let mut fingerprints = report.student.iter().flat_map(|it| &it.case_fingerprints);
-        let mut unchanged = HashSet::new();
-        for case in &mut report.cases {
-            match (visible.get(&case.id), fingerprints.next()) {
-                (Some(&now), Some(then)) if now == then => drop(unchanged.insert(case.id.clone())),
-                _ => case.hidden = true,
-            }
-        }
-        report.hide_asides_unless(|id| unchanged.contains(id));
-    }
+    visible.apply_to(&mut report);
     let timing = report.student.as_mut().and_then(|standing| standing.timing.take());
     let held = report.review.take().filter(|review| !is_about_marks(review));
     assessor.give_to(student, &mut report);

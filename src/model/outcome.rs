@@ -366,10 +366,8 @@ impl Report {
         };
         let hidden = self.cases.iter().filter(|case| case.hidden);
         let hidden: HashSet<&str> = hidden.map(|case| &*case.id).collect();
-        if !hidden.is_empty() {
-            shown.hide_asides_unless(|id| !hidden.contains(id));
-        }
-        shown.asides.retain(|aside| !aside.is_hidden);
+        let may_be_hidden = |id: &str| hidden.contains(id) || id.is_empty() && !hidden.is_empty();
+        shown.asides.retain(|aside| !aside.is_hidden && !may_be_hidden(&aside.seen_in));
         if let Some(standing) = &mut shown.student {
             standing.marks.annotations.retain(|it| !it.is_hidden && !it.is_stale);
             standing.marks.annotations.iter_mut().for_each(|it| it.marker.clear());
@@ -382,11 +380,10 @@ impl Report {
         shown
     }
 
-    /// For a suite that has hidden cases. An aside can quote its case's numbers, and one that does
-    /// not name its case may be of any.
-    pub fn hide_asides_unless(&mut self, is_visible: impl Fn(&str) -> bool) {
+    /// An aside can quote its case's numbers. `is_visible` is asked of that case as it was then.
+    pub fn hide_asides(&mut self, suite_hides_cases: bool, is_visible: impl Fn(&str) -> bool) {
         for aside in &mut self.asides {
-            aside.is_hidden |= aside.seen_in.is_empty() || !is_visible(&aside.seen_in);
+            aside.is_hidden = !is_visible(&aside.seen_in) && (aside.is_hidden || suite_hides_cases);
         }
     }
 

@@ -72,13 +72,17 @@ fn a_traceback_has_the_student_s_lines_but_none_of_staff_s() {
     lab.grade("sub").output.exits(1).says("# OWN").never_says("STAFF-ONLY");
 }
 
+const OVERFLOWS: &str = "#include <stdlib.h>\nint main(int count, char **words) {\n\
+    volatile int large = atoi(words[1]) * 1000;\n  return 0;\n}\n";
+
+/// One that passes, with `more` keys, and one that fails.
+fn cases(more: &str) -> String {
+    case("7654321", &format!("exit = 0\n{more}")) + &case("9999999", "exit = 1")
+}
+
 #[test]
 #[ignore = "needs the sanitizers"]
 fn an_error_seen_in_a_passing_case_goes_from_the_page_when_that_case_is_hidden() {
-    let source = "#include <stdlib.h>\nint main(int count, char **words) {\n\
-                  volatile int large = atoi(words[1]) * 1000;\n  return 0;\n}\n";
-    let cases =
-        |more: &str| case("7654321", &format!("exit = 0\n{more}")) + &case("9999999", "exit = 1");
     // Its work is at hand, or is not selected, or is gone.
     let hidden = cases("hidden = true");
     let renamed = hidden.replacen("name = \"7654321", "name = \"secret", 1);
@@ -93,7 +97,7 @@ fn an_error_seen_in_a_passing_case_goes_from_the_page_when_that_case_is_hidden()
         ("class", &renamed),
         ("class --student bo", &renamed),
     ] {
-        let lab = project("a.c", source, "cc", &cases(""));
+        let lab = project("a.c", OVERFLOWS, "cc", &cases(""));
         lab.copy("sub", "class/ada").copy("sub", "class/bo");
         lab.grader("batch class --suite suite --out out").exits(0);
         let page = || lab.read("out/students/ada/feedback.html");
@@ -105,5 +109,31 @@ fn an_error_seen_in_a_passing_case_goes_from_the_page_when_that_case_is_hidden()
         lab.grader(&format!("batch {again} --suite suite --out out")).exits(0);
         assert!(!page().contains("7654321 * 1000"), "{again}");
         assert!(lab.read("out/students/ada/result.json").contains("7654321 * 1000"), "{again}");
+    }
+}
+
+#[test]
+#[ignore = "needs the sanitizers"]
+fn the_page_follows_a_case_that_is_hidden_and_then_shown_again() {
+    let secret = case("1", "exit = 0\nhidden = true");
+    // The added case leaves the other student outdated.
+    let added = case("2", "exit = 0");
+    for (first, again, more) in
+        [("", "", ""), ("", "--student bo", &*added), ("--case 9999999", "--student bo", "")]
+    {
+        let secret = if first.is_empty() { &*secret } else { "" };
+        let lab = project("a.c", OVERFLOWS, "cc", &(cases("") + secret));
+        lab.copy("sub", "class/ada").copy("sub", "class/bo");
+        let is_shown_after = |options: &str| {
+            lab.grader(&format!("batch class --suite suite --out out {first} {options}")).exits(0);
+            lab.read("out/students/ada/feedback.html").contains("7654321 * 1000")
+        };
+        assert!(is_shown_after(""), "{first} {again}");
+        lab.suite(MAKE, &(cases("hidden = true") + secret + more));
+        assert!(!is_shown_after(again), "{first} {again}");
+        if first.is_empty() {
+            lab.suite(MAKE, &(cases("") + secret + more));
+            assert!(is_shown_after(again), "{again}");
+        }
     }
 }
