@@ -21,6 +21,8 @@ const MOST_WRONG_RESULTS: usize = 8;
 const MOST_VALGRIND_RUNS: usize = 2;
 /// Where the run itself points to a value that was never set.
 const MOST_VALGRIND_RUNS_ON_EVIDENCE: usize = 4;
+/// Those of the sanitized build alone, that valgrind is asked about.
+const MOST_SECOND_DEATHS: usize = 4;
 const MOST_ASIDES: usize = 3;
 
 pub struct FailedRun<'a> {
@@ -46,6 +48,7 @@ struct Effort {
     hangs: usize,
     wrong_results: usize,
     valgrind_runs: usize,
+    second_deaths: usize,
 }
 
 fn spend(spent: &mut usize, most: usize) -> Option<()> {
@@ -61,12 +64,12 @@ fn reword_if_unset(bench: &Workbench, effort: &mut Effort, run: Replay, death: &
     if death.kind == DefectKind::DivisionByZero {
         // Valgrind does not look at a divisor, and an optimiser may have moved the division.
         if !bench.optimises() {
-            death.deed = "divides by zero in a second build but not in the graded one, so the \
-                          divisor may be a value that was never set"
+            death.deed = "divides by zero in a second build, though not in the graded one: check \
+                          that the divisor is set, and is not zero"
                 .into();
         }
     } else if death.kind.if_unset().is_some()
-        && spend(&mut effort.valgrind_runs, MOST_VALGRIND_RUNS_ON_EVIDENCE).is_some()
+        && spend(&mut effort.second_deaths, MOST_SECOND_DEATHS).is_some()
         && let Some(unset) = unset_behind(bench, run, death)
     {
         *death = unset;

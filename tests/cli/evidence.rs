@@ -59,7 +59,7 @@ fn an_unset_value_that_kills_only_the_sanitized_build_is_called_unset() {
         else printf(\"%d\\n\", *(int *)block[5]);\n}\n";
     let cases = ["divisor", "pointer"].map(|name| case(name, "stdout = 'x'"));
     let graded = project("a.c", source, "cc", &cases.concat()).grade("sub");
-    check(&graded, "divisor", "src/a.c:6", "the divisor may be a value that was never set");
+    check(&graded, "divisor", "src/a.c:6", "check that the divisor is set");
     check(&graded, "pointer", "src/a.c:7", "never set, from the block made at src/a.c:5");
 }
 
