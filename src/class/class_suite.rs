@@ -53,10 +53,9 @@ impl<'a> ClassSuite<'a> {
         let scheme = class_scheme(suite, cases, suite.build.is_some() && has_sources);
         let (possible, _) = score::offered(scheme.lines());
         let (worth, groups, penalties) = scoring(suite, cases);
-        // A page can tell of an error in a case that `--case` leaves out, until that is hidden.
-        let hidden =
-            suite.cases.iter().filter(|case| case.hidden).map(|case| (&case.id, &case.task));
-        let hidden_apart = Vec::from_iter(hidden.filter(|_| cases.len() < suite.cases.len()));
+        // A page can tell of an error in a case that `--case` leaves out, while that is visible.
+        let whole_suite = if cases.len() < suite.cases.len() { &suite.cases[..] } else { &[] };
+        let whole_suite = Vec::from_iter(whole_suite.iter().map(|case| (case.hidden, &case.task)));
         SuiteOutline {
             name: suite.name.clone(),
             scoring: fingerprint::of((&worth, &groups, &penalties, suite.total)),
@@ -68,7 +67,7 @@ impl<'a> ClassSuite<'a> {
                 groups,
                 penalties,
                 total,
-                hidden_apart,
+                whole_suite,
             )),
             read_by: env!("CARGO_PKG_VERSION").into(),
             case_ids: cases.iter().flat_map(|case| case.result_ids()).collect(),

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use super::class_suite::ClassSuite;
 use super::entry::fingerprint::{self, StaffPrograms};
-use super::rescoring::VisibleCases;
 use super::store::{Attempt, Basis, Compilers, Manifest, record_of};
+use super::visible_cases::VisibleCases;
 use crate::files::name_of;
 use crate::model::visible::{escape, shell_word};
 use crate::model::{
@@ -35,6 +35,7 @@ pub struct Template<'a> {
     prebuilt_scheme: Scheme,
     project_scheme: Scheme,
     pub compilers: Compilers,
+    pub visible: VisibleCases<'a>,
 }
 
 pub struct Grading<'a> {
@@ -80,20 +81,8 @@ impl<'a> Template<'a> {
             prebuilt_scheme: class_scheme(suite, cases, false),
             project_scheme: class_scheme(suite, cases, true),
             compilers: Compilers::default(),
+            visible: VisibleCases::of(setting),
         }
-    }
-
-    /// Whichever cases are picked.
-    fn hides_cases(&self) -> bool {
-        self.grader.suite.cases.iter().any(|case| case.hidden)
-    }
-
-    pub fn visible(&self) -> VisibleCases<'a> {
-        let shown = self.cases.iter().zip(self.case_fingerprints).filter(|(case, _)| !case.hidden);
-        let results = shown.flat_map(|(case, fingerprint)| {
-            case.result_ids().into_iter().map(move |id| (id, fingerprint))
-        });
-        VisibleCases { fingerprints: results.collect(), others_are_hidden: self.hides_cases() }
     }
 
     /// Other cases or points may choose another program, and no result is made by two.
@@ -158,12 +147,7 @@ impl<'a> Template<'a> {
             shared_machine: old.shared_machine.clone(),
             ..self.blank.clone()
         };
-        let kept = |id: &str| results.iter().flatten().flatten().find(|it| it.id == id);
-        // A case that has gone or changed may be hidden under another id, now or later.
-        for aside in report.asides.iter_mut().filter(|aside| kept(&aside.seen_in).is_none()) {
-            aside.seen_in.clear();
-        }
-        report.hide_asides(self.hides_cases(), |id| kept(id).is_some_and(|it| !it.hidden));
+        self.visible.sort_asides(&mut report);
         Grading {
             report,
             standing: old.student.clone().unwrap_or_else(|| Standing::new(Student::default())),

@@ -263,10 +263,9 @@ impl<'a> Session<'a> {
 
     /// Students whose submission is not graded now keep an old result, marked as such.
     fn leave(&self, entry: &Entry) -> Result<(), CommandError> {
-        let visible =
-            self.batch.template.as_ref().map(|template| template.visible()).unwrap_or_default();
+        let visible = self.batch.template.as_ref().map(|template| &template.visible);
         for student in &entry.students {
-            self.tell(self.batch.ledger.enter_outdated(entry, student, &visible)?, false);
+            self.tell(self.batch.ledger.enter_outdated(entry, student, visible)?, false);
         }
         Ok(())
     }

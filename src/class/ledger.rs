@@ -7,10 +7,11 @@ use std::path::Path;
 use super::conclusion::{Assessor, Conclusion};
 use super::entry::Entry;
 use super::identical;
-use super::rescoring::{VisibleCases, earlier_result, quote_lines, shown_sources};
+use super::rescoring::{earlier_result, quote_lines, shown_sources};
 use super::shelf::Unexplained;
 use super::store::{Attempt, History, Movement, Publication, Published, RESULT, Store, record_of};
 use super::summary::Brief;
+use super::visible_cases::VisibleCases;
 use crate::model::{
     Adjustment, ChangeReason, CommandError, FEEDBACK_PAGE, Fault, MarkChange, Report,
     SOURCES_FOLDER, Status, Student,
@@ -106,7 +107,7 @@ impl Ledger<'_> {
         self,
         entry: &Entry,
         student: &Student,
-        visible: &VisibleCases,
+        visible: Option<&VisibleCases>,
     ) -> Result<Entered, CommandError> {
         let before = self.before.get(&student.id).filter(|before| before.work.is_some());
         let is_set = score::set_score(self.assessor.said.adjustments_of(&student.id)).is_some();

@@ -29,6 +29,7 @@ mod staff;
 mod store;
 mod summary;
 mod versions;
+mod visible_cases;
 mod work_in;
 mod workflow;
 

@@ -1,12 +1,11 @@
 //! A student's result as the stored work and the staff folder make it now. Nothing here writes.
 
-use std::collections::{HashMap, HashSet};
-
 use super::conclusion::{Assessor, Conclusion};
 use super::entry::{Entry, fingerprint};
 use super::staff::is_about_marks;
 use super::store::{Store, record_of};
 use super::summary::Brief;
+use super::visible_cases::VisibleCases;
 use crate::model::visible::{as_source, clipped};
 use crate::model::{CommandError, Listing, Place, Report, SOURCES_FOLDER, Status, Student, Text};
 use crate::submission::SourceCopy;
@@ -75,9 +74,7 @@ pub fn rescore(
         }
     }
     let outdated = |student| {
-        let Some(report) =
-            earlier_result(assessor, store, (entry, student), &VisibleCases::default())?
-        else {
+        let Some(report) = earlier_result(assessor, store, (entry, student), None)? else {
             return Ok(absent(student, Status::NotGraded));
         };
         let brief = Brief::of(assessor.manifest, &report).outdated(assessor, entry);
@@ -86,44 +83,21 @@ pub fn rescore(
     entry.students.iter().map(outdated).collect()
 }
 
-/// What today's suite lets students see. The default, for want of a suite, changes nothing.
-#[derive(Default)]
-pub struct VisibleCases<'a> {
-    /// By the id of each result.
-    pub fingerprints: HashMap<String, &'a String>,
-    pub others_are_hidden: bool,
-}
-
-impl VisibleCases<'_> {
-    /// What a case was before it went or changed may now be hidden under another id.
-    fn apply_to(&self, report: &mut Report) {
-        let mut fingerprints = report.student.iter().flat_map(|it| &it.case_fingerprints);
-        let mut unchanged = HashSet::new();
-        for case in &mut report.cases {
-            let then = fingerprints.next();
-            if then.is_some() && then == self.fingerprints.get(&case.id).copied() {
-                case.hidden = false;
-                unchanged.insert(case.id.clone());
-            } else {
-                case.hidden |= self.others_are_hidden;
-            }
-        }
-        report.hide_asides(self.others_are_hidden, |id| unchanged.contains(id));
-    }
-}
-
 /// The last result of a student whose work is not graded now, with what staff have said since. It
 /// must not go on showing a case that has since been hidden.
 pub fn earlier_result(
     assessor: Assessor,
     store: &Store,
     (entry, student): (&Entry, &Student),
-    visible: &VisibleCases,
+    visible: Option<&VisibleCases>,
 ) -> Result<Option<Report>, CommandError> {
     let is_theirs =
         |report: &Report| report.student.as_ref().is_some_and(|it| it.student.team == student.team);
     let Some(mut report) = store.result(&student.id)?.filter(is_theirs) else { return Ok(None) };
-    visible.apply_to(&mut report);
+    if let Some(visible) = visible {
+        visible.sort_cases(&mut report);
+        visible.sort_asides(&mut report);
+    }
     let timing = report.student.as_mut().and_then(|standing| standing.timing.take());
     let held = report.review.take().filter(|review| !is_about_marks(review));
     assessor.give_to(student, &mut report);

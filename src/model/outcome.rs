@@ -380,13 +380,6 @@ impl Report {
         shown
     }
 
-    /// An aside can quote its case's numbers. `is_visible` is asked of that case as it was then.
-    pub fn hide_asides(&mut self, suite_hides_cases: bool, is_visible: impl Fn(&str) -> bool) {
-        for aside in &mut self.asides {
-            aside.is_hidden = !is_visible(&aside.seen_in) && (aside.is_hidden || suite_hides_cases);
-        }
-    }
-
     /// Why a case is held, if one is. A visible case may say more.
     pub fn review_of_cases(&self) -> Option<Review> {
         let visible = self.cases.iter().filter(|case| !case.hidden);

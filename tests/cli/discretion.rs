@@ -121,19 +121,21 @@ fn the_page_follows_a_case_that_is_hidden_and_then_shown_again() {
     for (first, again, more) in
         [("", "", ""), ("", "--student bo", &*added), ("--case 9999999", "--student bo", "")]
     {
-        let secret = if first.is_empty() { &*secret } else { "" };
-        let lab = project("a.c", OVERFLOWS, "cc", &(cases("") + secret));
+        let lab = project("a.c", OVERFLOWS, "cc", &(cases("") + &secret));
         lab.copy("sub", "class/ada").copy("sub", "class/bo");
         let is_shown_after = |options: &str| {
             lab.grader(&format!("batch class --suite suite --out out {first} {options}")).exits(0);
             lab.read("out/students/ada/feedback.html").contains("7654321 * 1000")
         };
         assert!(is_shown_after(""), "{first} {again}");
-        lab.suite(MAKE, &(cases("hidden = true") + secret + more));
+        lab.suite(MAKE, &(cases("hidden = true") + &secret + more));
         assert!(!is_shown_after(again), "{first} {again}");
-        if first.is_empty() {
-            lab.suite(MAKE, &(cases("") + secret + more));
-            assert!(is_shown_after(again), "{again}");
-        }
+        lab.suite(MAKE, &(cases("") + &secret + more));
+        assert!(is_shown_after(again), "{first} {again}");
+
+        lab.suite(MAKE, &(cases("hidden = true") + more));
+        assert!(!is_shown_after(again), "{first} {again}");
+        lab.suite(MAKE, &(case("9999999", "exit = 1") + more));
+        assert!(!is_shown_after(""), "deleted: {first} {again}");
     }
 }
