@@ -17,6 +17,8 @@ pub struct ClassSuite<'a> {
     /// Why this suite was used.
     pub chosen: &'a str,
     pub case_fingerprints: Vec<String>,
+    /// By the case's id, also for those that `--case` leaves out.
+    all_fingerprints: HashMap<&'a str, String>,
     pub suite_files: String,
 }
 
@@ -29,15 +31,24 @@ impl<'a> ClassSuite<'a> {
         apart: &[PathBuf],
     ) -> Self {
         let data = fingerprint::of_referee_data(grader.suite, apart);
+        let of_case = |case: &'a Case| (&*case.id, fingerprint::of_case(grader.suite, case, &data));
+        let all_fingerprints: HashMap<_, _> = grader.suite.cases.iter().map(of_case).collect();
         let case_fingerprints =
-            cases.iter().map(|case| fingerprint::of_case(grader.suite, case, &data)).collect();
+            cases.iter().map(|case| all_fingerprints[&*case.id].clone()).collect();
         Self {
             grader,
             cases,
             chosen,
             case_fingerprints,
+            all_fingerprints,
             suite_files: fingerprint::of_suite_files(grader.suite, &data),
         }
+    }
+
+    /// Of the whole suite, each with its fingerprint.
+    pub fn visible_cases(&self) -> impl Iterator<Item = (&Case, &String)> {
+        let visible = self.grader.suite.cases.iter().filter(|case| !case.hidden);
+        visible.map(|case| (case, &self.all_fingerprints[&*case.id]))
     }
 
     /// The ids of the results that `--case` leaves out.
@@ -54,8 +65,7 @@ impl<'a> ClassSuite<'a> {
         let (possible, _) = score::offered(scheme.lines());
         let (worth, groups, penalties) = scoring(suite, cases);
         // A page can tell of an error in a case that `--case` leaves out, while that is visible.
-        let whole_suite = if cases.len() < suite.cases.len() { &suite.cases[..] } else { &[] };
-        let whole_suite = Vec::from_iter(whole_suite.iter().map(|case| (case.hidden, &case.task)));
+        let visible = Vec::from_iter(self.visible_cases().map(|(_, fingerprint)| fingerprint));
         SuiteOutline {
             name: suite.name.clone(),
             scoring: fingerprint::of((&worth, &groups, &penalties, suite.total)),
@@ -67,7 +77,7 @@ impl<'a> ClassSuite<'a> {
                 groups,
                 penalties,
                 total,
-                whole_suite,
+                visible,
             )),
             read_by: env!("CARGO_PKG_VERSION").into(),
             case_ids: cases.iter().flat_map(|case| case.result_ids()).collect(),

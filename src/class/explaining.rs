@@ -13,7 +13,6 @@ use super::publishing::{CLASS_PAGE, Graded};
 use super::shelf::{Shelf, Unexplained};
 use super::store::Store;
 use super::summary::renew_mistakes;
-use super::visible_cases::note_tasks;
 use crate::model::{CommandError, Report, Verdict};
 use crate::report::html::overview;
 use crate::report::html::staff::Seat;
@@ -71,7 +70,7 @@ fn explain(
     let (Template { grader, cases, .. }, ids) = (template, template.to_explain(&attempt));
     runner::regain_leads(grader, &prepared.submission, cases, &mut attempt.report, &ids);
     runner::explain(grader, &prepared.submission, cases, &mut attempt.report);
-    note_tasks(grader.suite, &mut attempt.report);
+    template.visible.note_cases_of(&mut attempt.report);
     // The lines would be those of other work than was graded.
     if !template.is_result_of(&attempt.report, files) {
         return Ok(None);

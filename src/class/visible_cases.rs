@@ -1,33 +1,24 @@
 //! What of a stored result today's suite lets a student see. An old input may have moved into a
 //! hidden case under another name, so cases are known by their fingerprints.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::class_suite::ClassSuite;
-use super::entry::fingerprint;
-use crate::model::{Report, Suite};
+use crate::model::Report;
 
 pub struct VisibleCases<'a> {
-    /// Of those that are graded, by the id of each result.
+    /// By the id of each result.
     fingerprints: HashMap<String, &'a String>,
-    /// Of those in the whole suite.
-    tasks: HashSet<String>,
     others_are_hidden: bool,
 }
 
 impl<'a> VisibleCases<'a> {
-    pub fn of(ClassSuite { grader, cases, case_fingerprints, .. }: &'a ClassSuite) -> Self {
-        let graded = cases.iter().zip(case_fingerprints).filter(|(case, _)| !case.hidden);
-        let results = graded.flat_map(|(case, fingerprint)| {
+    pub fn of(setting: &'a ClassSuite) -> Self {
+        let results = setting.visible_cases().flat_map(|(case, fingerprint)| {
             case.result_ids().into_iter().map(move |id| (id, fingerprint))
         });
-        let all = &grader.suite.cases;
-        let visible = all.iter().filter(|case| !case.hidden);
-        Self {
-            fingerprints: results.collect(),
-            tasks: visible.map(|case| fingerprint::of(&case.task)).collect(),
-            others_are_hidden: all.iter().any(|case| case.hidden),
-        }
+        let others_are_hidden = setting.grader.suite.cases.iter().any(|case| case.hidden);
+        Self { fingerprints: results.collect(), others_are_hidden }
     }
 
     pub fn sort_cases(&self, report: &mut Report) {
@@ -42,20 +33,20 @@ impl<'a> VisibleCases<'a> {
     /// An aside can quote its case's numbers. One from an earlier grader may be of any case.
     pub fn sort_asides(&self, report: &mut Report) {
         for aside in &mut report.asides {
-            aside.is_hidden = if aside.task.is_empty() {
+            aside.is_hidden = if aside.case_fingerprint.is_empty() {
                 aside.is_hidden || self.others_are_hidden
             } else {
-                !self.tasks.contains(&aside.task)
+                self.fingerprints.get(&aside.seen_in) != Some(&&aside.case_fingerprint)
             };
         }
     }
-}
 
-/// For the asides that have just been found.
-pub fn note_tasks(suite: &Suite, report: &mut Report) {
-    for aside in report.asides.iter_mut().filter(|aside| aside.task.is_empty()) {
-        if let Some(case) = suite.cases.iter().find(|it| it.result_ids().contains(&aside.seen_in)) {
-            aside.task = fingerprint::of(&case.task);
+    /// For the asides that have just been found.
+    pub fn note_cases_of(&self, report: &mut Report) {
+        for aside in report.asides.iter_mut().filter(|it| it.case_fingerprint.is_empty()) {
+            if let Some(fingerprint) = self.fingerprints.get(&aside.seen_in) {
+                aside.case_fingerprint.clone_from(fingerprint);
+            }
         }
     }
 }

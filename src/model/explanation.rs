@@ -56,9 +56,9 @@ pub struct Explanation {
     /// For an error that passing cases have too: the id of the one that it is told from.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub seen_in: String,
-    /// In a batch: a fingerprint of what that case did, by which it is known under any name.
+    /// In a batch: that case as it was then.
     #[serde(skip_serializing_if = "String::is_empty")]
-    pub task: String,
+    pub case_fingerprint: String,
     /// Whether that case may be hidden by now, so that only staff are shown this.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_hidden: bool,

@@ -139,3 +139,24 @@ fn the_page_follows_a_case_that_is_hidden_and_then_shown_again() {
         assert!(!is_shown_after(""), "deleted: {first} {again}");
     }
 }
+
+#[test]
+#[ignore = "needs the sanitizers"]
+fn an_input_that_a_referee_no_longer_gives_goes_from_the_page() {
+    let source = "#include <stdio.h>\nint main(void) {\n  int number = 0;\n  scanf(\"%d\", &number);\n\
+                  volatile int large = number * 1000;\n  return 0;\n}\n";
+    let cases = "[[case]]\nname = 'passes'\nreferee.command = ['sh', './referee.sh']\n\
+                 [[case]]\nname = 'fails'\nstdin = '9999999'\nexit = 1\n";
+    let referee = |number: u32| {
+        format!(
+            "read -r _\necho '{{\"send\": \"{number}\"}}'\nread -r _\necho '{{\"verdict\": \"pass\"}}'\n"
+        )
+    };
+    let lab = project("a.c", source, "cc", cases);
+    lab.copy("sub", "class/ada");
+    for (number, is_shown) in [(7654321, true), (1, false)] {
+        lab.write("suite/referee.sh", &referee(number));
+        lab.grader("batch class --suite suite --out out").exits(0);
+        assert_eq!(lab.read("out/students/ada/feedback.html").contains("7654321 * 1000"), is_shown);
+    }
+}
