@@ -54,8 +54,8 @@ fn with_numbers_of(options: &Matcher, expected: &[u8], actual: &[u8]) -> Vec<u8>
             // A minus that stands apart is no sign, unless one is due.
             let is_apart = own["minus"].last().is_some_and(u8::is_ascii_whitespace);
             // With a space after it, it may belong to the amount before.
-            let is_a_bare_symbol =
-                own["symbol"].iter().all(|&byte| byte == b'$' || !byte.is_ascii());
+            let is_a_bare_symbol = !String::from_utf8_lossy(&own["symbol"])
+                .contains(|it: char| it == '(' || it.is_ascii_alphabetic() || it.is_whitespace());
             match due.strip_prefix(b"-") {
                 Some(digits) if !own["minus"].is_empty() || is_a_bare_symbol => {
                     [b"-", &own["symbol"], digits].concat()
@@ -201,6 +201,7 @@ mod tests {
             (&[NonNumbers], "-5 -1\n", "-(6) f(2)\n", "-(5) f(-1)\n"),
             (&[NonNumbers], "-5 -1\n", "$6 Total$2\n", "-$5 Total$-1\n"),
             (&[NonNumbers], "10 -5\n", "10 €\n20 €\n", "10 €\n-5 €\n"),
+            (&[NonNumbers], "10 -5\n", "10 €\u{a0}20 €\n", "10 €\u{a0}-5 €\n"),
             (&[NonNumbers], "9 6\n", "9 - 5\n", "9 - 6\n"),
             (&[Case, AllSpace], "Heat: 23\n", "heat :20\n", "heat :23\n"),
             (&[OuterSpace], "a\nb\nc\n", "\n a\n b\nc", "\n a\nb\nc\n"),
