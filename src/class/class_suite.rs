@@ -64,8 +64,10 @@ impl<'a> ClassSuite<'a> {
         let scheme = class_scheme(suite, cases, suite.build.is_some() && has_sources);
         let (possible, _) = score::offered(scheme.lines());
         let (worth, groups, penalties) = scoring(suite, cases);
-        // A page can tell of an error in a case that `--case` leaves out, while that is visible.
-        let visible = Vec::from_iter(self.visible_cases().map(|(_, fingerprint)| fingerprint));
+        // A case that `--case` leaves out can still choose the program, and show an error in it.
+        let whole = if cases.len() < suite.cases.len() { &suite.cases[..] } else { &[] };
+        let whole =
+            Vec::from_iter(whole.iter().map(|it| (it.hidden, &self.all_fingerprints[&*it.id])));
         SuiteOutline {
             name: suite.name.clone(),
             scoring: fingerprint::of((&worth, &groups, &penalties, suite.total)),
@@ -77,7 +79,7 @@ impl<'a> ClassSuite<'a> {
                 groups,
                 penalties,
                 total,
-                visible,
+                whole,
             )),
             read_by: env!("CARGO_PKG_VERSION").into(),
             case_ids: cases.iter().flat_map(|case| case.result_ids()).collect(),

@@ -43,7 +43,9 @@ impl<'a> VisibleCases<'a> {
 
     /// For the asides that have just been found.
     pub fn note_cases_of(&self, report: &mut Report) {
-        for aside in report.asides.iter_mut().filter(|it| it.case_fingerprint.is_empty()) {
+        for aside in
+            report.asides.iter_mut().filter(|it| it.case_fingerprint.is_empty() && !it.is_hidden)
+        {
             if let Some(fingerprint) = self.fingerprints.get(&aside.seen_in) {
                 aside.case_fingerprint.clone_from(fingerprint);
             }
