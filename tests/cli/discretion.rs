@@ -155,7 +155,7 @@ fn an_input_that_a_referee_no_longer_gives_goes_from_the_page() {
     let lab = project("a.c", source, "cc", cases);
     lab.copy("sub", "class/ada");
     for (number, is_shown) in [(7654321, true), (1, false)] {
-        lab.write("suite/referee.sh", &referee(number));
+        lab.write("suite/referee.sh", referee(number));
         lab.grader("batch class --suite suite --out out").exits(0);
         assert_eq!(lab.read("out/students/ada/feedback.html").contains("7654321 * 1000"), is_shown);
     }
