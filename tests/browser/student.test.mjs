@@ -27,7 +27,11 @@ before(() => {
     const atFault = { place: { file: "work/prog.sh", line: PADDING + 2 }, first: PADDING + 1, lines: ["case $1 in", FAULT] };
     const moved = { place: { file: "work/prog.sh", line: 1 }, first: 1, lines: ["a line that the file lacks"] };
     report.cases.at(-1).evidence.explanation = { kind: "a signal", sentence: "It calls `kill`.", listings: [atFault], calls: ["main"], warnings: ["unwise"] };
-    report.asides = [{ sentence: "It leaks memory.", seen_in: "z/free", listings: [moved] }];
+    const free = report.student.case_fingerprints[report.cases.findIndex((/** @type {{id: string}} */ it) => it.id === "z/free")];
+    report.asides = [
+      { sentence: "It leaks memory.", seen_in: "z/free", case_fingerprint: free, listings: [moved] },
+      { sentence: "It overflows.", seen_in: "z/gone", case_fingerprint: free },
+    ];
   });
   lab.write("adjust.csv", "student,points,reason\nbo,1,Appeal upheld\n");
   lab.write("fixes/cyril/prog.sh", "echo ok # mended\n");
@@ -55,6 +59,7 @@ test("an explanation shows its line, and an aside stands apart from the causes",
     assert.deepEqual(await texts(explanation.locator(".fault")), [FAULT]);
     assert.equal(await page.getByText("It leaks memory.").count(), 1);
     assert.match(await page.locator(".asides").innerText(), /^Also worth mending.*It leaks memory/s);
+    assert.equal(await page.getByText("It overflows.").count(), 0);
   }));
 
 test("the student's page has nothing hidden, nothing of others, and no way to the staff's", () =>
@@ -102,6 +107,7 @@ test("a failure leads to its line in the source, and both stay in sight", () =>
     assert.ok((await isInSight(page.locator(":target"))) && (await isInSight(link)));
     assert.equal(await page.locator("#source .line").first().textContent(), "#    A comment.\n");
     assert.equal(await page.locator(".asides a").count(), 0);
+    assert.match(await page.locator(".asides .card").last().innerText(), /^Only staff see this.*It overflows/s);
   }));
 
 test("staff walk from one student to the next and back, and see a fix and a copy", () =>
